@@ -1,0 +1,96 @@
+import type { HttpMethod } from '../runtime/transport.ts';
+
+export type ServiceName =
+  | 'keystone'
+  | 'nova'
+  | 'cinder'
+  | 'neutron'
+  | 'glance'
+  | 'octavia'
+  | 'designate'
+  | 'barbican'
+  | 'swift'
+  | 'aodh'
+  | 'heat';
+
+/** Who the credentials turned out to be, and where they point. */
+export interface Identity {
+  /** Keystone's v3 URL, without a trailing slash. */
+  readonly authUrl: string;
+  readonly region: string;
+  readonly projectId: string;
+  readonly projectName: string;
+  readonly userId: string;
+  readonly userName: string;
+  readonly roles: readonly string[];
+}
+
+export interface RequestOptions {
+  /** A list repeats the key; `undefined` leaves it out. */
+  readonly query?: Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
+  /** Sent as JSON; a string is sent as it is. */
+  readonly body?: unknown;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly microversion?: string;
+}
+
+export interface Reply<T> {
+  readonly status: number;
+  readonly headers: Readonly<Record<string, string>>;
+  /** Parsed if it is JSON, else the text. */
+  readonly body: T;
+}
+
+/**
+ * One service's API. Paths start with a slash and are relative to the versioned root (Neutron: `/networks`).
+ * A refusal is a `CloudError`. 401 and 429 are dealt with here, and reads are retried a few times after a 5xx or a
+ * dropped connection; a mutating request whose outcome is unknown is never sent again by this layer.
+ */
+export interface Service {
+  request<T>(method: HttpMethod, path: string, options?: RequestOptions): Promise<Reply<T>>;
+  get<T>(path: string, options?: RequestOptions): Promise<T>;
+  post<T>(path: string, body: unknown, options?: RequestOptions): Promise<T>;
+  put<T>(path: string, body?: unknown, options?: RequestOptions): Promise<T>;
+  patch<T>(path: string, body: unknown, options?: RequestOptions): Promise<T>;
+  delete(path: string, options?: RequestOptions): Promise<void>;
+  /** Every item under `key`, following the service's next-page links. */
+  list<T>(path: string, key: string, options?: RequestOptions): Promise<T[]>;
+  /** Whether the endpoint offers this microversion. */
+  supports(microversion: string): Promise<boolean>;
+  /** The versioned root. */
+  url(): Promise<string>;
+}
+
+export interface Guard {
+  readonly signal?: AbortSignal;
+  /** Awaited before each mutating request; throws to forbid it. */
+  readonly beforeMutation?: () => void | Promise<void>;
+}
+
+/** How to observe many objects of one kind at once. */
+export interface PollSource<T> {
+  /** Waiters with the same key share polls: `nova.servers`. */
+  readonly key: string;
+  /** `undefined` when it is gone. */
+  one(cloud: Cloud, id: string): Promise<T | undefined>;
+  /** May leave some out, or bring others: what is missing is confirmed with `one`. */
+  many(cloud: Cloud, ids: readonly string[]): Promise<ReadonlyMap<string, T>>;
+}
+
+/** One project of one region of one cloud. */
+export interface Cloud {
+  /** Signs in if that has not happened yet. */
+  identity(): Promise<Identity>;
+  token(): Promise<string>;
+  service(name: ServiceName): Service;
+  /** Whether the catalog has this service in this region. */
+  has(name: ServiceName): Promise<boolean>;
+  /** The aliases of Neutron's extensions. */
+  networkExtensions(): Promise<ReadonlySet<string>>;
+  /** An observation made after this call, shared with all who wait for the same kind of object. */
+  poll<T>(source: PollSource<T>, id: string): Promise<T | undefined>;
+  /** The same session, with this guard on every request. */
+  guarded(guard: Guard): Cloud;
+  /** The same credentials in another region. */
+  inRegion(region: string): Cloud;
+}

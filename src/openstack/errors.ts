@@ -1,0 +1,76 @@
+import type { HttpMethod } from '../runtime/transport.ts';
+import type { ServiceName } from './cloud.ts';
+
+export interface CloudErrorDetails {
+  readonly service: ServiceName;
+  readonly method: HttpMethod;
+  readonly url: string;
+  /** Zero when no reply came. */
+  readonly status: number;
+  /** The service's own name for the error, such as Neutron's `PortInUse`. */
+  readonly type?: string;
+  /** The service's own words. */
+  readonly reason: string;
+  readonly quotaExceeded?: boolean;
+  /** The connection was never made, so the request had no effect. */
+  readonly neverSent?: boolean;
+}
+
+/** A request that a service refused or did not answer. */
+export class CloudError extends Error {
+  override readonly name = 'CloudError';
+  readonly details: CloudErrorDetails;
+  readonly status: number;
+  readonly type: string | undefined;
+  readonly reason: string;
+
+  constructor(details: CloudErrorDetails) {
+    const { service, status, reason } = details;
+    const speaker = service.charAt(0).toUpperCase() + service.slice(1);
+    super(status === 0 ? `${speaker} did not answer: ${reason}` : `${speaker} answered ${status}: ${reason}`);
+    this.details = details;
+    this.status = status;
+    this.type = details.type;
+    this.reason = reason;
+  }
+}
+
+/** There are no usable credentials: missing, malformed, refused, or a bare token that has expired. */
+export class CredentialError extends Error {
+  override readonly name = 'CredentialError';
+}
+
+/** A name matches no object or several, or the cloud lacks a service that is needed. */
+export class LookupError extends Error {
+  override readonly name = 'LookupError';
+  readonly problem: 'missing' | 'ambiguous' | 'no-service';
+
+  constructor(problem: LookupError['problem'], message: string) {
+    super(message);
+    this.problem = problem;
+  }
+}
+
+export const hasStatus = (error: unknown, ...statuses: number[]): error is CloudError =>
+  error instanceof CloudError && statuses.includes(error.status);
+
+export const isNotFound = (error: unknown): error is CloudError => hasStatus(error, 404);
+
+/** A 409 that is not Neutron's way of saying "over quota". */
+export const isConflict = (error: unknown): error is CloudError =>
+  hasStatus(error, 409) && !error.details.quotaExceeded;
+
+/** Trouble that says nothing about the object: no reply, a rate limit, or a 5xx other than "not implemented". */
+export const isOutage = (error: unknown): error is CloudError =>
+  error instanceof CloudError &&
+  (error.status === 0 || error.status === 408 || error.status === 429 || (error.status >= 500 && error.status !== 501));
+
+/** The result, or `undefined` if the answer was 404. */
+export async function ignoreNotFound<T>(request: Promise<T>): Promise<T | undefined> {
+  try {
+    return await request;
+  } catch (error) {
+    if (isNotFound(error)) return undefined;
+    throw error;
+  }
+}

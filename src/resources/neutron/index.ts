@@ -1,0 +1,3 @@
+import type { ResourceModule } from '../../engine/resource-type.ts';
+
+export const neutronResources: ResourceModule = { types: [] };

@@ -1,0 +1,101 @@
+/** A stretch of a source file. Lines and columns count from 1. */
+export interface Span {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+  /** Characters to underline, on the first line. */
+  readonly length: number;
+}
+
+interface Marks {
+  readonly span?: Span;
+  /** This value, and all inside it, came from a hidden parameter or a generated secret. */
+  readonly secret?: true;
+}
+
+export interface NullValue extends Marks {
+  readonly kind: 'null';
+}
+export interface BooleanValue extends Marks {
+  readonly kind: 'boolean';
+  readonly value: boolean;
+}
+export interface IntegerValue extends Marks {
+  readonly kind: 'integer';
+  readonly value: bigint;
+}
+export interface FloatValue extends Marks {
+  readonly kind: 'float';
+  readonly value: number;
+}
+export interface StringValue extends Marks {
+  readonly kind: 'string';
+  readonly value: string;
+}
+export interface ListValue extends Marks {
+  readonly kind: 'list';
+  readonly items: readonly Value[];
+}
+export interface MapValue extends Marks {
+  readonly kind: 'map';
+  readonly entries: ReadonlyMap<string, Value>;
+  readonly keySpans?: ReadonlyMap<string, Span>;
+}
+/** Stands for a value that exists only once something has been created, or a parameter has been given. */
+export interface UnknownValue extends Marks {
+  readonly kind: 'unknown';
+}
+
+/** A template value: unlike plain JavaScript it keeps key order, integer versus float, position and marks. */
+export type Value =
+  NullValue | BooleanValue | IntegerValue | FloatValue | StringValue | ListValue | MapValue | UnknownValue;
+
+export const NULL: NullValue = { kind: 'null' };
+export const UNKNOWN: UnknownValue = { kind: 'unknown' };
+
+export const boolean = (value: boolean): BooleanValue => ({ kind: 'boolean', value });
+export const integer = (value: number | bigint): IntegerValue => ({ kind: 'integer', value: BigInt(value) });
+export const float = (value: number): FloatValue => ({ kind: 'float', value });
+export const string = (value: string): StringValue => ({ kind: 'string', value });
+export const list = (items: readonly Value[]): ListValue => ({ kind: 'list', items });
+export const map = (entries: Iterable<readonly [string, Value]> = []): MapValue => ({
+  kind: 'map',
+  entries: new Map(entries),
+});
+
+export function markSecret<V extends Value>(value: V): V {
+  return value.secret ? value : { ...value, secret: true };
+}
+
+function contains(value: Value, test: (value: Value) => boolean): boolean {
+  if (test(value)) return true;
+  if (value.kind === 'list') return value.items.some((item) => contains(item, test));
+  if (value.kind === 'map') for (const item of value.entries.values()) if (contains(item, test)) return true;
+  return false;
+}
+
+export const hasUnknown = (value: Value): boolean => contains(value, ({ kind }) => kind === 'unknown');
+export const hasSecret = (value: Value): boolean => contains(value, ({ secret }) => secret === true);
+
+/** Equality of content: marks and key order do not count, `1` differs from `1.0`, and an unknown equals nothing. */
+export function sameValue(a: Value, b: Value): boolean {
+  switch (a.kind) {
+    case 'unknown':
+      return false;
+    case 'null':
+      return b.kind === 'null';
+    case 'list':
+      return (
+        b.kind === 'list' &&
+        a.items.length === b.items.length &&
+        a.items.every((item, index) => sameValue(item, b.items[index] as Value))
+      );
+    case 'map': {
+      if (b.kind !== 'map' || a.entries.size !== b.entries.size) return false;
+      for (const [key, item] of a.entries) if (!sameValue(item, b.entries.get(key) ?? UNKNOWN)) return false;
+      return true;
+    }
+    default:
+      return b.kind === a.kind && Object.is(a.value, b.value);
+  }
+}
