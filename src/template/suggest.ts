@@ -1,0 +1,44 @@
+/** Insertions, deletions, substitutions and swaps of neighbours that turn one word into the other. */
+function editDistance(a: string, b: string): number {
+  let twoAbove: number[] = [];
+  let above = Array.from({ length: b.length + 1 }, (_, column) => column);
+  const cell = (row: readonly number[], column: number): number => row[column] as number;
+  for (let i = 1; i <= a.length; i++) {
+    const row = [i];
+    for (let j = 1; j <= b.length; j++) {
+      const substitution = cell(above, j - 1) + (a[i - 1] === b[j - 1] ? 0 : 1);
+      const swapped = i > 1 && j > 1 && a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1];
+      const swap = swapped ? cell(twoAbove, j - 2) + 1 : substitution;
+      row.push(Math.min(cell(above, j) + 1, cell(row, j - 1) + 1, substitution, swap));
+    }
+    [twoAbove, above] = [above, row];
+  }
+  return cell(above, b.length);
+}
+
+const LONGEST_WORD = 100;
+const MOST_CANDIDATES = 2000;
+
+/** The candidate that `word` is most likely a slip for, if any is near enough. */
+export function closestMatch(word: string, candidates: Iterable<string>): string | undefined {
+  if (word.length > LONGEST_WORD) return undefined;
+  const wanted = word.toLowerCase();
+  // A shared namespace such as `OS::Neutron::` says nothing about how alike two names are.
+  const ownLength = wanted.length - (wanted.lastIndexOf(':') + 1);
+  let bound = Math.min(4, Math.max(1, Math.round(ownLength / 3))) + 1;
+  let best: string | undefined;
+  let seen = 0;
+  for (const candidate of candidates) {
+    if (++seen > MOST_CANDIDATES) break;
+    if (candidate === word || Math.abs(candidate.length - word.length) >= bound) continue;
+    const distance = editDistance(wanted, candidate.toLowerCase());
+    if (distance < bound && distance < wanted.length) [best, bound] = [candidate, distance];
+  }
+  return best;
+}
+
+/** The `help` of a diagnostic about a name that is not among the candidates. */
+export function didYouMean(word: string, candidates: Iterable<string>): string | undefined {
+  const nearest = closestMatch(word, candidates);
+  return nearest === undefined ? undefined : `did you mean "${nearest}"?`;
+}
