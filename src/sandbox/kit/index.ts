@@ -1,0 +1,10 @@
+export * from './accounts.ts';
+export * from './cloud-state.ts';
+export * from './collection.ts';
+export * from './error-formats.ts';
+export * from './listing.ts';
+export * from './quotas.ts';
+export * from './refusal.ts';
+export * from './service.ts';
+export { defineTable, type Row, type Table, type TableOf } from './table.ts';
+export { defineTransition, type Transition } from './transitions.ts';
