@@ -1,0 +1,4 @@
+/** A pattern that is not valid, or a match that ran out of time. */
+export class PatternError extends Error {
+  override readonly name = 'PatternError';
+}
