@@ -153,6 +153,8 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   unhealthy?(live: Live): string | undefined;
   /** The value of `get_resource`, if it is not the id. */
   reference?(ctx: ObjectContext, properties: P): Awaitable<string>;
+  /** That value is a secret, and is marked as one. */
+  readonly secretReference?: boolean;
   /** Answers attribute names that the schema cannot list (a deployment's outputs). Throws for a wrong name. */
   otherAttribute?(ctx: ObjectContext, properties: P, name: string): Awaitable<Json | undefined>;
 
