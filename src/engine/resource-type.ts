@@ -172,6 +172,11 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   holds?(properties: Draft<P>): readonly string[];
   /** Gives these keys up without destroying the object. What `restore` will need goes in the memo. */
   release?(ctx: ObjectContext, properties: P, keys: readonly string[]): Promise<void>;
+  /**
+   * False if the object cannot outlive the loss of these keys (a server's boot volume). It is then deleted straight
+   * after `release`, and a rollback creates another.
+   */
+  survivesRelease?(properties: P, keys: readonly string[]): boolean;
   /** Takes them back, when a rollback returns to this instance. */
   restore?(ctx: ObjectContext, properties: P, keys: readonly string[]): Promise<void>;
 
