@@ -1,0 +1,96 @@
+import type { Clock } from '../runtime/clock.ts';
+import type { Random } from '../runtime/random.ts';
+import type { Transport } from '../runtime/transport.ts';
+import type { Cloud, Guard, Identity, PollSource } from './cloud.ts';
+import type { Environment } from './cloud-files.ts';
+import type { CloudConfig } from './config.ts';
+import { Sender } from './http/sender.ts';
+import { Poller } from './poller.ts';
+import { Region } from './region.ts';
+import { HttpService } from './service.ts';
+import { Session } from './session.ts';
+import { unlessAborted } from './shared-work.ts';
+
+export interface ConnectOptions {
+  readonly clock: Clock;
+  readonly random: Random;
+  /** By default real HTTP. */
+  readonly transport?: Transport;
+  /** Gets a line for each request, with secrets masked. */
+  readonly debug?: (line: string) => void;
+  /** Requests in flight per endpoint. */
+  readonly concurrency?: number;
+  /** Where proxy settings are read; by default the process's environment. */
+  readonly env?: Environment;
+}
+
+const DEFAULT_TIMEOUT_SECONDS = 180;
+const DEFAULT_CONCURRENCY = 16;
+
+/** Nothing is sent, not even to sign in, until the cloud is first used. */
+export function connect(config: CloudConfig, options: ConnectOptions): Cloud {
+  const { clock, concurrency = DEFAULT_CONCURRENCY, transport = realTransport(config, options) } = options;
+  const timeout = (config.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
+  const sender = new Sender({ ...options, transport, concurrency, timeout });
+  const session = new Session(config, sender, clock);
+  const regions = new Map<string | undefined, Region>();
+
+  function view(regionName: string | undefined, guard: Guard): Cloud {
+    const region = regions.get(regionName) ?? new Region(config, session, sender, regionName);
+    regions.set(regionName, region);
+    const unguarded = (): Cloud => view(regionName, {});
+    const shared = <T>(work: Promise<T>): Promise<T> => unlessAborted(work, guard.signal);
+    return {
+      identity: () => shared(identityIn(region, config)),
+      token: async () => (await shared(session.token())).id,
+      service: (name) => new HttpService(name, region, guard),
+      has: async (name) => (await shared(region.catalog())).find(name) !== undefined,
+      networkExtensions: () => shared(region.extensions.get('neutron', () => networkExtensions(unguarded()))),
+      poll: <T>(source: PollSource<T>, id: string) => {
+        const poller = region.pollers.get(source.key) ?? new Poller<unknown>(clock, unguarded(), source);
+        region.pollers.set(source.key, poller);
+        return poller.observe(id, guard.signal) as Promise<T | undefined>;
+      },
+      guarded: (further) => view(regionName, bothGuards(guard, further)),
+      inRegion: (name) => view(name, guard),
+    };
+  }
+  return view(config.region, {});
+}
+
+function realTransport({ tls = {} }: CloudConfig, { clock, env = process.env }: ConnectOptions): Transport {
+  let loaded: Promise<Transport> | undefined;
+  return (request) => {
+    loaded ??= import('./http/node-transport.ts').then(({ nodeTransport }) => nodeTransport(tls, env));
+    return clock.during(loaded.then((send) => send(request)));
+  };
+}
+
+async function identityIn(region: Region, { authUrl }: CloudConfig): Promise<Identity> {
+  const { user, project, roles = [] } = (await region.session.token()).details;
+  return {
+    authUrl,
+    region: (await region.catalog()).region,
+    projectId: project?.id ?? '',
+    projectName: project?.name ?? '',
+    userId: user.id ?? '',
+    userName: user.name ?? '',
+    roles: roles.map((role) => role.name ?? ''),
+  };
+}
+
+async function networkExtensions(cloud: Cloud): Promise<ReadonlySet<string>> {
+  const extensions = await cloud.service('neutron').list<{ alias: string }>('/extensions', 'extensions');
+  return new Set(extensions.map(({ alias }) => alias));
+}
+
+function bothGuards(outer: Guard, inner: Guard): Guard {
+  return {
+    signal:
+      outer.signal && inner.signal ? AbortSignal.any([outer.signal, inner.signal]) : (inner.signal ?? outer.signal),
+    beforeMutation: async () => {
+      await outer.beforeMutation?.();
+      await inner.beforeMutation?.();
+    },
+  };
+}

@@ -1,0 +1,43 @@
+import type { HttpReply, HttpRequest } from '../../runtime/transport.ts';
+
+const MASK = '******';
+const LONGEST_BODY = 2000;
+
+/**
+ * A hidden parameter can end up in any field, so text is shown only where it is known to be the cloud's own:
+ * ids, states and paging.
+ */
+const HARMLESS_KEY = /(^|[_:])(ids?|uuid|status|state|at|version|methods|marker|limit|fields|format)$|Ref$|Id$/;
+
+/** One exchange for `--debug`. Headers are left out: they carry tokens and keys. */
+export function debugLine(request: HttpRequest, outcome: HttpReply | string, milliseconds: number): string {
+  const url = new URL(request.url);
+  const query = [...url.searchParams].map(([key, value]) => `${key}=${HARMLESS_KEY.test(key) ? value : MASK}`);
+  const target = `${url.origin}${url.pathname}${query.length > 0 ? '?' : ''}${query.join('&')}`;
+  const isSignIn = url.pathname.endsWith('/auth/tokens');
+  const shown = (body: string | undefined): string | undefined => body && (isSignIn ? MASK : masked(body));
+  const answer =
+    typeof outcome === 'string'
+      ? [outcome]
+      : [String(outcome.status), outcome.headers['x-openstack-request-id'], shown(outcome.body)];
+  const version = request.headers['openstack-api-version'];
+  const asked = [request.method, target, version && `(${version})`, shown(request.body)];
+  return [...asked, '->', ...answer, `(${milliseconds} ms)`].filter(Boolean).join(' ');
+}
+
+function masked(body: string): string {
+  const mask = (value: unknown, key: string): unknown => {
+    if (Array.isArray(value)) return value.map((item) => mask(item, key));
+    if (typeof value !== 'object' || value === null) {
+      return typeof value === 'boolean' || value === null || HARMLESS_KEY.test(key) ? value : MASK;
+    }
+    if (/meta|properties|specs/.test(key)) return MASK;
+    return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, mask(each, name)]));
+  };
+  try {
+    const text = JSON.stringify(mask(JSON.parse(body), ''));
+    return text.length > LONGEST_BODY ? `${text.slice(0, LONGEST_BODY)}…` : text;
+  } catch {
+    return `(${body.length} characters)`;
+  }
+}
