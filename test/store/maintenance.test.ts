@@ -1,0 +1,100 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { systemClock as clock } from '../../src/runtime/clock.ts';
+import { copyState, rotateKey } from '../../src/store/maintenance.ts';
+import type { Store } from '../../src/store/store.ts';
+import { createTestState } from '../support/store.ts';
+import { claimedRoot, document, event, ids, instance, LEASE, stack } from './records.ts';
+
+async function fill(store: Store): Promise<void> {
+  const body = { password: 'hunter2' };
+  await store.commit(await claimedRoot(store, 'root', { body, unfinished: true }), {
+    instances: Array.from({ length: 1_100 }, (_, number) => instance(`i${number}`, { body })),
+    events: [event('first'), event('second')],
+    documents: [document('d', { body })],
+  });
+  await store.post('root', body);
+}
+
+function contents(store: Store): Promise<unknown[]> {
+  return Promise.all([
+    store.listStacks({}),
+    store.listInstances({}),
+    store.listEvents({ rootId: 'root' }),
+    store.listDocuments({ kind: 'config' }),
+    store.inbox('root'),
+    store.signingKey(),
+  ]);
+}
+
+test('a SQLite state in use is copied whole, and work carries on in the copy', async () => {
+  await using source = await createTestState(false);
+  await using target = await createTestState();
+  const original = await source.open(clock);
+  await fill(original);
+
+  const counts = await copyState({ location: source.location, clock }, target.location);
+
+  const copy = await target.open(clock, { keyFile: source.keyFile });
+  expect(counts).toMatchObject({ stacks: 1, instances: 1_100, events: 2 });
+  expect(await contents(copy)).toEqual(await contents(original));
+  expect(await copy.neglectedRoots()).toEqual(['root']);
+  const claim = (await copy.acquire('root', LEASE)) ?? expect.unreachable();
+  await copy.commit(claim, { events: [event('third')] });
+  expect(await ids(copy.listEvents({ rootId: 'root' }))).toEqual(['first', 'second', 'third']);
+});
+
+test('a backup restores into an empty state, and never over stacks', async () => {
+  await using state = await createTestState();
+  await using empty = await createTestState();
+  const store = await state.open(clock);
+  await fill(store);
+  const saved = await contents(store);
+  const { keyFile } = state;
+  const backup = { location: join(state.folder, 'backup.db'), keyFile, clock };
+  await copyState({ location: state.location, keyFile, clock }, backup.location);
+  await store.createRoot(stack('later'));
+
+  await expect(copyState(backup, state.location)).rejects.toThrow('already holds stacks');
+  await expect(copyState({ ...backup, key: 'ab'.repeat(32) }, empty.location)).rejects.toThrow('another key');
+  await copyState(backup, empty.location);
+
+  expect(await store.countStacks({})).toBe(2);
+  expect(await contents(await empty.open(clock, { keyFile }))).toEqual(saved);
+});
+
+test('a state that is not there is neither copied nor made', async () => {
+  await using state = await createTestState(false);
+  const target = join(state.folder, 'copy.db');
+  await expect(copyState({ location: state.location, clock }, target)).rejects.toThrow('There is no state');
+  expect([existsSync(state.location), existsSync(target)]).toEqual([false, false]);
+});
+
+test('after rotation the new key alone reads everything, and a running store follows it', async () => {
+  await using state = await createTestState();
+  const running = await state.open(clock);
+  await fill(running);
+  const before = await contents(running);
+  const options = { location: state.location, keyFile: state.keyFile, clock };
+
+  expect(await rotateKey(options)).toEqual({ madeKey: true, reencrypted: 1_104 });
+
+  const [fresh, retired] = readFileSync(state.keyFile, 'utf8').split('\n');
+  expect(await contents(await state.open(clock, { key: fresh }))).toEqual(before);
+  await expect(state.open(clock, { key: retired })).rejects.toThrow('another key');
+  expect(await contents(running)).toEqual(before);
+  await running.putDocument(document('after'));
+  expect(await rotateKey(options, { newKey: false })).toEqual({ madeKey: false, reencrypted: 0 });
+});
+
+test('keys that are given directly are rotated by putting a new one first', async () => {
+  await using state = await createTestState();
+  const [old, fresh] = ['ab'.repeat(32), 'cd'.repeat(32)];
+  await (await state.open(clock, { key: old })).putDocument(document('d'));
+
+  const rotation = await rotateKey({ location: state.location, key: `${fresh},${old}`, clock });
+
+  expect(rotation).toEqual({ madeKey: false, reencrypted: 2 });
+  expect(await (await state.open(clock, { key: fresh })).getDocument('config', 'd')).toEqual(document('d'));
+});
