@@ -87,8 +87,9 @@ export function describeAuth(auth: Auth): string {
 }
 
 function impliedType(settings: Settings): string {
+  if (settings.text('password')) return 'password';
   if (settings.text('application_credential_secret')) return 'applicationcredential';
-  return settings.text('token') && !settings.text('password') ? 'token' : 'password';
+  return settings.text('token') ? 'token' : 'password';
 }
 
 function namedBy(settings: Settings, prefix: string): Reference | undefined {

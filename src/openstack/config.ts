@@ -35,6 +35,8 @@ export interface ConfigSearch {
   readonly cwd?: string;
 }
 
+const CONNECTION_VARIABLE = /^(REGION_NAME|INTERFACE|ENDPOINT_TYPE|CACERT|CERT|KEY|INSECURE|.*_ENDPOINT_OVERRIDE)$/;
+
 /** The configuration that the `openstack` command would use; `undefined` if there is none. Throws `CredentialError`. */
 export function loadCloudConfig({ cloud, env, cwd = process.cwd() }: ConfigSearch): CloudConfig | undefined {
   const name = cloud || env.OS_CLOUD;
@@ -46,8 +48,12 @@ export function loadCloudConfig({ cloud, env, cwd = process.cwd() }: ConfigSearc
     return isConfigured ? fromSettings(new Settings([variables], { cwd, env })) : undefined;
   }
   const { layers, place } = readCloudFiles(name, { cwd, env });
-  const region = new Settings([...layers, variables], { cwd, env }).text('region_name');
-  const settings = new Settings([...layers, regionLayer(layers, region), variables], { place, cwd, env });
+  const inFiles = new Settings(layers, { place });
+  // A variable can override how the cloud is reached, but only fills gaps in whose credentials are used.
+  const applying = Object.entries(variables).filter(([key]) => CONNECTION_VARIABLE.test(key) || !inFiles.covers(key));
+  const fromEnvironment = Object.fromEntries(applying);
+  const region = new Settings([...layers, fromEnvironment], { place }).text('region_name');
+  const settings = new Settings([...layers, regionLayer(layers, region), fromEnvironment], { place, cwd, env });
   return { name, ...fromSettings(settings) };
 }
 

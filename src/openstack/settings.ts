@@ -38,6 +38,12 @@ export class Settings {
     }
   }
 
+  /** Whether this is settled already, in any spelling: a `project_name` covers `TENANT_ID`. */
+  covers(key: string): boolean {
+    const subject = (name: string): string => (SYNONYMS.get(name) ?? name).replace(/(_id|_?name)$/, '');
+    return [...this.#values.keys()].some((each) => subject(each) === subject(key.toLowerCase()));
+  }
+
   keysEnding(suffix: string): string[] {
     return [...this.#values.keys()].filter((key) => key.endsWith(suffix));
   }
@@ -90,7 +96,7 @@ export class Settings {
   describe(key: string): string {
     const { place, env } = this.#origin;
     const variable = `OS_${key.toUpperCase()}`;
-    return place && !env?.[variable] ? `${key} of ${place}` : variable;
+    return place && env?.[variable] !== this.#values.get(key) ? `${key} of ${place}` : variable;
   }
 
   invalid(key: string, problem: string): CredentialError {
