@@ -2,6 +2,7 @@ import { aodh } from './aodh/index.ts';
 import { barbican } from './barbican/index.ts';
 import { cinder } from './cinder/index.ts';
 import { designate } from './designate/index.ts';
+import type { Vocabulary } from './faults/check.ts';
 import { glance } from './glance/index.ts';
 import { keystone } from './keystone/index.ts';
 import type { SandboxService } from './kit/index.ts';
@@ -23,3 +24,13 @@ export const SERVICES: readonly SandboxService[] = [
   swift,
   aodh,
 ];
+
+export const VOCABULARY: Vocabulary = {
+  services: SERVICES.map(({ name }) => name),
+  microversioned: SERVICES.filter(({ microversions }) => microversions).map(({ name }) => name),
+  calls: SERVICES.flatMap(({ name, routes }) => [
+    `${name}.discover`,
+    ...routes.map((route) => `${name}.${route.name}`),
+  ]),
+  quotas: SERVICES.flatMap(({ name, quotas = ['*'] }) => quotas.map((quota) => `${name}.${quota}`)),
+};

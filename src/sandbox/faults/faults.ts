@@ -1,4 +1,6 @@
 import type { Random } from '../../runtime/random.ts';
+import { checkFault, checkSettings, refuseIfAny, type Vocabulary } from './check.ts';
+import { globMatcher } from './glob.ts';
 import { type FaultKind, type FaultSpec, milliseconds, type Settings } from './schema.ts';
 
 /** What a fault may be about. Its `target` is matched against the id, the name and any other names. */
@@ -13,12 +15,6 @@ export interface Progress {
   readonly occasions: number;
   readonly fired: number;
   readonly firstFiredAt?: number;
-}
-
-export function globMatcher(patterns: string | readonly string[]): (text: string) => boolean {
-  const sources = [patterns].flat().map((glob) => glob.replace(/[.+?^${}()|[\]\\]/g, '\\$&').replace(/\*+/g, '.*'));
-  const pattern = new RegExp(`^(?:${sources.join('|')})$`, 's');
-  return (text) => pattern.test(text);
 }
 
 /** One scripted fault, and how far it has got. */
@@ -70,8 +66,10 @@ export class Faults {
   #settings: Settings = {};
   readonly #now: () => number;
   readonly #random: Random;
+  readonly #vocabulary: Vocabulary;
 
-  constructor(now: () => number, random: Random) {
+  constructor(now: () => number, random: Random, vocabulary: Vocabulary) {
+    this.#vocabulary = vocabulary;
     this.#now = now;
     this.#random = random;
   }
@@ -84,7 +82,9 @@ export class Faults {
     return this.#faults;
   }
 
+  /** Throws `FaultScriptError` for a fault that could never fire as written. */
   add(spec: FaultSpec): Fault {
+    refuseIfAny(checkFault(spec, this.#vocabulary));
     const fault = new Fault(spec);
     this.#faults.push(fault);
     return fault;
@@ -100,6 +100,7 @@ export class Faults {
   }
 
   configure(settings: Settings): void {
+    refuseIfAny(checkSettings(settings, this.#vocabulary));
     this.#settings = { ...this.#settings, ...settings };
   }
 

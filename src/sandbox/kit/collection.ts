@@ -34,7 +34,7 @@ export interface Collection<T extends Row, Input = JsonObject> {
   /** Returns the changes to store. */
   update?(request: Request<string>, row: T, input: Input): Partial<T>;
   /** Refuses, or cleans up. The record is then deleted, unless this returns `'later'`. */
-  remove?(request: Request<string>, row: T): 'later' | undefined | void;
+  remove?(request: Request<string>, row: T): unknown;
 }
 
 const plural = (noun: string): string => (/[^aeiou]y$/.test(noun) ? `${noun.slice(0, -1)}ies` : `${noun}s`);

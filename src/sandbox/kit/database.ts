@@ -1,4 +1,4 @@
-import { type Row, Table, type TableSpec } from './table.ts';
+import { type Row, specOf, Table } from './table.ts';
 
 export interface Change {
   readonly table: Table<Row>;
@@ -11,16 +11,10 @@ export class Database {
   readonly #tables = new Map<string, Table<Row>>();
   #journal: Change[] = [];
 
-  table<T extends Row>(spec: TableSpec): Table<T> {
-    const table = this.tableNamed(spec.kind);
-    table.spec = spec;
-    return table as unknown as Table<T>;
-  }
-
-  tableNamed(kind: string): Table<Row> {
+  table(kind: string): Table<Row> {
     let table = this.#tables.get(kind);
     if (!table) {
-      table = new Table({ kind }, (changed, id, before) => this.#journal.push({ table: changed, id, before }));
+      table = new Table(specOf(kind), (changed, id, before) => this.#journal.push({ table: changed, id, before }));
       this.#tables.set(kind, table);
     }
     return table;
@@ -36,7 +30,7 @@ export class Database {
     try {
       return work();
     } catch (error) {
-      undo(this.#journal.splice(start));
+      for (const { table, id, before } of this.#journal.splice(start).reverse()) table.restore(id, before);
       throw error;
     }
   }
@@ -47,8 +41,4 @@ export class Database {
     this.#journal = [];
     return changes;
   }
-}
-
-export function undo(changes: readonly Change[]): void {
-  for (const { table, id, before } of changes.toReversed()) table.restore(id, before);
 }

@@ -89,6 +89,8 @@ export interface SandboxService {
   readonly rootInCatalog: boolean;
   /** `header` is the service's word in `OpenStack-API-Version`. */
   readonly microversions?: { readonly header: string; readonly min: string; readonly max: string };
+  /** The quotas that it enforces, without its own name: `instances`. */
+  readonly quotas?: readonly string[];
   readonly errors: ErrorFormat;
   readonly routes: readonly Route[];
   /** Replaces the usual version documents. `url` is the service's, without the root. */

@@ -20,7 +20,7 @@ export type ChangeListener = (table: Table<Row>, id: string, before: Row | undef
 
 /** The records of one kind, in the order they were made. */
 export class Table<T extends Row> {
-  spec: TableSpec;
+  readonly spec: TableSpec;
   readonly #rows = new Map<string, T>();
   readonly #indexes = new Map<string, Map<unknown, Set<string>>>();
   readonly #changed: ChangeListener;
@@ -117,10 +117,15 @@ function removeFrom(index: Map<unknown, Set<string>>, key: unknown, id: string):
   if (ids?.delete(id) && ids.size === 0) index.delete(key);
 }
 
+const specs = new Map<string, TableSpec>();
+
+/** A file from another version may hold kinds that no service declares any more. */
+export const specOf = (kind: string): TableSpec => specs.get(kind) ?? { kind, internal: true };
+
 export type TableOf<T extends Row> = (cloud: CloudState) => Table<T>;
 
 /** `const servers = defineTable<Server>('nova.server')`, then `servers(cloud).get(id)` from any service. */
 export function defineTable<T extends Row>(kind: string, options: Omit<TableSpec, 'kind'> = {}): TableOf<T> {
-  const spec = { kind, ...options };
-  return (cloud) => cloud.database.table<T>(spec);
+  specs.set(kind, { kind, ...options });
+  return (cloud) => cloud.database.table(kind) as unknown as Table<T>;
 }

@@ -1,0 +1,48 @@
+import { type CloudState, REGION } from '../kit/index.ts';
+import { type Endpoint, endpoints, services } from './tables.ts';
+
+export const INTERFACES: readonly string[] = ['public', 'internal', 'admin'];
+
+export interface CatalogEntry {
+  readonly type: string;
+  readonly name: string;
+  readonly url: string;
+}
+
+/** Adds a service to the catalog, or points the one of that type somewhere else. */
+export function registerService(cloud: CloudState, { type, name, url }: CatalogEntry): void {
+  const id = services(cloud).where('type', type)[0]?.id ?? cloud.random.hex(32);
+  services(cloud).put({ id, type, name, enabled: true });
+  for (const old of endpoints(cloud).where('service_id', id)) endpoints(cloud).delete(old.id);
+  for (const kind of INTERFACES) {
+    const endpoint = { service_id: id, interface: kind, region_id: REGION, url, enabled: true };
+    endpoints(cloud).put({ id: cloud.random.hex(32), ...endpoint });
+  }
+}
+
+export const absoluteUrl = (cloud: CloudState, { url }: Endpoint): string =>
+  url.startsWith('/') ? cloud.baseUrl + url : url;
+
+const PROJECT_PLACEHOLDER = /[%$]\((?:project|tenant)_id\)s/g;
+
+export function catalogFor(cloud: CloudState, projectId: string | undefined): object[] {
+  const missing = cloud.faults.settings.missingServices ?? [];
+  return services(cloud)
+    .all()
+    .filter(({ enabled, name }) => enabled && !missing.includes(name))
+    .map(({ id, type, name }) => ({
+      id,
+      type,
+      name,
+      endpoints: endpoints(cloud)
+        .where('service_id', id)
+        .filter(({ enabled, url }) => enabled && (projectId || url.search(PROJECT_PLACEHOLDER) < 0))
+        .map((endpoint) => ({
+          id: endpoint.id,
+          interface: endpoint.interface,
+          region: endpoint.region_id,
+          region_id: endpoint.region_id,
+          url: absoluteUrl(cloud, endpoint).replace(PROJECT_PLACEHOLDER, projectId ?? ''),
+        })),
+    }));
+}

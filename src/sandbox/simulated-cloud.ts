@@ -1,0 +1,51 @@
+import type { Clock } from '../runtime/clock.ts';
+import type { Random } from '../runtime/random.ts';
+import { Faults } from './faults/faults.ts';
+import { Database } from './kit/database.ts';
+import { type CloudState, Refusal, type SandboxService } from './kit/index.ts';
+import { applyTransition, Schedule } from './kit/transitions.ts';
+import { SERVICES, VOCABULARY } from './services.ts';
+
+/** The state of one sandbox. It has no timers: time passes when somebody looks. */
+export class SimulatedCloud implements CloudState {
+  readonly database: Database = new Database();
+  readonly schedule: Schedule = new Schedule();
+  readonly services: readonly SandboxService[] = SERVICES;
+  readonly random: Random;
+  readonly faults: Faults;
+  /** The address by which the current request came in, which links and the catalog follow. */
+  baseUrl: string;
+  readonly #clock: Clock;
+  #transitionTime: number | undefined;
+
+  constructor(clock: Clock, random: Random, baseUrl: string) {
+    this.#clock = clock;
+    this.random = random;
+    this.baseUrl = baseUrl;
+    this.faults = new Faults(() => this.now(), random, VOCABULARY);
+  }
+
+  now(): number {
+    return this.#transitionTime ?? this.#clock.now();
+  }
+
+  seed(): void {
+    for (const service of this.services) service.seed?.(this);
+  }
+
+  /** Applies every transition that has fallen due, each at its own moment. */
+  catchUp(report: (bug: unknown) => void): void {
+    const time = this.#clock.now();
+    for (let due = this.schedule.takeDue(this, time); due; due = this.schedule.takeDue(this, time)) {
+      const transition = due;
+      this.#transitionTime = transition.due;
+      try {
+        this.database.atomically(() => applyTransition(this, transition));
+      } catch (error) {
+        // A refusal only means that the transition's object has gone.
+        if (!(error instanceof Refusal)) report(error);
+      }
+    }
+    this.#transitionTime = undefined;
+  }
+}
