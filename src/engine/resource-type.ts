@@ -170,6 +170,8 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
    * that an outgoing instance holds, that instance is released first; if its type cannot release, it is deleted first.
    */
   holds?(properties: Draft<P>): readonly string[];
+  /** Whether two unequal keys of this type still exclude each other (overlapping CIDRs). Asked only between its own instances. */
+  clashes?(held: string, wanted: string): boolean;
   /** Gives these keys up without destroying the object. What `restore` will need goes in the memo. */
   release?(ctx: ObjectContext, properties: P, keys: readonly string[]): Promise<void>;
   /**

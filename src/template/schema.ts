@@ -17,6 +17,8 @@ export interface PropertySchema {
   readonly doc: string;
   readonly required?: boolean;
   readonly default?: Json;
+  /** What an explicit null stands for, where it is not the same as leaving the property out (`gateway_ip`). */
+  readonly nullMeans?: Json;
   /** A change is made in place. Otherwise it replaces the resource. */
   readonly updatable?: boolean;
   /** A change is refused. */
