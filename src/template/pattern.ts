@@ -64,6 +64,12 @@ export class Pattern {
     return this.#translation.groupNames;
   }
 
+  /** About how many microseconds an engine needs to compile it. Unicode categories are by far the dearest part. */
+  get compileCost(): number {
+    const { source } = this.#translation;
+    return source.length + 50 * (source.split(/\\p/i).length - 1);
+  }
+
   /** Successive matches. Throws `PatternError` when out of time. */
   find(text: string, search: Search): Match[] {
     const { source, factor, degree } = this.#translation;
@@ -75,7 +81,7 @@ export class Pattern {
     const linear = this.#linearFor(text, search);
     if (linear) return this.#findLinearly(linear, text, search);
     for (const milliseconds of [FIRST_TRY_MILLISECONDS, search.limits.patternMilliseconds]) {
-      search.spend?.(milliseconds * 250);
+      search.spend?.(milliseconds * 500);
       const matches = within(milliseconds, () => this.#findNatively(text, search));
       if (matches) return matches;
     }
@@ -104,13 +110,13 @@ export class Pattern {
     // RE2's `$` does not hold before a final newline.
     if (text.endsWith('\n') && source.includes(END_OF_LAST_LINE)) return undefined;
     if (this.#linear === undefined) {
-      spend?.(source.length * 10);
       const re2: typeof import('re2js') = createRequire(import.meta.url)('re2js');
       try {
         this.#linear = re2.RE2JS.compile(source.replaceAll(END_OF_LAST_LINE, () => '$'));
       } catch {
         this.#linear = null;
       }
+      spend?.(10 * (source.length + (this.#linear?.programSize() ?? 0)));
     }
     if (!this.#linear) return undefined;
     // Each of many matches may look as far as the end of the text.

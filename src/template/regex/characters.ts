@@ -10,7 +10,7 @@ export interface CharacterOptions {
 const LAST_CODE_POINT = 0x10ffff;
 const UNICODE_WORD = '\\p{L}\\p{N}_';
 // Folding a wider range letter by letter would cost more than it is worth: it holds both cases anyway.
-const WIDEST_FOLDED_RANGE = 1024;
+const WIDEST_FOLDED_RANGE = 256;
 
 const rangesOf = (pairs: string): Range[] =>
   Array.from({ length: pairs.length / 2 }, (_, index) => [

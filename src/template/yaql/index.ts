@@ -1,0 +1,33 @@
+import type { Limits } from '../limits.ts';
+import { PatternError } from '../pattern.ts';
+import { map, type Value } from '../value.ts';
+import { startMeter } from './budget.ts';
+import { fromValue, toValue } from './convert.ts';
+import { fail, YaqlError } from './error.ts';
+import { evaluate } from './evaluate.ts';
+import { parse } from './parser.ts';
+import { Scope } from './scope.ts';
+
+export { YaqlError };
+
+/** Throws `YaqlError` unless the expression is well formed. */
+export function checkYaql(expression: string): void {
+  parse(expression);
+}
+
+/** `data` is what the expression sees as `$.data`; its marks are not passed on. Throws `YaqlError`. */
+export function evaluateYaql(expression: string, data: Value, limits: Limits): Value {
+  const tree = parse(expression);
+  try {
+    // Reading the data is not the expression's work.
+    startMeter({ ...limits, yaqlSteps: Infinity });
+    const scope = new Scope(undefined, [fromValue(map([['data', data]]))]);
+    startMeter(limits);
+    return toValue(evaluate(tree, scope), limits);
+  } catch (error) {
+    if (error instanceof PatternError) fail(error.message);
+    // The call stack is the limit on recursion, and on chains of lazy streams.
+    if (error instanceof RangeError && error.message.includes('call stack')) fail('the expression recurses too deeply');
+    throw error;
+  }
+}
