@@ -8,6 +8,8 @@ export interface Diagnostic {
   readonly message: string;
   readonly span?: Span;
   readonly help?: string;
+  /** The source line may hold a secret, so it is not shown. */
+  readonly hideSource?: true;
 }
 
 /** A result, with everything found on the way to it. The value is the best that could be made of faulty input. */

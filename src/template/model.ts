@@ -1,3 +1,4 @@
+import type { Checked } from './diagnostic.ts';
 import type { Constraint } from './schema.ts';
 import type { MapValue, Span, Value } from './value.ts';
 
@@ -103,6 +104,8 @@ export interface ResourceView {
   reference(resource: string): Value;
   /** `path` is the attribute's name and then the keys to follow; an empty path asks for a map of all attributes. */
   attribute(resource: string, path: readonly Value[], span?: Span): Value;
+  /** For `Fn::GetAZs`: a list of names. Without it the answer is unknown. */
+  availabilityZones?(): Value;
 }
 
 /** What `resource_facade` shows a nested template of the resource that it stands for. */
@@ -130,4 +133,6 @@ export interface BoundStack {
   readonly outputs: ReadonlyMap<string, OutputDefinition>;
   /** Throws `TemplateError`. Unknown and secret marks pass through every function. */
   evaluate(expression: Value, view: ResourceView): Value;
+  /** Like `evaluate`, but a call that fails is reported and gives an unknown, so the rest can still be checked. */
+  tryEvaluate(expression: Value, view: ResourceView): Checked<Value>;
 }

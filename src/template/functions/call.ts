@@ -1,0 +1,122 @@
+import type { Limits } from '../limits.ts';
+import type { Facade, ResourceView } from '../model.ts';
+import { kindOf } from '../report.ts';
+import type { MapValue, Span, StringValue, Value } from '../value.ts';
+import type { TemplateVersion } from '../versions.ts';
+
+export type FaultCode =
+  | 'malformed-call'
+  | 'invalid-argument'
+  | 'invalid-condition'
+  | 'unknown-parameter'
+  | 'unknown-resource'
+  | 'missing-file'
+  | 'limit-exceeded';
+
+export interface FaultDetails {
+  readonly code?: FaultCode;
+  readonly at?: Value;
+  readonly help?: string;
+}
+
+/** A call cannot give a value. The evaluator puts the function's name before the message. */
+export class CallError extends Error {
+  readonly details: FaultDetails;
+
+  constructor(message: string, details: FaultDetails = {}) {
+    super(message);
+    this.details = details;
+  }
+}
+
+/** What a function may ask of the stack that it is evaluated in. Lookups throw `CallError`. */
+export interface Scope {
+  readonly version: TemplateVersion;
+  readonly limits: Limits;
+  readonly mappings: MapValue;
+  readonly facade: Facade | undefined;
+  parameter(name: StringValue): Value;
+  hasResource(name: string): boolean;
+  /** Whether the resource can be asked about; false if it is switched off but the call may be too. */
+  referTo(name: StringValue): boolean;
+  file(name: StringValue): Value;
+  /** Decides a condition given as a boolean or by name; undefined while it cannot be decided. */
+  holds(condition: Value): boolean | undefined;
+}
+
+export interface Call {
+  readonly scope: Scope;
+  readonly view: ResourceView;
+  readonly span: Span | undefined;
+  /** An argument for a message; masked if any argument holds a secret. */
+  show(value: Value): string;
+}
+
+/** A call as written, before its arguments are evaluated. */
+export interface Written {
+  readonly version: TemplateVersion;
+  isCall(value: Value): boolean;
+}
+
+export interface TemplateFunction {
+  /** How its arguments are written, shown when they are not. */
+  readonly usage: string;
+  /** Whether the written arguments have the right form. It may throw `CallError` to say more. */
+  accepts?(args: Value, written: Written): boolean;
+  /** It is given arguments with unknowns in them. Otherwise those make the result unknown. */
+  readonly handlesUnknown?: true;
+  /** It passes secret marks on part by part. Otherwise any secret argument makes the whole result secret. */
+  readonly handlesSecret?: true;
+  /** Its result is made of values that exist already, so it costs nothing of the budget. */
+  readonly looksUp?: true;
+  apply(args: Value, call: Call): Value;
+}
+
+export const isListOf =
+  (fewest: number, most = fewest) =>
+  (args: Value): boolean =>
+    args.kind === 'list' && args.items.length >= fewest && args.items.length <= most;
+
+export const MANY = Number.POSITIVE_INFINITY;
+
+export function need<K extends Value['kind']>(kind: K, value: Value | undefined, what: string): Value & { kind: K } {
+  if (value?.kind === kind) return value as Value & { kind: K };
+  throw new CallError(value ? `${what} must be a ${kind}, not ${kindOf(value)}` : `${what} is missing`, { at: value });
+}
+
+/** The first arguments of a list; an `if` without a second value can have removed some. */
+export function positional(args: Value, fewest: number): readonly [Value, Value, Value, ...Value[]] {
+  const { items } = need('list', args, 'the arguments');
+  if (items.length < fewest) throw new CallError(`it needs ${fewest} arguments but has ${items.length}`);
+  return items as [Value, Value, Value];
+}
+
+/** To be called before a string of that length is built. */
+export function allowLength(length: number, { stringLength }: Limits): void {
+  if (length <= stringLength) return;
+  throw new CallError(`the result is longer than ${stringLength} characters (limit stringLength)`, {
+    code: 'limit-exceeded',
+  });
+}
+
+/** To be called before that many values are built. */
+export function allowValues(count: number, { valueNodes }: Limits): void {
+  if (count <= valueNodes) return;
+  throw new CallError(`the result has more than ${valueNodes} values (limit valueNodes)`, { code: 'limit-exceeded' });
+}
+
+/** Splits without ever making more parts than the budget allows. */
+export function splitWithin(text: string, separator: string | RegExp, limits: Limits): string[] {
+  if (separator === '') throw new CallError('the delimiter or placeholder cannot be empty');
+  const parts = text.split(separator, limits.valueNodes + 1);
+  allowValues(parts.length, limits);
+  return parts;
+}
+
+export function joinWithin(parts: readonly string[], separator: string, limits: Limits): string {
+  allowLength(
+    parts.reduce((length, part) => length + part.length + separator.length, -separator.length),
+    limits,
+  );
+  return parts.join(separator);
+}

@@ -1,0 +1,109 @@
+import type { Limits } from '../limits.ts';
+import { measure, textSize } from '../measure.ts';
+import { list, markSecret, string, UNKNOWN, type Value } from '../value.ts';
+import { allowValues, CallError, joinWithin, need, splitWithin, type TemplateFunction } from './call.ts';
+
+const MAPS_SINCE = '2016-10-14';
+const PERMUTATIONS_SINCE = '2017-09-01';
+
+type Binding = readonly [placeholder: string, item: Value];
+
+/** Fills in copies of a template, and stops when they outgrow the budget. */
+class Filler {
+  readonly #limits: Limits;
+  #size = 0;
+
+  constructor(limits: Limits) {
+    this.#limits = limits;
+  }
+
+  fill(template: Value, bindings: readonly Binding[]): Value {
+    if (template.kind === 'string') return this.#text(template, template.value, bindings);
+    if (template.kind === 'list')
+      return { ...template, items: template.items.map((item) => this.fill(item, bindings)) };
+    if (template.kind !== 'map') return template;
+    const entries = new Map<string, Value>();
+    let secret = template.secret;
+    for (const [name, item] of template.entries) {
+      const key = this.#text(string(name), name, bindings);
+      if (key.kind !== 'string') return key;
+      secret ||= key.secret;
+      entries.set(key.value, this.fill(item, bindings));
+    }
+    return { ...template, entries, ...(secret && { secret }) };
+  }
+
+  /** Placeholders are replaced one after the other, so a later one is also found in what an earlier one put in. */
+  #text(original: Value, written: string, bindings: readonly Binding[]): Value {
+    let text = written;
+    let secret = original.secret;
+    for (const [placeholder, item] of bindings) {
+      const replacement = item.kind === 'unknown' ? undefined : need('string', item, 'each item of for_each').value;
+      if (!text.includes(placeholder)) continue;
+      secret ||= item.secret;
+      if (replacement === undefined) return secret ? markSecret(UNKNOWN) : UNKNOWN;
+      text = joinWithin(splitWithin(text, placeholder, this.#limits), replacement, this.#limits);
+    }
+    if (text === written && secret === original.secret) return original;
+    this.#size += textSize(text.length);
+    allowValues(this.#size, this.#limits);
+    return secret ? markSecret(string(text)) : string(text);
+  }
+}
+
+function itemsOf(values: Value, mapsAllowed: boolean): readonly Value[] {
+  if (values.kind === 'null') return [];
+  const items =
+    values.kind === 'map' && mapsAllowed
+      ? [...values.entries.keys()].map(string)
+      : need('list', values, 'each value of for_each').items;
+  return values.secret ? items.map(markSecret) : items;
+}
+
+export const repeat: TemplateFunction = {
+  usage: '{for_each: {placeholder: [item, ...]}, template: value}',
+  accepts(args, { version }) {
+    if (args.kind !== 'map') return false;
+    const permutations = version.version >= PERMUTATIONS_SINCE ? args.entries.get('permutations') : undefined;
+    if (permutations) need('boolean', permutations, '"permutations"');
+    return args.entries.has('template') && args.entries.get('for_each')?.kind === 'map';
+  },
+  handlesUnknown: true,
+  handlesSecret: true,
+  apply(args, { scope: { version, limits } }) {
+    const { entries } = need('map', args, 'the arguments');
+    const template = entries.get('template') ?? need('map', undefined, 'the template');
+    const written = entries.get('for_each');
+    if (written?.kind === 'unknown') return UNKNOWN;
+    const forEach = need('map', written, 'for_each');
+    const given = [...forEach.entries.values()];
+    if (given.length === 0) throw new CallError('for_each needs at least one placeholder', { at: forEach });
+    if (given.some(({ kind }) => kind === 'unknown')) return UNKNOWN;
+
+    const permutations = entries.get('permutations');
+    const zipped = version.version >= PERMUTATIONS_SINCE && permutations?.kind === 'boolean' && !permutations.value;
+    const columns = given.map((values) => itemsOf(values, version.version >= MAPS_SINCE && !zipped));
+    const lengths = columns.map(({ length }) => length);
+    if (zipped && new Set(lengths.filter((_, index) => given[index]?.kind !== 'null')).size > 1) {
+      throw new CallError('without permutations, the lists of for_each must be equally long', { at: forEach });
+    }
+    const count = lengths.includes(0) ? 0 : lengths.reduce((total, length) => (zipped ? length : total * length), 1);
+    allowValues(count * Math.max(measure(template).size, columns.length), limits);
+
+    const placeholders = [...forEach.entries.keys()];
+    const filler = new Filler(limits);
+    const copies = Array.from({ length: count }, (_, copy) => {
+      // The last placeholder changes fastest.
+      let stride = count;
+      const bindings = columns.map((items, column): Binding => {
+        stride /= items.length;
+        return [
+          placeholders[column] as string,
+          items[zipped ? copy : Math.floor(copy / stride) % items.length] as Value,
+        ];
+      });
+      return filler.fill(template, bindings);
+    });
+    return args.secret || forEach.secret ? markSecret(list(copies)) : list(copies);
+  },
+};

@@ -1,0 +1,153 @@
+import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
+import { TemplateError } from './diagnostic.ts';
+import type { Limits } from './limits.ts';
+import { excess, measure, tooManyValues } from './measure.ts';
+import type { Report } from './report.ts';
+import { placed, type SourceText } from './source-text.ts';
+import { list, NULL, type Span, string, type Value } from './value.ts';
+import { buildMap, type Pair } from './yaml-map.ts';
+import { resolvePlain, resolveTagged } from './yaml-scalar.ts';
+
+/** What js-yaml shows its listener of the node that it is reading. */
+interface ParserState {
+  readonly position: number;
+  readonly kind: 'scalar' | 'sequence' | 'mapping' | null;
+  readonly tag: string | null;
+  readonly anchor: string | null;
+  readonly anchorMap: Record<string, unknown>;
+  result: unknown;
+}
+
+const PLAIN = '?';
+const STANDARD_TAG = 'tag:yaml.org,2002:';
+const SEPARATION = /(?:[ \t\n]+|#.*)/y;
+
+// Every tag is let through unresolved: the builder gives them their meaning.
+const SCHEMA = FAILSAFE_SCHEMA.extend(
+  (['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
+);
+
+/**
+ * Makes values of what js-yaml parses. Each finished node is swapped for its index in a table, so the parser's own
+ * arrays and objects hold only indexes, and keep repeated keys, the types of keys and their order.
+ */
+export class YamlBuilder {
+  readonly #nodes: Value[] = [];
+  readonly #starts: number[] = [];
+  readonly #anchors = new Map<string, number>();
+  readonly #mergeKeys = new Set<number>();
+  readonly #source: SourceText;
+  readonly #limits: Limits;
+  readonly #report: Report;
+  #aliased = 0;
+  #last = { index: -1, start: -1 };
+
+  constructor(source: SourceText, limits: Limits, report: Report) {
+    this.#source = source;
+    this.#limits = limits;
+    this.#report = report;
+  }
+
+  /** Throws `YAMLException`, or `TemplateError` past a limit. */
+  documents(): Value[] {
+    const listener = (event: string, state: unknown): void => {
+      if (event === 'open') this.#starts.push((state as ParserState).position);
+      else this.#close(state as ParserState);
+    };
+    const options = { schema: SCHEMA, json: true, maxDepth: this.#limits.valueDepth + 2, listener };
+    return loadAll(this.#source.text, null, options).map((index) => this.#node(index));
+  }
+
+  #node(index: unknown, span?: Span): Value {
+    if (typeof index === 'number') return this.#nodes[index] as Value;
+    // A pair inside a flow sequence, `[a: 1]`, is a map that the listener is not told of.
+    const value = index ? this.#map(index as object) : NULL;
+    return span ? placed(value, span) : value;
+  }
+
+  #close(state: ParserState): void {
+    const start = this.#skipSeparation(this.#starts.pop() as number, state.position);
+    const { result, kind, tag, anchor } = state;
+    if (result === null && tag === null && anchor === null) return;
+    const span = this.#source.span(start, state.position);
+    // The parser reads a node as a possible key first, and then reports it again as what it turned out to be.
+    const again = result === this.#last.index && start === this.#last.start;
+    const index = again ? this.#last.index : this.#nodes.push(placed(this.#read(state, span), span)) - 1;
+    if (index + this.#aliased > this.#limits.valueNodes) this.#refuse(tooManyValues(this.#limits), span);
+    if (result === '<<' && tag === PLAIN) this.#mergeKeys.add(index);
+    if (anchor !== null) {
+      if ((this.#anchors.get(anchor) ?? start) !== start) {
+        this.#report.error('yaml-syntax', `the anchor "${anchor}" is defined twice`, span);
+      }
+      this.#anchors.set(anchor, start);
+      state.anchorMap[anchor] = index;
+    }
+    this.#last = { index, start };
+    state.result = index;
+  }
+
+  #skipSeparation(from: number, end: number): number {
+    let at = from;
+    SEPARATION.lastIndex = at;
+    while (at < end && SEPARATION.test(this.#source.text)) at = SEPARATION.lastIndex;
+    return at < end ? at : from;
+  }
+
+  #read({ result, kind, tag }: ParserState, span: Span): Value {
+    let value: Value;
+    if (typeof result === 'number') value = kind === null ? this.#alias(result, span) : this.#node(result);
+    else if (tag === PLAIN) return this.#plain(result as string, span);
+    else if (kind === 'sequence') value = list((result as unknown[]).map((item) => this.#node(item, span)));
+    else if (kind === 'mapping') value = this.#map(result as object);
+    else if (typeof result === 'string') value = string(result);
+    else if (result === null) value = NULL;
+    else value = this.#report.error('yaml-syntax', 'an alias cannot be used inside its own anchor', span) ?? NULL;
+    return tag === null || tag === '!' ? value : this.#tagged(value, tag, span);
+  }
+
+  #alias(index: number, span: Span): Value {
+    const value = this.#node(index);
+    const problem = excess(value, this.#limits);
+    if (problem) this.#refuse(problem, span);
+    this.#aliased += measure(value).size - 1;
+    return value;
+  }
+
+  #plain(text: string, span: Span): Value {
+    const value = resolvePlain(text);
+    if (value.kind !== 'string' && text.includes(':')) {
+      const message = 'YAML reads digits joined by colons, such as a MAC address or 22:22, as one number in base 60';
+      this.#report.warn('read-as-number', message, span, 'put it in quotes to keep it as text');
+    }
+    return value;
+  }
+
+  #tagged(value: Value, tag: string, span: Span): Value {
+    const type = tag.startsWith(STANDARD_TAG) ? tag.slice(STANDARD_TAG.length) : '';
+    if ((type === 'seq' && value.kind === 'list') || (type === 'map' && value.kind === 'map')) return value;
+    const isScalar = value.kind !== 'list' && value.kind !== 'map';
+    const resolved = isScalar ? resolveTagged(type, 'value' in value ? String(value.value) : '') : undefined;
+    if (resolved) return resolved;
+    if (type) this.#report.error('yaml-syntax', `this value cannot be read as !!${type}`, span);
+    else
+      this.#report.error('yaml-syntax', `unknown tag ${tag}`, span, 'write a function as a map, and quote other text');
+    return value;
+  }
+
+  #map(indexes: object): Value {
+    const pairs: Pair[] = [];
+    const merges: Value[] = [];
+    for (const [keyIndex, itemIndex] of Object.entries(indexes)) {
+      const key = this.#nodes[Number(keyIndex)] ?? NULL;
+      const item = this.#node(itemIndex, key.span);
+      if (this.#mergeKeys.has(Number(keyIndex))) merges.push(item);
+      else pairs.push([key, item]);
+    }
+    return buildMap(pairs, merges, this.#report);
+  }
+
+  #refuse(problem: string, span: Span): never {
+    const message = `the document, with its aliases expanded, ${problem}`;
+    throw new TemplateError([{ severity: 'error', code: 'limit-exceeded', message, span }]);
+  }
+}

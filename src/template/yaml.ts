@@ -1,0 +1,83 @@
+import { YAMLException } from 'js-yaml';
+import { type Checked, TemplateError } from './diagnostic.ts';
+import { JsonSyntaxError, parseJsonText } from './json-text.ts';
+import type { Limits } from './limits.ts';
+import { excess, tooDeep, tooManyValues } from './measure.ts';
+import type { SourceFile } from './model.ts';
+import { Report } from './report.ts';
+import { placed, SourceText } from './source-text.ts';
+import { NULL, type Span, type Value } from './value.ts';
+import { YamlBuilder } from './yaml-builder.ts';
+import { buildMap } from './yaml-map.ts';
+
+export const startOf = (file: string): Span => ({ file, line: 1, column: 1, length: 1 });
+
+function refusal(problem: string, span: Span): TemplateError {
+  return new TemplateError([{ severity: 'error', code: 'limit-exceeded', message: `the document ${problem}`, span }]);
+}
+
+/** JSON is tried first because the two disagree: `1e3` is a number in JSON and text in YAML 1.1. */
+function readJson(source: SourceText, limits: Limits): Checked<Value> | undefined {
+  if (!/^\s*[{[]/.test(source.text)) return undefined;
+  const report = new Report();
+  let count = 0;
+  const place = (value: Value, start: number, end: number): Value => {
+    if (++count > limits.valueNodes) throw refusal(tooManyValues(limits), source.span(start, end));
+    return placed(value, source.span(start, end));
+  };
+  try {
+    const maxDepth = limits.valueDepth;
+    return report.with(parseJsonText(source.text, { maxDepth, place, map: (pairs) => buildMap(pairs, [], report) }));
+  } catch (error) {
+    if (error instanceof JsonSyntaxError) return undefined;
+    throw error;
+  }
+}
+
+function readYaml(source: SourceText, limits: Limits, report: Report): Value {
+  const documents = new YamlBuilder(source, limits, report).documents();
+  if (documents.length > 1) {
+    const span = documents[1]?.span ?? source.span(source.text.lastIndexOf('\n---') + 1, source.text.length);
+    report.error('yaml-syntax', 'the file holds more than one YAML document', span, 'remove the "---" between them');
+  }
+  return documents[0] ?? NULL;
+}
+
+/** The usual causes of a syntax error that cannot be seen on the screen. */
+function invisibleCause(line: string): string | undefined {
+  if (line.includes('\0')) return 'the file seems to be binary or UTF-16; save it as UTF-8';
+  if (/^ *\t/.test(line)) return 'this line is indented with a tab; YAML allows only spaces';
+  return /[\u00a0\u2000-\u200b\u3000]/.test(line) ? 'this line has a non-breaking space; use plain spaces' : undefined;
+}
+
+function reportSyntax({ reason, mark }: YAMLException, source: SourceText, limits: Limits, report: Report): void {
+  const at = Math.min(mark?.position ?? 0, source.text.trimEnd().length);
+  const span = source.span(at, at + 1);
+  const line = source.text.slice(at - span.column + 1).split('\n', 1)[0] ?? '';
+  if (reason.includes('maxDepth')) report.error('limit-exceeded', `the document ${tooDeep(limits)}`, span);
+  else report.error('yaml-syntax', `Error parsing YAML: ${reason}`, span, invisibleCause(line));
+}
+
+/** One YAML or JSON document as Heat reads it, with positions. Null if it is empty or cannot be read. */
+export function parseYaml(file: SourceFile, limits: Limits): Checked<Value> {
+  const report = new Report();
+  const bytes = Buffer.byteLength(file.text);
+  if (bytes > limits.fileBytes) {
+    const message = `Template size (${bytes} bytes) exceeds maximum allowed size (${limits.fileBytes} bytes, limit fileBytes)`;
+    report.add({ severity: 'error', code: 'limit-exceeded', message, span: startOf(file.name), hideSource: true });
+    return report.with(NULL);
+  }
+  const source = new SourceText(file.name, file.text);
+  try {
+    const json = readJson(source, limits);
+    const document = json ? report.take(json) : readYaml(source, limits, report);
+    const problem = excess(document, limits);
+    if (problem) throw refusal(problem, startOf(file.name));
+    return report.with(document);
+  } catch (error) {
+    if (error instanceof TemplateError) report.take({ value: NULL, diagnostics: error.diagnostics });
+    else if (error instanceof YAMLException) reportSyntax(error, source, limits, report);
+    else throw error;
+    return report.with(NULL);
+  }
+}
