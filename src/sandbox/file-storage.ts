@@ -46,7 +46,7 @@ export class SandboxFileError extends Error {
 }
 
 /** SQLite does not wait for a lock when it changes the journal's mode, which two first uses may both try. */
-function useWriteAheadLog(sqlite: Sqlite.Database): void {
+function switchToWriteAheadLog(sqlite: Sqlite.Database): void {
   for (let tries = 1; ; tries++) {
     try {
       sqlite.pragma('journal_mode = WAL');
@@ -73,7 +73,7 @@ function openDatabase(file: string): Sqlite.Database {
   });
   try {
     prepare.immediate();
-    useWriteAheadLog(sqlite);
+    switchToWriteAheadLog(sqlite);
     // Enough to outlive the process; a rehearsal need not outlive a power cut.
     sqlite.pragma('synchronous = NORMAL');
   } catch (error) {

@@ -1,0 +1,60 @@
+import type { ObjectContext } from '../../engine/context.ts';
+import { ignoreNotFound } from '../../openstack/errors.ts';
+import { glanceApi, type Image, type ImagePatch } from '../../openstack/glance.ts';
+import type { Json } from '../../runtime/json.ts';
+import type { WebImage } from './web-image-schema.ts';
+
+/** Glance's own fields among those that `extra_properties` may set; all further properties are text. */
+const TYPED_FIELDS = ['os_hidden', 'protected', 'min_disk', 'min_ram'];
+
+export const wireValue = (name: string, value: Json | undefined): Json =>
+  typeof value === 'string' || TYPED_FIELDS.includes(name) ? (value ?? null) : JSON.stringify(value);
+
+/** The further properties that the image should have. */
+export function furtherProperties(image: WebImage): Map<string, Json> {
+  const { architecture, os_distro, os_version, kernel_id, ramdisk_id, extra_properties } = image;
+  const all = [
+    ...Object.entries({ architecture, os_distro, os_version, kernel_id, ramdisk_id }),
+    ...Object.entries(extra_properties),
+  ];
+  return new Map(all.flatMap(([name, value]) => (value == null ? [] : [[name, wireValue(name, value)]])));
+}
+
+const sameSet = (a: readonly string[], b: readonly string[]): boolean =>
+  a.every((item) => b.includes(item)) && b.every((item) => a.includes(item));
+
+function patchFor(ctx: ObjectContext, live: Image, wanted: WebImage, earlier: readonly WebImage[]): ImagePatch[] {
+  const { visibility, owner = live.owner ?? null } = wanted;
+  const tags = wanted.tags?.map(String) ?? [];
+  const fields = new Map([
+    ...Object.entries({ visibility, owner, protected: wanted.protected }),
+    ...furtherProperties(wanted),
+  ]);
+  const patch = [...fields].flatMap(([name, value]): ImagePatch[] => (live[name] === value ? [] : [{ name, value }]));
+  for (const name of new Set(earlier.flatMap((old) => [...furtherProperties(old).keys()]))) {
+    if (fields.has(name) || !Object.hasOwn(live, name)) continue;
+    if (name === 'os_hidden') patch.push({ name, value: false });
+    else if (!TYPED_FIELDS.includes(name)) patch.push({ name });
+  }
+  return sameSet(live.tags, tags) ? patch : [...patch, { name: 'tags', value: [...tags, ctx.marker] }];
+}
+
+/** Brings an image that has its data to the wanted settings. `earlier` is what it was given before. */
+export async function applySettings(
+  ctx: ObjectContext,
+  live: Image,
+  wanted: WebImage,
+  earlier: readonly WebImage[] = [],
+): Promise<void> {
+  const glance = glanceApi(ctx.cloud);
+  const { members = [], active } = wanted;
+  // Members can be changed only while the image is shared, so they leave before the patch and join after it.
+  const leaving = new Set(earlier.flatMap((old) => old.members ?? []).filter((member) => !members.includes(member)));
+  for (const member of live.visibility === 'shared' ? leaving : [])
+    await ignoreNotFound(glance.removeMember(ctx.id, member));
+  const patch = patchFor(ctx, live, wanted, earlier);
+  if (patch.length > 0) await glance.patch(ctx.id, patch);
+  const present = members.length > 0 ? await glance.members(ctx.id) : [];
+  for (const member of new Set(members)) if (!present.includes(member)) await glance.addMember(ctx.id, member);
+  if (active !== (live.status === 'active')) await glance.setActive(ctx.id, active);
+}

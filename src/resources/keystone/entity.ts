@@ -1,0 +1,72 @@
+import { type Context, ResourceFailure } from '../../engine/context.ts';
+import type { Assessment } from '../../engine/resource-type.ts';
+import { must, type Prop, prop } from '../../engine/schema-builders.ts';
+import type { RequestOptions } from '../../openstack/cloud.ts';
+import { type Entity, type EntityKind, listEntities } from '../../openstack/keystone.ts';
+import { inDescription, type Marker, type RestDeclaration } from '../rest-resource.ts';
+
+/** Options for a property that names one of Keystone's objects. */
+export const naming = (kind: EntityKind) =>
+  ({ refersTo: `keystone.${kind}`, constraints: [must.be(`keystone.${kind}`)] }) as const;
+
+export const nameOf = (kind: EntityKind): Prop<string | undefined> =>
+  prop.string({ updatable: true, doc: `Name of the ${kind}; by default a generated one.` });
+
+export const domainOf = (kind: EntityKind): Prop<string> =>
+  prop.string({ default: 'default', updatable: true, ...naming('domain'), doc: `Domain that the ${kind} belongs to.` });
+
+export const enabledFlag = (doc: string): Prop<boolean> => prop.boolean({ default: true, updatable: true, doc });
+
+type EntityApi = Pick<
+  RestDeclaration<unknown, Entity>,
+  'service' | 'key' | 'updateMethod' | 'deletesAtOnce' | 'marker'
+>;
+
+/** Keystone keeps a description on any object, and has done what it answers. */
+export function entityApi(kind: EntityKind, marker: Marker = inDescription): EntityApi & { path: string } {
+  return { service: 'keystone', path: `/${kind}s`, key: kind, updateMethod: 'PATCH', deletesAtOnce: true, marker };
+}
+
+/** Descriptions cannot be searched, so `query` narrows the list by other fields. */
+export async function recoverByDescription(
+  ctx: Context,
+  kind: EntityKind,
+  query: RequestOptions['query'],
+): Promise<string[]> {
+  const { entities, truncated } = await listEntities(ctx.cloud, kind, query);
+  const ours = entities.filter(({ description }) => description === ctx.marker).map(({ id }) => id);
+  if (ours.length > 0 || !truncated) return ours;
+  throw new ResourceFailure(
+    `Keystone cut its list of ${kind}s short, so one with the description ${ctx.marker} may exist unseen`,
+  );
+}
+
+interface Placed {
+  readonly name?: string;
+  readonly domain?: string;
+}
+
+/** A name is unique in its domain, whatever its case. */
+export const holdsName =
+  (kind: EntityKind) =>
+  ({ name, domain = '' }: Placed): string[] =>
+    name === undefined ? [] : [`keystone-${kind}:${domain}:${name.toLowerCase()}`];
+
+export const staysInDomain =
+  (kind: EntityKind) =>
+  ({ before, after }: { before: Placed; after: Placed }): Assessment =>
+    after.domain === undefined || after.domain === before.domain
+      ? {}
+      : { refuse: `Keystone cannot move a ${kind} to another domain; rename the resource to get a new ${kind}` };
+
+/** Keystone would delete these along with their parent, and they are not the stack's to delete. */
+export async function refuseToTakeAlong(
+  ctx: Context,
+  parent: string,
+  kinds: readonly EntityKind[],
+  query: RequestOptions['query'],
+): Promise<void> {
+  const lists = await Promise.all(kinds.map((kind) => listEntities(ctx.cloud, kind, query)));
+  const left = lists.flatMap(({ entities }, index) => entities.map(({ id, name }) => `${kinds[index]} ${name || id}`));
+  if (left.length > 0) throw new ResourceFailure(`deleting ${parent} would also delete ${left.join(', ')}`);
+}

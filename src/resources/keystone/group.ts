@@ -1,0 +1,38 @@
+import { prop } from '../../engine/schema-builders.ts';
+import type { Entity } from '../../openstack/keystone.ts';
+import { restResource } from '../rest-resource.ts';
+import { domainOf, entityApi, holdsName, nameOf, recoverByDescription, staysInDomain } from './entity.ts';
+import { convergeGrants, granted, grantPath, rolesProperty, validateRoles } from './grants.ts';
+
+const properties = {
+  name: nameOf('group'),
+  domain: domainOf('group'),
+  description: prop.string({ default: '', updatable: true, doc: 'What the group is for.' }),
+  roles: rolesProperty,
+};
+
+export const group = restResource<typeof properties, Entity>({
+  type: 'OS::Keystone::Group',
+  doc: 'A group of users, who all get its roles.',
+  properties,
+  api: {
+    ...entityApi('group'),
+    fields: { domain: 'domain_id', roles: false },
+    async finish(live, { ctx, properties: { roles = [] }, change }) {
+      const wanted = roles.map((grant) => grantPath('group', ctx.id, grant));
+      await convergeGrants(ctx, wanted, change ? undefined : 'new');
+      return live;
+    },
+  },
+  validate: validateRoles,
+  holds: holdsName('group'),
+  assess: staysInDomain('group'),
+  recover: (ctx, { name = ctx.physicalName, domain }) =>
+    recoverByDescription(ctx, 'group', { name, domain_id: domain }),
+  override: (rest) => ({
+    observe: async (live, properties, ctx) => ({
+      ...(await rest.observe(live, properties, ctx)),
+      roles: await granted(ctx, properties.roles ?? [], (grant) => grantPath('group', ctx.id, grant)),
+    }),
+  }),
+});

@@ -1,0 +1,34 @@
+import type { Context } from '../../engine/context.ts';
+import { prop } from '../../engine/schema-builders.ts';
+import { getEntity } from '../../openstack/keystone.ts';
+import { restResource } from '../rest-resource.ts';
+import { enabledFlag, entityApi, naming, refuseToTakeAlong } from './entity.ts';
+
+const regionId = (ctx: Context, given: string | undefined): string => given || ctx.marker.slice(-32);
+
+export const region = restResource({
+  type: 'OS::Keystone::Region',
+  doc: 'A region, by which the catalog groups endpoints.',
+  properties: {
+    id: prop.string({ doc: 'Id of the region, which is also its name; by default a generated one.' }),
+    parent_region: prop.string({ updatable: true, ...naming('region'), doc: 'Region to place this one under.' }),
+    description: prop.string({ updatable: true, doc: 'What the region is.' }),
+    enabled: enabledFlag('Whether the region is marked as in use.'),
+  },
+  api: {
+    ...entityApi('region'),
+    fields: { parent_region: 'parent_region_id' },
+    body: (body, { ctx, properties, change }) => (change ? body : { ...body, id: regionId(ctx, properties.id) }),
+  },
+  holds: ({ id }) => (id ? [`keystone-region:${id}`] : []),
+  async recover(ctx, { id }) {
+    const found = await getEntity(ctx.cloud, 'region', regionId(ctx, id));
+    return found?.description === ctx.marker ? [found.id] : [];
+  },
+  override: (rest) => ({
+    async delete(ctx, properties) {
+      await refuseToTakeAlong(ctx, `region ${ctx.id}`, ['region'], { parent_region_id: ctx.id });
+      await rest.delete(ctx, properties);
+    },
+  }),
+});

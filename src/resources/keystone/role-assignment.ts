@@ -1,0 +1,58 @@
+import type { Context } from '../../engine/context.ts';
+import { defineResource, type LeafType } from '../../engine/resource-type.ts';
+import { type Prop, prop } from '../../engine/schema-builders.ts';
+import { getEntity } from '../../openstack/keystone.ts';
+import { naming } from './entity.ts';
+import {
+  type ActorKind,
+  convergeGrants,
+  type Grant,
+  granted,
+  grantPath,
+  rolesProperty,
+  validateRoles,
+} from './grants.ts';
+
+type Assigned = Readonly<Record<ActorKind, string>> & { readonly roles?: readonly Grant[] };
+
+function roleAssignment(type: string, actor: ActorKind): LeafType {
+  const holder = prop.string({
+    required: true,
+    updatable: true,
+    ...naming(actor),
+    doc: `The ${actor} to grant them to.`,
+  });
+  // Each of the two types has only its own actor's property.
+  const properties = { [actor]: holder, roles: rolesProperty } as Record<ActorKind, Prop<string>> & {
+    roles: typeof rolesProperty;
+  };
+
+  function converge(ctx: Context, { [actor]: id, roles = [] }: Assigned): Promise<void> {
+    return convergeGrants(
+      ctx,
+      roles.map((grant) => grantPath(actor, id, grant)),
+    );
+  }
+
+  return defineResource({
+    type,
+    doc: `Roles for an existing ${actor}. A role that it had before stays when this is deleted.`,
+    service: 'keystone',
+    properties,
+    validate: validateRoles,
+    holds: ({ [actor]: id, roles = [] }) =>
+      roles.flatMap((grant) => (id && grant?.role ? [`keystone-grant:${grantPath(actor, id, grant)}`] : [])),
+    create: (ctx) => ctx.physicalName,
+    ready: converge,
+    update: (ctx, { after }) => converge(ctx, after),
+    delete: (ctx) => convergeGrants(ctx, []),
+    async read(ctx, { [actor]: id, roles = [] }) {
+      const held = await granted(ctx, roles, (grant) => grantPath(actor, id, grant));
+      return held.length > 0 || (await getEntity(ctx.cloud, actor, id)) ? { [actor]: id, roles: held } : undefined;
+    },
+    observe: ({ roles }) => ({ roles }),
+  });
+}
+
+export const userRoleAssignment = roleAssignment('OS::Keystone::UserRoleAssignment', 'user');
+export const groupRoleAssignment = roleAssignment('OS::Keystone::GroupRoleAssignment', 'group');

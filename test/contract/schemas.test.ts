@@ -1,0 +1,136 @@
+import { expect, test } from 'vitest';
+import type { ResourceType } from '../../src/engine/resource-type.ts';
+import type { Constraint, PropertySchema, PropertySchemas } from '../../src/template/schema.ts';
+import { type HeatProperty, type HeatType, heatTypes } from './heat-schemas.ts';
+import { lookupKinds, registeredTypes } from './registered.ts';
+
+const mapValues = <T, U>(record: Readonly<Record<string, T>>, change: (value: T) => U): Record<string, U> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value)]));
+
+function inHotNotation(constraint: Constraint): object {
+  switch (constraint.kind) {
+    case 'length':
+    case 'range':
+      return { [constraint.kind]: { min: constraint.min, max: constraint.max } };
+    case 'modulo':
+      return { modulo: { step: constraint.step, offset: constraint.offset } };
+    case 'allowed_values':
+      return { allowed_values: constraint.values };
+    case 'allowed_pattern':
+      return { allowed_pattern: constraint.pattern };
+    case 'custom':
+      return { custom_constraint: constraint.name };
+  }
+}
+
+/** Heat builds some lists of allowed values from sets, so their order means nothing. */
+const comparable = (constraints: readonly object[] = []): object[] =>
+  constraints.map((constraint) =>
+    'allowed_values' in constraint ? { allowed_values: new Set(constraint.allowed_values as unknown[]) } : constraint,
+  );
+
+function ourProperty(schema: PropertySchema): object {
+  return {
+    type: schema.type,
+    required: schema.required ?? false,
+    default: schema.default,
+    updatable: schema.updatable ?? false,
+    immutable: schema.immutable ?? false,
+    support: schema.support ?? 'SUPPORTED',
+    convertible: schema.convertible ?? false,
+    constraints: comparable(schema.constraints?.map(inHotNotation)),
+    fields: schema.fields && mapValues(schema.fields, ourProperty),
+    items: schema.items && ourProperty(schema.items),
+  };
+}
+
+function heatProperty(schema: HeatProperty): object {
+  return {
+    type: schema.type,
+    required: schema.required,
+    default: schema.default ?? undefined,
+    updatable: schema.update_allowed,
+    immutable: schema.immutable,
+    support: schema.support_status,
+    convertible: schema.allow_conversion ?? false,
+    constraints: comparable(schema.constraints),
+    fields: schema.schema && mapValues(schema.schema, heatProperty),
+    items: schema.items && heatProperty(schema.items),
+  };
+}
+
+/** Every schema in the tree, by a dotted path that skips list indexes. */
+function walk(schemas: PropertySchemas = {}, prefix = ''): [string, PropertySchema][] {
+  return Object.entries(schemas).flatMap(([name, schema]): [string, PropertySchema][] => [
+    [prefix + name, schema],
+    ...(schema.items ? walk({ [name]: schema.items }, prefix) : []),
+    ...walk(schema.fields, `${prefix}${name}.`),
+  ]);
+}
+
+function expectSameDeclarations(ours: ResourceType, heat: HeatType): void {
+  const { show: _, ...heatAttributes } = heat.attributes;
+  expect.soft(ours.support ?? 'SUPPORTED', 'support').toBe(heat.support_status);
+  expect.soft(ours.acceptsAnything ?? false, 'acceptsAnything').toBe(heat.accepts_anything ?? false);
+  expect
+    .soft(ours.extensions ?? [], 'extensions')
+    .toEqual(expect.arrayContaining([...(heat.required_extensions ?? [])]));
+  expect.soft(mapValues(ours.properties, ourProperty)).toEqual(mapValues(heat.properties, heatProperty));
+  expect
+    .soft(mapValues(ours.updatePolicy ?? {}, ourProperty))
+    .toEqual(mapValues(heat.update_policy ?? {}, heatProperty));
+  expect
+    .soft(mapValues(ours.attributes, ({ type, support }) => [type ?? null, support ?? 'SUPPORTED']))
+    .toEqual(mapValues(heatAttributes, ({ type, support_status }) => [type, support_status]));
+}
+
+function expectSameTranslations(ours: ResourceType, { translations = [] }: HeatType): void {
+  // Rules that add a literal or take their kind from another property are carried out by the type's own code.
+  const declarative = translations.filter(({ when_set, entity_from }) => !when_set && !entity_from);
+  const moves = declarative.filter(({ rule }) => rule !== 'resolve');
+  expect
+    .soft(ours.translations ?? [], 'translations')
+    .toEqual(
+      expect.arrayContaining(
+        moves.map(({ rule, path, from, from_subpath }) => ({ rule, path, from, fromSubpath: from_subpath })),
+      ),
+    );
+
+  const resolved = walk(ours.properties).flatMap(([path, { refersTo, refused }]) =>
+    refersTo || refused ? [path] : [],
+  );
+  const unresolved = declarative
+    .flatMap(({ rule, path }) => (rule === 'resolve' ? [path.join('.')] : []))
+    .filter((path) => !resolved.includes(path));
+  expect.soft(unresolved, 'properties that need refersTo').toEqual([]);
+}
+
+test.each(registeredTypes.map((type) => [type.type, type] as const))("%s has Heat's schema", (name, ours) => {
+  const heat = heatTypes[name];
+  if (!heat) throw new Error(`Heat has no type ${name}`);
+  expectSameDeclarations(ours, heat);
+  expectSameTranslations(ours, heat);
+
+  const properties = walk(ours.properties);
+  const undocumented = [...properties, ...Object.entries(ours.attributes)].filter(([, { doc }]) => !doc.trim());
+  expect
+    .soft(
+      undocumented.map(([path]) => path),
+      'without a description',
+    )
+    .toEqual([]);
+  const kinds = properties.flatMap(([, { refersTo }]) => refersTo ?? []);
+  expect
+    .soft(
+      kinds.filter((kind) => !lookupKinds.has(kind)),
+      'kinds without a look-up',
+    )
+    .toEqual([]);
+  const unimplemented = Object.keys(heat.properties).filter((key) => heat.properties[key]?.implemented === false);
+  expect
+    .soft(
+      unimplemented.filter((key) => !ours.properties[key]?.refused),
+      'not implemented, yet accepted',
+    )
+    .toEqual([]);
+});
