@@ -67,7 +67,7 @@ export class YamlBuilder {
 
   #close(state: ParserState): void {
     const start = this.#skipSeparation(this.#starts.pop() as number, state.position);
-    const { result, kind, tag, anchor } = state;
+    const { result, tag, anchor } = state;
     if (result === null && tag === null && anchor === null) return;
     const span = this.#source.span(start, state.position);
     // The parser reads a node as a possible key first, and then reports it again as what it turned out to be.

@@ -1,0 +1,58 @@
+import { positionedName, REGISTRY_LISTS } from '../template/environment-file.ts';
+import { isTemplateName } from '../template/links.ts';
+import { oneOrMany } from '../template/registry.ts';
+import type { MapValue, StringValue, Value } from '../template/value.ts';
+
+/** A place where one file names another. */
+export interface Mention {
+  readonly name: StringValue;
+  /** `data` is the argument of `get_file`. */
+  readonly role: 'template' | 'data';
+  /** What the link is filed under, if not the name. */
+  readonly link?: string;
+  readonly baseUrl?: string;
+}
+
+const at = (value: Value | undefined, key: string): Value | undefined =>
+  value?.kind === 'map' ? value.entries.get(key) : undefined;
+
+function textAt(value: Value, key: string): string | undefined {
+  const found = at(value, key);
+  return found?.kind === 'string' ? found.value : undefined;
+}
+
+/** As with Heat's client, a `type` counts wherever it stands, so that the members of groups are found too. */
+export function mentionsInTemplate(document: Value): Mention[] {
+  const mentions: Mention[] = [];
+  const noteTemplate = (name: Value | undefined): void => {
+    if (name?.kind === 'string' && isTemplateName(name.value)) mentions.push({ name, role: 'template' });
+  };
+  const visit = (value: Value): void => {
+    if (value.kind === 'list') for (const item of value.items) visit(item);
+    if (value.kind !== 'map') return;
+    const file = value.entries.get('get_file');
+    if (file?.kind === 'string') mentions.push({ name: file, role: 'data' });
+    noteTemplate(value.entries.get('type') ?? value.entries.get('Type'));
+    const url = value.entries.get('TemplateURL');
+    if (url?.kind === 'string') mentions.push({ name: url, role: 'template' });
+    if (textAt(value, 'type') === 'OS::Heat::ResourceChain')
+      oneOrMany(at(at(value, 'properties'), 'resources')).forEach(noteTemplate);
+    for (const item of value.entries.values()) visit(item);
+  };
+  visit(document);
+  return mentions;
+}
+
+function mentionsInRegistry(level: MapValue, inherited: string | undefined): Mention[] {
+  const baseUrl = textAt(level, 'base_url') ?? inherited;
+  return [...level.entries].flatMap(([key, name]): Mention[] => {
+    if (name.kind === 'map') return mentionsInRegistry(name, baseUrl);
+    if (name.kind !== 'string' || REGISTRY_LISTS.has(key) || !isTemplateName(name.value)) return [];
+    return [{ name, role: 'template', ...(baseUrl && { baseUrl, link: positionedName(name.value, name) }) }];
+  });
+}
+
+export function mentionsInEnvironment(document: Value): Mention[] {
+  const registry = at(document, 'resource_registry');
+  return registry?.kind === 'map' ? mentionsInRegistry(registry, undefined) : [];
+}

@@ -1,0 +1,47 @@
+import { createReadStream } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+/** Gives the bytes at a `file:`, `http:` or `https:` URL. It may stop reading once it has more than `maxBytes`. */
+export type Read = (url: URL, maxBytes: number) => Promise<Uint8Array>;
+
+const SILENCE_MILLISECONDS = 30_000;
+
+const CAUSES: Readonly<Record<string, string>> = {
+  ENOENT: 'there is no such file',
+  ENOTDIR: 'there is no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission is denied',
+};
+
+/** Why a read failed, in a few words. */
+export function causeOf(error: unknown): string {
+  const { code, message, cause } = error as NodeJS.ErrnoException;
+  return CAUSES[code ?? ''] ?? (cause instanceof Error ? causeOf(cause) : message || String(code));
+}
+
+async function collect(chunks: AsyncIterable<Uint8Array>, maxBytes: number): Promise<Uint8Array> {
+  const parts: Uint8Array[] = [];
+  let length = 0;
+  for await (const chunk of chunks) {
+    parts.push(chunk);
+    length += chunk.length;
+    if (length > maxBytes) break;
+  }
+  return Buffer.concat(parts);
+}
+
+export const readUrl: Read = async (url, maxBytes) => {
+  if (url.protocol !== 'http:' && url.protocol !== 'https:') throw new Error(`${url.protocol} URLs cannot be read`);
+  const { EnvHttpProxyAgent, fetch } = await import('undici');
+  const dispatcher = new EnvHttpProxyAgent({ headersTimeout: SILENCE_MILLISECONDS, bodyTimeout: SILENCE_MILLISECONDS });
+  try {
+    const reply = await fetch(url, { dispatcher });
+    if (!reply.ok) throw new Error(`the server answered ${reply.status} ${reply.statusText}`.trim());
+    return reply.body ? await collect(reply.body, maxBytes) : new Uint8Array();
+  } finally {
+    await dispatcher.destroy();
+  }
+};
+
+export const readPathOrUrl: Read = (url, maxBytes) =>
+  url.protocol === 'file:' ? collect(createReadStream(fileURLToPath(url)), maxBytes) : readUrl(url, maxBytes);
