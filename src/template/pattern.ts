@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { type Context, createContext, Script } from 'node:vm';
 import type { RE2JS } from 're2js';
 import type { Limits } from './limits.ts';
+import { countCategories, forAsciiText } from './regex/characters.ts';
 import { PatternError } from './regex/error.ts';
 import { END_OF_LAST_LINE, type Translation, translate } from './regex/translate.ts';
 
@@ -27,6 +28,7 @@ const PLAINLY_SAFE = 2_000_000;
 /** Text length times program size beyond which even the linear engine is too slow. */
 const LINEAR_WORK = 10_000_000;
 const FIRST_TRY_MILLISECONDS = 2;
+const MAX_CATEGORIES = 400;
 const CACHE_SIZE = 500;
 
 let watched: { readonly script: Script; readonly context: Context } | undefined;
@@ -52,6 +54,7 @@ function within<T>(milliseconds: number, work: () => T): T | undefined {
 export class Pattern {
   readonly text: string;
   readonly #translation: Translation;
+  readonly #natives = new Map<string, RegExp>();
   #linear: RE2JS | null | undefined;
 
   /** `flags` are the letters of Python's inline flags. Throws `PatternError`. */
@@ -64,25 +67,20 @@ export class Pattern {
     return this.#translation.groupNames;
   }
 
-  /** About how many microseconds an engine needs to compile it. Unicode categories are by far the dearest part. */
-  get compileCost(): number {
-    const { source } = this.#translation;
-    return source.length + 50 * (source.split(/\\p/i).length - 1);
-  }
-
   /** Successive matches. Throws `PatternError` when out of time. */
   find(text: string, search: Search): Match[] {
     const { source, factor, degree } = this.#translation;
     const work = source.length * factor * (text.length + 1) ** (degree + (search.anchored ? 1 : 2));
     if (work <= PLAINLY_SAFE) {
       search.spend?.(1 + (source.length + text.length) / 10 + work / 5000);
-      return this.#findNatively(text, search);
+      return this.#findNatively(this.#nativeFor(text, search), text, search.count);
     }
     const linear = this.#linearFor(text, search);
     if (linear) return this.#findLinearly(linear, text, search);
+    const native = this.#nativeFor(text, search);
     for (const milliseconds of [FIRST_TRY_MILLISECONDS, search.limits.patternMilliseconds]) {
       search.spend?.(milliseconds * 500);
-      const matches = within(milliseconds, () => this.#findNatively(text, search));
+      const matches = within(milliseconds, () => this.#findNatively(native, text, search.count));
       if (matches) return matches;
     }
     throw new PatternError(
@@ -90,17 +88,38 @@ export class Pattern {
     );
   }
 
-  #findNatively(text: string, { anchored, count }: Search): Match[] {
-    const { source, foldsCase, groupNames } = this.#translation;
+  /** Compiling cannot be interrupted, and Unicode's categories are slow to compile: most texts can do without them. */
+  #nativeFor(text: string, { anchored, spend }: Search): RegExp {
+    const ascii = !/[^\p{ASCII}]/u.test(text);
+    const key = `${ascii} ${anchored}`;
+    let native = this.#natives.get(key);
+    if (native) return native;
+    const { source, foldsCase } = this.#translation;
+    const categories = ascii ? 0 : countCategories(source);
+    spend?.(source.length + categories * 1000);
+    if (categories > MAX_CATEGORIES) throw this.#tooComplex();
+    try {
+      native = new RegExp(ascii ? forAsciiText(source) : source, `dgu${anchored ? 'y' : ''}${foldsCase ? 'i' : ''}`);
+    } catch {
+      throw this.#tooComplex();
+    }
+    this.#natives.set(key, native);
+    return native;
+  }
+
+  #tooComplex(): PatternError {
+    return new PatternError(`the pattern "${this.text}" is too complex to match`);
+  }
+
+  #findNatively(native: RegExp, text: string, count: number): Match[] {
     const matches: Match[] = [];
     try {
-      const native = new RegExp(source, `dgu${anchored ? 'y' : ''}${foldsCase ? 'i' : ''}`);
       for (const found of text.matchAll(native)) {
-        const groups = groupNames.map((_, index) => found.indices?.groups?.[`g${index + 1}`]);
+        const groups = this.groupNames.map((_, index) => found.indices?.groups?.[`g${index + 1}`]);
         if (matches.push([[found.index, found.index + found[0].length], ...groups]) >= count) break;
       }
     } catch {
-      throw new PatternError(`the pattern "${this.text}" is too complex to match`);
+      throw this.#tooComplex();
     }
     return matches;
   }

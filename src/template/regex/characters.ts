@@ -75,3 +75,9 @@ export function spellClass(members: readonly (Range | string)[], negated: boolea
   if (inside === '') return `[${negated ? '' : '^'}${UNICODE_WORD}]`;
   return negated ? `(?:(?![${inside}])[${UNICODE_WORD}])` : `(?:[${inside}]|[^${inside}${UNICODE_WORD}])`;
 }
+
+export const countCategories = (source: string): number => source.split(/\\p/i).length - 1;
+
+/** The same pattern without Unicode's categories, for a text that is all ASCII. */
+export const forAsciiText = (source: string): string =>
+  source.replaceAll(UNICODE_WORD, '\\w').replaceAll('\\p{Nd}', '\\d').replaceAll('\\P{Nd}', '\\D');

@@ -22,7 +22,6 @@ export const END_OF_LAST_LINE = '(?=\\n?$)';
 const MAX_DEPTH = 100;
 // Compiling cannot be interrupted, so size is what bounds it.
 const MAX_LENGTH = 16_384;
-const MAX_UNICODE_CATEGORIES = 1000;
 const CONTROL_ESCAPES: Record<string, number> = { a: 7, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
 
 const character = (source: string): Piece => ({ source, factor: 1, degree: 0, kind: 'character' });
@@ -56,7 +55,6 @@ class Translator {
     }
     const whole = this.#alternatives();
     if (this.#at < this.#text.length) this.#fail('unbalanced parenthesis');
-    if (whole.source.split(/\\p/i).length > MAX_UNICODE_CATEGORIES) this.#fail('too many uses of \\w, \\d and \\b');
     return { ...whole, groupNames: this.#groupNames, foldsCase: this.#foldsCase };
   }
 

@@ -10,9 +10,8 @@ import { codePoints } from './strings.ts';
 const STEPS_PER_MATCH = 5;
 
 function compile(source: string, flags = ''): Pattern {
-  const pattern = compilePattern(source, flags);
-  spend(pattern.compileCost / 10);
-  return pattern;
+  spend(source.length / 2);
+  return compilePattern(source, flags);
 }
 
 /** A `count` of zero asks for all. */
