@@ -24,6 +24,15 @@ export interface Member {
   readonly createdAt?: number;
 }
 
+export interface ExpandPeer {
+  /** The registered type's name. */
+  readonly type: string;
+  /** As given, with their marks. */
+  readonly properties: MapValue;
+  readonly metadata: Value;
+  readonly memo: JsonObject;
+}
+
 export interface ExpandContext {
   readonly name: string;
   /** The template that holds this resource. */
@@ -42,6 +51,10 @@ export interface ExpandContext {
   readonly timeoutSeconds: number | undefined;
   /** A fresh name for a member. */
   newName(): string;
+  /** Its create has not finished yet. */
+  readonly creating: boolean;
+  /** The resource that `get_resource` gave this value for. */
+  peer(reference: string): ExpandPeer | undefined;
 }
 
 export interface Batch {

@@ -57,6 +57,8 @@ export interface Peer {
   readonly id: string | undefined;
   readonly action: string;
   readonly status: string;
+  /** When its last action ended. */
+  readonly finishedAt?: number;
   readonly properties: JsonObject;
   readonly memo: Memo;
   /** For a composite: its child stack's current resources. */

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../runtime/json.ts';
+import type { ObjectContext } from './context.ts';
 
 export interface SoftwareConfig {
   readonly id: string;
@@ -19,7 +20,14 @@ export interface SoftwareConfigs {
   delete(id: string): Promise<void>;
 }
 
+/** How servers and other outside parties reach a resource. */
+export interface Guests {
+  /** Where a POST signals this resource: a signed URL that needs no token (`cfn`), or the one in Heat's API. */
+  signalUrl(ctx: ObjectContext, kind: 'cfn' | 'heat'): Promise<string>;
+}
+
 /** What types need besides the cloud. `stacks` supplies it, bound to the stack's project. */
 export interface Host {
   readonly configs: SoftwareConfigs;
+  readonly guests: Guests;
 }
