@@ -12,6 +12,9 @@ export function floatText(value: number): string {
   return Number.isInteger(value) ? `${value}.0` : String(value);
 }
 
+/** Python's order of strings, which is also that of their UTF-8 bytes; JavaScript's differs beyond U+FFFF. */
+export const byCodePoints = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));
+
 export interface JsonStyle {
   /** As Python's `json.dumps` writes: a space after `,` and `:`, and only ASCII. */
   readonly python?: boolean;
@@ -39,7 +42,7 @@ export function toJsonText(value: Value, { python = false, sortKeys = false }: J
         return `[${node.items.map(write).join(comma)}]`;
       case 'map': {
         const entries = [...node.entries];
-        if (sortKeys) entries.sort(([a], [b]) => (a < b ? -1 : 1));
+        if (sortKeys) entries.sort(([a], [b]) => byCodePoints(a, b));
         return `{${entries.map(([key, item]) => quote(key) + colon + write(item)).join(comma)}}`;
       }
       default:

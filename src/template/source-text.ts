@@ -14,11 +14,11 @@ export function placed(value: Value, span: Span): Value {
 /** Turns offsets in a file into spans. */
 export class SourceText {
   readonly text: string;
-  readonly #file: string;
+  readonly file: string;
   readonly #lineStarts = [0];
 
   constructor(file: string, text: string) {
-    this.#file = file;
+    this.file = file;
     this.text = normalizeText(text);
     for (let at = this.text.indexOf('\n'); at >= 0; at = this.text.indexOf('\n', at + 1)) this.#lineStarts.push(at + 1);
   }
@@ -34,6 +34,6 @@ export class SourceText {
     let stop = Math.min(end, starts[line + 1] ?? this.text.length);
     while (stop > start && this.text.charCodeAt(stop - 1) <= 32) stop--;
     const column = start - (starts[line] as number) + 1;
-    return { file: this.#file, line: line + 1, column, length: Math.max(1, stop - start) };
+    return { file: this.file, line: line + 1, column, length: Math.max(1, stop - start) };
   }
 }

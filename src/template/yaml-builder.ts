@@ -20,7 +20,6 @@ interface ParserState {
 
 const PLAIN = '?';
 const STANDARD_TAG = 'tag:yaml.org,2002:';
-const SEPARATION = /(?:[ \t\n]+|#.*)/y;
 
 // Every tag is let through unresolved: the builder gives them their meaning.
 const SCHEMA = FAILSAFE_SCHEMA.extend(
@@ -69,14 +68,14 @@ export class YamlBuilder {
     const start = this.#skipSeparation(this.#starts.pop() as number, state.position);
     const { result, tag, anchor } = state;
     if (result === null && tag === null && anchor === null) return;
-    const span = this.#source.span(start, state.position);
     // The parser reads a node as a possible key first, and then reports it again as what it turned out to be.
-    const again = result === this.#last.index && start === this.#last.start;
-    const index = again ? this.#last.index : this.#nodes.push(placed(this.#read(state, span), span)) - 1;
+    if (result === this.#last.index && start === this.#last.start) return;
+    const span = this.#source.span(start, state.position);
+    const index = this.#nodes.push(placed(this.#read(state, start, span), span)) - 1;
     if (index + this.#aliased > this.#limits.valueNodes) this.#refuse(tooManyValues(this.#limits), span);
     if (result === '<<' && tag === PLAIN) this.#mergeKeys.add(index);
     if (anchor !== null) {
-      if ((this.#anchors.get(anchor) ?? start) !== start) {
+      if (this.#anchors.has(anchor) && this.#anchors.get(anchor) !== start) {
         this.#report.error('yaml-syntax', `the anchor "${anchor}" is defined twice`, span);
       }
       this.#anchors.set(anchor, start);
@@ -88,21 +87,34 @@ export class YamlBuilder {
 
   #skipSeparation(from: number, end: number): number {
     let at = from;
-    SEPARATION.lastIndex = at;
-    while (at < end && SEPARATION.test(this.#source.text)) at = SEPARATION.lastIndex;
+    const { text } = this.#source;
+    while (at < end && (text.charCodeAt(at) <= 32 || text[at] === '#')) {
+      at = text[at] === '#' ? text.indexOf('\n', at) + 1 || end : at + 1;
+    }
     return at < end ? at : from;
   }
 
-  #read({ result, kind, tag }: ParserState, span: Span): Value {
+  #read({ result, kind, tag, position }: ParserState, start: number, span: Span): Value {
     let value: Value;
     if (typeof result === 'number') value = kind === null ? this.#alias(result, span) : this.#node(result);
     else if (tag === PLAIN) return this.#plain(result as string, span);
     else if (kind === 'sequence') value = list((result as unknown[]).map((item) => this.#node(item, span)));
     else if (kind === 'mapping') value = this.#map(result as object);
-    else if (typeof result === 'string') value = string(result);
+    else if (typeof result === 'string') value = string(this.#asWritten(result, start, position));
     else if (result === null) value = NULL;
     else value = this.#report.error('yaml-syntax', 'an alias cannot be used inside its own anchor', span) ?? NULL;
-    return tag === null || tag === '!' ? value : this.#tagged(value, tag, span);
+    return tag === null ? value : this.#tagged(value, tag, span);
+  }
+
+  /** The parser gives a file's last line a line end if it has none, which must not become part of a block of text. */
+  #asWritten(scalar: string, start: number, end: number): string {
+    const { text } = this.#source;
+    const added =
+      end > text.length &&
+      /^(?:[&!]\S*\s+)*[|>]/.test(text.slice(start)) &&
+      scalar.endsWith(`${text.at(-1)}\n`) &&
+      !text.endsWith('\n');
+    return added ? scalar.slice(0, -1) : scalar;
   }
 
   #alias(index: number, span: Span): Value {
@@ -123,6 +135,7 @@ export class YamlBuilder {
   }
 
   #tagged(value: Value, tag: string, span: Span): Value {
+    if (tag === '!') return value.kind === 'string' ? resolvePlain(value.value) : value;
     const type = tag.startsWith(STANDARD_TAG) ? tag.slice(STANDARD_TAG.length) : '';
     if ((type === 'seq' && value.kind === 'list') || (type === 'map' && value.kind === 'map')) return value;
     const isScalar = value.kind !== 'list' && value.kind !== 'map';

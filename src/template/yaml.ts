@@ -34,8 +34,37 @@ function readJson(source: SourceText, limits: Limits): Checked<Value> | undefine
   }
 }
 
+/** Characters that may be parsed again, in all, to get past lines that are indented too little. */
+const REPAIR_BUDGET = 2_000_000;
+
+/** Heat's parser allows a `|` under its key, and text inside brackets, to stand further left than YAML does. */
+function indentFurther({ text }: SourceText, { mark, reason }: YAMLException): string | undefined {
+  const at = mark?.position ?? 0;
+  if (!/^ *$/.test(text.slice(text.lastIndexOf('\n', at - 1) + 1, at))) return undefined;
+  const blanks = /[|>]/.test(text[at] ?? '') ? 1 : reason.startsWith('missed comma') ? 40 : 0;
+  return blanks > 0 ? text.slice(0, at) + ' '.repeat(blanks) + text.slice(at) : undefined;
+}
+
+function readDocuments(original: SourceText, limits: Limits): Checked<Value[]> {
+  let source = original;
+  let firstError: unknown;
+  for (let spent = 0, line = -1; ; spent += source.text.length) {
+    const report = new Report();
+    try {
+      return report.with(new YamlBuilder(source, limits, report).documents());
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      firstError ??= error;
+      const repaired = spent < REPAIR_BUDGET && error.mark?.line !== line ? indentFurther(source, error) : undefined;
+      if (repaired === undefined) throw firstError;
+      line = error.mark.line;
+      source = new SourceText(source.file, repaired);
+    }
+  }
+}
+
 function readYaml(source: SourceText, limits: Limits, report: Report): Value {
-  const documents = new YamlBuilder(source, limits, report).documents();
+  const documents = report.take(readDocuments(source, limits));
   if (documents.length > 1) {
     const span = documents[1]?.span ?? source.span(source.text.lastIndexOf('\n---') + 1, source.text.length);
     report.error('yaml-syntax', 'the file holds more than one YAML document', span, 'remove the "---" between them');

@@ -1,5 +1,5 @@
 import { createHash, getHashes } from 'node:crypto';
-import { toJsonText } from '../json-text.ts';
+import { byCodePoints, toJsonText } from '../json-text.ts';
 import type { Limits } from '../limits.ts';
 import { codePointLength, isTruthy, pythonText, toInteger } from '../python.ts';
 import { kindOf } from '../report.ts';
@@ -52,7 +52,9 @@ function substitute(
   replacements: ReadonlyMap<string, string>,
   limits: Limits,
 ): { text: string; missing: string[] } {
-  const placeholders = [...replacements.keys()].sort().sort((a, b) => codePointLength(b) - codePointLength(a));
+  const placeholders = [...replacements.keys()].sort(
+    (a, b) => codePointLength(b) - codePointLength(a) || byCodePoints(a, b),
+  );
   // Pieces at even positions are the template's own text; those at odd positions have been put in.
   let pieces = [template];
   let length = template.length;
