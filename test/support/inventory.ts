@@ -1,0 +1,110 @@
+import type { Cloud, RequestOptions, ServiceName } from '../../src/openstack/cloud.ts';
+import { hasStatus } from '../../src/openstack/errors.ts';
+import { listKeyOf } from '../../src/openstack/find.ts';
+
+type Listed = Readonly<Record<string, unknown>>;
+
+interface Source {
+  readonly service: ServiceName;
+  readonly path: string;
+  readonly key?: string;
+  readonly query?: (projectId: string) => RequestOptions['query'];
+  /** Objects of the whole cloud, which only administrators make. */
+  readonly global?: boolean;
+}
+
+const ofProject = (project_id: string): RequestOptions['query'] => ({ project_id });
+
+const each = (service: ServiceName, paths: string, options: Partial<Source> = {}): Source[] =>
+  paths.split(' ').map((path) => ({ service, path, ...options }));
+
+const SOURCES: readonly Source[] = [
+  ...each('nova', '/servers'),
+  { service: 'nova', path: '/os-keypairs', key: 'keypairs' },
+  { service: 'nova', path: '/os-server-groups', key: 'server_groups' },
+  { service: 'nova', path: '/flavors', query: () => ({ is_public: 'None' }), global: true },
+  { service: 'nova', path: '/os-aggregates', key: 'aggregates', global: true },
+  ...each('cinder', '/volumes /snapshots /backups'),
+  { service: 'cinder', path: '/types', key: 'volume_types', query: () => ({ is_public: 'None' }), global: true },
+  { service: 'cinder', path: '/qos-specs', global: true },
+  ...each(
+    'neutron',
+    '/networks /subnets /ports /routers /floatingips /security-groups /security-group-rules /subnetpools /address-scopes /trunks /rbac-policies /qos/policies',
+    { query: ofProject },
+  ),
+  { service: 'glance', path: '/images', query: (owner) => ({ owner }) },
+  ...each('octavia', '/lbaas/loadbalancers /lbaas/listeners /lbaas/pools /lbaas/healthmonitors', { query: ofProject }),
+  ...each('octavia', '/lbaas/flavors /lbaas/flavorprofiles', { global: true }),
+  { service: 'octavia', path: '/lbaas/availabilityzones', key: 'availability_zones', global: true },
+  { service: 'octavia', path: '/lbaas/availabilityzoneprofiles', key: 'availability_zone_profiles', global: true },
+  ...each('designate', '/zones'),
+  ...each('barbican', '/secrets /containers /orders'),
+  ...each('keystone', '/domains /projects /users /groups /roles /regions /services /endpoints', { global: true }),
+];
+
+async function listOf(cloud: Cloud, { service, path, key = listKeyOf(path), query }: Source): Promise<Listed[]> {
+  if (!(await cloud.has(service))) return [];
+  const options = { query: query?.((await cloud.identity()).projectId) };
+  try {
+    return await cloud.service(service).list<Listed>(path, key, options);
+  } catch (error) {
+    // The cloud lacks this extension, or keeps it for administrators.
+    if (hasStatus(error, 403, 404)) return [];
+    throw error;
+  }
+}
+
+/** Swift and Aodh answer with bare lists. */
+async function bareList(
+  cloud: Cloud,
+  service: ServiceName,
+  path: string,
+  query?: RequestOptions['query'],
+): Promise<Listed[]> {
+  if (!(await cloud.has(service))) return [];
+  const listed = await cloud.service(service).get<Listed[] | string>(path, { query });
+  return Array.isArray(listed) ? listed : [];
+}
+
+function describe(kind: string, item: Listed): string {
+  const object = (item.keypair ?? item) as Listed;
+  const id = object.id ?? object.alarm_id ?? object.secret_ref ?? object.container_ref ?? object.order_ref;
+  return [kind, id, object.name].filter(Boolean).join(' ');
+}
+
+/** Neutron makes these by itself, on a project's first use and whenever a subnet wants DHCP. */
+function withoutNeutronsOwn(items: readonly Listed[], defaultGroups: ReadonlySet<unknown>): Listed[] {
+  return items.filter(
+    ({ id, security_group_id, device_owner }) =>
+      !defaultGroups.has(id) && !defaultGroups.has(security_group_id) && device_owner !== 'network:dhcp',
+  );
+}
+
+/**
+ * The project's objects as its APIs list them, one sorted line each. Objects of the whole cloud, such as flavors and
+ * users, are included only if they mention `globalsNamed`, because others may be making their own meanwhile.
+ */
+export async function inventoryOf(cloud: Cloud, globalsNamed?: string): Promise<string[]> {
+  const { projectId } = await cloud.identity();
+  const sources = SOURCES.filter(({ global }) => !global || globalsNamed !== undefined);
+  const lists = new Map<string, Listed[]>();
+  await Promise.all([
+    ...sources.map(async (source) => {
+      const items = await listOf(cloud, source);
+      const mentions = (item: Listed): boolean => JSON.stringify(item).includes(globalsNamed ?? '');
+      lists.set(source.service + source.path, source.global ? items.filter(mentions) : items);
+    }),
+    bareList(cloud, 'swift', '/', { format: 'json' }).then((items) => lists.set('swift/containers', items)),
+    bareList(cloud, 'aodh', '/alarms').then((items) =>
+      lists.set(
+        'aodh/alarms',
+        items.filter(({ project_id }) => project_id === projectId),
+      ),
+    ),
+  ]);
+  const groups = lists.get('neutron/security-groups') ?? [];
+  const defaultGroups = new Set(groups.filter(({ name }) => name === 'default').map(({ id }) => id));
+  return [...lists]
+    .flatMap(([kind, items]) => withoutNeutronsOwn(items, defaultGroups).map((item) => describe(kind, item)))
+    .sort();
+}
