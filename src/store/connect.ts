@@ -1,6 +1,5 @@
-import { type Database, type DatabaseOptions, isPostgresUrl } from './database.ts';
+import { type Database, type DatabaseOptions, isPostgresUrl, StoreSettingError } from './database.ts';
 import { migrate } from './migrations.ts';
-import { StoreError } from './store.ts';
 
 const PATIENCE_MILLISECONDS = 30_000;
 
@@ -13,7 +12,7 @@ async function openDatabase({ location, clock, patienceMilliseconds }: DatabaseO
   const scheme = /^([a-z][a-z0-9+]*):\/\//i.exec(location)?.[1];
   if (scheme || location === '') {
     const given = scheme ? `a ${scheme}:// URL` : 'an empty name';
-    throw new StoreError(`The state must be a file or a postgres:// URL, not ${given}.`);
+    throw new StoreSettingError(`The state must be a file or a postgres:// URL, not ${given}.`);
   }
   const { openSqlite } = await clock.during(import('./sqlite.ts'));
   return openSqlite(location, clock, patience);

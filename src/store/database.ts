@@ -1,6 +1,6 @@
 import type { Expression, Kysely, SqlBool } from 'kysely';
 import type { Clock } from '../runtime/clock.ts';
-import type { ChangeListener } from './store.ts';
+import { type ChangeListener, StoreError } from './store.ts';
 import type { Tables } from './tables.ts';
 
 export type Sql = Kysely<Tables>;
@@ -35,6 +35,9 @@ export interface DatabaseOptions {
   /** How long a locked or unreachable database is waited for. Default: 30 seconds. */
   readonly patienceMilliseconds?: number;
 }
+
+/** The location or the key that was given is at fault, not the database. */
+export class StoreSettingError extends StoreError {}
 
 export const IN_MEMORY = ':memory:';
 

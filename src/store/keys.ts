@@ -12,7 +12,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { errorCode, errorText, IN_MEMORY, isPostgresUrl } from './database.ts';
+import { errorCode, errorText, IN_MEMORY, isPostgresUrl, StoreSettingError } from './database.ts';
 import { StoreError } from './store.ts';
 
 const KEY_BYTES = 32;
@@ -40,7 +40,9 @@ function parseKeys(text: string, name: string): Buffer[] {
   const words = text.match(/[^\s,]+/g) ?? [];
   const keys = words.map((word) => Buffer.from(word, /^[0-9a-f]{64}$/i.test(word) ? 'hex' : 'base64'));
   if (keys.length === 0 || keys.some((key) => key.length !== KEY_BYTES)) {
-    throw new StoreError(`Cannot use ${name}: a key is 32 bytes in base64 or hex, as from "openssl rand -base64 32".`);
+    throw new StoreSettingError(
+      `Cannot use ${name}: a key is 32 bytes in base64 or hex, as from "openssl rand -base64 32".`,
+    );
   }
   return keys;
 }
@@ -83,7 +85,9 @@ function keysInFile(path: string): KeySource {
       return readFileSync(path, 'utf8');
     } catch (error) {
       const trouble = errorCode(error) === 'ENOENT' ? 'is missing' : `cannot be read (${errorText(error)})`;
-      throw new StoreError(`The state is encrypted, and ${name} ${trouble}. Put it back, or name where the key is.`);
+      throw new StoreSettingError(
+        `The state is encrypted, and ${name} ${trouble}. Put it back, or name where the key is.`,
+      );
     }
   };
   const load = (): Buffer[] => parseKeys(read(), name);
@@ -100,12 +104,18 @@ function keysInFile(path: string): KeySource {
   };
 }
 
-export function keySource(location: string, { key, keyFile }: KeyOptions): KeySource {
-  if (key !== undefined) return givenKeys(parseKeys(key, 'the given key'));
-  if (keyFile !== undefined) return keysInFile(keyFile);
+/** The file that holds a state's keys, if one does. */
+export function keyFileOf(location: string, { key, keyFile }: KeyOptions): string | undefined {
+  if (key !== undefined) return undefined;
+  return keyFile ?? (location === IN_MEMORY || isPostgresUrl(location) ? undefined : `${location}.key`);
+}
+
+export function keySource(location: string, options: KeyOptions): KeySource {
+  const file = keyFileOf(location, options);
+  if (file !== undefined) return keysInFile(file);
+  if (options.key !== undefined) return givenKeys(parseKeys(options.key, 'the given key'));
   if (location === IN_MEMORY) return givenKeys([randomBytes(KEY_BYTES)]);
-  if (isPostgresUrl(location)) {
-    throw new StoreError('A PostgreSQL state needs a key or a key file, the same for every process that shares it.');
-  }
-  return keysInFile(`${location}.key`);
+  throw new StoreSettingError(
+    'A PostgreSQL state needs a key or a key file, the same for every process that shares it.',
+  );
 }

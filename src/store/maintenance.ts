@@ -1,12 +1,11 @@
 import { existsSync, rmSync } from 'node:fs';
 import { sql as raw } from 'kysely';
 import { connect } from './connect.ts';
-import { type Database, isPostgresUrl, type Sql } from './database.ts';
+import { type Database, isPostgresUrl, type Sql, StoreSettingError } from './database.ts';
 import { insertRows } from './insert-rows.ts';
 import { keySource } from './keys.ts';
 import type { StoreOptions } from './open.ts';
 import { selectRows } from './queries.ts';
-import { StoreError } from './store.ts';
 import { SEALED_TABLES, SEQUENCED_TABLES, type SequencedTable } from './tables.ts';
 import { unlock } from './vault.ts';
 
@@ -24,7 +23,8 @@ async function using<T>(options: StoreOptions, work: (database: Database) => Pro
 }
 
 function requireState(location: string): void {
-  if (!isPostgresUrl(location) && !existsSync(location)) throw new StoreError(`There is no state at ${location}.`);
+  if (!isPostgresUrl(location) && !existsSync(location))
+    throw new StoreSettingError(`There is no state at ${location}.`);
 }
 
 async function pageAfter<Row>(sql: Sql, table: SequencedTable, last: number): Promise<(Row & { sequence: number })[]> {
@@ -34,7 +34,9 @@ async function pageAfter<Row>(sql: Sql, table: SequencedTable, last: number): Pr
 async function copyTables(from: Sql, target: Database, to: Sql): Promise<RowCounts> {
   for (const table of ['stacks', 'documents'] as const) {
     if (await to.selectFrom(table).select('id').limit(1).executeTakeFirst()) {
-      throw new StoreError(`${target.name} already holds ${table}, and is never overwritten. Name an empty state.`);
+      throw new StoreSettingError(
+        `${target.name} already holds ${table}, and is never overwritten. Name an empty state.`,
+      );
     }
   }
   const counts: RowCounts = { secrets: 0, stacks: 0, instances: 0, documents: 0, inbox: 0, events: 0 };

@@ -1,6 +1,6 @@
 import { CompiledQuery } from 'kysely';
 import type { Database, Sql } from './database.ts';
-import { StoreError } from './store.ts';
+import { StoreSettingError } from './database.ts';
 
 interface Dialect {
   readonly sequence: string;
@@ -64,7 +64,7 @@ async function storedFormat(database: Database, sql: Sql): Promise<number> {
   const applied = await sql.selectFrom('brazier_format').select('version').execute();
   const format = Math.max(...applied.map(({ version }) => version));
   if (format > MIGRATIONS.length) {
-    throw new StoreError(
+    throw new StoreSettingError(
       `The state ${database.name} is in format ${format}, written by a newer Brazier; ` +
         `this one reads up to format ${MIGRATIONS.length}. Upgrade Brazier.`,
     );

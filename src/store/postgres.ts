@@ -1,7 +1,15 @@
 import { type Expression, Kysely, PostgresDialect, type RawBuilder, type SqlBool, sql } from 'kysely';
 import { type Clock, systemClock } from '../runtime/clock.ts';
 import { systemRandom } from '../runtime/random.ts';
-import { type Database, errorCode, errorText, type Notice, type Sql, type Work } from './database.ts';
+import {
+  type Database,
+  errorCode,
+  errorText,
+  type Notice,
+  type Sql,
+  StoreSettingError,
+  type Work,
+} from './database.ts';
 import { hearChannel } from './postgres-notices.ts';
 import { createPool, isPassing } from './postgres-pool.ts';
 import { type ChangeListener, StoreError } from './store.ts';
@@ -27,7 +35,7 @@ function explain(error: unknown, name: string): unknown {
     return fail(`The state ${name} cannot be written: its disk is full. What was recorded is whole: free some space.`);
   }
   if (!code || STATEMENT_FAULTS.test(code)) return error;
-  return fail(`The state ${name} cannot be used: ${errorText(error)}.`);
+  return new StoreSettingError(`The state ${name} cannot be used: ${errorText(error)}.`);
 }
 
 class PostgresDatabase implements Database {
@@ -171,6 +179,6 @@ export async function openPostgres(url: string, clock: Clock, patience: number):
   } catch (error) {
     await database.close();
     if (error instanceof StoreError) throw error;
-    throw new StoreError(`The state ${database.name} cannot be used: ${errorText(error)}.`);
+    throw new StoreSettingError(`The state ${database.name} cannot be used: ${errorText(error)}.`);
   }
 }

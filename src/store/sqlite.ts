@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { CompiledQuery, type Expression, Kysely, type SqlBool, SqliteDialect, sql } from 'kysely';
 import type { Clock } from '../runtime/clock.ts';
-import { type Database, errorCode, errorText, IN_MEMORY, type Sql, type Work } from './database.ts';
+import { type Database, errorCode, errorText, IN_MEMORY, type Sql, StoreSettingError, type Work } from './database.ts';
 import { StoreError } from './store.ts';
 import type { Tables } from './tables.ts';
 
@@ -26,12 +26,14 @@ function explain(error: unknown, path: string): unknown {
     );
   }
   if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
-    return fail(
+    return new StoreSettingError(
       `${path} is damaged or is not a Brazier state (${errorText(error)}). Check the path, or restore a backup.`,
     );
   }
   if (/^(SQLITE_(CANTOPEN|READONLY|PERM)|E[A-Z]+$)/.test(code)) {
-    return fail(`The state ${path} cannot be used (${errorText(error)}). Check the path and its permissions.`);
+    return new StoreSettingError(
+      `The state ${path} cannot be used (${errorText(error)}). Check the path and its permissions.`,
+    );
   }
   return error;
 }
@@ -40,7 +42,7 @@ function createPrivately(path: string): void {
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   // Closing any descriptor of a file drops this process's locks on it, so an existing state is never opened here.
   if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
-  if (!statSync(path).isFile()) throw new StoreError(`The state must be a file, and ${path} is not one.`);
+  if (!statSync(path).isFile()) throw new StoreSettingError(`The state must be a file, and ${path} is not one.`);
 }
 
 /** SQLite gives new side files the mode of the main one. */
@@ -78,7 +80,7 @@ class SqliteDatabase implements Database {
         )
         .get() as { id: number; tables: number };
       if (id !== APPLICATION_ID && tables > 0) {
-        throw new StoreError(`${this.name} is another program's database, not a Brazier state. Check the path.`);
+        throw new StoreSettingError(`${this.name} is another program's database, not a Brazier state. Check the path.`);
       }
       keepPrivate(this.name);
       this.#handle.exec('pragma journal_mode = WAL; pragma synchronous = FULL; pragma fullfsync = ON');

@@ -8,6 +8,7 @@ import {
 } from 'node:crypto';
 import type { JsonObject } from '../runtime/json.ts';
 import type { Database } from './database.ts';
+import { StoreSettingError } from './database.ts';
 import type { KeySource } from './keys.ts';
 import { StoreError } from './store.ts';
 
@@ -77,7 +78,7 @@ export class Vault {
     if (!find()) this.reload();
     const key = find();
     if (key) return key;
-    throw new StoreError(
+    throw new StoreSettingError(
       `The state is encrypted with another key (id ${id.toString('hex')}) than ${this.#source.name}. ` +
         'Use the key that it was written with.',
     );

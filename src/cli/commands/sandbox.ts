@@ -1,0 +1,39 @@
+import { once } from 'node:events';
+import { listenSandbox } from '../../sandbox/listen.ts';
+import { openKeptSandbox } from '../../stacks/open-cloud.ts';
+import { IN_MEMORY } from '../../store/database.ts';
+import type { Context, FormatOptions } from '../context.ts';
+import { UsageError } from '../exit.ts';
+import { parseListenAddress } from '../listen-address.ts';
+import { indent, strong } from '../render/text.ts';
+
+function yaml(data: object): string {
+  const line = ([key, value]: [string, unknown]): string =>
+    typeof value === 'object' && value !== null ? `${key}:\n${indent(yaml(value), 2)}` : `${key}: ${value}`;
+  return Object.entries(data).map(line).join('\n');
+}
+
+export async function sandbox(
+  context: Context,
+  options: FormatOptions & { readonly listen: string; readonly fresh?: boolean },
+): Promise<void> {
+  const address = parseListenAddress(options.listen);
+  const cloud = await openKeptSandbox(options.fresh ? { ...context.settings, state: IN_MEMORY } : context.settings);
+  try {
+    const { url, close } = await listenSandbox(cloud, address).catch((error: Error) => {
+      throw new UsageError(
+        `The sandbox cannot listen on ${options.listen} (${error.message}). Choose another --listen.`,
+      );
+    });
+    // None is called "sandbox", which Brazier would take for the one in its own process.
+    const clouds = { 'sandbox-demo': cloud.credentials('demo', url), 'sandbox-admin': cloud.credentials('admin', url) };
+    await context.report(options, { clouds }, () => yaml({ clouds }));
+    context.say(
+      `The sandbox is listening on ${strong(url)}; what it printed is a clouds.yaml for it. Ctrl-C stops it.`,
+    );
+    if (!context.signal.aborted) await once(context.signal, 'abort');
+    await close();
+  } finally {
+    cloud.close();
+  }
+}

@@ -1,0 +1,90 @@
+import type { Clock } from '../runtime/clock.ts';
+import type { OpenStacks } from '../stacks/open.ts';
+import type { Stacks } from '../stacks/stacks.ts';
+import type { Io, OutputStream } from './io.ts';
+import { displayable, displayableJson, faint } from './render/text.ts';
+import { commandLine, type GlobalOptions, readSettings, type Settings } from './settings.ts';
+
+export interface FormatOptions {
+  readonly format?: string;
+}
+
+/** What a command works with: its settings, its stacks, and the only ways to write to the user. */
+export class Context {
+  readonly io: Io;
+  readonly env: Io['env'];
+  readonly cwd: string;
+  readonly clock: Clock;
+  readonly signal: AbortSignal;
+  readonly debug: boolean;
+  /** The stack whose operation would be left unfinished if the command stopped now. */
+  unfinished: string | undefined;
+  /** The files in hand, by name, from which diagnostics quote their lines. */
+  texts: ReadonlyMap<string, string> = new Map();
+  readonly #flags: GlobalOptions;
+  #opened: Promise<OpenStacks> | undefined;
+
+  constructor(io: Io, flags: GlobalOptions) {
+    this.io = io;
+    this.env = io.env;
+    this.cwd = io.cwd;
+    this.clock = io.clock;
+    this.signal = io.signal;
+    this.debug = flags.debug === true;
+    this.#flags = flags;
+  }
+
+  get settings(): Settings {
+    return { ...readSettings(this.io, this.#flags), debug: this.debug ? (line) => this.say(faint(line)) : undefined };
+  }
+
+  /** Opens the state and the cloud, once; they are closed when the command ends. */
+  open(): Promise<OpenStacks> {
+    this.#opened ??= this.clock.during(import('../stacks/open.ts')).then(({ openStacks }) => openStacks(this.settings));
+    return this.#opened;
+  }
+
+  async stacks(): Promise<Stacks> {
+    return (await this.open()).stacks;
+  }
+
+  async close(): Promise<void> {
+    // A failure to open has been reported by whoever asked for it.
+    await (await this.#opened?.catch(() => undefined))?.close();
+  }
+
+  /** Progress, questions and errors. */
+  say(text: string): void {
+    this.io.stderr.write(`${this.displayable(text, this.io.stderr)}\n`);
+  }
+
+  /** Results. */
+  print(text: string): void {
+    this.io.stdout.write(`${this.displayable(text, this.io.stdout)}\n`);
+  }
+
+  async printJson(data: unknown, indent = 2): Promise<void> {
+    const { jsonText } = await this.clock.during(import('../stacks/json-text.ts'));
+    this.io.stdout.write(`${displayableJson(jsonText(data, indent))}\n`);
+  }
+
+  /** Prints a result in the format that was asked for. */
+  async report({ format }: FormatOptions, data: unknown, render: () => string): Promise<void> {
+    if (format === 'json') return this.printJson(data);
+    const text = render();
+    if (text) this.print(text);
+  }
+
+  displayable(text: string, stream: OutputStream): string {
+    return displayable(text, this.isTerminal(stream) && !this.env.NO_COLOR);
+  }
+
+  isTerminal(stream: OutputStream): boolean {
+    return stream.isTTY === true && this.env.TERM !== 'dumb';
+  }
+
+  /** A command for the user to run next. */
+  command(...words: string[]): string {
+    return commandLine(words, this.#flags);
+  }
+}

@@ -1,0 +1,38 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { decodeText } from '../runtime/decode-text.ts';
+import type { Json } from '../runtime/json.ts';
+import type { Context } from './context.ts';
+import { UsageError } from './exit.ts';
+
+/** "no such file or directory", from Node's "ENOENT: no such file or directory, open '…'". */
+function cause(error: unknown): string {
+  return (error as Error).message.replace(/^E[A-Z]+: ([^,]*).*/s, '$1');
+}
+
+export function readText({ cwd }: Context, file: string): string {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(resolve(cwd, file));
+  } catch (error) {
+    throw new UsageError(`${file} cannot be read: ${cause(error)}.`);
+  }
+  return decodeText(bytes, file);
+}
+
+export function parseJson(text: string, origin: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new UsageError(`${origin} is not JSON: ${cause(error)}.`);
+  }
+}
+
+/** Never overwrites, and returns once the text is on disk. */
+export function writeNewFile({ cwd }: Context, file: string, text: string, mode = 0o666): void {
+  try {
+    writeFileSync(resolve(cwd, file), text, { flag: 'wx', mode, flush: true });
+  } catch (error) {
+    throw new UsageError(`${file} cannot be written: ${cause(error)}.`);
+  }
+}

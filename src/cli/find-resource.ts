@@ -1,0 +1,14 @@
+import type { Stacks } from '../stacks/stacks.ts';
+
+/** Follows a path such as `workers/0/server` to the nested stack that has the resource. */
+export async function findResource(
+  stacks: Stacks,
+  name: string,
+  path: string,
+): Promise<[stack: string, resource: string]> {
+  const nestedDepth = path.split('/').length - 1;
+  const members = nestedDepth > 0 ? await stacks.resources(name, { nestedDepth }) : [];
+  const found = members.find((member) => member.path.join('/') === path);
+  // What is not found is left for the use case to refuse.
+  return found ? [found.stack_id, found.resource_name] : [name, path];
+}

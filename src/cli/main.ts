@@ -1,0 +1,37 @@
+#!/usr/bin/env node
+import { systemClock } from '../runtime/clock.ts';
+import { systemRandom } from '../runtime/random.ts';
+import { EXIT } from './exit.ts';
+import { run } from './run.ts';
+
+const interruption = new AbortController();
+for (const name of ['SIGINT', 'SIGTERM'] as const) {
+  // Stopping at once is always safe, so a second signal does.
+  process.on(name, () => (interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort()));
+}
+
+let outputLost = false;
+// A reader that goes away (`| head`) must not stop an operation half way.
+process.stderr.on('error', () => {});
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code === 'EPIPE' || outputLost) return;
+  outputLost = true;
+  process.stderr.write(`error: the output cannot be written (${error.message})\n`);
+});
+
+const status = await run(process.argv.slice(2), {
+  env: process.env,
+  cwd: process.cwd(),
+  get stdin() {
+    return process.stdin;
+  },
+  stdout: process.stdout,
+  stderr: process.stderr,
+  signal: interruption.signal,
+  clock: systemClock,
+  random: systemRandom,
+});
+
+// Idle connections and abandoned requests would keep the process alive, so it exits once its output is out.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
+process.exit(status || (outputLost ? EXIT.failed : EXIT.done));

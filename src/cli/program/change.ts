@@ -1,0 +1,75 @@
+import type { Option } from 'commander';
+import { format, option, type Program, repeatable, wholeNumber, yes } from './program.ts';
+
+export function inputOptions(): Option[] {
+  return [
+    repeatable('-e, --environment <file>', 'an environment file or URL; later ones win'),
+    repeatable('--parameter <key=value>', "a parameter's value; several may be joined with semicolons"),
+    repeatable('--parameter-file <key=file>', "a parameter's value, read from a file"),
+  ];
+}
+
+export const templateOption = (): Option => option('-t, --template <file>', 'the template: a file or a URL');
+
+function sourceOptions(): Option[] {
+  return [
+    templateOption(),
+    ...inputOptions(),
+    option('--existing', "keep the stack's template, environments and parameters, except those given"),
+  ];
+}
+
+export function runOptions(): Option[] {
+  return [
+    wholeNumber('--timeout <minutes>', 'fail if it takes longer (default: as before, else 60)', 1),
+    option('--rollback', 'roll back if it fails'),
+    option('--no-rollback', 'leave it as it is if it fails (default: as before, else this)'),
+    option('--tags <a,b>', "the stack's tags"),
+  ];
+}
+
+export function declareChanges(program: Program): void {
+  const commands = () => import('../commands/change.ts');
+  program.section('Change a stack');
+  program.add({
+    usage: 'up <name>',
+    summary: 'Create or update a stack, or carry on an interrupted operation',
+    details: 'It asks before destroying anything, and destroys no more than was approved.',
+    options: [...sourceOptions(), ...runOptions(), yes(), format()],
+    examples: [
+      'up web -t stack.yaml --os-cloud sandbox',
+      'up web -t stack.yaml -e production.yaml --parameter image=fedora --rollback --yes',
+      'up web --existing --parameter flavor=m1.medium',
+    ],
+    load: async () => (await commands()).up,
+  });
+  program.add({
+    usage: 'plan <name>',
+    summary: 'Show what "up" will and may do, changing nothing',
+    options: [...sourceOptions(), option('--properties', 'also show the properties of new resources'), format()],
+    examples: ['plan web -t stack.yaml --parameter image=fedora', 'plan web -t stack.yaml -f json'],
+    load: async () => (await commands()).plan,
+  });
+  program.add({
+    usage: 'down <name>',
+    summary: 'Delete a stack and its resources',
+    options: [yes(), format()],
+    examples: ['down web', 'down web --yes'],
+    load: async () => (await commands()).down,
+  });
+  program.add({
+    usage: 'rollback <name>',
+    summary: 'Go back to the last template and parameters that were applied in full',
+    options: [yes(), format()],
+    examples: ['rollback web'],
+    load: async () => (await commands()).rollback,
+  });
+  program.add({
+    usage: 'drift <name>',
+    summary: 'Compare a stack with the live cloud',
+    details: 'The exit status is 3 if they differ.',
+    options: [option('--repair', 'bring the cloud back in line with the stack'), yes(), format()],
+    examples: ['drift web', 'drift web --repair'],
+    load: async () => (await commands()).drift,
+  });
+}

@@ -1,0 +1,87 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Context } from '../context.ts';
+import type { GlobalOptions } from '../settings.ts';
+
+/** Takes the context, the command's arguments in order, and its options. It may return an exit status. */
+export type Handler = (context: Context, ...input: never[]) => Promise<number | undefined> | Promise<void>;
+
+export interface Invocation {
+  readonly globals: GlobalOptions;
+  /** It watches `context.signal` and ends by itself; any other command is cut short by the signal. */
+  readonly isServer: boolean;
+  perform(context: Context): Promise<number | undefined>;
+}
+
+export interface Declaration {
+  /** The name and the arguments: `up <name>`. */
+  readonly usage: string;
+  readonly summary: string;
+  /** Further paragraphs of the help. */
+  readonly details?: string;
+  readonly options?: readonly Option[];
+  /** Without the leading `brazier`. */
+  readonly examples: readonly string[];
+  /** Imports the handler. Only the command that is run is ever loaded. */
+  readonly load: () => Promise<Handler>;
+  readonly isServer?: boolean;
+  readonly hidden?: boolean;
+}
+
+/** A command with subcommands. */
+export class Program {
+  readonly command: Command;
+  readonly #choose: (invocation: Invocation) => void;
+
+  constructor(command: Command, choose: (invocation: Invocation) => void) {
+    this.command = command;
+    this.#choose = choose;
+  }
+
+  /** Commands that are added from now on are listed under this heading. */
+  section(heading: string): void {
+    this.command.commandsGroup(`${heading}:`);
+  }
+
+  add({ usage, summary, details, options = [], examples, load, isServer = false, hidden }: Declaration): void {
+    const command = this.command.command(usage, { hidden }).summary(summary);
+    command.description(details ? `${summary}.\n\n${details}` : `${summary}.`);
+    for (const option of options) command.addOption(option);
+    command.addHelpText('after', examplesText(examples));
+    command.action(() => {
+      const input = [...command.processedArgs, command.opts()] as never[];
+      const perform = async (context: Context): Promise<number | undefined> => {
+        const handler = await context.clock.during(load());
+        return (await handler(context, ...input)) ?? undefined;
+      };
+      this.#choose({ globals: command.optsWithGlobals(), isServer, perform });
+    });
+  }
+
+  group(name: string, summary: string): Program {
+    return new Program(this.command.command(name).description(summary), this.#choose);
+  }
+}
+
+export function examplesText(examples: readonly string[]): string {
+  return `\nExamples:\n${examples.map((example) => `  brazier ${example}`).join('\n')}`;
+}
+
+export const option = (flags: string, description: string): Option => new Option(flags, description);
+
+export function repeatable(flags: string, description: string): Option {
+  return option(flags, `${description} (repeatable)`).argParser((value, earlier: string[] = []) => [...earlier, value]);
+}
+
+export function wholeNumber(flags: string, description: string, least = 0): Option {
+  return option(flags, description).argParser((text) => {
+    if (/^\d{1,9}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`It must be a whole number${least > 0 ? `, at least ${least}` : ''}.`);
+  });
+}
+
+export function format(...choices: string[]): Option {
+  const offered = choices.length > 0 ? choices : ['table', 'json'];
+  return option('-f, --format <format>', 'how to print the result').choices(offered).default(offered[0]);
+}
+
+export const yes = (): Option => option('-y, --yes', 'approve what it destroys without being asked');

@@ -1,0 +1,76 @@
+import type { PlannedChange } from '../engine/plan.ts';
+import type { EventView, WhyView } from '../stacks/views.ts';
+import type { Context } from './context.ts';
+import { Board } from './render/board.ts';
+import { renderEvent, renderPath, renderWait } from './render/status.ts';
+import { duration, faint } from './render/text.ts';
+
+/** Shows an operation as it goes. */
+export interface Progress {
+  readonly refreshMilliseconds: number;
+  events(events: readonly EventView[]): void;
+  refresh(why: WhyView): void;
+  finish(): void;
+}
+
+/** A wait that is over sooner than this is not worth a line in a log. */
+const NOTABLE_WAIT_MILLISECONDS = 10_000;
+
+/** For logs: a line for each event, and one for each wait that drags on. */
+function eventLines(context: Context): Progress {
+  let told = new Set<string>();
+  return {
+    refreshMilliseconds: 5_000,
+    events(events) {
+      // A nested stack's own events repeat those of the resource that it stands for.
+      const lines = events.filter(({ of_stack, path }) => !of_stack || path.length === 0).map(renderEvent);
+      if (lines.length > 0) context.say(lines.join('\n'));
+    },
+    refresh({ resources }) {
+      const now = context.clock.now();
+      const time = faint(new Date(now).toISOString().replace(/\.\d+/, ''));
+      const current = new Set<string>();
+      for (const { path, waiting } of resources) {
+        if (!waiting || now - waiting.since_ms < NOTABLE_WAIT_MILLISECONDS) continue;
+        const line = `[${renderPath(path)}] ${renderWait(waiting)}`;
+        if (!told.has(line)) context.say(`${time} ${line} (for ${duration(now - waiting.since_ms)})`);
+        current.add(line);
+      }
+      told = current;
+    },
+    finish() {},
+  };
+}
+
+const CLEAR_LINE_END = '\x1b[K';
+const CLEAR_BELOW = '\x1b[J';
+/** While a frame is drawn lines do not wrap, so that a misjudged width cannot throw the next frame off. */
+const unwrapped = (frame: string): string => `\x1b[?7l${frame}\x1b[?7h`;
+
+/** For terminals: a line for each resource, redrawn in place. */
+function liveView(context: Context, board: Board): Progress {
+  const { stderr } = context.io;
+  let drawn = 0;
+  const draw = (): void => {
+    const lines = board.render(context.clock.now(), (stderr.columns || 80) - 1, (stderr.rows || 24) - 2);
+    const frame = lines.map((line) => `${context.displayable(line, stderr)}${CLEAR_LINE_END}\n`).join('');
+    stderr.write(unwrapped(`\r${drawn > 0 ? `\x1b[${drawn}A` : ''}${frame}${CLEAR_BELOW}`));
+    drawn = lines.length;
+  };
+  return {
+    refreshMilliseconds: 150,
+    events(events) {
+      for (const event of events) board.record(event);
+    },
+    refresh(why) {
+      board.setWaits(why);
+      draw();
+    },
+    finish: draw,
+  };
+}
+
+export function showProgress(context: Context, stack: string, planned: readonly PlannedChange[]): Progress {
+  const isLive = context.isTerminal(context.io.stderr) && !context.debug;
+  return isLive ? liveView(context, new Board(stack, context.clock.now(), planned)) : eventLines(context);
+}

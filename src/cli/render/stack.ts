@@ -1,0 +1,104 @@
+import type { Exact } from '../../engine/resource-type.ts';
+import type { OutputView, ResourceDetail, ResourceInfo, StackDetail, StackView } from '../../stacks/views.ts';
+import { maskSecrets, toJsonText } from '../../template/plain.ts';
+import type { Value } from '../../template/value.ts';
+import { renderPlace } from './diagnostics.ts';
+import { renderPath, renderStatus, renderWait, tellingReason } from './status.ts';
+import { fields, table } from './table.ts';
+import { bad, indent, paragraphs, strong } from './text.ts';
+
+/** Text stands for itself; anything else is JSON. */
+export const valueText = (value: Value): string => (value.kind === 'string' ? value.value : toJsonText(value));
+
+const section = (title: string, body: string): string => body && `${strong(title)}\n${indent(body, 2)}`;
+
+function exactFields(values: Readonly<Record<string, Exact>>): [string, string][] {
+  return Object.entries(values).map(([name, { value }]) => [name, valueText(value)]);
+}
+
+/** `mask` keeps secrets out of logs when the outputs were not what was asked for. */
+export function renderOutputs(outputs: readonly OutputView[], { mask }: { mask: boolean }): string {
+  return fields(
+    outputs.map(({ output_key, output_value: { value }, output_error }) => [
+      output_key,
+      output_error ? `${bad('error')}: ${output_error}` : valueText(mask ? maskSecrets(value) : value),
+    ]),
+  );
+}
+
+export function renderStacks(stacks: readonly StackView[]): string {
+  return table(
+    ['name', 'status', 'created', 'updated', 'tags', 'id'],
+    stacks.map((stack) => [
+      strong(stack.stack_name),
+      renderStatus(stack.stack_status),
+      stack.creation_time,
+      stack.updated_time ?? '',
+      stack.tags.join(','),
+      stack.id,
+    ]),
+  );
+}
+
+export function renderStack(stack: StackDetail): string {
+  return paragraphs(
+    fields([
+      ['name', strong(stack.stack_name)],
+      ['id', stack.id],
+      ['description', stack.description || undefined],
+      ['status', renderStatus(stack.stack_status)],
+      ['reason', stack.stack_status_reason || undefined],
+      ['parked', stack.parked],
+      ['parent', stack.parent],
+      ['created', stack.creation_time],
+      ['updated', stack.updated_time],
+      ['deleted', stack.deletion_time],
+      ['tags', stack.tags.join(', ') || undefined],
+      ['timeout', stack.timeout_mins === null ? undefined : `${stack.timeout_mins} min`],
+      ['rollback', stack.disable_rollback ? 'no' : 'on failure'],
+    ]),
+    section('Parameters', fields(exactFields(stack.parameters))),
+    section('Outputs', renderOutputs(stack.outputs ?? [], { mask: false })),
+  );
+}
+
+function news({ waiting, resource_status_reason }: ResourceInfo): string {
+  return waiting ? renderWait(waiting) : tellingReason(resource_status_reason);
+}
+
+export function renderResources(resources: readonly ResourceInfo[]): string {
+  return table(
+    ['name', 'type', 'status', 'id', 'reason'],
+    resources.map((resource) => [
+      strong(renderPath(resource.path)),
+      resource.resource_type,
+      renderStatus(resource.resource_status),
+      resource.physical_resource_id,
+      news(resource),
+    ]),
+  );
+}
+
+export function renderResource(resource: ResourceDetail): string {
+  const unread = Object.entries(resource.attribute_errors).map(
+    ([name, why]) => [name, `${bad('error')}: ${why}`] as const,
+  );
+  const properties = Object.entries(resource.properties).map(
+    ([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)] as const,
+  );
+  return paragraphs(
+    fields([
+      ['name', strong(renderPath(resource.path))],
+      ['type', resource.resource_type],
+      ['id', resource.physical_resource_id || undefined],
+      ['status', renderStatus(resource.resource_status)],
+      ['reason', news(resource) || undefined],
+      ['depends on', resource.depends_on.join(', ') || undefined],
+      ['required by', resource.required_by.join(', ') || undefined],
+      ['updated', resource.updated_time],
+      ['defined at', resource.span && renderPlace(resource.span)],
+    ]),
+    section('Properties', fields(properties)),
+    section('Attributes', fields([...exactFields(resource.attributes), ...unread])),
+  );
+}

@@ -1,0 +1,72 @@
+import { delimiter } from 'node:path';
+import type { OpenOptions } from '../stacks/open.ts';
+import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
+import { UsageError } from './exit.ts';
+import type { Io } from './io.ts';
+
+/** The flags that every command takes. */
+export interface GlobalOptions {
+  readonly osCloud?: string;
+  readonly osRegionName?: string;
+  readonly state?: string;
+  readonly keyFile?: string;
+  readonly plugin?: readonly string[];
+  readonly faults?: string;
+  readonly limit?: readonly string[];
+  readonly debug?: boolean;
+}
+
+export interface Settings extends OpenOptions {
+  readonly limits: Limits;
+}
+
+const kebab = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+export const LIMIT_NAMES: readonly string[] = Object.keys(DEFAULT_LIMITS).map(kebab);
+
+function parseLimit(setting: string): [string, number] {
+  const [, name = '', value = ''] = /^([^=]*)=?(.*)$/s.exec(setting.trim()) ?? [];
+  const key = Object.keys(DEFAULT_LIMITS).find((known) => kebab(known) === kebab(name));
+  if (!key) throw new UsageError(`There is no limit "${name}". The limits are ${LIMIT_NAMES.join(', ')}.`);
+  if (!/^\d{1,15}$/.test(value)) throw new UsageError(`The limit ${name} must be a whole number, not "${value}".`);
+  return [key, Number(value)];
+}
+
+/** A flag wins over its variable. */
+export function readSettings({ env, cwd, clock, random }: Io, flags: GlobalOptions): Settings {
+  const limits = [env.BRAZIER_LIMITS ?? '', ...(flags.limit ?? [])].flatMap((list) => list.split(','));
+  return {
+    env: flags.osRegionName ? { ...env, OS_REGION_NAME: flags.osRegionName } : env,
+    cwd,
+    clock,
+    random,
+    cloud: flags.osCloud,
+    state: flags.state,
+    keyFile: flags.keyFile,
+    plugins: flags.plugin ?? env.BRAZIER_PLUGINS?.split(delimiter).filter(Boolean),
+    faults: flags.faults,
+    limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(limits.filter(Boolean).map(parseLimit)) },
+  };
+}
+
+function quoted(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** A command line that reaches the same stacks as this one did. A database password is left out. */
+export function commandLine(words: readonly string[], flags: GlobalOptions): string {
+  const given = {
+    '--os-cloud': [flags.osCloud],
+    '--os-region-name': [flags.osRegionName],
+    '--state': [
+      flags.state?.replace(/^(\w+:\/\/[^:/@]*):.*@/, '$1:PASSWORD@').replace(/(password=)[^&]*/, '$1PASSWORD'),
+    ],
+    '--key-file': [flags.keyFile],
+    '--plugin': flags.plugin ?? [],
+    '--limit': flags.limit ?? [],
+  };
+  const carried = Object.entries(given).flatMap(([flag, values]) =>
+    values.flatMap((value) => (value ? [flag, value] : [])),
+  );
+  return ['brazier', ...words, ...carried].map(quoted).join(' ');
+}
