@@ -1,0 +1,182 @@
+import { type ChildView, defineComposite, type ExpandContext } from '../../engine/composite-type.ts';
+import { ResourceFailure } from '../../engine/context.ts';
+import type { Draft, Problem } from '../../engine/resource-type.ts';
+import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import type { Json } from '../../runtime/json.ts';
+import { fromPlain, toPlain } from '../../template/plain.ts';
+import { hasUnknown, list, type MapValue, map, NULL, string, UNKNOWN, type Value } from '../../template/value.ts';
+import { ofEach } from '../heat/groups/attributes.ts';
+import { definitionOf } from '../heat/groups/members.ts';
+import { isKnownPolicy, type RollingPolicy } from '../heat/groups/rolling.ts';
+import { expandAutoScaled, expandScaledGroup, healthyMembers, limitProblems } from '../heat/groups/scaled-group.ts';
+import { keyValue } from './key-values.ts';
+import { COPIED, LAUNCH_CONFIGURATION } from './launch-configuration.ts';
+
+/** Groups of `AWS::EC2::Instance`, made from a launch configuration. */
+
+const INSTANCE = string('AWS::EC2::Instance');
+const LONGEST_PAUSE = 3600;
+
+const shared = {
+  AvailabilityZones: prop.list({ required: true, doc: 'Required by the format. As in Heat, Nova chooses the zone.' }),
+  LoadBalancerNames: prop.list({ doc: 'Must be empty: give each member an `OS::Octavia::PoolMember` instead.' }),
+  Tags: prop.exact(prop.listOf(keyValue, { doc: 'Tags for each instance.' })),
+};
+
+const rollingFields = {
+  MinInstancesInService: prop.integer({ default: 0, doc: 'How many instances stay untouched at any time.' }),
+  MaxBatchSize: prop.integer({ default: 1, doc: 'The most instances changed at once.' }),
+  PauseTime: prop.string({ default: 'PT0S', doc: 'The wait between batches, such as `PT1M30S`; an hour at most.' }),
+};
+const rollingUpdate = prop.mapOf(rollingFields, {
+  doc: 'Brings existing instances up to a new launch configuration. Without it only new ones get that.',
+});
+
+function rollingPolicy(given: Json | undefined): RollingPolicy | undefined {
+  const { MinInstancesInService, MaxBatchSize, PauseTime } = (given ?? {}) as Draft<PropsOf<typeof rollingFields>>;
+  if (PauseTime === undefined) return undefined;
+  const duration = /^PT(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?$/.exec(PauseTime);
+  if (!duration)
+    throw new ResourceFailure('PauseTime: Only ISO 8601 duration format of the form PT#H#M#S is supported');
+  const pause_time = duration.slice(1).reduce((sum, part) => sum * 60 + Number(part ?? 0), 0);
+  if (pause_time > LONGEST_PAUSE) throw new ResourceFailure('Maximum PauseTime is 1 hour');
+  if (MaxBatchSize !== undefined && MaxBatchSize < 1) throw new ResourceFailure('MaxBatchSize must be at least 1');
+  const policy = { min_in_service: MinInstancesInService, max_batch_size: MaxBatchSize, pause_time };
+  return isKnownPolicy(policy) ? policy : undefined;
+}
+
+/** Telemetry finds a group's instances by these tags. */
+function tagsOf(ctx: ExpandContext, given: Value = list([]), extra: readonly string[]): Value {
+  if (given.kind !== 'list' || hasUnknown(given)) return UNKNOWN;
+  const metered = (toPlain(given) as { Key: string }[]).some(({ Key }) => Key.startsWith('metering.'));
+  const added = [...(metered ? [] : ['groupname']), ...extra];
+  return {
+    ...given,
+    items: [...given.items, ...added.map((key) => fromPlain({ Key: `metering.${key}`, Value: ctx.name }))],
+  };
+}
+
+function instanceDefinition(ctx: ExpandContext, reference: string | undefined, own: MapValue): Value {
+  if (reference === undefined) return definitionOf({ type: INSTANCE, properties: UNKNOWN });
+  const source = ctx.peer(reference);
+  if (source?.type !== LAUNCH_CONFIGURATION) {
+    throw new ResourceFailure(
+      `LaunchConfigurationName (${reference}) reference can not be found: it requires a reference to the configuration not just the name of the resource`,
+    );
+  }
+  const copied = fromPlain(source.memo[COPIED] ?? {}) as MapValue;
+  const entries = [...copied.entries, ...source.properties.entries, ...own.entries];
+  const properties = map(entries.filter(([key]) => key !== 'InstanceId'));
+  return definitionOf({ type: INSTANCE, properties, metadata: source.metadata });
+}
+
+const attributes = { InstanceList: { type: 'string', doc: "The instances' addresses, joined by commas." } } as const;
+
+async function instanceList(child: ChildView): Promise<Value> {
+  const addresses = await ofEach(child, healthyMembers(child), [string('PublicIp')], 'list');
+  if (hasUnknown(addresses)) return UNKNOWN;
+  const joined = (toPlain(addresses) as Json[]).map((address) => address || '0.0.0.0').join(',');
+  return joined ? string(joined) : NULL;
+}
+
+function balancerProblems(names: readonly unknown[] = []): Problem[] {
+  const message = 'LoadBalancerNames is not supported: make each member a template with an OS::Octavia::PoolMember';
+  return names.length > 0 ? [{ path: ['LoadBalancerNames'], message }] : [];
+}
+
+export const instanceGroup = defineComposite({
+  type: 'OS::Heat::InstanceGroup',
+  doc: 'A fixed number of instances made from one launch configuration.',
+  properties: {
+    ...shared,
+    LaunchConfigurationName: prop.string({
+      required: true,
+      updatable: true,
+      doc: '`Ref` of the launch configuration.',
+    }),
+    Size: prop.integer({ required: true, updatable: true, doc: 'How many instances it has.' }),
+  },
+  updatePolicy: { RollingUpdate: rollingUpdate },
+  attributes,
+
+  validate: ({ LoadBalancerNames, Size = 0 }) => [
+    ...balancerProblems(LoadBalancerNames),
+    ...(Size < 0 ? [{ path: ['Size'], message: 'Size can not be less than zero' }] : []),
+  ],
+
+  expand: (ctx, { LaunchConfigurationName, Size, Tags }) =>
+    expandScaledGroup(ctx, {
+      size: Size,
+      definition: instanceDefinition(ctx, LaunchConfigurationName, definitionOf({ Tags: tagsOf(ctx, Tags, []) })),
+      policy: rollingPolicy(ctx.updatePolicy.RollingUpdate),
+    }),
+
+  attribute: instanceList,
+});
+
+const noHealthChecks = { doc: "For EC2's health checks.", refused: 'instances are not checked for health' };
+
+export const awsAutoScalingGroup = defineComposite({
+  type: 'AWS::AutoScaling::AutoScalingGroup',
+  doc: 'Instances made from one launch configuration, whose number scaling policies change.',
+  properties: {
+    ...shared,
+    LaunchConfigurationName: prop.string({ updatable: true, doc: '`Ref` of the launch configuration.' }),
+    InstanceId: prop.string({
+      constraints: [must.be('nova.server')],
+      doc: 'A server to copy.',
+      refused: 'give InstanceId to a launch configuration, and name that here',
+    }),
+    MinSize: prop.integer({ required: true, updatable: true, doc: 'The fewest instances.' }),
+    MaxSize: prop.integer({ required: true, updatable: true, doc: 'The most instances.' }),
+    DesiredCapacity: prop.integer({
+      updatable: true,
+      doc: 'The size to start with, and to go to whenever this value changes. By default `MinSize`.',
+    }),
+    Cooldown: prop.integer({ updatable: true, doc: 'Seconds after a change during which signals are ignored.' }),
+    VPCZoneIdentifier: prop.exact(
+      prop.listOf(prop.string({ doc: "A subnet's id." }), { doc: 'The one subnet that the instances join.' }),
+    ),
+    HealthCheckGracePeriod: prop.integer(noHealthChecks),
+    HealthCheckType: prop.string({ ...noHealthChecks, constraints: [must.oneOf('EC2', 'ELB')] }),
+  },
+  updatePolicy: { AutoScalingRollingUpdate: rollingUpdate },
+  attributes,
+
+  validate({ MinSize: min, MaxSize: max, DesiredCapacity: desired, VPCZoneIdentifier, LoadBalancerNames }, { has }) {
+    const problems = [
+      ...limitProblems({ min, max, desired }, { min: 'MinSize', max: 'MaxSize', desired: 'DesiredCapacity' }),
+      ...balancerProblems(LoadBalancerNames),
+    ];
+    if (VPCZoneIdentifier?.kind === 'list' && VPCZoneIdentifier.items.length > 1) {
+      problems.push({
+        path: ['VPCZoneIdentifier'],
+        message: 'Anything other than one VPCZoneIdentifier is not supported',
+      });
+    }
+    if (!has('LaunchConfigurationName') && !has('InstanceId')) {
+      problems.push({ message: "Either 'InstanceId' or 'LaunchConfigurationName' must be provided" });
+    }
+    return problems;
+  },
+
+  expand(ctx, properties) {
+    const { MinSize: min, MaxSize: max, DesiredCapacity: desired, Cooldown: cooldown } = properties;
+    const { VPCZoneIdentifier: subnets, Tags, LaunchConfigurationName } = properties;
+    const own = definitionOf({
+      Tags: tagsOf(ctx, Tags, ['AutoScalingGroupName']),
+      SubnetId: subnets?.kind === 'list' ? subnets.items[0] : subnets,
+    });
+    const known = desired !== undefined || !('DesiredCapacity' in properties);
+    return expandAutoScaled(
+      ctx,
+      { min, max, desired, cooldown, known },
+      {
+        definition: instanceDefinition(ctx, LaunchConfigurationName, own),
+        policy: rollingPolicy(ctx.updatePolicy.AutoScalingRollingUpdate),
+      },
+    );
+  },
+
+  attribute: instanceList,
+});

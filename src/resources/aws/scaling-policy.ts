@@ -1,0 +1,58 @@
+import type { ObjectContext } from '../../engine/context.ts';
+import { defineResource } from '../../engine/resource-type.ts';
+import { must, prop } from '../../engine/schema-builders.ts';
+import { type Adjustment, needlessStep, scale } from '../heat/groups/scaling.ts';
+
+const PERCENT = 'PercentChangeInCapacity';
+const KINDS: Record<string, Adjustment['kind']> = {
+  ChangeInCapacity: 'change',
+  ExactCapacity: 'exact',
+  [PERCENT]: 'percent',
+};
+
+const alarmUrl = (ctx: ObjectContext): Promise<string> => ctx.host.guests.signalUrl(ctx, 'cfn');
+
+export const awsScalingPolicy = defineResource({
+  type: 'AWS::AutoScaling::ScalingPolicy',
+  doc: 'Changes the size of an auto-scaling group each time it is signalled. `Ref` gives its `AlarmUrl`.',
+  local: true,
+  properties: {
+    AutoScalingGroupName: prop.string({ required: true, doc: '`Ref` of the group.' }),
+    AdjustmentType: prop.string({
+      required: true,
+      updatable: true,
+      constraints: [must.oneOf(...Object.keys(KINDS))],
+      doc: 'What `ScalingAdjustment` means.',
+    }),
+    ScalingAdjustment: prop.integer({ required: true, updatable: true, doc: 'A difference, a size or a percentage.' }),
+    MinAdjustmentStep: prop.integer({
+      updatable: true,
+      constraints: [must.range(0)],
+      doc: 'The fewest instances that a percentage adds or removes.',
+    }),
+    Cooldown: prop.integer({
+      updatable: true,
+      doc: "Seconds after this change during which the group ignores signals. By default the group's.",
+    }),
+  },
+  attributes: {
+    AlarmUrl: { type: 'string', doc: 'A signed URL: a POST to it needs no token.', get: ({ ctx }) => alarmUrl(ctx) },
+  },
+
+  validate: ({ AdjustmentType: type = PERCENT }, { has }) =>
+    has('MinAdjustmentStep') && type !== PERCENT ? [needlessStep('MinAdjustmentStep', 'AdjustmentType', PERCENT)] : [],
+
+  create: ({ random }) => random.hex(32),
+  // Each signal reads the stored properties.
+  update: async () => {},
+  reference: alarmUrl,
+
+  signal: (ctx, policy) =>
+    scale(ctx, {
+      group: policy.AutoScalingGroupName,
+      kind: KINDS[policy.AdjustmentType] as Adjustment['kind'],
+      amount: policy.ScalingAdjustment,
+      minStep: policy.MinAdjustmentStep,
+      cooldown: policy.Cooldown,
+    }),
+});

@@ -1,0 +1,17 @@
+import { defineResource } from '../../../engine/resource-type.ts';
+import { type PropsOf, prop } from '../../../engine/schema-builders.ts';
+import { hasSecret, map } from '../../../template/value.ts';
+import { storedConfig } from './stored-config.ts';
+import { writeYaml } from './write-yaml.ts';
+
+const properties = { cloud_config: prop.exact(prop.map({ doc: "cloud-init's settings." })) };
+
+export const cloudConfig = defineResource({
+  type: 'OS::Heat::CloudConfig',
+  doc: "Stores settings for cloud-init as a `#cloud-config` document, for a server's user data.",
+  properties,
+  ...storedConfig((_ctx, { cloud_config = map() }: PropsOf<typeof properties>) => ({
+    config: `#cloud-config\n${writeYaml(cloud_config)}`,
+    secret: hasSecret(cloud_config),
+  })),
+});

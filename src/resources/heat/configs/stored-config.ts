@@ -1,0 +1,108 @@
+import type { Context, ObjectContext } from '../../../engine/context.ts';
+import type { SoftwareConfig } from '../../../engine/host.ts';
+import { Exact, type LeafType } from '../../../engine/resource-type.ts';
+import { must, prop } from '../../../engine/schema-builders.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { fromPlain } from '../../../template/plain.ts';
+import { markSecret } from '../../../template/value.ts';
+
+export const UNGROUPED = 'Heat::Ungrouped';
+
+export const configGroup = prop.string({
+  default: UNGROUPED,
+  doc: 'Which hook on the server applies it, such as `script`.',
+});
+
+const parameterFields = {
+  name: prop.string({ required: true, doc: 'Its name.' }),
+  description: prop.string({ doc: 'What it is for.' }),
+  type: prop.string({
+    default: 'String',
+    constraints: [must.oneOf('String', 'Number', 'CommaDelimitedList', 'Json', 'Boolean')],
+    doc: 'The type of its value.',
+  }),
+};
+
+/** What a config that is meant for deployments declares. */
+export const deploymentInterface = {
+  options: prop.map({ doc: 'Settings for the tool that applies it.' }),
+  inputs: prop.listOf(
+    prop.mapOf(
+      {
+        ...parameterFields,
+        default: prop.any({ doc: 'Its value where a deployment gives none.' }),
+        replace_on_change: prop.boolean({ default: false, doc: 'A change of its value replaces the deployment.' }),
+      },
+      { doc: 'One input.' },
+    ),
+    { doc: 'The values that a deployment passes in.' },
+  ),
+  outputs: prop.listOf(
+    prop.mapOf(
+      {
+        ...parameterFields,
+        error_output: prop.boolean({ default: false, doc: 'If it has a value, the deployment has failed.' }),
+      },
+      { doc: 'One output.' },
+    ),
+    { doc: 'The values that the server reports back.' },
+  ),
+};
+
+export interface ConfigContent extends Partial<Pick<SoftwareConfig, 'group' | 'inputs' | 'outputs' | 'options'>> {
+  readonly config: SoftwareConfig['config'];
+  /** It was made from a secret, so its `config` attribute is one too. */
+  readonly secret: boolean;
+}
+
+/** Whether the config with this id, made by a resource under the same root stack, holds a secret. */
+export const holdsSecret = (ctx: Context, id: string): boolean => ctx.peer(id)?.memo.get('secret') === true;
+
+/** The marker is committed before anything is written, so an id made from it can always be found again. */
+const idOf = ({ marker }: Context): string => marker.slice(-32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+
+/** As in Heat's API, `replace_on_change` shows only where it is set. */
+const storedInput = ({ replace_on_change, ...input }: JsonObject): JsonObject =>
+  replace_on_change ? { ...input, replace_on_change } : input;
+
+async function read({ host, id }: ObjectContext): Promise<JsonObject | undefined> {
+  const found = await host.configs.get(id);
+  if (!found) return undefined;
+  const { createdAt, ...fields } = found;
+  return { ...fields, creation_time: new Date(createdAt).toISOString().replace(/\.\d+Z$/, 'Z') };
+}
+
+/** The lifecycle of a type that is one immutable software config. */
+export function storedConfig<P>(
+  content: (ctx: Context, properties: P) => ConfigContent | Promise<ConfigContent>,
+): Pick<LeafType<P, JsonObject>, 'attributes' | 'recover' | 'create' | 'read' | 'delete'> {
+  return {
+    attributes: {
+      config: {
+        type: 'string',
+        doc: 'The config as it is stored.',
+        async get({ ctx, read }) {
+          const value = fromPlain((await read()).config);
+          return new Exact(ctx.memo.get('secret') ? markSecret(value) : value);
+        },
+      },
+    },
+    recover: async (ctx) => ((await ctx.host.configs.get(idOf(ctx))) ? [idOf(ctx)] : []),
+    async create(ctx, properties) {
+      const {
+        config,
+        secret,
+        group = UNGROUPED,
+        inputs = [],
+        outputs = [],
+        options = {},
+      } = await content(ctx, properties);
+      if (secret) await ctx.memo.set('secret', true);
+      const identity = { id: idOf(ctx), name: ctx.physicalName, createdAt: ctx.clock.now() };
+      await ctx.host.configs.put({ ...identity, group, config, inputs: inputs.map(storedInput), outputs, options });
+      return identity.id;
+    },
+    read,
+    delete: ({ host, id }) => host.configs.delete(id),
+  };
+}

@@ -1,0 +1,61 @@
+import { floatText } from '../../../template/json-text.ts';
+import type { Value } from '../../../template/value.ts';
+import { resolvePlain } from '../../../template/yaml-scalar.ts';
+
+/** Indicators, and the dates and special keys that a full YAML 1.1 reader does not take for text. */
+const NOT_PLAIN = /^(?:[ ,[\]{}#&*!|>'"%@`]|[-?:](?: |$)|---|\.\.\.|\d{4}-\d\d?-\d\d?|(?:<<|=)$)|: | #|[: ]$/;
+/** Beyond this a reader no longer looks for the colon after a key. */
+const LONGEST_SIMPLE_KEY = 128;
+
+function escapeCharacter(character: string): string {
+  const hex = (character.codePointAt(0) as number).toString(16).toUpperCase();
+  if ('"\\\n\r\t'.includes(character)) return JSON.stringify(character).slice(1, -1);
+  return hex.length > 4 ? `\\U${hex.padStart(8, '0')}` : `\\u${hex.padStart(4, '0')}`;
+}
+
+function writeText(text: string): string {
+  if (/[^ -~]/.test(text)) return `"${text.replace(/["\\]|[^ -~]/gu, escapeCharacter)}"`;
+  const plain = !NOT_PLAIN.test(text) && !/^[-+]?[\d_.:]{4000}/.test(text) && resolvePlain(text).kind === 'string';
+  return plain ? text : `'${text.replaceAll("'", "''")}'`;
+}
+
+/** YAML 1.1 knows a float by its dot. */
+function writeFloat(value: number): string {
+  const text = floatText(value);
+  return Number.isFinite(value) ? text.replace(/^(-?\d+)e/, '$1.0e') : text.replace(/inf|nan/, '.$&');
+}
+
+const isBlock = (value: Value): boolean =>
+  (value.kind === 'list' && value.items.length > 0) || (value.kind === 'map' && value.entries.size > 0);
+
+function writeEntry(key: string, value: Value, indent: string): string {
+  const name = writeText(key);
+  const head = name.length > LONGEST_SIMPLE_KEY ? `? ${name}\n${indent}:` : `${name}:`;
+  if (!isBlock(value)) return `${head} ${write(value, indent)}`;
+  const inner = value.kind === 'list' ? indent : `${indent}  `;
+  return `${head}\n${inner}${write(value, inner)}`;
+}
+
+/** `indent` goes before every line but the first. */
+function write(value: Value, indent: string): string {
+  switch (value.kind) {
+    case 'null':
+    case 'unknown':
+      return 'null';
+    case 'string':
+      return writeText(value.value);
+    case 'float':
+      return writeFloat(value.value);
+    case 'list':
+      return value.items.map((item) => `- ${write(item, `${indent}  `)}`).join(`\n${indent}`) || '[]';
+    case 'map': {
+      const sorted = [...value.entries].sort(([a], [b]) => (a < b ? -1 : 1));
+      return sorted.map(([key, item]) => writeEntry(key, item, indent)).join(`\n${indent}`) || '{}';
+    }
+    default:
+      return String(value.value);
+  }
+}
+
+/** ASCII block-style YAML with sorted keys, as Heat writes it, which reads back as the same value under YAML 1.1. */
+export const writeYaml = (value: Value): string => `${write(value, '')}\n`;

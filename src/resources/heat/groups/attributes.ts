@@ -1,0 +1,56 @@
+import type { ChildView } from '../../../engine/composite-type.ts';
+import { ResourceFailure } from '../../../engine/context.ts';
+import { pythonText } from '../../../template/python.ts';
+import { selectPath } from '../../../template/select-path.ts';
+import { list, map, string, type Value } from '../../../template/value.ts';
+
+export const memberAttributes = {
+  refs: { type: 'list', doc: "The members' ids." },
+  refs_map: { type: 'map', doc: "The members' ids, by name." },
+} as const;
+
+export const nameOf = ([name]: readonly Value[]): string => (name ? pythonText(name) : '');
+
+/** One attribute of each of these members, as a list or by name. */
+export async function ofEach(
+  child: ChildView,
+  members: readonly string[],
+  path: readonly Value[],
+  shape: 'list' | 'map',
+): Promise<Value> {
+  if (path.length === 0)
+    throw new ResourceFailure("this attribute must be followed by the name of a member's attribute");
+  const values = await Promise.all(members.map((member) => child.attribute(member, path)));
+  return shape === 'list' ? list(values) : map(members.map((member, index) => [member, values[index] as Value]));
+}
+
+/**
+ * Answers `refs`, `refs_map`, `resource.KEY` and `resource.KEY.attribute`; `undefined` for any other name. `find` gives
+ * the member for a key.
+ */
+export async function referenceAttribute(
+  child: ChildView,
+  members: readonly string[],
+  path: readonly Value[],
+  find: (key: string) => string | undefined,
+): Promise<Value | undefined> {
+  const [name, rest] = [nameOf(path), path.slice(1)];
+  if (name === 'refs') return selectPath(list(members.map((member) => child.reference(member))), rest);
+  if (name === 'refs_map') return selectPath(map(members.map((member) => [member, child.reference(member)])), rest);
+  const [, key, attribute] = /^resource\.([^.]*)(?:\.(.*))?$/s.exec(name) ?? [];
+  if (key === undefined) return undefined;
+  const member = find(key);
+  if (member === undefined) throw new ResourceFailure(`Member '${key}' not found in group resource`);
+  const inner = attribute === undefined ? rest : [string(attribute), ...rest];
+  return inner.length > 0 ? child.attribute(member, inner) : child.reference(member);
+}
+
+/** Every attribute form of a group whose members have fixed names. Any other name is one of the members' attributes. */
+export async function groupAttribute(child: ChildView, path: readonly Value[]): Promise<Value> {
+  const { members } = child;
+  const byReference = await referenceAttribute(child, members, path, (key) => members.find((name) => name === key));
+  if (byReference) return byReference;
+  return nameOf(path) === 'attributes'
+    ? ofEach(child, members, path.slice(1), 'map')
+    : ofEach(child, members, path, 'list');
+}

@@ -1,0 +1,50 @@
+import type { ChildDefinition, ExpandContext, Expansion } from '../../../engine/composite-type.ts';
+import { ResourceFailure } from '../../../engine/context.ts';
+import { measure } from '../../../template/measure.ts';
+import { selectPath } from '../../../template/select-path.ts';
+import { type MapValue, map, string, type Value } from '../../../template/value.ts';
+
+/** Member names and their entries in the child's template, in order. */
+export type Members = ReadonlyMap<string, Value>;
+
+/** The most values in all members' definitions together; long text counts as several. */
+const LARGEST_GROUP = 4_000_000;
+
+export function childOf(members: Members): ChildDefinition {
+  const resources: MapValue = { kind: 'map', entries: members };
+  return {
+    template: {
+      document: map([
+        ['heat_template_version', string('2015-04-30')],
+        ['resources', resources],
+      ]),
+    },
+  };
+}
+
+/** For a group whose size is not known yet: one member to check, if even its type is known. */
+export function sampleOf(definition?: Value): Expansion {
+  const checkable = definition !== undefined && fieldOf(definition, 'type').kind !== 'unknown';
+  return { child: childOf(new Map(checkable ? [['0', definition]] : [])), sample: true };
+}
+
+export const fieldOf = (owner: Value, key: string): Value => selectPath(owner, [string(key)]);
+
+/** A resource's entry in a template, without the keys that have no value. */
+export function definitionOf(keys: Readonly<Record<string, Value | undefined>>): MapValue {
+  return map(Object.entries(keys).flatMap(([key, value]) => (value && value.kind !== 'null' ? [[key, value]] : [])));
+}
+
+/** Call before building any member. */
+export function checkSize(ctx: ExpandContext, count: number, definition: Value): void {
+  if (count > ctx.maxResources) {
+    throw new ResourceFailure(
+      `Maximum resources per stack exceeded: ${count} members, and the limit leaves room for ${ctx.maxResources}`,
+    );
+  }
+  if (count * measure(definition).size > LARGEST_GROUP) {
+    throw new ResourceFailure(
+      `${count} members of this size have more than the limit of ${LARGEST_GROUP} values in all`,
+    );
+  }
+}

@@ -1,0 +1,132 @@
+import { defineComposite, type ExpandContext } from '../../../engine/composite-type.ts';
+import { must, prop } from '../../../engine/schema-builders.ts';
+import type { Json, JsonObject } from '../../../runtime/json.ts';
+import { selectPath } from '../../../template/select-path.ts';
+import { list, string, UNKNOWN, type Value } from '../../../template/value.ts';
+import { groupAttribute, memberAttributes, nameOf } from './attributes.ts';
+import { checkSize, childOf, definitionOf, fieldOf, sampleOf } from './members.ts';
+import { batchPolicies, policyBatches } from './rolling.ts';
+
+/** An entry of a `resource_list`, and the member that it stood for: a deleted member's id can no longer be traced. */
+type Removal = readonly [entry: string, member: string];
+
+const removalsIn = (memo: JsonObject): readonly Removal[] => (memo.removed as readonly Removal[] | undefined) ?? [];
+const removedNames = (removals: readonly Removal[]): Set<string> => new Set(removals.map(([, member]) => member));
+
+/** An entry that names no member is ignored, except at the start, when it reserves the name. */
+function removalsAfter(ctx: ExpandContext, entries: readonly Json[], mode: string): Removal[] {
+  const earlier = removalsIn(ctx.memo);
+  const known = new Map<string, string>(earlier);
+  for (const { name, reference } of ctx.members ?? []) if (reference !== undefined) known.set(reference, name);
+  for (const name of [...removedNames(earlier), ...(ctx.members ?? []).map(({ name }) => name)]) known.set(name, name);
+  const listed = entries.map(String).flatMap((entry): Removal[] => {
+    const member = ctx.members ? known.get(entry) : entry;
+    return member === undefined ? [] : [[entry, member]];
+  });
+  const all = [...(mode === 'append' ? earlier : []), ...listed];
+  return [...new Map(all.map((removal) => [JSON.stringify(removal), removal])).values()];
+}
+
+/** Parts without the variable are shared between members, not copied. */
+function withIndex(value: Value, variable: string, index: string): Value {
+  if (value.kind === 'string') {
+    return value.value.includes(variable) ? { ...value, value: value.value.replaceAll(variable, index) } : value;
+  }
+  if (value.kind === 'list') {
+    const items = value.items.map((item) => withIndex(item, variable, index));
+    return items.every((item, at) => item === value.items[at]) ? value : { ...value, items };
+  }
+  if (value.kind !== 'map') return value;
+  let entries: Map<string, Value> | undefined;
+  for (const [key, item] of value.entries) {
+    const replaced = withIndex(item, variable, index);
+    if (replaced !== item) entries = (entries ?? new Map(value.entries)).set(key, replaced);
+  }
+  return entries ? { ...value, entries } : value;
+}
+
+/** A property that is null counts as not given, so that a nested template's default applies. */
+function memberDefinitions(resourceDef: Value, variable: string | undefined): (name: string) => Value {
+  const [type, given, metadata] = ['type', 'properties', 'metadata'].map((key) => fieldOf(resourceDef, key));
+  const shared =
+    given?.kind === 'map'
+      ? { ...given, entries: new Map([...given.entries].filter(([, value]) => value.kind !== 'null')) }
+      : given;
+  return (name) => {
+    const properties = variable === undefined ? UNKNOWN : shared && withIndex(shared, variable, name);
+    return definitionOf({ type, properties, metadata });
+  };
+}
+
+export const resourceGroup = defineComposite({
+  type: 'OS::Heat::ResourceGroup',
+  doc: 'Makes several resources from one definition. They are named 0, 1, 2 and so on.',
+  properties: {
+    count: prop.integer({ updatable: true, default: 1, constraints: [must.range(0)], doc: 'How many members it has.' }),
+    resource_def: prop.exact(
+      prop.mapOf(
+        {
+          type: prop.string({ required: true, doc: "The members' type." }),
+          properties: prop.map({ doc: 'Their properties.' }),
+          metadata: prop.map({ doc: 'Their metadata.' }),
+        },
+        { required: true, updatable: true, doc: 'The definition of each member.' },
+      ),
+    ),
+    index_var: prop.string({
+      default: '%index%',
+      constraints: [must.length(3)],
+      doc: "In the members' properties, this text is replaced by the member's name.",
+    }),
+    removal_policies: prop.listOf(
+      prop.mapOf(
+        { resource_list: prop.list({ default: [], doc: 'Names or ids of members.' }) },
+        { doc: 'One set of members.' },
+      ),
+      { updatable: true, default: [], doc: 'Members to delete. Their names are not used again.' },
+    ),
+    removal_policies_mode: prop.string({
+      updatable: true,
+      default: 'append',
+      constraints: [must.oneOf('append', 'update')],
+      doc: 'Whether `removal_policies` adds to the names removed earlier, or takes their place.',
+    }),
+  },
+  updatePolicy: batchPolicies,
+  attributes: {
+    ...memberAttributes,
+    attributes: { type: 'map', doc: "Followed by an attribute's name: its value for each member, by name." },
+    removed_rsrc_list: { type: 'list', doc: 'The names that have been removed.' },
+  },
+  openAttributes: true,
+
+  expand(ctx, { count, resource_def = UNKNOWN, index_var, removal_policies, removal_policies_mode }) {
+    const define = memberDefinitions(resource_def, index_var);
+    const first = define('0');
+    checkSize(ctx, count ?? 0, first);
+    const entries = removal_policies?.flatMap((policy) => policy?.resource_list ?? [undefined]) ?? [undefined];
+    const unknown = entries.includes(undefined) || fieldOf(first, 'type').kind === 'unknown';
+    if (count === undefined || !removal_policies_mode || unknown) return sampleOf(count === 0 ? undefined : first);
+
+    const removals = removalsAfter(ctx, entries as Json[], removal_policies_mode);
+    const removed = removedNames(removals);
+    let index = 0;
+    const next = (taken?: ReadonlySet<string>): [string, Value] => {
+      while (removed.has(String(index)) || taken?.has(String(index))) index++;
+      return [String(index), define(String(index++))];
+    };
+    const wanted = new Map(Array.from({ length: count }, () => next()));
+    const present = (ctx.members ?? []).filter(({ name }) => !removed.has(name));
+    const taken = new Set(present.map(({ name }) => name));
+    return {
+      child: childOf(wanted),
+      batches: policyBatches(ctx, { wanted, present, spare: () => next(taken) }),
+      memo: { removed: removals },
+    };
+  },
+
+  async attribute(child, path) {
+    if (nameOf(path) !== 'removed_rsrc_list') return groupAttribute(child, path);
+    return selectPath(list([...removedNames(removalsIn(child.memo))].sort().map(string)), path.slice(1));
+  },
+});

@@ -1,0 +1,126 @@
+import type { Batch, ExpandContext, Member } from '../../../engine/composite-type.ts';
+import { ResourceFailure } from '../../../engine/context.ts';
+import { must, type PropsOf, prop } from '../../../engine/schema-builders.ts';
+import { sameValue, type Value } from '../../../template/value.ts';
+import { childOf, type Members } from './members.ts';
+
+const batchFields = {
+  max_batch_size: prop.integer({ default: 1, constraints: [must.range(1)], doc: 'The most members changed at once.' }),
+  pause_time: prop.number({ default: 0, constraints: [must.range(0)], doc: 'Seconds to wait between batches.' }),
+};
+
+export const rollingFields = {
+  ...batchFields,
+  min_in_service: prop.integer({
+    default: 0,
+    constraints: [must.range(0)],
+    doc: 'How many members stay untouched at any time. Extra ones are added for a while if that takes more.',
+  }),
+};
+
+export type RollingPolicy = PropsOf<typeof rollingFields>;
+
+/** The `update_policy` of groups whose members have fixed names. */
+export const batchPolicies = {
+  batch_create: prop.mapOf(batchFields, { doc: 'Creates the members a few at a time.' }),
+  rolling_update: prop.mapOf(rollingFields, { doc: 'Changes the members a few at a time.' }),
+};
+
+export interface Rollout {
+  readonly policy: RollingPolicy;
+  /** Where the group ends up. */
+  readonly wanted: Members;
+  /** The members that may serve meanwhile. Those that are not wanted go when they are no longer needed, first first. */
+  readonly present: readonly Member[];
+  /** Makes a further member that is only there during the update. */
+  readonly spare?: () => readonly [string, Value];
+}
+
+/** How many members beyond `size` it takes to change a batch and keep enough in service. */
+export function sparesNeeded(policy: RollingPolicy, present: number, size: number, pending: number): number {
+  const inService = Math.min(policy.min_in_service, size, present);
+  return Math.max(0, inService + Math.min(policy.max_batch_size, pending) - size);
+}
+
+interface Step {
+  /** Members that are created or changed. */
+  readonly set: readonly (readonly [string, Value])[];
+  readonly drop: readonly string[];
+}
+
+/** Worked out from the present members alone, so that it can start again from wherever an update has stopped. */
+function stepsOf({ policy, wanted, present, spare }: Rollout): Step[] {
+  const byName = new Map(present.map((member) => [member.name, member]));
+  const missing = [...wanted].filter(([name]) => !byName.has(name));
+  const outdated = [...wanted].filter(([name, definition]) => {
+    const member = byName.get(name);
+    return member && (member.failed || !sameValue(member.definition, definition));
+  });
+  const hasFailed = ([name]: [string, Value]): number => Number(byName.get(name)?.failed);
+  // Failed members are out of service already, so they go first; then the last members, as in Heat.
+  outdated.reverse().sort((a, b) => hasFailed(b) - hasFailed(a));
+  const spares = present.filter(({ name, failed }) => !wanted.has(name) && !failed).map(({ name }) => name);
+  const inService = Math.min(policy.min_in_service, wanted.size, present.length);
+
+  const steps: Step[] = [];
+  for (let [created, changed] = [0, 0]; created < missing.length || changed < outdated.length; ) {
+    const [toCreate, toChange] = [missing.length - created, outdated.length - changed];
+    const needed = toChange > 0 ? sparesNeeded(policy, present.length, wanted.size, toCreate + toChange) : 0;
+    const kept = Math.max(needed, inService - (wanted.size - toCreate));
+    const drop = spares.splice(0, Math.max(0, spares.length - kept));
+
+    const set: (readonly [string, Value])[] = missing.slice(created, created + policy.max_batch_size);
+    created += set.length;
+    while (spare && spares.length < needed && set.length < policy.max_batch_size) {
+      const extra = spare();
+      set.push(extra);
+      spares.push(extra[0]);
+    }
+    const changing = outdated.slice(changed, changed + policy.max_batch_size - set.length);
+    changed += changing.length;
+    steps.push({ set: [...set, ...changing], drop });
+  }
+  // The last step leads to `wanted` itself, unless spares are left to remove after it.
+  return spares.length > 0 ? steps : steps.slice(0, -1);
+}
+
+/** The stages before the last. They are built one at a time, since each is as large as the group. */
+export function batchesOf(ctx: ExpandContext, rollout: Rollout): Iterable<Batch> {
+  const steps = stepsOf(rollout);
+  const { policy, wanted, present } = rollout;
+  if (ctx.timeoutSeconds !== undefined && steps.length * policy.pause_time >= ctx.timeoutSeconds) {
+    throw new ResourceFailure(
+      `The current update policy will result in stack update timeout. Its pauses alone take ${steps.length * policy.pause_time} s`,
+    );
+  }
+  return {
+    *[Symbol.iterator]() {
+      const serving = present.filter(({ name, failed }) => wanted.has(name) || !failed);
+      const members = new Map(serving.map(({ name, definition }) => [name, definition]));
+      for (const { set, drop } of steps) {
+        for (const name of drop) members.delete(name);
+        for (const [name, definition] of set) members.set(name, definition);
+        yield { child: childOf(new Map(members)), pauseSeconds: policy.pause_time };
+      }
+    },
+  };
+}
+
+export const isOutdated = ({ name, definition }: Member, wanted: Members): boolean =>
+  wanted.has(name) && !sameValue(definition, wanted.get(name) as Value);
+
+/** The batches that `batchPolicies` ask for, if any. */
+export function policyBatches(ctx: ExpandContext, rollout: Omit<Rollout, 'policy'>): Iterable<Batch> | undefined {
+  const { batch_create, rolling_update } = ctx.updatePolicy as PropsOf<typeof batchPolicies>;
+  const changes = rollout.present.some((member) => isOutdated(member, rollout.wanted));
+  const policy = ctx.creating
+    ? batch_create && { ...batch_create, min_in_service: 0 }
+    : changes
+      ? rolling_update
+      : undefined;
+  return isKnownPolicy(policy) ? batchesOf(ctx, { ...rollout, policy }) : undefined;
+}
+
+export function isKnownPolicy(policy: Partial<RollingPolicy> | undefined): policy is RollingPolicy {
+  return Object.keys(rollingFields).every((key) => policy?.[key as keyof RollingPolicy] !== undefined);
+}

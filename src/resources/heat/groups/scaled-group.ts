@@ -1,0 +1,84 @@
+import type { ChildView, ExpandContext, Expansion, Member } from '../../../engine/composite-type.ts';
+import type { Problem } from '../../../engine/resource-type.ts';
+import { sameValue, type Value } from '../../../template/value.ts';
+import { checkSize, childOf, fieldOf, sampleOf } from './members.ts';
+import { batchesOf, type RollingPolicy, sparesNeeded } from './rolling.ts';
+
+/** Groups whose members are interchangeable and have generated names. The child's template lists the oldest first. */
+
+interface Shape {
+  /** `undefined` while it is not known. */
+  readonly size: number | undefined;
+  readonly definition: Value;
+  /** Without one, members keep the definition that they were made with. */
+  readonly policy: RollingPolicy | undefined;
+}
+
+export function expandScaledGroup(ctx: ExpandContext, { size, definition, policy }: Shape): Expansion {
+  checkSize(ctx, size ?? 0, definition);
+  if (size === undefined || fieldOf(definition, 'type').kind === 'unknown') return sampleOf(definition);
+  const present = ctx.members ?? [];
+  const outdated = new Set(policy ? present.filter((member) => !sameValue(member.definition, definition)) : []);
+  const fresh = (): [string, Value] => [ctx.newName(), definition];
+
+  // Members that are added to keep the service up stay, and as many outdated ones go instead.
+  const surplus = Math.max(0, present.length - size);
+  const pending = size - Math.min(size, present.length - outdated.size);
+  const spares = policy ? Math.min(outdated.size, sparesNeeded(policy, present.length, size, pending)) : 0;
+  const worth = (member: Member): number => (member.failed ? 0 : outdated.has(member) ? 1 : 2);
+  const leaving = new Set(present.toSorted((a, b) => worth(a) - worth(b)).slice(0, Math.max(surplus, spares)));
+  const staying = present.filter((member) => !leaving.has(member));
+
+  const wanted = new Map([
+    ...staying.map(({ name, failed, definition: own }) => [name, policy || failed ? definition : own] as const),
+    ...Array.from({ length: size - staying.length }, fresh).sort(([a], [b]) => (a < b ? -1 : 1)),
+  ]);
+  const batches = policy && outdated.size > 0 ? batchesOf(ctx, { policy, wanted, present, spare: fresh }) : undefined;
+  return { child: childOf(wanted), batches };
+}
+
+export const healthyMembers = (child: ChildView): string[] => child.members.filter((name) => !child.isFailed(name));
+
+export interface Limits {
+  readonly min: number | undefined;
+  readonly max: number | undefined;
+  readonly desired: number | undefined;
+}
+
+/** An auto-scaling group's memo, which its policies read and change. */
+export type ScalingState = {
+  readonly capacity: number;
+  readonly min: number;
+  readonly max: number;
+  /** The template's capacity when it was last seen. */
+  readonly desired?: number;
+  /** The group's own cooldown, in seconds. */
+  readonly cooldown: number;
+  /** When a policy last changed the capacity, and the cooldown that came with that. */
+  readonly scaled?: { readonly at: number; readonly cooldown: number };
+};
+
+export const clamp = (value: number, min: number, max: number): number => Math.min(Math.max(value, min), max);
+
+/** A capacity reached by signals lasts until the template asks for another, or its limits exclude it. */
+export function expandAutoScaled(
+  ctx: ExpandContext,
+  { min, max, desired, cooldown = 0, known }: Limits & { cooldown: number | undefined; known: boolean },
+  shape: Omit<Shape, 'size'>,
+): Expansion {
+  if (min === undefined || max === undefined || !known) return expandScaledGroup(ctx, { ...shape, size: undefined });
+  const state = ctx.memo as Partial<ScalingState>;
+  const asked = desired !== undefined && desired !== state.desired ? desired : undefined;
+  const capacity = clamp(asked ?? state.capacity ?? ctx.members?.length ?? min, min, max);
+  const memo: ScalingState = { capacity, min, max, desired, cooldown, scaled: state.scaled };
+  return { ...expandScaledGroup(ctx, { ...shape, size: capacity }), memo };
+}
+
+/** `names` are those of the three properties. The wording is Heat's, whichever way they are spelled. */
+export function limitProblems({ min, max, desired }: Limits, names: Record<keyof Limits, string>): Problem[] {
+  const problem = (key: keyof Limits, message: string): Problem[] => [{ path: [names[key]], message }];
+  if (min !== undefined && min < 0) return problem('min', 'The size of AutoScalingGroup can not be less than zero');
+  if ((min ?? 0) > (max ?? Infinity)) return problem('min', 'MinSize can not be greater than MaxSize');
+  const outside = desired !== undefined && desired !== clamp(desired, min ?? 0, max ?? Infinity);
+  return outside ? problem('desired', 'DesiredCapacity must be between MinSize and MaxSize') : [];
+}
