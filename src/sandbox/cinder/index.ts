@@ -1,4 +1,10 @@
 import { faultErrors, type SandboxService } from '../kit/index.ts';
+import { snapshotAndBackupRoutes } from './copies.ts';
+import { qosRoutes } from './qos.ts';
+import { QUOTA_NAMES, quotaRoutes } from './quotas.ts';
+import { DEFAULT_TYPE, volumeTypes } from './tables.ts';
+import { newType, typeRoutes } from './types.ts';
+import { volumeRoutes } from './volumes.ts';
 
 export const cinder: SandboxService = {
   name: 'cinder',
@@ -6,6 +12,10 @@ export const cinder: SandboxService = {
   root: '/v3/{project}',
   rootInCatalog: true,
   microversions: { header: 'volume', min: '3.0', max: '3.70' },
+  quotas: QUOTA_NAMES,
   errors: faultErrors,
-  routes: [],
+  routes: [...volumeRoutes, ...snapshotAndBackupRoutes, ...typeRoutes, ...qosRoutes, ...quotaRoutes],
+  seed(cloud) {
+    volumeTypes(cloud).put(newType(cloud, { name: DEFAULT_TYPE, description: 'Default Volume Type' }));
+  },
 };

@@ -23,7 +23,10 @@ export const FAULT_KINDS = {
   'hold-server': { needs: ['status', 'by'], takes: ['target'] },
   'fail-resize': { takes: ['target'] },
   'fail-detach': { takes: ['target'] },
+  'fail-attach': { takes: ['target'] },
+  'down-cell': { takes: ['target'] },
   'fail-volume': { takes: ['target'] },
+  'fail-volume-delete': { takes: ['target'] },
 
   'linger-delete': { needs: ['by'], takes: ['target'] },
 

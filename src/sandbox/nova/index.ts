@@ -1,4 +1,20 @@
 import { faultErrors, type SandboxService } from '../kit/index.ts';
+import { actionRoutes } from './actions.ts';
+import { aggregateRoutes } from './aggregates.ts';
+import { flavorRoutes, newFlavor } from './flavors.ts';
+import { interfaceRoutes } from './interfaces.ts';
+import { keyPairRoutes } from './key-pairs.ts';
+import { QUOTA_NAMES, quotaRoutes } from './quotas.ts';
+import { serverGroupRoutes } from './server-groups.ts';
+import { serverRoutes } from './servers.ts';
+import { flavors } from './tables.ts';
+import { volumeAttachmentRoutes } from './volume-attachments.ts';
+
+const FIRST_FLAVORS = [
+  { id: '1', name: 'm1.tiny', vcpus: 1, ram: 512, disk: 1 },
+  { id: '2', name: 'm1.small', vcpus: 1, ram: 2048, disk: 20 },
+  { id: '3', name: 'm1.medium', vcpus: 2, ram: 4096, disk: 40 },
+];
 
 export const nova: SandboxService = {
   name: 'nova',
@@ -6,6 +22,20 @@ export const nova: SandboxService = {
   root: '/v2.1',
   rootInCatalog: true,
   microversions: { header: 'compute', min: '2.1', max: '2.93' },
+  quotas: QUOTA_NAMES,
   errors: faultErrors,
-  routes: [],
+  routes: [
+    ...serverRoutes,
+    ...actionRoutes,
+    ...interfaceRoutes,
+    ...volumeAttachmentRoutes,
+    ...flavorRoutes,
+    ...keyPairRoutes,
+    ...serverGroupRoutes,
+    ...aggregateRoutes,
+    ...quotaRoutes,
+  ],
+  seed(cloud) {
+    for (const flavor of FIRST_FLAVORS) flavors(cloud).put(newFlavor(cloud, flavor));
+  },
 };

@@ -1,0 +1,80 @@
+import { createHash } from 'node:crypto';
+import { invalidField } from '../cinder/wire.ts';
+import { badRequest, bodyOf, conflict, ok, type Reply, type Request, requireAdmin, route } from '../kit/index.ts';
+import { takeQuota } from './quotas.ts';
+import { type KeyPair, keyPairs } from './tables.ts';
+
+type Input = {
+  readonly name?: string;
+  readonly public_key?: string;
+  readonly type?: string;
+  readonly user_id?: string;
+};
+
+function ownerOf(request: Request, named: string | null | undefined = request.query.get('user_id')): string {
+  if (!named || !request.atLeast('2.10')) return request.caller.userId;
+  if (named !== request.caller.userId) requireAdmin(request, 'os-keypairs');
+  return named;
+}
+
+const view = ({ name, public_key, fingerprint, type, user_id }: KeyPair): object => ({
+  name,
+  public_key,
+  fingerprint,
+  type,
+  user_id,
+});
+
+/** Text in the shape of a key: nothing in the sandbox could use a real one. */
+function imitationPair({ cloud }: Request, type: string): { public_key: string; private_key: string } {
+  const material = (): string => Buffer.from(cloud.random.hex(96), 'hex').toString('base64');
+  const armoured = (label: string): string => `-----BEGIN ${label}-----\n${material()}\n-----END ${label}-----\n`;
+  return {
+    public_key: type === 'x509' ? armoured('CERTIFICATE') : `ssh-rsa ${material()} Generated-by-Nova`,
+    private_key: armoured('PRIVATE KEY'),
+  };
+}
+
+function create(request: Request): Reply {
+  const { cloud, caller } = request;
+  const { name = '', type = 'ssh', user_id: named, public_key: given } = bodyOf<Input>(request, 'keypair');
+  const user_id = ownerOf(request, named ?? null);
+  if (!/^[\w @.-]{1,255}$/.test(name))
+    throw badRequest('Keypair data is invalid: Keypair name contains unsafe characters');
+  if (given === undefined && request.atLeast('2.92'))
+    throw invalidField('keypair', "'public_key' is a required property");
+  const { public_key, private_key } =
+    given === undefined ? imitationPair(request, type) : { public_key: given, private_key: undefined };
+  if (!(type === 'x509' ? /^-----BEGIN CERTIFICATE/ : /^(ssh|ecdsa|sk)-\S+ +\S/).test(public_key)) {
+    throw badRequest('Keypair data is invalid: failed to generate fingerprint');
+  }
+  const id = `${user_id}/${name}`;
+  if (keyPairs(cloud).get(id)) throw conflict(`Key pair '${name}' already exists.`);
+  takeQuota(cloud, caller.projectId, { key_pairs: 1 });
+  const fingerprint = createHash('sha256')
+    .update(public_key)
+    .digest('hex')
+    .slice(0, 32)
+    .replace(/..(?!$)/g, '$&:');
+  const pair = keyPairs(cloud).put({ id, project_id: caller.projectId, user_id, name, type, public_key, fingerprint });
+  return { status: request.atLeast('2.2') ? 201 : 200, body: { keypair: { ...view(pair), private_key } } };
+}
+
+const pairOf = (request: Request<'name'>): KeyPair =>
+  keyPairs(request.cloud).require(`${ownerOf(request)}/${request.params.name}`);
+
+export const keyPairRoutes = [
+  route('listKeyPairs', 'GET /os-keypairs', (request) =>
+    ok({
+      keypairs: keyPairs(request.cloud)
+        .where('user_id', ownerOf(request))
+        .map((pair) => ({ keypair: view(pair) })),
+    }),
+  ),
+  route('getKeyPair', 'GET /os-keypairs/:name', (request) => ok({ keypair: view(pairOf(request)) })),
+  route('createKeyPair', 'POST /os-keypairs', create),
+  route('deleteKeyPair', 'DELETE /os-keypairs/:name', (request) => {
+    keyPairs(request.cloud).delete(pairOf(request).id);
+    return { status: request.atLeast('2.2') ? 204 : 202 };
+  }),
+];

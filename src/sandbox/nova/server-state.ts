@@ -1,0 +1,79 @@
+import { type CloudState, conflict, defineTransition, owns, type Request } from '../kit/index.ts';
+import { type Server, servers, type VmState } from './tables.ts';
+
+export const HOST_DELAY = 100;
+
+const BY_STATE: Record<VmState, string> = {
+  building: 'BUILD',
+  active: 'ACTIVE',
+  stopped: 'SHUTOFF',
+  paused: 'PAUSED',
+  suspended: 'SUSPENDED',
+  resized: 'VERIFY_RESIZE',
+  error: 'ERROR',
+  'soft-delete': 'SOFT_DELETED',
+};
+
+const BY_TASK: Readonly<Record<string, string>> = {
+  rebooting: 'REBOOT',
+  rebooting_hard: 'HARD_REBOOT',
+  updating_password: 'PASSWORD',
+  rebuilding: 'REBUILD',
+  resize_prep: 'RESIZE',
+  resize_reverting: 'REVERT_RESIZE',
+};
+
+export const statusOf = ({ held, task_state, vm_state }: Server): string =>
+  held ?? BY_TASK[task_state ?? ''] ?? BY_STATE[vm_state];
+
+export const findServer = ({ cloud, caller, params }: Request<'id'>): Server =>
+  servers(cloud).require(params.id, (server) => owns(caller, server));
+
+export function requireUnlocked({ cloud, caller }: Request, server: Server): void {
+  if ((server.locked && !caller.admin) || cloud.faults.take('lock-server', server)) {
+    throw conflict(`Instance ${server.id} is locked`);
+  }
+}
+
+export function requireState(server: Server, action: string, states: readonly VmState[]): void {
+  if (server.held || !states.includes(server.vm_state)) {
+    throw conflict(
+      `Cannot '${action}' instance ${server.id} while it is in vm_state ${server.held?.toLowerCase() ?? server.vm_state}`,
+    );
+  }
+}
+
+/** The check before most changes: not locked, in one of these states, and not busy. */
+export function requireReady(request: Request, server: Server, action: string, states: readonly VmState[]): void {
+  requireUnlocked(request, server);
+  requireState(server, action, states);
+  if (server.task_state)
+    throw conflict(`Cannot '${action}' instance ${server.id} while it is in task_state ${server.task_state}`);
+}
+
+const endHold = defineTransition<string>('nova.endHold', (cloud, id) => {
+  if (servers(cloud).get(id)) servers(cloud).update(id, { held: undefined });
+});
+
+/** An occasion for an operator to get in the way of somebody who waits for the server. */
+export function mayHold(cloud: CloudState, server: Server): void {
+  const fault = cloud.faults.take('hold-server', server);
+  if (!fault) return;
+  servers(cloud).update(server.id, { held: String(fault.spec.status) });
+  endHold(cloud, fault.by, server.id);
+}
+
+const finishTask = defineTransition<{ id: string; task: string; changes: Partial<Server> }>(
+  'nova.finishTask',
+  (cloud, { id, task, changes }) => {
+    if (servers(cloud).get(id)?.task_state !== task) return;
+    const server = servers(cloud).update(id, { task_state: null, ...changes });
+    if (task === 'rebuilding' || task === 'resize_prep') mayHold(cloud, server);
+  },
+);
+
+/** The host works on the server for a while, and then these changes show. */
+export function startTask(cloud: CloudState, { id }: Server, task: string, changes: Partial<Server> = {}): void {
+  servers(cloud).update(id, { task_state: task });
+  finishTask(cloud, HOST_DELAY, { id, task, changes });
+}

@@ -1,0 +1,162 @@
+import { volumes } from '../cinder/tables.ts';
+import { isDeletable, release, startDelete } from '../cinder/volume-life.ts';
+import { checkedMetadata, projectRows, selfLinks, withoutKeys } from '../cinder/wire.ts';
+import {
+  badRequest,
+  bodyOf,
+  type CloudState,
+  defineTransition,
+  linkedPage,
+  noContent,
+  notFound,
+  ok,
+  queryFilter,
+  Refusal,
+  type Reply,
+  type Request,
+  route,
+} from '../kit/index.ts';
+import { checkedName, checkedTags, createServer } from './boot.ts';
+import { unplug } from './interfaces.ts';
+import { takeQuota } from './quotas.ts';
+import { findServer, HOST_DELAY, requireState, requireUnlocked, statusOf } from './server-state.ts';
+import { serverView } from './server-view.ts';
+import { type Server, servers } from './tables.ts';
+
+const LABELLED_STATES = ['active', 'paused', 'suspended', 'stopped'] as const;
+
+const isInDownCell = (cloud: CloudState, server: Server): boolean =>
+  cloud.faults.take('down-cell', server) !== undefined;
+
+const stubOf = (request: Request, { id, project_id, created }: Server): object => ({
+  id,
+  status: 'UNKNOWN',
+  tenant_id: project_id,
+  created,
+  links: selfLinks(request, `/servers/${id}`),
+});
+
+function namePattern(text: string | null): RegExp {
+  try {
+    return new RegExp(text ?? '');
+  } catch {
+    throw badRequest(`Invalid input for query parameters name. Value: ${text}. It is not a 'regex'`);
+  }
+}
+
+/** Filters that an ordinary user may not use, such as metadata, are dropped without a word. */
+function list(request: Request, show: (server: Server) => object): Reply {
+  const { cloud, query } = request;
+  const name = namePattern(query.get('name'));
+  const hasTags = request.atLeast('2.26') ? queryFilter(query) : () => true;
+  const status = query.get('status')?.toUpperCase();
+  const down = new Set<Server>();
+  const rows = projectRows(request, servers).filter((server) => {
+    if (isInDownCell(cloud, server)) return down.add(server) && query.size === 0 && request.atLeast('2.69');
+    if (server.vm_state === 'soft-delete') return false;
+    return name.test(server.name) && hasTags({ tags: server.tags }) && (!status || statusOf(server) === status);
+  });
+  return ok(
+    linkedPage(request, 'servers', rows, (server) => (down.has(server) ? stubOf(request, server) : show(server))),
+  );
+}
+
+function get(request: Request<'id'>): Reply {
+  const server = findServer(request);
+  if (!isInDownCell(request.cloud, server)) return ok({ server: serverView(request, server) });
+  if (request.atLeast('2.69')) return ok({ server: stubOf(request, server) });
+  throw new Refusal(500, 'Unexpected API Error. The cell does not answer.');
+}
+
+const finishDelete = defineTransition<string>('nova.finishDelete', (cloud, id) => {
+  const server = servers(cloud).get(id);
+  if (!server) return;
+  for (const nic of server.nics) unplug(cloud, id, nic);
+  for (const { volume_id, delete_on_termination } of server.disks) {
+    if (
+      volumes(cloud)
+        .get(volume_id)
+        ?.attachments.some((each) => each.server_id === id)
+    )
+      release(cloud, volume_id, id);
+    const volume = volumes(cloud).get(volume_id);
+    // A volume that cannot be deleted is only logged.
+    if (volume && delete_on_termination && isDeletable(cloud, volume)) startDelete(cloud, volume);
+  }
+  servers(cloud).delete(id);
+});
+
+export function destroy(cloud: CloudState, { id, task_state }: Server): void {
+  if (task_state === 'deleting') return;
+  servers(cloud).update(id, { task_state: 'deleting', held: undefined });
+  finishDelete(cloud, HOST_DELAY, id);
+}
+
+function remove(request: Request<'id'>): Reply {
+  const { cloud } = request;
+  const server = findServer(request);
+  requireUnlocked(request, server);
+  const isKept = cloud.faults.settings.softDelete && server.launched_at && server.task_state !== 'deleting';
+  if (isKept) servers(cloud).update(server.id, { vm_state: 'soft-delete', task_state: null, held: undefined });
+  else destroy(cloud, server);
+  return noContent;
+}
+
+function rename(request: Request<'id'>): Reply {
+  const server = findServer(request);
+  const { name = server.name } = bodyOf<{ name?: string }>(request, 'server');
+  return ok({ server: serverView(request, servers(request.cloud).update(server.id, { name: checkedName(name) })) });
+}
+
+function writeMetadata(request: Request<'id'>, change: (server: Server) => Server['metadata']): Reply {
+  const server = findServer(request);
+  const metadata = change(server);
+  requireUnlocked(request, server);
+  requireState(server, 'update metadata', LABELLED_STATES);
+  takeQuota(request.cloud, server.project_id, { metadata_items: Object.keys(metadata).length });
+  servers(request.cloud).update(server.id, { metadata });
+  return request.method === 'DELETE' ? noContent : ok({ metadata });
+}
+
+const givenMetadata = (request: Request): Server['metadata'] => checkedMetadata(bodyOf(request, 'metadata'));
+
+function replaceTags(request: Request<'id'>): Reply {
+  if (!request.atLeast('2.26')) throw notFound('The resource could not be found.');
+  const server = findServer(request);
+  requireState(server, 'update tags', LABELLED_STATES);
+  return ok({ tags: servers(request.cloud).update(server.id, { tags: checkedTags(request.body.tags) }).tags });
+}
+
+function openConsole(request: Request<'id'>): Reply {
+  const server = findServer(request);
+  const { protocol, type } = bodyOf(request, 'remote_console');
+  if (type !== 'novnc') throw badRequest(`Unavailable console type ${protocol}.`);
+  requireState(server, 'get a console', ['active', 'resized']);
+  return ok({
+    remote_console: { protocol, type, url: `${request.cloud.baseUrl}/console?token=${request.cloud.random.uuid()}` },
+  });
+}
+
+export const serverRoutes = [
+  route('listServerNames', 'GET /servers', (request) =>
+    list(request, ({ id, name }) => ({ id, name, links: selfLinks(request, `/servers/${id}`) })),
+  ),
+  route('listServers', 'GET /servers/detail', (request) => list(request, (server) => serverView(request, server))),
+  route('getServer', 'GET /servers/:id', get),
+  route('createServer', 'POST /servers', createServer),
+  route('updateServer', 'PUT /servers/:id', rename),
+  route('deleteServer', 'DELETE /servers/:id', remove),
+  route('getServerMetadata', 'GET /servers/:id/metadata', (request) => ok({ metadata: findServer(request).metadata })),
+  route('replaceServerMetadata', 'PUT /servers/:id/metadata', (request) =>
+    writeMetadata(request, () => givenMetadata(request)),
+  ),
+  route('addServerMetadata', 'POST /servers/:id/metadata', (request) =>
+    writeMetadata(request, ({ metadata }) => ({ ...metadata, ...givenMetadata(request) })),
+  ),
+  route('deleteServerMetadata', 'DELETE /servers/:id/metadata/:key', (request) =>
+    writeMetadata(request, ({ metadata }) => withoutKeys(metadata, request.params.key)),
+  ),
+  route('getServerTags', 'GET /servers/:id/tags', (request) => ok({ tags: findServer(request).tags })),
+  route('replaceServerTags', 'PUT /servers/:id/tags', replaceTags),
+  route('openConsole', 'POST /servers/:id/remote-consoles', openConsole),
+];
