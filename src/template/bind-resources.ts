@@ -20,10 +20,16 @@ export interface BinderOptions {
 const NOTHING_EXISTS: ResourceView = { reference: () => UNKNOWN, attribute: () => UNKNOWN };
 const LONGEST_PATH_SHOWN = 40;
 
-/** Heat refuses a stack for these wherever they are; other faults it finds only when it needs the value. */
-const refusesStack = ({ name, diagnostic: { code } }: Fault): boolean =>
-  ['malformed-call', 'invalid-condition', 'limit-exceeded'].includes(code) ||
-  (code === 'unknown-resource' && (name === 'get_attr' || name === 'Fn::GetAtt'));
+/** Whether a fault refuses the stack. Heat finds some only when it needs the value, which may be late or never. */
+type Gravity = (fault: Fault) => boolean;
+
+const ALWAYS: Gravity = () => true;
+const IN_UNUSED_PROPERTIES: Gravity = ({ diagnostic: { code } }) =>
+  !['invalid-argument', 'unknown-parameter', 'missing-file'].includes(code);
+const IN_OUTPUTS: Gravity = (fault) =>
+  fault.diagnostic.code === 'unknown-resource'
+    ? ['get_attr', 'Fn::GetAtt'].includes(fault.name)
+    : IN_UNUSED_PROPERTIES(fault);
 
 /** Decides which resources and outputs a stack has. Evaluating them before anything exists finds faults and edges. */
 export class Binder {
@@ -83,7 +89,7 @@ export class Binder {
       const enabled = this.#enabled(condition);
       this.#evaluator.tentative = enabled === undefined;
       this.#evaluator.subject = `outputs.${name}`;
-      if (enabled !== false) this.#survey(value, !this.#options.strict);
+      if (enabled !== false) this.#survey(value, IN_OUTPUTS);
       outputs.set(name, { name, description, span, value: enabled ? value : enabled === false ? NULL : UNKNOWN });
     }
     return outputs;
@@ -96,20 +102,20 @@ export class Binder {
   #enabled(condition: Value | undefined): boolean | undefined {
     this.#evaluator.tentative = false;
     const enabled = condition ? this.#evaluator.decide(condition) : true;
-    this.#collect(false);
+    this.#collect(ALWAYS);
     return enabled;
   }
 
-  #survey(expression: Value, lenient = false): Value {
+  #survey(expression: Value, refuses = ALWAYS): Value {
     const value = this.#evaluator.evaluate(expression);
-    this.#collect(lenient);
+    this.#collect(refuses);
     return value;
   }
 
-  #collect(lenient: boolean): void {
+  #collect(refuses: Gravity): void {
     for (const fault of this.#evaluator.faults.splice(0)) {
       this.#report.add(
-        lenient && !refusesStack(fault) ? { ...fault.diagnostic, severity: 'warning' } : fault.diagnostic,
+        this.#options.strict || refuses(fault) ? fault.diagnostic : { ...fault.diagnostic, severity: 'warning' },
       );
     }
   }
@@ -127,7 +133,7 @@ export class Binder {
       externalId !== undefined || (implementation.kind === 'type' && implementation.name === 'OS::Heat::None');
     for (const dependency of snippet.dependsOn) this.#dependOn(name, dependency);
     for (const expression of [properties, metadata, updatePolicy])
-      this.#survey(expression, unused && !this.#options.strict);
+      this.#survey(expression, unused ? IN_UNUSED_PROPERTIES : ALWAYS);
     if (externalId !== undefined) this.#used.clear();
     return {
       name,

@@ -69,6 +69,16 @@ function readResource(
       (key) => needsVersion(version, 'resourceKeys', key),
     );
   }
+  for (const [key, value] of body.entries) {
+    if (value.kind !== 'null' || !value.span || key === spell(version, 'type') || !version.resourceKeys.includes(key))
+      continue;
+    report.error(
+      'empty-key',
+      `"${key}" of resource "${name}" has no value`,
+      keySpan(body, key),
+      'give it one, or remove it',
+    );
+  }
   if (name.includes('/')) report.error('invalid-name', `Resource name may not contain "/": ${name}`, span);
   if (!field('type') && written.kind === 'map') {
     report.error('missing-key', `Resource ${name} is missing "${spell(version, 'type')}"`, span);
@@ -130,6 +140,15 @@ function readBody(document: MapValue, version: TemplateVersion): Checked<Body> {
     const owner = section(key);
     return new Map(Array.from(owner.entries, ([name, written]) => [name, read(name, written, keySpan(owner, name))]));
   };
+  const conditions = spell(version, 'conditions');
+  if (version.sections.includes(conditions) && document.entries.get(conditions)?.kind === 'null') {
+    report.error(
+      'empty-key',
+      `"${conditions}" must be a map, not null`,
+      keySpan(document, conditions),
+      'remove it, or write {}',
+    );
+  }
   return report.with({
     conditions: each('conditions', (name, written) => readCondition(name, written, version, report)),
     resources: each('resources', (name, written, span) => readResource(name, written, span, version, report)),

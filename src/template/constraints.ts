@@ -3,6 +3,7 @@ import type { Limits } from './limits.ts';
 import { matchesPattern, PatternError } from './pattern.ts';
 import { fromPlain, toJsonText } from './plain.ts';
 import { codePointLength, equalityKey, pythonText, shown, toBoolean, toNumber } from './python.ts';
+import type { Report } from './report.ts';
 import type { Constraint } from './schema.ts';
 import { hasUnknown, string, type Value } from './value.ts';
 
@@ -63,16 +64,26 @@ function violation(value: Value, constraint: Constraint, { limits, now }: Constr
   }
 }
 
+/** Runs that have failed on a pattern's time limit. They try no more patterns, or many such would add up. */
+const outOfTime = new WeakSet<Report>();
+
 /** A message for each constraint that the value breaks. Those that need a cloud, and unknown values, pass. */
-export function violations(value: Value, constraints: readonly Constraint[], context: ConstraintContext): string[] {
+export function violations(
+  value: Value,
+  constraints: readonly Constraint[],
+  context: ConstraintContext,
+  report: Report,
+): string[] {
   if (constraints.length === 0 || hasUnknown(value)) return [];
   return constraints.flatMap((constraint) => {
+    if (constraint.kind === 'allowed_pattern' && outOfTime.has(report)) return [];
     try {
       const problem = violation(value, constraint, context);
       return problem === undefined ? [] : [constraint.description?.trim() || problem];
     } catch (error) {
-      if (error instanceof PatternError) return [error.message];
-      throw error;
+      if (!(error instanceof PatternError)) throw error;
+      outOfTime.add(report);
+      return [error.message];
     }
   });
 }

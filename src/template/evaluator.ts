@@ -19,7 +19,7 @@ import { markSecret, NULL, UNKNOWN, type Value } from './value.ts';
 const OMITTED: Value = { kind: 'null' };
 
 /** All the calls of one evaluator may build this many times the values that one result may have. */
-const WORK_FACTOR = 8;
+const WORK_FACTOR = 4;
 
 export interface Fault {
   readonly diagnostic: Diagnostic & { readonly code: FaultCode };
@@ -132,7 +132,15 @@ export class Evaluator {
     allowValues(size, limits);
     const show = (value: Value): string => (secret ? MASK : shown(value));
     const skipped = this.exhausted || (unknown && !definition.handlesUnknown);
-    const result = skipped ? UNKNOWN : definition.apply(args, { scope: this.#scope, view: this.#view, span, show });
+    const result = skipped
+      ? UNKNOWN
+      : definition.apply(args, {
+          scope: this.#scope,
+          view: this.#view,
+          span,
+          show,
+          spend: (work) => this.#spend(work),
+        });
     if (!definition.looksUp) this.#charge(size, result);
     const located = span ? { ...result, span } : result;
     return secret && (!definition.handlesSecret || result.kind === 'unknown') ? markSecret(located) : located;
@@ -142,8 +150,12 @@ export class Evaluator {
     const { limits } = this.#scope;
     const problem = excess(result, limits);
     if (problem) throw new CallError(`the result ${problem}`, { code: 'limit-exceeded' });
-    this.#work += Math.max(argumentSize, measure(result).size);
-    const most = limits.valueNodes * WORK_FACTOR;
+    this.#spend(Math.max(argumentSize, measure(result).size));
+  }
+
+  #spend(work: number): void {
+    this.#work += work;
+    const most = this.#scope.limits.valueNodes * WORK_FACTOR;
     if (this.#work <= most) return;
     const message = `the functions handle more than ${most} values in all (${WORK_FACTOR} times the limit valueNodes)`;
     throw new CallError(message, { code: 'limit-exceeded' });

@@ -65,6 +65,7 @@ export class JsonSyntaxError extends SyntaxError {
 /** Lets a reader of documents add positions and notice repeated keys. */
 export interface JsonBuilder {
   readonly maxDepth: number;
+  readonly maxValues: number;
   /** Called for every value and key, with its offsets in the text. */
   place(value: Value, start: number, end: number): Value;
   map(pairs: readonly (readonly [key: Value, item: Value])[]): Value;
@@ -72,6 +73,7 @@ export interface JsonBuilder {
 
 const BARE: JsonBuilder = {
   maxDepth: DEFAULT_LIMITS.valueDepth * 4,
+  maxValues: DEFAULT_LIMITS.valueNodes * 2,
   place: (value) => value,
   map: (pairs) => ({
     kind: 'map',
@@ -93,6 +95,7 @@ const WORDS: ReadonlyMap<string, Value> = new Map<string, Value>([
 /** Reads JSON as Python does, keeping key order, `1.0` and big integers. Throws `JsonSyntaxError`. */
 export function parseJsonText(text: string, builder: JsonBuilder = BARE): Value {
   let at = 0;
+  let count = 0;
 
   const peek = (): string | undefined => {
     SPACE.lastIndex = at;
@@ -142,6 +145,7 @@ export function parseJsonText(text: string, builder: JsonBuilder = BARE): Value 
   const read = (depth: number): Value => {
     const first = peek();
     const start = at;
+    if (++count > builder.maxValues) throw new JsonSyntaxError(`more than ${builder.maxValues} values`, at);
     if (depth > builder.maxDepth) throw new JsonSyntaxError(`nested more than ${builder.maxDepth} levels deep`, at);
     let value: Value;
     if (first === '"') value = readString();

@@ -2,13 +2,15 @@ import type { Limits } from './limits.ts';
 import type { Value } from './value.ts';
 
 export interface Measure {
-  /** Values inside, counted as often as they are referred to. Long text counts as several. */
+  /** Values inside, counted as often as they are referred to. Maps and long text count as several. */
   readonly size: number;
   readonly depth: number;
   readonly unknown: boolean;
   readonly secret: boolean;
 }
 
+/** A map takes the memory of this many other values. */
+export const MAP_SIZE = 5;
 const CHARACTERS_PER_VALUE = 32;
 /** Smaller collections are quicker to measure again than to remember. */
 const SMALLEST_REMEMBERED = 32;
@@ -20,7 +22,7 @@ const remembered = new WeakMap<object, Measure>();
 function measureContent(content: readonly Value[] | ReadonlyMap<string, Value>): Measure {
   const known = remembered.get(content);
   if (known) return known;
-  const total = { size: 1, depth: 1, unknown: false, secret: false };
+  const total = { size: Array.isArray(content) ? 1 : MAP_SIZE, depth: 1, unknown: false, secret: false };
   content.forEach((item: Value, key: string | number) => {
     const { size, depth, unknown, secret } = measure(item);
     total.size += size + (typeof key === 'string' ? textSize(key.length) - 1 : 0);

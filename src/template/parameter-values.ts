@@ -58,7 +58,7 @@ export function checkParameter(
   const value = typeof converted === 'string' ? UNKNOWN : derivedFrom(marked, converted);
   const tooLarge = excess(value, context.limits);
   let problems = typeof converted === 'string' ? [converted] : [];
-  if (problems.length === 0) problems = tooLarge ? [`it ${tooLarge}`] : violations(value, constraints, context);
+  if (problems.length === 0) problems = tooLarge ? [`it ${tooLarge}`] : violations(value, constraints, context, report);
   for (const problem of problems) {
     report.add({
       severity: 'error',

@@ -129,7 +129,7 @@ class PropertyChecker {
       return UNKNOWN;
     }
     const value = this.#inside(schema, derivedFrom(given, converted), path, ownerSpan);
-    for (const problem of violations(value, schema.constraints ?? [], this.#options)) {
+    for (const problem of violations(value, schema.constraints ?? [], this.#options, this.#report)) {
       this.#fault('constraint-violated', path, problem, value, ownerSpan);
     }
     return value;

@@ -1,4 +1,5 @@
 import type { Checked, Diagnostic } from './diagnostic.ts';
+import { isTruthy } from './python.ts';
 import { didYouMean } from './suggest.ts';
 import { type MapValue, map, type Span, type Value } from './value.ts';
 
@@ -70,9 +71,10 @@ export class Report {
     return this.error('wrong-type', `${what} must be ${KIND_NAMES[kind]}, not ${kindOf(value)}`, value.span);
   }
 
-  /** A member that should be a map; empty if it is not. */
+  /** A member that should be a map, though any empty value will do. */
   section(owner: MapValue, key: string): MapValue {
-    return this.expect('map', member(owner, key), `"${key}"`) ?? map();
+    const value = owner.entries.get(key);
+    return (value && isTruthy(value) && this.expect('map', value, `"${key}"`)) || map();
   }
 
   /** `explain` may know better than a suggestion why a key is not valid. */

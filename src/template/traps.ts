@@ -44,9 +44,15 @@ export function warnOfTraps(template: Template, report: Report): void {
     visit(template.document.entries.get(spell(version, section)), false);
 
   if (computedName) return;
-  for (const { name, span, hidden } of template.parameters.values()) {
+  for (const { name, span, hidden, default: value } of template.parameters.values()) {
     if (used.has(name)) continue;
     const message = `parameter "${name}" is never used`;
-    report.add({ severity: 'warning', code: 'unused-parameter', message, span, ...(hidden && { hideSource: true }) });
+    report.add({
+      severity: 'warning',
+      code: 'unused-parameter',
+      message,
+      span,
+      ...(hidden && value && { hideSource: true }),
+    });
   }
 }

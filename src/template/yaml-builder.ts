@@ -1,7 +1,7 @@
 import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
 import { TemplateError } from './diagnostic.ts';
 import type { Limits } from './limits.ts';
-import { excess, measure, tooManyValues } from './measure.ts';
+import { excess, MAP_SIZE, measure, tooManyValues } from './measure.ts';
 import type { Report } from './report.ts';
 import { placed, type SourceText } from './source-text.ts';
 import { list, NULL, type Span, string, type Value } from './value.ts';
@@ -38,7 +38,8 @@ export class YamlBuilder {
   readonly #source: SourceText;
   readonly #limits: Limits;
   readonly #report: Report;
-  #aliased = 0;
+  /** What maps and aliases count for, beyond their one entry in the table. */
+  #extraSize = 0;
   #last = { index: -1, start: -1 };
 
   constructor(source: SourceText, limits: Limits, report: Report) {
@@ -72,7 +73,7 @@ export class YamlBuilder {
     if (result === this.#last.index && start === this.#last.start) return;
     const span = this.#source.span(start, state.position);
     const index = this.#nodes.push(placed(this.#read(state, start, span), span)) - 1;
-    if (index + this.#aliased > this.#limits.valueNodes) this.#refuse(tooManyValues(this.#limits), span);
+    if (index + this.#extraSize > this.#limits.valueNodes) this.#refuse(tooManyValues(this.#limits), span);
     if (result === '<<' && tag === PLAIN) this.#mergeKeys.add(index);
     if (anchor !== null) {
       if (this.#anchors.has(anchor) && this.#anchors.get(anchor) !== start) {
@@ -121,7 +122,7 @@ export class YamlBuilder {
     const value = this.#node(index);
     const problem = excess(value, this.#limits);
     if (problem) this.#refuse(problem, span);
-    this.#aliased += measure(value).size - 1;
+    this.#extraSize += measure(value).size - 1;
     return value;
   }
 
@@ -148,6 +149,7 @@ export class YamlBuilder {
   }
 
   #map(indexes: object): Value {
+    this.#extraSize += MAP_SIZE - 1;
     const pairs: Pair[] = [];
     const merges: Value[] = [];
     for (const [keyIndex, itemIndex] of Object.entries(indexes)) {

@@ -2,7 +2,7 @@ import { YAMLException } from 'js-yaml';
 import { type Checked, TemplateError } from './diagnostic.ts';
 import { JsonSyntaxError, parseJsonText } from './json-text.ts';
 import type { Limits } from './limits.ts';
-import { excess, tooDeep, tooManyValues } from './measure.ts';
+import { excess, MAP_SIZE, tooDeep, tooManyValues } from './measure.ts';
 import type { SourceFile } from './model.ts';
 import { Report } from './report.ts';
 import { placed, SourceText } from './source-text.ts';
@@ -18,16 +18,16 @@ function refusal(problem: string, span: Span): TemplateError {
 
 /** JSON is tried first because the two disagree: `1e3` is a number in JSON and text in YAML 1.1. */
 function readJson(source: SourceText, limits: Limits): Checked<Value> | undefined {
-  if (!/^\s*[{[]/.test(source.text)) return undefined;
   const report = new Report();
   let count = 0;
   const place = (value: Value, start: number, end: number): Value => {
-    if (++count > limits.valueNodes) throw refusal(tooManyValues(limits), source.span(start, end));
+    count += value.kind === 'map' ? MAP_SIZE : 1;
+    if (count > limits.valueNodes) throw refusal(tooManyValues(limits), source.span(start, end));
     return placed(value, source.span(start, end));
   };
   try {
-    const maxDepth = limits.valueDepth;
-    return report.with(parseJsonText(source.text, { maxDepth, place, map: (pairs) => buildMap(pairs, [], report) }));
+    const bounds = { maxDepth: limits.valueDepth, maxValues: Number.POSITIVE_INFINITY };
+    return report.with(parseJsonText(source.text, { ...bounds, place, map: (pairs) => buildMap(pairs, [], report) }));
   } catch (error) {
     if (error instanceof JsonSyntaxError) return undefined;
     throw error;

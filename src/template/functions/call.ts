@@ -50,6 +50,8 @@ export interface Call {
   readonly span: Span | undefined;
   /** An argument for a message; masked if any argument holds a secret. */
   show(value: Value): string;
+  /** Charges work that is out of proportion to the arguments and the result, counted in values. */
+  spend(work: number): void;
 }
 
 /** A call as written, before its arguments are evaluated. */
@@ -104,6 +106,13 @@ export function allowValues(count: number, { valueNodes }: Limits): void {
   if (count <= valueNodes) return;
   throw new CallError(`the result has more than ${valueNodes} values (limit valueNodes)`, { code: 'limit-exceeded' });
 }
+
+/** Characters that can be searched in the time that making one value takes. */
+const SEARCHED_PER_VALUE = 256;
+
+/** The cost, in values, of searching a text for that many placeholders. */
+export const searchCost = (text: string, placeholders: number): number =>
+  placeholders * (text.length / SEARCHED_PER_VALUE + 0.25);
 
 /** Splits without ever making more parts than the budget allows. */
 export function splitWithin(text: string, separator: string | RegExp, limits: Limits): string[] {

@@ -21,9 +21,15 @@ function combining(usage: string, combine: (operands: readonly Value[], call: Ca
   };
 }
 
-export const mapMerge = combining('[map, map, ...]', (maps) =>
+const mergeMaps = combining('[map, map, ...]', (maps) =>
   map(maps.flatMap((value) => [...mapOrNull(value, 'each item to merge').entries])),
 );
+
+/** The empty text is what a `json` parameter is often given for "nothing". */
+export const mapMerge: TemplateFunction = {
+  ...mergeMaps,
+  apply: (args, call) => (args.kind === 'string' && args.value === '' ? map() : mergeMaps.apply(args, call)),
+};
 
 export const listConcat = combining('[list, list, ...]', (lists, { show }) =>
   list(

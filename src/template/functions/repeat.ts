@@ -1,7 +1,15 @@
-import type { Limits } from '../limits.ts';
 import { measure, textSize } from '../measure.ts';
 import { list, markSecret, string, UNKNOWN, type Value } from '../value.ts';
-import { allowValues, CallError, joinWithin, need, splitWithin, type TemplateFunction } from './call.ts';
+import {
+  allowValues,
+  type Call,
+  CallError,
+  joinWithin,
+  need,
+  searchCost,
+  splitWithin,
+  type TemplateFunction,
+} from './call.ts';
 
 const MAPS_SINCE = '2016-10-14';
 const PERMUTATIONS_SINCE = '2017-09-01';
@@ -10,11 +18,11 @@ type Binding = readonly [placeholder: string, item: Value];
 
 /** Fills in copies of a template, and stops when they outgrow the budget. */
 class Filler {
-  readonly #limits: Limits;
+  readonly #call: Call;
   #size = 0;
 
-  constructor(limits: Limits) {
-    this.#limits = limits;
+  constructor(call: Call) {
+    this.#call = call;
   }
 
   fill(template: Value, bindings: readonly Binding[]): Value {
@@ -35,18 +43,20 @@ class Filler {
 
   /** Placeholders are replaced one after the other, so a later one is also found in what an earlier one put in. */
   #text(original: Value, written: string, bindings: readonly Binding[]): Value {
+    const { limits } = this.#call.scope;
     let text = written;
     let secret = original.secret;
     for (const [placeholder, item] of bindings) {
       const replacement = item.kind === 'unknown' ? undefined : need('string', item, 'each item of for_each').value;
+      this.#call.spend(searchCost(text, 1));
       if (!text.includes(placeholder)) continue;
       secret ||= item.secret;
       if (replacement === undefined) return secret ? markSecret(UNKNOWN) : UNKNOWN;
-      text = joinWithin(splitWithin(text, placeholder, this.#limits), replacement, this.#limits);
+      text = joinWithin(splitWithin(text, placeholder, limits), replacement, limits);
     }
     if (text === written && secret === original.secret) return original;
     this.#size += textSize(text.length);
-    allowValues(this.#size, this.#limits);
+    allowValues(this.#size, limits);
     return secret ? markSecret(string(text)) : string(text);
   }
 }
@@ -70,7 +80,8 @@ export const repeat: TemplateFunction = {
   },
   handlesUnknown: true,
   handlesSecret: true,
-  apply(args, { scope: { version, limits } }) {
+  apply(args, call) {
+    const { version, limits } = call.scope;
     const { entries } = need('map', args, 'the arguments');
     const template = entries.get('template') ?? need('map', undefined, 'the template');
     const written = entries.get('for_each');
@@ -90,8 +101,10 @@ export const repeat: TemplateFunction = {
     const count = lengths.includes(0) ? 0 : lengths.reduce((total, length) => (zipped ? length : total * length), 1);
     allowValues(count * Math.max(measure(template).size, columns.length), limits);
 
+    call.spend(count * (columns.length + 2));
+
     const placeholders = [...forEach.entries.keys()];
-    const filler = new Filler(limits);
+    const filler = new Filler(call);
     const copies = Array.from({ length: count }, (_, copy) => {
       // The last placeholder changes fastest.
       let stride = count;

@@ -14,6 +14,7 @@ import {
   MANY,
   need,
   positional,
+  searchCost,
   splitWithin,
   type TemplateFunction,
 } from './call.ts';
@@ -50,8 +51,9 @@ export const listJoin: TemplateFunction = {
 function substitute(
   template: string,
   replacements: ReadonlyMap<string, string>,
-  limits: Limits,
+  { scope: { limits }, spend }: Call,
 ): { text: string; missing: string[] } {
+  spend(searchCost(template, replacements.size));
   const placeholders = [...replacements.keys()].sort(
     (a, b) => codePointLength(b) - codePointLength(a) || byCodePoints(a, b),
   );
@@ -61,6 +63,7 @@ function substitute(
   const missing = placeholders.filter((placeholder) => {
     if (!template.includes(placeholder)) return true;
     const replacement = replacements.get(placeholder) as string;
+    spend(pieces.length / 8);
     const next: string[] = [];
     pieces.forEach((piece, index) => {
       (index % 2 === 1 ? [piece] : splitWithin(piece, placeholder, limits)).forEach((part, position) => {
@@ -91,7 +94,7 @@ function replace(template: Value | undefined, params: MapValue, strictness: Stri
     }
     replacements.set(placeholder, text);
   }
-  const { text, missing } = substitute(need('string', template, 'the template').value, replacements, call.scope.limits);
+  const { text, missing } = substitute(need('string', template, 'the template').value, replacements, call);
   if (strictness === 'lenient' || missing.length === 0) return string(text);
   throw new CallError(`these params were not found in the template: ${missing.map(nameOf).join(', ')}`);
 }
@@ -123,10 +126,11 @@ function split(delimiter: Value, text: Value, limits: Limits): Value[] {
 export const strSplit: TemplateFunction = {
   usage: '[delimiter, text], or [delimiter, text, index]',
   accepts: (args, { isCall }) => args.kind !== 'string' && (args.kind !== 'map' || isCall(args)),
-  apply(args, { scope, show }) {
+  apply(args, { scope, show, spend }) {
     const [delimiter, text, index] = positional(args, 2);
     if (text.kind === 'null') return NULL;
     const parts = split(delimiter, text, scope.limits);
+    spend(parts.length);
     if (index === undefined) return list(parts);
     const position = toInteger(index);
     const part = position && parts.at(Number(position.value));
