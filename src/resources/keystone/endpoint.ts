@@ -19,6 +19,10 @@ export const endpoint = restResource({
     enabled: enabledFlag('Whether the catalog shows it.'),
   },
   api: { ...entityApi('endpoint'), fields: { region: 'region_id', service: 'service_id' } },
+  assess: ({ before, after }) =>
+    before.region !== undefined && !('region' in after)
+      ? { replace: 'Keystone cannot take an endpoint out of its region' }
+      : {},
   recover: (ctx, { service, region, interface: kind }) =>
     recoverByDescription(ctx, 'endpoint', { service_id: service, region_id: region, interface: kind }),
 });

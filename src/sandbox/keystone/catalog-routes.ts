@@ -54,6 +54,9 @@ const endpointRoutes = entityRoutes<Endpoint>({
     if (region_id && !regions(cloud).get(region_id))
       throw badRequest('Expecting to find endpoint region_id in endpoint.');
   },
+  changed(_cloud, _before, { region_id }) {
+    if (region_id === null) throw invalid('region_id', "None is not of type 'string'");
+  },
   show: (cloud, endpoint) => ({ ...endpoint, region: endpoint.region_id, url: absoluteUrl(cloud, endpoint) }),
 });
 

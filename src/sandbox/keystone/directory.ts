@@ -85,7 +85,7 @@ const domainRoutes = entityRoutes<Domain>({
   },
   check: (cloud, domain) => checkNamed(cloud, domains(cloud), domain),
   readable: ({ cloud, caller }, { id }) => projects(cloud).get(caller.projectId)?.domain_id === id,
-  show: (_, domain) => ({ tags: [], options: {}, ...domain, explicit_domain_id: undefined }),
+  show: (_, domain) => ({ tags: [], options: {}, ...domain }),
   remove({ cloud }, { id, enabled }) {
     if (enabled) throw forbidden('Cannot delete a domain that is enabled, please disable it first.');
     for (const project of projects(cloud).where('domain_id', id)) forgetProject(cloud, project.id);
@@ -97,8 +97,11 @@ const domainRoutes = entityRoutes<Domain>({
 });
 
 function checkProject(cloud: CloudState, project: Project): void {
-  checkNamed(cloud, projects(cloud), project);
   const { tags, parent_id, domain_id, enabled, id } = project;
+  if (!domains(cloud).get(domain_id)) throw badRequest(`Could not find domain: ${domain_id}.`);
+  if (parent_id !== (projects(cloud).get(id) ?? project).parent_id)
+    throw forbidden('Update of `parent_id` is not allowed.');
+  checkNamed(cloud, projects(cloud), project);
   if (!Array.isArray(tags) || tags.length > 80 || !tags.every((tag) => /^[^,/]{1,255}$/.test(tag))) {
     throw invalid('tags', 'At most 80 tags are allowed, without commas or slashes.');
   }
@@ -123,7 +126,7 @@ const projectRoutes = entityRoutes<Project>({
   noun: 'Project',
   table: projects,
   indexed: ['name'],
-  immutable: ['domain_id', 'parent_id'],
+  immutable: ['domain_id'],
   defaults(request, input) {
     const parent = projects(request.cloud).get(String(input.parent_id));
     const domain_id = String(input.domain_id ?? parent?.domain_id ?? callersDomain(request));
