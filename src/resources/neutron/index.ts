@@ -1,3 +1,53 @@
-import type { ResourceModule } from '../../engine/resource-type.ts';
+import type { Lookup, ResourceModule } from '../../engine/resource-type.ts';
+import { lookupOf } from '../../openstack/find.ts';
+import { elasticIp, elasticIpAssociation } from '../aws/elastic-ip.ts';
+import { networkInterface } from '../aws/network-interface.ts';
+import { internetGateway, routeTable, subnetRouteTableAssociation, vpcGatewayAttachment } from '../aws/route-table.ts';
+import { ec2SecurityGroup } from '../aws/security-group.ts';
+import { vpc, vpcSubnet } from '../aws/vpc.ts';
+import { extraRoute, extraRouteSet } from './extra-routes.ts';
+import { floatingIp, floatingIpAssociation, novaFloatingIp, novaFloatingIpAssociation } from './floating-ip.ts';
+import { net, providerNet } from './net.ts';
+import { port } from './port.ts';
+import { portForward } from './port-forward.ts';
+import { qosPolicy, qosRules } from './qos.ts';
+import { quota, remainingQuota } from './quota.ts';
+import { rbacPolicy } from './rbac-policy.ts';
+import { router } from './router.ts';
+import { routerGateway, routerInterface } from './router-interface.ts';
+import { securityGroup } from './security-group.ts';
+import { securityGroupRule } from './security-group-rule.ts';
+import { segment } from './segment.ts';
+import { subnet } from './subnet.ts';
+import { addressScope, subnetPool } from './subnet-pool.ts';
+import { trunk } from './trunk.ts';
 
-export const neutronResources: ResourceModule = { types: [] };
+const named = (noun: string, path: string, nameField?: string): Lookup =>
+  lookupOf({ service: 'neutron', noun, path, nameField });
+
+const network = named('network', '/networks');
+
+export const neutronResources: ResourceModule = {
+  types: [
+    ...[net, providerNet, segment, subnet, subnetPool, addressScope, port, trunk],
+    ...[router, routerInterface, routerGateway, extraRoute, extraRouteSet],
+    ...[floatingIp, floatingIpAssociation, portForward, novaFloatingIp, novaFloatingIpAssociation],
+    ...[securityGroup, securityGroupRule, qosPolicy, ...qosRules, rbacPolicy, quota],
+    ...[vpc, vpcSubnet, routeTable, subnetRouteTableAssociation, internetGateway, vpcGatewayAttachment],
+    ...[networkInterface, ec2SecurityGroup, elasticIp, elasticIpAssociation],
+  ],
+  lookups: {
+    'neutron.network': network,
+    'nova.network': network,
+    'neutron.subnet': named('subnet', '/subnets'),
+    'neutron.port': named('port', '/ports'),
+    'neutron.router': named('router', '/routers'),
+    'neutron.floatingip': named('floating IP', '/floatingips', 'floating_ip_address'),
+    'neutron.security_group': named('security group', '/security-groups'),
+    'neutron.qos_policy': named('QoS policy', '/qos/policies'),
+    'neutron.segment': named('segment', '/segments'),
+    'neutron.subnetpool': named('subnet pool', '/subnetpools'),
+    'neutron.address_scope': named('address scope', '/address-scopes'),
+  },
+  quotas: { neutron: remainingQuota },
+};

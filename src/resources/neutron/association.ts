@@ -1,0 +1,170 @@
+import { type Context, type ObjectContext, ResourceFailure } from '../../engine/context.ts';
+import type { LeafType } from '../../engine/resource-type.ts';
+import { type CloudError, ignoreNotFound } from '../../openstack/errors.ts';
+import { type FloatingIp, isRefusal, neutronApi } from '../../openstack/neutron.ts';
+import { unmarked } from './fields.ts';
+import { briefly, explained } from './refusals.ts';
+
+/** Where a floating IP points. */
+export type Target = { readonly port_id: string; readonly fixed_ip_address?: string | null };
+
+const NOWHERE = { port_id: null };
+
+/** A 404, but not about the floating IP. */
+const isWithoutPath = (error: unknown): error is CloudError => isRefusal(error, 'ExternalGatewayForFloatingIPNotFound');
+
+/**
+ * Sends a request that points a floating IP at one of these ports. It waits a little for a router path that another
+ * nested stack may be making, and for a floating IP of this stack to leave the port. `stepAside` ends a deadlock when
+ * two of them change places.
+ */
+export function pointingAt<T>(
+  ctx: Context,
+  ports: readonly string[],
+  send: () => Promise<T>,
+  stepAside?: () => Promise<unknown>,
+): Promise<T> {
+  let mayPass = false;
+  return briefly(
+    ctx,
+    `port ${ports[0]} to be ready for a floating IP`,
+    () => mayPass,
+    async () => {
+      try {
+        return await send();
+      } catch (error) {
+        mayPass = isWithoutPath(error);
+        if (isWithoutPath(error))
+          throw explained(error, "A router needs an interface on the port's subnet and a gateway to that network.");
+        if (!isRefusal(error, 'FloatingIPPortAlreadyAssociated')) throw error;
+        const holders = (
+          await Promise.all(ports.map((port_id) => neutronApi(ctx.cloud).list('floatingip', { port_id })))
+        ).flat();
+        mayPass = holders.every(({ id }) => ctx.peer(id));
+        if (mayPass) await stepAside?.();
+        const names = holders.map(({ id, floating_ip_address }) => `${floating_ip_address} (${id})`);
+        throw holders.length > 0 ? explained(error, `The port has ${names.join(', ')}.`) : error;
+      }
+    },
+  );
+}
+
+export async function disassociate({ cloud }: Context, floatingIp: string): Promise<void> {
+  await ignoreNotFound(neutronApi(cloud).update('floatingip', floatingIp, NOWHERE));
+}
+
+/** Points the floating IP at the first of these targets that a router can reach. */
+export function associate(ctx: Context, floatingIp: string, targets: readonly Target[]): Promise<FloatingIp> {
+  const send = async ([target, ...others]: readonly Target[]): Promise<FloatingIp> => {
+    try {
+      return unmarked(await neutronApi(ctx.cloud).update('floatingip', floatingIp, target ?? NOWHERE));
+    } catch (error) {
+      if (others.length > 0 && isWithoutPath(error)) return send(others);
+      throw error;
+    }
+  };
+  return pointingAt(
+    ctx,
+    targets.map(({ port_id }) => port_id),
+    () => send(targets),
+    () => disassociate(ctx, floatingIp),
+  );
+}
+
+/** The first IPv4 address of each of the server's ports, oldest port first. */
+export async function targetsOn({ cloud }: Context, server: string): Promise<Target[]> {
+  const ports = await neutronApi(cloud).list('port', { device_id: server });
+  return ports
+    .toSorted((a, b) => (a.created_at ?? '').localeCompare(b.created_at ?? ''))
+    .flatMap(({ id, fixed_ips }) => {
+      const address = fixed_ips.find(({ ip_address }) => !ip_address.includes(':'));
+      return address ? [{ port_id: id, fixed_ip_address: address.ip_address }] : [];
+    });
+}
+
+export async function requireTargetsOn(ctx: Context, server: string): Promise<Target[]> {
+  const targets = await targetsOn(ctx, server);
+  if (targets.length === 0) throw new ResourceFailure(`server ${server} has no port with an IPv4 address`);
+  return targets;
+}
+
+/** For drift: the id of the server that the floating IP points at. */
+export async function serverOf({ cloud }: Context, { port_id }: FloatingIp): Promise<string | null> {
+  return (port_id && (await neutronApi(cloud).find('port', port_id))?.device_id) || null;
+}
+
+/** A floating IP that an association has pointed, or was about to point, at one of these ports. */
+type Link = { readonly floatingIp: string; readonly ports: readonly string[] };
+
+export interface AssociationSpec<P> {
+  floatingIp(ctx: Context, properties: P): Promise<string> | string;
+  targets(ctx: Context, properties: P): Promise<readonly Target[]> | readonly Target[];
+  /** Runs before the floating IP is pointed. */
+  prepare?(ctx: Context, floatingIp: string, targets: readonly Target[]): Promise<void>;
+}
+
+type Lifecycle<P> = Required<
+  Pick<LeafType<P, FloatingIp>, 'recover' | 'create' | 'ready' | 'update' | 'delete' | 'read' | 'release' | 'restore'>
+>;
+
+/** The lifecycle of a resource that is only the link between a floating IP and a port. */
+export function associationLifecycle<P>(spec: AssociationSpec<P>): Lifecycle<P> {
+  const recorded = (ctx: Context): Link[] | undefined => ctx.memo.get<Link[]>('links');
+
+  /** A floating IP that has been moved elsewhere since is no longer this resource's business. */
+  async function undo(ctx: Context, links: readonly Link[]): Promise<void> {
+    for (const { floatingIp, ports } of links) {
+      const { port_id } = (await neutronApi(ctx.cloud).find('floatingip', floatingIp)) ?? {};
+      if (port_id && ports.includes(port_id)) await disassociate(ctx, floatingIp);
+    }
+  }
+
+  /** An adopted association has no record, so its properties must do. */
+  async function linksOf(ctx: Context, properties: P): Promise<Link[]> {
+    const fromProperties = async (): Promise<Link> => ({
+      floatingIp: await spec.floatingIp(ctx, properties),
+      ports: (await spec.targets(ctx, properties)).map(({ port_id }) => port_id),
+    });
+    return recorded(ctx) ?? [await fromProperties()];
+  }
+
+  async function link(ctx: ObjectContext, properties: P, earlier = recorded(ctx) ?? []): Promise<FloatingIp> {
+    const floatingIp = await spec.floatingIp(ctx, properties);
+    const targets = await spec.targets(ctx, properties);
+    await undo(
+      ctx,
+      earlier.filter((each) => each.floatingIp !== floatingIp),
+    );
+    const formerPorts = earlier.flatMap((each) => (each.floatingIp === floatingIp ? each.ports : []));
+    const ports = targets.map(({ port_id }) => port_id);
+    await ctx.memo.set('links', [{ floatingIp, ports: [...new Set([...formerPorts, ...ports])] }]);
+    await spec.prepare?.(ctx, floatingIp, targets);
+    const live = await associate(ctx, floatingIp, targets);
+    if (formerPorts.length > 0) await ctx.memo.set('links', [{ floatingIp, ports }]);
+    return live;
+  }
+
+  async function unlink(ctx: ObjectContext, properties: P): Promise<void> {
+    await undo(ctx, await linksOf(ctx, properties));
+    await ctx.memo.set('links', []);
+  }
+
+  return {
+    // Nothing is sent until the id is stored.
+    recover: async () => [],
+    async create(ctx) {
+      await ctx.memo.set('links', []);
+      return ctx.physicalName;
+    },
+    ready: (ctx, properties) => link(ctx, properties),
+    update: async (ctx, { before, after }) => link(ctx, after, await linksOf(ctx, before)),
+    delete: unlink,
+    release: unlink,
+    restore: async (ctx, properties) => void (await link(ctx, properties)),
+    async read(ctx, properties) {
+      const id = recorded(ctx)?.[0]?.floatingIp ?? (await spec.floatingIp(ctx, properties));
+      const live = await neutronApi(ctx.cloud).find('floatingip', id);
+      return live?.port_id ? unmarked(live) : undefined;
+    },
+  };
+}

@@ -1,0 +1,154 @@
+import { type Context, type ObjectContext, ResourceFailure } from '../../engine/context.ts';
+import { type Draft, defineResource, type LeafType, type Links } from '../../engine/resource-type.ts';
+import { prop } from '../../engine/schema-builders.ts';
+import { hasStatus, ignoreNotFound } from '../../openstack/errors.ts';
+import { neutronApi, type Route, type Router } from '../../openstack/neutron.ts';
+import { canonicalAddress } from '../../runtime/ip.ts';
+import { unmarked } from './fields.ts';
+import { keyFor } from './keys.ts';
+import { isRace } from './refusals.ts';
+import { changeRouter } from './router-calls.ts';
+import * as common from './schema.ts';
+
+/** Some of a router's routes. */
+interface Routes {
+  readonly router: string;
+  readonly routes: readonly Route[];
+}
+
+const nameOf = ({ destination, nexthop }: Route): string =>
+  `${canonicalAddress(destination)} via ${canonicalAddress(nexthop)}`;
+const isAmong = (routes: readonly Route[], route: Route): boolean =>
+  routes.some((each) => nameOf(each) === nameOf(route));
+const without = (routes: readonly Route[], others: readonly Route[]): Route[] =>
+  routes.filter((each) => !isAmong(others, each));
+const distinct = (routes: readonly Route[]): Route[] => [
+  ...new Map(routes.map((each) => [nameOf(each), each])).values(),
+];
+
+/** Adds and removes routes without losing those that another writer sets meanwhile. */
+async function rewrite(ctx: Context, id: string, wanted: readonly Route[], unwanted: readonly Route[]): Promise<void> {
+  const api = neutronApi(ctx.cloud);
+  const atomic = (await ctx.cloud.networkExtensions()).has('extraroute-atomic');
+  await changeRouter(
+    ctx,
+    id,
+    'change its routes',
+    (error) => isRace(error) || hasStatus(error, 412),
+    async () => {
+      const { routes: present, revision_number } = await api.get('router', id);
+      const adding = distinct(without(wanted, present));
+      const removing = present.filter((route) => isAmong(unwanted, route));
+      if (atomic) {
+        if (adding.length > 0) await api.act('router', id, 'add_extraroutes', { router: { routes: adding } });
+        if (removing.length > 0) await api.act('router', id, 'remove_extraroutes', { router: { routes: removing } });
+      } else if (adding.length + removing.length > 0) {
+        const headers =
+          revision_number === undefined ? undefined : { 'if-match': `revision_number=${revision_number}` };
+        await api.update('router', id, { routes: [...without(present, removing), ...adding] }, { headers });
+      }
+    },
+  );
+}
+
+/** A route carries no marker: it is ours if it was seen to be absent before we added it. */
+async function requireAbsent(ctx: Context, { router, routes }: Routes): Promise<void> {
+  if (routes.length === 0) return;
+  const taken = (await neutronApi(ctx.cloud).get('router', router)).routes.filter((route) => isAmong(routes, route));
+  if (taken.length > 0)
+    throw new ResourceFailure(`router ${router} already has the route to ${taken.map(nameOf).join(', ')}`);
+}
+
+const owned = (ctx: Context, given: Routes): readonly Route[] => ctx.memo.get<Route[]>('routes') ?? given.routes;
+
+/** Makes `wanted` the routes that this resource has on the router. */
+async function converge(ctx: ObjectContext, given: Routes, wanted: readonly Route[]): Promise<void> {
+  const before = owned(ctx, given);
+  const fresh = without(wanted, before);
+  await requireAbsent(ctx, { router: given.router, routes: fresh });
+  if (fresh.length > 0) await ctx.memo.set('routes', [...before, ...fresh]);
+  const changing = rewrite(ctx, given.router, wanted, without(before, wanted));
+  await (wanted.length > 0 ? changing : ignoreNotFound(changing));
+  await ctx.memo.set('routes', wanted);
+}
+
+const keysOf = (router: string | undefined, route: Draft<Route> | undefined): string[] =>
+  route?.destination && route.nexthop ? keyFor('route', router, nameOf(route as Route)) : [];
+
+const linksOf = (router: string | undefined): Links => ({
+  needs: [...keyFor('interface-of', router), ...keyFor('gateway-of', router)],
+});
+
+type Lifecycle<P> = Pick<LeafType<P, Router>, 'recover' | 'create' | 'ready' | 'delete' | 'release' | 'restore'>;
+
+function lifecycle<P>(routesOf: (properties: P) => Routes, idOf: (properties: P) => string): Lifecycle<P> {
+  const install = (ctx: ObjectContext, properties: P): Promise<void> =>
+    converge(ctx, routesOf(properties), routesOf(properties).routes);
+  return {
+    // Nothing is sent until the id is stored.
+    recover: async () => [],
+    async create(ctx, properties) {
+      await requireAbsent(ctx, routesOf(properties));
+      return idOf(properties);
+    },
+    ready: install,
+    restore: install,
+    delete: (ctx, properties) => converge(ctx, routesOf(properties), []),
+    release(ctx, properties, keys) {
+      const given = routesOf(properties);
+      return converge(
+        ctx,
+        given,
+        owned(ctx, given).filter((route) => !keysOf(given.router, route).some((key) => keys.includes(key))),
+      );
+    },
+  };
+}
+
+async function readRouter({ cloud }: Context, id: string): Promise<Router | undefined> {
+  const router = await neutronApi(cloud).find('router', id);
+  return router && unmarked(router);
+}
+
+const router = common.idOf('neutron.router', { required: true, doc: 'Router that gets the routes.' });
+
+export const extraRouteSet = defineResource({
+  type: 'OS::Neutron::ExtraRouteSet',
+  doc: 'Static routes on a router. Its other routes are left alone.',
+  service: 'neutron',
+  extensions: ['extraroute-atomic'],
+  properties: { router, routes: prop.listOf(common.route, { default: [], updatable: true, doc: 'The routes.' }) },
+  links: (given) => linksOf(given.router),
+  holds: (given) => given.routes?.flatMap((route) => keysOf(given.router, route)) ?? [],
+  ...lifecycle<Routes>(
+    (given) => given,
+    (given) => given.router,
+  ),
+  update: (ctx, { before, after }) => converge(ctx, before, after.routes),
+  read: (ctx, given) => readRouter(ctx, given.router),
+  observe: (live, { routes }) => ({ routes: routes.filter((route) => isAmong(live.routes, route)) }),
+});
+
+export const extraRoute = defineResource({
+  type: 'OS::Neutron::ExtraRoute',
+  doc: 'One static route on a router.',
+  support: 'UNSUPPORTED',
+  successor: 'OS::Neutron::ExtraRouteSet',
+  service: 'neutron',
+  extensions: ['extraroute'],
+  properties: {
+    router_id: router,
+    destination: prop.string({ required: true, doc: 'CIDR that the route leads to.' }),
+    nexthop: prop.string({ required: true, doc: 'Address to send its traffic to.' }),
+  },
+  links: ({ router_id }) => linksOf(router_id),
+  holds: ({ router_id, ...route }) => keysOf(router_id, route),
+  ...lifecycle<Route & { readonly router_id: string }>(
+    ({ router_id, destination, nexthop }) => ({ router: router_id, routes: [{ destination, nexthop }] }),
+    ({ router_id, destination, nexthop }) => `${router_id}:${destination}:${nexthop}`,
+  ),
+  async read(ctx, { router_id, ...route }) {
+    const live = await readRouter(ctx, router_id);
+    return live && isAmong(live.routes, route) ? live : undefined;
+  },
+});

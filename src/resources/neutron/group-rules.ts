@@ -1,0 +1,147 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { ObjectContext } from '../../engine/context.ts';
+import type { Change } from '../../engine/resource-type.ts';
+import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
+import {
+  isRefusal,
+  neutronApi,
+  type SecurityGroup,
+  type SecurityGroupRule,
+  type Traffic,
+} from '../../openstack/neutron.ts';
+import { isMarker } from '../rest/markers.ts';
+import { inDescription, type Marker } from '../rest-resource.ts';
+import { unmarked } from './fields.ts';
+import { describePort, isRace } from './refusals.ts';
+import { identityOf, trafficOf } from './traffic.ts';
+
+const PATH = '/security-group-rules';
+const DEFAULTS = 'default-rules';
+const USUAL_DEFAULTS: Traffic[] = ['IPv4', 'IPv6'].map((ethertype) => ({ direction: 'egress', ethertype }));
+
+export const groupTurn = (id: string): string => `security-group:${id}`;
+
+const byIdentity = <T extends Traffic>(rules: readonly T[]): Map<string, T> =>
+  new Map(rules.map((rule) => [identityOf(rule), rule]));
+
+/** The rules that the group came with; the operator decides which. */
+const defaultsOf = (ctx: ObjectContext): Traffic[] => ctx.memo.get<Traffic[]>(DEFAULTS) ?? USUAL_DEFAULTS;
+
+/** Naming any egress rule takes the place of the default ones. */
+function withDefaults(ctx: ObjectContext, declared: readonly Traffic[]): Traffic[] {
+  const restrictsEgress = declared.some(({ direction }) => direction === 'egress');
+  return [...defaultsOf(ctx).filter(({ direction }) => !restrictsEgress || direction !== 'egress'), ...declared];
+}
+
+/** The live rules that neither this group nor a resource of their own, in any stack, accounts for. */
+async function strayRules(
+  ctx: ObjectContext,
+  live: SecurityGroup,
+  declared: readonly Traffic[],
+): Promise<SecurityGroupRule[]> {
+  const wanted = byIdentity(withDefaults(ctx, declared));
+  const unexplained = (group: SecurityGroup): SecurityGroupRule[] =>
+    group.security_group_rules.filter(
+      (rule) => !wanted.has(identityOf(rule)) && !ctx.peer(rule.id) && !isMarker(rule.description),
+    );
+  // `live` has had its markers hidden.
+  return unexplained(live).length > 0 ? unexplained(await neutronApi(ctx.cloud).get('security_group', ctx.id)) : [];
+}
+
+/** All in one request; one at a time only if one of them turns out to exist. */
+async function addRules(ctx: ObjectContext, rules: readonly Traffic[]): Promise<readonly SecurityGroupRule[]> {
+  const post = async (batch: readonly Traffic[]): Promise<readonly SecurityGroupRule[]> => {
+    const security_group_rules = batch.map((rule) => ({ ...trafficOf(rule), security_group_id: ctx.id }));
+    const send = (): Promise<SecurityGroup> => ctx.cloud.service('neutron').post(PATH, { security_group_rules });
+    return (await ctx.retry('Neutron to add the rules', isRace, send)).security_group_rules;
+  };
+  try {
+    return rules.length > 0 ? await post(rules) : [];
+  } catch (error) {
+    if (!isRefusal(error, 'SecurityGroupRuleExists', 'DuplicateSecurityGroupRuleInPost')) throw error;
+    const added: SecurityGroupRule[] = [];
+    for (const rule of rules.length > 1 ? rules : []) added.push(...(await addRules(ctx, [rule])));
+    return added;
+  }
+}
+
+async function removeRules(ctx: ObjectContext, rules: readonly SecurityGroupRule[]): Promise<void> {
+  for (const { id } of rules)
+    await ctx.retry(`Neutron to delete rule ${id}`, isConflict, () =>
+      ignoreNotFound(ctx.cloud.service('neutron').delete(`${PATH}/${id}`)),
+    );
+}
+
+/** Rules that stay are not touched, and new ones come before old ones go, so no permitted traffic is ever cut. */
+async function converge(
+  ctx: ObjectContext,
+  live: SecurityGroup,
+  declared: Traffic[],
+  former: Traffic[],
+): Promise<SecurityGroup> {
+  const wanted = byIdentity(withDefaults(ctx, declared));
+  const ours = byIdentity([...defaultsOf(ctx), ...former, ...declared]);
+  const own = live.security_group_rules.filter((rule) => ours.has(identityOf(rule)) && !ctx.peer(rule.id));
+  const unwanted = own.filter((rule) => !wanted.has(identityOf(rule)));
+  // A rule cannot be updated, nor exist twice.
+  const reworded = own.filter(
+    (rule) =>
+      !unwanted.includes(rule) && (rule.description ?? '') !== (wanted.get(identityOf(rule))?.description ?? ''),
+  );
+  const present = byIdentity(live.security_group_rules.filter((rule) => !reworded.includes(rule)));
+  const missing = [...wanted].flatMap(([identity, rule]) => (present.has(identity) ? [] : [rule]));
+  return ctx.turn(groupTurn(ctx.id), async () => {
+    await removeRules(ctx, reworded);
+    const added = await addRules(ctx, missing);
+    await removeRules(ctx, unwanted);
+    const kept = live.security_group_rules.filter((rule) => !reworded.includes(rule) && !unwanted.includes(rule));
+    return { ...live, security_group_rules: [...kept, ...added] };
+  });
+}
+
+const marker: Marker = {
+  ...inDescription,
+  hide: (live) => ({
+    ...inDescription.hide?.(live),
+    security_group_rules: (live as SecurityGroup).security_group_rules.map(unmarked),
+  }),
+};
+
+export const groupApi = {
+  path: '/security-groups',
+  key: 'security_group',
+  marker,
+  deletesAtOnce: true,
+  async blockers({ cloud, id }: ObjectContext): Promise<string[]> {
+    return (await neutronApi(cloud).list('port', { security_groups: id })).map(describePort);
+  },
+};
+
+/**
+ * Gives a group the rules that its properties declare. An update removes only rules that the group once declared; a
+ * repair, which changes no property, also removes strays. Returns the group as it then is.
+ */
+export async function applyRules<P>(
+  live: SecurityGroup,
+  { ctx, properties, change }: { ctx: ObjectContext; properties: P; change?: Change<P> },
+  rulesOf: (properties: P, groupId: string) => Traffic[],
+): Promise<SecurityGroup> {
+  const declared = rulesOf(properties, ctx.id);
+  if (!change) await ctx.memo.once(DEFAULTS, () => live.security_group_rules.map(trafficOf));
+  const former = change ? [change.before, ...change.attempted].flatMap((each) => rulesOf(each, ctx.id)) : [];
+  const isRepair = change && [change.before, ...change.attempted].every((each) => isDeepStrictEqual(each, properties));
+  return converge(ctx, live, declared, isRepair ? await strayRules(ctx, live, declared) : former);
+}
+
+/** For drift: whether each declared rule is there, and the rules that should not be. */
+export async function observeRules(
+  ctx: ObjectContext,
+  live: SecurityGroup,
+  declared: readonly Traffic[],
+): Promise<{ has(rule: Traffic): boolean; strays: Traffic[] }> {
+  const present = byIdentity(live.security_group_rules);
+  return {
+    has: (rule) => present.has(identityOf(rule)),
+    strays: (await strayRules(ctx, live, declared)).map(trafficOf),
+  };
+}

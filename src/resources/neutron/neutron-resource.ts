@@ -1,0 +1,133 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Context, ObjectContext } from '../../engine/context.ts';
+import type { Change, LeafType } from '../../engine/resource-type.ts';
+import type { Props, PropsOf } from '../../engine/schema-builders.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
+import {
+  type Body,
+  inDescription,
+  type Marker,
+  type RestDeclaration,
+  type RestDefinition,
+  type RestObject,
+  restResource,
+} from '../rest-resource.ts';
+import { respelled } from './fields.ts';
+import { isInUse, isRace, namingBlockers } from './refusals.ts';
+
+interface NeutronDeclaration<P, Live> extends Omit<RestDeclaration<P, Live>, 'service' | 'marker'> {
+  readonly key: string;
+  /** By default the description. */
+  readonly marker?: Marker;
+  /** Fields that the cloud fills in. One that is set for a while goes back to the cloud's value when it is removed. */
+  readonly filledIn?: readonly (keyof P & string)[];
+  /** Its tags, if they are not the property `tags`. */
+  tags?(properties: P): readonly string[];
+  /** What keeps it from being deleted. */
+  blockers?(ctx: ObjectContext, properties: P): Promise<string[]>;
+}
+
+type NeutronDefinition<S extends Props, Live extends object> = Omit<RestDefinition<S, Live>, 'api'> & {
+  readonly api: NeutronDeclaration<PropsOf<S>, Live>;
+};
+
+export const BUILT = { ready: ['ACTIVE', 'DOWN', 'N/A'], failed: ['ERROR', 'DEGRADED'] };
+
+const specsOf = ({ value_specs: specs }: JsonObject): JsonObject => (isJsonObject(specs) ? specs : {});
+
+const isSame = (wanted: Json | undefined, seen: Json | undefined): boolean =>
+  typeof seen === 'object'
+    ? isDeepStrictEqual(wanted, seen)
+    : String(wanted).toLowerCase() === String(seen).toLowerCase();
+
+/** Neutron refuses a field that is read-only or an administrator's even when its value stays the same. */
+function withoutNoOps(body: Body, live: JsonObject, { before }: Change<JsonObject>): Body {
+  const known = { ...specsOf(before), ...live };
+  const isNoOp = (field: string, value: Json | undefined): boolean =>
+    typeof known[field] === 'string' ? value === known[field] : field in known && isSame(value, known[field]);
+  return Object.fromEntries(Object.entries(body).filter(([field, value]) => !isNoOp(field, value)));
+}
+
+async function restoringFilledIn(
+  ctx: Context,
+  fields: readonly string[],
+  change: Change<JsonObject>,
+  read: () => Promise<JsonObject>,
+): Promise<Body> {
+  const restored: Body = {};
+  for (const field of fields.filter((each) => change.changed.has(each))) {
+    const key = `filled-in:${field}`;
+    const [wasSet, isSet] = [change.before, change.after].map((properties) => properties[field] !== undefined);
+    if (isSet && !wasSet) await ctx.memo.once(key, async () => [(await read())[field] ?? null]);
+    const original = ctx.memo.get<Json[]>(key);
+    if (!isSet && (original || !wasSet)) restored[field] = original?.[0];
+  }
+  return restored;
+}
+
+/** Only the entries that the cloud shows can drift, and they speak for any property that they override. */
+function withObservedSpecs(observed: JsonObject, live: JsonObject, properties: JsonObject): JsonObject {
+  const specs = specsOf(properties);
+  const seen = Object.entries(specs).map(([field, wanted]) => {
+    const comparable = field in live && typeof wanted !== 'object';
+    return [field, comparable && !isSame(wanted, respelled(live[field], wanted) as Json) ? live[field] : wanted];
+  });
+  const others = Object.entries(observed).filter(([name]) => !Object.hasOwn(specs, name));
+  return { ...Object.fromEntries(others), value_specs: Object.fromEntries(seen) };
+}
+
+/** The shared lifecycle with Neutron's conventions: tags, `value_specs`, and what "in use" means. */
+export function neutronResource<S extends Props, Live extends object = RestObject>(
+  definition: NeutronDefinition<S, Live>,
+): LeafType {
+  type P = PropsOf<S>;
+  const { filledIn = [], blockers, ...api } = definition.api;
+  const hasSpecs = 'value_specs' in definition.properties;
+  const pathOf = async (ctx: Context, properties: P): Promise<string> =>
+    `${typeof api.path === 'string' ? api.path : await api.path(properties, ctx)}/${(ctx as ObjectContext).id}`;
+
+  const body: RestDeclaration<P, Live>['body'] = async ({ tags: _tags, ...mapped }, call) => {
+    const { ctx, properties } = call;
+    const change = call.change as Change<JsonObject> | undefined;
+    const specs = !change || change.changed.has('value_specs') ? specsOf(properties as JsonObject) : {};
+    const own = { ...((await api.body?.(mapped, call)) ?? mapped), ...specs };
+    if (!change) return own;
+    const read = async (): Promise<JsonObject> =>
+      (await ctx.cloud.service('neutron').get<JsonObject>(await pathOf(ctx, properties)))[api.key] as JsonObject;
+    const wanted = { ...own, ...(await restoringFilledIn(ctx, filledIn, change, read)) };
+    const mayRepeat = change.attempted.length > 0 || change.changed.has('value_specs');
+    return mayRepeat ? withoutNoOps(wanted, await read(), change) : wanted;
+  };
+
+  const finish: RestDeclaration<P, Live>['finish'] = async (settled, call) => {
+    const { ctx, properties, change } = call;
+    const tags = [...new Set(api.tags?.(properties) ?? (properties as { tags?: string[] }).tags)];
+    let live = settled;
+    if (change ? change.changed.has('tags') : tags.length > 0) {
+      await ctx.cloud.service('neutron').put(`${await pathOf(ctx, properties)}/tags`, { tags });
+      live = { ...settled, tags };
+    }
+    return (await api.finish?.(live, call)) ?? live;
+  };
+
+  const type = restResource<S, Live>({
+    ...definition,
+    api: {
+      service: 'neutron',
+      marker: inDescription,
+      passes: (error, verb) => (verb === 'delete' ? isInUse(error) : isRace(error)),
+      ...api,
+      fields: { ...api.fields, value_specs: false } as RestDeclaration<P, Live>['fields'],
+      around(send, call) {
+        if (call.verb === 'delete' && blockers)
+          return namingBlockers(send, () => blockers(call.ctx as ObjectContext, call.properties));
+        return api.around?.(send, call) ?? send();
+      },
+      body,
+      finish,
+    },
+  });
+  const observe: LeafType['observe'] = async (live, properties, ctx) =>
+    withObservedSpecs((await type.observe?.(live, properties, ctx)) as JsonObject, live as JsonObject, properties);
+  return hasSpecs ? { ...type, observe } : type;
+}

@@ -1,0 +1,61 @@
+import { must, prop } from '../../engine/schema-builders.ts';
+import { naturalKey } from '../rest-resource.ts';
+import { pointingAt } from './association.ts';
+import { keyFor, routerPathKeys } from './keys.ts';
+import { neutronResource } from './neutron-resource.ts';
+import * as common from './schema.ts';
+
+const portNumber = { updatable: true, constraints: [must.range(1, 65535)] } as const;
+
+export const portForward = neutronResource({
+  type: 'OS::Neutron::FloatingIPPortForward',
+  doc: 'Forwards one TCP or UDP port of a floating IP to an address inside.',
+  extensions: ['floating-ip-port-forwarding'],
+  properties: {
+    floating_ip: prop.string({
+      required: true,
+      refersTo: 'neutron.floatingip',
+      doc: 'The floating IP: its id, or its address.',
+    }),
+    external_port: prop.integer({ ...portNumber, required: true, doc: 'Port number on the floating IP.' }),
+    protocol: prop.string({
+      required: true,
+      updatable: true,
+      constraints: [must.oneOf('tcp', 'udp', 'icmp', 'icmp6', 'sctp', 'dccp')],
+      doc: 'Protocol to forward.',
+    }),
+    internal_port: common.idOf('neutron.port', {
+      required: true,
+      updatable: true,
+      doc: 'Neutron port that gets the traffic.',
+    }),
+    internal_ip_address: prop.string({
+      required: true,
+      updatable: true,
+      constraints: [must.be('ip_addr')],
+      doc: 'An address of that port.',
+    }),
+    internal_port_number: prop.integer({ ...portNumber, doc: 'Port number inside; by default external_port.' }),
+  },
+  links: ({ internal_port }, view) => ({ needs: routerPathKeys(view, internal_port) }),
+  holds: ({ floating_ip, protocol, external_port, internal_port, internal_port_number = external_port }) => [
+    ...keyFor('forward-from', floating_ip, protocol, external_port),
+    ...keyFor('forward-to', internal_port, protocol, internal_port_number),
+  ],
+  api: {
+    path: ({ floating_ip }) => `/floatingips/${floating_ip}/port_forwardings`,
+    key: 'port_forwarding',
+    marker: naturalKey('protocol', 'external_port'),
+    deletesAtOnce: true,
+    fields: { floating_ip: false, internal_port: 'internal_port_id', internal_port_number: 'internal_port' },
+    body: (body, { properties }) => ({
+      ...body,
+      internal_port: properties.internal_port_number ?? properties.external_port,
+      // Neutron checks the address only against a port that is in the same request.
+      internal_port_id: properties.internal_port,
+      internal_ip_address: properties.internal_ip_address,
+    }),
+    turn: ({ floating_ip }) => `floating-ip:${floating_ip}`,
+    around: (send, { ctx, properties }) => pointingAt(ctx, [properties.internal_port], send),
+  },
+});

@@ -1,0 +1,84 @@
+import type { ObjectContext } from '../../engine/context.ts';
+import { defineResource, type QuotaReader } from '../../engine/resource-type.ts';
+import { must, type Prop, prop } from '../../engine/schema-builders.ts';
+import { ignoreNotFound } from '../../openstack/errors.ts';
+import { keyFor } from './keys.ts';
+import { idOf } from './schema.ts';
+
+type Limits = Readonly<Record<string, number>>;
+
+const limit = (what: string): Prop<number | undefined> =>
+  prop.integer({
+    updatable: true,
+    constraints: [must.range(-1)],
+    doc: `How many ${what} it may have; -1 is any number.`,
+  });
+
+const limits = {
+  network: limit('networks'),
+  subnet: limit('subnets'),
+  subnetpool: limit('subnet pools'),
+  port: limit('ports'),
+  router: limit('routers'),
+  floatingip: limit('floating IPs'),
+  security_group: limit('security groups'),
+  security_group_rule: limit('security group rules'),
+  rbac_policy: limit('RBAC policies'),
+};
+
+async function readLimits({ cloud }: ObjectContext, path: string): Promise<Limits> {
+  return (await cloud.service('neutron').get<{ quota: Limits }>(`/quotas/${path}`)).quota;
+}
+
+/** Sets these limits. Those that this resource set earlier and no longer does go back to what they were before. */
+async function apply(ctx: ObjectContext, { project, ...given }: { readonly project: string }): Promise<Limits> {
+  const current = await readLimits(ctx, project);
+  const earlier = ctx.memo.get<Limits>('earlier') ?? {};
+  const displaced = Object.entries(current).filter(([name]) => name in given);
+  await ctx.memo.set('earlier', { ...Object.fromEntries(displaced), ...earlier });
+  const wanted: Limits = { ...earlier, ...given };
+  const changes = Object.entries(wanted).filter(([name, value]) => current[name] !== value);
+  if (changes.length > 0)
+    await ctx.cloud.service('neutron').put(`/quotas/${project}`, { quota: Object.fromEntries(changes) });
+  return { ...current, ...wanted };
+}
+
+export const quota = defineResource({
+  type: 'OS::Neutron::Quota',
+  doc: "Sets a project's Neutron quotas, and puts the earlier ones back when it is deleted. For administrators.",
+  service: 'neutron',
+  extensions: ['quotas'],
+  properties: { project: idOf('keystone.project', { required: true, doc: 'The project.' }), ...limits },
+  validate: (_given, presence) =>
+    Object.keys(limits).some((name) => presence.has(name))
+      ? []
+      : [{ message: `at least one of ${Object.keys(limits).join(', ')} must be given` }],
+  holds: ({ project }) => keyFor('neutron-quota', project),
+
+  // Nothing is sent until the id is stored.
+  recover: async () => [],
+  create: (ctx) => ctx.physicalName,
+  ready: apply,
+  update: (ctx, { after }) => apply(ctx, after),
+  async delete(ctx, { project }) {
+    const restored = await apply(ctx, { project });
+    const defaults = await readLimits(ctx, `${project}/default`);
+    // Without a record of its own the project follows later changes of the defaults again.
+    if (Object.entries(defaults).every(([name, value]) => restored[name] === value))
+      await ignoreNotFound(ctx.cloud.service('neutron').delete(`/quotas/${project}`));
+  },
+  read: (ctx, { project }) => readLimits(ctx, project),
+  observe: (live) => Object.fromEntries(Object.entries(live).filter(([name]) => name in limits)),
+});
+
+type Usage = Readonly<Record<string, { limit: number; used: number; reserved: number }>>;
+
+export const remainingQuota: QuotaReader = async (cloud) => {
+  const { projectId } = await cloud.identity();
+  const details = await ignoreNotFound(cloud.service('neutron').get<{ quota: Usage }>(`/quotas/${projectId}/details`));
+  return Object.fromEntries(
+    Object.entries(details?.quota ?? {})
+      .filter(([, usage]) => usage.limit >= 0)
+      .map(([name, usage]) => [`neutron.${name}`, usage.limit - usage.used - usage.reserved]),
+  );
+};

@@ -1,0 +1,93 @@
+import { defineResource } from '../../engine/resource-type.ts';
+import { neutronApi } from '../../openstack/neutron.ts';
+import { unmarked } from './fields.ts';
+import { ANY_GATEWAY, interfaceKeys, keyFor, subnetKeys } from './keys.ts';
+import {
+  type Attachment,
+  addInterface,
+  clearGateway,
+  findInterface,
+  removeInterface,
+  setGateway,
+} from './router-calls.ts';
+import * as common from './schema.ts';
+
+interface Joint {
+  readonly router: string;
+  readonly subnet: string | undefined;
+  readonly port: string | undefined;
+}
+
+const attachmentOf = ({ subnet, port = '' }: Joint): Attachment => (subnet ? { subnet_id: subnet } : { port_id: port });
+
+/** Heat's form of the id. */
+const idOf = (joint: Joint): string => `${joint.router}:${Object.entries(attachmentOf(joint)).flat().join('=')}`;
+
+export const routerInterface = defineResource({
+  type: 'OS::Neutron::RouterInterface',
+  doc: 'Joins a router to a subnet.',
+  service: 'neutron',
+  extensions: ['router'],
+  naturalKey: true,
+  properties: {
+    router: common.idOf('neutron.router', { required: true, doc: 'The router.' }),
+    subnet: common.idOf('neutron.subnet', { doc: "Subnet to join. The router takes its gateway's address." }),
+    port: common.idOf('neutron.port', {
+      doc: 'Port to use, instead of subnet. Neutron deletes it with the interface.',
+    }),
+    router_id: common.formerly('router', 'neutron.router'),
+    subnet_id: common.formerly('subnet', 'neutron.subnet'),
+    port_id: common.formerly('port', 'neutron.port'),
+  },
+  translations: ['port', 'router', 'subnet'].map((name) => ({ rule: 'replace', path: [name], from: [`${name}_id`] })),
+  validate: (given, presence) => [
+    ...common.atLeastOne(given, presence, 'subnet', 'port'),
+    ...common.notBoth(given, 'subnet', 'port'),
+  ],
+  links: ({ router, subnet, port }, view) => ({
+    provides: [...interfaceKeys(view, subnet || port), ...keyFor('interface-of', router)],
+  }),
+  holds: ({ subnet }) => keyFor('gateway-address-of', subnet),
+  usage: (_cloud, given) => ({ 'neutron.port': 'subnet' in given ? 1 : 0 }),
+
+  recover: async (ctx, joint) => ((await findInterface(ctx, joint.router, attachmentOf(joint))) ? [idOf(joint)] : []),
+  async create(ctx, joint) {
+    await addInterface(ctx, joint.router, attachmentOf(joint));
+    return idOf(joint);
+  },
+  delete: (ctx, joint) => removeInterface(ctx, joint.router, attachmentOf(joint)),
+  async read(ctx, joint) {
+    const port = await findInterface(ctx, joint.router, attachmentOf(joint));
+    return port && unmarked(port);
+  },
+});
+
+export const routerGateway = defineResource({
+  type: 'OS::Neutron::RouterGateway',
+  doc: "Gives a router its way out. The router's own external_gateway_info does the same.",
+  support: 'HIDDEN',
+  successor: 'OS::Neutron::Router',
+  service: 'neutron',
+  properties: {
+    router_id: common.idOf('neutron.router', { required: true, doc: 'The router.' }),
+    network: common.idOf('neutron.network', { doc: 'The external network.' }),
+    network_id: common.formerly('network', 'neutron.network'),
+  },
+  translations: [{ rule: 'replace', path: ['network'], from: ['network_id'] }],
+  validate: (given, presence) =>
+    common.problemIf(!given.network && presence.known('network'), 'network', 'network must be given'),
+  links: ({ router_id, network }) => ({
+    provides: [ANY_GATEWAY, ...keyFor('gateway-of', router_id)],
+    needs: [...subnetKeys(network), ...keyFor('interface-of', router_id)],
+  }),
+  holds: ({ router_id }) => keyFor('gateway-of', router_id),
+
+  // Setting a gateway can be repeated, so it waits until the id is stored and nothing needs recovering.
+  recover: async () => [],
+  create: (_ctx, { router_id, network }) => `${router_id}:${network}`,
+  ready: (ctx, { router_id, network }) => setGateway(ctx, router_id, { network_id: network }),
+  delete: (ctx, { router_id, network = '' }) => clearGateway(ctx, router_id, network),
+  read: async (ctx, { router_id }) =>
+    (await neutronApi(ctx.cloud).find('router', router_id))?.external_gateway_info ?? undefined,
+  observe: (gateway) => ({ network: gateway.network_id }),
+});
