@@ -1,11 +1,8 @@
-import { ResourceFailure } from '../../engine/context.ts';
 import { defineResource, Exact } from '../../engine/resource-type.ts';
 import { must, prop } from '../../engine/schema-builders.ts';
-import { isError } from '../../template/diagnostic.ts';
-import { DEFAULT_LIMITS } from '../../template/limits.ts';
-import { checkProperties } from '../../template/properties.ts';
 import type { PropertySchema } from '../../template/schema.ts';
-import { map, NULL, type Value } from '../../template/value.ts';
+import { NULL } from '../../template/value.ts';
+import { readAs } from './typed-value.ts';
 
 const TYPE = 'OS::Heat::Value';
 
@@ -17,26 +14,6 @@ const PROPERTY_TYPES: Record<string, PropertySchema['type']> = {
   boolean: 'boolean',
 };
 
-/** Reads the value as a property of that type would be read. */
-function convert(given: Value, type: string | undefined): { value: Value; problems: string[] } {
-  const propertyType = PROPERTY_TYPES[type ?? ''];
-  if (!propertyType) return { value: given, problems: [] };
-  const { value, diagnostics } = checkProperties({ value: { type: propertyType, doc: '' } }, map([['value', given]]), {
-    typeName: TYPE,
-    limits: DEFAULT_LIMITS,
-  });
-  return {
-    value: value.entries.get('value') ?? NULL,
-    problems: diagnostics.filter(isError).map(({ message }) => message),
-  };
-}
-
-function converted({ value: given = NULL, type }: { value: Value | undefined; type: string | undefined }): Value {
-  const { value, problems } = convert(given, type);
-  if (problems.length > 0) throw new ResourceFailure(problems.join('; '));
-  return value;
-}
-
 export const value = defineResource({
   type: TYPE,
   doc: 'Gives a name to a computed value, so that a template can use it in several places.',
@@ -46,21 +23,21 @@ export const value = defineResource({
     type: prop.string({
       updatable: true,
       constraints: [must.oneOf(...Object.keys(PROPERTY_TYPES))],
-      doc: 'The type that the value is checked against and converted to.',
+      doc: 'The type that the value must be readable as. It is not converted.',
     }),
   },
   attributes: {
-    value: { doc: 'The value.', get: ({ properties }) => new Exact(converted(properties)) },
+    value: { doc: 'The value.', get: ({ properties }) => new Exact(properties.value ?? NULL) },
   },
 
-  validate: ({ value, type }) => convert(value ?? NULL, type).problems.map((message) => ({ message, path: ['value'] })),
-
-  create(ctx, properties) {
-    converted(properties);
-    return ctx.physicalName;
+  validate({ value = NULL, type: given = '' }) {
+    const type = PROPERTY_TYPES[given];
+    return type
+      ? readAs('value', { type }, value, TYPE).diagnostics.map(({ message }) => ({ message, path: ['value'] }))
+      : [];
   },
 
-  async update(_ctx, { after }) {
-    converted(after);
-  },
+  create: (ctx) => ctx.physicalName,
+  // The attribute reads the stored property.
+  update: async () => {},
 });

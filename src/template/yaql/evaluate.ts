@@ -3,7 +3,7 @@ import { spend } from './budget.ts';
 import { type Data, Dict, isCollection, itemsOf, Stream, typeName } from './data.ts';
 import { fail } from './error.ts';
 import { valueAt } from './library/collections.ts';
-import { IMPURE, library } from './library/index.ts';
+import { library, UNSUPPORTED } from './library/index.ts';
 import type { Call, Node } from './parser.ts';
 import type { Scope } from './scope.ts';
 import type { Argument, Arguments, Form } from './signature.ts';
@@ -94,7 +94,7 @@ function explainMismatch(name: string, form: Form, types: readonly string[]): st
     const what = name === '#index' ? 'indexing' : name.startsWith('#') ? `a ${name.slice(1)}` : `"${name}"`;
     return `${what} does not take (${types.join(', ')})`;
   }
-  if (IMPURE.has(name)) return `"${name}" is not supported: YAQL's dates, times and random numbers are left out`;
+  if (UNSUPPORTED.has(name)) return `"${name}" is not supported`;
   if (name === 'not') return 'unknown function "not": put a space before the parenthesis';
   if (library.method.has(name)) return `"${name}" is a method: write value.${name}(...)`;
   if (library.function.has(name)) return `"${name}" is a function, not a method: write ${name}(value, ...)`;

@@ -3,8 +3,11 @@ import type { SoftwareConfig } from '../../../engine/host.ts';
 import { Exact, type LeafType } from '../../../engine/resource-type.ts';
 import { must, prop } from '../../../engine/schema-builders.ts';
 import type { JsonObject } from '../../../runtime/json.ts';
-import { fromPlain } from '../../../template/plain.ts';
+import { orThrow } from '../../../template/diagnostic.ts';
+import { fromPlain, toPlain } from '../../../template/plain.ts';
+import type { PropertySchema } from '../../../template/schema.ts';
 import { markSecret } from '../../../template/value.ts';
+import { readAs } from '../typed-value.ts';
 
 export const UNGROUPED = 'Heat::Ungrouped';
 
@@ -13,12 +16,20 @@ export const configGroup = prop.string({
   doc: 'Which hook on the server applies it, such as `script`.',
 });
 
+const PARAMETER_TYPES: Record<string, PropertySchema['type']> = {
+  String: 'string',
+  Number: 'number',
+  CommaDelimitedList: 'list',
+  Json: 'map',
+  Boolean: 'boolean',
+};
+
 const parameterFields = {
   name: prop.string({ required: true, doc: 'Its name.' }),
   description: prop.string({ doc: 'What it is for.' }),
   type: prop.string({
     default: 'String',
-    constraints: [must.oneOf('String', 'Number', 'CommaDelimitedList', 'Json', 'Boolean')],
+    constraints: [must.oneOf(...Object.keys(PARAMETER_TYPES))],
     doc: 'The type of its value.',
   }),
 };
@@ -61,9 +72,18 @@ export const holdsSecret = (ctx: Context, id: string): boolean => ctx.peer(id)?.
 /** The marker is committed before anything is written, so an id made from it can always be found again. */
 const idOf = ({ marker }: Context): string => marker.slice(-32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
-/** As in Heat's API, `replace_on_change` shows only where it is set. */
-const storedInput = ({ replace_on_change, ...input }: JsonObject): JsonObject =>
-  replace_on_change ? { ...input, replace_on_change } : input;
+/** As Heat stores it: the default has the input's type, and `replace_on_change` shows only where it is set. */
+function storedInput({ replace_on_change, ...input }: JsonObject): JsonObject {
+  const type = PARAMETER_TYPES[input.type as string] ?? 'string';
+  const schema = { type, convertible: true };
+  const typed =
+    input.default === ''
+      ? ''
+      : toPlain(orThrow(readAs('default', schema, fromPlain(input.default), `input ${input.name}`)));
+  return { ...described(input), default: typed, ...(replace_on_change && { replace_on_change }) };
+}
+
+const described = (parameter: JsonObject): JsonObject => ({ description: '', ...parameter });
 
 async function read({ host, id }: ObjectContext): Promise<JsonObject | undefined> {
   const found = await host.configs.get(id);
@@ -99,7 +119,14 @@ export function storedConfig<P>(
       } = await content(ctx, properties);
       if (secret) await ctx.memo.set('secret', true);
       const identity = { id: idOf(ctx), name: ctx.physicalName, createdAt: ctx.clock.now() };
-      await ctx.host.configs.put({ ...identity, group, config, inputs: inputs.map(storedInput), outputs, options });
+      await ctx.host.configs.put({
+        ...identity,
+        group,
+        config,
+        inputs: inputs.map(storedInput),
+        outputs: outputs.map(described),
+        options,
+      });
       return identity.id;
     },
     read,

@@ -69,14 +69,16 @@ function stepsOf({ policy, wanted, present, spare }: Rollout): Step[] {
     const kept = Math.max(needed, inService - (wanted.size - toCreate));
     const drop = spares.splice(0, Math.max(0, spares.length - kept));
 
-    const set: (readonly [string, Value])[] = missing.slice(created, created + policy.max_batch_size);
+    // New spares count against the batch: they are not in service until it has ended.
+    const size = Math.min(policy.max_batch_size, toCreate + toChange);
+    const set: (readonly [string, Value])[] = missing.slice(created, created + size);
     created += set.length;
-    while (spare && spares.length < needed && set.length < policy.max_batch_size) {
+    while (spare && spares.length < needed && set.length < size) {
       const extra = spare();
       set.push(extra);
       spares.push(extra[0]);
     }
-    const changing = outdated.slice(changed, changed + policy.max_batch_size - set.length);
+    const changing = outdated.slice(changed, changed + size - set.length);
     changed += changing.length;
     steps.push({ set: [...set, ...changing], drop });
   }

@@ -1,0 +1,12 @@
+import { type Checked, isError } from '../../template/diagnostic.ts';
+import { DEFAULT_LIMITS } from '../../template/limits.ts';
+import { checkProperties } from '../../template/properties.ts';
+import type { PropertySchema } from '../../template/schema.ts';
+import { map, NULL, type Value } from '../../template/value.ts';
+
+/** Reads a value as a property with this name and schema would be read. A null becomes the type's empty value. */
+export function readAs(name: string, schema: Omit<PropertySchema, 'doc'>, given: Value, owner: string): Checked<Value> {
+  const options = { typeName: owner, limits: DEFAULT_LIMITS, nullAsEmpty: true };
+  const { value, diagnostics } = checkProperties({ [name]: { ...schema, doc: '' } }, map([[name, given]]), options);
+  return { value: value.entries.get(name) ?? NULL, diagnostics: diagnostics.filter(isError) };
+}
