@@ -182,6 +182,12 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   /** Takes them back, when a rollback returns to this instance. */
   restore?(ctx: ObjectContext, properties: P, keys: readonly string[]): Promise<void>;
 
+  /**
+   * Takes in what else belongs to an object that another engine made. `entry` is its abandon data, whose `resource_data`
+   * is in the memo already. It must not change the cloud.
+   */
+  adopt?(ctx: ObjectContext, properties: P, entry: JsonObject): Promise<void>;
+
   /** Runs when only the resource's `metadata` section has changed. */
   metadataChanged?(ctx: ObjectContext, properties: P): Promise<void>;
   suspend?(ctx: ObjectContext, properties: P): Promise<void>;

@@ -4,9 +4,11 @@ import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
 import type { Io, OutputStream } from '../../src/cli/io.ts';
 import { run } from '../../src/cli/run.ts';
+import type { Cloud } from '../../src/openstack/cloud.ts';
 import type { Clock } from '../../src/runtime/clock.ts';
 import { seededRandom } from '../../src/runtime/random.ts';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
+import { openCloud } from '../../src/stacks/open-cloud.ts';
 
 export interface Result {
   readonly status: number;
@@ -84,6 +86,12 @@ export class Terminal implements Disposable {
   async ids(stack: string): Promise<Record<string, string>> {
     const resources = await this.json<{ resource_name: string; physical_resource_id: string }[]>(`resources ${stack}`);
     return Object.fromEntries(resources.map((one) => [one.resource_name, one.physical_resource_id]));
+  }
+
+  /** Acts on the sandbox behind Brazier's back. */
+  async onCloud<T>(act: (cloud: Cloud) => Promise<T>): Promise<T> {
+    const { cloud, sandbox } = await openCloud({ env: this.env, clock: this.clock, random: this.#random });
+    return act(cloud).finally(() => sandbox?.close());
   }
 
   [Symbol.dispose](): void {

@@ -48,5 +48,5 @@ export async function types(context: Context, name: string | undefined, options:
 }
 
 export async function schema(context: Context): Promise<void> {
-  await context.printJson(templateJsonSchema(await knownTypes(context)));
+  await context.printJson(templateJsonSchema((await knownTypes(context)).all()));
 }

@@ -33,7 +33,7 @@ function rootCommand({ stdout, stderr }: Io): Command {
     .addOption(repeatable('--limit <name=number>', `change one of ${LIMIT_NAMES.join(', ')} [BRAZIER_LIMITS]`))
     .option('--debug', 'show requests to the cloud, with secrets masked')
     .addHelpText('after', `${examplesText(EXAMPLES)}\n${EXIT_STATUSES}`)
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .configureOutput({
       writeOut: (text) => stdout.write(displayable(text, false)),
       writeErr: (text) => stderr.write(displayable(text, false)),

@@ -149,6 +149,8 @@ function unanswered(call: Call, { code = '', message, syscall }: NodeJS.ErrnoExc
         'or OS_CACERT, OS_CERT and OS_KEY',
     );
   }
+  if (/INVALID_(CHAR|HTTP_TOKEN|ARG)/.test(code))
+    return new Error(`this request cannot be sent to ${origin}: ${message}`);
   const neverSent = NEVER_CONNECTED.test(code) || syscall === 'connect';
   return failure(call, { status: 0, reason: `${message || code} (${origin})`, neverSent });
 }

@@ -1,3 +1,10 @@
 import type { ResourceModule } from '../../engine/resource-type.ts';
+import { certificateContainer, genericContainer, rsaContainer } from './containers.ts';
+import { order } from './order.ts';
+import { secret } from './secret.ts';
+import { referenceLookup } from './stored.ts';
 
-export const barbicanResources: ResourceModule = { types: [] };
+export const barbicanResources: ResourceModule = {
+  types: [secret, order, genericContainer, certificateContainer, rsaContainer],
+  lookups: { 'barbican.secret': referenceLookup('secret'), 'barbican.container': referenceLookup('container') },
+};

@@ -1,3 +1,45 @@
-import type { ResourceModule } from '../../engine/resource-type.ts';
+import type { Lookup, ResourceModule } from '../../engine/resource-type.ts';
+import { cinderApi } from '../../openstack/cinder.ts';
+import { type Findable, lookupOf } from '../../openstack/find.ts';
+import { awsVolume, awsVolumeAttachment } from '../aws/volume.ts';
+import { quotaLeft } from '../quota-left.ts';
+import { encryptedVolumeType } from './encrypted-volume-type.ts';
+import { qosAssociation, qosSpecs } from './qos.ts';
+import { cinderQuota } from './quota.ts';
+import { volume } from './volume.ts';
+import { volumeAttachment } from './volume-attachment.ts';
+import { volumeType } from './volume-type.ts';
 
-export const cinderResources: ResourceModule = { types: [] };
+const inCinder = (noun: string, path: string, options: Partial<Findable> = {}): Lookup =>
+  lookupOf({ service: 'cinder', noun, path, ...options });
+
+export const cinderResources: ResourceModule = {
+  types: [
+    volume,
+    volumeAttachment,
+    volumeType,
+    encryptedVolumeType,
+    qosSpecs,
+    qosAssociation,
+    cinderQuota,
+    awsVolume,
+    awsVolumeAttachment,
+  ],
+  lookups: {
+    'cinder.volume': inCinder('volume', '/volumes'),
+    'cinder.snapshot': inCinder('snapshot', '/snapshots'),
+    'cinder.backup': inCinder('backup', '/backups'),
+    'cinder.vtype': inCinder('volume type', '/types', {
+      listKey: 'volume_types',
+      byName: () => ({ is_public: 'None' }),
+    }),
+    'cinder.qos_specs': inCinder('QoS specs', '/qos-specs', { byName: () => ({}) }),
+  },
+  quotas: {
+    cinder: async (cloud) =>
+      quotaLeft(await cinderApi(cloud).limits(), {
+        'cinder.volumes': ['maxTotalVolumes', 'totalVolumesUsed'],
+        'cinder.gigabytes': ['maxTotalVolumeGigabytes', 'totalGigabytesUsed'],
+      }),
+  },
+};

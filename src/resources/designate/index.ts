@@ -1,3 +1,9 @@
 import type { ResourceModule } from '../../engine/resource-type.ts';
+import { lookupOf } from '../../openstack/find.ts';
+import { recordSet } from './record-set.ts';
+import { zone } from './zone.ts';
 
-export const designateResources: ResourceModule = { types: [] };
+export const designateResources: ResourceModule = {
+  types: [zone, recordSet],
+  lookups: { 'designate.zone': lookupOf({ service: 'designate', noun: 'DNS zone', path: '/zones' }) },
+};

@@ -1,3 +1,28 @@
 import type { ResourceModule } from '../../engine/resource-type.ts';
+import { healthMonitor } from './health-monitor.ts';
+import { l7Policy, l7Rule } from './l7.ts';
+import { listener } from './listener.ts';
+import { loadBalancer } from './load-balancer.ts';
+import { availabilityZone, availabilityZoneProfile, flavor, flavorProfile } from './offerings.ts';
+import { pool } from './pool.ts';
+import { poolMember } from './pool-member.ts';
+import { quota } from './quota.ts';
+import { lookups } from './references.ts';
 
-export const octaviaResources: ResourceModule = { types: [] };
+export const octaviaResources: ResourceModule = {
+  types: [
+    loadBalancer,
+    listener,
+    pool,
+    poolMember,
+    healthMonitor,
+    l7Policy,
+    l7Rule,
+    flavor,
+    flavorProfile,
+    availabilityZone,
+    availabilityZoneProfile,
+    quota,
+  ],
+  lookups,
+};

@@ -37,6 +37,8 @@ export interface RestDeclaration<P, Live> {
   /** Added to the path for a list that shows the marker: `/detail`. */
   readonly listSuffix?: string;
   readonly idField?: string;
+  /** The part of an id that goes in paths, where ids are URLs. */
+  idInPath?(id: string): string;
   readonly microversion?: string | ((ctx: Context, properties: P) => Awaitable<string | undefined>);
   readonly updateMethod?: 'PUT' | 'PATCH';
 

@@ -182,7 +182,7 @@ export class RestLifecycle<P, Live extends object> {
   }
 
   async #member(ctx: Context, properties: P, id: string): Promise<string> {
-    return `${await this.#collection(ctx, properties)}/${encodeURIComponent(id)}`;
+    return `${await this.#collection(ctx, properties)}/${encodeURIComponent(this.#api.idInPath?.(id) ?? id)}`;
   }
 
   async #microversion(ctx: Context, properties: P): Promise<string | undefined> {

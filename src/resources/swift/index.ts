@@ -1,3 +1,5 @@
 import type { ResourceModule } from '../../engine/resource-type.ts';
+import { s3Bucket } from '../aws/s3-bucket.ts';
+import { container } from './container.ts';
 
-export const swiftResources: ResourceModule = { types: [] };
+export const swiftResources: ResourceModule = { types: [container, s3Bucket] };

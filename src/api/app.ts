@@ -1,0 +1,102 @@
+import { STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import swagger from '@fastify/swagger';
+import fastify, {
+  type FastifyBaseLogger,
+  type FastifyInstance,
+  type FastifyReply,
+  type FastifyRequest,
+  type FastifyServerOptions,
+} from 'fastify';
+import manifest from '../../package.json' with { type: 'json' };
+import { requireSameSite } from './auth/same-site.ts';
+import { translateError } from './heat/errors.ts';
+import { badRequest, errorBody, httpError } from './http/api-error.ts';
+import { canonicalUrl, mountDiscovery } from './http/discovery.ts';
+import { mountRoutes, sendJson } from './http/mount.ts';
+import { mountProbes } from './operation/probes.ts';
+import { ROUTES } from './routes/index.ts';
+import type { Services } from './services.ts';
+
+const REQUEST_ID = /^req-[0-9a-f-]{36}$/;
+const REQUEST_MILLISECONDS = 120_000;
+
+function sendError(error: unknown, request: FastifyRequest, reply: FastifyReply): FastifyReply {
+  const refusal = translateError(error);
+  if (refusal.status >= 500) request.log.error({ err: error }, 'request failed');
+  return sendJson(reply.headers(refusal.headers), refusal.status, errorBody(refusal));
+}
+
+/** For what is not even HTTP, where there is no reply object. */
+function answerGarbage(error: Error & { code?: string }, socket: Socket): void {
+  const status = { HPE_HEADER_OVERFLOW: 431, ERR_HTTP_REQUEST_TIMEOUT: 408 }[error.code ?? ''] ?? 400;
+  const body = JSON.stringify(errorBody(httpError(status, `The request could not be read (${error.code}).`)));
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: application/json`;
+  if (socket.writable) socket.write(`${head}\r\ncontent-length: ${Buffer.byteLength(body)}\r\n\r\n${body}`);
+  socket.destroySoon();
+}
+
+function optionsOf({ settings, log, random }: Services): FastifyServerOptions {
+  return {
+    loggerInstance: log as FastifyBaseLogger,
+    disableRequestLogging: true,
+    requestIdLogLabel: 'request_id',
+    genReqId: () => `req-${random.uuid()}`,
+    trustProxy: settings.trusted_proxies.length > 0 && [...settings.trusted_proxies],
+    requestTimeout: REQUEST_MILLISECONDS,
+    // Requests on open connections are still answered while the server drains.
+    return503OnClosing: false,
+    rewriteUrl: ({ url = '/' }) => canonicalUrl(url),
+    routerOptions: { ignoreTrailingSlash: true, maxParamLength: 16_384 },
+    frameworkErrors: sendError,
+    clientErrorHandler: answerGarbage,
+    // Routes read their own input, keeping number forms and key order; their schemas are compiled into nothing.
+    schemaController: {
+      compilersFactory: {
+        buildValidator: (() => () => () => true) as never,
+        buildSerializer: (() => () => JSON.stringify) as never,
+      },
+    },
+  };
+}
+
+function observe(app: FastifyInstance, { settings, metrics }: Services): void {
+  app.addHook('onRequest', async (request, reply) => {
+    reply.header('x-openstack-request-id', request.id).header('x-content-type-options', 'nosniff');
+    if (settings.auth === 'personal') requireSameSite(request, settings);
+    if (request.url.includes('%00')) throw badRequest('The address must not contain a NUL character.');
+  });
+  app.addHook('onResponse', async ({ method, url, ip, headers, routeOptions, log }, { statusCode, elapsedTime }) => {
+    metrics.requests.observe({ method, route: routeOptions.url ?? 'none', status: statusCode }, elapsedTime / 1000);
+    // Never the query, where a signed URL has its signature.
+    const line = { method, path: url.split('?', 1)[0], status: statusCode, ms: Math.round(elapsedTime), client: ip };
+    const global_request_id = REQUEST_ID.exec(String(headers['x-openstack-request-id']))?.[0];
+    log.info({ ...line, global_request_id }, 'request');
+  });
+}
+
+async function publishOpenApi(app: FastifyInstance): Promise<void> {
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'Brazier', description: "OpenStack's Orchestration API, version 1.", version: manifest.version },
+      components: { securitySchemes: { token: { type: 'apiKey', in: 'header', name: 'X-Auth-Token' } } },
+      security: [{ token: [] }],
+    },
+  });
+  app.get('/openapi.json', { schema: { hide: true } }, (_, reply) => sendJson(reply, 200, app.swagger()));
+}
+
+/** The HTTP server, not listening yet. No body is parsed for a route: each reads its own with `readText`. */
+export async function buildApp(services: Services, tls?: { cert: Buffer; key: Buffer }): Promise<FastifyInstance> {
+  const app: FastifyInstance = fastify({ ...optionsOf(services), ...(tls && { https: tls }) });
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, _payload, done) => done(null));
+  app.setErrorHandler(sendError);
+  observe(app, services);
+  await publishOpenApi(app);
+  mountDiscovery(app, services.settings);
+  mountProbes(app, services);
+  mountRoutes(app, services, ROUTES);
+  return app;
+}

@@ -1,0 +1,128 @@
+import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
+import type { ChangeOptions, Proposal } from '../../stacks/stacks.ts';
+import type { StackView } from '../../stacks/views.ts';
+import { isError, TemplateError } from '../../template/diagnostic.ts';
+import { readEventSinks, readEnvironmentFile } from '../../template/environment-file.ts';
+import type { StackSource } from '../../template/model.ts';
+import { toPlain } from '../../template/plain.ts';
+import { member, Report } from '../../template/report.ts';
+import { type MapValue, map, type Value } from '../../template/value.ts';
+import { parseYaml } from '../../template/yaml.ts';
+import { enforceType } from '../auth/policy.ts';
+import { ApiError, badRequest, notSupported } from '../http/api-error.ts';
+import { commaList, count, flag, required, text, texts, type ValuesOf } from '../http/fields.ts';
+import type { Call } from '../http/route.ts';
+import { checkSinks } from '../outbound/event-sinks.ts';
+import { patchSource } from './patch-source.ts';
+import { completeSource, document, readSource, SOURCE, textOf } from './source-request.ts';
+import { Places, templateFault } from './template-errors.ts';
+
+const CHANGE = {
+  ...SOURCE,
+  timeout_mins: count('Minutes that the operation may take.'),
+  disable_rollback: flag('Leave a failed operation as it is.'),
+  tags: commaList("The stack's tags."),
+  converge: flag('In an update: compare with the live cloud, and mend what has drifted.'),
+};
+
+export const CREATE = {
+  stack_name: required(text("The stack's name."), 'No stack name specified'),
+  ...CHANGE,
+  adopt_stack_data: document('What abandon or export gave: take those objects over instead of creating them.'),
+};
+
+export const UPDATE = { ...CHANGE, clear_parameters: texts('In a PATCH: parameters that go back to their defaults.') };
+
+const STACK_NAME = /^[a-zA-Z][a-zA-Z0-9_.-]{0,254}$/;
+const LONGEST_TAG = 80;
+const MOST_TAGS = 100;
+
+function optionsOf({ timeout_mins, disable_rollback, tags }: ValuesOf<typeof CHANGE>): ChangeOptions {
+  const long = tags?.find((tag) => tag.length > LONGEST_TAG);
+  if (long) throw badRequest(`Invalid tag, "${long}" is longer than ${LONGEST_TAG} characters`);
+  if (tags && tags.length > MOST_TAGS) throw badRequest(`A stack may have ${MOST_TAGS} tags at most.`);
+  return {
+    timeoutMinutes: timeout_mins || undefined,
+    rollback: disable_rollback === undefined ? undefined : !disable_rollback,
+    tags: tags && [...new Set(tags)],
+    failLate: true,
+  };
+}
+
+function sinksOf({ services }: Call, { environments }: StackSource): JsonObject[] {
+  // Faults in the files are the proposal's to report.
+  const unheard = new Report();
+  return environments
+    .filter(({ text }) => text.includes('event_sinks'))
+    .flatMap((file) => readEventSinks(readEnvironmentFile(file, services.limits, unheard), unheard))
+    .map(toPlain)
+    .filter(isJsonObject);
+}
+
+export interface Proposed {
+  readonly source: StackSource;
+  readonly proposal: Proposal;
+}
+
+async function propose(call: Call, stack: string, source: StackSource, options: ChangeOptions): Promise<Proposed> {
+  const { services, stacks, principal } = call;
+  await checkSinks(services.outbound, sinksOf(call, source));
+  try {
+    const proposal = await stacks.propose(stack, source, { ...options, admit: (type) => enforceType(principal, type) });
+    return { source, proposal };
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    throw templateFault(error.diagnostics, new Places(source, services.limits));
+  }
+}
+
+function readAdoptData({ services }: Call, text: string): MapValue {
+  if (!services.settings.enable_adopt) throw notSupported('Stack Adopt');
+  const { value, diagnostics } = parseYaml({ name: 'adopt_stack_data', text }, services.limits);
+  const fault = diagnostics.find(isError);
+  if (fault) throw badRequest(`Invalid adopt data: ${fault.message}`);
+  if (value.kind !== 'map' || !member(value, 'template')) throw badRequest('Invalid adopt data: it has no "template".');
+  return value;
+}
+
+/** The adopt data's template is the one that counts; its files and environment lie under the request's. */
+function adoptedSource(data: MapValue, body: ValuesOf<typeof CREATE>): ValuesOf<typeof SOURCE> {
+  const section = (owner: Value | undefined, key: string): MapValue => {
+    const found = owner?.kind === 'map' ? member(owner, key) : undefined;
+    return found?.kind === 'map' ? found : map();
+  };
+  const environment = section(data, 'environment');
+  const hasOwn = Boolean(body.environment && body.environment !== '{}');
+  return {
+    ...body,
+    template: textOf(member(data, 'template') as Value),
+    environment: hasOwn ? body.environment : textOf(environment),
+    files: map([...section(data, 'files').entries, ...(body.files?.entries ?? [])]),
+    parameters: map([...section(environment, 'parameters').entries, ...(body.parameters?.entries ?? [])]),
+  };
+}
+
+export async function proposeCreate(call: Call, body: ValuesOf<typeof CREATE>): Promise<Proposed> {
+  if (body.converge !== undefined)
+    throw badRequest('converge flag only supported in stack update (or update preview) request.');
+  if (!STACK_NAME.test(body.stack_name)) {
+    const rule = 'only alphanumeric or "_-." characters, must start with alpha and must be 255 characters or less';
+    throw new ApiError(400, 'StackValidationFailed', `Invalid stack name ${body.stack_name} must contain ${rule}.`);
+  }
+  const options = optionsOf(body);
+  const data = body.adopt_stack_data ? readAdoptData(call, body.adopt_stack_data) : undefined;
+  const source = await completeSource(call, await readSource(call, data ? adoptedSource(data, body) : body));
+  const adopt = data && (toPlain(data) as JsonObject);
+  return propose(call, body.stack_name, source, { ...options, only: 'create', adopt });
+}
+
+/** A PUT replaces the stack's source and tags; a PATCH keeps what it does not give. */
+export async function proposeUpdate(call: Call, stack: StackView, body: ValuesOf<typeof UPDATE>): Promise<Proposed> {
+  const options = optionsOf(body);
+  const existing = call.request.method === 'PATCH' ? await call.stacks.source(stack.id) : undefined;
+  const given = await readSource(call, body, existing?.files);
+  const patched = existing && patchSource(existing, given, body.clear_parameters ?? [], call.services.limits);
+  const source = await completeSource(call, patched ?? given);
+  const tags = options.tags ?? (existing ? stack.tags : []);
+  return propose(call, stack.id, source, { ...options, tags, only: 'update', repair: body.converge });
+}

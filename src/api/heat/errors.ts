@@ -1,0 +1,35 @@
+import { CloudError, CredentialError, isOutage, LookupError } from '../../openstack/errors.ts';
+import { Refusal, type RefusalKind } from '../../stacks/errors.ts';
+import { StoreError } from '../../store/store.ts';
+import { TemplateError } from '../../template/diagnostic.ts';
+import { ApiError, httpError } from '../http/api-error.ts';
+import { templateFault } from './template-errors.ts';
+
+const REFUSALS: Readonly<Record<RefusalKind, readonly [status: number, type: string]>> = {
+  'stack-not-found': [404, 'EntityNotFound'],
+  'resource-not-found': [404, 'ResourceNotFound'],
+  'not-found': [404, 'NotFound'],
+  'stack-exists': [409, 'StackExists'],
+  'in-progress': [409, 'ActionInProgress'],
+  'not-supported': [400, 'NotSupported'],
+  'immutable-parameter': [400, 'ImmutableParameterModified'],
+  limit: [400, 'RequestLimitExceeded'],
+  invalid: [400, 'StackValidationFailed'],
+};
+
+/** Whatever was thrown, as Heat's clients expect to hear of it. A fault of ours tells them nothing of its cause. */
+export function translateError(error: unknown): ApiError {
+  if (error instanceof ApiError) return error;
+  if (error instanceof Refusal) return new ApiError(...REFUSALS[error.kind], error.message);
+  if (error instanceof TemplateError) return templateFault(error.diagnostics);
+  if (error instanceof CredentialError) return new ApiError(400, 'MissingCredentialError', error.message);
+  if (error instanceof LookupError) {
+    const type = error.problem === 'no-service' ? 'ResourceTypeUnavailable' : 'StackValidationFailed';
+    return new ApiError(400, type, error.message);
+  }
+  if (error instanceof CloudError) return httpError(isOutage(error) ? 503 : 400, error.message);
+  if (error instanceof StoreError) return httpError(503, 'The database is unavailable.');
+  // The framework's own refusals, such as a malformed address.
+  const { statusCode = 500, message = '' } = Object(error);
+  return statusCode >= 400 && statusCode < 500 ? httpError(statusCode, message) : httpError(500, 'Internal error.');
+}

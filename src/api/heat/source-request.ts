@@ -1,0 +1,100 @@
+import { Exact } from '../../engine/resource-type.ts';
+import { decodeText, EncodingError } from '../../runtime/decode-text.ts';
+import { gatherSource } from '../../stacks/gather.ts';
+import { jsonText } from '../../stacks/json-text.ts';
+import { isError } from '../../template/diagnostic.ts';
+import type { SourceFile, StackSource } from '../../template/model.ts';
+import type { Value } from '../../template/value.ts';
+import { badRequest } from '../http/api-error.ts';
+import { type Field, field, mapping, text, texts, type ValuesOf } from '../http/fields.ts';
+import type { Call } from '../http/route.ts';
+import { OutboundError } from '../outbound/outbound.ts';
+import { containerFiles } from './container-files.ts';
+import { templateFault } from './template-errors.ts';
+
+export const textOf = (value: Value): string => (value.kind === 'string' ? value.value : jsonText(new Exact(value), 1));
+
+export const document = (description: string): Field<string | undefined> =>
+  field({ anyOf: [{ type: 'object' }, { type: 'string' }], description }, (value, name) => {
+    if (value.kind === 'map' || value.kind === 'string') return textOf(value);
+    throw badRequest(`"${name}" must be an object, or text in YAML or JSON.`);
+  });
+
+export const SOURCE = {
+  template: document('The template.'),
+  template_url: text('Where to fetch the template, if it is not given.'),
+  environment: document('The environment; passed over if `environment_files` is given.'),
+  environment_files: texts('Names in `files`, in the order that they are merged.'),
+  files: mapping('Texts for `get_file`, nested templates and environment files, by name.'),
+  files_container: text('A Swift container that holds further files.'),
+  parameters: mapping('Parameter values, which win over those of the environment.'),
+};
+
+export type SourceRequest = ValuesOf<typeof SOURCE>;
+
+/** A source that may lack its template, as a PATCH may. */
+export type PartialSource = Omit<StackSource, 'template'> & { readonly template?: SourceFile };
+
+export const TEMPLATE_NAME = 'template';
+
+async function fetchTemplate({ services }: Call, url: string): Promise<string> {
+  try {
+    return decodeText(await services.outbound.get(url));
+  } catch (error) {
+    if (!(error instanceof OutboundError || error instanceof EncodingError)) throw error;
+    throw badRequest(`Could not retrieve template: ${error.message}`);
+  }
+}
+
+/** What a request gives. `kept` are files that it may name without sending them again. */
+export async function readSource(
+  call: Call,
+  body: SourceRequest,
+  kept: ReadonlyMap<string, string> = new Map(),
+): Promise<PartialSource> {
+  const { cloud } = call.principal.caller;
+  const stored = body.files_container
+    ? await containerFiles(cloud, body.files_container, call.services.settings.max_request_bytes)
+    : [];
+  const sent = Array.from(body.files?.entries ?? [], ([name, value]) => [name, textOf(value)] as const);
+  const files = new Map([...kept, ...stored, ...sent]);
+
+  const environments = (body.environment_files ?? []).map((name) => {
+    const text = files.get(name);
+    if (text === undefined) throw badRequest(`The environment file "${name}" is not among the files.`);
+    return { name, text };
+  });
+  if (environments.length === 0 && body.environment) environments.push({ name: 'environment', text: body.environment });
+
+  const text = body.template ?? (body.template_url ? await fetchTemplate(call, body.template_url) : undefined);
+  const template = text === undefined ? undefined : { name: TEMPLATE_NAME, text };
+  return { template, environments, files, parameters: body.parameters?.entries ?? new Map() };
+}
+
+const MOST_FETCHES = 50;
+
+/** A cheap test that spares most requests a second parse. */
+const mayNameRemoteTemplate = (text: string): boolean => /https?:/i.test(text) && /\.(yaml|template)\b/.test(text);
+
+/** Insists on a template, and fetches the nested ones that are named by web address and were not sent along. */
+export async function completeSource({ services }: Call, partial: PartialSource): Promise<StackSource> {
+  const { template, environments, files } = partial;
+  if (!template) throw badRequest('No template specified');
+  const texts = [template.text, ...environments.map(({ text }) => text), ...files.values()];
+  if (!texts.some(mayNameRemoteTemplate)) return { ...partial, template };
+
+  let fetches = 0;
+  const read = async (url: URL): Promise<Uint8Array> => {
+    if (++fetches > MOST_FETCHES) throw new OutboundError(`one request may fetch ${MOST_FETCHES} files at most`);
+    return services.outbound.get(url.href).catch((error: unknown) => {
+      // The request has failed, so further time-outs need not be waited for.
+      fetches = MOST_FETCHES;
+      throw error;
+    });
+  };
+  const { value, diagnostics } = await gatherSource({ template, environments, files, read, limits: services.limits });
+  const fault = diagnostics.find(isError);
+  if (fault || !value) throw templateFault(fault ? [fault] : diagnostics);
+  const links = new Map([...(partial.links ?? []), ...(value.links ?? [])]);
+  return { ...partial, template, files: value.files, links };
+}

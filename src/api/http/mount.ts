@@ -1,0 +1,93 @@
+import { STATUS_CODES } from 'node:http';
+import type { FastifyInstance, FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
+import type { JsonObject } from '../../runtime/json.ts';
+import { jsonText } from '../../stacks/json-text.ts';
+import { fromPlain } from '../../template/plain.ts';
+import type { Value } from '../../template/value.ts';
+import { admit } from '../auth/admit.ts';
+import { Links } from '../heat/links.ts';
+import type { Services } from '../services.ts';
+import { badRequest } from './api-error.ts';
+import { parseBody, readText } from './body.ts';
+import { type Fields, readFields, schemaOf, strangers, type ValuesOf } from './fields.ts';
+import { originOf } from './origin.ts';
+import { ProjectGate } from './project-gate.ts';
+import type { Call, Route } from './route.ts';
+import { ERROR } from './shapes.ts';
+
+const SMALL_BODY_BYTES = 1024 * 1024;
+
+/** Heat's clients read any other content type, even with a charset, as "no body". */
+export function sendJson(reply: FastifyReply, status: number, body: unknown): FastifyReply {
+  if (status === 204) return reply.code(status).send();
+  return reply
+    .code(status)
+    .header('content-type', 'application/json')
+    .send(Buffer.from(jsonText(body ?? null)));
+}
+
+/** A parameter with an empty value counts as absent. */
+function queryOf(request: FastifyRequest): Map<string, Value> {
+  const given = Object.entries(request.query as JsonObject).filter(([, value]) => value !== '');
+  return new Map(given.map(([name, value]) => [name, fromPlain(value)]));
+}
+
+function membersOf(payload: Value | undefined, fields: Fields): ReadonlyMap<string, Value> {
+  if (payload?.kind === 'map') return payload.entries;
+  if (payload === undefined || payload.kind === 'null' || Object.keys(fields).length === 0) return new Map();
+  throw badRequest('The request body must be a JSON object.');
+}
+
+function read(fields: Fields | undefined, given: ReadonlyMap<string, Value>, strict?: string): ValuesOf<Fields> {
+  if (!fields) return {};
+  const unknown = strict ? strangers(fields, given) : [];
+  if (unknown.length > 0) throw badRequest(`${strict} ${unknown.join(', ')}`);
+  return readFields(fields, given);
+}
+
+async function answer(route: Route, call: Call, reply: FastifyReply): Promise<unknown> {
+  const { request, services } = call;
+  const maxBytes = route.heavy ? services.settings.max_request_bytes : SMALL_BODY_BYTES;
+  const payload = route.body && parseBody(await readText(request.raw, maxBytes), services.limits);
+  const result = await route.handle({
+    ...call,
+    params: request.params as Record<string, string>,
+    query: read(route.query, queryOf(request), route.strict),
+    body: read(route.body, membersOf(payload, route.body ?? {}), route.strict),
+    payload,
+    setHeader: (name, value) => void reply.header(name, value),
+  });
+  return sendJson(reply, route.status ?? 200, result);
+}
+
+function describe({ summary, rule, query, body, status = 200, reply = { type: 'null' } }: Route): FastifySchema {
+  return {
+    summary,
+    description: `Policy rule: \`${rule}\`.`,
+    tags: [rule.slice(0, rule.indexOf(':'))],
+    ...(query && { querystring: schemaOf(query) }),
+    ...(body && { body: schemaOf(body) }),
+    response: {
+      [status]: { description: STATUS_CODES[status], ...reply },
+      default: { description: 'An error', ...ERROR },
+    },
+  };
+}
+
+/** Serves routes below `/v1/:project`. Nothing of a body is read before its sender has been admitted. */
+export function mountRoutes(app: FastifyInstance, services: Services, routes: readonly Route[]): void {
+  const gate = new ProjectGate(services.settings.max_concurrent_requests);
+  for (const route of routes) {
+    app.route({
+      method: route.method,
+      url: `/v1/:project${route.path}`,
+      schema: describe(route),
+      async handler(request, reply) {
+        const { principal, stacks } = await admit(services, request, route.rule);
+        const links = new Links(originOf(request, services.settings));
+        const work = (): Promise<unknown> => answer(route, { services, principal, stacks, links, request }, reply);
+        return route.heavy ? gate.pass(principal.projectId, work) : work();
+      },
+    });
+  }
+}

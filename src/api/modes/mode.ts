@@ -1,0 +1,23 @@
+import type { FastifyInstance } from 'fastify';
+import type { Cloud } from '../../openstack/cloud.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import type { Authenticator } from '../auth/authenticator.ts';
+
+/** Whom a server serves, and with whose credentials it works. */
+export interface Mode {
+  readonly authenticator: Authenticator;
+  /** The server's own session: the service user's, or in personal mode the user's. */
+  readonly cloud: Cloud;
+  connect(credential: JsonObject): Promise<Cloud>;
+  releaseCredential?(credential: JsonObject): Promise<void>;
+  /** Adds routes of the mode's own. */
+  mount?(app: FastifyInstance): void;
+  /** In personal mode: the secret, and the `clouds.yaml` entry that reaches the server at this address. */
+  invite?(url: string): Promise<Invitation>;
+  close?(): void;
+}
+
+export interface Invitation {
+  readonly secret: string;
+  readonly entry: JsonObject;
+}

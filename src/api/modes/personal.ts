@@ -1,0 +1,24 @@
+import { type CloudOptions, openCloud } from '../../stacks/open-cloud.ts';
+import { personalAuthenticator } from '../auth/personal.ts';
+import type { Surroundings } from '../services.ts';
+import type { Mode } from './mode.ts';
+import { ServedSandbox } from './served-sandbox.ts';
+
+/** Serves one user's own cloud to whoever has the secret. */
+export async function personalMode({ settings, random }: Surroundings, options: CloudOptions): Promise<Mode> {
+  const { cloud, name, sandbox } = await openCloud({ ...options, cloud: settings.os_cloud });
+  const secret = settings.secret ?? `s${random.hex(40)}`;
+  const served = sandbox && new ServedSandbox(sandbox, secret, settings);
+  const caller = { cloud, credential: async () => ({ kind: 'cloud', name }) };
+  return {
+    authenticator: personalAuthenticator({ secret, caller, accepts: served && ((token) => served.knows(token, cloud)) }),
+    cloud,
+    connect: async () => cloud,
+    mount: (app) => served?.mount(app),
+    async invite(url) {
+      const endpoint = `${url}/v1/${(await cloud.identity()).projectId}`;
+      return { secret, entry: served?.entry(url) ?? { auth_type: 'admin_token', auth: { endpoint, token: secret } } };
+    },
+    close: () => sandbox?.close(),
+  };
+}

@@ -1,0 +1,105 @@
+import { Exact } from '../../engine/resource-type.ts';
+import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../heat/change-request.ts';
+import { limitExceeded, notSupported } from '../http/api-error.ts';
+import { type Call, type Route, route } from '../http/route.ts';
+import { LINKS, OBJECT, shape, TEXT } from '../http/shapes.ts';
+import { liveStack, STACK_PATH } from './addressed.ts';
+
+export const ACCEPTED = { message: 'The request is accepted for processing.', code: '202 Accepted', title: 'Accepted' };
+export const ACCEPTED_REPLY = shape({ message: TEXT, code: TEXT, title: TEXT });
+
+/** Creates that have passed the limit's check and are not in the state yet, by project. */
+const creating = new WeakMap<Call['services'], Map<string, number>>();
+
+async function withinStackLimit<T>({ services, stacks, principal }: Call, create: () => Promise<T>): Promise<T> {
+  const most = services.settings.max_stacks_per_project;
+  if (most === 0 || principal.standing === 'admin') return create();
+  const counts = creating.get(services) ?? new Map<string, number>();
+  creating.set(services, counts);
+  const ahead = counts.get(principal.projectId) ?? 0;
+  counts.set(principal.projectId, ahead + 1);
+  try {
+    if ((await stacks.count()) + ahead >= most)
+      throw limitExceeded(`You have reached the maximum stacks per tenant, ${most}. Please delete some stacks.`);
+    return await create();
+  } finally {
+    const left = (counts.get(principal.projectId) ?? 1) - 1;
+    if (left > 0) counts.set(principal.projectId, left);
+    else counts.delete(principal.projectId);
+  }
+}
+
+const update = (method: 'PUT' | 'PATCH', rule: Route['rule'], summary: string): Route =>
+  route({
+    method,
+    path: STACK_PATH,
+    rule,
+    summary,
+    body: UPDATE,
+    heavy: true,
+    status: 202,
+    reply: ACCEPTED_REPLY,
+    async handle(call) {
+      const { proposal } = await proposeUpdate(call, await liveStack(call), call.body);
+      await proposal.apply({ unbounded: true });
+      return ACCEPTED;
+    },
+  });
+
+function requireAbandon({ services }: Call): void {
+  if (!services.settings.enable_abandon) throw notSupported('Stack Abandon');
+}
+
+export const stackChangeRoutes: readonly Route[] = [
+  route({
+    method: 'POST',
+    path: '/stacks',
+    rule: 'stacks:create',
+    summary: 'Create or adopt a stack',
+    body: CREATE,
+    heavy: true,
+    status: 201,
+    reply: shape({ stack: shape({ id: TEXT, links: LINKS }) }),
+    async handle(call) {
+      const { proposal } = await proposeCreate(call, call.body);
+      const stack = await withinStackLimit(call, () => proposal.apply({ unbounded: true }));
+      call.setHeader('location', call.links.url(stack));
+      return { stack: { id: stack.id, links: [call.links.to('self', stack)] } };
+    },
+  }),
+  update('PUT', 'stacks:update', 'Update a stack'),
+  update('PATCH', 'stacks:update_patch', 'Update a stack, keeping what is not given'),
+  route({
+    method: 'DELETE',
+    path: STACK_PATH,
+    rule: 'stacks:delete',
+    summary: 'Delete a stack',
+    status: 204,
+    async handle(call) {
+      const proposal = await call.stacks.proposeDelete((await liveStack(call)).id);
+      await proposal.apply({ unbounded: true });
+    },
+  }),
+  route({
+    method: 'DELETE',
+    path: `${STACK_PATH}/abandon`,
+    rule: 'stacks:abandon',
+    summary: 'Forget a stack and leave its objects',
+    reply: OBJECT,
+    async handle(call) {
+      requireAbandon(call);
+      return new Exact(await call.stacks.abandon((await liveStack(call)).id));
+    },
+  }),
+  route({
+    method: 'GET',
+    path: `${STACK_PATH}/export`,
+    rule: 'stacks:export',
+    summary: 'Get the data that another engine needs to adopt a stack',
+    reply: OBJECT,
+    async handle(call) {
+      requireAbandon(call);
+      return new Exact(await call.stacks.export((await liveStack(call)).id));
+    },
+  }),
+];

@@ -1,0 +1,72 @@
+import { Exact } from '../../engine/resource-type.ts';
+import { validate } from '../../stacks/validate.ts';
+import { type Diagnostic, isError } from '../../template/diagnostic.ts';
+import { type Environment, environmentToValue, readEnvironment } from '../../template/environment.ts';
+import type { BoundStack } from '../../template/model.ts';
+import { maskSecrets } from '../../template/plain.ts';
+import { map, string, type Value } from '../../template/value.ts';
+import { ParameterReport } from '../heat/parameter-report.ts';
+import { completeSource, readSource, SOURCE } from '../heat/source-request.ts';
+import { isInProperties, Places, templateFault } from '../heat/template-errors.ts';
+import { badRequest } from '../http/api-error.ts';
+import { commaList, flag } from '../http/fields.ts';
+import { type Route, route } from '../http/route.ts';
+import { listOf, OBJECT, shape, TEXT } from '../http/shapes.ts';
+import { isAvailable, unavailable } from './resource-types.ts';
+
+const SERVICE_UNAVAILABLE = '99001';
+
+/** Heat lists the templates that are used as types in the registry, each mapped to itself. */
+function reportedEnvironment(environment: Environment, bound: BoundStack): Value {
+  const used = [...bound.resources.values()].flatMap(({ type, implementation }) =>
+    implementation.kind === 'template' && implementation.file === type ? [[type, string(type)] as const] : [],
+  );
+  const { entries } = environmentToValue({ ...environment, registry: map([...used, ...environment.registry.entries]) });
+  return maskSecrets(map([...entries].filter(([section]) => section !== 'encrypted_param_names')));
+}
+
+export const validateRoutes: readonly Route[] = [
+  route({
+    method: 'POST',
+    path: '/validate',
+    rule: 'stacks:validate_template',
+    summary: 'Check a template and list its parameters',
+    query: {
+      show_nested: flag('Include the parameters of nested templates.'),
+      ignore_errors: commaList('`99001` passes over types whose service is not available.'),
+    },
+    body: SOURCE,
+    heavy: true,
+    reply: shape({
+      Description: TEXT,
+      Parameters: OBJECT,
+      Environment: OBJECT,
+      'ParameterGroups?': listOf(OBJECT),
+      'NestedParameters?': OBJECT,
+    }),
+    async handle(call) {
+      const { limits, brazier, modules } = call.services;
+      const { ignore_errors: ignored = [], show_nested } = call.query;
+      const unknown = ignored.filter((code) => code !== SERVICE_UNAVAILABLE);
+      if (unknown.length > 0) throw badRequest(`Invalid codes in ignore_errors : ${unknown.join(', ')}`);
+      const source = await completeSource(call, await readSource(call, call.body));
+      const { diagnostics, template, bound, changes } = await validate(source, { limits, modules });
+
+      // Heat's validate does not look at the properties inside nested templates; a create does.
+      const places = new Places(source, limits);
+      const counts = ({ code, span }: Diagnostic): boolean =>
+        !(code === 'unsupported-type' && ignored.length > 0) &&
+        !(span && span.file !== source.template.name && isInProperties(places.keys(span)));
+      const errors = diagnostics.filter(isError).filter(counts);
+      if (errors.length > 0 || !template || !bound) throw templateFault(errors, places);
+      for (const name of new Set(ignored.length > 0 ? [] : changes.map(({ type }) => type))) {
+        const type = brazier.types.find(name);
+        if (type && !(await isAvailable(call.principal.caller.cloud, type))) throw unavailable(type);
+      }
+
+      const environment = readEnvironment(source, template, limits).value;
+      const report = new ParameterReport(source, limits).of(template, environment, show_nested ? limits.nestingDepth : 0);
+      return { ...report, Environment: new Exact(reportedEnvironment(environment, bound)) };
+    },
+  }),
+];

@@ -1,0 +1,150 @@
+import { readFile } from 'node:fs/promises';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import type { FastifyInstance } from 'fastify';
+import { type DestinationStream, type Logger, pino } from 'pino';
+import { systemClock } from '../runtime/clock.ts';
+import { systemRandom } from '../runtime/random.ts';
+import type { Transport } from '../runtime/transport.ts';
+import { Brazier } from '../stacks/brazier.ts';
+import type { OpenOptions } from '../stacks/open.ts';
+import { loadPlugins } from '../stacks/plugins.ts';
+import { locateState } from '../stacks/state.ts';
+import { openStore } from '../store/open.ts';
+import type { Store } from '../store/store.ts';
+import { buildApp } from './app.ts';
+import { keystoneMode } from './modes/keystone.ts';
+import type { Mode } from './modes/mode.ts';
+import { personalMode } from './modes/personal.ts';
+import { keepHouse } from './operation/housekeeping.ts';
+import { Metrics } from './operation/metrics.ts';
+import { EventSinks } from './outbound/event-sinks.ts';
+import { Outbound, type Resolver } from './outbound/outbound.ts';
+import type { Services, Surroundings } from './services.ts';
+import { limitsOf, type Settings, SettingsError } from './settings.ts';
+
+export interface ServerOptions extends OpenOptions {
+  /** Gets the log, a line of JSON at a time. */
+  readonly logTo: DestinationStream;
+  /** How Keystone mode reaches the cloud; by default real HTTP. */
+  readonly transport?: Transport;
+  /** How tenants' URLs are resolved; by default as the system does it. */
+  readonly resolve?: Resolver;
+}
+
+export interface Server {
+  readonly app: FastifyInstance;
+  readonly services: Services;
+  readonly mode: Mode;
+  /** Carries on unfinished operations, and does the housekeeping. */
+  work(): Promise<void>;
+  /** Returns the URL that clients are to use. */
+  listen(address: { host: string; port: number }): Promise<string>;
+  /** Answers the requests in hand, and hands running operations over to the next server. */
+  close(): Promise<void>;
+}
+
+const DRAIN_MILLISECONDS = 10_000;
+const SINK_MILLISECONDS = 2000;
+
+function createLog({ log_level }: Settings, destination: DestinationStream): Logger {
+  const formatters = { level: (level: string) => ({ level }) };
+  return pino({ level: log_level, timestamp: pino.stdTimeFunctions.isoTime, formatters }, destination);
+}
+
+async function surround(settings: Settings, options: ServerOptions, stopping: AbortSignal): Promise<Surroundings> {
+  const { clock = systemClock, random = systemRandom } = options;
+  return {
+    settings,
+    limits: limitsOf(settings, options.limits),
+    modules: await loadPlugins(options.plugins, options.cwd),
+    clock,
+    random,
+    log: createLog(settings, options.logTo),
+    metrics: new Metrics(),
+    outbound: new Outbound({
+      allow: settings.outbound_allow,
+      maxBytes: settings.max_request_bytes,
+      timeoutMilliseconds: settings.outbound_timeout_seconds * 1000,
+      resolve: options.resolve,
+    }),
+    stopping,
+  };
+}
+
+async function readTls({ tls_cert, tls_key }: Settings): Promise<{ cert: Buffer; key: Buffer } | undefined> {
+  const read = (file: string): Promise<Buffer> =>
+    readFile(file).catch((error: NodeJS.ErrnoException) => {
+      throw new SettingsError(`cannot read ${file} (${error.code})`);
+    });
+  return tls_cert && tls_key ? { cert: await read(tls_cert), key: await read(tls_key) } : undefined;
+}
+
+function createEngine(surroundings: Surroundings, mode: Mode, store: Store, sinks: EventSinks): Brazier {
+  const { clock, random, limits, modules, log, metrics } = surroundings;
+  return new Brazier({
+    ...{ store, clock, random, limits, modules },
+    connect: mode.connect,
+    releaseCredential: mode.releaseCredential,
+    onError(err, stack) {
+      metrics.engineErrors.inc();
+      log.error({ err, stack }, 'the engine met an error');
+    },
+    onEvents(events, targets) {
+      metrics.countEvents(events);
+      sinks.send(events, targets);
+      for (const { rootId, physicalId, resourceName, action, status, reason } of events)
+        if (physicalId === rootId) log.info({ stack: rootId, name: resourceName, action, status, reason }, 'stack');
+    },
+  });
+}
+
+async function drain(app: FastifyInstance): Promise<void> {
+  const sweep = setInterval(() => app.server.closeIdleConnections(), 50);
+  const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MILLISECONDS);
+  await app.close();
+  clearInterval(sweep);
+  clearTimeout(deadline);
+}
+
+/** Opens the state and builds the API. Nothing is served or carried on until `listen` and `work`. */
+export async function openServer(settings: Settings, options: ServerOptions): Promise<Server> {
+  const stop = new AbortController();
+  const surroundings = await surround(settings, options, stop.signal);
+  const tls = await readTls(settings);
+  const located = { ...options, state: settings.state };
+  const mode =
+    settings.auth === 'keystone' ? keystoneMode(surroundings, located) : await personalMode(surroundings, located);
+  const store = await openStore(locateState(located));
+  const sinks = new EventSinks(surroundings);
+  const brazier = createEngine(surroundings, mode, store, sinks);
+  const services: Services = { ...surroundings, brazier, store, authenticator: mode.authenticator };
+  const app = await buildApp(services, tls);
+  mode.mount?.(app);
+
+  let housekeeping: Promise<void> | undefined;
+  return {
+    app,
+    services,
+    mode,
+    async work() {
+      await brazier.start();
+      housekeeping = keepHouse(services);
+    },
+    async listen({ host, port }) {
+      await app.listen({ host, port }).catch((error: Error) => {
+        throw new SettingsError(`cannot listen on ${settings.listen} (${error.message})`);
+      });
+      const name = host.includes(':') ? `[${host}]` : host;
+      return settings.public_url ?? `${tls ? 'https' : 'http'}://${name}:${(app.server.address() as AddressInfo).port}`;
+    },
+    async close() {
+      stop.abort();
+      await drain(app);
+      await brazier.close();
+      await Promise.all([housekeeping, Promise.race([sinks.settled(), delay(SINK_MILLISECONDS, undefined, { ref: false })])]);
+      await store.close();
+      mode.close?.();
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import type { Logger } from 'pino';
+import type { ResourceModule } from '../engine/resource-type.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { Random } from '../runtime/random.ts';
+import type { Brazier } from '../stacks/brazier.ts';
+import type { Store } from '../store/store.ts';
+import type { Limits } from '../template/limits.ts';
+import type { Admission } from './auth/admit.ts';
+import type { Authenticator } from './auth/authenticator.ts';
+import type { Principal, Rule } from './auth/policy.ts';
+import type { Metrics } from './operation/metrics.ts';
+import type { Outbound } from './outbound/outbound.ts';
+import type { Settings } from './settings.ts';
+
+/** What a server has before it has an engine. */
+export interface Surroundings {
+  readonly settings: Settings;
+  readonly limits: Limits;
+  /** The resource types of plug-ins. */
+  readonly modules: readonly ResourceModule[];
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly log: Logger;
+  readonly metrics: Metrics;
+  readonly outbound: Outbound;
+  /** Aborted when the server begins to shut down: streams should end then. */
+  readonly stopping: AbortSignal;
+}
+
+/** What the server's mode contributes. */
+export interface Backend {
+  readonly brazier: Brazier;
+  readonly store: Store;
+  readonly authenticator: Authenticator;
+  /**
+   * Asked when a stack user calls a route that the policy opens to them, with the route's parameters. It answers only if
+   * those name the user's own resource. Without it, stack users are refused everywhere.
+   */
+  admitStackUser?(principal: Principal, rule: Rule, params: Record<string, string>): Promise<Admission | undefined>;
+}
+
+export interface Services extends Surroundings, Backend {}

@@ -1,0 +1,147 @@
+import { readFile } from 'node:fs/promises';
+import { decodeText } from '../runtime/decode-text.ts';
+import { isError } from '../template/diagnostic.ts';
+import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
+import { closestMatch } from '../template/suggest.ts';
+import { string, type Value } from '../template/value.ts';
+import { parseYaml } from '../template/yaml.ts';
+import { ApiError, badRequest } from './http/api-error.ts';
+import {
+  commaList,
+  count,
+  type Field,
+  flag,
+  mapping,
+  oneOf,
+  readFields,
+  strangers,
+  text,
+  type ValuesOf,
+  withDefault,
+} from './http/fields.ts';
+import { isAllowlistEntry } from './outbound/addresses.ts';
+
+/** The server cannot start as it is configured. */
+export class SettingsError extends Error {
+  override readonly name = 'SettingsError';
+}
+
+function checked<T>(inner: Field<T | undefined>, holds: (value: T) => boolean, wanted: string): Field<T | undefined> {
+  return {
+    schema: inner.schema,
+    read(value, name) {
+      const result = inner.read(value, name);
+      if (result !== undefined && !holds(result)) throw badRequest(`"${name}" must be ${wanted}.`);
+      return result;
+    },
+  };
+}
+
+const positive = (description: string): Field<number | undefined> =>
+  checked(count(description), (value) => value > 0, 'at least 1');
+
+const isBaseUrl = (url: string): boolean => /^https?:\/\/[^?#]*[^/?#]$/.test(url) && URL.canParse(url);
+
+const MEBIBYTE = 1024 * 1024;
+
+/** Each is a key of the config file, and `BRAZIER_` with its name in capitals is a variable. */
+export const SETTINGS = {
+  auth: withDefault(oneOf(['personal', 'keystone'], 'Whom the server serves.'), 'personal'),
+  listen: withDefault(text('Address and port.'), '127.0.0.1:8004'),
+  public_url: checked(text('Where clients reach the server.'), isBaseUrl, 'an http(s) URL with no slash at its end'),
+  state: text('A SQLite file or a postgres:// URL.'),
+  os_cloud: text('An entry of clouds.yaml: the service user, or in personal mode the user.'),
+  service_user: mapping('The service user, written like an entry of clouds.yaml.'),
+  secret: checked(text('The secret of personal mode.'), (value) => /^[!-~]{16,}$/.test(value), '16 or more characters'),
+  tls_cert: text('A PEM file with the certificate chain.'),
+  tls_key: text('A PEM file with its key.'),
+  trusted_proxies: withDefault(commaList('Addresses or networks whose X-Forwarded-* headers count.'), []),
+  log_level: withDefault(oneOf(['debug', 'info', 'warn', 'error', 'silent'], 'The least that is logged.'), 'info'),
+  metrics: withDefault(flag('Serve /metrics.'), true),
+
+  token_cache_seconds: withDefault(count('How long a validated token is believed.'), 300),
+  admin_roles: withDefault(commaList('Roles that reach every project.'), ['admin']),
+  member_roles: withDefault(commaList('Roles that may change stacks.'), ['member', '_member_', 'heat_stack_owner']),
+  reader_roles: withDefault(commaList('Roles that may read stacks.'), ['reader']),
+  stack_user_role: withDefault(text("The role of servers' own accounts."), 'heat_stack_user'),
+  hidden_stack_tags: withDefault(commaList('Tags that hide a stack from lists.'), ['data-processing-cluster']),
+  enable_abandon: withDefault(flag('Allow abandon and export.'), true),
+  enable_adopt: withDefault(flag('Allow adopt.'), true),
+
+  outbound_allow: withDefault(
+    checked(
+      commaList("Hosts, addresses or networks that tenants' URLs may reach although they are not public."),
+      (entries) => entries.every(isAllowlistEntry),
+      'a list of host names, addresses and networks',
+    ),
+    [],
+  ),
+  outbound_timeout_seconds: withDefault(positive("How long a request to a tenant's URL may take."), 10),
+
+  max_request_bytes: withDefault(positive('Size of a request with its template and files.'), 8 * MEBIBYTE),
+  max_template_values: withDefault(positive('Values in one request, document or expression.'), 250_000),
+  max_stacks_per_project: withDefault(count('Root stacks; 0 is no limit.'), 10_000),
+  max_software_configs_per_project: withDefault(count('Software configs; 0 is no limit.'), 20_000),
+  max_snapshots_per_stack: withDefault(count('Snapshots; 0 is no limit.'), 32),
+  max_resources_per_stack: withDefault(positive('Resources under one root stack.'), DEFAULT_LIMITS.resources),
+  max_nested_stack_depth: withDefault(count('Levels of stacks below a root.'), DEFAULT_LIMITS.nestingDepth),
+  max_concurrent_requests: withDefault(positive('Requests with a template that one project has in work at once.'), 8),
+
+  purge_deleted_after_days: withDefault(count('When deleted stacks are forgotten; 0 is never.'), 30),
+  purge_events_after_days: withDefault(count('When events are forgotten; 0 is never.'), 90),
+};
+
+export type Settings = ValuesOf<typeof SETTINGS>;
+
+export interface SettingSources {
+  readonly file?: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  /** From the command line; they win over variables, which win over the file. */
+  readonly flags?: Readonly<Partial<Record<keyof Settings, string>>>;
+}
+
+async function readConfigFile(name: string): Promise<ReadonlyMap<string, Value>> {
+  const bytes = await readFile(name).catch((error: NodeJS.ErrnoException) => {
+    throw new SettingsError(`cannot read the config file ${name} (${error.code})`);
+  });
+  const { value, diagnostics } = parseYaml({ name, text: decodeText(bytes) }, DEFAULT_LIMITS);
+  const fault = diagnostics.find(isError);
+  if (fault) throw new SettingsError(`${name}:${fault.span?.line ?? 1}: ${fault.message}`);
+  if (value.kind === 'null') return new Map();
+  if (value.kind !== 'map') throw new SettingsError(`${name} must hold a map of settings`);
+  const [unknown] = strangers(SETTINGS, value.entries);
+  if (unknown === undefined) return value.entries;
+  const nearest = closestMatch(unknown, Object.keys(SETTINGS));
+  const place = `${name}:${value.keySpans?.get(unknown)?.line ?? 1}`;
+  throw new SettingsError(`${place}: there is no setting "${unknown}"${nearest ? `; did you mean "${nearest}"?` : ''}`);
+}
+
+export async function loadSettings({ env, file = env.BRAZIER_CONFIG, flags = {} }: SettingSources): Promise<Settings> {
+  const given = new Map(file ? await readConfigFile(file) : []);
+  for (const name of Object.keys(SETTINGS) as (keyof Settings)[]) {
+    const override = flags[name] || env[`BRAZIER_${name.toUpperCase()}`];
+    if (override) given.set(name, string(override));
+  }
+  try {
+    const settings = readFields(SETTINGS, given);
+    if (!settings.tls_cert !== !settings.tls_key) throw new SettingsError('tls_cert and tls_key go together');
+    if (settings.service_user && settings.auth !== 'keystone')
+      throw new SettingsError('service_user is for "auth: keystone"');
+    return settings;
+  } catch (error) {
+    throw error instanceof ApiError ? new SettingsError(`bad setting: ${error.message}`) : error;
+  }
+}
+
+/** The settings' limits, unless the command line has changed one from its default. */
+export function limitsOf(settings: Settings, flags: Partial<Limits> = {}): Limits {
+  const changed = Object.entries(flags).filter(([name, value]) => value !== DEFAULT_LIMITS[name as keyof Limits]);
+  return {
+    ...DEFAULT_LIMITS,
+    fileBytes: settings.max_request_bytes,
+    valueNodes: settings.max_template_values,
+    resources: settings.max_resources_per_stack,
+    nestingDepth: settings.max_nested_stack_depth,
+    ...Object.fromEntries(changed),
+  };
+}

@@ -1,0 +1,62 @@
+import { once } from 'node:events';
+import { openServer, type Server } from '../../api/server.ts';
+import { loadSettings, SettingsError } from '../../api/settings.ts';
+import { isOutage } from '../../openstack/errors.ts';
+import type { Context } from '../context.ts';
+import { UsageError } from '../exit.ts';
+import { parseListenAddress } from '../listen-address.ts';
+import { cloudsYaml } from '../render/clouds-yaml.ts';
+import { strong } from '../render/text.ts';
+
+interface ServeOptions {
+  readonly listen?: string;
+  readonly keystone?: boolean;
+  readonly config?: string;
+  readonly publicUrl?: string;
+}
+
+/** Wrong credentials stop the server at once. A Keystone that is down does not: it may be starting too. */
+async function signIn({ mode, services }: Server): Promise<void> {
+  try {
+    await mode.cloud.identity();
+  } catch (error) {
+    if (!isOutage(error) || services.settings.auth !== 'keystone') throw error;
+    services.log.warn(`${error.message}; requests get 503 until it answers`);
+  }
+}
+
+async function announce(context: Context, { mode, services }: Server, url: string): Promise<void> {
+  services.log.info({ url, auth: services.settings.auth }, 'listening');
+  const invitation = await mode.invite?.(url);
+  if (!invitation) return;
+  context.print(cloudsYaml({ brazier: invitation.entry }));
+  context.say(`Brazier is listening on ${strong(url)}. Ctrl-C stops it.`);
+  context.say(`Its secret, for the X-Auth-Token header: ${invitation.secret}`);
+  context.say(`Save what it printed as clouds.yaml, and then: ${strong('openstack --os-cloud brazier stack list')}`);
+}
+
+async function run(context: Context, { listen, keystone, config, publicUrl }: ServeOptions): Promise<void> {
+  const { cloud, state } = context.settings;
+  const flags = { listen, auth: keystone ? 'keystone' : undefined, public_url: publicUrl, os_cloud: cloud, state };
+  const settings = await loadSettings({ file: config, env: context.env, flags });
+  const address = parseListenAddress(settings.listen);
+  const server = await openServer(settings, { ...context.settings, logTo: context.io.stderr });
+  try {
+    await signIn(server);
+    const url = await server.listen(address);
+    await server.work();
+    await announce(context, server, url);
+    if (!context.signal.aborted) await once(context.signal, 'abort');
+    server.services.log.info('stopping');
+  } finally {
+    await server.close();
+  }
+}
+
+export async function serve(context: Context, options: ServeOptions): Promise<void> {
+  try {
+    await run(context, options);
+  } catch (error) {
+    throw error instanceof SettingsError ? new UsageError(error.message) : error;
+  }
+}

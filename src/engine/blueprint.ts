@@ -1,0 +1,121 @@
+import { bindStack } from '../template/bind.ts';
+import { type Checked, type Diagnostic, isError, TemplateError } from '../template/diagnostic.ts';
+import { childEnvironment, type Environment, readEnvironment } from '../template/environment.ts';
+import type { Limits } from '../template/limits.ts';
+import type { BoundStack, ResourceDefinition, StackIdentity, StackSource, Template } from '../template/model.ts';
+import { didYouMean } from '../template/suggest.ts';
+import { readTemplate, templateFromDocument } from '../template/template.ts';
+import type { Span } from '../template/value.ts';
+import type { ChildDefinition } from './composite-type.ts';
+import type { TypeRegistry } from './registry.ts';
+import type { ResourceType } from './resource-type.ts';
+import type { ChildSource } from './source.ts';
+import { templateType } from './template-type.ts';
+
+/** One stack's bound template, with the environment that its children inherit from. */
+export interface Binding {
+  readonly stack: BoundStack;
+  readonly environment: Environment;
+}
+
+type Maybe<T> = Checked<T | undefined>;
+
+const failure = (code: string, message: string, span?: Span, help?: string): Maybe<never> => ({
+  value: undefined,
+  diagnostics: [{ severity: 'error', code, message, span, help }],
+});
+
+/** The value, or a `TemplateError` if there is none or it came with errors. */
+export function required<T>({ value, diagnostics }: Maybe<T>): T {
+  if (value === undefined || diagnostics.some(isError)) throw new TemplateError(diagnostics);
+  return value;
+}
+
+/** A root stack's source, each file of it parsed at most once. */
+export class Blueprint {
+  readonly source: StackSource;
+  readonly #types: TypeRegistry;
+  readonly #limits: Limits;
+  readonly #templates = new Map<string, Maybe<Template>>();
+  readonly #templateTypes = new Map<Template, ResourceType>();
+  #root: { readonly key: string; readonly binding: Maybe<Binding> } | undefined;
+
+  constructor(source: StackSource, types: TypeRegistry, limits: Limits) {
+    this.source = source;
+    this.#types = types;
+    this.#limits = limits;
+  }
+
+  textOf(file: string): string | undefined {
+    const { template, environments, files } = this.source;
+    return [template, ...environments].find(({ name }) => name === file)?.text ?? files.get(file);
+  }
+
+  rootTemplate(): Maybe<Template> {
+    return this.#read(`root:${this.source.template.name}`, this.source.template.name, this.source.template.text);
+  }
+
+  bindRoot(identity: StackIdentity, missingParameters: 'error' | 'unknown' = 'error'): Maybe<Binding> {
+    const key = JSON.stringify([identity, missingParameters]);
+    if (this.#root?.key !== key) this.#root = { key, binding: this.#bindRoot(identity, missingParameters) };
+    return this.#root.binding;
+  }
+
+  bindChild(parent: Binding, resource: ResourceDefinition, child: ChildSource, identity: StackIdentity): Maybe<Binding> {
+    const { value: template, diagnostics } = this.childTemplate(child.template, parent.stack.template, resource);
+    if (!template) return { value: undefined, diagnostics };
+    const file = 'file' in child.template ? template.file : undefined;
+    const environment = childEnvironment(parent.environment, resource, child.parameters ?? new Map(), file);
+    const bound = bindStack({
+      ...{ template, environment, identity, facade: child.facade },
+      ...{ files: this.source, limits: this.#limits, missingParameters: 'error' },
+    });
+    return { value: { stack: bound.value, environment }, diagnostics: [...diagnostics, ...bound.diagnostics] };
+  }
+
+  childTemplate(template: ChildDefinition['template'], parent: Template, resource?: ResourceDefinition): Maybe<Template> {
+    // A generated template counts as written in its parent's file, so that names in it resolve from there.
+    if ('document' in template) return templateFromDocument(template.document, parent.file, this.#limits);
+    if ('text' in template) return this.#read(`text:${template.text}`, `(template of ${resource?.name})`, template.text);
+    return this.#file(this.source.links?.get(parent.file)?.get(template.file) ?? template.file, resource?.typeSpan);
+  }
+
+  typeOf({ implementation, typeSpan }: ResourceDefinition): Maybe<ResourceType> {
+    if (implementation.kind === 'template') {
+      const { value: template, diagnostics } = this.#file(implementation.file, typeSpan);
+      if (!template) return { value: undefined, diagnostics };
+      const type = this.#templateTypes.get(template) ?? templateType(template, implementation.file);
+      this.#templateTypes.set(template, type);
+      return { value: type, diagnostics: [] };
+    }
+    const { name } = implementation;
+    const type = this.#types.find(name);
+    if (type) return { value: type, diagnostics: [] };
+    if (this.#types.unsupported.has(name)) {
+      return failure('unsupported-type', `The Resource Type (${name}) is not supported yet`, typeSpan);
+    }
+    const help = didYouMean(name, this.#types.names());
+    return failure('unknown-type', `The Resource Type (${name}) could not be found`, typeSpan, help);
+  }
+
+  #bindRoot(identity: StackIdentity, missingParameters: 'error' | 'unknown'): Maybe<Binding> {
+    const { value: template, diagnostics: ofTemplate } = this.rootTemplate();
+    if (!template) return { value: undefined, diagnostics: ofTemplate };
+    const { value: environment, diagnostics: ofEnvironment } = readEnvironment(this.source, template, this.#limits);
+    const bound = bindStack({ template, environment, files: this.source, identity, limits: this.#limits, missingParameters });
+    const diagnostics: Diagnostic[] = [...ofTemplate, ...ofEnvironment, ...bound.diagnostics];
+    return { value: { stack: bound.value, environment }, diagnostics };
+  }
+
+  #file(name: string, span: Span | undefined): Maybe<Template> {
+    const text = this.source.files.get(name);
+    if (text === undefined) return failure('missing-file', `Could not fetch remote template "${name}": no such file was given`, span);
+    return this.#read(`file:${name}`, name, text);
+  }
+
+  #read(key: string, name: string, text: string): Maybe<Template> {
+    const template = this.#templates.get(key) ?? readTemplate({ name, text }, this.#limits);
+    this.#templates.set(key, template);
+    return template;
+  }
+}

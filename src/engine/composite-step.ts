@@ -1,0 +1,219 @@
+import { isJsonObject, type JsonObject } from '../runtime/json.ts';
+import { fromPlain } from '../template/plain.ts';
+import { type MapValue, NULL, sameValue, type Value } from '../template/value.ts';
+import { passGate, pauseAt, recordFailure } from './act.ts';
+import { liveResources, viewOfChild } from './attributes.ts';
+import { type Blueprint, required } from './blueprint.ts';
+import type { ChildDefinition, CompositeType } from './composite-type.ts';
+import { ResourceFailure } from './context.ts';
+import type { Target } from './decide.ts';
+import { cleanUp } from './destroy.ts';
+import { evaluate } from './evaluate.ts';
+import { expand } from './expand.ts';
+import type { Properties } from './instance.ts';
+import { shortId } from './new-instance.ts';
+import { forHandlers } from './properties.ts';
+import { markEchoes } from './redact.ts';
+import { identityOf, type Run } from './run.ts';
+import { encodeChild } from './source.ts';
+import { completeStack, failStack, setStatus, startStack } from './status.ts';
+import type { Step } from './step.ts';
+import { StepFailure, Stopped, StopScope } from './stop.ts';
+import type { StackNode } from './tree.ts';
+
+export type Converge = (run: Run, node: StackNode) => Promise<void>;
+
+const sameJson = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+
+function addChild({ run, instance }: Step): StackNode {
+  const { tree, world } = run;
+  const parent = tree.stackOf(instance);
+  const { rootId, cloud, region, projectId, userName, tags, timeoutMinutes, path } = parent.state;
+  const child = tree.addStack(
+    {
+      ...{ rootId, cloud, region, projectId, userName, tags, timeoutMinutes },
+      ...{ id: world.random.uuid(), name: instance.physicalName, createdAt: world.clock.now() },
+      ...{ parentId: parent.state.id, ownerId: instance.id, path: [...path, instance.name] },
+      ...{ action: 'CREATE', status: 'IN_PROGRESS', reason: '' },
+    },
+    parent,
+  );
+  tree.change(instance, { physicalId: child.state.id });
+  return child;
+}
+
+/** Stops a nested stack at a time-out of its own. Returns how to call that off. */
+function limitTime({ run, instance }: Step, child: StackNode, minutes: number | undefined): () => void {
+  if (!minutes) return () => undefined;
+  const { clock } = run.world;
+  const scope = new StopScope();
+  const forget = run.scopeOf(child).onStop((reason) => scope.stop(reason));
+  run.scopes.set(child, scope);
+  const timer = new AbortController();
+  clock.sleep((instance.startedAt ?? clock.now()) + minutes * 60_000 - clock.now(), timer.signal).then(
+    () => scope.stop(new Stopped('timeout', `${child.state.name} ran out of time`)),
+    () => undefined,
+  );
+  return () => {
+    timer.abort();
+    forget();
+    run.scopes.delete(child);
+  };
+}
+
+/** One composite's turn in an operation. A child in which nothing changes is not written to at all. */
+class CompositeStep {
+  readonly #step: Step;
+  readonly #target: Target;
+  readonly #converge: Converge;
+  readonly #node: StackNode;
+  readonly #child: StackNode;
+  readonly action: string;
+  #begun = false;
+  #updatePolicy: Value = NULL;
+
+  constructor(step: Step, target: Target, converge: Converge) {
+    const { run, instance } = step;
+    this.#step = step;
+    this.#target = target;
+    this.#converge = converge;
+    this.#node = run.tree.stackOf(instance);
+    this.#child = run.tree.childOf(instance) ?? addChild(step);
+    const first = instance.ownership === 'adopted' ? 'ADOPT' : 'CREATE';
+    this.action = instance.phase === 'creating' && instance.bornIn === run.operationId ? first : 'UPDATE';
+    run.announcers.set(this.#child, () => this.#begin());
+    const troubled = instance.status !== 'COMPLETE' || this.#child.state.status !== 'COMPLETE';
+    if (instance.phase === 'creating' || troubled) run.announce(this.#child);
+  }
+
+  /** A group's members are read from its child's template, so an adopted group starts with the one it had. */
+  adopt(entry: JsonObject): void {
+    const { run, instance } = this.#step;
+    if (this.#child.definition || !isJsonObject(entry.template)) return;
+    const facade = { metadata: NULL, updatePolicy: NULL, deletionPolicy: instance.deletionPolicy };
+    run.tree.defineChild(this.#child, encodeChild({ template: { document: fromPlain(entry.template) as MapValue }, facade }));
+    if (isJsonObject(entry.resource_data)) this.#step.change({ memo: entry.resource_data });
+  }
+
+  /** Returns whether anything changed. */
+  async run(after: Properties): Promise<boolean> {
+    const { run, instance } = this.#step;
+    try {
+      await this.#convergeChild(after);
+      await this.#settle(after);
+      return this.#begun;
+    } catch (error) {
+      if (error instanceof Stopped && !this.#begun) throw error;
+      run.announce(this.#child);
+      const outcome = error instanceof Stopped ? error : recordFailure(this.#step, this.action, error);
+      if (outcome instanceof StepFailure) failStack(run, this.#child, outcome);
+      throw outcome;
+    } finally {
+      run.announcers.delete(this.#child);
+      run.compositeAttributes.delete(instance);
+      run.unbind(this.#child);
+    }
+  }
+
+  #begin(): void {
+    const { run, instance } = this.#step;
+    this.#begun = true;
+    run.announce(this.#node);
+    const resumed = instance.actedIn === run.operationId && instance.status === 'IN_PROGRESS';
+    setStatus(run, instance, this.action, 'IN_PROGRESS');
+    if (!resumed) startStack(run, this.#child, this.action);
+  }
+
+  async #convergeChild(after: Properties): Promise<void> {
+    const { run, instance } = this.#step;
+    const { resource, type } = this.#target;
+    const { limits } = run.world;
+    if (this.#child.state.path.length > limits.nestingDepth) {
+      throw new ResourceFailure(`Recursion depth exceeds ${limits.nestingDepth}.`);
+    }
+    if (instance.batch?.operation === run.operationId) await this.#finishBatch();
+    this.#updatePolicy = await evaluate(liveResources(run, this.#node), resource.updatePolicy);
+    const { child, batches, memo, timeoutMinutes } = expand({
+      ...{ type: type as CompositeType, resource, instance, limits, child: this.#child },
+      ...{ parent: run.binding(this.#node).stack, properties: after.resolved, updatePolicy: this.#updatePolicy },
+      timeoutMinutes: this.#node.state.timeoutMinutes,
+      newName: () => shortId(run.world),
+    });
+    // From here on a signal's change to the memo is news again.
+    if (instance.stale || (memo && !sameJson(memo, instance.memo))) this.#step.change({ memo: memo ?? instance.memo, stale: undefined });
+    const stopLimiting = limitTime(this.#step, this.#child, timeoutMinutes);
+    try {
+      for (const batch of batches ?? []) {
+        this.#define(batch.child);
+        this.#step.change({ batch: { operation: run.operationId, pauseSeconds: batch.pauseSeconds } });
+        await this.#finishBatch();
+      }
+      this.#define(child);
+      if (instance.batch) this.#step.change({ batch: undefined });
+      await this.#converge(run, this.#child);
+    } finally {
+      stopLimiting();
+    }
+  }
+
+  #define(definition: ChildDefinition): void {
+    const { run } = this.#step;
+    const { resource, metadata } = this.#target;
+    const facade = { metadata, updatePolicy: this.#updatePolicy, deletionPolicy: resource.deletionPolicy };
+    const source = { ...definition, facade };
+    const blueprint = run.blueprint as Blueprint;
+    const binding = required(blueprint.bindChild(run.binding(this.#node), resource, source, identityOf(this.#child.state)));
+    run.bind(this.#child, binding);
+    const encoded = encodeChild(source);
+    const { description } = binding.stack.template;
+    if (sameJson(encoded, this.#child.definition) && description === this.#child.state.description) return;
+    run.announce(this.#child);
+    run.tree.defineChild(this.#child, encoded);
+    run.tree.changeStack(this.#child, { description });
+  }
+
+  async #finishBatch(): Promise<void> {
+    const { run, instance, waiter } = this.#step;
+    await this.#converge(run, this.#child);
+    await cleanUp(run, this.#child);
+    const { batch } = instance;
+    if (!batch?.pauseSeconds) return;
+    const pauseUntil = batch.pauseUntil ?? Math.round(run.world.clock.now() + batch.pauseSeconds * 1000);
+    this.#step.change({ batch: { ...batch, pauseUntil } });
+    await waiter.sleepUntil('the pause between batches to end', pauseUntil);
+  }
+
+  async #settle(after: Properties): Promise<void> {
+    const { run, instance } = this.#step;
+    const { type, metadata } = this.#target as Target & { type: CompositeType };
+    const view = (): ReturnType<typeof viewOfChild> => viewOfChild(run, instance, this.#child);
+    const plain = await type.reference?.(view(), forHandlers(type.properties, after.resolved));
+    const reference = plain === undefined ? undefined : markEchoes(fromPlain(plain), run.secrets(instance));
+    const same = after === instance.applied && sameValue(metadata, instance.metadata);
+    if (!same) run.announce(this.#child);
+    if (!this.#begun && sameValue(reference ?? NULL, instance.reference ?? NULL)) return;
+    this.#step.change({ phase: 'ready', applied: after, metadata, reference });
+    if (!this.#begun) return;
+    completeStack(run, this.#child);
+    setStatus(run, instance, this.action, 'COMPLETE');
+  }
+}
+
+export async function convergeComposite(
+  step: Step,
+  target: Target,
+  after: Properties,
+  converge: Converge,
+  adoption?: JsonObject,
+): Promise<void> {
+  const { run, instance } = step;
+  const isNew = instance.bornIn === run.operationId;
+  await passGate(step, instance.action);
+  if (run.operation?.verb !== 'adjust' && (!isNew || instance.phase === 'creating')) {
+    await pauseAt(step, isNew ? 'pre-create' : 'pre-update', isNew ? 'CREATE' : 'UPDATE');
+  }
+  const composite = new CompositeStep(step, target, converge);
+  if (adoption) composite.adopt(adoption);
+  const changed = await composite.run(after);
+  if (changed) await pauseAt(step, isNew ? 'post-create' : 'post-update', composite.action);
+}

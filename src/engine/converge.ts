@@ -1,0 +1,176 @@
+import type { ResourceDefinition } from '../template/model.ts';
+import { classify } from './act.ts';
+import type { Blueprint } from './blueprint.ts';
+import { convergeComposite } from './composite-step.ts';
+import { ResourceFailure } from './context.ts';
+import { type Comparison, decide, externalRefusal, refusalOf, type Target } from './decide.ts';
+import { destroy } from './destroy.ts';
+import { walk } from './graph.ts';
+import type { Instance, Properties } from './instance.ts';
+import { attachLeaf, createLeaf, startingFrom, updateLeaf, WorthRetrying } from './leaf-step.ts';
+import { resourceGraph } from './links.ts';
+import { addInstance } from './new-instance.ts';
+import type { Run } from './run.ts';
+import { logEvent, setStatus } from './status.ts';
+import { Step } from './step.ts';
+import { StepFailure, throwFirst } from './stop.ts';
+import { adoptionFor, copyFor, targetOf } from './target.ts';
+import type { StackNode } from './tree.ts';
+import { Waiter } from './waiter.ts';
+
+const CREATE_ATTEMPTS = 3;
+
+/** Brings a stack's resources to its template, each as soon as those it needs are done. Deleting comes afterwards. */
+export async function converge(run: Run, node: StackNode): Promise<void> {
+  const { stack } = run.binding(node);
+  for (const instance of node.instances()) {
+    if (!instance.current || stack.resources.has(instance.name)) continue;
+    run.announce(node);
+    run.tree.change(instance, { current: false });
+  }
+  const graph = resourceGraph(stack, run.blueprint as Blueprint, run.world.limits);
+  const errors = await walk(graph, run.pacer, async (name) => {
+    run.scopeOf(node).throwIfStopped();
+    if (run.halted) throw run.halted;
+    const requires = (graph.get(name) ?? []).flatMap((need) => node.current(need)?.id ?? []);
+    try {
+      await convergeResource(run, node, stack.resources.get(name) as ResourceDefinition, requires);
+    } catch (error) {
+      if (error instanceof StepFailure) run.halt(error);
+      throw error;
+    }
+  });
+  throwFirst(errors);
+}
+
+/** What is to be done about one resource. Working it out changes nothing. */
+interface Course {
+  readonly target: Target;
+  /** Absent if a new instance is needed. */
+  readonly staying?: Comparison;
+  readonly properties: Properties;
+}
+
+function checkAllowed(run: Run, resource: ResourceDefinition, comparison: Comparison): void {
+  const { instance, action, assessment } = comparison;
+  const refusal = run.operation?.verb === 'rollback' ? assessment.refuse : refusalOf(comparison, resource);
+  if (refusal) throw new ResourceFailure(refusal);
+  const destructive = action === 'replace' || assessment.dataLoss !== undefined;
+  if (destructive && instance.phase === 'ready' && !instance.gone && !run.mayDestroy(instance)) {
+    const harm = action === 'replace' ? `replaced (${comparison.cause})` : `changed with loss (${assessment.dataLoss})`;
+    throw new ResourceFailure(`it would be ${harm}, which was not in the plan that was approved; plan again`);
+  }
+}
+
+async function chooseCourse(run: Run, node: StackNode, resource: ResourceDefinition): Promise<Course> {
+  const target = await targetOf(run, node, resource);
+  const { given, type } = target;
+  const refusal = externalRefusal(node.current(resource.name), resource);
+  if (refusal) throw new ResourceFailure(refusal);
+  if (resource.externalId !== undefined) return { target, properties: { given, resolved: given } };
+
+  const instances = (node.named.get(resource.name) ?? []).filter(({ ownership }) => ownership !== 'external');
+  const circumstances = { operationId: run.operationId, rollback: run.operation?.verb === 'rollback' };
+  const comparison = instances.length > 0 ? await decide(instances, target, circumstances) : undefined;
+  if (comparison) checkAllowed(run, resource, comparison);
+  if (comparison && comparison.action !== 'replace') return { target, staying: comparison, properties: comparison.after };
+  const properties = { given, resolved: await target.resolve(given) };
+  const copy = copyFor(run.restoration, [...node.state.path, resource.name]);
+  return { target, properties: copy && type.kind === 'leaf' ? startingFrom(copy, type, properties) : properties };
+}
+
+/** A failure before anything was touched leaves an existing instance as it is; otherwise a placeholder shows it. */
+function failEarly(run: Run, node: StackNode, { name, type }: ResourceDefinition, error: unknown): unknown {
+  const current = node.current(name);
+  const action = current?.phase === 'ready' ? 'UPDATE' : 'CREATE';
+  const outcome = classify(run, error, { node, name, action });
+  if (!(outcome instanceof StepFailure)) return outcome;
+  run.announce(node);
+  const reason = outcome.describe(node.state.path.length);
+  if (current) logEvent(run, current, reason, { action, status: 'FAILED' });
+  else setStatus(run, addInstance(run, node, { name, type, implementation: type, broken: 'its creation failed' }), action, 'FAILED', reason);
+  return outcome;
+}
+
+function makeCurrent(run: Run, node: StackNode, name: string, instance?: Instance): void {
+  const current = node.current(name);
+  if (current === instance) return;
+  run.announce(node);
+  if (current) run.tree.change(current, { current: false, gate: undefined });
+  if (instance) run.tree.change(instance, { current: true });
+}
+
+/** Keeps the instance's record in step with the parts of its definition that no handler needs to hear of. */
+function recordDefinition(run: Run, instance: Instance, resource: ResourceDefinition, requires: readonly string[]): void {
+  const wanted = { type: resource.type, deletionPolicy: resource.deletionPolicy, hooks: resource.hooks.length > 0 ? resource.hooks : undefined, requires };
+  const keys = Object.keys(wanted) as (keyof typeof wanted)[];
+  if (keys.some((key) => String(wanted[key]) !== String(instance[key]))) run.tree.change(instance, wanted);
+}
+
+async function carryOn(step: Step, { target, staying, properties }: Course, requires: readonly string[]): Promise<void> {
+  const { run, instance } = step;
+  const { resource, type } = target;
+  // Until it has been brought to its target, it may still use what it depended on before.
+  recordDefinition(run, instance, resource, [...new Set([...instance.requires, ...requires])]);
+  const adoption = adoptionFor(run.adoption, [...run.tree.stackOf(instance).state.path, resource.name]);
+  if (type.kind === 'composite') {
+    await convergeComposite(step, target, properties, converge, adoption);
+    run.finalEdges.set(instance, requires);
+    return;
+  }
+  if (staying) await updateLeaf(step, staying, target);
+  else if (instance.ownership === 'external') await attachLeaf(step, resource.externalId);
+  else if (adoption) await attachLeaf(step, adoption.resource_id as string | undefined, adoption);
+  else await createLeaf(step);
+  recordDefinition(run, instance, resource, requires);
+}
+
+function startInstance(run: Run, node: StackNode, { target, properties }: Course): Instance {
+  const { resource, type, metadata } = target;
+  makeCurrent(run, node, resource.name);
+  run.announce(node);
+  const adopted = adoptionFor(run.adoption, [...node.state.path, resource.name]) !== undefined;
+  return addInstance(run, node, {
+    ...{ name: resource.name, type: resource.type, implementation: type.type, applied: properties, metadata },
+    ownership: resource.externalId !== undefined ? 'external' : adopted ? 'adopted' : 'owned',
+  });
+}
+
+async function convergeResource(run: Run, node: StackNode, resource: ResourceDefinition, requires: readonly string[]): Promise<void> {
+  const waiter = new Waiter(run, run.scopeOf(node));
+  const course = await waiter
+    .throughOutages(() => chooseCourse(run, node, resource))
+    .catch((error: unknown) => Promise.reject(failEarly(run, node, resource, error)));
+  if (resource.externalId !== undefined && node.current(resource.name)?.phase === 'ready') return;
+  // Looking names up took time, in which another step may have had to delete this instance first.
+  if (course.staying && !run.tree.instances.has(course.staying.instance.id)) return convergeResource(run, node, resource, requires);
+  if (!course.staying && run.tree.instances.size > run.world.limits.resources * 3) {
+    throw failEarly(run, node, resource, new ResourceFailure(`Maximum resources per stack exceeded (${run.world.limits.resources}).`));
+  }
+
+  let attempt = course;
+  for (let attempts = 1; ; attempts++) {
+    if (attempt.staying) makeCurrent(run, node, resource.name, attempt.staying.instance);
+    const instance = attempt.staying?.instance ?? startInstance(run, node, attempt);
+    try {
+      using step = new Step(run, instance, { parts: run.parts });
+      return await carryOn(step, attempt, requires);
+    } catch (error) {
+      if (!(error instanceof WorthRetrying)) throw error;
+      if (attempts === CREATE_ATTEMPTS || run.halted) throw error.failure;
+      await destroy(run, instance);
+      attempt = { target: course.target, properties: course.properties };
+    }
+  }
+}
+
+/** Expands a composite again with the properties that it has, after a signal has changed its memo. */
+export async function adjust(run: Run, instance: Instance): Promise<void> {
+  const node = run.tree.stackOf(instance);
+  const resource = run.binding(node).stack.resources.get(instance.name);
+  const type = resource && run.blueprint?.typeOf(resource).value;
+  if (!resource || !type) return;
+  const target = { resource, type, given: instance.applied.given, metadata: instance.metadata, resolve: async () => instance.applied.resolved };
+  using step = new Step(run, instance);
+  await convergeComposite(step, target, instance.applied, converge);
+}

@@ -1,0 +1,70 @@
+import type { JsonObject } from '../runtime/json.ts';
+import { type Checked, orThrow } from '../template/diagnostic.ts';
+import type { Limits } from '../template/limits.ts';
+import type { BoundStack, ResourceDefinition } from '../template/model.ts';
+import { toPlain } from '../template/plain.ts';
+import { checkProperties } from '../template/properties.ts';
+import { type MapValue, map, type Value } from '../template/value.ts';
+import type { CompositeType, Expansion, Member } from './composite-type.ts';
+import type { Instance } from './instance.ts';
+import { forHandlers } from './properties.ts';
+import type { ResourceType } from './resource-type.ts';
+import { decodeChild } from './source.ts';
+import type { StackNode } from './tree.ts';
+
+export function checkedPolicy(type: ResourceType, resource: ResourceDefinition, evaluated: Value, limits: Limits): Checked<MapValue> {
+  if (!type.updatePolicy) return { value: map(), diagnostics: [] };
+  return checkProperties(type.updatePolicy, evaluated, { typeName: `${resource.type}'s update_policy`, span: resource.span, limits });
+}
+
+function membersOf(child: StackNode): Member[] {
+  const template = child.definition && decodeChild(child.definition).template;
+  const section = template && 'document' in template ? template.document.entries : undefined;
+  const resources = section?.get('resources') ?? section?.get('Resources');
+  if (resources?.kind !== 'map') return [];
+  return Array.from(resources.entries, ([name, definition]) => {
+    const instance = child.current(name);
+    const reference = instance?.reference ? String(toPlain(instance.reference)) : instance?.physicalId;
+    const failed = instance?.status === 'FAILED';
+    return { name, definition, id: instance?.physicalId, reference, failed, createdAt: instance?.createdAt };
+  });
+}
+
+export interface ExpandRequest {
+  readonly type: CompositeType;
+  readonly resource: ResourceDefinition;
+  readonly parent: BoundStack;
+  readonly properties: MapValue;
+  readonly updatePolicy: Value;
+  /** The composite and its child, where they exist already. */
+  readonly instance: Instance | undefined;
+  readonly child: StackNode | undefined;
+  readonly limits: Limits;
+  readonly timeoutMinutes: number | undefined;
+  newName(): string;
+}
+
+/** Asks a composite for its child's definition, the same way for a plan as for an operation. */
+export function expand(request: ExpandRequest): Expansion {
+  const { type, resource, instance, child, limits, timeoutMinutes } = request;
+  const policy = orThrow(checkedPolicy(type, resource, request.updatePolicy, limits));
+  let members: Member[] | undefined;
+  const before: JsonObject | undefined = child?.definition && instance && forHandlers(type.properties, instance.applied.resolved);
+  return type.expand(
+    {
+      name: resource.name,
+      parent: request.parent.template,
+      updatePolicy: forHandlers(type.updatePolicy ?? {}, policy),
+      get members() {
+        members ??= child?.definition && membersOf(child);
+        return members;
+      },
+      before,
+      memo: instance?.memo ?? {},
+      maxResources: limits.resources,
+      timeoutSeconds: timeoutMinutes && timeoutMinutes * 60,
+      newName: request.newName,
+    },
+    forHandlers(type.properties, request.properties),
+  );
+}

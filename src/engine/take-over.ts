@@ -1,0 +1,63 @@
+import { destroy } from './destroy.ts';
+import { canRelease, fallsWith, keysOf } from './exclusives.ts';
+import type { Instance, Properties } from './instance.ts';
+import { logEvent } from './status.ts';
+import type { Step } from './step.ts';
+
+async function release(step: Step, keys: readonly string[]): Promise<void> {
+  const { run, instance, type } = step;
+  if (instance.physicalId === undefined || instance.gone || !type.release) return;
+  const all = [...new Set([...(instance.released?.keys ?? []), ...keys])];
+  const outstanding = instance.released?.done === false ? all : keys;
+  step.change({ released: { keys: all, done: false }, attributes: undefined });
+  await type.release(step.ctx, step.properties(), outstanding);
+  step.change({ released: { keys: all, done: true } });
+  logEvent(run, instance, `Released ${keys.join(', ')}`);
+}
+
+async function deleteFirst(step: Step, holder: Instance): Promise<void> {
+  const { tree, world } = step.run;
+  for (const dependent of tree.stackOf(holder).instances()) {
+    if (!fallsWith(dependent, holder, world.types) || !tree.instances.has(dependent.id)) continue;
+    // Taken out of use first, so that a cycle of stored edges ends here.
+    tree.change(dependent, { current: false, requires: dependent.requires.filter((id) => id !== holder.id) });
+    await deleteFirst(step, dependent);
+  }
+  await destroy(step.run, holder);
+}
+
+/** Frees the exclusive things that these properties need from the outgoing instances that hold them. */
+export async function takeOver(step: Step, properties: Properties): Promise<void> {
+  const { run, instance, type } = step;
+  if (!type.holds) return;
+  const keys = keysOf(type, properties);
+  for (const [holder, held] of run.holders.of(keys)) {
+    if (holder === instance || !run.tree.isOutgoing(holder)) continue;
+    await step.ctx.turn(`instance:${holder.id}`, async () => {
+      if (!run.tree.instances.has(holder.id)) return;
+      const survives = await step.on(holder, async (old) => {
+        await release(old, held);
+        return canRelease(old.type, holder, held);
+      });
+      if (!survives) await deleteFirst(step, holder);
+    });
+  }
+  run.holders.note(instance, keys);
+}
+
+/** Gives an instance that comes back into use what it, and its parts, had to release. */
+export async function takeBack(step: Step): Promise<void> {
+  for (const part of step.run.tree.partsOf(step.instance).values()) await step.on(part, takeBack);
+  const { released, applied } = step.instance;
+  if (!released) return;
+  // From here on it may hold them again, so whoever wants them next must have them released anew.
+  step.change({ released: { keys: released.keys, done: false } });
+  await takeOver(step, applied);
+  await step.type.restore?.(step.ctx, step.properties(), released.keys);
+  step.change({ released: undefined, attributes: undefined });
+  step.run.seen.delete(step.instance);
+}
+
+export function hasReleased({ run, instance }: Step): boolean {
+  return instance.released !== undefined || [...run.tree.partsOf(instance).values()].some(({ released }) => released);
+}

@@ -1,0 +1,50 @@
+import { isJsonObject, type JsonObject } from '../runtime/json.ts';
+import { isError, orThrow, TemplateError } from '../template/diagnostic.ts';
+import type { ResourceDefinition } from '../template/model.ts';
+import { type MapValue, string } from '../template/value.ts';
+import { liveResources } from './attributes.ts';
+import { type Blueprint, required } from './blueprint.ts';
+import type { Target } from './decide.ts';
+import { evaluate } from './evaluate.ts';
+import { resolveNames } from './names.ts';
+import { brokenRules, checkedProperties, own } from './properties.ts';
+import type { Run } from './run.ts';
+import { isOwnId } from './step.ts';
+import type { StackNode } from './tree.ts';
+
+export const RESTORING = 'it is restored from a snapshot';
+
+/** The copy that a restore has for a resource, if any. */
+export function copyFor(restoration: JsonObject | undefined, path: readonly string[]): JsonObject | undefined {
+  return restoration && (own(restoration, JSON.stringify(path)) as JsonObject | undefined);
+}
+
+/** A resource's entry in abandon data. */
+export function adoptionFor(adoption: JsonObject | undefined, path: readonly string[]): JsonObject | undefined {
+  let entry = adoption;
+  for (const name of path) {
+    const inner = isJsonObject(entry?.resources) ? own(entry.resources, name) : undefined;
+    entry = isJsonObject(inner) ? inner : undefined;
+  }
+  return entry;
+}
+
+/** What a resource should be, now that all it depends on is done. */
+export async function targetOf(run: Run, node: StackNode, resource: ResourceDefinition): Promise<Target> {
+  const type = required((run.blueprint as Blueprint).typeOf(resource));
+  const resources = liveResources(run, node);
+  const evaluated = await evaluate(resources, resource.properties);
+  const metadata = await evaluate(resources, resource.metadata);
+  const checked = checkedProperties(type, resource, evaluated, run.world.limits);
+  // An external resource's properties are never applied, so they need not be complete.
+  const given = resource.externalId === undefined ? orThrow(checked) : checked.value;
+  const problems = resource.externalId === undefined ? brokenRules(type, resource, evaluated, given) : [];
+  if (problems.some(isError)) throw new TemplateError(problems);
+
+  const resolve = (properties: MapValue): Promise<MapValue> =>
+    resolveNames(type.properties, properties, async (kind, name) =>
+      isOwnId(run, name.value) ? name : { ...name, ...string(await run.lookups.find(run.world.cloud, kind, name.value)) },
+    );
+  const restoring = type.kind === 'leaf' && type.fromSnapshot && copyFor(run.restoration, [...node.state.path, resource.name]);
+  return { resource, type, given, metadata, resolve, renew: restoring ? RESTORING : undefined };
+}

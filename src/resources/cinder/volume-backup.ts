@@ -1,0 +1,33 @@
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
+import { cinderApi } from '../../openstack/cinder.ts';
+import { awaitVolume } from './volume-states.ts';
+
+export async function awaitBackup(ctx: Context, id: string): Promise<void> {
+  await ctx.until(`backup ${id} to be available`, async () => {
+    const backup = await cinderApi(ctx.cloud).copy('backup', id);
+    if (!backup) throw new ResourceFailure(`there is no backup ${id}`);
+    if (backup.status.startsWith('error')) {
+      throw new ResourceFailure(`backup ${id} failed: ${backup.fail_reason ?? backup.status}`);
+    }
+    return backup.status === 'available' || pending(`it is ${backup.status}`);
+  });
+}
+
+/** Returns the backup's id. `tag` goes in its description, by which a second try finds it. */
+export async function backUp(ctx: ObjectContext, tag: string): Promise<string> {
+  const cinder = cinderApi(ctx.cloud);
+  await awaitVolume(ctx, ctx.id, 'to be ready for a backup');
+  const backups = await cinder.copiesOf('backup', ctx.id);
+  const id =
+    backups.find(({ description, status }) => description === tag && status !== 'error')?.id ??
+    (await cinder.createBackup({ volume_id: ctx.id, name: ctx.physicalName, description: tag, force: true }));
+  await awaitBackup(ctx, id);
+  return id;
+}
+
+/** A volume that is gone, or whose creation failed, has no data to keep. */
+export async function preserveVolume(ctx: ObjectContext): Promise<void> {
+  const volume = await cinderApi(ctx.cloud).volume(ctx.id);
+  if (!volume || volume.status === 'deleting' || volume.status === 'error') return;
+  ctx.note(`volume ${ctx.id} is kept as backup ${await backUp(ctx, `Last state of volume ${ctx.id}`)}`);
+}

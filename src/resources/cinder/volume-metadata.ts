@@ -1,0 +1,24 @@
+import type { Context } from '../../engine/context.ts';
+import type { Volume } from '../../openstack/cinder.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import { MARKER_KEY } from '../rest/markers.ts';
+import { omitKeys, plainTextMap, type TextMap } from '../text-map.ts';
+
+/** Cinder shows these facts of its own among the user's keys. */
+const CINDERS_KEYS = ['readonly', 'attached_mode', 'src_backup_id'];
+
+export const markedMetadata = (ctx: Context, metadata: JsonObject | undefined): TextMap => ({
+  ...plainTextMap(metadata),
+  [MARKER_KEY]: ctx.marker,
+});
+
+export const withoutMarker = (volume: Volume): Volume => ({
+  ...volume,
+  metadata: omitKeys(volume.metadata, MARKER_KEY),
+});
+
+/** The live metadata, less what Cinder added to `wanted`. */
+export const usersMetadata = (volume: Volume, wanted: TextMap): TextMap =>
+  omitKeys(volume.metadata, ...CINDERS_KEYS.filter((key) => !Object.hasOwn(wanted, key)));
+
+export const isReadOnly = (volume: Volume): boolean => volume.metadata.readonly?.toLowerCase() === 'true';

@@ -1,0 +1,74 @@
+import { must, prop } from '../../engine/schema-builders.ts';
+import type { Statuses } from '../rest/declaration.ts';
+import { inDescription, type RestObject, restResource } from '../rest-resource.ts';
+
+export const propagation: Statuses<RestObject> = {
+  ready: ['ACTIVE'],
+  failed: ['ERROR'],
+  deleting: ['PENDING'],
+  gone: ['DELETED'],
+  reason: () => 'Designate could not bring the name servers up to date',
+};
+
+export const descriptionProp = prop.string({
+  updatable: true,
+  constraints: [must.length(undefined, 160)],
+  doc: 'Free text about it.',
+});
+
+export const ttlProp = prop.integer({
+  updatable: true,
+  constraints: [must.range(1, 2147483647)],
+  doc: 'Seconds for which resolvers may keep an answer.',
+});
+
+/** Designate's own default. A zone's TTL cannot be unset. */
+const USUAL_TTL = 3600;
+
+export const zone = restResource({
+  type: 'OS::Designate::Zone',
+  doc: "A DNS zone on the cloud's name servers.",
+  properties: {
+    name: prop.string({
+      required: true,
+      constraints: [must.length(undefined, 255)],
+      doc: 'Domain name, with its final dot.',
+    }),
+    type: prop.string({
+      default: 'PRIMARY',
+      constraints: [must.oneOf('PRIMARY', 'SECONDARY')],
+      doc: 'Whether its records are kept here or copied from other servers.',
+    }),
+    email: prop.string({ updatable: true, doc: "The keeper's address, for a PRIMARY zone." }),
+    ttl: ttlProp,
+    description: descriptionProp,
+    primaries: prop.list({ updatable: true, doc: 'Servers that a SECONDARY zone is copied from.' }),
+    masters: prop.list({ updatable: true, support: 'DEPRECATED', doc: 'Old name of `primaries`.' }),
+    attributes: prop.map({ doc: 'Hints by which Designate chooses a pool of name servers.' }),
+  },
+  translations: [{ rule: 'replace', path: ['primaries'], from: ['masters'] }],
+  attributes: { serial: { type: 'string', live: true, doc: 'Serial number of its SOA record.' } },
+  api: {
+    service: 'designate',
+    path: '/zones',
+    noun: 'zone',
+    updateMethod: 'PATCH',
+    marker: inDescription,
+    status: propagation,
+    fields: {
+      name: { observe: false },
+      ttl: { reset: USUAL_TTL },
+      description: { reset: null },
+      primaries: 'masters',
+      masters: false,
+      attributes: { observe: false },
+    },
+  },
+  validate({ type }, { has }) {
+    if (type === 'PRIMARY' && !has('email')) return [{ message: 'a PRIMARY zone needs an email' }];
+    const lacksSource = type === 'SECONDARY' && !has('primaries') && !has('masters');
+    return lacksSource ? [{ path: ['type'], message: 'a SECONDARY zone needs primaries' }] : [];
+  },
+  holds: ({ name }) => (name ? [`dns-zone:${name.toLowerCase()}`] : []),
+  dataLoss: ({ name }) => `every record in ${name}`,
+});

@@ -1,0 +1,84 @@
+import { type Context, ResourceFailure } from '../../engine/context.ts';
+import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import { NOVA, novaApi } from '../../openstack/nova.ts';
+import { naturalKey, restResource } from '../rest-resource.ts';
+import { needsMicroversion } from './server-preflight.ts';
+
+const properties = {
+  name: prop.string({ doc: 'Name of the group.' }),
+  policies: prop.listOf(prop.string({ doc: 'One policy.' }), {
+    default: ['anti-affinity'],
+    constraints: [must.oneOf('anti-affinity', 'affinity', 'soft-anti-affinity', 'soft-affinity')],
+    doc: 'Whether its servers share a host or avoid each other. Nova takes one policy.',
+  }),
+  rules: prop.mapOf(
+    { max_server_per_host: prop.number({ doc: 'How many of its servers one host may have.' }) },
+    { doc: 'Limits for the anti-affinity policy.' },
+  ),
+};
+
+type Properties = PropsOf<typeof properties>;
+
+/** The memo's ids of the groups that had the name before ours was asked for. */
+const NAMESAKES = 'namesakes';
+
+async function groupsNamed(ctx: Context, name: string): Promise<string[]> {
+  const groups = await ctx.cloud
+    .service('nova')
+    .list<{ id: string; name: string }>('/os-server-groups', 'server_groups');
+  return groups.filter((group) => group.name === name).map(({ id }) => id);
+}
+
+/** A group carries nothing but a name. One that the user chose proves nothing, unless just one group has newly taken it. */
+async function recover(ctx: Context, { name }: Properties): Promise<string[]> {
+  if (!name) return groupsNamed(ctx, ctx.physicalName);
+  const earlier = ctx.memo.get<string[]>(NAMESAKES);
+  if (!earlier) return [];
+  const newcomers = (await groupsNamed(ctx, name)).filter((id) => !earlier.includes(id) && !ctx.peer(id));
+  if (newcomers.length <= 1) return newcomers;
+  throw new ResourceFailure(
+    `a request for server group "${name}" went unanswered, and any of ${newcomers.join(', ')} may be its result: ` +
+      'delete those that are not wanted',
+  );
+}
+
+export const serverGroup = restResource({
+  type: 'OS::Nova::ServerGroup',
+  doc: 'A rule for placing servers, which join it by the scheduler hint `group`.',
+  properties,
+  naturalKey: false,
+  recover,
+  validate: ({ policies = [] }) =>
+    policies.length > 1
+      ? [{ path: ['policies'], severity: 'warning', message: 'only the first policy takes effect' }]
+      : [],
+  preflight: async ({ cloud }, { policies = [], rules }) => [
+    ...(policies[0]?.startsWith('soft-')
+      ? await needsMicroversion(cloud, NOVA.softPolicies, 'policies', 'soft policies')
+      : []),
+    ...(rules?.max_server_per_host ? await needsMicroversion(cloud, NOVA.groupRules, 'rules', 'rules') : []),
+  ],
+  usage: () => ({ 'nova.server_groups': 1 }),
+  api: {
+    service: 'nova',
+    path: '/os-server-groups',
+    key: 'server_group',
+    marker: naturalKey('name'),
+    deletesAtOnce: true,
+    microversion: (ctx) => novaApi(ctx.cloud).firstSupported(NOVA.groupRules, NOVA.softPolicies),
+    fields: { policies: { observe: false } },
+    async body({ name, rules }, { ctx, properties: { policies } }) {
+      const policy = policies[0] ?? 'anti-affinity';
+      return (await novaApi(ctx.cloud).supports(NOVA.groupRules))
+        ? { name, policy, rules }
+        : { name, policies: [policy] };
+    },
+  },
+  override: (rest) => ({
+    async create(ctx, given) {
+      const { name } = given;
+      if (name) await ctx.memo.once(NAMESAKES, () => groupsNamed(ctx, name));
+      return rest.create(ctx, given);
+    },
+  }),
+});

@@ -1,0 +1,99 @@
+import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
+import type { Draft } from '../../engine/resource-type.ts';
+import { NOVA, novaApi } from '../../openstack/nova.ts';
+import { attachVolume, detachVolume } from '../cinder/attaching.ts';
+import { deleteServer } from './server-delete.ts';
+import { type Disk, disksOf, isBootDisk, suppliedVolumes } from './server-disks.ts';
+import { syncInterfaces } from './server-interfaces.ts';
+import { ownPorts } from './server-ports.ts';
+import type { NetworkEntry, ServerProperties } from './server-schema.ts';
+import { hasFailed, whenAccepted } from './server-states.ts';
+import type { ServerDraft } from './server-validation.ts';
+
+type Keys = readonly string[];
+
+/** The memo's list of all the keys that have been given up so far. */
+const RELEASED = 'released';
+
+function interfaceKeys({ port, network, subnet, fixed_ip, port_extra_properties }: Draft<NetworkEntry> = {}): string[] {
+  const mac = port_extra_properties?.mac_address?.toLowerCase();
+  return [
+    port && `port:${port}`,
+    fixed_ip && network && `address:${network}:${fixed_ip}`,
+    fixed_ip && subnet && `address:${subnet}:${fixed_ip}`,
+    mac && `mac:${mac}`,
+  ].flatMap((key) => key || []);
+}
+
+/** What only one server can have at a time, and a replacement must therefore take over. */
+export function serverHolds(properties: ServerDraft): string[] {
+  const networks = properties.networks ?? [];
+  return [
+    ...networks.flatMap((entry) => interfaceKeys(entry)),
+    ...networks.flatMap((entry) => (entry?.floating_ip ? `floating-ip:${entry.floating_ip}` : [])),
+    ...suppliedVolumes(properties).map((id) => `volume:${id}`),
+  ];
+}
+
+const disksAmong = (properties: ServerProperties, keys: Keys): (Disk & { volume_id: string })[] =>
+  disksOf(properties).flatMap((disk) =>
+    disk.volume_id && keys.includes(`volume:${disk.volume_id}`) ? { ...disk, volume_id: disk.volume_id } : [],
+  );
+
+/** A boot volume cannot be detached. */
+export const survivesRelease = (properties: ServerProperties, keys: Keys): boolean =>
+  !disksAmong(properties, keys).some(isBootDisk);
+
+/** Brings the interfaces to those of `networks`, less what is released. */
+async function keepUnreleased(ctx: ObjectContext, properties: ServerProperties, released: Keys): Promise<void> {
+  const { networks = [] } = properties;
+  const remaining = networks
+    .filter((entry) => !interfaceKeys(entry).some((key) => released.includes(key)))
+    .map((entry) =>
+      released.includes(`floating-ip:${entry.floating_ip}`) ? { ...entry, floating_ip: undefined } : entry,
+    );
+  await syncInterfaces(ctx, properties, [networks], remaining.length > 0 ? remaining : [{ allocate_network: 'none' }]);
+}
+
+const concernsNetworks = (keys: Keys): boolean => keys.some((key) => !key.startsWith('volume:'));
+
+export async function releaseFromServer(ctx: ObjectContext, properties: ServerProperties, keys: Keys): Promise<void> {
+  const released = [...new Set([...(ctx.memo.get<string[]>(RELEASED) ?? []), ...keys])];
+  await ctx.memo.set(RELEASED, released);
+  const server = await novaApi(ctx.cloud).server(ctx.id);
+  const disks = disksAmong(properties, keys);
+  // Nova detaches nothing from a server in ERROR, and this one is on its way out.
+  if (!server || hasFailed(server) || !survivesRelease(properties, keys)) {
+    for (const disk of server ? disks : []) if (disk.delete_on_termination) await spare(ctx, disk.volume_id);
+    await deleteServer(ctx, properties);
+    for (const [key] of ownPorts(ctx)) await ctx.parts.remove(key);
+    return;
+  }
+  for (const { volume_id } of disks) await detachVolume(ctx, { serverId: ctx.id, volumeId: volume_id });
+  if (concernsNetworks(keys)) await keepUnreleased(ctx, properties, released);
+}
+
+async function spare(ctx: ObjectContext, volumeId: string): Promise<void> {
+  const nova = novaApi(ctx.cloud);
+  if (!(await nova.attachment(ctx.id, volumeId))) return;
+  if (!(await nova.supports(NOVA.deleteOnTerminationUpdate))) {
+    throw new ResourceFailure(
+      `server ${ctx.id} cannot be replaced: volume ${volumeId} has delete_on_termination, which this cloud's Nova ` +
+        `cannot take back (API version ${NOVA.deleteOnTerminationUpdate}), so it would be lost`,
+    );
+  }
+  await whenAccepted(ctx, `keeping volume ${volumeId} of`, () => nova.spareVolume(ctx.id, volumeId));
+}
+
+export async function restoreToServer(ctx: ObjectContext, properties: ServerProperties, keys: Keys): Promise<void> {
+  const released = (ctx.memo.get<string[]>(RELEASED) ?? []).filter((key) => !keys.includes(key));
+  if (!(await novaApi(ctx.cloud).server(ctx.id))) {
+    throw new ResourceFailure(`server ${ctx.id} has been deleted, so nothing can be given back to it`);
+  }
+  for (const { volume_id, device_name, delete_on_termination } of disksAmong(properties, keys)) {
+    const device = device_name && `/dev/${device_name.replace('/dev/', '')}`;
+    await attachVolume(ctx, { serverId: ctx.id, volumeId: volume_id, device, deleteWithServer: delete_on_termination });
+  }
+  if (concernsNetworks(keys)) await keepUnreleased(ctx, properties, released);
+  await ctx.memo.set(RELEASED, released);
+}

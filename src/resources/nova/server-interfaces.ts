@@ -1,0 +1,184 @@
+import { type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
+import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
+import { novaApi, type Server, type ServerInterface, serverPolls } from '../../openstack/nova.ts';
+import { type Entry, matchInterfaces, satisfies } from './interface-matching.ts';
+import {
+  allocationOf,
+  chooseNetwork,
+  dropFloatingIp,
+  ensurePort,
+  floatingIpPort,
+  leavesChoice,
+  ownPorts,
+  pointFloatingIp,
+  portKeyStem,
+  takePortKey,
+} from './server-ports.ts';
+import type { ServerProperties } from './server-schema.ts';
+import { awaitServer, whenAccepted } from './server-states.ts';
+
+type Entries = readonly Entry[] | undefined;
+
+/** The memo's list of interfaces that Neutron may already show free while Nova still holds them. */
+const UNPLUGGING = 'unplugging';
+type Unplugging = { readonly port: string; readonly mac: string };
+
+/** Nova itself tries to detach a port for about a minute. */
+const RESEND_DETACH_AFTER = 90_000;
+
+const namedEntries = (entries: Entries = []): readonly Entry[] => (allocationOf(entries) ? [] : entries);
+
+const listsMac = (server: Server, mac: string): boolean =>
+  Object.values(server.addresses).some((list) => list.some((address) => address['OS-EXT-IPS-MAC:mac_addr'] === mac));
+
+/** The live interfaces that these settings of `networks` account for, each with its entry. Others are a stranger's. */
+function claimed(
+  ctx: ObjectContext,
+  live: readonly ServerInterface[],
+  settings: readonly Entries[],
+): Map<ServerInterface, Entry> {
+  const own = ownPorts(ctx).map(([, id]) => id);
+  const ownFirst = live.toSorted((a, b) => Number(own.includes(b.port_id)) - Number(own.includes(a.port_id)));
+  const claims = new Map<ServerInterface, Entry>();
+  for (const setting of settings) {
+    // With no network named, whatever interface the server has is the one that Nova chose.
+    const entries: readonly Entry[] = leavesChoice(setting) ? [{}] : namedEntries(setting);
+    for (const [index, each] of matchInterfaces(entries, ownFirst, satisfies).entries()) {
+      if (each && !claims.has(each)) claims.set(each, entries[index] as Entry);
+    }
+  }
+  for (const each of live) if (own.includes(each.port_id) && !claims.has(each)) claims.set(each, {});
+  return claims;
+}
+
+/**
+ * Gives the server the interfaces that `wanted` names, keeping every one that will do. `former` are the settings that
+ * it may have now. Returns the server once it lists their addresses.
+ */
+export async function syncInterfaces(
+  ctx: ObjectContext,
+  properties: ServerProperties,
+  former: readonly Entries[],
+  wanted: Entries,
+): Promise<Server> {
+  const live = await novaApi(ctx.cloud).interfaces(ctx.id);
+  const claims = claimed(ctx, live, former);
+  const keyOf = new Map(ownPorts(ctx).map(([key, id]) => [id, key]));
+  const wasChosen = leavesChoice(wanted) && former.every(leavesChoice) && claims.size > 0;
+  const entries = wasChosen ? [{}] : leavesChoice(wanted) ? await chooseNetwork(ctx, wanted) : namedEntries(wanted);
+
+  const canServe = (each: ServerInterface, entry: Entry): boolean => {
+    const was = claims.get(each);
+    if (!satisfies(each, entry)) return false;
+    if (was && (was.tag || '') !== (entry.tag || '')) return false;
+    if (entry.port) return true;
+    // A supplied port goes back to its owner, and only a port of our own can be given other settings.
+    const hasSettings = entry.port_extra_properties ?? was?.port_extra_properties;
+    return (
+      was !== undefined &&
+      !was.port &&
+      (!hasSettings || Boolean(keyOf.get(each.port_id)?.startsWith(portKeyStem(entry))))
+    );
+  };
+  const kept = matchInterfaces(entries, live, canServe);
+  const supplied = entries.flatMap(({ port }) => port || []);
+  const taken = new Set([...kept.map((each) => each?.port_id), ...supplied].flatMap((id) => keyOf.get(id ?? '') ?? []));
+  const keys = entries.map((entry, index) => {
+    const each = kept[index];
+    if (each) return keyOf.get(each.port_id);
+    return entry.port ? undefined : takePortKey(entry, taken);
+  });
+
+  for (const { floating_ip } of former.flatMap((setting) => setting ?? [])) {
+    const stays = entries.some((entry) => entry.floating_ip === floating_ip);
+    if (floating_ip && !stays)
+      await dropFloatingIp(
+        ctx,
+        floating_ip,
+        [...claims.keys()].map((each) => each.port_id),
+      );
+  }
+  await unplug(
+    ctx,
+    [...claims.keys()].filter((each) => !kept.includes(each)),
+  );
+  for (const key of keyOf.values()) if (!taken.has(key)) await ctx.parts.remove(key);
+
+  for (const [index, entry] of entries.entries()) {
+    const key = keys[index];
+    const isOwn = key?.startsWith(portKeyStem(entry)) && !entry.port;
+    const portId =
+      key && isOwn
+        ? await ensurePort(ctx, properties, { key, entry, index })
+        : (kept[index]?.port_id ?? (entry.port as string));
+    if (!kept[index]) await plug(ctx, portId, entry.tag);
+    await pointFloatingIp(ctx, entry, portId);
+  }
+  return awaitAddresses(
+    ctx,
+    kept.every(Boolean) ? kept.flatMap((each) => each ?? []) : await novaApi(ctx.cloud).interfaces(ctx.id),
+  );
+}
+
+function awaitAddresses(ctx: ObjectContext, interfaces: readonly ServerInterface[]): Promise<Server> {
+  const addressed = interfaces.filter(({ fixed_ips }) => fixed_ips.length > 0);
+  return awaitServer(ctx, 'to list its new addresses', (server) =>
+    addressed.every((each) => listsMac(server, each.mac_addr)),
+  );
+}
+
+async function plug(ctx: ObjectContext, portId: string, tag: string | undefined): Promise<void> {
+  await whenAccepted(ctx, `attaching port ${portId} to`, async () => {
+    try {
+      await novaApi(ctx.cloud).attachPort(ctx.id, portId, tag);
+    } catch (error) {
+      if (!isConflict(error)) throw error;
+      // The same 409 stands for a busy server, which passes, and for a port that is taken, which does not.
+      const { port } = await ctx.cloud.service('neutron').get<{ port: { device_id: string } }>(`/ports/${portId}`);
+      if (!port.device_id) throw error;
+      if (port.device_id !== ctx.id) throw new ResourceFailure(`port ${portId} is in use by ${port.device_id}`);
+    }
+  });
+}
+
+async function unplug(ctx: ObjectContext, interfaces: readonly ServerInterface[]): Promise<void> {
+  const nova = novaApi(ctx.cloud);
+  const earlier = ctx.memo.get<Unplugging[]>(UNPLUGGING) ?? [];
+  const all = [...earlier, ...interfaces.map((each) => ({ port: each.port_id, mac: each.mac_addr }))];
+  if (all.length === 0) return;
+  await ctx.memo.set(UNPLUGGING, all);
+  for (const [port, mac] of new Map(all.map((each) => [each.port, each.mac]))) {
+    const isDue = interfaces.some((each) => each.port_id === port);
+    let sentAt = 0;
+    const send = async (): Promise<void> => {
+      await whenAccepted(ctx, `detaching port ${port} from`, () => ignoreNotFound(nova.detachPort(ctx.id, port)));
+      sentAt = ctx.clock.now();
+    };
+    if (isDue) await send();
+    await ctx.until(`port ${port} to leave server ${ctx.id}`, async () => {
+      if ((await nova.interfaces(ctx.id)).some((each) => each.port_id === port)) {
+        // An earlier attempt meant to detach it, but it is wanted after all.
+        if (!isDue) return true;
+        if (ctx.clock.now() - sentAt >= RESEND_DETACH_AFTER) await send();
+        return pending('it is still attached');
+      }
+      const server = await ctx.cloud.poll(serverPolls, ctx.id);
+      return !server || !listsMac(server, mac) || pending('Nova still lists its address');
+    });
+  }
+  await ctx.memo.set(UNPLUGGING, undefined);
+}
+
+/** The entries of `networks` that the live server still bears out. */
+export async function observeNetworks(ctx: ObjectContext, networks: Entries): Promise<Entries> {
+  const entries = namedEntries(networks);
+  if (entries.length === 0) return networks;
+  const matched = matchInterfaces(entries, await novaApi(ctx.cloud).interfaces(ctx.id), satisfies);
+  const observed: Entry[] = [];
+  for (const [index, entry] of entries.entries()) {
+    const live = matched[index];
+    const lostIp = live && entry.floating_ip && (await floatingIpPort(ctx, entry.floating_ip)) !== live.port_id;
+    if (live) observed.push(lostIp ? { ...entry, floating_ip: undefined } : entry);
+  }
+  return observed;
+}

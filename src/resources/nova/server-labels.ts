@@ -1,0 +1,76 @@
+import { type Context, type ObjectContext, pending } from '../../engine/context.ts';
+import { NOVA, novaApi, type Server } from '../../openstack/nova.ts';
+import { isMarker, MARKER_KEY } from '../rest/markers.ts';
+import { omitKeys, sameTextMap, type TextMap, textMap } from '../text-map.ts';
+import type { ServerProperties } from './server-schema.ts';
+import { whenAccepted } from './server-states.ts';
+import { MOST_TAGS } from './server-validation.ts';
+
+/** A guest's host name comes from the server's, and must leave room for a domain within 64 characters. */
+const LONGEST_NAME = 53;
+
+export function serverName(ctx: Context, { name }: ServerProperties): string {
+  const generated = ctx.physicalName;
+  if (name) return name;
+  return generated.length <= LONGEST_NAME ? generated : `${generated.slice(0, 2)}-${generated.slice(3 - LONGEST_NAME)}`;
+}
+
+/** Only tags can be searched by, but an older Nova takes none at boot, and the user may need all that it allows. */
+async function marksByTag(ctx: Context, { tags = [] }: ServerProperties): Promise<boolean> {
+  return tags.length < MOST_TAGS && novaApi(ctx.cloud).supports(NOVA.tagsAtBoot);
+}
+
+/** The tags and metadata of a create request, one of which carries the marker. */
+export async function markedLabels(
+  ctx: Context,
+  properties: ServerProperties,
+): Promise<{ metadata: TextMap; tags?: readonly string[] }> {
+  const metadata = textMap(properties.metadata);
+  return (await marksByTag(ctx, properties))
+    ? { metadata, tags: [...new Set(properties.tags), ctx.marker] }
+    : { metadata: { ...metadata, [MARKER_KEY]: ctx.marker } };
+}
+
+export function recoverServers(ctx: Context, properties: ServerProperties): Promise<string[]> {
+  const nova = novaApi(ctx.cloud);
+  return ctx.until('Nova to list all its servers', async () => {
+    const listed = await nova.servers((await marksByTag(ctx, properties)) ? { tags: ctx.marker } : {});
+    const ours = listed.filter(
+      ({ tags, metadata }) => tags?.includes(ctx.marker) || metadata[MARKER_KEY] === ctx.marker,
+    );
+    const unreachable = ours.length === 0 ? await nova.unreachableServers() : [];
+    if (unreachable.length > 0) return pending(`a cell is down, and server ${unreachable[0]} in it may be ours`);
+    return ours.map(({ id }) => id);
+  });
+}
+
+export const withoutMarkers = (server: Server): Server => ({
+  ...server,
+  metadata: omitKeys(server.metadata, MARKER_KEY),
+  tags: server.tags?.filter((tag) => !isMarker(tag)),
+});
+
+export const sameTags = (a: readonly string[] = [], b: readonly string[] = []): boolean =>
+  a.every((tag) => b.includes(tag)) && b.every((tag) => a.includes(tag));
+
+/** Returns the server as it then is. */
+export async function setTags(ctx: ObjectContext, server: Server, wanted: readonly string[] = []): Promise<Server> {
+  if (sameTags(wanted, withoutMarkers(server).tags)) return server;
+  const tags = [...new Set([...wanted, ...(server.tags ?? []).filter(isMarker)])].slice(0, MOST_TAGS);
+  await whenAccepted(ctx, 'tagging', () => novaApi(ctx.cloud).setTags(ctx.id, tags));
+  return { ...server, tags };
+}
+
+export async function setMetadata(ctx: ObjectContext, server: Server, properties: ServerProperties): Promise<Server> {
+  const marker = server.metadata[MARKER_KEY];
+  const metadata = { ...textMap(properties.metadata), ...(marker && { [MARKER_KEY]: marker }) };
+  if (sameTextMap(metadata, server.metadata)) return server;
+  await whenAccepted(ctx, 'new metadata for', () => novaApi(ctx.cloud).setMetadata(ctx.id, metadata));
+  return { ...server, metadata };
+}
+
+export async function setName(ctx: ObjectContext, server: Server, properties: ServerProperties): Promise<Server> {
+  const name = serverName(ctx, properties);
+  if (name !== server.name) await whenAccepted(ctx, 'renaming', () => novaApi(ctx.cloud).rename(ctx.id, name));
+  return { ...server, name };
+}

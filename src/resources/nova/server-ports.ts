@@ -1,0 +1,128 @@
+import { type Context, ResourceFailure } from '../../engine/context.ts';
+import { ignoreNotFound, isNotFound } from '../../openstack/errors.ts';
+import { NOVA, novaApi } from '../../openstack/nova.ts';
+import type { Json, JsonObject } from '../../runtime/json.ts';
+import { port as portType } from '../neutron/port.ts';
+import type { Entry } from './interface-matching.ts';
+import type { ServerProperties } from './server-schema.ts';
+
+const PART_PREFIX = 'port:';
+
+/** The ports that were made as this server's parts: key to id. */
+export const ownPorts = (ctx: Context): [key: string, id: string][] =>
+  [...ctx.parts.ids()].filter(([key]) => key.startsWith(PART_PREFIX));
+
+/** What a port is made with and cannot be talked out of. Its key as a part is this and a number. */
+export const portKeyStem = ({ network, subnet, fixed_ip, port_extra_properties }: Entry): string =>
+  `${PART_PREFIX}${[network, subnet, fixed_ip, port_extra_properties?.mac_address].join('/')}#`;
+
+/** The first key for this entry's port that is not `taken`, which it then is. */
+export function takePortKey(entry: Entry, taken: Set<string>): string {
+  let number = 0;
+  while (taken.has(portKeyStem(entry) + number)) number++;
+  const key = portKeyStem(entry) + number;
+  taken.add(key);
+  return key;
+}
+
+export const securityGroupIds = (ctx: Context, { security_groups }: ServerProperties): Promise<string[]> =>
+  Promise.all(security_groups.map((group) => ctx.lookup('neutron.security_group', String(group))));
+
+async function networkOf(ctx: Context, { network, subnet }: Entry): Promise<string> {
+  if (network) return network;
+  const reply = await ctx.cloud.service('neutron').get<{ subnet: { network_id: string } }>(`/subnets/${subnet}`);
+  return reply.subnet.network_id;
+}
+
+export async function ensurePort(
+  ctx: Context,
+  properties: ServerProperties,
+  { key, entry, index }: { key: string; entry: Entry; index: number },
+): Promise<string> {
+  const { subnet, fixed_ip, port_extra_properties: extras } = entry;
+  const groups = await securityGroupIds(ctx, properties);
+  const hasAddress = (subnet || fixed_ip) && !extras?.no_fixed_ips;
+  return ctx.parts.ensure(key, portType, {
+    ...extras,
+    name: `${ctx.name}-port-${index}`,
+    network: await networkOf(ctx, entry),
+    fixed_ips: hasAddress ? [{ subnet: subnet || undefined, ip_address: fixed_ip || undefined }] : undefined,
+    security_groups: groups.length > 0 ? groups : undefined,
+  });
+}
+
+/** The networks from which Nova chooses when it is told none. */
+async function usableNetworks(ctx: Context): Promise<string[]> {
+  type Network = { id: string; project_id: string; shared: boolean; admin_state_up: boolean };
+  const networks = await ctx.cloud.service('neutron').list<Network>('/networks', 'networks');
+  const isOwn = (network: Network): boolean => network.project_id === ctx.stack.projectId && network.admin_state_up;
+  return networks.filter((network) => network.shared || isOwn(network)).map(({ id }) => id);
+}
+
+export const allocationOf = (entries: readonly Entry[] = []): string | undefined => entries[0]?.allocate_network;
+
+/** Whether the choice of a network is left to the cloud. */
+export const leavesChoice = (entries: readonly Entry[] = []): boolean =>
+  entries.length === 0 || allocationOf(entries) === 'auto';
+
+/** Makes the choice that Nova makes at boot, for a server that is already running. */
+export async function chooseNetwork(ctx: Context, entries: readonly Entry[] | undefined): Promise<Entry[]> {
+  const usable = await usableNetworks(ctx);
+  if (usable.length > 1) {
+    throw new ResourceFailure(`the project can use several networks (${usable.join(', ')}): name one in networks`);
+  }
+  if (usable.length === 1 || !allocationOf(entries)) return usable.map((network) => ({ network }));
+  const path = `/auto-allocated-topology/${ctx.stack.projectId}`;
+  const reply = await ctx.cloud.service('neutron').get<{ auto_allocated_topology: { id: string } }>(path);
+  return [{ network: reply.auto_allocated_topology.id }];
+}
+
+/** The `networks` of a create request. Ports that Nova could not make as they are asked for are made first. */
+export async function networkRequest(ctx: Context, properties: ServerProperties): Promise<Json | undefined> {
+  const entries = properties.networks ?? [];
+  if (allocationOf(entries)) return allocationOf(entries);
+  if (entries.length === 0) {
+    if (!(await novaApi(ctx.cloud).supports(NOVA.allocateNetwork))) return undefined;
+    // `auto` alone would make a network and a router that nobody asked for, and that no stack would delete.
+    return (await usableNetworks(ctx)).length > 0 ? 'auto' : 'none';
+  }
+  const keys = new Set<string>();
+  const request: JsonObject[] = [];
+  for (const [index, entry] of entries.entries()) {
+    const { network, subnet, fixed_ip, floating_ip, port_extra_properties } = entry;
+    const needsPort = !entry.port && (subnet || floating_ip || port_extra_properties);
+    const port = needsPort
+      ? await ensurePort(ctx, properties, { key: takePortKey(entry, keys), entry, index })
+      : entry.port;
+    if (port) await pointFloatingIp(ctx, entry, port);
+    request.push({
+      ...(port ? { port } : { uuid: network, fixed_ip: fixed_ip || undefined }),
+      tag: entry.tag || undefined,
+    });
+  }
+  return request;
+}
+
+const floatingIpPath = (id: string): string => `/floatingips/${encodeURIComponent(id)}`;
+
+export async function floatingIpPort(ctx: Context, id: string): Promise<string | null | undefined> {
+  const request = ctx.cloud.service('neutron').get<{ floatingip: { port_id: string | null } }>(floatingIpPath(id));
+  return (await ignoreNotFound(request))?.floatingip.port_id;
+}
+
+export async function pointFloatingIp(ctx: Context, { floating_ip, fixed_ip }: Entry, portId: string): Promise<void> {
+  if (!floating_ip) return;
+  const floatingip = { port_id: portId, fixed_ip_address: fixed_ip || undefined };
+  await ctx.retry(
+    `a router between port ${portId} and floating IP ${floating_ip}`,
+    (error) => isNotFound(error) && error.type === 'ExternalGatewayForFloatingIPNotFound',
+    () => ctx.cloud.service('neutron').put(floatingIpPath(floating_ip), { floatingip }),
+  );
+}
+
+/** One that has since been pointed at some other port is left alone. */
+export async function dropFloatingIp(ctx: Context, id: string, ourPorts: readonly string[]): Promise<void> {
+  const portId = await floatingIpPort(ctx, id);
+  if (!portId || !ourPorts.includes(portId)) return;
+  await ignoreNotFound(ctx.cloud.service('neutron').put(floatingIpPath(id), { floatingip: { port_id: null } }));
+}

@@ -1,0 +1,33 @@
+import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
+import { hasStatus } from '../../openstack/errors.ts';
+import { novaApi, type Server } from '../../openstack/nova.ts';
+import { awaitServer, currentServer, isAtRest, isIdleIn, statusOf, whenAccepted } from './server-states.ts';
+
+/** Waits out a resize that is under way, and confirms it unless the cloud does that by itself. */
+async function settleResize(ctx: ObjectContext): Promise<Server> {
+  const server = await awaitServer(ctx, 'to finish resizing', isIdleIn('ACTIVE', 'SHUTOFF', 'VERIFY_RESIZE'));
+  if (statusOf(server) !== 'VERIFY_RESIZE') return server;
+  await whenAccepted(ctx, 'confirming the resize of', async () => {
+    try {
+      await novaApi(ctx.cloud).act(ctx.id, 'confirmResize');
+    } catch (error) {
+      if (!hasStatus(error, 400, 409)) throw error;
+      // A 400 means that it is being confirmed already, by an earlier attempt or by the cloud.
+      if (error.status === 409 && statusOf(await currentServer(ctx)) === 'VERIFY_RESIZE') throw error;
+    }
+  });
+  return awaitServer(ctx, 'to confirm its resize', isAtRest);
+}
+
+/** A resize that finds no host ends as if nothing had happened, so only the flavor tells. */
+export async function resize(ctx: ObjectContext, known: Server, flavor: string): Promise<Server> {
+  const isResizing = ['RESIZE', 'VERIFY_RESIZE'].includes(statusOf(known));
+  const server = isResizing ? await settleResize(ctx) : known;
+  if (server.flavor.id === flavor) return server;
+  await whenAccepted(ctx, 'resizing', () => novaApi(ctx.cloud).act(ctx.id, 'resize', { flavorRef: flavor }));
+  const resized = await settleResize(ctx);
+  if (resized.flavor.id === flavor) return resized;
+  throw new ResourceFailure(
+    `Nova found no host on which to resize server ${ctx.id}: it keeps flavor ${resized.flavor.id}`,
+  );
+}

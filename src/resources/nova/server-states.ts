@@ -1,0 +1,49 @@
+import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../engine/context.ts';
+import { isConflict } from '../../openstack/errors.ts';
+import { type Server, serverPolls } from '../../openstack/nova.ts';
+
+/** Some clouds add a detail in brackets: `BUILD(spawning)`. */
+export const statusOf = (server: Server): string => server.status.replace(/\(.*/, '');
+export const taskOf = (server: Server): string | null => server['OS-EXT-STS:task_state'] ?? null;
+
+export const isDeleted = (server: Server): boolean => ['DELETED', 'SOFT_DELETED'].includes(statusOf(server));
+
+/** While a task runs, ERROR is the state that it started from. */
+export const hasFailed = (server: Server): boolean => statusOf(server) === 'ERROR' && !taskOf(server);
+
+export const faultOf = (server: Server): string =>
+  `server ${server.id} is in ERROR: ${server.fault ? `${server.fault.message} (code ${server.fault.code})` : 'Nova gives no reason'}`;
+
+export const stillWaiting = (server: Server): Pending =>
+  pending(`it is ${statusOf(server)}${taskOf(server) ? ` (${taskOf(server)})` : ''}`);
+
+export const isIdleIn =
+  (...statuses: string[]) =>
+  (server: Server): boolean =>
+    statuses.includes(statusOf(server)) && !taskOf(server);
+
+/** Where a resize or a rebuild leaves a server: one that was stopped stays so. */
+export const isAtRest = isIdleIn('ACTIVE', 'SHUTOFF');
+
+/** Every status but ERROR means "wait": operators reboot, migrate and stop servers. `what` is "to boot". */
+export function awaitServer(
+  ctx: ObjectContext,
+  what: string,
+  isThere: (server: Server) => boolean,
+  { worthRetrying = false } = {},
+): Promise<Server> {
+  return ctx.until(`server ${ctx.id} ${what}`, async () => {
+    const server = await ctx.cloud.poll(serverPolls, ctx.id);
+    if (!server || isDeleted(server)) throw new ResourceFailure(`server ${ctx.id} has been deleted`);
+    if (isThere(server)) return server;
+    if (hasFailed(server)) throw new ResourceFailure(faultOf(server), { worthRetrying });
+    return stillWaiting(server);
+  });
+}
+
+export const currentServer = (ctx: ObjectContext): Promise<Server> => awaitServer(ctx, 'to be read', () => true);
+
+/** Sends a change in the server's turn, and again for as long as the server is locked or busy. `what` is "resizing". */
+export function whenAccepted<T>(ctx: ObjectContext, what: string, send: () => Promise<T>): Promise<T> {
+  return ctx.retry(`Nova to accept ${what} server ${ctx.id}`, isConflict, () => ctx.turn(`server:${ctx.id}`, send));
+}

@@ -1,0 +1,57 @@
+import type { ObjectContext } from '../../engine/context.ts';
+import type { Assessment, Change } from '../../engine/resource-type.ts';
+import { novaApi, type Server } from '../../openstack/nova.ts';
+import { syncInterfaces } from './server-interfaces.ts';
+import { setMetadata, setName, setTags, withoutMarkers } from './server-labels.ts';
+import { leavesChoice } from './server-ports.ts';
+import { rebuildIfDue } from './server-rebuild.ts';
+import { resize } from './server-resize.ts';
+import type { ServerProperties } from './server-schema.ts';
+import { awaitServer, currentServer, isAtRest, whenAccepted } from './server-states.ts';
+import type { ServerDraft } from './server-validation.ts';
+
+export function assessServer(change: {
+  before: ServerProperties;
+  after: ServerDraft;
+  changed: ReadonlySet<keyof ServerProperties>;
+}): Assessment {
+  const { before, after, changed } = change;
+  const policyFor = (name: 'flavor' | 'image' | 'user_data'): string | undefined =>
+    changed.has(name) ? (after[`${name}_update_policy`] ?? before[`${name}_update_policy`]) : undefined;
+  const replacing = (['flavor', 'image', 'user_data'] as const).find((name) => policyFor(name) === 'REPLACE');
+  if (replacing) return { replace: `${replacing} changes and ${replacing}_update_policy is REPLACE` };
+  const rebuilds = changed.has('image') || policyFor('user_data') === 'REBUILD';
+  const downtime = [
+    ...(changed.has('flavor') ? ['the server is restarted to be resized'] : []),
+    ...(rebuilds ? ['the server is restarted to be rebuilt'] : []),
+    ...(changed.has('networks') ? ['interfaces that no longer fit are unplugged'] : []),
+  ];
+  return {
+    dataLoss: rebuilds ? 'a rebuild erases the root disk' : undefined,
+    irreversible: rebuilds ? 'an erased root disk cannot be brought back' : undefined,
+    downtime: downtime.join('; ') || undefined,
+  };
+}
+
+export async function updateServer(ctx: ObjectContext, change: Change<ServerProperties>): Promise<Server> {
+  const { before, after, changed, attempted } = change;
+  let server = await currentServer(ctx);
+  // First, because a resize that an earlier attempt left unconfirmed makes Nova refuse most other changes.
+  if (changed.has('flavor')) server = await ctx.turn(`server:${ctx.id}`, () => resize(ctx, server, after.flavor));
+  if (changed.has('name')) server = await setName(ctx, server, after);
+  const rebuilt = await rebuildIfDue(ctx, server, change);
+  server = rebuilt ?? server;
+  if (changed.has('metadata')) server = await setMetadata(ctx, server, after);
+  if (changed.has('tags')) server = await setTags(ctx, server, after.tags);
+  if (changed.has('networks')) {
+    // An attempt that named no network made a port of our own, if anything.
+    const former = [before.networks, ...attempted.map(({ networks }) => networks).filter((each) => !leavesChoice(each))];
+    server = await syncInterfaces(ctx, after, former, after.networks);
+  }
+  if (changed.has('admin_pass') && after.admin_pass && !rebuilt) {
+    const details = { adminPass: after.admin_pass };
+    await whenAccepted(ctx, 'a new password for', () => novaApi(ctx.cloud).act(ctx.id, 'changePassword', details));
+    server = await awaitServer(ctx, 'to take its new password', isAtRest);
+  }
+  return withoutMarkers(server);
+}

@@ -1,0 +1,111 @@
+import type { ObjectContext } from '../../engine/context.ts';
+import { defineResource, type LeafType, type Links } from '../../engine/resource-type.ts';
+import { novaApi, type Server } from '../../openstack/nova.ts';
+import { sameTextMap, textMap } from '../text-map.ts';
+import { serverAttributes } from './server-attributes.ts';
+import { createServer, finishServer } from './server-create.ts';
+import { deleteServer } from './server-delete.ts';
+import { disksLost, diskUsage } from './server-disks.ts';
+import { withGuest } from './server-guest.ts';
+import { releaseFromServer, restoreToServer, serverHolds, survivesRelease } from './server-handover.ts';
+import { observeNetworks } from './server-interfaces.ts';
+import { recoverServers, sameTags, withoutMarkers } from './server-labels.ts';
+import { preflightServer, serverUsage } from './server-preflight.ts';
+import { type ServerProperties, serverProperties } from './server-schema.ts';
+import { deleteServerSnapshot, preserveServer, serverFromSnapshot, snapshotServer } from './server-snapshot.ts';
+import {
+  awaitServer,
+  currentServer,
+  faultOf,
+  isDeleted,
+  isIdleIn,
+  statusOf,
+  taskOf,
+  whenAccepted,
+} from './server-states.ts';
+import { assessServer, updateServer } from './server-update.ts';
+import { type ServerDraft, validateServer } from './server-validation.ts';
+
+async function readServer(ctx: ObjectContext): Promise<Server | undefined> {
+  const live = await novaApi(ctx.cloud).server(ctx.id);
+  return live && !isDeleted(live) ? withoutMarkers(live) : undefined;
+}
+
+/** A server that is stopped is as good as suspended, and a resume starts it no more than a suspend stopped it. */
+async function switchTo(ctx: ObjectContext, status: string, action: string, task: string): Promise<void> {
+  const isThere = isIdleIn(status, 'SHUTOFF');
+  await whenAccepted(ctx, task, async () => {
+    const server = await currentServer(ctx);
+    if (!isThere(server) && taskOf(server) !== task) await novaApi(ctx.cloud).act(ctx.id, action);
+  });
+  await awaitServer(ctx, `to ${action}`, isThere);
+}
+
+/** The handlers that need no properties, for every type that is a server. */
+export const serverLifecycle = {
+  service: 'nova',
+  read: readServer,
+  unhealthy: (live) => (statusOf(live) === 'ERROR' ? faultOf(live) : undefined),
+  suspend: (ctx) => switchTo(ctx, 'SUSPENDED', 'suspend', 'suspending'),
+  resume: (ctx) => switchTo(ctx, 'ACTIVE', 'resume', 'resuming'),
+} satisfies Partial<LeafType<unknown, Server>>;
+
+function serverLinks({ networks = [] }: ServerDraft): Links {
+  return { needs: networks.flatMap((entry) => (entry?.network ? `subnet-of:${entry.network}` : [])) };
+}
+
+async function observeServer(
+  live: Server,
+  properties: ServerProperties,
+  ctx: ObjectContext,
+): Promise<Record<string, unknown>> {
+  const { name, image, metadata, tags, networks } = properties;
+  return {
+    name: name ? live.name : name,
+    flavor: live.flavor.id,
+    image: live.image ? live.image.id : image,
+    metadata: sameTextMap(textMap(metadata), live.metadata) ? metadata : live.metadata,
+    tags: sameTags(tags, live.tags) ? tags : live.tags,
+    networks: await observeNetworks(ctx, networks),
+  };
+}
+
+export const server = withGuest(
+  defineResource<typeof serverProperties, Server>({
+    type: 'OS::Nova::Server',
+    doc: 'A virtual machine.',
+    properties: serverProperties,
+    attributes: serverAttributes,
+    translations: [
+      { rule: 'replace', path: ['networks', 'network'], from: ['networks', 'uuid'] },
+      { rule: 'replace', path: ['block_device_mapping_v2', 'image'], from: ['block_device_mapping_v2', 'image_id'] },
+    ],
+    ...serverLifecycle,
+    validate: validateServer,
+    preflight: ({ cloud }, properties) => preflightServer(cloud, properties),
+    links: serverLinks,
+    usage: async (cloud, properties) => ({
+      ...(await serverUsage(cloud, properties.flavor)),
+      ...diskUsage(properties),
+    }),
+
+    recover: recoverServers,
+    create: createServer,
+    ready: finishServer,
+    assess: assessServer,
+    update: updateServer,
+    observe: observeServer,
+    dataLoss: disksLost,
+    delete: deleteServer,
+
+    holds: serverHolds,
+    release: releaseFromServer,
+    survivesRelease,
+    restore: restoreToServer,
+
+    snapshot: (ctx, _properties, tag) => snapshotServer(ctx, tag),
+    deleteSnapshot: deleteServerSnapshot,
+    fromSnapshot: serverFromSnapshot,
+    preserve: preserveServer,
+  }),
+);

@@ -1,0 +1,125 @@
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
+import type { LeafType } from '../../engine/resource-type.ts';
+import type { Props, PropsOf } from '../../engine/schema-builders.ts';
+import { prop } from '../../engine/schema-builders.ts';
+import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
+import type { Statuses, Verb } from '../rest/declaration.ts';
+import { inTags, type RestDeclaration, type RestDefinition, type RestObject, restResource } from '../rest-resource.ts';
+
+export const provisioning: Statuses<RestObject> = {
+  field: 'provisioning_status',
+  ready: ['ACTIVE'],
+  failed: ['ERROR'],
+  deleting: ['PENDING_DELETE'],
+  gone: ['DELETED'],
+};
+
+export const nameProp = prop.string({ updatable: true, doc: 'Name to show. By default, a generated one.' });
+export const descriptionProp = prop.string({ updatable: true, default: '', doc: 'Free text about it.' });
+export const adminStateProp = prop.boolean({ updatable: true, default: true, doc: 'Whether it is switched on.' });
+
+/** A duplicate is a 409 too, and never clears. What blocks a delete may go at any moment. */
+export const passesWhenBusy = (error: unknown, verb: Verb): boolean =>
+  isConflict(error) && (verb === 'delete' || /immutable|invalid state/i.test(error.reason));
+
+export const turnOf = (balancerId: string): string => `load-balancer:${balancerId}`;
+
+/** The load balancer's status once no change is under way; `DELETED` if it is gone. */
+export function restingStatus(ctx: Context, balancerId: string): Promise<string> {
+  return ctx.until(`load balancer ${balancerId} to finish a change`, async () => {
+    const reply = await ignoreNotFound(
+      ctx.cloud.service('octavia').get<{ loadbalancer: RestObject }>(`/lbaas/loadbalancers/${balancerId}`),
+    );
+    const status = String(reply?.loadbalancer.provisioning_status ?? 'DELETED');
+    return status.startsWith('PENDING') ? pending(`it is ${status}`) : status;
+  });
+}
+
+export interface Parent {
+  readonly kind: 'loadbalancer' | 'listener' | 'pool' | 'l7policy';
+  readonly id: string;
+}
+
+const BALANCER = 'balancer';
+
+/** `undefined` if the parent is gone. */
+async function balancerAbove(ctx: Context, { kind, id }: Parent): Promise<string | undefined> {
+  if (kind === 'loadbalancer') return id;
+  const remembered = ctx.peer(id)?.memo.get<string>(BALANCER);
+  if (remembered) return remembered;
+  type Linked = Record<string, { listener_id: string; loadbalancers: { id: string }[] }>;
+  const path = `/lbaas/${kind === 'l7policy' ? 'l7policies' : `${kind}s`}/${id}`;
+  const parent = (await ignoreNotFound(ctx.cloud.service('octavia').get<Linked>(path)))?.[kind];
+  if (parent && kind === 'l7policy') return balancerAbove(ctx, { kind: 'listener', id: parent.listener_id });
+  return parent?.loadbalancers[0]?.id;
+}
+
+async function balancerOf(ctx: Context, parent: Parent): Promise<string | undefined> {
+  const remembered = ctx.memo.get<string>(BALANCER);
+  const found = remembered ?? (await balancerAbove(ctx, parent));
+  if (found !== remembered) await ctx.memo.set(BALANCER, found);
+  return found;
+}
+
+class BalancerInError extends ResourceFailure {
+  readonly balancerId: string;
+
+  constructor(balancerId: string) {
+    super(
+      `load balancer ${balancerId} is in ERROR, and Octavia accepts no change to it until it is failed over or deleted`,
+    );
+    this.balancerId = balancerId;
+  }
+}
+
+/** Octavia refuses every change while another is under way anywhere in the load balancer. */
+export async function whenBalancerRests<T>(ctx: Context, parent: Parent, work: () => Promise<T>): Promise<T> {
+  const balancerId = await balancerOf(ctx, parent);
+  if (!balancerId) return work();
+  return ctx.turn(turnOf(balancerId), async () => {
+    if ((await restingStatus(ctx, balancerId)) === 'ERROR') throw new BalancerInError(balancerId);
+    return work();
+  });
+}
+
+type PartDefinition<S extends Props> = Omit<RestDefinition<S, RestObject>, 'api' | 'override'> & {
+  readonly api: Omit<RestDeclaration<PropsOf<S>, RestObject>, 'service' | 'marker'>;
+  parent(properties: PropsOf<S>): Parent;
+};
+
+/** Declares something that lives under a load balancer. A step ends when the load balancer is ACTIVE again. */
+export function balancerPart<S extends Props>({ parent, api, ...definition }: PartDefinition<S>): LeafType {
+  const afterChange = (ctx: ObjectContext, properties: PropsOf<S>): Promise<void> =>
+    whenBalancerRests(ctx, parent(properties), async () => undefined);
+  return restResource<S>({
+    ...definition,
+    api: {
+      service: 'octavia',
+      marker: inTags,
+      status: provisioning,
+      passes: passesWhenBusy,
+      around: (send, { ctx, properties, verb }) =>
+        whenBalancerRests(ctx, parent(properties), async () => {
+          const reply = await send();
+          // A create must hand in its id first.
+          if (verb !== 'create') await afterChange(ctx as ObjectContext, properties);
+          return reply;
+        }),
+      ...api,
+    },
+    override: (rest) => ({
+      async ready(ctx, properties) {
+        await afterChange(ctx, properties);
+        return rest.ready(ctx, properties);
+      },
+      async delete(ctx, properties) {
+        try {
+          await rest.delete(ctx, properties);
+        } catch (error) {
+          if (!(error instanceof BalancerInError && ctx.peer(error.balancerId)?.outgoing)) throw error;
+          ctx.note(`left to be deleted with load balancer ${error.balancerId}, which is in ERROR`);
+        }
+      },
+    }),
+  });
+}

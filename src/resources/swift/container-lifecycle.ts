@@ -1,0 +1,125 @@
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
+import type { Attribute, LeafType, Problem } from '../../engine/resource-type.ts';
+import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
+import { headContainer, objectNames, type SwiftHeaders, swiftPath } from '../../openstack/swift.ts';
+import { MARKER_KEY } from '../rest/markers.ts';
+
+const OWNER = `x-container-meta-${MARKER_KEY}`;
+const OF_THE_REPLY = [OWNER, 'date', 'x-trans-id', 'x-openstack-request-id', 'connection', 'keep-alive'];
+const DELETES_AT_ONCE = 100;
+
+/** How a type's properties describe a container. */
+export interface ContainerPlan<P> {
+  name(properties: P): string | undefined;
+  headers(properties: P, ctx: Context): SwiftHeaders | Promise<SwiftHeaders>;
+  purges(properties: P): boolean;
+  /** How the user can get a container that is not empty deleted. */
+  readonly remedy: string;
+}
+
+type Handlers<P> = Required<
+  Pick<LeafType<P, SwiftHeaders>, 'recover' | 'create' | 'delete' | 'read' | 'release' | 'restore'>
+>;
+
+/** The mark on a container whose resource is being replaced by one of the same name, which takes over its objects. */
+const handedOver = (ctx: Context): string => `released-${ctx.stack.rootId}`;
+
+export function containerLifecycle<P>(plan: ContainerPlan<P>): Handlers<P> {
+  const nameOf = (ctx: Context, properties: P): string => plan.name(properties) || ctx.physicalName;
+
+  async function claim(ctx: Context, name: string, properties: P): Promise<void> {
+    const headers = { ...(await plan.headers(properties, ctx)), [OWNER]: ctx.marker };
+    await ctx.cloud.service('swift').request('PUT', swiftPath(name), { headers });
+  }
+
+  return {
+    async recover(ctx, properties) {
+      const name = nameOf(ctx, properties);
+      return (await headContainer(ctx.cloud, name))?.[OWNER] === ctx.marker ? [name] : [];
+    },
+
+    async create(ctx, properties) {
+      const name = nameOf(ctx, properties);
+      // Swift's PUT takes over whatever has the name.
+      const existing = plan.name(properties) && (await headContainer(ctx.cloud, name));
+      if (existing && existing[OWNER] !== ctx.marker && existing[OWNER] !== handedOver(ctx)) {
+        throw new ResourceFailure(`a container named "${name}" exists already, and this resource did not create it`);
+      }
+      await claim(ctx, name, properties);
+      return name;
+    },
+
+    async release(ctx, properties) {
+      if (!(await isOurs(ctx))) return;
+      const cleared = Object.keys(await plan.headers(properties, ctx)).map((name) => [name, '']);
+      const headers = { ...Object.fromEntries(cleared), [OWNER]: handedOver(ctx) };
+      await ctx.cloud.service('swift').request('POST', swiftPath(ctx.id), { headers });
+    },
+
+    restore: (ctx, properties) => claim(ctx, ctx.id, properties),
+
+    async delete(ctx, properties) {
+      if (!(await isOurs(ctx))) return;
+      await ctx.until(`container ${ctx.id} to be deleted`, async () => {
+        const names = await objectNames(ctx.cloud, ctx.id);
+        if (names.length > 0 && !plan.purges(properties)) {
+          throw new ResourceFailure(`container ${ctx.id} still holds ${names.length} object(s); ${plan.remedy}`);
+        }
+        await deleteObjects(ctx, names);
+        try {
+          await ignoreNotFound(ctx.cloud.service('swift').delete(swiftPath(ctx.id)));
+          return true;
+        } catch (error) {
+          if (isConflict(error)) return pending('Swift still counts objects in it');
+          throw error;
+        }
+      });
+    },
+
+    async read(ctx) {
+      const headers = await headContainer(ctx.cloud, ctx.id);
+      return headers && Object.fromEntries(Object.entries(headers).filter(([name]) => !OF_THE_REPLY.includes(name)));
+    },
+  };
+}
+
+/** It exists and no other resource has taken it over. An imported container has no mark. */
+async function isOurs(ctx: ObjectContext): Promise<boolean> {
+  const headers = await headContainer(ctx.cloud, ctx.id);
+  return headers !== undefined && [undefined, ctx.marker, handedOver(ctx)].includes(headers[OWNER]);
+}
+
+async function deleteObjects(ctx: ObjectContext, names: readonly string[]): Promise<void> {
+  const swift = ctx.cloud.service('swift');
+  for (let start = 0; start < names.length; start += DELETES_AT_ONCE) {
+    const paths = names.slice(start, start + DELETES_AT_ONCE).map((name) => swiftPath(ctx.id, name));
+    await Promise.all(paths.map((path) => ignoreNotFound(swift.delete(path))));
+  }
+}
+
+export const addressAttributes: Record<'DomainName' | 'WebsiteURL', Attribute<object, SwiftHeaders>> = {
+  DomainName: {
+    type: 'string',
+    doc: "Swift's host name.",
+    get: async ({ ctx }) => new URL(await ctx.cloud.service('swift').url()).hostname,
+  },
+  WebsiteURL: {
+    type: 'string',
+    doc: 'Its URL.',
+    get: async ({ ctx }) => (await ctx.cloud.service('swift').url()) + swiftPath(ctx.id),
+  },
+};
+
+/** Metadata travels as HTTP headers. */
+export function headerProblems(path: Problem['path'], key: string | undefined, value: unknown): Problem[] {
+  if (key !== undefined && !/^[\w!#$%&'*+.^`|~-]+$/.test(key)) {
+    return [{ path, message: `"${key}" cannot be part of an HTTP header's name; use letters, digits, - and _` }];
+  }
+  return typeof value === 'string' && /\p{Cc}/u.test(value)
+    ? [{ path, message: 'this value goes in an HTTP header, so it must be one line of text' }]
+    : [];
+}
+
+/** Swift turns underscores in metadata keys into hyphens, and ignores case. */
+export const headerName = (prefix: string, key: string): string =>
+  `${prefix}-${key}`.toLowerCase().replaceAll('_', '-');

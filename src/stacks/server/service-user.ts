@@ -1,0 +1,33 @@
+import type { Auth } from '../../openstack/auth.ts';
+import type { Cloud } from '../../openstack/cloud.ts';
+import type { CloudConfig } from '../../openstack/config.ts';
+import { type ConnectOptions, connect } from '../../openstack/connect.ts';
+import { CredentialError } from '../../openstack/errors.ts';
+
+/** The server's own account in Keystone: it validates tenants' tokens, and is the trustee of their trusts. */
+export class ServiceUser {
+  readonly cloud: Cloud;
+  readonly authUrl: string;
+  readonly #config: CloudConfig;
+  readonly #password: Auth & { kind: 'password' };
+  readonly #options: ConnectOptions;
+
+  constructor(config: CloudConfig, options: ConnectOptions) {
+    if (config.auth.kind !== 'password')
+      throw new CredentialError('the service user needs a password: no other credential can make use of a trust');
+    this.#config = config;
+    this.#password = config.auth;
+    this.#options = options;
+    this.authUrl = config.authUrl;
+    this.cloud = connect(config, options);
+  }
+
+  /** The same cloud and region under somebody else's credentials. */
+  connectAs(auth: Auth): Cloud {
+    return connect({ ...this.#config, auth }, this.#options);
+  }
+
+  connectByTrust(trustId: string): Cloud {
+    return this.connectAs({ ...this.#password, scope: { trustId } });
+  }
+}

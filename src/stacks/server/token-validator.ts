@@ -1,0 +1,65 @@
+import { createHash } from 'node:crypto';
+import type { TokenDetails } from '../../openstack/auth.ts';
+import type { Cloud } from '../../openstack/cloud.ts';
+import { hasStatus } from '../../openstack/errors.ts';
+import type { Clock } from '../../runtime/clock.ts';
+import { ExpiringCache } from './expiring-cache.ts';
+import type { ServiceUser } from './service-user.ts';
+
+interface FullTokenDetails extends TokenDetails {
+  /** Only where the cloud names one project as the administrators'. */
+  readonly is_admin_project?: boolean;
+  readonly 'OS-TRUST:trust'?: { readonly id: string; readonly trustee_user: { readonly id: string } };
+}
+
+export interface ValidToken {
+  readonly id: string;
+  readonly details: FullTokenDetails;
+  /** A session that uses this token. */
+  readonly cloud: Cloud;
+}
+
+const CAPACITY = 2000;
+const PLAUSIBLE_TOKEN = /^[\x21-\x7e]{1,8192}$/;
+
+/** Asks Keystone about each token once in a while, however many requests carry it. */
+export class TokenValidator {
+  readonly #service: ServiceUser;
+  readonly #clock: Clock;
+  readonly #cacheMilliseconds: number;
+  readonly #valid: ExpiringCache<ValidToken>;
+  readonly #asking = new Map<string, Promise<ValidToken | undefined>>();
+
+  constructor(service: ServiceUser, clock: Clock, cacheMilliseconds: number) {
+    this.#service = service;
+    this.#clock = clock;
+    this.#cacheMilliseconds = cacheMilliseconds;
+    this.#valid = new ExpiringCache(clock, CAPACITY);
+  }
+
+  /** `undefined` if Keystone does not know the token. Keystone's own trouble is thrown. */
+  async validate(token: string): Promise<ValidToken | undefined> {
+    if (!PLAUSIBLE_TOKEN.test(token)) return undefined;
+    const key = createHash('sha256').update(token).digest('base64');
+    const known = this.#valid.get(key);
+    if (known) return known;
+    const asking = this.#asking.get(key) ?? this.#ask(token, key).finally(() => this.#asking.delete(key));
+    this.#asking.set(key, asking);
+    return asking;
+  }
+
+  async #ask(token: string, key: string): Promise<ValidToken | undefined> {
+    try {
+      const { token: details } = await this.#service.cloud
+        .service('keystone')
+        .get<{ token: FullTokenDetails }>('/auth/tokens', { headers: { 'x-subject-token': token } });
+      const valid = { id: token, details, cloud: this.#service.connectAs({ kind: 'validated', token, details }) };
+      const until = Math.min(this.#clock.now() + this.#cacheMilliseconds, Date.parse(details.expires_at));
+      this.#valid.set(key, valid, until);
+      return valid;
+    } catch (error) {
+      if (hasStatus(error, 400, 404)) return undefined;
+      throw error;
+    }
+  }
+}
