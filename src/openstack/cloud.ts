@@ -32,6 +32,8 @@ export interface RequestOptions {
   readonly body?: unknown;
   readonly headers?: Readonly<Record<string, string>>;
   readonly microversion?: string;
+  /** Give the reply's body as it came, even if it is JSON. */
+  readonly text?: boolean;
 }
 
 export interface Reply<T> {

@@ -73,7 +73,7 @@ export const holdsSecret = (ctx: Context, id: string): boolean => ctx.peer(id)?.
 const idOf = ({ marker }: Context): string => marker.slice(-32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
 /** As Heat stores it: the default has the input's type, and `replace_on_change` shows only where it is set. */
-function storedInput({ replace_on_change, ...input }: JsonObject): JsonObject {
+export function storedInput({ replace_on_change, ...input }: JsonObject): JsonObject {
   const type = PARAMETER_TYPES[input.type as string] ?? 'string';
   const schema = { type, convertible: true };
   const typed =
