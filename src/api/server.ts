@@ -13,6 +13,7 @@ import { locateState } from '../stacks/state.ts';
 import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 import { buildApp } from './app.ts';
+import { mountDashboard } from './dashboard/index.ts';
 import { keystoneMode } from './modes/keystone.ts';
 import type { Mode } from './modes/mode.ts';
 import { personalMode } from './modes/personal.ts';
@@ -121,6 +122,7 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
   const services: Services = { ...surroundings, brazier, store, authenticator: mode.authenticator };
   const app = await buildApp(services, tls);
   mode.mount?.(app);
+  await mountDashboard(app, services, mode);
 
   let housekeeping: Promise<void> | undefined;
   return {
@@ -142,7 +144,10 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
       stop.abort();
       await drain(app);
       await brazier.close();
-      await Promise.all([housekeeping, Promise.race([sinks.settled(), delay(SINK_MILLISECONDS, undefined, { ref: false })])]);
+      await Promise.all([
+        housekeeping,
+        Promise.race([sinks.settled(), delay(SINK_MILLISECONDS, undefined, { ref: false })]),
+      ]);
       await store.close();
       mode.close?.();
     },

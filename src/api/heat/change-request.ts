@@ -2,7 +2,7 @@ import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
 import type { ChangeOptions, Proposal } from '../../stacks/stacks.ts';
 import type { StackView } from '../../stacks/views.ts';
 import { isError, TemplateError } from '../../template/diagnostic.ts';
-import { readEventSinks, readEnvironmentFile } from '../../template/environment-file.ts';
+import { readEnvironmentFile, readEventSinks } from '../../template/environment-file.ts';
 import type { StackSource } from '../../template/model.ts';
 import { toPlain } from '../../template/plain.ts';
 import { member, Report } from '../../template/report.ts';
@@ -64,15 +64,29 @@ export interface Proposed {
   readonly proposal: Proposal;
 }
 
+/** Proposes within what the server allows this caller: their types, and event sinks that may be reached. */
+export async function proposeAdmitted(
+  call: Call,
+  stack: string,
+  source: StackSource,
+  options: ChangeOptions,
+): Promise<Proposal> {
+  await checkSinks(call.services.outbound, sinksOf(call, source));
+  return call.stacks.propose(stack, source, { ...options, admit: (type) => enforceType(call.principal, type) });
+}
+
+export function checkStackName(name: string): void {
+  if (STACK_NAME.test(name)) return;
+  const rule = 'only alphanumeric or "_-." characters, must start with alpha and must be 255 characters or less';
+  throw new ApiError(400, 'StackValidationFailed', `Invalid stack name ${name} must contain ${rule}.`);
+}
+
 async function propose(call: Call, stack: string, source: StackSource, options: ChangeOptions): Promise<Proposed> {
-  const { services, stacks, principal } = call;
-  await checkSinks(services.outbound, sinksOf(call, source));
   try {
-    const proposal = await stacks.propose(stack, source, { ...options, admit: (type) => enforceType(principal, type) });
-    return { source, proposal };
+    return { source, proposal: await proposeAdmitted(call, stack, source, options) };
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
-    throw templateFault(error.diagnostics, new Places(source, services.limits));
+    throw templateFault(error.diagnostics, new Places(source, call.services.limits));
   }
 }
 
@@ -105,10 +119,7 @@ function adoptedSource(data: MapValue, body: ValuesOf<typeof CREATE>): ValuesOf<
 export async function proposeCreate(call: Call, body: ValuesOf<typeof CREATE>): Promise<Proposed> {
   if (body.converge !== undefined)
     throw badRequest('converge flag only supported in stack update (or update preview) request.');
-  if (!STACK_NAME.test(body.stack_name)) {
-    const rule = 'only alphanumeric or "_-." characters, must start with alpha and must be 255 characters or less';
-    throw new ApiError(400, 'StackValidationFailed', `Invalid stack name ${body.stack_name} must contain ${rule}.`);
-  }
+  checkStackName(body.stack_name);
   const options = optionsOf(body);
   const data = body.adopt_stack_data ? readAdoptData(call, body.adopt_stack_data) : undefined;
   const source = await completeSource(call, await readSource(call, data ? adoptedSource(data, body) : body));

@@ -74,13 +74,18 @@ function describe({ summary, rule, query, body, status = 200, reply = { type: 'n
   };
 }
 
-/** Serves routes below `/v1/:project`. Nothing of a body is read before its sender has been admitted. */
-export function mountRoutes(app: FastifyInstance, services: Services, routes: readonly Route[]): void {
+/** Serves routes below `base`. Nothing of a body is read before its sender has been admitted. */
+export function mountRoutes(
+  app: FastifyInstance,
+  services: Services,
+  routes: readonly Route[],
+  base = '/v1/:project',
+): void {
   const gate = new ProjectGate(services.settings.max_concurrent_requests);
   for (const route of routes) {
     app.route({
       method: route.method,
-      url: `/v1/:project${route.path}`,
+      url: base + route.path,
       schema: describe(route),
       async handler(request, reply) {
         const { principal, stacks } = await admit(services, request, route.rule);

@@ -32,6 +32,7 @@ export function keystoneMode(surroundings: Surroundings, options: CloudOptions &
     authenticator: keystoneAuthenticator({ authUrl: service.authUrl, validator, delegations, settings }),
     cloud: service.cloud,
     connect: async (credential) => delegations.connect(credential),
+    connectAs: (auth) => service.connectAs(auth),
     releaseCredential: (credential) => delegations.release(credential),
   };
 }

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from 'fastify';
+import type { Auth } from '../../openstack/auth.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { Authenticator } from '../auth/authenticator.ts';
@@ -10,6 +11,8 @@ export interface Mode {
   readonly cloud: Cloud;
   connect(credential: JsonObject): Promise<Cloud>;
   releaseCredential?(credential: JsonObject): Promise<void>;
+  /** In Keystone mode: a session under a tenant's own credentials, for signing in to the dashboard. */
+  readonly connectAs?: (auth: Auth) => Cloud;
   /** Adds routes of the mode's own. */
   mount?(app: FastifyInstance): void;
   /** In personal mode: the secret, and the `clouds.yaml` entry that reaches the server at this address. */

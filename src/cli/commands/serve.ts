@@ -31,6 +31,7 @@ async function announce(context: Context, { mode, services }: Server, url: strin
   if (!invitation) return;
   context.print(cloudsYaml({ brazier: invitation.entry }));
   context.say(`Brazier is listening on ${strong(url)}. Ctrl-C stops it.`);
+  context.say(`Its dashboard: ${strong(`${url}/dashboard/#secret=${encodeURIComponent(invitation.secret)}`)}`);
   context.say(`Its secret, for the X-Auth-Token header: ${invitation.secret}`);
   context.say(`Save what it printed as clouds.yaml, and then: ${strong('openstack --os-cloud brazier stack list')}`);
 }

@@ -3,7 +3,7 @@ import { option, type Program } from './program.ts';
 export function declareServe(program: Program): void {
   program.add({
     usage: 'serve',
-    summary: "Serve Heat's API",
+    summary: "Serve Heat's API and the dashboard",
     details:
       'By default it serves your own cloud to you alone, and prints a clouds.yaml with the secret that opens it. With ' +
       '--keystone it serves every project of the cloud, and --os-cloud or the OS_* variables name its service user.',

@@ -1,0 +1,34 @@
+import { type Environment, readEnvironment } from '../../template/environment.ts';
+import type { Limits } from '../../template/limits.ts';
+import { measure } from '../../template/measure.ts';
+import type { ParameterDefinition, StackSource, Template } from '../../template/model.ts';
+import { toJsonText } from '../../template/plain.ts';
+import { pythonText } from '../../template/python.ts';
+import type { Value } from '../../template/value.ts';
+import type { Form, FormField } from './wire.ts';
+
+/** As it would be typed. */
+function textOf({ type }: ParameterDefinition, value: Value): string {
+  if (value.kind === 'list' && type === 'comma_delimited_list') return value.items.map(pythonText).join(',');
+  return value.kind !== 'string' && (type === 'json' || type === 'boolean') ? toJsonText(value) : pythonText(value);
+}
+
+function fieldOf(parameter: ParameterDefinition, source: StackSource, environment: Environment): FormField {
+  const { default: fallback, ...definition } = parameter;
+  const { name } = parameter;
+  const candidates = [
+    [source.parameters.has(name) ? 'given' : 'environment', environment.parameters.get(name)],
+    ['environment', environment.parameterDefaults.get(name)],
+    ['default', fallback],
+  ] as const;
+  const [origin = 'missing', value] = candidates.find(([, each]) => each && each.kind !== 'null') ?? [];
+  const hidden = parameter.hidden || (value !== undefined && measure(value).secret);
+  const isShown = value && !hidden && !measure(value).unknown;
+  return { ...definition, hidden, origin, value: isShown ? textOf(parameter, value) : undefined };
+}
+
+export function formOf(source: StackSource, template: Template, limits: Limits): Form {
+  const environment = readEnvironment(source, template, limits).value;
+  const fields = Array.from(template.parameters.values(), (parameter) => fieldOf(parameter, source, environment));
+  return { fields, groups: template.parameterGroups };
+}

@@ -1,0 +1,84 @@
+import { STACK_EVENT_TYPE } from '../../engine/status.ts';
+import type { Stacks } from '../../stacks/stacks.ts';
+import type { EventView, ResourceInfo, StackView } from '../../stacks/views.ts';
+import type { Services } from '../services.ts';
+import type { Delta, ListFrame, StackFrame } from './wire.ts';
+
+/** Gives what has changed since it was last asked, if anything. It reads the database, so it sees every worker's work. */
+export type Frames<Frame> = (stacks: Stacks) => Promise<Frame | undefined>;
+
+const EVENT_PAGE = 200;
+
+function deltas<T>(keyOf: (item: T) => string): (items: readonly T[]) => Delta<T> {
+  let sent = new Map<string, string>();
+  return (items) => {
+    const before = sent;
+    const latest = new Map(items.map((item) => [keyOf(item), item]));
+    sent = new Map(Array.from(latest, ([key, item]) => [key, JSON.stringify(item)]));
+    return {
+      changed: [...latest].filter(([key]) => sent.get(key) !== before.get(key)),
+      removed: [...before.keys()].filter((key) => !latest.has(key)),
+    };
+  };
+}
+
+const isEmpty = ({ changed, removed }: Delta<unknown>): boolean => changed.length + removed.length === 0;
+
+export function listFrames({ settings }: Services): Frames<ListFrame> {
+  const deltaOf = deltas<StackView>(({ id }) => id);
+  let isFirst = true;
+  return async (stacks) => {
+    const hidden = settings.hidden_stack_tags;
+    const delta = deltaOf(await stacks.list(hidden.length > 0 ? { tags: { notAny: hidden } } : {}));
+    if (isEmpty(delta) && !isFirst) return undefined;
+    isFirst = false;
+    return { stacks: delta };
+  };
+}
+
+const withoutProperties = ({ resource_properties: _, ...event }: EventView): EventView => event;
+
+/** The page of the whole tree's events that ends before the event `before`, or with the latest. Oldest first. */
+export async function eventPage(
+  stacks: Stacks,
+  id: string,
+  nestedDepth: number,
+  before?: string,
+): Promise<EventView[]> {
+  const events = await stacks.events(id, { nestedDepth, direction: 'desc', marker: before, limit: EVENT_PAGE });
+  return events.map(withoutProperties).reverse();
+}
+
+async function operationStart(stacks: Stacks, { id, stack_name }: StackView): Promise<number | undefined> {
+  const own = { resourceNames: [stack_name], resourceTypes: [STACK_EVENT_TYPE] };
+  const [start] = await stacks.events(id, { ...own, statuses: ['IN_PROGRESS'], direction: 'desc', limit: 1 });
+  return start?.time_ms;
+}
+
+export function stackFrames({ clock, limits }: Services, id: string): Frames<StackFrame> {
+  const nestedDepth = limits.nestingDepth;
+  const deltaOf = deltas<ResourceInfo>(({ path }) => JSON.stringify(path));
+  let afterSequence: number | undefined;
+  let lastHead: string | undefined;
+
+  return async (stacks) => {
+    // In this order, a stack is never shown as finished above resources that are not.
+    const stack = await stacks.get(id);
+    const events =
+      lastHead === undefined
+        ? await eventPage(stacks, id, nestedDepth)
+        : (await stacks.events(id, { nestedDepth, afterSequence })).map(withoutProperties);
+    afterSequence = events.at(-1)?.sequence ?? afterSequence;
+    const why = stack.stack_status.endsWith('_IN_PROGRESS') ? await stacks.why(id, { startedOnly: true }) : undefined;
+    const head = JSON.stringify([stack, why?.running]);
+    const isNews = head !== lastHead || events.length > 0;
+    lastHead = head;
+    // During an operation, what a resource waits for changes without an event.
+    if (!isNews && !why) return undefined;
+
+    const resources = deltaOf(stack.deletion_time ? [] : await stacks.resources(id, { nestedDepth }));
+    if (!isNews && isEmpty(resources)) return undefined;
+    const operation = why && { running: why.running, seconds_left: why.seconds_left };
+    return { stack, now_ms: clock.now(), began_ms: await operationStart(stacks, stack), operation, resources, events };
+  };
+}

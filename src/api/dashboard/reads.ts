@@ -1,0 +1,114 @@
+import type { Exact } from '../../engine/resource-type.ts';
+import { jsonText } from '../../stacks/json-text.ts';
+import { measure } from '../../template/measure.ts';
+import type { StackSource } from '../../template/model.ts';
+import type { Span } from '../../template/value.ts';
+import { allows } from '../auth/policy.ts';
+import { text } from '../http/fields.ts';
+import { type Route, route } from '../http/route.ts';
+import { choicesFor } from './choices.ts';
+import { eventPage } from './frames.ts';
+import type { Excerpt, ResourceReport, Session, Shown, StackValues } from './wire.ts';
+
+const MOST_EXCERPT_LINES = 60;
+const LONGEST_EXCERPT_LINE = 400;
+
+const shown = (name: string, exact: Exact): Shown => ({
+  name,
+  text: exact.value.kind === 'string' ? exact.value.value : jsonText(exact, 2),
+});
+
+const allShown = (values: Readonly<Record<string, Exact>>): Shown[] =>
+  Object.entries(values).map(([name, exact]) => shown(name, exact));
+
+/** The line that a resource is named on, and those indented below it. */
+function excerptAt({ template, files }: StackSource, { file, line }: Span): Excerpt | undefined {
+  const text = file === template.name ? template.text : files.get(file);
+  const lines = text?.split(/\r?\n/).slice(line - 1, line - 1 + MOST_EXCERPT_LINES) ?? [];
+  const indent = lines[0]?.search(/\S/) ?? -1;
+  if (indent < 0) return undefined;
+  const end = lines.findIndex((each, at) => at > 0 && each.slice(0, indent + 1).trim() !== '');
+  const block = end < 0 ? lines : lines.slice(0, end);
+  const filled = block.slice(0, block.findLastIndex((each) => each.trim() !== '') + 1);
+  return { file, firstLine: line, lines: filled.map((each) => each.slice(indent, indent + LONGEST_EXCERPT_LINE)) };
+}
+
+export const readRoutes: readonly Route[] = [
+  route({
+    method: 'GET',
+    path: '/session',
+    rule: 'stacks:index',
+    summary: 'Say who is signed in',
+    async handle({ principal }): Promise<Session> {
+      const { userName, projectName, region } = await principal.caller.cloud.identity();
+      return { user: userName, project: projectName, region, mayChange: allows(principal, 'stacks:update') };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/choices/:constraint',
+    rule: 'stacks:validate_template',
+    summary: 'List the objects that meet a named constraint',
+    handle: ({ principal, params }) => choicesFor(principal.caller.cloud, params.constraint),
+  }),
+  route({
+    method: 'GET',
+    path: '/stacks/:stack/events',
+    rule: 'events:index',
+    summary: 'List earlier events',
+    query: { before: text("An event's id.") },
+    handle: ({ stacks, services, params, query }) =>
+      eventPage(stacks, params.stack, services.limits.nestingDepth, query.before),
+  }),
+  route({
+    method: 'GET',
+    path: '/stacks/:stack/values',
+    rule: 'stacks:show',
+    summary: 'Show parameters and outputs',
+    async handle({ stacks, params }): Promise<StackValues> {
+      const { parameters, outputs = [] } = await stacks.show(params.stack, { outputs: true });
+      return {
+        parameters: allShown(parameters),
+        outputs: outputs.map(({ output_key, output_value, description, output_error }) => ({
+          ...shown(output_key, output_value),
+          description: description === 'No description given' ? undefined : description,
+          secret: measure(output_value.value).secret,
+          error: output_error,
+        })),
+      };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/stacks/:stack/drift',
+    rule: 'resource:index',
+    summary: 'Compare with the cloud',
+    heavy: true,
+    handle: ({ stacks, params }) => stacks.drift(params.stack),
+  }),
+  // A resource's name goes in the query, because a browser would resolve `..` in a path.
+  route({
+    method: 'GET',
+    path: '/stacks/:stack/resource',
+    rule: 'resource:show',
+    summary: "Show a resource's properties and its lines of the template",
+    query: { name: text("The resource's name.") },
+    async handle({ stacks, params, query }): Promise<ResourceReport> {
+      const { properties, span } = await stacks.resource(params.stack, query.name ?? '', { attributes: false });
+      const { root_stack_id } = await stacks.get(params.stack);
+      return { properties, excerpt: span && excerptAt(await stacks.source(root_stack_id), span) };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/stacks/:stack/attributes',
+    rule: 'resource:show',
+    summary: "Read a resource's attributes from the cloud",
+    query: { name: text("The resource's name.") },
+    async handle({ stacks, params, query }): Promise<Shown[]> {
+      const { attributes, attribute_errors } = await stacks.resource(params.stack, query.name ?? '');
+      const unread = Object.entries(attribute_errors).map(([name, error]) => ({ name, text: '', error }));
+      return [...allShown(attributes), ...unread];
+    },
+  }),
+];

@@ -1,0 +1,56 @@
+import type { FastifyInstance } from 'fastify';
+import type { Auth } from '../../openstack/auth.ts';
+import { CredentialError } from '../../openstack/errors.ts';
+import type { Value } from '../../template/value.ts';
+import { badRequest, httpError } from '../http/api-error.ts';
+import { parseBody, readText } from '../http/body.ts';
+import { readFields, required, text, withDefault } from '../http/fields.ts';
+import { sendJson } from '../http/mount.ts';
+import type { Mode } from '../modes/mode.ts';
+import type { Services } from '../services.ts';
+import type { SignInOffer } from './wire.ts';
+
+const MOST_BYTES = 16_384;
+
+const BY_PASSWORD = {
+  user: required(text("The user's name.")),
+  password: required(text('The password.')),
+  project: text("The project's name; by default the user's own."),
+  domain: withDefault(text('The domain of both.'), 'Default'),
+};
+
+const BY_CREDENTIAL = {
+  credential: required(text("An application credential's id.")),
+  secret: required(text('Its secret.')),
+};
+
+function authOf(given: ReadonlyMap<string, Value>): Auth {
+  if (given.has('credential')) {
+    const { credential, secret } = readFields(BY_CREDENTIAL, given);
+    return { kind: 'application-credential', id: credential, secret };
+  }
+  const { user, password, project, domain: name } = readFields(BY_PASSWORD, given);
+  const domain = { name };
+  const scope = project ? { project: { name: project, domain } } : undefined;
+  return { kind: 'password', user: { name: user, domain }, password, scope };
+}
+
+/** Says how to sign in, and in Keystone mode exchanges credentials for a token. Neither is kept. */
+export function mountSignIn(app: FastifyInstance, services: Services, { connectAs }: Mode, base: string): void {
+  const offer: SignInOffer = { auth: services.settings.auth };
+  app.get(`${base}/sign-in`, (_, reply) => sendJson(reply, 200, offer));
+  if (!connectAs) return;
+
+  app.post(`${base}/sign-in`, async (request, reply) => {
+    const body = parseBody(await readText(request.raw, MOST_BYTES), services.limits);
+    if (body?.kind !== 'map') throw badRequest('The request body must be a JSON object.');
+    try {
+      return sendJson(reply, 200, { token: await connectAs(authOf(body.entries)).token() });
+    } catch (error) {
+      if (!(error instanceof CredentialError)) throw error;
+      // Its message names Keystone's address, which a stranger need not learn.
+      request.log.info({ reason: error.message }, 'sign-in refused');
+      throw httpError(401, 'Keystone did not accept these credentials, or they give no role in that project.');
+    }
+  });
+}
