@@ -1,4 +1,6 @@
 import { designateErrors, type SandboxService } from '../kit/index.ts';
+import { recordSetRoutes } from './record-sets.ts';
+import { zoneRoutes } from './zones.ts';
 
 export const designate: SandboxService = {
   name: 'designate',
@@ -6,5 +8,6 @@ export const designate: SandboxService = {
   root: '/v2',
   rootInCatalog: false,
   errors: designateErrors,
-  routes: [],
+  quotas: ['zones'],
+  routes: [...zoneRoutes, ...recordSetRoutes],
 };

@@ -8,3 +8,4 @@ export * from './refusal.ts';
 export * from './service.ts';
 export { defineTable, type Row, type Table, type TableOf } from './table.ts';
 export { defineTransition, type Transition } from './transitions.ts';
+export * from './wsme.ts';

@@ -14,8 +14,10 @@ export function quotaLimit(cloud: CloudState, projectId: string, name: string): 
   return quotas(cloud).get(`${projectId}/${name}`)?.limit ?? cloud.faults.settings.quotas?.[name] ?? UNLIMITED;
 }
 
-export function setQuota(cloud: CloudState, projectId: string, name: string, limit: number): void {
-  quotas(cloud).put({ id: `${projectId}/${name}`, project_id: projectId, limit });
+/** Null brings the default back. */
+export function setQuota(cloud: CloudState, projectId: string, name: string, limit: number | null): void {
+  if (limit === null) quotas(cloud).delete(`${projectId}/${name}`);
+  else quotas(cloud).put({ id: `${projectId}/${name}`, project_id: projectId, limit });
 }
 
 export function resetQuotas(cloud: CloudState, projectId: string, service: string): void {
