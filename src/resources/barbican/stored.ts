@@ -16,7 +16,7 @@ import {
 type Noun = 'secret' | 'container' | 'order';
 
 /** What secrets, containers and orders share. */
-export const barbicanApi = (noun: Noun): Omit<RestDeclaration<object, RestObject>, 'marker'> => ({
+export const barbicanApi = <P>(noun: Noun): Omit<RestDeclaration<P, RestObject>, 'marker'> => ({
   service: 'barbican',
   path: `/${noun}s`,
   noun,
