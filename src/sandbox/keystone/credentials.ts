@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isSignedWith, type SignedRequest } from '../../runtime/ec2-signature.ts';
 import { isJsonObject } from '../../runtime/json.ts';
 import {
   bodyOf,
@@ -16,7 +17,6 @@ import {
 } from '../kit/index.ts';
 import { ownUser } from './assignments.ts';
 import { scopeClaims } from './auth.ts';
-import { isSignedWith, type SignedRequest } from './ec2-signature.ts';
 import { entityView, invalid, keystoneList, notAuthorized, requireText } from './entity.ts';
 import { type Credential, credentials, projects, users } from './tables.ts';
 import { issueToken, tokenReply } from './tokens.ts';

@@ -1,6 +1,6 @@
-import { createHash, createHmac } from 'node:crypto';
+import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 
-/** A request that a guest signed in Amazon's way, as the service that received it describes it to Keystone. */
+/** A request that a guest signed in Amazon's way, in the terms in which a service describes it to Keystone. */
 export interface SignedRequest {
   readonly access?: string;
   readonly signature?: string;
@@ -56,9 +56,14 @@ function signVersion4(
   return createHmac('sha256', key).update(text.join('\n')).digest('hex');
 }
 
+const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+
+/** Takes as long wherever the two differ. */
+export const isSameSecret = (expected: string, given = ''): boolean => timingSafeEqual(digest(expected), digest(given));
+
 export function isSignedWith(secret: string, request: SignedRequest): boolean {
   const sign = request.params?.SignatureVersion === '2' ? signVersion2 : signVersion4;
   // Some clients sign the host without its port.
   const hosts = [request.host, request.host?.replace(/:\d+$/, '')];
-  return hosts.some((host) => sign(secret, { ...request, host }) === request.signature);
+  return hosts.some((host) => isSameSecret(sign(secret, { ...request, host }), request.signature));
 }
