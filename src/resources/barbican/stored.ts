@@ -15,8 +15,10 @@ import {
 
 type Noun = 'secret' | 'container' | 'order';
 
+type SharedApi = Omit<RestDeclaration<object, RestObject>, 'marker' | 'body' | 'finish' | 'fields'>;
+
 /** What secrets, containers and orders share. */
-export const barbicanApi = <P>(noun: Noun): Omit<RestDeclaration<P, RestObject>, 'marker'> => ({
+export const barbicanApi = (noun: Noun): SharedApi => ({
   service: 'barbican',
   path: `/${noun}s`,
   noun,
