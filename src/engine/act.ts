@@ -31,7 +31,8 @@ function templateSpan(run: Run, { node, name }: Blame): Span | undefined {
 export function classify(run: Run, error: unknown, blame: Blame): StepFailure | Stopped {
   if (error instanceof StepFailure) return error;
   if (error instanceof CredentialError) run.scope.stop(new Stopped('parked', error.message));
-  if (error instanceof StoreError || error instanceof ClaimLostError) run.scope.stop(new Stopped('leaving', error.message));
+  if (error instanceof StoreError || error instanceof ClaimLostError)
+    run.scope.stop(new Stopped('leaving', error.message));
   const stop = error instanceof Stopped ? error : run.scopeOf(blame.node).reason;
   if (stop && (stop.why !== 'timeout' || !blame.instance)) return stop;
 
@@ -39,8 +40,14 @@ export function classify(run: Run, error: unknown, blame: Blame): StepFailure | 
   const own = error instanceof TemplateError ? error.diagnostics.find(isError)?.span : undefined;
   const span = templateSpan(run, blame);
   const { wait } = blame;
-  const cause = stop ? `${stop.message}${wait ? ` while waiting for ${wait.what}${wait.detail ? `: ${wait.detail}` : ''}` : ''}` : error;
-  const failure = { path: [...blame.node.state.path, blame.name], message: describe(run, cause, blame.instance), span: own ?? span };
+  const cause = stop
+    ? `${stop.message}${wait ? ` while waiting for ${wait.what}${wait.detail ? `: ${wait.detail}` : ''}` : ''}`
+    : error;
+  const failure = {
+    path: [...blame.node.state.path, blame.name],
+    message: describe(run, cause, blame.instance),
+    span: own ?? span,
+  };
   return new StepFailure(failure, blame.action, stop !== undefined);
 }
 
@@ -61,7 +68,8 @@ export async function act(step: Step, action: string, work: () => Promise<void>)
 export function recordFailure({ run, instance, waiter }: Step, action: string, error: unknown): StepFailure | Stopped {
   const node = run.tree.stackOf(instance);
   const outcome = classify(run, error, { node, name: instance.name, action, instance, wait: waiter.current });
-  if (outcome instanceof StepFailure) setStatus(run, instance, action, 'FAILED', outcome.describe(node.state.path.length));
+  if (outcome instanceof StepFailure)
+    setStatus(run, instance, action, 'FAILED', outcome.describe(node.state.path.length));
   return outcome;
 }
 

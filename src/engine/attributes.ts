@@ -27,6 +27,7 @@ export function liveResources(run: Run, node: StackNode): Resources {
       return instance ? readAttribute(run, instance, path) : NULL;
     },
     isFailed: (name) => node.current(name)?.status === 'FAILED',
+    availabilityZones: () => run.world.availabilityZones().then(fromPlain),
   };
 }
 
@@ -57,7 +58,12 @@ export function readAttribute(run: Run, instance: Instance, path: readonly Value
   return value instanceof Promise ? value.then((whole) => selectPath(whole, rest)) : selectPath(value, rest);
 }
 
-function compositeAttribute(run: Run, instance: Instance, type: CompositeType, path: readonly Value[]): Value | Promise<Value> {
+function compositeAttribute(
+  run: Run,
+  instance: Instance,
+  type: CompositeType,
+  path: readonly Value[],
+): Value | Promise<Value> {
   const child = run.tree.childOf(instance);
   if (!child?.definition) return NULL;
   const cache = run.compositeAttributes.get(instance) ?? new Map<string, Promise<Value>>();
@@ -67,7 +73,11 @@ function compositeAttribute(run: Run, instance: Instance, type: CompositeType, p
   if (cached) return cached;
 
   const liveReads = run.liveReads;
-  const value = type.attribute(viewOfChild(run, instance, child), path, forHandlers(type.properties, instance.applied.resolved));
+  const value = type.attribute(
+    viewOfChild(run, instance, child),
+    path,
+    forHandlers(type.properties, instance.applied.resolved),
+  );
   cache.set(key, value);
   const forget = (): boolean => cache.delete(key);
   value.then(() => run.liveReads === liveReads || forget(), forget);

@@ -2,6 +2,7 @@ import { bindStack } from '../template/bind.ts';
 import { type Checked, type Diagnostic, isError, TemplateError } from '../template/diagnostic.ts';
 import { childEnvironment, type Environment, readEnvironment } from '../template/environment.ts';
 import type { Limits } from '../template/limits.ts';
+import { resolveLink } from '../template/links.ts';
 import type { BoundStack, ResourceDefinition, StackIdentity, StackSource, Template } from '../template/model.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { readTemplate, templateFromDocument } from '../template/template.ts';
@@ -38,6 +39,8 @@ export class Blueprint {
   readonly #limits: Limits;
   readonly #templates = new Map<string, Maybe<Template>>();
   readonly #templateTypes = new Map<Template, ResourceType>();
+  readonly #hasType = (name: string): boolean =>
+    this.#types.find(name) !== undefined || this.#types.unsupported.has(name);
   #root: { readonly key: string; readonly binding: Maybe<Binding> } | undefined;
 
   constructor(source: StackSource, types: TypeRegistry, limits: Limits) {
@@ -61,23 +64,36 @@ export class Blueprint {
     return this.#root.binding;
   }
 
-  bindChild(parent: Binding, resource: ResourceDefinition, child: ChildSource, identity: StackIdentity): Maybe<Binding> {
+  bindChild(
+    parent: Binding,
+    resource: ResourceDefinition,
+    child: ChildSource,
+    identity: StackIdentity,
+  ): Maybe<Binding> {
     const { value: template, diagnostics } = this.childTemplate(child.template, parent.stack.template, resource);
     if (!template) return { value: undefined, diagnostics };
     const file = 'file' in child.template ? template.file : undefined;
     const environment = childEnvironment(parent.environment, resource, child.parameters ?? new Map(), file);
     const bound = bindStack({
       ...{ template, environment, identity, facade: child.facade },
-      ...{ files: this.source, limits: this.#limits, missingParameters: 'error' },
+      ...{ files: this.source, limits: this.#limits, missingParameters: 'error', hasType: this.#hasType },
     });
     return { value: { stack: bound.value, environment }, diagnostics: [...diagnostics, ...bound.diagnostics] };
   }
 
-  childTemplate(template: ChildDefinition['template'], parent: Template, resource?: ResourceDefinition): Maybe<Template> {
+  childTemplate(
+    template: ChildDefinition['template'],
+    parent: Template,
+    resource?: ResourceDefinition,
+  ): Maybe<Template> {
     // A generated template counts as written in its parent's file, so that names in it resolve from there.
     if ('document' in template) return templateFromDocument(template.document, parent.file, this.#limits);
-    if ('text' in template) return this.#read(`text:${template.text}`, `(template of ${resource?.name})`, template.text);
-    return this.#file(this.source.links?.get(parent.file)?.get(template.file) ?? template.file, resource?.typeSpan);
+    if ('text' in template)
+      return this.#read(`text:${template.text}`, `(template of ${resource?.name})`, template.text);
+    return this.#file(
+      this.source.files.has(template.file) ? template.file : resolveLink(this.source, template.file, parent.file),
+      resource?.typeSpan,
+    );
   }
 
   typeOf({ implementation, typeSpan }: ResourceDefinition): Maybe<ResourceType> {
@@ -86,7 +102,7 @@ export class Blueprint {
       if (!template) return { value: undefined, diagnostics };
       const type = this.#templateTypes.get(template) ?? templateType(template, implementation.file);
       this.#templateTypes.set(template, type);
-      return { value: type, diagnostics: [] };
+      return { value: type, diagnostics: diagnostics.some(isError) ? diagnostics : [] };
     }
     const { name } = implementation;
     const type = this.#types.find(name);
@@ -102,14 +118,23 @@ export class Blueprint {
     const { value: template, diagnostics: ofTemplate } = this.rootTemplate();
     if (!template) return { value: undefined, diagnostics: ofTemplate };
     const { value: environment, diagnostics: ofEnvironment } = readEnvironment(this.source, template, this.#limits);
-    const bound = bindStack({ template, environment, files: this.source, identity, limits: this.#limits, missingParameters });
+    const bound = bindStack({
+      template,
+      environment,
+      files: this.source,
+      identity,
+      limits: this.#limits,
+      missingParameters,
+      hasType: this.#hasType,
+    });
     const diagnostics: Diagnostic[] = [...ofTemplate, ...ofEnvironment, ...bound.diagnostics];
     return { value: { stack: bound.value, environment }, diagnostics };
   }
 
   #file(name: string, span: Span | undefined): Maybe<Template> {
     const text = this.source.files.get(name);
-    if (text === undefined) return failure('missing-file', `Could not fetch remote template "${name}": no such file was given`, span);
+    if (text === undefined)
+      return failure('missing-file', `Could not fetch remote template "${name}": no such file was given`, span);
     return this.#read(`file:${name}`, name, text);
   }
 

@@ -34,7 +34,10 @@ export function childView(
 }
 
 /** What `get_attr` gives when it names only the resource. */
-export async function allAttributes(names: readonly string[], read: (path: readonly Value[]) => Value | Promise<Value>): Promise<Value> {
+export async function allAttributes(
+  names: readonly string[],
+  read: (path: readonly Value[]) => Value | Promise<Value>,
+): Promise<Value> {
   return map(await Promise.all(names.map(async (name) => [name, await read([string(name)])] as const)));
 }
 

@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from '../runtime/json.ts';
 import { fromPlain } from '../template/plain.ts';
-import { type MapValue, NULL, sameValue, type Value } from '../template/value.ts';
+import { NULL, sameValue, type Value } from '../template/value.ts';
 import { passGate, pauseAt, recordFailure } from './act.ts';
 import { liveResources, viewOfChild } from './attributes.ts';
 import { type Blueprint, required } from './blueprint.ts';
@@ -9,7 +9,7 @@ import { ResourceFailure } from './context.ts';
 import type { Target } from './decide.ts';
 import { cleanUp } from './destroy.ts';
 import { evaluate } from './evaluate.ts';
-import { expand } from './expand.ts';
+import { adoptedChild, expand } from './expand.ts';
 import type { Properties } from './instance.ts';
 import { shortId } from './new-instance.ts';
 import { forHandlers } from './properties.ts';
@@ -86,12 +86,10 @@ class CompositeStep {
     if (instance.phase === 'creating' || troubled) run.announce(this.#child);
   }
 
-  /** A group's members are read from its child's template, so an adopted group starts with the one it had. */
   adopt(entry: JsonObject): void {
-    const { run, instance } = this.#step;
-    if (this.#child.definition || !isJsonObject(entry.template)) return;
-    const facade = { metadata: NULL, updatePolicy: NULL, deletionPolicy: instance.deletionPolicy };
-    run.tree.defineChild(this.#child, encodeChild({ template: { document: fromPlain(entry.template) as MapValue }, facade }));
+    const definition = adoptedChild(entry);
+    if (this.#child.definition || !definition) return;
+    this.#step.run.tree.defineChild(this.#child, definition);
     if (isJsonObject(entry.resource_data)) this.#step.change({ memo: entry.resource_data });
   }
 
@@ -134,13 +132,15 @@ class CompositeStep {
     if (instance.batch?.operation === run.operationId) await this.#finishBatch();
     this.#updatePolicy = await evaluate(liveResources(run, this.#node), resource.updatePolicy);
     const { child, batches, memo, timeoutMinutes } = expand({
-      ...{ type: type as CompositeType, resource, instance, limits, child: this.#child },
+      ...{ type: type as CompositeType, resource, instance, limits, child: this.#child, tree: run.tree },
       ...{ parent: run.binding(this.#node).stack, properties: after.resolved, updatePolicy: this.#updatePolicy },
+      ...{ definition: this.#child.definition, memo: instance.memo },
       timeoutMinutes: this.#node.state.timeoutMinutes,
       newName: () => shortId(run.world),
     });
     // From here on a signal's change to the memo is news again.
-    if (instance.stale || (memo && !sameJson(memo, instance.memo))) this.#step.change({ memo: memo ?? instance.memo, stale: undefined });
+    if (instance.stale || (memo && !sameJson(memo, instance.memo)))
+      this.#step.change({ memo: memo ?? instance.memo, stale: undefined });
     const stopLimiting = limitTime(this.#step, this.#child, timeoutMinutes);
     try {
       for (const batch of batches ?? []) {
@@ -162,7 +162,9 @@ class CompositeStep {
     const facade = { metadata, updatePolicy: this.#updatePolicy, deletionPolicy: resource.deletionPolicy };
     const source = { ...definition, facade };
     const blueprint = run.blueprint as Blueprint;
-    const binding = required(blueprint.bindChild(run.binding(this.#node), resource, source, identityOf(this.#child.state)));
+    const binding = required(
+      blueprint.bindChild(run.binding(this.#node), resource, source, identityOf(this.#child.state)),
+    );
     run.bind(this.#child, binding);
     const encoded = encodeChild(source);
     const { description } = binding.stack.template;

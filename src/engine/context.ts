@@ -59,6 +59,8 @@ export interface Peer {
   readonly status: string;
   /** When its last action ended. */
   readonly finishedAt?: number;
+  /** The running operation is going to delete it. */
+  readonly outgoing: boolean;
   readonly properties: JsonObject;
   readonly memo: Memo;
   /** For a composite: its child stack's current resources. */

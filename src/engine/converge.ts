@@ -73,7 +73,8 @@ async function chooseCourse(run: Run, node: StackNode, resource: ResourceDefinit
   const circumstances = { operationId: run.operationId, rollback: run.operation?.verb === 'rollback' };
   const comparison = instances.length > 0 ? await decide(instances, target, circumstances) : undefined;
   if (comparison) checkAllowed(run, resource, comparison);
-  if (comparison && comparison.action !== 'replace') return { target, staying: comparison, properties: comparison.after };
+  if (comparison && comparison.action !== 'replace')
+    return { target, staying: comparison, properties: comparison.after };
   const properties = { given, resolved: await target.resolve(given) };
   const copy = copyFor(run.restoration, [...node.state.path, resource.name]);
   return { target, properties: copy && type.kind === 'leaf' ? startingFrom(copy, type, properties) : properties };
@@ -88,7 +89,14 @@ function failEarly(run: Run, node: StackNode, { name, type }: ResourceDefinition
   run.announce(node);
   const reason = outcome.describe(node.state.path.length);
   if (current) logEvent(run, current, reason, { action, status: 'FAILED' });
-  else setStatus(run, addInstance(run, node, { name, type, implementation: type, broken: 'its creation failed' }), action, 'FAILED', reason);
+  else
+    setStatus(
+      run,
+      addInstance(run, node, { name, type, implementation: type, broken: 'its creation failed' }),
+      action,
+      'FAILED',
+      reason,
+    );
   return outcome;
 }
 
@@ -101,13 +109,27 @@ function makeCurrent(run: Run, node: StackNode, name: string, instance?: Instanc
 }
 
 /** Keeps the instance's record in step with the parts of its definition that no handler needs to hear of. */
-function recordDefinition(run: Run, instance: Instance, resource: ResourceDefinition, requires: readonly string[]): void {
-  const wanted = { type: resource.type, deletionPolicy: resource.deletionPolicy, hooks: resource.hooks.length > 0 ? resource.hooks : undefined, requires };
+function recordDefinition(
+  run: Run,
+  instance: Instance,
+  resource: ResourceDefinition,
+  requires: readonly string[],
+): void {
+  const wanted = {
+    type: resource.type,
+    deletionPolicy: resource.deletionPolicy,
+    hooks: resource.hooks.length > 0 ? resource.hooks : undefined,
+    requires,
+  };
   const keys = Object.keys(wanted) as (keyof typeof wanted)[];
   if (keys.some((key) => String(wanted[key]) !== String(instance[key]))) run.tree.change(instance, wanted);
 }
 
-async function carryOn(step: Step, { target, staying, properties }: Course, requires: readonly string[]): Promise<void> {
+async function carryOn(
+  step: Step,
+  { target, staying, properties }: Course,
+  requires: readonly string[],
+): Promise<void> {
   const { run, instance } = step;
   const { resource, type } = target;
   // Until it has been brought to its target, it may still use what it depended on before.
@@ -136,16 +158,27 @@ function startInstance(run: Run, node: StackNode, { target, properties }: Course
   });
 }
 
-async function convergeResource(run: Run, node: StackNode, resource: ResourceDefinition, requires: readonly string[]): Promise<void> {
+async function convergeResource(
+  run: Run,
+  node: StackNode,
+  resource: ResourceDefinition,
+  requires: readonly string[],
+): Promise<void> {
   const waiter = new Waiter(run, run.scopeOf(node));
   const course = await waiter
     .throughOutages(() => chooseCourse(run, node, resource))
     .catch((error: unknown) => Promise.reject(failEarly(run, node, resource, error)));
   if (resource.externalId !== undefined && node.current(resource.name)?.phase === 'ready') return;
   // Looking names up took time, in which another step may have had to delete this instance first.
-  if (course.staying && !run.tree.instances.has(course.staying.instance.id)) return convergeResource(run, node, resource, requires);
+  if (course.staying && !run.tree.instances.has(course.staying.instance.id))
+    return convergeResource(run, node, resource, requires);
   if (!course.staying && run.tree.instances.size > run.world.limits.resources * 3) {
-    throw failEarly(run, node, resource, new ResourceFailure(`Maximum resources per stack exceeded (${run.world.limits.resources}).`));
+    throw failEarly(
+      run,
+      node,
+      resource,
+      new ResourceFailure(`Maximum resources per stack exceeded (${run.world.limits.resources}).`),
+    );
   }
 
   let attempt = course;
@@ -170,7 +203,13 @@ export async function adjust(run: Run, instance: Instance): Promise<void> {
   const resource = run.binding(node).stack.resources.get(instance.name);
   const type = resource && run.blueprint?.typeOf(resource).value;
   if (!resource || !type) return;
-  const target = { resource, type, given: instance.applied.given, metadata: instance.metadata, resolve: async () => instance.applied.resolved };
+  const target = {
+    resource,
+    type,
+    given: instance.applied.given,
+    metadata: instance.metadata,
+    resolve: async () => instance.applied.resolved,
+  };
   using step = new Step(run, instance);
   await convergeComposite(step, target, instance.applied, converge);
 }

@@ -59,7 +59,18 @@ function assess(instance: Instance, { type }: Target, after: Properties, changed
   if (immutable.length > 0) return { refuse: `Update to properties ${immutable.join(', ')} is not supported` };
   if (type.kind !== 'leaf' || !type.assess) return {};
   const [before, wanted] = [instance.applied, after].map(({ resolved }) => forHandlers(type.properties, resolved));
-  return type.assess({ before: before ?? {}, after: wanted ?? {}, changed });
+  return type.assess({ before: before ?? {}, after: wanted ?? {}, changed, memo: instance.memo });
+}
+
+/** Whether two values differ, whatever the unknown parts of the second turn out to be. */
+function surelyDiffers(before: Value = NULL, after: Value = NULL): boolean {
+  if (after.kind === 'unknown') return after.fresh === true;
+  if (before.kind === 'list' && after.kind === 'list' && before.items.length === after.items.length) {
+    return after.items.some((item, index) => surelyDiffers(before.items[index], item));
+  }
+  if (before.kind !== 'map' || after.kind !== 'map') return !sameValue(before, after);
+  const keys = [...before.entries.keys(), ...after.entries.keys()];
+  return keys.some((key) => surelyDiffers(before.entries.get(key), after.entries.get(key)));
 }
 
 async function compare(instance: Instance, target: Target, circumstances: Circumstances): Promise<Comparison> {
@@ -67,14 +78,19 @@ async function compare(instance: Instance, target: Target, circumstances: Circum
   const unfit = unfitness(instance, target, circumstances);
   const after = unfit ? { given: target.given, resolved: target.given } : await propertiesAfter(instance, target);
   const tried = unfit ? [{ resolved: instance.applied.given }] : [instance.applied, ...instance.attempts];
-  const changed = new Set(tried.flatMap(({ resolved }) => (resolved === after.resolved ? [] : differingKeys(resolved, after.resolved))));
+  const changed = new Set(
+    tried.flatMap(({ resolved }) => (resolved === after.resolved ? [] : differingKeys(resolved, after.resolved))),
+  );
   const base = { instance, after, changed };
   if (unfit) return { ...base, action: 'replace', forcing: [], assessment: {}, cause: unfit, certain: true };
 
-  const isKnown = (key: string): boolean => !hasUnknown(after.resolved.entries.get(key) ?? NULL);
+  const isKnown = (key: string): boolean =>
+    tried.some(({ resolved }) => surelyDiffers(resolved.entries.get(key), after.resolved.entries.get(key)));
   const inPlace = type.kind === 'composite' || type.update !== undefined;
   // A property that has left a nested template's parameters has no schema any more.
-  const forcing = [...changed].filter((key) => !inPlace || own(type.properties, key)?.updatable !== true && own(type.properties, key) !== undefined);
+  const forcing = [...changed].filter(
+    (key) => !inPlace || (own(type.properties, key)?.updatable !== true && own(type.properties, key) !== undefined),
+  );
   const settled = changed.size === 0 && (circumstances.rollback || instance.bornIn === circumstances.operationId);
   const assessment = settled ? {} : assess(instance, target, after, changed);
   const known = [...changed].filter(isKnown);
@@ -87,7 +103,14 @@ async function compare(instance: Instance, target: Target, circumstances: Circum
     return { ...base, action: 'replace', forcing, assessment, cause: assessment.replace, certain };
   }
   if (instance.phase === 'creating' && changed.size > 0 && (instance.status === 'FAILED' || !mayExist(instance))) {
-    return { ...base, action: 'replace', forcing, assessment: {}, cause: 'it was never finished', certain: known.length > 0 };
+    return {
+      ...base,
+      action: 'replace',
+      forcing,
+      assessment: {},
+      cause: 'it was never finished',
+      certain: known.length > 0,
+    };
   }
   const sameMetadata = sameValue(instance.metadata, target.metadata);
   const action = changed.size > 0 || instance.attempts.length > 0 || !sameMetadata ? 'update' : 'keep';
@@ -122,7 +145,10 @@ export async function decide(
 }
 
 /** Why the change is not allowed, if it is not. */
-export function refusalOf({ action, assessment, instance }: Comparison, resource: ResourceDefinition): string | undefined {
+export function refusalOf(
+  { action, assessment, instance }: Comparison,
+  resource: ResourceDefinition,
+): string | undefined {
   if (assessment.refuse) return assessment.refuse;
   const restricted = action !== 'keep' && mayExist(instance) && resource.restrictedActions.includes(action);
   return restricted ? `ResourceActionRestricted: ${action} is restricted for resource.` : undefined;

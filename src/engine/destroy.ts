@@ -17,7 +17,11 @@ export function storedGraph(instances: readonly Instance[]): Graph<Instance> {
 }
 
 /** Visits each instance after all that depended on it. One failure does not keep the others from being tried. */
-export async function inReverse(run: Run, instances: readonly Instance[], visit: (instance: Instance) => Promise<void>): Promise<void> {
+export async function inReverse(
+  run: Run,
+  instances: readonly Instance[],
+  visit: (instance: Instance) => Promise<void>,
+): Promise<void> {
   if (instances.length > 0) throwFirst(await walk(reversed(storedGraph(instances)), run.pacer, visit));
 }
 
@@ -99,7 +103,8 @@ export async function destroy(run: Run, instance: Instance, forget = false): Pro
 /** An instance that failed before it had anything may be of a type that is not even known. */
 async function deleteUnlessComposite(step: Step): Promise<void> {
   const { run, instance } = step;
-  const empty = instance.physicalId === undefined && instance.sentAt === undefined && run.tree.partsOf(instance).size === 0;
+  const empty =
+    instance.physicalId === undefined && instance.sentAt === undefined && run.tree.partsOf(instance).size === 0;
   if (!empty && run.world.types.of(instance).kind === 'leaf') await deleteLeaf(step);
 }
 
@@ -119,7 +124,8 @@ export function cleanUp(run: Run, node: StackNode): Promise<void> {
     // A composite keeps its old edges until the outgoing resources inside it, which they stood for, are gone.
     for (const instance of involved) {
       const requires = run.finalEdges.get(instance);
-      if (requires && instance.current && requires.length !== instance.requires.length) tree.change(instance, { requires });
+      if (requires && instance.current && requires.length !== instance.requires.length)
+        tree.change(instance, { requires });
     }
   });
 }

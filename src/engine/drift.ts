@@ -59,7 +59,9 @@ export function recordDrift(run: Run, findings: readonly Finding[]): void {
       continue;
     }
     const { given, resolved } = instance.applied;
-    const seen = map([...resolved.entries, ...actual].filter(([key, value]) => (actual.get(key) ?? value).kind !== 'null'));
+    const seen = map(
+      [...resolved.entries, ...actual].filter(([key, value]) => (actual.get(key) ?? value).kind !== 'null'),
+    );
     run.tree.change(instance, { attempts: [...instance.attempts, { given, resolved: seen }] });
   }
 }

@@ -10,6 +10,13 @@ export function keysOf(type: LeafType, { resolved }: Pick<Properties, 'resolved'
   return type.holds?.(forHandlers(type.properties, resolved)) ?? [];
 }
 
+const kindOf = (key: string): string | undefined => key.split(':', 1)[0];
+
+/** Whether holding one key keeps an object of this type from having any of the others. */
+export function excludes({ clashes }: LeafType, held: string, wanted: readonly string[]): boolean {
+  return wanted.some((key) => key === held || (kindOf(key) === kindOf(held) && clashes?.(held, key)));
+}
+
 /** Who holds which exclusive thing, across a tree. */
 export class Holders {
   readonly #tree: Tree;
@@ -27,8 +34,9 @@ export class Holders {
   }
 
   /** The instances that may still hold any of these keys, each with those that it holds. */
-  of(keys: readonly string[]): Map<Instance, string[]> {
+  of(type: LeafType, wanted: readonly string[]): Map<Instance, string[]> {
     const holders = new Map<Instance, string[]>();
+    const keys = type.clashes ? [...this.#index().keys()].filter((held) => excludes(type, held, wanted)) : wanted;
     for (const key of keys) {
       for (const instance of this.#index().get(key) ?? []) {
         const letGo = instance.released?.done && instance.released.keys.includes(key);
@@ -69,6 +77,7 @@ export function fallsWith(dependent: Instance, instance: Instance, types: TypeRe
   if (id === undefined || (types.of(instance) as LeafType).naturalKey) return false;
   const { properties } = types.of(dependent);
   return [...dependent.applied.given.entries].some(
-    ([key, value]) => own(properties, key)?.refersTo && !own(properties, key)?.updatable && toJsonText(value).includes(id),
+    ([key, value]) =>
+      own(properties, key)?.refersTo && !own(properties, key)?.updatable && toJsonText(value).includes(id),
   );
 }

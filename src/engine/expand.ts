@@ -1,36 +1,60 @@
-import type { JsonObject } from '../runtime/json.ts';
+import { isJsonObject, type JsonObject } from '../runtime/json.ts';
 import { type Checked, orThrow } from '../template/diagnostic.ts';
 import type { Limits } from '../template/limits.ts';
 import type { BoundStack, ResourceDefinition } from '../template/model.ts';
-import { toPlain } from '../template/plain.ts';
+import { fromPlain, toPlain } from '../template/plain.ts';
 import { checkProperties } from '../template/properties.ts';
-import { type MapValue, map, type Value } from '../template/value.ts';
-import type { CompositeType, Expansion, Member } from './composite-type.ts';
+import { type MapValue, map, NULL, type Value } from '../template/value.ts';
+import type { CompositeType, ExpandPeer, Expansion, Member } from './composite-type.ts';
 import type { Instance } from './instance.ts';
 import { forHandlers } from './properties.ts';
 import type { ResourceType } from './resource-type.ts';
-import { decodeChild } from './source.ts';
-import type { StackNode } from './tree.ts';
+import { decodeChild, encodeChild } from './source.ts';
+import type { StackNode, Tree } from './tree.ts';
 
-export function checkedPolicy(type: ResourceType, resource: ResourceDefinition, evaluated: Value, limits: Limits): Checked<MapValue> {
+export function checkedPolicy(
+  type: ResourceType,
+  resource: ResourceDefinition,
+  evaluated: Value,
+  limits: Limits,
+): Checked<MapValue> {
   if (!type.updatePolicy) return { value: map(), diagnostics: [] };
-  return checkProperties(type.updatePolicy, evaluated, { typeName: `${resource.type}'s update_policy`, span: resource.span, limits });
+  return checkProperties(type.updatePolicy, evaluated, {
+    typeName: `${resource.type}'s update_policy`,
+    span: resource.span,
+    limits,
+  });
 }
 
-function membersOf(child: StackNode): Member[] {
-  const template = child.definition && decodeChild(child.definition).template;
-  const section = template && 'document' in template ? template.document.entries : undefined;
+/** A group's members are read from its child's template, so an adopted group starts with the one it had. */
+export function adoptedChild({ template }: JsonObject): JsonObject | undefined {
+  if (!isJsonObject(template)) return undefined;
+  const facade = { metadata: NULL, updatePolicy: NULL, deletionPolicy: 'Delete' as const };
+  return encodeChild({ template: { document: fromPlain(template) as MapValue }, facade });
+}
+
+function membersOf(stored: JsonObject, child: StackNode | undefined): Member[] {
+  const { template } = decodeChild(stored);
+  const section = 'document' in template ? template.document.entries : undefined;
   const resources = section?.get('resources') ?? section?.get('Resources');
   if (resources?.kind !== 'map') return [];
   return Array.from(resources.entries, ([name, definition]) => {
-    const instance = child.current(name);
+    const instance = child?.current(name);
     const reference = instance?.reference ? String(toPlain(instance.reference)) : instance?.physicalId;
     const failed = instance?.status === 'FAILED';
     return { name, definition, id: instance?.physicalId, reference, failed, createdAt: instance?.createdAt };
   });
 }
 
+function peerIn(tree: Tree | undefined, reference: string): ExpandPeer | undefined {
+  const found = tree?.byHandle(reference);
+  return (
+    found && { type: found.implementation, properties: found.applied.given, metadata: found.metadata, memo: found.memo }
+  );
+}
+
 export interface ExpandRequest {
+  readonly tree: Tree | undefined;
   readonly type: CompositeType;
   readonly resource: ResourceDefinition;
   readonly parent: BoundStack;
@@ -39,6 +63,9 @@ export interface ExpandRequest {
   /** The composite and its child, where they exist already. */
   readonly instance: Instance | undefined;
   readonly child: StackNode | undefined;
+  /** What the child was last asked to be, encoded. */
+  readonly definition: JsonObject | undefined;
+  readonly memo: JsonObject;
   readonly limits: Limits;
   readonly timeoutMinutes: number | undefined;
   newName(): string;
@@ -46,24 +73,27 @@ export interface ExpandRequest {
 
 /** Asks a composite for its child's definition, the same way for a plan as for an operation. */
 export function expand(request: ExpandRequest): Expansion {
-  const { type, resource, instance, child, limits, timeoutMinutes } = request;
+  const { type, resource, instance, child, definition, memo, limits, timeoutMinutes } = request;
   const policy = orThrow(checkedPolicy(type, resource, request.updatePolicy, limits));
   let members: Member[] | undefined;
-  const before: JsonObject | undefined = child?.definition && instance && forHandlers(type.properties, instance.applied.resolved);
+  const before: JsonObject | undefined =
+    child?.definition && instance && forHandlers(type.properties, instance.applied.resolved);
   return type.expand(
     {
       name: resource.name,
       parent: request.parent.template,
       updatePolicy: forHandlers(type.updatePolicy ?? {}, policy),
       get members() {
-        members ??= child?.definition && membersOf(child);
+        members ??= definition && membersOf(definition, child);
         return members;
       },
       before,
-      memo: instance?.memo ?? {},
+      memo,
       maxResources: limits.resources,
       timeoutSeconds: timeoutMinutes && timeoutMinutes * 60,
       newName: request.newName,
+      creating: instance?.phase !== 'ready',
+      peer: (reference) => peerIn(request.tree, reference),
     },
     forHandlers(type.properties, request.properties),
   );

@@ -1,4 +1,4 @@
-import { CredentialError } from '../openstack/errors.ts';
+import { Bell } from '../runtime/bell.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Changes, Claim, InboxMessage, Store } from '../store/store.ts';
 import type { Blueprint } from './blueprint.ts';
@@ -6,10 +6,9 @@ import { type Command, isNotice, type Message, type Notice, takeNotice } from '.
 import { Journal } from './journal.ts';
 import { Lease } from './lease.ts';
 import type { Lookups } from './names.ts';
-import { beginOperation, failOperation, park, runOperation } from './operation.ts';
+import { beginOperation, failOperation, runOperation } from './operation.ts';
 import { partsOf } from './parts.ts';
 import { Run, type World } from './run.ts';
-import { DEFINITION } from './source.ts';
 import { deadlineFrom, fromStackRecord, type Operation, type StackState } from './stack-state.ts';
 import { Stopped } from './stop.ts';
 import { Tree } from './tree.ts';
@@ -40,13 +39,14 @@ export class Holder {
   #running: { readonly run: Run; readonly done: Promise<void> } | undefined;
   #sweeping: { readonly run: Run; readonly done: Promise<void> } | undefined;
   #sweptAt = 0;
-  #nap: AbortController | undefined;
+  readonly #bell: Bell;
   #roused = false;
   #leaving = false;
   #fault: unknown;
 
   constructor(shop: Workshop, claim: Claim, acquiredAt: number) {
     this.#shop = shop;
+    this.#bell = new Bell(shop.clock);
     this.#lease = new Lease(shop.store, shop.clock, claim, acquiredAt, (error) => this.#giveUp(error));
   }
 
@@ -77,7 +77,7 @@ export class Holder {
   /** Makes it look at its inbox now. */
   rouse(): void {
     this.#roused = true;
-    this.#nap?.abort(null);
+    this.#bell.ring();
   }
 
   /** Stops promptly, and leaves the operation for the next holder. */
@@ -114,9 +114,7 @@ export class Holder {
       if (!this.#running && !this.#sweeping && !this.#roused && messages.length === 0) return;
 
       await this.#lease.keep();
-      if (this.#roused || (!this.#running && !this.#sweeping)) continue;
-      this.#nap = new AbortController();
-      await clock.sleep(INBOX_POLL, this.#nap.signal).catch(() => undefined);
+      if (this.#running || this.#sweeping) await this.#bell.wait(INBOX_POLL);
     }
   }
 
@@ -144,21 +142,18 @@ export class Holder {
 
   async #startOperation(): Promise<void> {
     const { state } = this.#tree.root;
-    if (!state.operation && [...this.#tree.instances.values()].some(({ stale }) => stale)) {
+    if (!state.operation && state.stale) {
       const run = await this.#newRun();
+      this.#tree.changeStack(this.#tree.root, { stale: undefined });
       const deadline = deadlineFrom(this.#shop.clock.now(), state.timeoutMinutes);
-      beginOperation(run, { id: run.world.random.uuid(), verb: 'adjust', deadline });
+      const due = [...this.#tree.instances.values()].some(({ stale }) => stale);
+      if (due) beginOperation(run, { id: run.world.random.uuid(), verb: 'adjust', deadline });
     }
     if (!state.operation || state.parked !== undefined) return;
-    try {
-      const run = await this.#newRun(state.operation);
-      this.#running = this.#inBackground(run, runOperation(run), () => {
-        this.#running = undefined;
-      });
-    } catch (error) {
-      if (!(error instanceof CredentialError)) throw error;
-      park({ tree: this.#tree }, error.message);
-    }
+    const run = await this.#newRun(state.operation);
+    this.#running = this.#inBackground(run, runOperation(run), () => {
+      this.#running = undefined;
+    });
   }
 
   async #startSweep(): Promise<void> {
@@ -180,13 +175,13 @@ export class Holder {
     const { journal } = this.#tree;
     const message = body as unknown as Message;
     if (isNotice(message)) return this.#takeNotice(id, message);
-    const { operation } = this.#tree.root.state;
-    const outdated = message.kind === 'cancel' && message.operationId !== operation?.id;
-    if (!outdated) {
+    const outdated = (): boolean =>
+      message.kind === 'cancel' && message.operationId !== this.#tree.root.state.operation?.id;
+    if (!outdated()) {
       this.#running?.run.scope.stop(new Stopped('superseded', 'another request came'));
       await this.#running?.done;
       if (this.#leaving) return;
-      this.#obey(message, await this.#newRun());
+      if (!outdated()) this.#obey(message, await this.#newRun());
     }
     journal.acknowledge(id);
   }
@@ -208,19 +203,21 @@ export class Holder {
     if (state.deletedAt !== undefined) return;
     tree.changeStack(tree.root, command.settings);
     if (command.kind === 'operate') {
-      const { operation, source } = command;
-      if (source) tree.journal.saveDocument(tree.document(DEFINITION, operation.definitionId as string, source));
       // Scaling that was cut short is taken up again afterwards.
       for (const instance of state.operation?.verb === 'adjust' ? tree.instances.values() : []) {
-        if (instance.status === 'IN_PROGRESS' && tree.childOf(instance)) tree.change(instance, { stale: true });
+        if (instance.status === 'IN_PROGRESS' && tree.childOf(instance)) tree.markStale(instance);
       }
-      beginOperation(run, operation);
+      beginOperation(run, command.operation, command.documents);
     } else if (state.operation && command.kind === 'cancel') {
-      failOperation(run, state.operation, new Stopped('cancelled', `Stack ${state.action} cancelled`), command.rollback);
+      failOperation(
+        run,
+        state.operation,
+        new Stopped('cancelled', `Stack ${state.action} cancelled`),
+        command.rollback,
+      );
     } else if (state.operation && command.kind === 'continue') {
       const deadline = deadlineFrom(this.#shop.clock.now(), state.timeoutMinutes);
-      const approved = state.operation.approved && [...state.operation.approved, ...(command.approved ?? [])];
-      const operation = { ...state.operation, deadline, approved };
+      const operation = { ...state.operation, deadline };
       tree.changeStack(tree.root, { operation, parked: undefined, reason: `Stack ${state.action} started` });
     }
   }

@@ -1,5 +1,6 @@
+import type { Cloud } from '../openstack/cloud.ts';
 import type { JsonObject } from '../runtime/json.ts';
-import type { ObjectContext } from './context.ts';
+import type { Context } from './context.ts';
 
 export interface SoftwareConfig {
   readonly id: string;
@@ -20,14 +21,68 @@ export interface SoftwareConfigs {
   delete(id: string): Promise<void>;
 }
 
+/** One config on its way to one server, and what came of it. */
+export type Deployment = {
+  readonly id: string;
+  readonly serverId: string;
+  readonly configId: string;
+  readonly action: string;
+  readonly status: string;
+  readonly statusReason: string;
+  readonly inputValues: JsonObject;
+  readonly outputValues?: JsonObject;
+  readonly createdAt: number;
+  readonly updatedAt?: number;
+};
+
+/** For a server that polls Swift: the objects that hold its metadata, and that metadata less its deployments. */
+export type Feed = { readonly paths: readonly string[]; readonly metadata: JsonObject };
+
+/** One project's software deployments, which the API also serves. Any stack may deploy to any of its servers. */
+export interface Deployments {
+  get(id: string): Promise<Deployment | undefined>;
+  list(serverId?: string): Promise<Deployment[]>;
+  count(): Promise<number>;
+  put(deployment: Deployment): Promise<void>;
+  delete(id: string): Promise<void>;
+  feed(serverId: string): Promise<Feed | undefined>;
+  setFeed(serverId: string, feed: Feed | undefined): Promise<void>;
+}
+
+/** What a guest proves itself with. They open one instance only, and end with it. */
+export interface GuestKeys {
+  readonly access: string;
+  readonly secret: string;
+  /** For the `X-Auth-Token` header of a signal. */
+  readonly token: string;
+}
+
+/** The Keystone domain that holds guests' own users. */
+export interface StackDomain {
+  /** A session of its administrator. */
+  readonly cloud: Cloud;
+  /** The role that confines a user to its resource. */
+  readonly role: string;
+}
+
 /** How servers and other outside parties reach a resource. */
 export interface Guests {
-  /** Where a POST signals this resource: a signed URL that needs no token (`cfn`), or the one in Heat's API. */
-  signalUrl(ctx: ObjectContext, kind: 'cfn' | 'heat'): Promise<string>;
+  /** Whether this process answers guests. */
+  readonly listening: boolean;
+  readonly stackDomain?: StackDomain;
+  /** Where they reach it; failing that, where they last reached this stack. */
+  origin(): Promise<string | undefined>;
+  keys(ctx: Context): Promise<GuestKeys>;
+  /**
+   * Where this resource is signalled: by a POST (`cfn`) or a PUT (`waitcondition`) to a signed URL that needs no token,
+   * or in Heat's API.
+   */
+  signalUrl(ctx: Context, kind: 'cfn' | 'waitcondition' | 'heat'): Promise<string>;
 }
 
 /** What types need besides the cloud. `stacks` supplies it, bound to the stack's project. */
 export interface Host {
   readonly configs: SoftwareConfigs;
+  readonly deployments: Deployments;
   readonly guests: Guests;
 }

@@ -1,7 +1,8 @@
-import type { Json, JsonObject } from '../runtime/json.ts';
+import type { Json } from '../runtime/json.ts';
 import { StoreError } from '../store/store.ts';
 import type { Hook } from '../template/model.ts';
 import type { Instance } from './instance.ts';
+import type { Enclosure } from './operation.ts';
 import type { Run } from './run.ts';
 import type { Operation, StackState } from './stack-state.ts';
 import { describe, logEvent, setStatus } from './status.ts';
@@ -11,9 +12,13 @@ export type Settings = Partial<Pick<StackState, 'credential' | 'tags' | 'timeout
 
 /** A request that ends or replaces the running operation. */
 export type Command =
-  /** It carries its source, which is stored as the operation begins. */
-  | { readonly kind: 'operate'; readonly operation: Operation; readonly settings: Settings; readonly source?: JsonObject }
-  | { readonly kind: 'continue'; readonly settings: Settings; readonly approved?: readonly string[] }
+  | {
+      readonly kind: 'operate';
+      readonly operation: Operation;
+      readonly settings: Settings;
+      readonly documents: readonly Enclosure[];
+    }
+  | { readonly kind: 'continue'; readonly settings: Settings }
   | { readonly kind: 'cancel'; readonly operationId: string; readonly rollback: boolean; readonly settings: Settings };
 
 /** A request about one resource, dealt with while the operation goes on. */
@@ -30,7 +35,8 @@ async function deliver(run: Run, instance: Instance, { id, payload }: { id: stri
   using step = new Step(run, instance, { unflushed: true });
   try {
     const text = await step.type.signal?.(step.ctx, step.properties(), { id, payload });
-    if (text !== undefined) logEvent(run, instance, describe(run, text, instance), { action: 'SIGNAL', status: 'COMPLETE' });
+    if (text !== undefined)
+      logEvent(run, instance, describe(run, text, instance), { action: 'SIGNAL', status: 'COMPLETE' });
   } catch (error) {
     if (error instanceof StoreError) throw error;
     logEvent(run, instance, describe(run, error, instance), { action: 'SIGNAL', status: 'FAILED' });

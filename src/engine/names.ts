@@ -17,6 +17,11 @@ export class Lookups {
     return this.#types.lookups.has(kind);
   }
 
+  /** For names that are about to mean something else. */
+  forget(names: ReadonlySet<string>): void {
+    for (const key of this.#found.keys()) if (names.has(key.slice(key.indexOf(' ') + 1))) this.#found.delete(key);
+  }
+
   find(cloud: Cloud, kind: string, nameOrId: string): Promise<string> {
     const key = `${kind} ${nameOrId}`;
     const known = this.#found.get(key);
@@ -57,7 +62,10 @@ export function forEachString(
 function withValueAt(root: Value, [step, ...rest]: Path, value: Value): Value {
   if (step === undefined) return value;
   if (root.kind === 'list') {
-    return { ...root, items: root.items.with(step as number, withValueAt(root.items[step as number] as Value, rest, value)) };
+    return {
+      ...root,
+      items: root.items.with(step as number, withValueAt(root.items[step as number] as Value, rest, value)),
+    };
   }
   const { entries } = root as MapValue;
   const inner = withValueAt(entries.get(step as string) as Value, rest, value);
@@ -65,7 +73,11 @@ function withValueAt(root: Value, [step, ...rest]: Path, value: Value): Value {
 }
 
 /** The properties with each name resolved; the same object if nothing had to change. */
-export async function resolveNames(schemas: PropertySchemas, given: MapValue, resolve: NameResolver): Promise<MapValue> {
+export async function resolveNames(
+  schemas: PropertySchemas,
+  given: MapValue,
+  resolve: NameResolver,
+): Promise<MapValue> {
   const found: Promise<readonly [Path, StringValue, Value]>[] = [];
   forEachString(schemas, given, ({ refersTo }, name, path) => {
     if (refersTo) found.push(resolve(refersTo, name, path).then((id) => [path, name, id]));

@@ -1,3 +1,4 @@
+import type { DocumentRecord } from '../store/store.ts';
 import { classify } from './act.ts';
 import { adjust, converge } from './converge.ts';
 import { cleanUp, destroyAll } from './destroy.ts';
@@ -9,7 +10,7 @@ import { DEFINITION } from './source.ts';
 import { deadlineFrom, type Operation, type Verb } from './stack-state.ts';
 import { completeStack, failStack, setStatus, startStack } from './status.ts';
 import { StepFailure, Stopped, throwFirst } from './stop.ts';
-import type { StackNode } from './tree.ts';
+import type { StackNode, Tree } from './tree.ts';
 import { applyVerb, check, resume, suspend } from './verbs.ts';
 
 export const ADOPTION = 'adoption';
@@ -19,9 +20,14 @@ const ROLLED_BACK: readonly Verb[] = ['create', 'update', 'restore', 'adopt'];
 
 const subjectOf = ({ tree }: Run, { stackId }: Operation): StackNode => tree.stacks.get(stackId ?? '') ?? tree.root;
 
+/** What an operation needs besides its record, such as its source. It is stored as the operation begins. */
+export type Enclosure = Pick<DocumentRecord, 'kind' | 'id' | 'body'>;
+
 /** Makes an operation the root's, in place of whatever it was doing. */
-export function beginOperation(run: Run, operation: Operation): void {
+export function beginOperation(run: Run, operation: Operation, documents: readonly Enclosure[] = []): void {
   const { tree } = run;
+  for (const { kind, id, body } of documents)
+    tree.journal.saveDocument(tree.document(kind, id, body, run.world.clock.now()));
   const converging = CONVERGING.includes(operation.verb);
   const definitionId = (converging && operation.definitionId) || tree.root.state.definitionId;
   tree.changeStack(tree.root, { operation, definitionId, parked: undefined, outputs: undefined });
@@ -39,7 +45,13 @@ export function rollbackOf({ tree, world }: Run, failed?: Operation): Operation 
   const { goodDefinitionId, timeoutMinutes } = tree.root.state;
   const deadline = deadlineFrom(world.clock.now(), timeoutMinutes);
   // What was adopted existed before, so undoing the adoption leaves it be.
-  return { id: world.random.uuid(), verb: 'rollback', deadline, definitionId: goodDefinitionId, forget: failed?.verb === 'adopt' };
+  return {
+    id: world.random.uuid(),
+    verb: 'rollback',
+    deadline,
+    definitionId: goodDefinitionId,
+    forget: failed?.verb === 'adopt',
+  };
 }
 
 async function convergeRoot(run: Run, operation: Operation): Promise<void> {
@@ -88,7 +100,7 @@ async function work(run: Run, operation: Operation): Promise<void> {
   switch (operation.verb) {
     case 'delete':
     case 'abandon':
-      await deleteSnapshots(run);
+      if (!node.parent) await deleteSnapshots(run);
       return destroyAll(run, node, operation.forget);
     case 'suspend':
       return applyVerb(run, node, suspend);
@@ -127,7 +139,9 @@ async function succeed(run: Run, operation: Operation): Promise<void> {
     tree.changeStack(root, { goodDefinitionId: operation.definitionId });
   }
   if (operation.verb === 'adopt') tree.journal.removeDocument(ADOPTION, operation.id);
-  if (operation.verb !== 'adjust') completeStack(run, subjectOf(run, operation));
+  const subject = subjectOf(run, operation);
+  if (operation.verb !== 'adjust') completeStack(run, subject);
+  if (subject.parent && subject.state.deletedAt !== undefined) tree.dropChild(subject);
   tree.changeStack(root, { operation: undefined, outputs });
 }
 
@@ -135,7 +149,7 @@ async function succeed(run: Run, operation: Operation): Promise<void> {
 function failLeftovers(run: Run, reason: string): void {
   const { tree } = run;
   for (const instance of tree.instances.values()) {
-    if (instance.gate || instance.stale) tree.change(instance, { gate: undefined, stale: undefined });
+    if (instance.gate) tree.change(instance, { gate: undefined });
     if (instance.status === 'IN_PROGRESS') setStatus(run, instance, instance.action, 'FAILED', reason);
   }
   for (const node of tree.stacks.values()) {
@@ -147,12 +161,12 @@ function failLeftovers(run: Run, reason: string): void {
 export function failOperation(run: Run, operation: Operation, error: unknown, rollback: boolean): void {
   const { tree } = run;
   const subject = subjectOf(run, operation);
-  if (operation.verb !== 'adjust') failStack(run, subject, error instanceof Stopped && error.why === 'timeout' ? new Error('Timed out') : error);
+  if (operation.verb !== 'adjust')
+    failStack(run, subject, error instanceof Stopped && error.why === 'timeout' ? new Error('Timed out') : error);
   failLeftovers(run, error instanceof Stopped ? error.message : 'stopped because another resource failed');
   tree.changeStack(tree.root, { operation: undefined });
   if (!rollback || !ROLLED_BACK.includes(operation.verb)) return;
-  const { failure } = tree.root.state;
-  const { firstEventId } = tree.root.state;
+  const { failure, firstEventId } = tree.root.state;
   beginOperation(run, rollbackOf(run, operation));
   tree.changeStack(tree.root, { failure, firstEventId });
 }
@@ -176,7 +190,7 @@ export async function runOperation(run: Run): Promise<void> {
   } catch (error) {
     const outcome = classify(run, error, { node: tree.root, name: '', action: tree.root.state.action });
     const why = scope.reason?.why;
-    if (why === 'parked') park(run, (scope.reason as Stopped).message);
+    if (why === 'parked') park(tree, (scope.reason as Stopped).message);
     if (why === 'parked' || why === 'leaving' || why === 'superseded') return;
     const cause = error instanceof StepFailure || outcome instanceof Stopped ? outcome : error;
     failOperation(run, operation, cause, tree.root.state.rollbackOnFailure === true);
@@ -189,7 +203,9 @@ export async function runOperation(run: Run): Promise<void> {
 /** Steps that are under way when another fails get this long to end by themselves. They can all be resumed later. */
 const GRACE_AFTER_FAILURE = 10_000;
 
-export function park({ tree }: Pick<Run, 'tree'>, reason: string): void {
-  tree.changeStack(tree.root, { parked: reason, reason: `Parked until there are credentials to carry on with: ${reason}` });
+function park(tree: Tree, reason: string): void {
+  tree.changeStack(tree.root, {
+    parked: reason,
+    reason: `Parked until there are credentials to carry on with: ${reason}`,
+  });
 }
-

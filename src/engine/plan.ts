@@ -29,6 +29,8 @@ export interface PlannedChange {
   readonly differences: readonly Difference[];
   /** Why it is replaced. */
   readonly cause?: string;
+  /** What it replaces or deletes never became ready, so nothing is lost with it. */
+  readonly unfinished?: boolean;
   /** The old object has to go before the new one can be made. */
   readonly deleteFirst?: boolean;
   readonly dataLoss?: string;
@@ -51,8 +53,10 @@ export interface Plan {
 }
 
 /** Whether a change may destroy an object or its data, and so needs approval. */
-export const isDestructive = ({ action, dataLoss, membersUnknown }: PlannedChange): boolean =>
-  action === 'delete' || action === 'replace' || dataLoss !== undefined || (action === 'update' && !!membersUnknown);
+export const isDestructive = ({ action, dataLoss, membersUnknown, unfinished }: PlannedChange): boolean =>
+  action === 'delete' || action === 'replace'
+    ? !unfinished
+    : dataLoss !== undefined || (action === 'update' && !!membersUnknown);
 
 /** A resource whose live object is not as the stack left it. */
 export interface Drift {

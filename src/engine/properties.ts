@@ -5,7 +5,7 @@ import type { ResourceDefinition } from '../template/model.ts';
 import { MASK, toPlain } from '../template/plain.ts';
 import { checkProperties } from '../template/properties.ts';
 import type { PropertySchema, PropertySchemas } from '../template/schema.ts';
-import { type MapValue, map, NULL, type Span, sameValue, type Value } from '../template/value.ts';
+import { type MapValue, map, NULL, type Span, sameValue, string, type Value } from '../template/value.ts';
 import type { Presence, Problem, ResourceType } from './resource-type.ts';
 
 const NO_PROPERTIES = map();
@@ -18,8 +18,23 @@ export function checkedProperties(
   limits: Limits,
 ): Checked<MapValue> {
   if (type.acceptsAnything) return { value: NO_PROPERTIES, diagnostics: [] };
-  const options = { typeName: resource.type, translations: type.translations, span: resource.span, limits };
-  return checkProperties(type.properties, evaluated, options);
+  const nullAsEmpty = resource.implementation.kind === 'template';
+  const options = {
+    typeName: resource.type,
+    translations: type.translations,
+    span: resource.span,
+    limits,
+    nullAsEmpty,
+  };
+  return checkProperties(type.properties, nullAsEmpty ? evaluated : described(type, resource, evaluated), options);
+}
+
+/** As in Heat, a resource's own `description` stands in for the property of that name. */
+function described(type: ResourceType, { description }: ResourceDefinition, evaluated: Value): Value {
+  const given = evaluated.kind === 'null' ? NO_PROPERTIES : evaluated;
+  if (!description || !own(type.properties, 'description')?.updatable || given.kind !== 'map') return evaluated;
+  if (given.entries.has('description')) return given;
+  return { ...given, entries: new Map(given.entries).set('description', string(description)) };
 }
 
 function handlerValue(schema: PropertySchema | undefined, value: Value): unknown {
@@ -61,7 +76,8 @@ function trail(root: Value, path: readonly (string | number)[]): Value[] {
   const met = [root];
   for (const step of path) {
     const at = met.at(-1) as Value;
-    const next = at.kind === 'map' ? at.entries.get(String(step)) : at.kind === 'list' ? at.items[Number(step)] : undefined;
+    const next =
+      at.kind === 'map' ? at.entries.get(String(step)) : at.kind === 'list' ? at.items[Number(step)] : undefined;
     if (!next) break;
     met.push(next);
   }
@@ -74,7 +90,8 @@ function presenceIn(evaluated: Value, checked: MapValue, schemas: PropertySchema
     return met.length > path.length && met.at(-1)?.kind !== 'null';
   };
   // A value that a translation moved here was given too, which shows where the property has no default.
-  const movedHere = (path: (string | number)[]): boolean => schemaAt(schemas, path)?.default === undefined && has(checked, path);
+  const movedHere = (path: (string | number)[]): boolean =>
+    schemaAt(schemas, path)?.default === undefined && has(checked, path);
   return {
     has: (...path) => has(evaluated, path) || movedHere(path),
     known: (...path) => [evaluated, checked].every((root) => trail(root, path).at(-1)?.kind !== 'unknown'),
@@ -95,11 +112,21 @@ export function spanOf(resource: ResourceDefinition, path: readonly (string | nu
 
 export function toDiagnostic(resource: ResourceDefinition, { message, path, severity }: Problem): Diagnostic {
   const code = 'invalid-property';
-  return { severity: severity ?? 'error', code, message: `resources.${resource.name}: ${message}`, span: spanOf(resource, path) };
+  return {
+    severity: severity ?? 'error',
+    code,
+    message: `resources.${resource.name}: ${message}`,
+    span: spanOf(resource, path),
+  };
 }
 
 /** What the type's own rules say of its properties. */
-export function brokenRules(type: ResourceType, resource: ResourceDefinition, evaluated: Value, given: MapValue): Diagnostic[] {
+export function brokenRules(
+  type: ResourceType,
+  resource: ResourceDefinition,
+  evaluated: Value,
+  given: MapValue,
+): Diagnostic[] {
   if (!type.validate || evaluated.kind === 'unknown') return [];
   const problems = type.validate(forHandlers(type.properties, given), presenceIn(evaluated, given, type.properties));
   return problems.map((problem) => toDiagnostic(resource, problem));

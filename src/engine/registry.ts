@@ -6,14 +6,16 @@ import { nestedTemplate } from './template-type.ts';
 /** The resource types, look-ups and quota readers that an engine knows. Later modules override earlier ones. */
 export class TypeRegistry {
   readonly #types = new Map<string, ResourceType>();
+  readonly #parts = new Map<string, ResourceType>([[nestedTemplate.type, nestedTemplate]]);
   readonly lookups = new Map<string, Lookup>();
   readonly quotas = new Map<string, QuotaReader>();
   /** Types that Heat has and we do not, so that they are refused as such and not as misspellings. */
   readonly unsupported: ReadonlySet<string>;
 
   constructor(modules: readonly ResourceModule[], unsupported: Iterable<string> = []) {
-    for (const { types, lookups = {}, quotas = {} } of modules) {
+    for (const { types, parts = [], lookups = {}, quotas = {} } of modules) {
       for (const type of types) this.#types.set(type.type, type);
+      for (const type of parts) this.#parts.set(type.type, type);
       for (const [kind, lookup] of Object.entries(lookups)) this.lookups.set(kind, lookup);
       for (const [prefix, reader] of Object.entries(quotas)) this.quotas.set(prefix, reader);
     }
@@ -34,7 +36,7 @@ export class TypeRegistry {
   }
 
   of({ implementation }: Instance): ResourceType {
-    const type = implementation === nestedTemplate.type ? nestedTemplate : this.#types.get(implementation);
+    const type = this.#parts.get(implementation) ?? this.#types.get(implementation);
     if (!type) throw new ResourceFailure(`the type ${implementation} is not loaded: name its plug-in with --plugin`);
     return type;
   }

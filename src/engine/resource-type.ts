@@ -1,5 +1,6 @@
 import type { Cloud, ServiceName } from '../openstack/cloud.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
+import { toPlain } from '../template/plain.ts';
 import type { PropertySchemas, SupportStatus, Translation } from '../template/schema.ts';
 import type { Value } from '../template/value.ts';
 import type { CompositeType } from './composite-type.ts';
@@ -92,6 +93,10 @@ export class Exact {
   constructor(value: Value) {
     this.value = value;
   }
+
+  toJSON(): Json {
+    return toPlain(this.value) ?? null;
+  }
 }
 
 export interface Change<P> {
@@ -159,7 +164,7 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   otherAttribute?(ctx: ObjectContext, properties: P, name: string): Awaitable<Json | undefined>;
 
   /** Judges a change that the schema allows in place, or no change at all. Pure: `plan` and `up` both go by it. */
-  assess?(change: { before: P; after: Draft<P>; changed: ReadonlySet<keyof P & string> }): Assessment;
+  assess?(change: { before: P; after: Draft<P>; changed: ReadonlySet<keyof P & string>; memo: JsonObject }): Assessment;
   /** What deleting it destroys for good, for the plan's warning. */
   dataLoss?(properties: P): string | undefined;
   /** What it takes from quotas, by keys such as `nova.cores`. */
@@ -170,7 +175,7 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
    * that an outgoing instance holds, that instance is released first; if its type cannot release, it is deleted first.
    */
   holds?(properties: Draft<P>): readonly string[];
-  /** Whether two unequal keys of this type still exclude each other (overlapping CIDRs). Asked only between its own instances. */
+  /** Whether two unequal keys of this type still exclude each other (overlapping CIDRs). Asked of keys with the same prefix. */
   clashes?(held: string, wanted: string): boolean;
   /** Gives these keys up without destroying the object. What `restore` will need goes in the memo. */
   release?(ctx: ObjectContext, properties: P, keys: readonly string[]): Promise<void>;
@@ -235,6 +240,8 @@ export type QuotaReader = (cloud: Cloud) => Promise<Readonly<Record<string, numb
 /** What one folder of `resources`, or a plug-in, contributes. */
 export interface ResourceModule {
   readonly types: readonly ResourceType[];
+  /** Types that exist only as parts of other resources. No template can name them. */
+  readonly parts?: readonly LeafType[];
   /** By kind: these serve `refersTo`, `ctx.lookup` and custom constraints. */
   readonly lookups?: Readonly<Record<string, Lookup>>;
   /** By the prefix of their keys: `nova`. */

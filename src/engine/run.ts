@@ -9,6 +9,7 @@ import { secretTexts } from '../template/plain.ts';
 import { string, type Value } from '../template/value.ts';
 import { type Binding, type Blueprint, required } from './blueprint.ts';
 import { ResourceFailure } from './context.ts';
+import { Holders } from './exclusives.ts';
 import { Pacer } from './graph.ts';
 import type { Host } from './host.ts';
 import type { Instance } from './instance.ts';
@@ -18,7 +19,6 @@ import { decodeChild } from './source.ts';
 import type { Operation, StackState } from './stack-state.ts';
 import type { StepOptions } from './step.ts';
 import { type StepFailure, Stopped, StopScope } from './stop.ts';
-import { Holders } from './exclusives.ts';
 import type { StackNode, Tree } from './tree.ts';
 import { Turns } from './turns.ts';
 
@@ -31,6 +31,8 @@ export interface World {
   readonly random: Random;
   readonly cloud: Cloud;
   readonly host: Host;
+  /** For `Fn::GetAZs`. */
+  availabilityZones(): Promise<readonly string[]>;
 }
 
 export interface RunOptions {
@@ -162,7 +164,8 @@ export class Run {
     if (!node.parent) return required(this.blueprint.bindRoot(identityOf(node.state)));
     const parent = this.binding(node.parent);
     const resource = parent.stack.resources.get(node.state.path.at(-1) as string);
-    if (!resource || !node.definition) throw new ResourceFailure(`${node.state.name} is no longer in its parent's template`);
+    if (!resource || !node.definition)
+      throw new ResourceFailure(`${node.state.name} is no longer in its parent's template`);
     return required(this.blueprint.bindChild(parent, resource, decodeChild(node.definition), identityOf(node.state)));
   }
 }

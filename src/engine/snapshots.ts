@@ -56,7 +56,8 @@ export async function deleteCopies({ types, cloud }: World, document: DocumentRe
 
 export async function deleteSnapshots(run: Run): Promise<void> {
   for (const document of await run.world.store.listDocuments({ kind: SNAPSHOT, rootId: run.tree.root.state.id })) {
-    if (!run.operation?.forget) await new Waiter(run, run.scope).throughOutages(() => deleteCopies(run.world, document));
+    if (!run.operation?.forget)
+      await new Waiter(run, run.scope).throughOutages(() => deleteCopies(run.world, document));
     run.tree.journal.removeDocument(SNAPSHOT, document.id);
   }
 }

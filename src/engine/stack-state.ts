@@ -25,7 +25,7 @@ export interface Operation {
   readonly deadline: number;
   /** The source to converge to. A rollback without one wants no resources. */
   readonly definitionId?: string;
-  /** The nested stack that suspend, resume or check is confined to. */
+  /** The nested stack that delete, suspend, resume or check is confined to. */
   readonly stackId?: string;
   /** Ids of the only instances that may be destroyed, with all below them. Absent: no bound. */
   readonly approved?: readonly string[];
@@ -76,6 +76,8 @@ export interface StackState extends Scope {
   credential?: JsonObject;
   rollbackOnFailure?: boolean;
   operation?: Operation;
+  /** A composite below it may be waiting to be expanded again. */
+  stale?: boolean;
   /** Why the operation cannot go on with the stored credential. */
   parked?: string;
   /** The source last asked for, and the last one that was applied in full. */
@@ -98,7 +100,7 @@ export function toStackRecord(state: StackState): StackRecord {
   return {
     ...{ id, rootId, parentId, name, cloud, region, projectId, userName, tags },
     ...{ action, status, reason, createdAt, updatedAt, deletedAt },
-    unfinished: state.operation !== undefined && state.parked === undefined,
+    unfinished: (state.operation !== undefined || state.stale === true) && state.parked === undefined,
     body: body as unknown as JsonObject,
   };
 }

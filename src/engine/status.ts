@@ -6,10 +6,18 @@ import type { Run } from './run.ts';
 import { StepFailure } from './stop.ts';
 import type { StackNode } from './tree.ts';
 
+/** ISO 8601 in UTC, to the second, as Heat writes times. */
+export const isoTime = (milliseconds: number): string => new Date(milliseconds).toISOString().replace(/\.\d+Z$/, 'Z');
+
 export const STACK_EVENT_TYPE = 'OS::Heat::Stack';
 
 /** Adds an event about a resource, without changing its status. Parts have none of their own. */
-export function logEvent(run: Run, instance: Instance, reason: string, as: { action: string; status: Status } = instance): void {
+export function logEvent(
+  run: Run,
+  instance: Instance,
+  reason: string,
+  as: { action: string; status: Status } = instance,
+): void {
   if (instance.owner) return;
   const { given } = instance.attempts.at(-1) ?? instance.applied;
   run.tree.journal.addEvent({
@@ -27,10 +35,17 @@ export function logEvent(run: Run, instance: Instance, reason: string, as: { act
   });
 }
 
-export function setStatus(run: Run, instance: Instance, action: string, status: Status, reason = 'state changed'): void {
+export function setStatus(
+  run: Run,
+  instance: Instance,
+  action: string,
+  status: Status,
+  reason = 'state changed',
+): void {
   const now = run.world.clock.now();
   const starting = status === 'IN_PROGRESS';
-  if (starting && instance.status === status && instance.action === action && instance.actedIn === run.operationId) return;
+  if (starting && instance.status === status && instance.action === action && instance.actedIn === run.operationId)
+    return;
   const times = starting ? { startedAt: now, finishedAt: undefined } : { finishedAt: now };
   run.tree.change(instance, { action, status, reason, actedIn: run.operationId, waiting: undefined, ...times });
   logEvent(run, instance, reason);
@@ -59,12 +74,18 @@ export function completeStack(run: Run, node: StackNode): void {
   const reason = `Stack ${action} completed successfully`;
   const deletedAt = action === 'DELETE' ? run.world.clock.now() : undefined;
   // After a rollback, the failure that led to it is still what the user wants to know.
-  run.tree.changeStack(node, { status: 'COMPLETE', reason, deletedAt, failure: action === 'ROLLBACK' ? failure : undefined });
+  run.tree.changeStack(node, {
+    status: 'COMPLETE',
+    reason,
+    deletedAt,
+    failure: action === 'ROLLBACK' ? failure : undefined,
+  });
   logStackEvent(run, node, reason);
 }
 
 export function failStack(run: Run, node: StackNode, error: unknown): void {
-  const failure = error instanceof StepFailure ? error.failure : { path: node.state.path, message: describe(run, error) };
+  const failure =
+    error instanceof StepFailure ? error.failure : { path: node.state.path, message: describe(run, error) };
   let reason = failure.message;
   if (error instanceof StepFailure) {
     reason = `${error.timedOut ? 'Timed out' : `Resource ${error.action} failed`}: ${error.describe(node.state.path.length)}`;

@@ -93,7 +93,9 @@ export class Step {
   async #turn<T>(key: string, work: () => Promise<T>): Promise<T> {
     if (this.#turns.has(key)) return work();
     const { turns } = this.run;
-    const end = await (turns.isTaken(key) ? this.waiter.during(`its turn at ${key}`, turns.take(key)) : turns.take(key));
+    const end = await (turns.isTaken(key)
+      ? this.waiter.during(`its turn at ${key}`, turns.take(key))
+      : turns.take(key));
     this.#turns.add(key);
     try {
       this.#scope.throwIfStopped();
@@ -120,13 +122,19 @@ export class Step {
 
   #peer(instance: Instance): Peer {
     const { tree, world } = this.run;
-    const { name, implementation: type, stackId, physicalId: id, action, status } = instance;
+    const { name, implementation: type, stackId, physicalId: id, action, status, finishedAt } = instance;
+    const { operation } = tree.root.state;
+    const emptying = operation?.verb === 'delete' || (operation?.verb === 'rollback' && !operation.definitionId);
     return {
-      ...{ name, type, stackId, id, action, status },
+      ...{ name, type, stackId, id, action, status, finishedAt },
+      outgoing: emptying || tree.isOutgoing(instance),
       properties: forHandlers(world.types.of(instance).properties, instance.applied.resolved),
       memo: this.#memoOf(instance),
-      members: () => (tree.childOf(instance)?.instances() ?? []).filter(({ current }) => current).map((member) => this.#peer(member)),
-      reconverge: () => tree.change(instance, { stale: true }),
+      members: () =>
+        (tree.childOf(instance)?.instances() ?? [])
+          .filter(({ current }) => current)
+          .map((member) => this.#peer(member)),
+      reconverge: () => tree.markStale(instance),
     };
   }
 
@@ -141,7 +149,11 @@ export class Step {
     };
     const peer = (found: Instance | undefined): Peer | undefined => found && this.#peer(found);
     const partIds = (): Map<string, string> =>
-      new Map([...tree.partsOf(instance)].flatMap(([key, { physicalId }]) => (physicalId ? [[key, physicalId] as const] : [])));
+      new Map(
+        [...tree.partsOf(instance)].flatMap(([key, { physicalId }]) =>
+          physicalId ? [[key, physicalId] as const] : [],
+        ),
+      );
     return {
       get id() {
         return instance.physicalId as string;
@@ -167,16 +179,23 @@ export class Step {
       sleepUntil: (what, time) => waiter.sleepUntil(what, time),
       turn: (key, work) => this.#turn(key, work),
       lookup: async (kind, nameOrId) => (isOwnId(run, nameOrId) ? nameOrId : run.lookups.find(cloud(), kind, nameOrId)),
-      peer: (reference) => {
-        const found = tree.withHandle(reference);
-        return peer(found.find(({ current }) => current) ?? found[0]);
-      },
+      peer: (reference) => peer(tree.byHandle(reference)),
       sibling: (sibling) => peer(node.current(sibling)),
-      note: (message) => logEvent(run, instance.owner ? (tree.above(instance) as Instance) : instance, redact(message, run.secrets(instance))),
+      note: (message) =>
+        logEvent(
+          run,
+          instance.owner ? (tree.above(instance) as Instance) : instance,
+          redact(message, run.secrets(instance)),
+        ),
     };
   }
 }
 
 /** An id that this tree got from the cloud needs no looking up. */
 export const isOwnId = ({ tree }: Run, text: string): boolean =>
-  tree.withHandle(text).some(({ physicalId, physicalName, ownership }) => physicalId === text && text !== physicalName && ownership !== 'external');
+  tree
+    .withHandle(text)
+    .some(
+      ({ physicalId, physicalName, ownership }) =>
+        physicalId === text && text !== physicalName && ownership !== 'external',
+    );

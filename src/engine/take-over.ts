@@ -31,7 +31,7 @@ export async function takeOver(step: Step, properties: Properties): Promise<void
   const { run, instance, type } = step;
   if (!type.holds) return;
   const keys = keysOf(type, properties);
-  for (const [holder, held] of run.holders.of(keys)) {
+  for (const [holder, held] of run.holders.of(type, keys)) {
     if (holder === instance || !run.tree.isOutgoing(holder)) continue;
     await step.ctx.turn(`instance:${holder.id}`, async () => {
       if (!run.tree.instances.has(holder.id)) return;

@@ -1,22 +1,33 @@
 import { isJsonObject, type JsonObject } from '../runtime/json.ts';
 import { isError, orThrow, TemplateError } from '../template/diagnostic.ts';
 import type { ResourceDefinition } from '../template/model.ts';
-import { type MapValue, string } from '../template/value.ts';
+import { type MapValue, NULL, string } from '../template/value.ts';
 import { liveResources } from './attributes.ts';
 import { type Blueprint, required } from './blueprint.ts';
 import type { Target } from './decide.ts';
 import { evaluate } from './evaluate.ts';
 import { resolveNames } from './names.ts';
 import { brokenRules, checkedProperties, own } from './properties.ts';
+import type { ResourceType } from './resource-type.ts';
 import type { Run } from './run.ts';
 import { isOwnId } from './step.ts';
 import type { StackNode } from './tree.ts';
 
-export const RESTORING = 'it is restored from a snapshot';
-
 /** The copy that a restore has for a resource, if any. */
 export function copyFor(restoration: JsonObject | undefined, path: readonly string[]): JsonObject | undefined {
   return restoration && (own(restoration, JSON.stringify(path)) as JsonObject | undefined);
+}
+
+/** Why a restore makes the resource anew, if it does. */
+export function renewalOf(
+  type: ResourceType,
+  restoration: JsonObject | undefined,
+  path: readonly string[],
+): string | undefined {
+  return (
+    (type.kind === 'leaf' && type.fromSnapshot && copyFor(restoration, path) && 'it is restored from a snapshot') ||
+    undefined
+  );
 }
 
 /** A resource's entry in abandon data. */
@@ -33,7 +44,7 @@ export function adoptionFor(adoption: JsonObject | undefined, path: readonly str
 export async function targetOf(run: Run, node: StackNode, resource: ResourceDefinition): Promise<Target> {
   const type = required((run.blueprint as Blueprint).typeOf(resource));
   const resources = liveResources(run, node);
-  const evaluated = await evaluate(resources, resource.properties);
+  const evaluated = type.acceptsAnything ? NULL : await evaluate(resources, resource.properties);
   const metadata = await evaluate(resources, resource.metadata);
   const checked = checkedProperties(type, resource, evaluated, run.world.limits);
   // An external resource's properties are never applied, so they need not be complete.
@@ -43,8 +54,10 @@ export async function targetOf(run: Run, node: StackNode, resource: ResourceDefi
 
   const resolve = (properties: MapValue): Promise<MapValue> =>
     resolveNames(type.properties, properties, async (kind, name) =>
-      isOwnId(run, name.value) ? name : { ...name, ...string(await run.lookups.find(run.world.cloud, kind, name.value)) },
+      isOwnId(run, name.value)
+        ? name
+        : { ...name, ...string(await run.lookups.find(run.world.cloud, kind, name.value)) },
     );
-  const restoring = type.kind === 'leaf' && type.fromSnapshot && copyFor(run.restoration, [...node.state.path, resource.name]);
-  return { resource, type, given, metadata, resolve, renew: restoring ? RESTORING : undefined };
+  const renew = renewalOf(type, run.restoration, [...node.state.path, resource.name]);
+  return { resource, type, given, metadata, resolve, renew };
 }

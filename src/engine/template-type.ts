@@ -47,7 +47,14 @@ const PROPERTY_TYPES: Record<ParameterDefinition['type'], PropertySchema['type']
 
 function schemaOf({ type, description, hidden }: ParameterDefinition): PropertySchema {
   const convertible = type === 'json' || type === 'comma_delimited_list';
-  return { type: PROPERTY_TYPES[type], doc: description ?? '', updatable: true, exact: true, convertible, secret: hidden };
+  return {
+    type: PROPERTY_TYPES[type],
+    doc: description ?? '',
+    updatable: true,
+    exact: true,
+    convertible,
+    secret: hidden,
+  };
 }
 
 const textOf = (value: Value): string =>
@@ -78,8 +85,10 @@ export function templateType(template: Template, file: string): CompositeType {
     properties: Object.fromEntries(Array.from(template.parameters, ([name, parameter]) => [name, schemaOf(parameter)])),
     attributes: Object.fromEntries(template.outputNames.map((name) => [name, { doc: '' }])),
     expand(_ctx, properties) {
-      const given = Object.entries(properties as Record<string, Value>);
-      const parameters = given.map(([name, value]) => [name, parameterValue(template.parameters.get(name), value)] as const);
+      const given = Object.entries(properties as unknown as Record<string, Value>);
+      const parameters = given.map(
+        ([name, value]) => [name, parameterValue(template.parameters.get(name), value)] as const,
+      );
       return { child: { template: { file }, parameters: new Map(parameters) } };
     },
   };

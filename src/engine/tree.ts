@@ -112,6 +112,12 @@ export class Tree {
     );
   }
 
+  /** The one among those that is in use, if any is. */
+  byHandle(handle: string): Instance | undefined {
+    const found = this.withHandle(handle);
+    return found.find(({ current }) => current) ?? found[0];
+  }
+
   add(instance: Instance): void {
     this.#index(instance);
     this.journal.saveInstance(instance);
@@ -123,6 +129,12 @@ export class Tree {
     if (this.instances.get(instance.id) !== instance) return;
     if (changes.physicalId !== undefined || changes.reference) this.#indexHandles(instance);
     this.journal.saveInstance(instance);
+  }
+
+  /** Asks for a composite to be expanded again. The root shows it, so that some worker will come and do it. */
+  markStale(instance: Instance): void {
+    this.change(instance, { stale: true });
+    this.changeStack(this.root, { stale: true });
   }
 
   remove(instance: Instance): void {

@@ -75,7 +75,10 @@ export const check: StackVerb = {
   },
 };
 
-export function snapshot(tag: string, keep: (path: readonly string[], type: string, copy: JsonObject) => void): StackVerb {
+export function snapshot(
+  tag: string,
+  keep: (path: readonly string[], type: string, copy: JsonObject) => void,
+): StackVerb {
   return {
     action: 'SNAPSHOT',
     order: unordered,

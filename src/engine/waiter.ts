@@ -32,7 +32,11 @@ export class Waiter {
     this.#shown = shown;
   }
 
-  async until<T>(what: string, probe: () => Promise<T | Pending | false | undefined>, options?: WaitOptions): Promise<T> {
+  async until<T>(
+    what: string,
+    probe: () => Promise<T | Pending | false | undefined>,
+    options?: WaitOptions,
+  ): Promise<T> {
     const since = this.#now();
     this.current = { what, attempts: 0, since };
     for (let attempts = 1; ; attempts++) {

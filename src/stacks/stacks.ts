@@ -13,6 +13,7 @@ import type {
   SnapshotView,
   StackDetail,
   StackView,
+  TemplateFacts,
   WhyView,
 } from './views.ts';
 
@@ -42,17 +43,18 @@ export interface ChangeOptions {
   readonly quotas?: boolean;
   /** As in Heat, let a change that is not allowed fail its resource, instead of refusing the request. */
   readonly failLate?: boolean;
+  /** Told of each resource type that the stack would use; it throws to forbid one. */
+  readonly admit?: (type: string) => void;
   /** What `export` or Heat's abandon gave: the new stack takes these objects over instead of creating them. */
   readonly adopt?: JsonObject;
 }
 
 /** A checked change. Nothing has been written yet. */
-export interface Proposal {
+export interface Proposal extends TemplateFacts {
   /** `continue` carries on an unfinished operation that has the same source. */
   readonly action: 'create' | 'update' | 'delete' | 'continue';
   readonly plan: Plan;
-  /** The root's parameters, typed, hidden ones masked. */
-  readonly parameters: Readonly<Record<string, Exact>>;
+  readonly description: string;
   /**
    * Starts the operation and returns once the stack shows it. It then destroys nothing that the plan did not name,
    * unless `unbounded`, which is for callers who never saw the plan.

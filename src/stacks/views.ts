@@ -1,6 +1,6 @@
 import type { Exact } from '../engine/resource-type.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
-import type { Hook } from '../template/model.ts';
+import type { Hook, ParameterDefinition, Template } from '../template/model.ts';
 import type { Span } from '../template/value.ts';
 
 // What readers are shown, under Heat's field names. Times are ISO 8601 in UTC, to the second; `_ms` ones are epoch
@@ -46,9 +46,14 @@ export interface OutputView {
   readonly output_error?: string;
 }
 
-export interface StackDetail extends StackView {
+export interface TemplateFacts {
   /** Typed as declared, hidden ones masked, without the pseudo parameters. */
   readonly parameters: Readonly<Record<string, Exact>>;
+  readonly parameter_types: Readonly<Record<string, ParameterDefinition['type']>>;
+  readonly template_format: Template['format'];
+}
+
+export interface StackDetail extends StackView, TemplateFacts {
   /** Absent if not asked for, and once deletion has begun. */
   readonly outputs?: readonly OutputView[];
 }

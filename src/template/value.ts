@@ -44,6 +44,8 @@ export interface MapValue extends Marks {
 /** Stands for a value that exists only once something has been created, or a parameter has been given. */
 export interface UnknownValue extends Marks {
   readonly kind: 'unknown';
+  /** It is the id of an object that is yet to be made, so it differs from every value there has been. */
+  readonly fresh?: true;
 }
 
 /** A template value: unlike plain JavaScript it keeps key order, integer versus float, position and marks. */

@@ -1,0 +1,119 @@
+import { isJsonObject } from '../../runtime/json.ts';
+import { TemplateError } from '../../template/diagnostic.ts';
+import { fromPlain, toPlain } from '../../template/plain.ts';
+import { sameValue, UNKNOWN, type Value } from '../../template/value.ts';
+import { referenceOf } from '../attributes.ts';
+import { childView } from '../child-view.ts';
+import type { ChildView, CompositeType, Expansion } from '../composite-type.ts';
+import { ResourceFailure } from '../context.ts';
+import type { Comparison } from '../decide.ts';
+import { adoptedChild, expand } from '../expand.ts';
+import type { Instance } from '../instance.ts';
+import type { PlannedChange } from '../plan.ts';
+import { forHandlers } from '../properties.ts';
+import { identityOf } from '../run.ts';
+import { adoptionFor } from '../target.ts';
+import type { StackNode } from '../tree.ts';
+import type { Foreseen, Subject } from './resource.ts';
+
+function tryExpand(subject: Subject, target: Foreseen, instance?: Instance, child?: StackNode): Expansion | undefined {
+  const { survey, resource, binding, node, path } = subject;
+  const { limits, run, adoption } = survey.options;
+  const entry = adoptionFor(adoption, [...path, resource.name]);
+  let named = 0;
+  try {
+    return expand({
+      ...{ type: target.type as CompositeType, resource, parent: binding.stack, limits, tree: run?.tree },
+      ...{ properties: target.given, updatePolicy: target.updatePolicy, instance, child },
+      definition: child?.definition ?? (entry && adoptedChild(entry)),
+      memo: instance?.memo ?? (isJsonObject(entry?.resource_data) ? entry.resource_data : {}),
+      timeoutMinutes: (node ?? run?.tree.root)?.state.timeoutMinutes,
+      newName: () => `(new ${++named})`,
+    });
+  } catch (error) {
+    if (error instanceof TemplateError) survey.findings.add(error.diagnostics);
+    else if (error instanceof ResourceFailure) {
+      const code = error.message.includes('Maximum resources') ? 'limit-exceeded' : 'invalid-property';
+      const message = `resources.${resource.name}: ${error.message}`;
+      survey.findings.add([{ severity: 'error', code, message, span: resource.span }]);
+    } else throw error;
+    return undefined;
+  }
+}
+
+async function referenceAfter(
+  { type, given }: Foreseen,
+  instance: Instance | undefined,
+  view: ChildView,
+): Promise<Value> {
+  const { reference } = type as CompositeType;
+  if (instance?.phase !== 'ready') return UNKNOWN;
+  if (!reference) return referenceOf(instance);
+  const plain = await reference(view, forHandlers(type.properties, given)).catch((error: unknown) => {
+    if (!(error instanceof ResourceFailure)) throw error;
+  });
+  // A nested template can hand out one of its outputs instead, which keeps its marks while it stays the same.
+  return plain !== undefined && sameValue(fromPlain(plain), referenceOf(instance)) ? referenceOf(instance) : UNKNOWN;
+}
+
+/** A nested stack that stays is updated if anything inside it is. */
+function summedUp(change: PlannedChange, members: readonly PlannedChange[]): PlannedChange {
+  if (change.action !== 'keep' && change.action !== 'update') return change;
+  const acting = [change, ...members].filter(({ action }) => action !== 'keep');
+  if (acting.length === 0) return change;
+  return {
+    ...change,
+    action: 'update',
+    certainty: acting.some(({ certainty }) => certainty === 'will') ? 'will' : 'may',
+  };
+}
+
+/** Returns the composite's own change, completed, and those of its members. */
+export async function previewComposite(
+  subject: Subject,
+  target: Foreseen,
+  comparison: Comparison | undefined,
+  own: PlannedChange,
+): Promise<[PlannedChange, readonly PlannedChange[]]> {
+  const { survey, resource, prospects } = subject;
+  const { blueprint, run, identity: ofRoot } = survey.options;
+  const { type, given: properties, metadata, updatePolicy } = target;
+  const instance = comparison?.action === 'replace' ? undefined : comparison?.instance;
+  const child = instance && run?.tree.childOf(instance);
+  const change = { ...own, nested: true };
+  const opaque = { type, properties, reference: UNKNOWN };
+  prospects.byName.set(resource.name, opaque);
+
+  // A faulty group would report its fault again for each member; a faulty use of a template hides none of that file's.
+  const skipped = survey.overLimit || (target.faulty && resource.implementation.kind !== 'template');
+  const expansion = skipped ? undefined : tryExpand(subject, target, instance, child);
+  if (!expansion) return [change, []];
+  const identity = child ? identityOf(child.state) : { ...ofRoot, id: UNKNOWN, name: UNKNOWN };
+  const facade = { metadata, updatePolicy, deletionPolicy: resource.deletionPolicy };
+  const binding = survey.findings.take(
+    blueprint.bindChild(subject.binding, resource, { ...expansion.child, facade }, identity),
+  );
+  const { path } = change;
+  if (!binding || !survey.admit(binding.stack.resources.size, path.length, resource.typeSpan)) return [change, []];
+
+  const sample = subject.sample || expansion.sample === true;
+  const inner = await subject.previewStack({
+    survey,
+    binding,
+    path,
+    node: expansion.sample ? undefined : child,
+    sample,
+  });
+  if (expansion.sample) {
+    const unsure = change.action === 'keep' && { action: 'update' as const, certainty: 'may' as const };
+    return [{ ...change, ...unsure, membersUnknown: true }, []];
+  }
+  const stack = child?.state ?? { id: '', name: '', projectId: String(toPlain(ofRoot.projectId)) };
+  const view = childView(stack, resource.name, inner.prospects, expansion.memo ?? instance?.memo ?? {});
+  prospects.byName.set(resource.name, {
+    ...opaque,
+    child: view,
+    reference: await referenceAfter(target, instance, view),
+  });
+  return [summedUp(change, inner.changes), inner.changes];
+}

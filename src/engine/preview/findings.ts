@@ -1,0 +1,40 @@
+import { type Checked, type Diagnostic, isError } from '../../template/diagnostic.ts';
+
+const MOST = 500;
+/** The members of a group all fail at the same place, each with its own index in the message. */
+const MOST_IN_ONE_PLACE = 12;
+
+const placeOf = ({ code, span }: Diagnostic): string => `${code} ${span?.file}:${span?.line}:${span?.column}`;
+
+/** The diagnostics of a whole tree of stacks, each once however often its template is used. */
+export class Findings {
+  readonly all: Diagnostic[] = [];
+  readonly #messages = new Map<string, Set<string>>();
+  readonly #counts = { error: 0, warning: 0 };
+
+  get failed(): boolean {
+    return this.#counts.error > 0;
+  }
+
+  add(diagnostics: readonly Diagnostic[]): void {
+    for (const diagnostic of diagnostics) {
+      const told = this.#messages.get(placeOf(diagnostic)) ?? new Set<string>();
+      const gist = diagnostic.severity + diagnostic.message.replace(/^resources\.[^:]*: /, '');
+      const crowded = diagnostic.span && told.size >= MOST_IN_ONE_PLACE;
+      if (told.has(gist) || crowded || this.#counts[diagnostic.severity]++ >= MOST) continue;
+      this.#messages.set(placeOf(diagnostic), told.add(gist));
+      this.all.push(diagnostic);
+    }
+  }
+
+  /** For faults in functions, which binding has mostly met already and worded better. */
+  addUnlessTold(diagnostics: readonly Diagnostic[], severity: Diagnostic['severity']): void {
+    const news = diagnostics.filter((diagnostic) => !this.#messages.has(placeOf(diagnostic)));
+    this.add(news.map((diagnostic) => (isError(diagnostic) ? { ...diagnostic, severity } : diagnostic)));
+  }
+
+  take<T>({ value, diagnostics }: Checked<T>): T {
+    this.add(diagnostics);
+    return value;
+  }
+}

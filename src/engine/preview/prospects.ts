@@ -1,0 +1,123 @@
+import type { Diagnostic } from '../../template/diagnostic.ts';
+import type { BoundStack } from '../../template/model.ts';
+import { fromPlain, toPlain } from '../../template/plain.ts';
+import { selectPath } from '../../template/select-path.ts';
+import { didYouMean } from '../../template/suggest.ts';
+import { type MapValue, markSecret, NULL, type Span, UNKNOWN, type Value } from '../../template/value.ts';
+import { readAttribute } from '../attributes.ts';
+import { allAttributes, lacksAttribute, noSuchAttribute, SHOW } from '../child-view.ts';
+import type { ChildView } from '../composite-type.ts';
+import { type ObjectContext, ResourceFailure } from '../context.ts';
+import type { Resources } from '../evaluate.ts';
+import type { Instance } from '../instance.ts';
+import { forHandlers, own } from '../properties.ts';
+import { Exact, type LeafType, type ResourceType } from '../resource-type.ts';
+import type { Survey } from './survey.ts';
+
+/** What a resource will be once the change is made, as far as that can be told beforehand. */
+export interface Prospect {
+  readonly type: ResourceType;
+  readonly properties: MapValue;
+  readonly reference: Value;
+  /** A leaf that is left as it is, whose attributes can therefore be read now. */
+  readonly untouched?: Instance;
+  readonly child?: ChildView;
+}
+
+class NotKnownYet extends Error {}
+
+function refuse(): never {
+  throw new NotKnownYet();
+}
+
+const NO_CONTEXT = new Proxy({}, { get: refuse }) as ObjectContext;
+
+/** A local type's attribute is known if it follows from the properties alone, as that of a `Value` does. */
+function fromProperties(type: LeafType, properties: MapValue, name: string): Value {
+  try {
+    const from = { ctx: NO_CONTEXT, properties: forHandlers(type.properties, properties), read: refuse };
+    const answer = own(type.attributes, name)?.get(from);
+    if (answer instanceof Promise) answer.catch(() => undefined);
+    return answer instanceof Exact ? answer.value : UNKNOWN;
+  } catch (error) {
+    if (error instanceof NotKnownYet) return UNKNOWN;
+    throw error;
+  }
+}
+
+/** One stack's resources as its functions will see them. */
+export class Prospects implements Resources {
+  readonly byName = new Map<string, Prospect>();
+  /** Outputs are being evaluated, where a fault counts for less. */
+  inOutputs = false;
+  readonly #survey: Survey;
+  readonly #stack: BoundStack;
+
+  constructor(survey: Survey, stack: BoundStack) {
+    this.#survey = survey;
+    this.#stack = stack;
+  }
+
+  bound(): BoundStack {
+    return this.#stack;
+  }
+
+  isFailed(): boolean {
+    return false;
+  }
+
+  availabilityZones(): Value | Promise<Value> {
+    return this.#survey.options.run?.world.availabilityZones().then(fromPlain) ?? UNKNOWN;
+  }
+
+  reference(name: string): Value {
+    return this.byName.get(name)?.reference ?? UNKNOWN;
+  }
+
+  attribute(name: string, path: readonly Value[], span?: Span): Value | Promise<Value> {
+    const prospect = this.byName.get(name);
+    if (!prospect) return UNKNOWN;
+    const { type, properties, untouched, child } = prospect;
+    const declared = Object.keys(type.attributes);
+    if (!path[0]) return allAttributes(declared, (one) => this.attribute(name, one, span));
+    const key = String(toPlain(path[0]));
+    const fault = (message: string, severity: Diagnostic['severity']): Value => {
+      // Without a span it is a group that asks, and the `get_attr` that asked the group is to blame.
+      if (!span) throw new ResourceFailure(message);
+      const help = didYouMean(key, declared);
+      this.#survey.findings.add([{ severity, code: 'unknown-attribute', message, span, help }]);
+      return UNKNOWN;
+    };
+    if (lacksAttribute(type, key)) return fault(noSuchAttribute(name, key), 'error');
+    if (type.acceptsAnything) return NULL;
+    if (type.kind === 'leaf') return untouched ? this.#read(untouched, path) : foresee(type, properties, key, path);
+    if (!child || key === SHOW) return UNKNOWN;
+    return type.attribute(child, path, forHandlers(type.properties, properties)).catch((error: unknown) => {
+      if (!(error instanceof ResourceFailure)) throw error;
+      const message = span ? `${noSuchAttribute(name, key).slice(0, -1)}: ${error.message}` : error.message;
+      return fault(message, this.inOutputs ? this.#survey.severityInOutputs : 'error');
+    });
+  }
+
+  #read(instance: Instance, path: readonly Value[]): Value | Promise<Value> {
+    const { run } = this.#survey.options;
+    // An output's value changes nothing in the plan, so it is not worth a request.
+    const cheap = instance.attributes?.has(String(toPlain(path[0] as Value))) || !this.inOutputs;
+    if (!run || !cheap) return UNKNOWN;
+    const unreadable = (error: unknown): Value => {
+      if (error instanceof ResourceFailure) return UNKNOWN;
+      throw error;
+    };
+    try {
+      const answer = readAttribute(run, instance, path);
+      return answer instanceof Promise ? answer.catch(unreadable) : answer;
+    } catch (error) {
+      return unreadable(error);
+    }
+  }
+}
+
+function foresee(type: LeafType, properties: MapValue, name: string, path: readonly Value[]): Value {
+  const value = type.local ? selectPath(fromProperties(type, properties, name), path.slice(1)) : UNKNOWN;
+  return own(type.attributes, name)?.secret ? markSecret(value) : value;
+}

@@ -1,0 +1,89 @@
+import type { Clock } from '../../runtime/clock.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import type { Diagnostic } from '../../template/diagnostic.ts';
+import type { Limits } from '../../template/limits.ts';
+import type { ResourceDefinition, StackIdentity } from '../../template/model.ts';
+import type { MapValue, Span } from '../../template/value.ts';
+import type { Blueprint } from '../blueprint.ts';
+import { Pacer } from '../graph.ts';
+import type { Instance } from '../instance.ts';
+import type { ResourceType } from '../resource-type.ts';
+import type { Run } from '../run.ts';
+import { Findings } from './findings.ts';
+
+export interface SurveyOptions {
+  readonly blueprint: Blueprint;
+  readonly identity: StackIdentity;
+  readonly limits: Limits;
+  readonly clock: Clock;
+  /** A reader of the stack as it is, and of its cloud. Without one the template is only validated. */
+  readonly run?: Run;
+  readonly rollback?: boolean;
+  /** As in `Run`. */
+  readonly adoption?: JsonObject;
+  readonly restoration?: JsonObject;
+}
+
+/** A resource that is going to be given new properties, for checking against the cloud. */
+export interface Work {
+  readonly resource: ResourceDefinition;
+  readonly type: ResourceType;
+  /** With ids for the names that could be resolved. */
+  readonly properties: MapValue;
+  /** Set if it is updated in place. */
+  readonly instance?: Instance;
+}
+
+/** A name that has to stand for a cloud object, and where to say so if it does not. */
+export interface Mention {
+  readonly kind: string;
+  readonly name: string;
+  readonly secret: boolean;
+  readonly subject: string;
+  readonly span?: Span;
+}
+
+/** What one preview of a tree of stacks gathers on its way. */
+export class Survey {
+  readonly options: SurveyOptions;
+  readonly pacer: Pacer;
+  readonly findings = new Findings();
+  readonly work: Work[] = [];
+  readonly mentions: Mention[] = [];
+  /** The types in use, each with a resource that has it. */
+  readonly types = new Map<ResourceType, ResourceDefinition>();
+  /** Ids of the instances that the plan may destroy. */
+  readonly doomed: string[] = [];
+  /** A limit was passed, and nothing more is expanded. */
+  overLimit = false;
+  #resources = 0;
+
+  constructor(options: SurveyOptions) {
+    this.options = options;
+    this.pacer = new Pacer(options.clock);
+  }
+
+  /** Faults that spoil only an output do not keep a stack from being created. */
+  get severityInOutputs(): Diagnostic['severity'] {
+    return this.options.run ? 'warning' : 'error';
+  }
+
+  /** Counts a stack's resources, and says whether it is within the limits. */
+  admit(resources: number, depth: number, span?: Span): boolean {
+    const { limits } = this.options;
+    this.#resources += resources;
+    if (depth > limits.nestingDepth) {
+      const help = 'does a template include itself? The limit is nestingDepth';
+      this.#refuse(`Recursion depth exceeds ${limits.nestingDepth}.`, span, help);
+    }
+    if (this.#resources > limits.resources) {
+      this.#refuse(`Maximum resources per stack exceeded (${limits.resources}).`, span, 'the limit is resources');
+    }
+    return !this.overLimit;
+  }
+
+  #refuse(message: string, span: Span | undefined, help: string): void {
+    if (!this.overLimit) this.findings.add([{ severity: 'error', code: 'limit-exceeded', message, span, help }]);
+    this.overLimit = true;
+  }
+}

@@ -1,0 +1,160 @@
+import type { Lookups } from '../engine/names.ts';
+import type { TypeRegistry } from '../engine/registry.ts';
+import type { ResourceModule } from '../engine/resource-type.ts';
+import { identityOf, type World } from '../engine/run.ts';
+import type { StackState } from '../engine/stack-state.ts';
+import { UNCERTAIN } from '../engine/tree.ts';
+import type { Cloud } from '../openstack/cloud.ts';
+import { CredentialError } from '../openstack/errors.ts';
+import { availabilityZones } from '../openstack/zones.ts';
+import { type Clock, systemClock } from '../runtime/clock.ts';
+import { isJsonObject, type JsonObject } from '../runtime/json.ts';
+import { type Random, systemRandom } from '../runtime/random.ts';
+import type { Changes, NewEvent, Scope, Store } from '../store/store.ts';
+import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
+import { toPlain } from '../template/plain.ts';
+import { Blueprints } from './blueprints.ts';
+import { loadTypes } from './catalogue.ts';
+import { ProjectConfigs } from './configs.ts';
+import { type CrewShop, ForeignStack } from './crew.ts';
+
+export interface BrazierOptions {
+  readonly store: Store;
+  /** Opens the cloud with a stack's stored credential source. It may throw `CredentialError`. */
+  connect(credential: JsonObject): Promise<Cloud>;
+  /** Told of a credential source that no stack needs any more. */
+  releaseCredential?(credential: JsonObject): Promise<void>;
+  readonly clock?: Clock;
+  readonly random?: Random;
+  readonly limits?: Partial<Limits>;
+  /** Plug-ins. */
+  readonly modules?: readonly ResourceModule[];
+  /** Trouble in work that nobody may be waiting for. The work is tried again later. */
+  onError?(error: unknown, stackId: string | undefined): void;
+  /** Events that have just been committed here, with the `event_sinks` of their stack's environment. */
+  onEvents?(events: readonly NewEvent[], sinks: readonly JsonObject[]): void;
+}
+
+/** Stands in where there are no credentials. What needs no cloud still works, and what does parks its operation. */
+function unusableCloud(error: CredentialError): Cloud {
+  const refuse = (): never => {
+    throw error;
+  };
+  const reject = (): Promise<never> => Promise.reject(error);
+  const cloud: Cloud = {
+    ...{ identity: reject, token: reject, has: reject, networkExtensions: reject, poll: reject },
+    ...{ service: refuse, guarded: () => cloud, inRegion: () => cloud },
+  };
+  return cloud;
+}
+
+export async function scopeOf(cloud: Cloud): Promise<Scope> {
+  const { authUrl, region, projectId } = await cloud.identity();
+  return { cloud: authUrl, region, projectId };
+}
+
+export const sameScope = (a: Scope, b: Scope): boolean =>
+  a.cloud === b.cloud && a.region === b.region && a.projectId === b.projectId;
+
+const MOST_PLANS_KEPT = 1_000;
+
+/** What one process's readers and workers share. */
+export class Shop implements CrewShop {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly limits: Limits;
+  readonly types: TypeRegistry;
+  readonly blueprints: Blueprints;
+  readonly #options: BrazierOptions;
+  readonly #lookups = new Map<string, Lookups>();
+  readonly #sinks = new WeakMap<StackState, readonly JsonObject[]>();
+
+  constructor(options: BrazierOptions) {
+    this.#options = options;
+    this.store = options.store;
+    this.clock = options.clock ?? systemClock;
+    this.random = options.random ?? systemRandom;
+    this.limits = { ...DEFAULT_LIMITS, ...options.limits };
+    this.types = loadTypes(options.modules);
+    this.blueprints = new Blueprints(this.store, this.types, this.limits);
+  }
+
+  world(root: StackState, cloud: Cloud): World {
+    const { store, types, limits, clock, random } = this;
+    const host = { configs: new ProjectConfigs(store, root.projectId) } as unknown as World['host'];
+    let zones: Promise<readonly string[]> | undefined;
+    const forget = (error: unknown): never => {
+      zones = undefined;
+      throw error;
+    };
+    return {
+      store,
+      types,
+      limits,
+      clock,
+      random,
+      cloud,
+      host,
+      availabilityZones: () => (zones ??= availabilityZones(cloud).catch(forget)),
+    };
+  }
+
+  /** The cloud that the stack's stored credential opens. A stack is never run against another than its own. */
+  async cloudOf(root: StackState): Promise<Cloud> {
+    try {
+      const cloud = await this.#options.connect(root.credential ?? {});
+      if (sameScope(await scopeOf(cloud), root)) return cloud;
+    } catch (error) {
+      if (error instanceof CredentialError) return unusableCloud(error);
+      throw error;
+    }
+    throw new ForeignStack(`The stack ${root.name} belongs to another cloud, region or project.`);
+  }
+
+  async worldFor(root: StackState): Promise<World> {
+    await this.noteSinks(root);
+    return this.world(root, await this.cloudOf(root));
+  }
+
+  blueprint(definitionId: string): ReturnType<Blueprints['get']> {
+    return this.blueprints.get(definitionId);
+  }
+
+  /** Lets the operation go by the very ids that its plan was made with. */
+  handOver(operationId: string, lookups: Lookups): void {
+    this.#lookups.set(operationId, lookups);
+    const [oldest] = this.#lookups.keys();
+    if (this.#lookups.size > MOST_PLANS_KEPT) this.#lookups.delete(oldest as string);
+  }
+
+  lookupsFor(operationId: string): Lookups | undefined {
+    const lookups = this.#lookups.get(operationId);
+    this.#lookups.delete(operationId);
+    return lookups;
+  }
+
+  async noteSinks(root: StackState, definitionId: string | undefined = root.definitionId): Promise<void> {
+    const blueprint = this.#options.onEvents && (await this.blueprints.get(definitionId));
+    const sinks = blueprint?.bindRoot(identityOf(root)).value?.environment.eventSinks;
+    if (sinks) this.#sinks.set(root, sinks.map(toPlain).filter(isJsonObject));
+  }
+
+  committed(root: StackState, { events = [] }: Changes): void {
+    if (events.length > 0) this.#options.onEvents?.(events, this.#sinks.get(root) ?? []);
+  }
+
+  async release(credential: JsonObject | undefined, rootId: string): Promise<void> {
+    if (credential) await this.#options.releaseCredential?.(credential).catch((error) => this.failed(error, rootId));
+  }
+
+  /** A deleted stack keeps its credential for as long as there are markers to look for. */
+  async finished({ id, deletedAt, credential }: StackState): Promise<void> {
+    if (deletedAt === undefined || !this.#options.releaseCredential) return;
+    if ((await this.store.countDocuments({ kind: UNCERTAIN, rootId: id })) === 0) await this.release(credential, id);
+  }
+
+  failed(error: unknown, rootId: string | undefined): void {
+    this.#options.onError?.(error, rootId);
+  }
+}

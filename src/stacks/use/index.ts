@@ -1,0 +1,55 @@
+import { describeDrift, findDrift } from '../../engine/drift.ts';
+import type { Stacks } from '../stacks.ts';
+import { environment, exported, source, template } from './definition.ts';
+import { events, wait, watch } from './events.ts';
+import { clearHook, markUnhealthy, signal } from './notices.ts';
+import { abandon, cancel, carryOn, perform } from './operate.ts';
+import { propose, proposeDelete, proposeRestore, proposeRollback } from './propose.ts';
+import { metadata, resource, resources } from './resource-views.ts';
+import type { Session } from './session.ts';
+import { deleteSnapshot, snapshot, snapshots } from './snapshots.ts';
+import { count, list, outputsOf, show, viewWithCause } from './stack-views.ts';
+import { why } from './why.ts';
+
+export function stacksFor(session: Session): Stacks {
+  const bound =
+    <Args extends unknown[], Result>(useCase: (session: Session, ...args: Args) => Result) =>
+    (...args: Args): Result =>
+      useCase(session, ...args);
+  return {
+    propose: bound(propose),
+    proposeDelete: bound(proposeDelete),
+    proposeRollback: bound(proposeRollback),
+    proposeRestore: bound(proposeRestore),
+    continue: async (stack) => carryOn(session, await session.live(stack)),
+    cancel: bound(cancel),
+    perform: bound(perform),
+    abandon: bound(abandon),
+    signal: bound(signal),
+    clearHook: bound(clearHook),
+    markUnhealthy: bound(markUnhealthy),
+    wait: bound(wait),
+    watch: bound(watch),
+    list: bound(list),
+    count: bound(count),
+    get: async (stack) => viewWithCause(session, await session.get(stack)),
+    show: bound(show),
+    outputs: async (stack) => outputsOf(session, await session.get(stack)),
+    resources: bound(resources),
+    resource: bound(resource),
+    metadata: bound(metadata),
+    events: bound(events),
+    why: bound(why),
+    async drift(stack) {
+      const { run, node } = await session.open(await session.live(stack));
+      return (await findDrift(run, node)).map((finding) => describeDrift(run, finding));
+    },
+    source: bound(source),
+    template: bound(template),
+    environment: bound(environment),
+    export: async (stack) => exported(await session.open(await session.live(stack)), true),
+    snapshot: bound(snapshot),
+    snapshots: bound(snapshots),
+    deleteSnapshot: bound(deleteSnapshot),
+  };
+}

@@ -1,0 +1,72 @@
+import { fromInstanceRecord, type Instance } from '../../engine/instance.ts';
+import { forHandlers } from '../../engine/properties.ts';
+import type { StackState } from '../../engine/stack-state.ts';
+import type { Json } from '../../runtime/json.ts';
+import type { InstanceQuery } from '../../store/store.ts';
+import type { Hook } from '../../template/model.ts';
+import { Refusal } from '../errors.ts';
+import { leave, send } from './attend.ts';
+import { inProgress, isBusy } from './operate.ts';
+import { bindingOf, resourceNotFound, type Session } from './session.ts';
+
+// Requests about one resource. They reach whichever worker holds its stack.
+
+async function instancesOf({ store }: Session, { rootId, id }: StackState, query: InstanceQuery): Promise<Instance[]> {
+  const records = await store.listInstances({ ...query, rootId, stackIds: [id] });
+  return records.map(fromInstanceRecord).filter(({ owner }) => !owner);
+}
+
+const inUse = (instances: readonly Instance[]): Instance | undefined =>
+  instances.find(({ current }) => current) ?? instances.at(-1);
+
+async function notStarted(session: Session, state: StackState, resource: string): Promise<Refusal> {
+  const defined = bindingOf(await session.openTemplate(state))?.stack.resources.has(resource);
+  return defined
+    ? new Refusal('not-found', `The Resource (${resource}) is not available.`)
+    : resourceNotFound(resource, state);
+}
+
+export async function signal(session: Session, stack: string, resource: string, payload: Json): Promise<void> {
+  const state = await session.live(stack);
+  const instance = inUse(await instancesOf(session, state, { name: resource }));
+  if (!instance) throw await notStarted(session, state, resource);
+  const type = session.shop.types.find(instance.implementation);
+  if (type?.acceptsAnything) return;
+  if (type?.kind !== 'leaf' || !type.signal)
+    throw new Refusal('not-supported', 'signal is not supported for resource.');
+  const refusal = type.refuseSignal?.(payload, forHandlers(type.properties, instance.applied.resolved));
+  if (refusal) throw new Refusal('invalid', refusal);
+  await leave(session, state.rootId, {
+    kind: 'signal',
+    instanceId: instance.id,
+    id: session.shop.random.uuid(),
+    payload,
+  });
+}
+
+export async function clearHook(session: Session, stack: string, resource: string, hook: Hook): Promise<void> {
+  const state = await session.live(stack);
+  const instances = await instancesOf(session, state, { name: resource });
+  if (instances.length === 0) throw await notStarted(session, state, resource);
+  const paused = instances.find(({ gate }) => gate === hook);
+  if (!paused)
+    throw new Refusal('invalid', `The "${hook}" hook is not defined on ${resource}, or it is not paused there.`);
+  await leave(session, state.rootId, { kind: 'clear-hook', instanceId: paused.id, hook });
+}
+
+export async function markUnhealthy(
+  session: Session,
+  stack: string,
+  resource: string,
+  unhealthy: boolean,
+  reason?: string,
+): Promise<void> {
+  const state = await session.live(stack);
+  const instance =
+    inUse(await instancesOf(session, state, { name: resource })) ??
+    inUse(await instancesOf(session, state, { physicalId: resource }));
+  if (!instance) throw await notStarted(session, state, resource);
+  const root = await session.rootOf(state);
+  if (isBusy(root)) throw inProgress(root);
+  await send(session, state.rootId, { kind: 'mark', instanceId: instance.id, unhealthy, reason });
+}

@@ -1,0 +1,48 @@
+import type { Transport } from '../../src/runtime/transport.ts';
+import { type Store, StoreError } from '../../src/store/store.ts';
+
+const WRITES = new Set(['commit', 'createRoot', 'post', 'putDocument', 'deleteDocument']);
+
+/** `before commit`, `after commit`, or a request that has had its effect: `POST /compute/v2.1/servers`. */
+export type CrashPoint = string;
+
+/** The life of one worker. Once it is killed, nothing that it does reaches the store or the cloud. */
+export class Mortal {
+  dead = false;
+  readonly #diesAt: (point: CrashPoint) => boolean;
+
+  constructor(diesAt: (point: CrashPoint) => boolean) {
+    this.#diesAt = diesAt;
+  }
+
+  #pass(point?: CrashPoint): void {
+    if (!this.dead && point !== undefined) this.dead = this.#diesAt(point);
+    if (this.dead) throw new StoreError('the worker was killed');
+  }
+
+  store(real: Store): Store {
+    return new Proxy(real, {
+      get: (_, name: keyof Store) => {
+        const method = (real[name] as (...args: unknown[]) => unknown)?.bind(real);
+        if (!method || name === 'subscribe') return method;
+        return async (...args: unknown[]) => {
+          this.#pass(WRITES.has(name) ? 'before commit' : undefined);
+          const result = await method(...args);
+          this.#pass(WRITES.has(name) ? 'after commit' : undefined);
+          return result;
+        };
+      },
+    });
+  }
+
+  transport(real: Transport): Transport {
+    return async (request) => {
+      this.#pass();
+      const reply = await real(request);
+      const { pathname } = new URL(request.url);
+      const mutating = !['GET', 'HEAD'].includes(request.method) && !pathname.endsWith('/auth/tokens');
+      this.#pass(mutating ? `${request.method} ${pathname}` : undefined);
+      return reply;
+    };
+  }
+}

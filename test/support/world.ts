@@ -1,0 +1,262 @@
+import { expect, test } from 'vitest';
+import type { Drift, Plan } from '../../src/engine/plan.ts';
+import type { ResourceModule } from '../../src/engine/resource-type.ts';
+import type { Cloud } from '../../src/openstack/cloud.ts';
+import { type CloudConfig, cloudConfigFromEntry, loadCloudConfig } from '../../src/openstack/config.ts';
+import { connect } from '../../src/openstack/connect.ts';
+import { nodeTransport } from '../../src/openstack/http/node-transport.ts';
+import { type Clock, systemClock } from '../../src/runtime/clock.ts';
+import type { Json } from '../../src/runtime/json.ts';
+import { type Random, seededRandom, systemRandom } from '../../src/runtime/random.ts';
+import type { Transport } from '../../src/runtime/transport.ts';
+import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
+import { Sandbox } from '../../src/sandbox/sandbox.ts';
+import { Brazier } from '../../src/stacks/brazier.ts';
+import type { ChangeOptions, Stacks } from '../../src/stacks/stacks.ts';
+import type { StackView } from '../../src/stacks/views.ts';
+import type { Store } from '../../src/store/store.ts';
+import type { Limits } from '../../src/template/limits.ts';
+import type { StackSource } from '../../src/template/model.ts';
+import { fromPlain } from '../../src/template/plain.ts';
+import { type CrashPoint, Mortal } from './process.ts';
+import { openTestStore } from './store.ts';
+
+/** The scenarios are running on the cloud that `OS_CLOUD` names, in real time. */
+export const ON_REAL_CLOUD = process.env.BRAZIER_TEST_CLOUD === 'real';
+
+/** For what needs scripted faults, virtual time or a look inside the sandbox. */
+export const sandboxTest = test.runIf(!ON_REAL_CLOUD);
+
+/** Text, or an object to be written as JSON. */
+type Document = string | object;
+
+export interface UpOptions extends ChangeOptions {
+  readonly parameters?: Readonly<Record<string, Json>>;
+  readonly environment?: Document;
+  readonly files?: Readonly<Record<string, Document>>;
+}
+
+export interface WorldOptions {
+  readonly seed?: number;
+  /** On a real cloud, `admin` is the one that `BRAZIER_TEST_ADMIN_CLOUD` names. */
+  readonly user?: 'demo' | 'admin';
+  readonly modules?: readonly ResourceModule[];
+  readonly limits?: Partial<Limits>;
+  /** Use the sandbox even when the others are on a real cloud. */
+  readonly sandbox?: boolean;
+}
+
+export const hot = (resources: object, rest: object = {}): object => ({
+  heat_template_version: '2021-04-16',
+  resources,
+  ...rest,
+});
+
+const textOf = (document: Document): string =>
+  typeof document === 'string' ? document : JSON.stringify(document, undefined, 1);
+
+export function sourceOf(
+  template: Document,
+  { parameters = {}, environment, files = {} }: UpOptions = {},
+): StackSource {
+  return {
+    template: { name: 'stack.yaml', text: textOf(template) },
+    environments: environment ? [{ name: 'environment.yaml', text: textOf(environment) }] : [],
+    files: new Map(Object.entries(files).map(([name, document]) => [name, textOf(document)])),
+    parameters: new Map(Object.entries(parameters).map(([name, value]) => [name, fromPlain(value)])),
+  };
+}
+
+export interface Worker {
+  readonly brazier: Brazier;
+  readonly stacks: Stacks;
+  readonly life: Mortal;
+}
+
+interface Surroundings {
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly config: CloudConfig;
+  readonly transport: Transport;
+  readonly sandbox?: Sandbox;
+}
+
+/** The real engine and store, on the sandbox in virtual time or on a real cloud. */
+export class World implements AsyncDisposable {
+  readonly clock: Clock;
+  readonly store: Store;
+  /** For acting behind Brazier's back. */
+  readonly cloud: Cloud;
+  /** Every point at which a worker could have been killed so far. */
+  readonly crashPoints: CrashPoint[] = [];
+  readonly #around: Surroundings;
+  readonly #options: WorldOptions;
+  readonly #workers: Worker[] = [];
+  #worker: Worker;
+  #crash: ((point: CrashPoint) => boolean) | undefined;
+
+  constructor(around: Surroundings, store: Store, options: WorldOptions) {
+    this.#around = around;
+    this.#options = options;
+    this.clock = around.clock;
+    this.store = store;
+    this.cloud = connect(around.config, around);
+    this.#worker = this.addWorker();
+  }
+
+  get sandbox(): Sandbox {
+    if (!this.#around.sandbox) throw new Error('this test needs the sandbox: declare it with sandboxTest');
+    return this.#around.sandbox;
+  }
+
+  /** Of the main worker, which is started anew if it has been killed. */
+  get stacks(): Stacks {
+    return this.worker.stacks;
+  }
+
+  get worker(): Worker {
+    if (this.#worker.life.dead) this.#worker = this.addWorker();
+    return this.#worker;
+  }
+
+  /** Another process on the same state. */
+  addWorker(): Worker {
+    const { clock, random, config, transport } = this.#around;
+    const life = new Mortal((point) => {
+      this.crashPoints.push(point);
+      return this.#crash?.(point) ?? false;
+    });
+    const cloud = connect(config, { clock, random, transport: life.transport(transport) });
+    const { modules, limits } = this.#options;
+    const brazier = new Brazier({
+      store: life.store(this.store),
+      connect: async () => cloud,
+      clock,
+      random,
+      modules,
+      limits,
+    });
+    const worker = { brazier, life, stacks: brazier.as({ cloud, credential: async () => ({ kind: 'cloud' }) }) };
+    this.#workers.push(worker);
+    return worker;
+  }
+
+  /** Kills a worker, once: when it has passed this many further points, or at the first that matches. */
+  crashAt(where: number | RegExp): { fired: boolean } {
+    const crash = { fired: false };
+    let passed = 0;
+    this.#crash = (point) => {
+      crash.fired = typeof where === 'number' ? passed++ === where : where.test(point);
+      if (crash.fired) this.#crash = undefined;
+      return crash.fired;
+    };
+    return crash;
+  }
+
+  /** Runs a command as a user would: again, if the process was killed. */
+  async command<T>(run: (stacks: Stacks) => Promise<T>): Promise<T> {
+    for (;;) {
+      const { stacks, life, brazier } = this.worker;
+      const outcome = run(stacks);
+      await outcome.catch(() => undefined);
+      if (!life.dead) return outcome;
+      await brazier.close();
+    }
+  }
+
+  /** Starts a create or an update, and does not wait for it. */
+  async start(name: string, template: Document, options: UpOptions = {}): Promise<StackView> {
+    return (await this.stacks.propose(name, sourceOf(template, options), options)).apply();
+  }
+
+  /** Returns the stack however the operation ended. */
+  tryUp(name: string, template: Document, options: UpOptions = {}): Promise<StackView> {
+    return this.command(async (stacks) => stacks.wait((await this.start(name, template, options)).id));
+  }
+
+  /** Fails the test unless the operation completes. */
+  async up(name: string, template: Document, options: UpOptions = {}): Promise<StackView> {
+    const stack = await this.tryUp(name, template, options);
+    expect(stack.stack_status, stack.stack_status_reason).toMatch(/^(CREATE|UPDATE|ADOPT)_COMPLETE$/);
+    return stack;
+  }
+
+  async tryDown(name: string): Promise<StackView> {
+    const { id } = await this.command((stacks) => stacks.get(name));
+    return this.command(async (stacks) => {
+      if (!(await stacks.get(id)).deletion_time) await (await stacks.proposeDelete(id)).apply();
+      return stacks.wait(id);
+    });
+  }
+
+  async down(name: string): Promise<StackView> {
+    const stack = await this.tryDown(name);
+    expect(stack.stack_status, stack.stack_status_reason).toBe('DELETE_COMPLETE');
+    return stack;
+  }
+
+  async plan(name: string, template: Document, options: UpOptions = {}): Promise<Plan> {
+    return (await this.stacks.propose(name, sourceOf(template, options), { quotas: true, failLate: true, ...options }))
+      .plan;
+  }
+
+  drift(name: string): Promise<Drift[]> {
+    return this.stacks.drift(name);
+  }
+
+  /** Physical ids by path: `server`, `group.0.volume`. */
+  async ids(name: string): Promise<Record<string, string>> {
+    const resources = await this.stacks.resources(name, { nestedDepth: 10 });
+    return Object.fromEntries(
+      resources.map(({ path, physical_resource_id }) => [path.join('.'), physical_resource_id]),
+    );
+  }
+
+  /** Fails the test if an output has an error. */
+  async outputs(name: string): Promise<Record<string, Json>> {
+    const outputs = await this.stacks.outputs(name);
+    expect(outputs.flatMap(({ output_error }) => output_error ?? [])).toEqual([]);
+    return Object.fromEntries(outputs.map(({ output_key, output_value }) => [output_key, output_value.toJSON()]));
+  }
+
+  /** The events of the whole tree, each as `path STATUS`. */
+  async history(name: string): Promise<string[]> {
+    const events = await this.stacks.events(name, { nestedDepth: 10 });
+    return events
+      .filter(({ of_stack }) => !of_stack)
+      .map(({ path, resource_status }) => `${path.join('.')} ${resource_status}`);
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    this.#crash = undefined;
+    // A test that failed halfway must not leave its stacks on a real cloud.
+    for (const { id } of this.#around.sandbox ? [] : await this.stacks.list()) await this.tryDown(id);
+    for (const { brazier } of this.#workers) await brazier.close();
+    await this.store.close();
+    expect(this.#around.sandbox?.bugs ?? []).toEqual([]);
+  }
+}
+
+function surroundings({ seed = 1, user = 'demo', sandbox: forced }: WorldOptions): Surroundings {
+  if (ON_REAL_CLOUD && !forced) {
+    const cloud = user === 'admin' ? process.env.BRAZIER_TEST_ADMIN_CLOUD : process.env.OS_CLOUD;
+    const config = cloud && loadCloudConfig({ cloud, env: process.env });
+    if (!config)
+      throw new Error(`set ${user === 'admin' ? 'BRAZIER_TEST_ADMIN_CLOUD' : 'OS_CLOUD'} to a name in clouds.yaml`);
+    return {
+      clock: systemClock,
+      random: systemRandom,
+      config,
+      transport: nodeTransport(config.tls ?? {}, process.env),
+    };
+  }
+  const clock = new VirtualClock();
+  const sandbox = new Sandbox({ clock, random: seededRandom(seed + 1_000_000) });
+  const config = cloudConfigFromEntry(sandbox.credentials(user));
+  return { clock, random: seededRandom(seed), config, transport: sandbox.transport, sandbox };
+}
+
+export async function createWorld(options: WorldOptions = {}): Promise<World> {
+  const around = surroundings(options);
+  return new World(around, await openTestStore(around.clock), options);
+}
