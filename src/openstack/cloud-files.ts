@@ -79,17 +79,24 @@ function readFirst(stem: string, section: string, where: Whereabouts, variable?:
 }
 
 function parseFile(path: string): { text: string; document: unknown } {
+  let text = '';
   try {
-    const text = decodeText(readFileSync(path), path);
+    text = decodeText(readFileSync(path), path);
     return { text, document: load(text, { schema: TEXT_SCHEMA, json: true }) };
   } catch (error) {
     if (!(error instanceof YAMLException))
       throw new CredentialError(`cannot read ${path}: ${(error as Error).message}`);
-    // The parser's own message quotes the file, and so could show a password.
-    const reason = /alias|tag/.test(error.reason) ? 'a value that starts with * or ! needs quotes' : error.reason;
     const at = error.mark ? `:${error.mark.line + 1}:${error.mark.column + 1}` : '';
-    throw new CredentialError(`${path}${at}: not valid YAML: ${reason}`);
+    throw new CredentialError(`${path}${at}: not valid YAML: ${causeOf(error, text)}`);
   }
+}
+
+/** The parser's own message quotes the file, and so could show a password. */
+function causeOf({ reason }: YAMLException, text: string): string {
+  const pasted = text.split('\n').findIndex((line) => /^\s*([\w-]+:)?\u00a0/.test(line));
+  if (pasted >= 0) return `line ${pasted + 1} has a no-break space, as in text copied from a web page; retype it`;
+  if (text.trimStart().startsWith('```')) return 'remove the ``` lines around it';
+  return /alias|tag/.test(reason) ? 'a value that starts with * or ! needs quotes' : reason;
 }
 
 function entryOf(file: CloudFile, name: string): JsonObject {

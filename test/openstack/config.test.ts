@@ -134,6 +134,8 @@ test.each<[string | Buffer, RegExp, object?]>([
   [`${CLOUDS}    auth_type: v3oidcpassword\n`, /"v3oidcpassword", which is not supported/],
   [`${CLOUDS}    interface: private\n`, /must be public, internal or admin/],
   [`${CLOUDS}    verify: perhaps\n`, /^verify of .* must be true or false/],
+  [CLOUDS.replace(': North', ':\u00a0North'), /not valid YAML: line 3 has a no-break space/],
+  ['```yaml\nclouds: {}\n```', /remove the ``` lines/],
   ['- prod', /must hold a "clouds" map/],
 ])('mistake %# is named with its place', (text, message, env = {}) => {
   expect(() => loadText(text, env)).toThrow(

@@ -198,6 +198,7 @@ test.each([
   [409, { NeutronError: { type: 'PortInUse', message: 'In use', detail: '' } }, 'In use', false],
   [403, { faultcode: 'Client', faultstring: 'Quota has been met', debuginfo: null }, 'Quota has been met', true],
   [400, { error_message: { faultstring: 'No such rule' } }, 'No such rule', false],
+  [400, { type: 'invalid', errors: { errors: [{ message: 'Not an A record' }] } }, 'invalid: Not an A record', false],
   [413, { code: 413, type: 'over_quota' }, 'over_quota', true],
   [400, { code: '400 Bad Request', message: 'Bad format<br /><br />\n', title: 'Bad Request' }, 'Bad format', false],
   [403, '<html><head><title>x</title></head><h1>Denied &amp; logged</h1></html>', 'Denied & logged', false],

@@ -47,12 +47,12 @@ function faultIn(body: unknown): JsonObject | undefined {
   );
   if (fault) return fault;
   const text = wrapped.find((each) => typeof each === 'string');
-  return text === undefined ? undefined : { type: body.type, message: body.type ?? text };
+  return text === undefined ? undefined : { ...body, message: body.type ?? text };
 }
 
 function wordsOf(fault: JsonObject): string {
   const message = String(MESSAGE_KEYS.map((key) => fault[key]).find((each) => typeof each === 'string'));
-  // Designate lists what its schema objects to beside the message.
+  // Designate lists what its schema objects to beside the message, or in its place.
   const listed = isJsonObject(fault.errors) && Array.isArray(fault.errors.errors) ? fault.errors.errors : [];
   const details = listed.map((each) => (isJsonObject(each) ? each.message : undefined)).filter(Boolean);
   return [message.includes('<br') ? withoutMarkup(message) : message.trim(), ...details].join(': ');

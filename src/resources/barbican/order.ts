@@ -49,7 +49,8 @@ export const order = restResource({
   type: 'OS::Barbican::Order',
   doc: 'Has Barbican generate a key, a key pair or a certificate. What it generated is deleted with it.',
   caveat:
-    'Certificate orders need a certificate authority plug-in. Their request was checked against the client library only.',
+    'Certificate orders need a certificate authority plug-in; their request was checked against the client library only. ' +
+    "Under Barbican's older default policy, only a project's administrator may delete an order.",
   properties: {
     type: prop.string({
       required: true,

@@ -79,7 +79,7 @@ function routesOf(noun: Noun, create: (cloud: CloudState, owner: Owner, input: J
 
 const payloadRoute = route('getPayload', 'GET /secrets/:id/payload', (request) => {
   const { payload, shown } = find(request, 'secret');
-  if (payload === undefined) throw notFound('Not Found. Sorry but your secret has no payload.');
+  if (payload === undefined) throw notFound('The secret has no payload.');
   const headers = { 'content-type': String((shown.content_types as JsonObject).default) };
   return { status: 200, body: payload, headers };
 });

@@ -22,7 +22,7 @@ export interface Stored extends Owner {
 
 const table = (noun: Noun): TableOf<Stored> =>
   defineTable<Stored>(`barbican.${noun}`, {
-    missing: () => notFound(`Not Found. Sorry but your ${noun} is in another castle.`),
+    missing: () => notFound(`No such ${noun} was found.`),
   });
 
 export const TABLES: Readonly<Record<Noun, TableOf<Stored>>> = {

@@ -42,7 +42,6 @@ function checked(set: Entry): Entry {
   const records = Array.isArray(set.records) ? set.records.map(String) : [];
   const malformed = records.find((record) => RECORD_FORMS[set.type]?.(record) === false);
   if (malformed !== undefined) throw invalidObject(`'${malformed}' is not a valid ${set.type} record`);
-  if (new Set(records).size < records.length) throw conflict('Duplicate Record', 'duplicate_record');
   return set;
 }
 
