@@ -104,7 +104,7 @@ async function readConfigFile(name: string): Promise<ReadonlyMap<string, Value>>
   const bytes = await readFile(name).catch((error: NodeJS.ErrnoException) => {
     throw new SettingsError(`cannot read the config file ${name} (${error.code})`);
   });
-  const { value, diagnostics } = parseYaml({ name, text: decodeText(bytes) }, DEFAULT_LIMITS);
+  const { value, diagnostics } = parseYaml({ name, text: decodeText(bytes, name) }, DEFAULT_LIMITS);
   const fault = diagnostics.find(isError);
   if (fault) throw new SettingsError(`${name}:${fault.span?.line ?? 1}: ${fault.message}`);
   if (value.kind === 'null') return new Map();

@@ -25,7 +25,11 @@ describe('which addresses are permitted', () => {
   test('the operator can allow a name, an address or a network', () => {
     const wider = new AddressPolicy(['Git.Internal', '10.0.0.5', 'fd00::/8']);
     expect(wider.permits('git.internal', '192.168.0.9')).toBe(true);
-    expect(['10.0.0.5', '10.0.0.6', 'fd12::1'].map((address) => wider.permits('x', address))).toEqual([true, false, true]);
+    expect(['10.0.0.5', '10.0.0.6', 'fd12::1'].map((address) => wider.permits('x', address))).toEqual([
+      true,
+      false,
+      true,
+    ]);
   });
 });
 
@@ -36,7 +40,14 @@ describe('requests to the URLs of tenants', () => {
       seen.push(url);
       reply.writeHead(302, { location: `http://other.test:${web.port}/secret` }).end();
     });
-    for (const host of ['127.0.0.1', '2130706433', '0x7f.1', '[::ffff:127.0.0.1]', 'other.test', 'allowed.test@other.test'])
+    for (const host of [
+      '127.0.0.1',
+      '2130706433',
+      '0x7f.1',
+      '[::ffff:127.0.0.1]',
+      'other.test',
+      'allowed.test@other.test',
+    ])
       await expect(outbound().get(`http://${host}:${web.port}/secret`)).rejects.toThrow('not a public address');
     await expect(outbound().get(`http://allowed.test:${web.port}/start`)).rejects.toThrow('not a public address');
     expect(seen).toEqual(['/start']);

@@ -98,7 +98,10 @@ export interface TestServer extends Server, AsyncDisposable {
   readonly lines: Record<string, unknown>[];
 }
 
-export async function startServer(flags: SettingSources['flags'], options: Partial<ServerOptions>): Promise<TestServer> {
+export async function startServer(
+  flags: SettingSources['flags'],
+  options: Partial<ServerOptions>,
+): Promise<TestServer> {
   const lines: Record<string, unknown>[] = [];
   const env = options.env ?? {};
   const settings = await loadSettings({ env, flags: { state: ':memory:', ...flags } });

@@ -58,7 +58,10 @@ export class ParameterReport {
     if (++this.#stacks > this.#limits.resources) throw limitExceeded('Maximum resources per stack exceeded.');
     const input = { template, environment, files: this.#source, identity: NOBODY, limits: this.#limits };
     const bound = bindStack({ ...input, missingParameters: 'unknown' }).value;
-    const parameters = [...template.parameters].map(([name, each]) => [name, formatParameter(each, environment, bound)]);
+    const parameters = [...template.parameters].map(([name, each]) => [
+      name,
+      formatParameter(each, environment, bound),
+    ]);
     const nested = (levelsBelow > 0 ? [...bound.resources.values()] : []).flatMap((resource) => {
       const report = this.#nested(resource, bound, environment, levelsBelow - 1);
       return report ? [[resource.name, { Type: resource.type, ...report }]] : [];
@@ -82,7 +85,8 @@ export class ParameterReport {
     const member = entriesOf(properties.get('resource_def'));
     const type = member.get('type');
     const inner = childEnvironment(parent, resource, map().entries, undefined);
-    const target = type?.kind === 'string' ? registryOf(inner.registry).resolve(type.value, '0', () => true) : undefined;
+    const target =
+      type?.kind === 'string' ? registryOf(inner.registry).resolve(type.value, '0', () => true) : undefined;
     const report =
       target?.kind === 'template' && this.#file(target.file, '0', entriesOf(member.get('properties')), inner, levels);
     const NestedParameters = report && type ? { 0: { Type: new Exact(type), ...report } } : undefined;
@@ -97,7 +101,10 @@ export class ParameterReport {
     levels: number,
   ): object | undefined {
     if (!this.#templates.has(file))
-      this.#templates.set(file, readTemplate({ name: file, text: this.#source.files.get(file) ?? '' }, this.#limits).value);
+      this.#templates.set(
+        file,
+        readTemplate({ name: file, text: this.#source.files.get(file) ?? '' }, this.#limits).value,
+      );
     const template = this.#templates.get(file);
     return template && this.of(template, childEnvironment(parent, { name }, given, file), levels);
   }

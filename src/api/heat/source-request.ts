@@ -39,7 +39,7 @@ export const TEMPLATE_NAME = 'template';
 
 async function fetchTemplate({ services }: Call, url: string): Promise<string> {
   try {
-    return decodeText(await services.outbound.get(url));
+    return decodeText(await services.outbound.get(url), 'the template');
   } catch (error) {
     if (!(error instanceof OutboundError || error instanceof EncodingError)) throw error;
     throw badRequest(`Could not retrieve template: ${error.message}`);

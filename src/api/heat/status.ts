@@ -14,7 +14,10 @@ export interface StatusFilter {
 /** Heat's `status` filter may carry an action too, which then joins the `action` filter. */
 export function statusFilter(statuses: readonly string[] = [], actions: readonly string[] = []): StatusFilter {
   const halves = statuses.map((status) => splitStatus(status.toUpperCase()));
-  const allActions = [...actions.map((action) => action.toUpperCase()), ...halves.flatMap(({ action }) => action ?? [])];
+  const allActions = [
+    ...actions.map((action) => action.toUpperCase()),
+    ...halves.flatMap(({ action }) => action ?? []),
+  ];
   return {
     actions: allActions.length > 0 ? allActions : undefined,
     statuses: halves.length > 0 ? halves.map(({ status }) => status) : undefined,

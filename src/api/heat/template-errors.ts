@@ -64,7 +64,8 @@ export class Places {
     const file = span && span.file !== this.#source.template.name ? `${span.file}: ` : '';
     if (!span || isBadSection(diagnostic)) return file + message;
     const text = help ? `${message} (${help})` : message;
-    if (code === 'yaml-syntax') return `Error parsing ${span.file} at line ${span.line}, column ${span.column}: ${text}`;
+    if (code === 'yaml-syntax')
+      return `Error parsing ${span.file} at line ${span.line}, column ${span.column}: ${text}`;
     const keys = this.keys(span);
     // The empty fields are Heat's; its tests match them.
     if (isInProperties(keys)) return `${file}Property error: : ${keys.join('.')}: : ${text}`;

@@ -39,13 +39,10 @@ const ENVELOPE_DEPTH = 2;
 /** JSON with its key order and number forms, within the budgets of a template. Undefined if there is no text. */
 export function parseBody(text: string, { valueDepth, valueNodes }: Limits): Value | undefined {
   if (text.trim() === '') return undefined;
-  let nodes = 0;
   const builder: JsonBuilder = {
     maxDepth: valueDepth + ENVELOPE_DEPTH,
-    place(value) {
-      if (++nodes > valueNodes) throw limitExceeded(`The request body has more than ${valueNodes} values.`);
-      return value;
-    },
+    maxValues: valueNodes,
+    place: (value) => value,
     map: (pairs) => map(pairs.map(([key, item]) => [key.kind === 'string' ? key.value : '', item])),
   };
   try {

@@ -11,7 +11,11 @@ export async function personalMode({ settings, random }: Surroundings, options: 
   const served = sandbox && new ServedSandbox(sandbox, secret, settings);
   const caller = { cloud, credential: async () => ({ kind: 'cloud', name }) };
   return {
-    authenticator: personalAuthenticator({ secret, caller, accepts: served && ((token) => served.knows(token, cloud)) }),
+    authenticator: personalAuthenticator({
+      secret,
+      caller,
+      accepts: served && ((token) => served.knows(token, cloud)),
+    }),
     cloud,
     connect: async () => cloud,
     mount: (app) => served?.mount(app),

@@ -1,6 +1,6 @@
 import type { PlannedAction, PlannedChange } from '../../engine/plan.ts';
-import type { ResourceInfo } from '../../stacks/views.ts';
 import { isoTime } from '../../engine/status.ts';
+import type { ResourceInfo } from '../../stacks/views.ts';
 import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../heat/change-request.ts';
 import type { StackAddress } from '../heat/links.ts';
 import { formatStack } from '../heat/stack-format.ts';
@@ -92,7 +92,8 @@ const SECTIONS: Readonly<Record<PlannedAction, string>> = {
 };
 
 /** Heat's clients expect a nested stack that stays to count as updated, whatever happens inside it. */
-const sectionOf = ({ action, nested }: PlannedChange): string => SECTIONS[action === 'keep' && nested ? 'update' : action];
+const sectionOf = ({ action, nested }: PlannedChange): string =>
+  SECTIONS[action === 'keep' && nested ? 'update' : action];
 
 const SECTION_NAMES = [...new Set(Object.values(SECTIONS))];
 

@@ -19,7 +19,11 @@ export async function isAvailable(cloud: Cloud, { service, extensions = [] }: Re
 }
 
 export const unavailable = ({ service, type }: ResourceType): ApiError =>
-  new ApiError(400, 'ResourceTypeUnavailable', `HEAT-E99001 Service ${service} is not available for resource type ${type}`);
+  new ApiError(
+    400,
+    'ResourceTypeUnavailable',
+    `HEAT-E99001 Service ${service} is not available for resource type ${type}`,
+  );
 
 function typeNamed({ services, principal }: Call, name: string): ResourceType {
   enforceType(principal, name);
@@ -47,7 +51,7 @@ export const resourceTypeRoutes: readonly Route[] = [
     query: {
       name: text('A regular expression for the start of the name.', 255),
       support_status: oneOf(['UNKNOWN', 'SUPPORTED', 'DEPRECATED', 'UNSUPPORTED', 'HIDDEN'], 'Only this status.'),
-      version: text("Refused: types do not record the release of Heat that they came with."),
+      version: text('Refused: types do not record the release of Heat that they came with.'),
       with_description: WITH_DESCRIPTION,
     },
     reply: shape({ resource_types: listOf({ anyOf: [TEXT, shape({ resource_type: TEXT, description: TEXT })] }) }),

@@ -1,10 +1,11 @@
 import type { SoftwareConfig } from '../../engine/host.ts';
+import { isoTime } from '../../engine/status.ts';
 import { deploymentInterface, storedInput, UNGROUPED } from '../../resources/heat/configs/stored-config.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { orThrow } from '../../template/diagnostic.ts';
 import { toPlain } from '../../template/plain.ts';
 import { checkProperties } from '../../template/properties.ts';
-import { type MapValue, map, NULL, type Value } from '../../template/value.ts';
+import { type MapValue, map } from '../../template/value.ts';
 import { enforce } from '../auth/policy.ts';
 import { ApiError, badRequest, limitExceeded } from '../http/api-error.ts';
 import { field, flag, mapping, text, withDefault } from '../http/fields.ts';
@@ -66,7 +67,10 @@ export const softwareConfigRoutes: readonly Route[] = [
       const allProjects = global_tenant && principal.caller.allProjects;
       const configs = await services.brazier.configs(principal.projectId).list({ limit, marker, allProjects });
       return {
-        software_configs: configs.map((each) => ({ ...summaryOf(each), project: allProjects ? each.projectId : undefined })),
+        software_configs: configs.map((each) => ({
+          ...summaryOf(each),
+          project: allProjects ? each.projectId : undefined,
+        })),
       };
     },
   }),

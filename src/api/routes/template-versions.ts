@@ -73,7 +73,9 @@ export const templateVersionRoutes: readonly Route[] = [
       );
       if (!found) throw new ApiError(404, 'NotFound', `Template with version ${asked} not found`);
       const names = new Set([...found.functions, ...(query.with_condition_func ? found.conditionFunctions : [])]);
-      return { template_functions: [...names].map((name) => ({ functions: name, description: DESCRIPTIONS.get(name) })) };
+      return {
+        template_functions: [...names].map((name) => ({ functions: name, description: DESCRIPTIONS.get(name) })),
+      };
     },
   }),
 ];

@@ -65,7 +65,11 @@ export const validateRoutes: readonly Route[] = [
       }
 
       const environment = readEnvironment(source, template, limits).value;
-      const report = new ParameterReport(source, limits).of(template, environment, show_nested ? limits.nestingDepth : 0);
+      const report = new ParameterReport(source, limits).of(
+        template,
+        environment,
+        show_nested ? limits.nestingDepth : 0,
+      );
       return { ...report, Environment: new Exact(reportedEnvironment(environment, bound)) };
     },
   }),

@@ -1,0 +1,143 @@
+import type { Json } from '../../runtime/json.ts';
+import type { ResourceInfo } from '../../stacks/views.ts';
+import { toJsonText, toPlain } from '../../template/plain.ts';
+import { HOOKS } from '../../template/registry.ts';
+import type { Value } from '../../template/value.ts';
+import { formatDetail, formatResource, RESOURCE } from '../heat/resource-format.ts';
+import { splitStatus, statusFilter } from '../heat/status.ts';
+import { ApiError } from '../http/api-error.ts';
+import { count, flag, required, text, texts, type ValuesOf, withDefault } from '../http/fields.ts';
+import { type Call, type Route, route } from '../http/route.ts';
+import { ANY, listOf, shape } from '../http/shapes.ts';
+import { anyStack, liveStack, STACK_PATH } from './addressed.ts';
+
+const RESOURCE_PATH = `${STACK_PATH}/resources/:resource_name`;
+
+const LISTING = {
+  nested_depth: withDefault(count('How many levels of nested stacks to include.'), 0),
+  with_detail: flag("Add each resource's description and attributes."),
+  name: texts('Resource names.'),
+  id: texts('The same as `name`.'),
+  type: texts('Parts of type names.'),
+  action: texts('`CREATE`, `UPDATE` and so on.'),
+  status: texts('`COMPLETE`, `FAILED` or `IN_PROGRESS`, with or without an action in front.'),
+  physical_resource_id: texts('Ids of objects.'),
+};
+
+function matcherOf(query: ValuesOf<typeof LISTING>): (resource: ResourceInfo) => boolean {
+  const { actions, statuses } = statusFilter(query.status, query.action);
+  const among = (wanted: readonly string[] | undefined, value = ''): boolean => wanted?.includes(value) ?? true;
+  return ({ resource_name, resource_status, resource_type, physical_resource_id }) => {
+    const { action, status } = splitStatus(resource_status);
+    return (
+      among(query.name ?? query.id, resource_name) &&
+      among(actions, action) &&
+      among(statuses, status) &&
+      among(query.physical_resource_id, physical_resource_id) &&
+      (query.type?.some((part) => resource_type.includes(part)) ?? true)
+    );
+  };
+}
+
+async function detailOf(
+  call: Call,
+  project: string,
+  stack: string,
+  name: string,
+  asked: string[] = [],
+): Promise<object> {
+  const detail = await call.stacks.resource(stack, name, { attributes: ['show', ...asked] });
+  return formatDetail(call.links, project, detail, asked);
+}
+
+async function clearHook({ stacks }: Call, stack: string, name: string, given: Value): Promise<void> {
+  const hook = HOOKS.find((known) => given.kind === 'string' && given.value === known);
+  const refuse = (message: string): ApiError => new ApiError(400, 'InvalidBreakPointHook', message);
+  const { hooks } = await stacks.resource(stack, name, { attributes: false });
+  if (!hook) throw refuse(`Invalid hook type ${toJsonText(given)} for ${name}`);
+  if (!hooks?.includes(hook)) throw refuse(`The "${hook}" hook is not defined on ${name}`);
+  await stacks.clearHook(stack, name, hook);
+}
+
+export const resourceRoutes: readonly Route[] = [
+  route({
+    method: 'GET',
+    path: `${STACK_PATH}/resources`,
+    rule: 'resource:index',
+    summary: "List a stack's resources",
+    query: LISTING,
+    strict: 'Invalid filter parameters',
+    reply: shape({ resources: listOf(RESOURCE) }),
+    async handle(call) {
+      const { query, stacks, links } = call;
+      const { id, project } = await anyStack(call);
+      const found = (await stacks.resources(id, { nestedDepth: query.nested_depth })).filter(matcherOf(query));
+      if (!query.with_detail) return { resources: found.map((each) => formatResource(links, project, each)) };
+      const resources = [];
+      for (const each of found) resources.push(await detailOf(call, project, each.stack_id, each.resource_name));
+      return { resources };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: RESOURCE_PATH,
+    rule: 'resource:show',
+    summary: 'Show a resource',
+    query: { with_attr: texts('Further attributes to read.') },
+    reply: shape({ resource: RESOURCE }),
+    async handle(call) {
+      const { id, project } = await liveStack(call);
+      return { resource: await detailOf(call, project, id, call.params.resource_name, call.query.with_attr) };
+    },
+  }),
+  route({
+    method: 'GET',
+    path: `${RESOURCE_PATH}/metadata`,
+    rule: 'resource:metadata',
+    summary: "Get a resource's metadata",
+    reply: shape({ metadata: ANY }),
+    async handle(call) {
+      const metadata = await call.stacks.metadata((await liveStack(call)).id, call.params.resource_name);
+      return { metadata: metadata.value.kind === 'null' ? {} : metadata };
+    },
+  }),
+  route({
+    method: 'POST',
+    path: `${RESOURCE_PATH}/signal`,
+    rule: 'resource:signal',
+    summary: 'Signal a resource, or with `unset_hook` clear one of its hooks',
+    body: {},
+    async handle(call) {
+      const { payload, params } = call;
+      const { id } = await liveStack(call);
+      const hook = payload?.kind === 'map' ? payload.entries.get('unset_hook') : undefined;
+      if (hook) return clearHook(call, id, params.resource_name, hook);
+      const details: Json = payload ? toPlain(payload) : null;
+      await call.stacks.signal(id, params.resource_name, details);
+    },
+  }),
+  route({
+    method: 'PATCH',
+    path: RESOURCE_PATH,
+    rule: 'resource:mark_unhealthy',
+    summary: 'Mark a resource, by its name or physical id, to be replaced by the next update',
+    body: {
+      mark_unhealthy: required(
+        flag('False takes the mark away.'),
+        'Missing mandatory (mark_unhealthy) key from mark unhealthy request',
+      ),
+      resource_status_reason: text('Why.', 4096),
+    },
+    strict: 'Invalid keys in resource mark unhealthy',
+    async handle(call) {
+      const { mark_unhealthy, resource_status_reason } = call.body;
+      const { id } = await liveStack(call);
+      await call.stacks.markUnhealthy(
+        id,
+        call.params.resource_name,
+        mark_unhealthy,
+        resource_status_reason || undefined,
+      );
+    },
+  }),
+];
