@@ -7,6 +7,7 @@ import fastify, {
   type FastifyReply,
   type FastifyRequest,
   type FastifyServerOptions,
+  LogController,
 } from 'fastify';
 import manifest from '../../package.json' with { type: 'json' };
 import { requireSameSite } from './auth/same-site.ts';
@@ -39,8 +40,7 @@ function answerGarbage(error: Error & { code?: string }, socket: Socket): void {
 function optionsOf({ settings, log, random }: Services): FastifyServerOptions {
   return {
     loggerInstance: log as FastifyBaseLogger,
-    disableRequestLogging: true,
-    requestIdLogLabel: 'request_id',
+    logController: new LogController({ disableRequestLogging: true, requestIdLogLabel: 'request_id' }),
     genReqId: () => `req-${random.uuid()}`,
     trustProxy: settings.trusted_proxies.length > 0 && [...settings.trusted_proxies],
     requestTimeout: REQUEST_MILLISECONDS,

@@ -39,6 +39,7 @@ function textOf(value: Value, name: string): string {
   if (value.kind !== 'string') throw badRequest(`"${name}" must be a string.`);
   // PostgreSQL cannot store or compare it.
   if (value.value.includes('\0')) throw badRequest(`"${name}" must not contain a NUL character.`);
+  if (/\p{Surrogate}/u.test(value.value)) throw badRequest(`"${name}" is not valid Unicode.`);
   return value.value;
 }
 

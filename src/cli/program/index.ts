@@ -8,6 +8,7 @@ import { declareChanges } from './change.ts';
 import { declareOperations } from './operate.ts';
 import { examplesText, type Invocation, Program, repeatable } from './program.ts';
 import { declareReading } from './read.ts';
+import { declareServe } from './serve.ts';
 import { declareTools } from './tools.ts';
 
 const EXAMPLES = [
@@ -53,6 +54,7 @@ export function parseCommandLine(args: readonly string[], io: Io): Invocation {
   declareReading(program);
   declareOperations(program);
   declareAuthoring(program);
+  declareServe(program);
   declareTools(program);
   program.command.helpCommand('help [command]', 'Show the help of a command');
   program.command.parse(args, { from: 'user' });
