@@ -8,7 +8,11 @@ import { parseArgs } from 'node:util';
 const root = resolve(import.meta.dirname, '..');
 const dist = join(root, 'dist');
 const { values: flags } = parseArgs({
-  options: { out: { type: 'string', default: dist }, 'code-only': { type: 'boolean' } },
+  options: {
+    out: { type: 'string', default: dist },
+    'code-only': { type: 'boolean' },
+    'web-only': { type: 'boolean' },
+  },
 });
 const out = resolve(flags.out);
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
@@ -55,16 +59,10 @@ async function bundleCode() {
 }
 
 async function bundleDashboard() {
-  if (!existsSync(join(root, 'web/index.html'))) return [];
   const outdir = join(out, 'web');
-  cpSync(join(root, 'web/index.html'), join(outdir, 'index.html'));
-  return bundle({
-    entryPoints: ['web/main.tsx'],
-    outdir,
-    minify: true,
-    jsx: 'automatic',
-    loader: { '.svg': 'dataurl' },
-  });
+  for (const name of ['index.html', 'icon.svg']) cpSync(join(root, 'web', name), join(outdir, name));
+  const entryPoints = ['web/main.tsx', 'web/styles/index.css'].map((path) => ({ in: path, out: 'main' }));
+  return bundle({ entryPoints, outdir, minify: true });
 }
 
 function writeNotices(inputs) {
@@ -97,9 +95,13 @@ function declareTypes() {
 }
 
 installToolsIfMissing();
-if (out === dist) rmSync(dist, { recursive: true, force: true });
-const inputs = await bundleCode();
-if (!flags['code-only']) {
-  writeNotices([...inputs, ...(await bundleDashboard())]);
-  declareTypes();
+if (flags['web-only']) {
+  await bundleDashboard();
+} else {
+  if (out === dist) rmSync(dist, { recursive: true, force: true });
+  const inputs = await bundleCode();
+  if (!flags['code-only']) {
+    writeNotices([...inputs, ...(await bundleDashboard())]);
+    declareTypes();
+  }
 }

@@ -1,0 +1,72 @@
+import { type Edge, type EdgeProps, Handle, type Node, type NodeProps, Position } from '@xyflow/react';
+import { createContext, memo, type ReactNode, use } from 'react';
+import { count } from '../lib/format.ts';
+import { remarkOn, resourceTone, statusText, TONES, tallyOf } from '../lib/status.ts';
+import { Icon } from '../parts/icon.tsx';
+import { Meter } from '../parts/status.tsx';
+import { ResourceLink } from '../stack/resource-link.tsx';
+import type { Item } from './items.ts';
+import type { Point } from './layout.ts';
+
+export type ItemNode = Node<{ item: Item; isOpen: boolean }, 'item'>;
+export type ArrowEdge = Edge<{ points: readonly Point[]; isLit: boolean }, 'arrow'>;
+
+export const ToggleContext = createContext<(key: string, open: boolean) => void>(() => undefined);
+
+function ItemShape({ data: { item, isOpen } }: NodeProps<ItemNode>): ReactNode {
+  const { key, name, type, resource, inside } = item;
+  const toggle = use(ToggleContext);
+  const tally = tallyOf(inside);
+  const tone = resource ? resourceTone(resource) : (TONES.find((each) => tally[each] > 0) ?? 'idle');
+  const remark = resource && tone !== 'done' && inside.length === 0 ? remarkOn(resource) : '';
+  const label = (
+    <>
+      <Icon name={tone} />
+      <b className="clip">{name}</b>
+      <small className="clip" title={remark || type}>
+        {remark || type.replace(/^OS::/, '')}
+      </small>
+      {resource && <span className="unseen">{statusText(resource.resource_status)}</span>}
+    </>
+  );
+  return (
+    <div className="item" data-tone={tone} data-open={isOpen} data-key={key}>
+      <Handle type="target" position={Position.Left} isConnectable={false} />
+      <Handle type="source" position={Position.Right} isConnectable={false} />
+      <div className="face">
+        {resource ? <ResourceLink path={resource.path}>{label}</ResourceLink> : <span>{label}</span>}
+        {inside.length > 0 && (
+          <button
+            type="button"
+            className="nopan"
+            aria-expanded={isOpen}
+            aria-label={`${isOpen ? 'Close' : 'Open'} ${name}, ${count(inside.length, 'resource')}`}
+            onClick={() => toggle(key, !isOpen)}
+          >
+            {inside.length.toLocaleString('en')}
+            <Icon name={isOpen ? 'minus' : 'plus'} />
+          </button>
+        )}
+      </div>
+      {inside.length > 0 && !isOpen && <Meter tally={tally} />}
+    </div>
+  );
+}
+
+/** Leaves and reaches each point level, and ends in an arrowhead. */
+function curveThrough(points: readonly Point[]): string {
+  const steps = points.map(({ x, y }, at) => {
+    const last = points[at - 1];
+    if (!last) return `M${x} ${y}`;
+    const middle = (last.x + x) / 2;
+    return `C${middle} ${last.y} ${middle} ${y} ${x} ${y}`;
+  });
+  return `${steps.join('')}m-6 -4l6 4l-6 4`;
+}
+
+function ArrowShape({ data }: EdgeProps<ArrowEdge>): ReactNode {
+  return <path className="arrow" data-lit={data?.isLit} d={curveThrough(data?.points ?? [])} />;
+}
+
+export const NODE_TYPES = { item: memo(ItemShape) };
+export const EDGE_TYPES = { arrow: memo(ArrowShape) };

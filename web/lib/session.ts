@@ -1,0 +1,6 @@
+import { createContext, use } from 'react';
+import type { Session } from '../../src/api/dashboard/wire.ts';
+
+export const SessionContext = createContext<Session | undefined>(undefined);
+
+export const useMayChange = (): boolean => use(SessionContext)?.mayChange ?? false;

@@ -1,0 +1,89 @@
+import { type ReactNode, type SyntheticEvent, useState } from 'react';
+import type { SignInOffer } from '../../src/api/dashboard/wire.ts';
+import { RequestError, request } from '../lib/api.ts';
+import { useTitle } from '../lib/route.ts';
+import { setToken, tokenWasRefused } from '../lib/token.ts';
+import { useLoad, useTask } from '../lib/use-load.ts';
+import { Loaded, Problem } from '../parts/states.tsx';
+
+interface Input {
+  readonly name: string;
+  readonly label: string;
+  readonly type?: 'password';
+  readonly autoComplete?: string;
+  readonly defaultValue?: string;
+  readonly required?: false;
+}
+
+const KEYSTONE_METHODS: Readonly<Record<string, readonly Input[]>> = {
+  Password: [
+    { name: 'user', label: 'User', autoComplete: 'username' },
+    { name: 'password', label: 'Password', type: 'password', autoComplete: 'current-password' },
+    { name: 'project', label: 'Project', required: false },
+    { name: 'domain', label: 'Domain', defaultValue: 'Default' },
+  ],
+  'Application credential': [
+    { name: 'credential', label: 'Credential id' },
+    { name: 'secret', label: 'Secret', type: 'password' },
+  ],
+  Token: [{ name: 'token', label: 'Token', type: 'password' }],
+};
+
+const SECRET: readonly Input[] = [{ name: 'token', label: 'Secret', type: 'password' }];
+
+async function signIn(body: Record<string, string>, refusal: string): Promise<void> {
+  const token = body.token?.trim() ?? (await request<{ token: string }>('sign-in', { body })).token;
+  if (!/^[!-~]+$/.test(token)) throw new Error(refusal);
+  await request('session', { token }).catch((error: unknown) => {
+    throw error instanceof RequestError && error.status === 401 ? new Error(refusal) : error;
+  });
+  setToken(token);
+}
+
+function SignInForm({ auth }: SignInOffer): ReactNode {
+  const [method, setMethod] = useState('Password');
+  const task = useTask();
+  const isPersonal = auth === 'personal';
+  const submit = (event: SyntheticEvent<HTMLFormElement>): void => {
+    event.preventDefault();
+    const body = Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>;
+    task.run(() =>
+      signIn(body, isPersonal ? "That is not this server's secret." : 'Keystone does not know this token.'),
+    );
+  };
+  return (
+    <form className="card sign-in" onSubmit={submit}>
+      <h1>Sign in</h1>
+      {isPersonal ? (
+        <p className="muted">
+          Paste the secret that <code>brazier serve</code> printed when it started.
+        </p>
+      ) : (
+        <label>
+          With your OpenStack
+          <select value={method} onChange={({ target }) => setMethod(target.value)}>
+            {Object.keys(KEYSTONE_METHODS).map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </label>
+      )}
+      {(isPersonal ? SECRET : KEYSTONE_METHODS[method])?.map(({ label, ...input }) => (
+        <label key={input.name}>
+          {label}
+          <input required spellCheck={false} {...input} />
+        </label>
+      ))}
+      <Problem error={task.error ?? (tokenWasRefused() ? 'Your sign-in is no longer valid.' : undefined)} />
+      <button type="submit" className="primary" aria-busy={task.busy}>
+        Sign in
+      </button>
+    </form>
+  );
+}
+
+export function SignIn(): ReactNode {
+  useTitle('Sign in');
+  const offer = useLoad('offer', (signal) => request<SignInOffer>('sign-in', { signal }));
+  return <Loaded load={offer}>{({ auth }) => <SignInForm auth={auth} />}</Loaded>;
+}

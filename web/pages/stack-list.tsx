@@ -1,0 +1,92 @@
+import { type ReactNode, useState } from 'react';
+import type { ListFrame, StackView } from '../../src/api/dashboard/wire.ts';
+import { count, dateTime, matches, naturally, pathText } from '../lib/format.ts';
+import { hrefOf, stackRoute, useTitle } from '../lib/route.ts';
+import { useMayChange } from '../lib/session.ts';
+import { statusText, toneOf } from '../lib/status.ts';
+import { patched, useFeed } from '../lib/use-feed.ts';
+import { Icon } from '../parts/icon.tsx';
+import { Empty, Loaded, Stale } from '../parts/states.tsx';
+import { Status } from '../parts/status.tsx';
+import { Search, Table } from '../parts/table.tsx';
+
+type Known = ReadonlyMap<string, StackView>;
+
+const fold = (known: Known | undefined, { stacks }: ListFrame): Known => patched(known, stacks);
+const changedAt = (stack: StackView): string => stack.updated_time ?? stack.creation_time;
+
+function Remark({ stack }: { stack: StackView }): ReactNode {
+  const { failure, parked, stack_status, stack_status_reason, description } = stack;
+  if (parked) return <span data-tone="held">Parked: {parked}</span>;
+  if (toneOf(stack_status) !== 'failed') return description === 'No description' ? '' : description;
+  const cause = failure?.path.length ? `${pathText(failure.path)}: ${failure.message}` : stack_status_reason;
+  return <span data-tone="failed">{cause}</span>;
+}
+
+function row(stack: StackView): ReactNode {
+  return (
+    <tr key={stack.id}>
+      <td>
+        <a href={hrefOf(stackRoute(stack.id))}>{stack.stack_name}</a>
+        {[...new Set(stack.tags)].map((tag) => (
+          <span key={tag} className="tag">
+            {tag}
+          </span>
+        ))}
+      </td>
+      <td>
+        <Status status={stack.stack_status} />
+      </td>
+      <td className="muted clip">
+        <Remark stack={stack} />
+      </td>
+      <td className="muted">{dateTime(changedAt(stack))}</td>
+    </tr>
+  );
+}
+
+function Stacks({ known }: { known: Known }): ReactNode {
+  const [search, setSearch] = useState('');
+  const create = useMayChange() && (
+    <a className="button primary" href={hrefOf({ page: 'editor' })}>
+      <Icon name="plus" /> New stack
+    </a>
+  );
+  if (known.size === 0) {
+    return (
+      <Empty title="No stacks yet">
+        <p>
+          A stack is a set of cloud resources made from one Heat template. Those that are made here, with{' '}
+          <code>brazier up</code> or through the API appear as they start.
+        </p>
+        {create}
+      </Empty>
+    );
+  }
+  const stacks = [...known.values()]
+    .filter((stack) => matches(search, stack.stack_name, statusText(stack.stack_status), ...stack.tags))
+    .sort((a, b) => changedAt(b).localeCompare(changedAt(a)) || naturally(a.stack_name, b.stack_name));
+  return (
+    <div className="narrow">
+      <div className="bar">
+        <h1>Stacks</h1>
+        <span className="muted grow">{count(known.size, 'stack')}</span>
+        <Search label="Filter stacks" value={search} onChange={setSearch} />
+        {create}
+      </div>
+      <Table className="stacks" headings={['Name', 'Status', 'About', 'Changed']} items={stacks} row={row} />
+    </div>
+  );
+}
+
+export function StackList(): ReactNode {
+  useTitle('Stacks');
+  const feed = useFeed('stacks', fold);
+  if (!feed.value) return <Loaded load={feed}>{() => null}</Loaded>;
+  return (
+    <>
+      <Stacks known={feed.value} />
+      <Stale feed={feed} />
+    </>
+  );
+}

@@ -1,0 +1,99 @@
+import { type ReactNode, useState } from 'react';
+import type { Excerpt, Json, Shown } from '../../src/api/dashboard/wire.ts';
+import { valueText } from '../lib/format.ts';
+import { usePage } from './table.tsx';
+
+export const shownOf = (values: Readonly<Record<string, Json | undefined>>): Shown[] =>
+  Object.entries(values).map(([name, value]) => ({ name, text: valueText(value ?? null) }));
+
+function Copy({ name, text }: Shown): ReactNode {
+  const [copied, setCopied] = useState(false);
+  // Browsers offer the clipboard only on loopback and over TLS.
+  if (!isSecureContext) return null;
+  const copy = (): Promise<void> => navigator.clipboard.writeText(text).then(() => setCopied(true));
+  return (
+    <button type="button" className="quiet" aria-label={`Copy ${name}`} onClick={copy} onBlur={() => setCopied(false)}>
+      {copied ? 'Copied' : 'Copy'}
+    </button>
+  );
+}
+
+function Entry({ value, copyable }: { value: Shown; copyable?: boolean }): ReactNode {
+  const { name, text, description, secret, error } = value;
+  const [revealed, setRevealed] = useState(false);
+  return (
+    <div>
+      <dt>
+        {name}
+        {description && <small className="prose">{description}</small>}
+      </dt>
+      <dd>
+        {error ? <p data-tone="failed">{error}</p> : <pre>{secret && !revealed ? '••••••••' : text}</pre>}
+        {secret && (
+          <button type="button" className="quiet" onClick={() => setRevealed(!revealed)}>
+            {revealed ? 'Hide' : 'Reveal'}
+          </button>
+        )}
+        {copyable && !error && <Copy {...value} />}
+      </dd>
+    </div>
+  );
+}
+
+export function Values({ values, copyable }: { values: readonly Shown[]; copyable?: boolean }): ReactNode {
+  const [shown, more] = usePage(values);
+  if (values.length === 0) return <p className="muted">None.</p>;
+  return (
+    <>
+      <dl className="values">
+        {shown.map((value) => (
+          <Entry key={value.name} value={value} copyable={copyable} />
+        ))}
+      </dl>
+      {more}
+    </>
+  );
+}
+
+export function SourceLines({ excerpt: { file, firstLine, lines } }: { excerpt: Excerpt }): ReactNode {
+  return (
+    <figure className="excerpt">
+      <figcaption>
+        {file}:{firstLine}
+      </figcaption>
+      <div>
+        <pre aria-hidden="true">{lines.map((_, at) => firstLine + at).join('\n')}</pre>
+        <pre>{lines.join('\n')}</pre>
+      </div>
+    </figure>
+  );
+}
+
+interface ChangeProps {
+  readonly property: string;
+  readonly before?: Json;
+  readonly after?: Json;
+  readonly note?: string;
+}
+
+const linesOf = (value: Json | undefined): string[] =>
+  value === undefined ? ['(unset)'] : valueText(value).split('\n');
+
+/** The lines of a property that differ, without those that both sides begin and end with. */
+export function PropertyChange({ property, before, after, note }: ChangeProps): ReactNode {
+  const [old, fresh] = [linesOf(before), linesOf(after)];
+  const spare = Math.min(old.length, fresh.length) - 1;
+  let [start, end] = [0, 0];
+  while (start < spare && old[start] === fresh[start]) start++;
+  while (start + end < spare && old.at(-1 - end) === fresh.at(-1 - end)) end++;
+  const differing = (lines: string[]): string => lines.slice(start, lines.length - end).join('\n');
+  return (
+    <div className="difference">
+      <code>{property}</code>
+      <div>
+        <del>{differing(old)}</del> → <ins>{differing(fresh)}</ins>
+        {note && <b data-tone="failed"> {note}</b>}
+      </div>
+    </div>
+  );
+}

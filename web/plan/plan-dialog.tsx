@@ -1,0 +1,87 @@
+import { type ReactNode, type SyntheticEvent, useState } from 'react';
+import type { Diagnostic, Intent, Outcome, StackView } from '../../src/api/dashboard/wire.ts';
+import { request } from '../lib/api.ts';
+import { count } from '../lib/format.ts';
+import { useLoad, useTask } from '../lib/use-load.ts';
+import { Diagnostics } from '../parts/diagnostics.tsx';
+import { Dialog } from '../parts/dialog.tsx';
+import { Loading, Notice, Problem } from '../parts/states.tsx';
+import { PlanView } from './plan-view.tsx';
+
+interface PlanDialogProps {
+  readonly name: string;
+  readonly intent: Intent;
+  /** Takes over the showing of a template's faults. */
+  onFaulty?(diagnostics: readonly Diagnostic[]): void;
+  onStarted(stack: StackView): void;
+  onClose(): void;
+}
+
+const VERBS = { change: 'Update', delete: 'Delete', rollback: 'Roll back', repair: 'Repair' };
+
+/** Shows what an intent will do, and starts it once that is approved. */
+export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanDialogProps): ReactNode {
+  const [revised, setRevised] = useState<Outcome>();
+  const [typed, setTyped] = useState('');
+  const task = useTask();
+  const ask = async (approved?: string, signal?: AbortSignal): Promise<Outcome> => {
+    const outcome = await request<Outcome>('plan', { body: { ...intent, approved }, signal });
+    if (outcome.kind === 'faulty') onFaulty?.(outcome.diagnostics);
+    if (outcome.kind === 'started') onStarted(outcome.stack);
+    return outcome;
+  };
+  const first = useLoad('plan', (signal) => ask(undefined, signal));
+  const outcome = revised ?? first.value;
+  const offer = outcome?.kind === 'planned' ? outcome.offer : undefined;
+  const verb = intent.stack ? VERBS[intent.kind] : 'Create';
+  const isDelete = intent.kind === 'delete';
+  const isDrastic = isDelete || (offer?.destructive ?? 0) > 0;
+
+  const approve = (event: SyntheticEvent): void => {
+    event.preventDefault();
+    task.run(async () => setRevised(await ask(offer?.digest)));
+  };
+  return (
+    <Dialog title={`${verb} ${name}`} onClose={onClose}>
+      {first.busy && <Loading what="Planning" />}
+      {revised?.kind === 'planned' && (
+        <Notice tone="held">
+          Things have changed since the plan was made, so nothing was started. Here is the new plan.
+        </Notice>
+      )}
+      {outcome?.kind === 'faulty' && <Diagnostics diagnostics={outcome.diagnostics} />}
+      {offer && <PlanView offer={offer} />}
+      <Problem error={first.error} retry={first.reload} />
+      <Problem error={task.error} />
+      <form className="bar" onSubmit={approve}>
+        <div className="grow">
+          {offer && isDelete && (
+            <label>
+              Type the stack's name to delete it
+              <input
+                value={typed}
+                autoComplete="off"
+                spellCheck={false}
+                onChange={({ target }) => setTyped(target.value)}
+              />
+            </label>
+          )}
+          {offer && isDrastic && !isDelete && (
+            <span data-tone="failed">This can destroy {count(offer.destructive, 'resource')}.</span>
+          )}
+        </div>
+        <button type="button" onClick={onClose}>
+          Back
+        </button>
+        <button
+          type="submit"
+          className={isDrastic ? 'danger' : 'primary'}
+          disabled={!offer || (isDelete && typed !== name)}
+          aria-busy={task.busy}
+        >
+          {verb} stack
+        </button>
+      </form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,108 @@
+import { type ReactNode, useState } from 'react';
+import type { Offer, PlannedChange } from '../../src/api/dashboard/wire.ts';
+import { count, pathText } from '../lib/format.ts';
+import type { Tone } from '../lib/status.ts';
+import { Diagnostics } from '../parts/diagnostics.tsx';
+import { usePage } from '../parts/table.tsx';
+import { PropertyChange, shownOf, Values } from '../parts/values.tsx';
+
+type Action = Exclude<PlannedChange['action'], 'keep'>;
+type Change = PlannedChange & { readonly action: Action };
+
+/** The most drastic first. */
+const TONES: Readonly<Record<Action, Tone>> = {
+  delete: 'failed',
+  replace: 'failed',
+  forget: 'idle',
+  update: 'held',
+  create: 'done',
+};
+const ACTIONS = Object.keys(TONES) as Action[];
+
+function notesOn(change: Change): [tone: Tone, text: string][] {
+  const { cause, deleteFirst, membersUnknown, dataLoss, downtime, irreversible, refusal, action } = change;
+  const notes: [Tone, string | false | undefined][] = [
+    ['idle', cause && `Because ${cause}`],
+    ['idle', action === 'forget' && 'It leaves the stack and stays in the cloud.'],
+    ['idle', deleteFirst && 'The old one is deleted before the new one is made.'],
+    ['held', membersUnknown && 'Its members depend on a value that is not known yet.'],
+    ['failed', dataLoss && `Data loss: ${dataLoss}`],
+    ['held', downtime && `Downtime: ${downtime}`],
+    ['held', irreversible && `A rollback cannot undo this: ${irreversible}`],
+    ['failed', refusal && `Not allowed: ${refusal}`],
+  ];
+  return notes.filter((note): note is [Tone, string] => !!note[1]);
+}
+
+function ChangeItem({ change }: { change: Change }): ReactNode {
+  const { action, certainty, path, type, differences, properties } = change;
+  const [open, setOpen] = useState(false);
+  const isNew = action === 'create';
+  return (
+    <li>
+      <span className="status" data-tone={TONES[action]}>
+        {certainty === 'may' ? `may ${action}` : action}
+      </span>
+      <div>
+        <b>{pathText(path)}</b> <span className="muted">{type}</span>{' '}
+        {isNew && Object.keys(properties).length > 0 && (
+          <button type="button" className="link" aria-expanded={open} onClick={() => setOpen(!open)}>
+            properties
+          </button>
+        )}
+        {open && <Values values={shownOf(properties)} />}
+        {(isNew ? [] : differences).map(({ forcesReplacement, unknown, ...difference }) => {
+          const note = forcesReplacement ? `forces replacement${unknown ? ' if it differs' : ''}` : undefined;
+          return <PropertyChange key={difference.property} {...difference} note={note} />;
+        })}
+        {notesOn(change).map(([tone, text]) => (
+          <p key={text} data-tone={tone}>
+            {text}
+          </p>
+        ))}
+      </div>
+    </li>
+  );
+}
+
+/** What loses data comes first, so that it cannot hide on a later page. */
+const urgency = ({ action, dataLoss, refusal }: Change): number => (dataLoss || refusal ? -1 : ACTIONS.indexOf(action));
+
+export function PlanView({ offer }: { offer: Offer }): ReactNode {
+  const changes = offer.changes
+    .filter((change): change is Change => change.action !== 'keep')
+    .sort((a, b) => urgency(a) - urgency(b));
+  const [shown, more] = usePage(changes);
+  const kept = offer.changes.length - changes.length;
+  const losses = changes.filter(({ dataLoss }) => dataLoss).length;
+  return (
+    <>
+      <p className="summary">
+        {ACTIONS.map((action) => {
+          const number = changes.filter((change) => change.action === action).length;
+          const text = `${number.toLocaleString('en')} to ${action}`;
+          return (
+            number > 0 && (
+              <b key={action} data-tone={TONES[action]}>
+                {text}
+              </b>
+            )
+          );
+        })}
+        {changes.length === 0 && <b>No resource changes</b>}
+        {kept > 0 && <span className="muted">{kept.toLocaleString('en')} unchanged</span>}
+        {losses > 0 && <b data-tone="failed">Data loss in {count(losses, 'resource')}</b>}
+        {offer.action === 'continue' && <span>This carries on the unfinished operation.</span>}
+      </p>
+      <div className="scroll">
+        <Diagnostics diagnostics={offer.warnings} />
+        <ul className="changes" aria-label="Planned changes">
+          {shown.map((change) => (
+            <ChangeItem key={JSON.stringify([change.path, change.action, change.physicalId])} change={change} />
+          ))}
+        </ul>
+        {more}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,107 @@
+import { type ReactNode, useState } from 'react';
+import type { Action } from '../../src/api/dashboard/wire.ts';
+import { request, stackPath } from '../lib/api.ts';
+import { hrefOf } from '../lib/route.ts';
+import { useTask } from '../lib/use-load.ts';
+import { Dialog } from '../parts/dialog.tsx';
+import { Problem } from '../parts/states.tsx';
+import { PlanDialog } from '../plan/plan-dialog.tsx';
+import type { Live } from './live.ts';
+
+interface Question {
+  readonly verb: string;
+  readonly text: string;
+  readonly answers: readonly (readonly [Action, label: string])[];
+}
+
+const QUESTIONS = {
+  cancel: {
+    verb: 'Cancel the operation on',
+    text: 'Stopping leaves the resources as they are now. Rolling back returns to the last template that was applied in full, and deletes what this operation made.',
+    answers: [
+      ['cancel-and-roll-back', 'Stop and roll back'],
+      ['cancel', 'Stop'],
+    ],
+  },
+  continue: {
+    verb: 'Continue',
+    text: 'The operation goes on from where it stopped, with your credentials and a fresh time-out.',
+    answers: [['continue', 'Continue']],
+  },
+  suspend: {
+    verb: 'Suspend',
+    text: 'Its servers stop until it is resumed. Nothing is deleted.',
+    answers: [['suspend', 'Suspend stack']],
+  },
+  resume: { verb: 'Resume', text: 'Its servers run again.', answers: [['resume', 'Resume stack']] },
+} satisfies Record<string, Question>;
+
+function Ask({ live: { stack }, question, onClose }: { live: Live; question: Question; onClose(): void }): ReactNode {
+  const task = useTask();
+  const mayRollBack = /^(CREATE|UPDATE|RESTORE)_/.test(stack.stack_status);
+  const answers = question.answers.filter(([action]) => action !== 'cancel-and-roll-back' || mayRollBack);
+  const act = (action: Action): void =>
+    task.run(() => request(stackPath(stack.id, '/action'), { body: { action } }).then(onClose));
+  return (
+    <Dialog title={`${question.verb} ${stack.stack_name}`} onClose={onClose}>
+      <p>{question.text}</p>
+      <Problem error={task.error} />
+      <div className="bar">
+        <span className="grow" />
+        <button type="button" onClick={onClose}>
+          Back
+        </button>
+        {answers.map(([action, label]) => (
+          <button
+            key={action}
+            type="button"
+            className={action === 'cancel-and-roll-back' ? 'danger' : 'primary'}
+            aria-busy={task.busy}
+            onClick={() => act(action)}
+          >
+            {label}
+          </button>
+        ))}
+      </div>
+    </Dialog>
+  );
+}
+
+export function Actions({ live }: { live: Live }): ReactNode {
+  const [open, setOpen] = useState<keyof typeof QUESTIONS | 'delete' | 'rollback'>();
+  const { stack, operation } = live;
+  const status = stack.stack_status;
+  const close = (): void => setOpen(undefined);
+  const isSuspended = /^(SUSPEND_(COMPLETE|FAILED)|RESUME_FAILED)$/.test(status);
+  const offer = (what: typeof open, label: string, when: boolean): ReactNode =>
+    when && (
+      <button type="button" onClick={() => setOpen(what)}>
+        {label}
+      </button>
+    );
+  return (
+    <>
+      {offer('continue', 'Continue', !!operation && (!operation.running || !!stack.parked))}
+      {offer('cancel', 'Cancel', !!operation)}
+      {offer('rollback', 'Roll back', /^(CREATE|UPDATE|ROLLBACK|RESTORE)_FAILED$/.test(status))}
+      {offer('suspend', 'Suspend', status.endsWith('_COMPLETE') && !isSuspended)}
+      {offer('resume', 'Resume', isSuspended)}
+      {offer('delete', 'Delete', status !== 'DELETE_IN_PROGRESS')}
+      {!/^(DELETE|SUSPEND)_/.test(status) && (
+        <a className="button primary" href={hrefOf({ page: 'editor', stack: stack.id })}>
+          Update
+        </a>
+      )}
+      {open === 'delete' || open === 'rollback' ? (
+        <PlanDialog
+          name={stack.stack_name}
+          intent={{ kind: open, stack: stack.id }}
+          onStarted={close}
+          onClose={close}
+        />
+      ) : (
+        open && <Ask live={live} question={QUESTIONS[open]} onClose={close} />
+      )}
+    </>
+  );
+}
