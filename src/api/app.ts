@@ -11,6 +11,7 @@ import fastify, {
 } from 'fastify';
 import manifest from '../../package.json' with { type: 'json' };
 import { requireSameSite } from './auth/same-site.ts';
+import { mountGuests } from './guest/mount.ts';
 import { translateError } from './heat/errors.ts';
 import { badRequest, errorBody, httpError } from './http/api-error.ts';
 import { canonicalUrl, mountDiscovery } from './http/discovery.ts';
@@ -95,6 +96,11 @@ export async function buildApp(services: Services, tls?: { cert: Buffer; key: Bu
   app.setErrorHandler(sendError);
   observe(app, services);
   await publishOpenApi(app);
+  mountGuests(app, {
+    reception: services.brazier.reception,
+    limits: services.limits,
+    url: () => services.guests.url(),
+  });
   mountDiscovery(app, services.settings);
   mountProbes(app, services);
   mountRoutes(app, services, ROUTES);

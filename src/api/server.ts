@@ -14,6 +14,8 @@ import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 import { buildApp } from './app.ts';
 import { mountDashboard } from './dashboard/index.ts';
+import { ServerGuests } from './guest/settings.ts';
+import { admitStackUser } from './guest/stack-users.ts';
 import { keystoneMode } from './modes/keystone.ts';
 import type { Mode } from './modes/mode.ts';
 import { personalMode } from './modes/personal.ts';
@@ -81,10 +83,16 @@ async function readTls({ tls_cert, tls_key }: Settings): Promise<{ cert: Buffer;
   return tls_cert && tls_key ? { cert: await read(tls_cert), key: await read(tls_key) } : undefined;
 }
 
-function createEngine(surroundings: Surroundings, mode: Mode, store: Store, sinks: EventSinks): Brazier {
+function createEngine(
+  surroundings: Surroundings,
+  mode: Mode,
+  store: Store,
+  sinks: EventSinks,
+  guests: ServerGuests,
+): Brazier {
   const { clock, random, limits, modules, log, metrics } = surroundings;
   return new Brazier({
-    ...{ store, clock, random, limits, modules },
+    ...{ store, clock, random, limits, modules, guests },
     connect: mode.connect,
     releaseCredential: mode.releaseCredential,
     onError(err, stack) {
@@ -116,10 +124,18 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
   const located = { ...options, state: settings.state };
   const mode =
     settings.auth === 'keystone' ? keystoneMode(surroundings, located) : await personalMode(surroundings, located);
+  const guests = new ServerGuests(settings, mode);
   const store = await openStore(locateState(located));
   const sinks = new EventSinks(surroundings);
-  const brazier = createEngine(surroundings, mode, store, sinks);
-  const services: Services = { ...surroundings, brazier, store, authenticator: mode.authenticator };
+  const brazier = createEngine(surroundings, mode, store, sinks, guests);
+  const services: Services = {
+    ...surroundings,
+    brazier,
+    store,
+    guests,
+    authenticator: mode.authenticator,
+    admitStackUser: (...request) => admitStackUser(brazier.reception, ...request),
+  };
   const app = await buildApp(services, tls);
   mode.mount?.(app);
   await mountDashboard(app, services, mode);
@@ -138,7 +154,8 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
         throw new SettingsError(`cannot listen on ${settings.listen} (${error.message})`);
       });
       const name = host.includes(':') ? `[${host}]` : host;
-      return settings.public_url ?? `${tls ? 'https' : 'http'}://${name}:${(app.server.address() as AddressInfo).port}`;
+      guests.listensAt = `${tls ? 'https' : 'http'}://${name}:${(app.server.address() as AddressInfo).port}`;
+      return settings.public_url ?? guests.listensAt;
     },
     async close() {
       stop.abort();

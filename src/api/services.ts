@@ -3,6 +3,7 @@ import type { ResourceModule } from '../engine/resource-type.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Brazier } from '../stacks/brazier.ts';
+import type { GuestSettings } from '../stacks/guests/guests.ts';
 import type { Store } from '../store/store.ts';
 import type { Limits } from '../template/limits.ts';
 import type { Admission } from './auth/admit.ts';
@@ -31,6 +32,7 @@ export interface Surroundings {
 export interface Backend {
   readonly brazier: Brazier;
   readonly store: Store;
+  readonly guests: GuestSettings;
   readonly authenticator: Authenticator;
   /**
    * Asked when a stack user calls a route that the policy opens to them, with the route's parameters. It answers only if

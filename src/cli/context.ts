@@ -23,6 +23,7 @@ export class Context {
   texts: ReadonlyMap<string, string> = new Map();
   readonly #flags: GlobalOptions;
   #opened: Promise<OpenStacks> | undefined;
+  #stopListening: (() => Promise<void>) | undefined;
 
   constructor(io: Io, flags: GlobalOptions) {
     this.io = io;
@@ -40,8 +41,25 @@ export class Context {
 
   /** Opens the state and the cloud, once; they are closed when the command ends. */
   open(): Promise<OpenStacks> {
-    this.#opened ??= this.clock.during(import('../stacks/open.ts')).then(({ openStacks }) => openStacks(this.settings));
+    this.#opened ??= this.#open();
     return this.#opened;
+  }
+
+  async #open(): Promise<OpenStacks> {
+    const { settings, clock } = this;
+    const opened = await (await clock.during(import('../stacks/open.ts'))).openStacks(settings);
+    const url = settings.guests?.url();
+    if (!url) return opened;
+    try {
+      const { listenForSignals } = await clock.during(import('./signal-listener.ts'));
+      this.#stopListening = await clock.during(
+        listenForSignals(opened.brazier, settings, url, this.#flags.signalListen),
+      );
+      return opened;
+    } catch (error) {
+      await opened.close();
+      throw error;
+    }
   }
 
   async stacks(): Promise<Stacks> {
@@ -50,7 +68,9 @@ export class Context {
 
   async close(): Promise<void> {
     // A failure to open has been reported by whoever asked for it.
-    await (await this.#opened?.catch(() => undefined))?.close();
+    const opened = await this.#opened?.catch(() => undefined);
+    await this.#stopListening?.();
+    await opened?.close();
   }
 
   /** Progress, questions and errors. */

@@ -11,6 +11,8 @@ export interface GlobalOptions {
   readonly state?: string;
   readonly keyFile?: string;
   readonly plugin?: readonly string[];
+  readonly signalUrl?: string;
+  readonly signalListen?: string;
   readonly faults?: string;
   readonly limit?: readonly string[];
   readonly debug?: boolean;
@@ -32,10 +34,20 @@ function parseLimit(setting: string): [string, number] {
   return [key, Number(value)];
 }
 
+function signalUrlOf({ signalUrl, signalListen }: GlobalOptions): string | undefined {
+  if (signalListen && !signalUrl)
+    throw new UsageError('--signal-listen needs --signal-url, to tell guests where to call.');
+  if (signalUrl === undefined || (/^https?:\/\/[^?#]+$/.test(signalUrl) && URL.canParse(signalUrl)))
+    return signalUrl?.replace(/\/+$/, '');
+  throw new UsageError(`--signal-url takes a URL such as http://192.0.2.10:8000, not "${signalUrl}".`);
+}
+
 /** A flag wins over its variable. */
 export function readSettings({ env, cwd, clock, random }: Io, flags: GlobalOptions): Settings {
   const limits = [env.BRAZIER_LIMITS ?? '', ...(flags.limit ?? [])].flatMap((list) => list.split(','));
+  const signalUrl = signalUrlOf(flags);
   return {
+    guests: { url: () => signalUrl },
     env: flags.osRegionName ? { ...env, OS_REGION_NAME: flags.osRegionName } : env,
     cwd,
     clock,
@@ -62,6 +74,8 @@ export function commandLine(words: readonly string[], flags: GlobalOptions): str
       flags.state?.replace(/^(\w+:\/\/[^:/@]*):.*@/, '$1:PASSWORD@').replace(/(password=)[^&]*/, '$1PASSWORD'),
     ],
     '--key-file': [flags.keyFile],
+    '--signal-url': [flags.signalUrl],
+    '--signal-listen': [flags.signalListen],
     '--plugin': flags.plugin ?? [],
     '--limit': flags.limit ?? [],
   };

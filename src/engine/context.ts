@@ -3,6 +3,7 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Value } from '../template/value.ts';
+import type { Bequest } from './bequest.ts';
 import type { Host } from './host.ts';
 import type { LeafType } from './resource-type.ts';
 
@@ -110,6 +111,8 @@ export interface Context {
   peer(reference: string): Peer | undefined;
   /** The resource of this name in the same stack. */
   sibling(name: string): Peer | undefined;
+  /** The files and environment that a stack made by this resource would inherit. */
+  bequest(): Bequest;
   /** Adds an event to the stack's log. */
   note(message: string): void;
 }

@@ -65,6 +65,8 @@ export interface StackDomain {
   readonly role: string;
 }
 
+export const NOT_LISTENING = 'nothing listens for its callbacks; give --signal-url, or to a server signal_url';
+
 /** How servers and other outside parties reach a resource. */
 export interface Guests {
   /** Whether this process answers guests. */

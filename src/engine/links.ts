@@ -6,14 +6,16 @@ import { string, UNKNOWN } from '../template/value.ts';
 import type { Blueprint } from './blueprint.ts';
 import { type Graph, withOptionalEdges } from './graph.ts';
 import { checkedProperties, forHandlers } from './properties.ts';
-import type { Links } from './resource-type.ts';
+import type { Links, LinkView } from './resource-type.ts';
 
 const STAND_IN = 'resource:';
 
 const standIns: ResourceView = { reference: (name) => string(STAND_IN + name), attribute: () => UNKNOWN };
 
-/** The order of a stack's resources: what the template says, and the hidden edges that their types add. */
-export function resourceGraph(stack: BoundStack, blueprint: Blueprint, limits: Limits): Graph<string> {
+export const standIn = (name: string): string => STAND_IN + name;
+
+/** Finds a stack's resources by their stand-ins, working each out once. */
+export function peersOf(stack: BoundStack, blueprint: Blueprint, limits: Limits): LinkView['peer'] {
   const drafts = new Map<string, { type: string; properties: JsonObject } | undefined>();
   const draftOf = (resource: ResourceDefinition): { type: string; properties: JsonObject } | undefined => {
     const type = blueprint.typeOf(resource).value;
@@ -27,18 +29,22 @@ export function resourceGraph(stack: BoundStack, blueprint: Blueprint, limits: L
       throw error;
     }
   };
-  const peer = (reference: string | undefined): ReturnType<typeof draftOf> => {
+  return (reference) => {
     const resource = reference?.startsWith?.(STAND_IN) && stack.resources.get(reference.slice(STAND_IN.length));
     if (!resource) return undefined;
     if (!drafts.has(resource.name)) drafts.set(resource.name, draftOf(resource));
     return drafts.get(resource.name);
   };
+}
 
+/** The order of a stack's resources: what the template says, and the hidden edges that their types add. */
+export function resourceGraph(stack: BoundStack, blueprint: Blueprint, limits: Limits): Graph<string> {
+  const peer = peersOf(stack, blueprint, limits);
   const links = new Map<string, Links>();
   const providers = new Map<string, string[]>();
   for (const resource of stack.resources.values()) {
     const type = blueprint.typeOf(resource).value;
-    const self = STAND_IN + resource.name;
+    const self = standIn(resource.name);
     const draft = type?.links && peer(self);
     if (!type?.links || !draft) continue;
     const own = type.links(draft.properties, { self, peer });

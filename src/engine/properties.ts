@@ -110,12 +110,12 @@ export function spanOf(resource: ResourceDefinition, path: readonly (string | nu
   return met.findLast(({ span }) => span)?.span ?? resource.span;
 }
 
-export function toDiagnostic(resource: ResourceDefinition, { message, path, severity }: Problem): Diagnostic {
-  const code = 'invalid-property';
+export function toDiagnostic(resource: ResourceDefinition, { message, path, severity, verbatim }: Problem): Diagnostic {
+  const code = verbatim ? 'remote-refusal' : 'invalid-property';
   return {
     severity: severity ?? 'error',
     code,
-    message: `resources.${resource.name}: ${message}`,
+    message: verbatim ? message : `resources.${resource.name}: ${message}`,
     span: spanOf(resource, path),
   };
 }

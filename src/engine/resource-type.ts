@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../runtime/json.ts';
 import { toPlain } from '../template/plain.ts';
 import type { PropertySchemas, SupportStatus, Translation } from '../template/schema.ts';
 import type { Value } from '../template/value.ts';
+import type { Bequest } from './bequest.ts';
 import type { CompositeType } from './composite-type.ts';
 import type { Context, ObjectContext } from './context.ts';
 import type { Host } from './host.ts';
@@ -24,6 +25,8 @@ export interface Problem {
   /** The property at fault. */
   readonly path?: readonly (string | number)[];
   readonly severity?: 'warning';
+  /** Clients know the message by heart, so the resource's name is not put before it. */
+  readonly verbatim?: boolean;
 }
 
 export interface Presence {
@@ -46,6 +49,13 @@ export interface LinkView {
   peer(reference: string | undefined): { readonly type: string; readonly properties: JsonObject } | undefined;
 }
 
+/** The other resources of a template. */
+export interface Siblings extends Pick<LinkView, 'peer'> {
+  has(name: string): boolean;
+  /** Given if the resource is about to be created or changed. */
+  readonly host?: Host;
+}
+
 export interface AttributeSchema {
   readonly doc: string;
   readonly type?: 'string' | 'integer' | 'number' | 'boolean' | 'list' | 'map';
@@ -53,6 +63,8 @@ export interface AttributeSchema {
   /** Read each time it is shown, never reused. */
   readonly live?: boolean;
   readonly secret?: boolean;
+  /** A URL that leads back here, so it cannot be used where nothing listens. */
+  readonly callback?: boolean;
 }
 
 /** What leaves and composites share. */
@@ -76,7 +88,12 @@ export interface TypeSchema<P = JsonObject> {
   /** Rules across properties. Offline and pure; it must not object to what is merely not known yet. */
   validate?(properties: Draft<P>, presence: Presence): readonly Problem[];
   /** Checks against the cloud and the host, before anything is created. It only reads; known names are ids by now. */
-  preflight?(world: { cloud: Cloud; host: Host }, properties: Draft<P>): Promise<readonly Problem[]>;
+  preflight?(
+    world: { cloud: Cloud; host: Host; bequest(): Bequest },
+    properties: Draft<P>,
+  ): Promise<readonly Problem[]>;
+  /** Rules that involve other resources of its template, whose `get_resource` is a stand-in as in `links`. For leaves. */
+  relate?(properties: Draft<P>, siblings: Siblings): readonly Problem[];
   /** Hidden edges. `get_resource` of a sibling appears as a stand-in string, the same wherever it is used. */
   links?(properties: Draft<P>, view: LinkView): Links;
 }
@@ -137,6 +154,8 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
    * asked before the first request, and an object found then is somebody else's.
    */
   readonly naturalKey?: boolean;
+  /** It passes on `ctx.bequest()`, and is updated when that changes. */
+  readonly inherits?: boolean;
 
   /** The ids of all objects that earlier attempts made. Compare the marker on each: a filter may have been ignored. */
   recover?(ctx: Context, properties: P): Promise<readonly string[]>;
@@ -205,6 +224,8 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   /** Keeps a copy before deleting, for `deletion_policy: Snapshot`. Only types that have this accept that policy. */
   preserve?(ctx: ObjectContext, properties: P): Promise<void>;
 
+  /** It takes signals even while it is suspended or being deleted. */
+  readonly alwaysListens?: boolean;
   /** Why a signal's payload is refused. Asked before the signal is acknowledged. */
   refuseSignal?(payload: Json, properties: P): string | undefined;
   /**

@@ -1,6 +1,7 @@
 import type { Cloud } from '../openstack/cloud.ts';
 import { isOutage } from '../openstack/errors.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
+import { bequestOf } from './bequest.ts';
 import type { Memo, ObjectContext, Parts, Peer } from './context.ts';
 import type { Instance, Properties } from './instance.ts';
 import { forHandlers, own } from './properties.ts';
@@ -181,6 +182,7 @@ export class Step {
       lookup: async (kind, nameOrId) => (isOwnId(run, nameOrId) ? nameOrId : run.lookups.find(cloud(), kind, nameOrId)),
       peer: (reference) => peer(tree.byHandle(reference)),
       sibling: (sibling) => peer(node.current(sibling)),
+      bequest: () => bequestOf(run.blueprint, run.binding(node), instance.name),
       note: (message) =>
         logEvent(
           run,

@@ -3,6 +3,7 @@ import { isError, orThrow, TemplateError } from '../template/diagnostic.ts';
 import type { ResourceDefinition } from '../template/model.ts';
 import { type MapValue, NULL, string } from '../template/value.ts';
 import { liveResources } from './attributes.ts';
+import { bequestOf, withBequest } from './bequest.ts';
 import { type Blueprint, required } from './blueprint.ts';
 import type { Target } from './decide.ts';
 import { evaluate } from './evaluate.ts';
@@ -59,5 +60,6 @@ export async function targetOf(run: Run, node: StackNode, resource: ResourceDefi
         : { ...name, ...string(await run.lookups.find(run.world.cloud, kind, name.value)) },
     );
   const renew = renewalOf(type, run.restoration, [...node.state.path, resource.name]);
-  return { resource, type, given, metadata, resolve, renew };
+  const whole = withBequest(type, given, () => bequestOf(run.blueprint, run.binding(node), resource.name));
+  return { resource, type, given: whole, metadata, resolve, renew };
 }

@@ -2,6 +2,7 @@ import type { TypeRegistry } from '../engine/registry.ts';
 import type { Store } from '../store/store.ts';
 import { ProjectConfigs } from './configs.ts';
 import { Crew } from './crew.ts';
+import { Reception } from './guests/reception.ts';
 import { type BrazierOptions, Shop } from './shop.ts';
 import type { Caller, Stacks } from './stacks.ts';
 import { stacksFor } from './use/index.ts';
@@ -13,12 +14,15 @@ export type { BrazierOptions };
 export class Brazier {
   readonly store: Store;
   readonly types: TypeRegistry;
+  /** Where requests from guests are taken. */
+  readonly reception: Reception;
   readonly #shop: Shop;
   readonly #crew: Crew;
 
   constructor(options: BrazierOptions) {
     this.#shop = new Shop(options);
     this.#crew = new Crew(this.#shop);
+    this.reception = new Reception(this.#shop, this.#crew);
     this.store = options.store;
     this.types = this.#shop.types;
   }

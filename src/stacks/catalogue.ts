@@ -10,11 +10,13 @@ import { keystoneResources } from '../resources/keystone/index.ts';
 import { neutronResources } from '../resources/neutron/index.ts';
 import { novaResources } from '../resources/nova/index.ts';
 import { octaviaResources } from '../resources/octavia/index.ts';
+import { signalResources } from '../resources/signals/index.ts';
 import { swiftResources } from '../resources/swift/index.ts';
 import { UNSUPPORTED_TYPES } from '../resources/unsupported.ts';
 
 const BUILT_IN: readonly ResourceModule[] = [
   heatResources,
+  signalResources,
   novaResources,
   cinderResources,
   neutronResources,

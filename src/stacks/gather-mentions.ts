@@ -35,6 +35,9 @@ export function mentionsInTemplate(document: Value): Mention[] {
     noteTemplate(value.entries.get('type') ?? value.entries.get('Type'));
     const url = value.entries.get('TemplateURL');
     if (url?.kind === 'string') mentions.push({ name: url, role: 'template' });
+    const remote =
+      textAt(value, 'type') === 'OS::Heat::Stack' && at(at(at(value, 'properties'), 'template'), 'get_file');
+    if (remote && remote.kind === 'string') mentions.push({ name: remote, role: 'template' });
     if (textAt(value, 'type') === 'OS::Heat::ResourceChain')
       oneOrMany(at(at(value, 'properties'), 'resources')).forEach(noteTemplate);
     for (const item of value.entries.values()) visit(item);

@@ -5,6 +5,7 @@ import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import { Brazier } from './brazier.ts';
+import type { GuestSettings } from './guests/guests.ts';
 import { type CloudOptions, openCloud } from './open-cloud.ts';
 import { loadPlugins } from './plugins.ts';
 import type { Stacks } from './stacks.ts';
@@ -14,6 +15,8 @@ export interface OpenOptions extends CloudOptions {
   /** Further resource types: paths or package names of plug-ins, or their modules. */
   readonly plugins?: readonly (string | ResourceModule)[];
   readonly limits?: Partial<Limits>;
+  /** Where guests' requests arrive, if the caller passes them on to `brazier.reception`. */
+  readonly guests?: GuestSettings;
 }
 
 export interface OpenStacks {
@@ -37,7 +40,15 @@ export async function openStacks(options: OpenOptions = {}): Promise<OpenStacks>
     throw error;
   });
   const limits = { ...DEFAULT_LIMITS, ...options.limits };
-  const brazier = new Brazier({ store, connect: async () => cloud, clock, random: options.random, limits, modules });
+  const brazier = new Brazier({
+    store,
+    connect: async () => cloud,
+    clock,
+    random: options.random,
+    guests: options.guests,
+    limits,
+    modules,
+  });
   return {
     stacks: brazier.as({ cloud, credential: async () => ({ kind: 'cloud', name }) }),
     brazier,

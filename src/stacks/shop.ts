@@ -17,6 +17,8 @@ import { Blueprints } from './blueprints.ts';
 import { loadTypes } from './catalogue.ts';
 import { ProjectConfigs } from './configs.ts';
 import { type CrewShop, ForeignStack } from './crew.ts';
+import { deploymentsOf } from './guests/deployments.ts';
+import { type GuestSettings, guestsOf } from './guests/guests.ts';
 
 export interface BrazierOptions {
   readonly store: Store;
@@ -27,6 +29,8 @@ export interface BrazierOptions {
   readonly clock?: Clock;
   readonly random?: Random;
   readonly limits?: Partial<Limits>;
+  /** Without it, types that need callbacks are refused. */
+  readonly guests?: GuestSettings;
   /** Plug-ins. */
   readonly modules?: readonly ResourceModule[];
   /** Trouble in work that nobody may be waiting for. The work is tried again later. */
@@ -82,7 +86,11 @@ export class Shop implements CrewShop {
 
   world(root: StackState, cloud: Cloud): World {
     const { store, types, limits, clock, random } = this;
-    const host = { configs: new ProjectConfigs(store, root.projectId) } as unknown as World['host'];
+    const host = {
+      configs: new ProjectConfigs(store, root.projectId),
+      deployments: deploymentsOf(store, root.projectId),
+      guests: guestsOf(store, root, this.#options.guests),
+    };
     let zones: Promise<readonly string[]> | undefined;
     const forget = (error: unknown): never => {
       zones = undefined;

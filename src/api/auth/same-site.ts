@@ -13,7 +13,9 @@ export function requireSameSite({ headers, method }: FastifyRequest, settings: S
   const [host, published] = [urlOf(`http://${headers.host}`), urlOf(settings.public_url)];
   const name = host?.hostname.replace(/^\[|\]$/g, '') ?? '';
   const listenName = urlOf(`http://${settings.listen}`)?.hostname;
-  if (!(isIP(name) || name === 'localhost' || name === published?.hostname || name === listenName))
+  if (
+    !(isIP(name) || ['localhost', published?.hostname, listenName, urlOf(settings.signal_url)?.hostname].includes(name))
+  )
     throw httpError(403, 'The server does not answer to this host name; set public_url if it should.');
 
   const origin = urlOf(headers.origin)?.host;

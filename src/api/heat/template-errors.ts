@@ -62,7 +62,7 @@ export class Places {
   describe(diagnostic: Diagnostic): string {
     const { span, message, help, code } = diagnostic;
     const file = span && span.file !== this.#source.template.name ? `${span.file}: ` : '';
-    if (!span || isBadSection(diagnostic)) return file + message;
+    if (!span || isBadSection(diagnostic) || code === 'remote-refusal') return file + message;
     const text = help ? `${message} (${help})` : message;
     if (code === 'yaml-syntax')
       return `Error parsing ${span.file} at line ${span.line}, column ${span.column}: ${text}`;

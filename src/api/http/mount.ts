@@ -91,7 +91,9 @@ export function mountRoutes(
         const { principal, stacks } = await admit(services, request, route.rule);
         const links = new Links(originOf(request, services.settings));
         const work = (): Promise<unknown> => answer(route, { services, principal, stacks, links, request }, reply);
-        return route.heavy ? gate.pass(principal.projectId, work) : work();
+        // Checking a remote stack asks this very server to validate, which must not wait behind the request that asks.
+        const lane = `${principal.projectId} ${route.rule === 'stacks:validate_template'}`;
+        return route.heavy ? gate.pass(lane, work) : work();
       },
     });
   }

@@ -1,3 +1,4 @@
+import { deploymentRoutes } from '../guest/deployment-routes.ts';
 import type { Route } from '../http/route.ts';
 import { aboutRoutes } from './about.ts';
 import { actionRoutes } from './actions.ts';
@@ -29,5 +30,6 @@ export const ROUTES: readonly Route[] = [
   ...resourceTypeRoutes,
   ...templateVersionRoutes,
   ...softwareConfigRoutes,
+  ...deploymentRoutes,
   ...aboutRoutes,
 ];

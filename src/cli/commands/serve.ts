@@ -37,8 +37,15 @@ async function announce(context: Context, { mode, services }: Server, url: strin
 }
 
 async function run(context: Context, { listen, keystone, config, publicUrl }: ServeOptions): Promise<void> {
-  const { cloud, state } = context.settings;
-  const flags = { listen, auth: keystone ? 'keystone' : undefined, public_url: publicUrl, os_cloud: cloud, state };
+  const { cloud, state, guests } = context.settings;
+  const flags = {
+    listen,
+    auth: keystone ? 'keystone' : undefined,
+    public_url: publicUrl,
+    signal_url: guests?.url(),
+    os_cloud: cloud,
+    state,
+  };
   const settings = await loadSettings({ file: config, env: context.env, flags });
   const address = parseListenAddress(settings.listen);
   const server = await openServer(settings, { ...context.settings, logTo: context.io.stderr });

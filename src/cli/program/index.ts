@@ -30,6 +30,11 @@ function rootCommand({ stdout, stderr }: Io): Command {
     .option('--state <file|url>', 'where stacks are recorded: a file or a postgres:// URL [BRAZIER_STATE]')
     .option('--key-file <file>', 'the key that encrypts the state [BRAZIER_KEY_FILE, or the key in BRAZIER_KEY]')
     .addOption(repeatable('--plugin <module>', 'a file or package of further resource types [BRAZIER_PLUGINS]'))
+    .option(
+      '--signal-url <url>',
+      'where guests reach this machine; their callbacks are answered while the command runs',
+    )
+    .option('--signal-listen <host:port>', "where to listen for them (default: the URL's host and port)")
     .option('--faults <file>', 'faults for the sandbox to act out [BRAZIER_FAULTS]')
     .addOption(repeatable('--limit <name=number>', `change one of ${LIMIT_NAMES.join(', ')} [BRAZIER_LIMITS]`))
     .option('--debug', 'show requests to the cloud, with secrets masked')

@@ -68,9 +68,9 @@ async function unresolved(
   }
 }
 
-async function objections(run: Run, { resource, type, properties }: Work): Promise<Diagnostic[]> {
+async function objections(run: Run, { resource, type, properties, bequest }: Work): Promise<Diagnostic[]> {
   const problems = await type
-    .preflight?.(run.world, forHandlers(type.properties, properties))
+    .preflight?.({ ...run.world, bequest }, forHandlers(type.properties, properties))
     .catch((error: unknown) => {
       if (error instanceof LookupError || (error instanceof CloudError && !isOutage(error)))
         return [{ message: error.message }];

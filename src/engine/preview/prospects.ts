@@ -9,9 +9,11 @@ import { allAttributes, lacksAttribute, noSuchAttribute, SHOW } from '../child-v
 import type { ChildView } from '../composite-type.ts';
 import { type ObjectContext, ResourceFailure } from '../context.ts';
 import type { Resources } from '../evaluate.ts';
+import { NOT_LISTENING } from '../host.ts';
 import type { Instance } from '../instance.ts';
+import { peersOf } from '../links.ts';
 import { forHandlers, own } from '../properties.ts';
-import { Exact, type LeafType, type ResourceType } from '../resource-type.ts';
+import { Exact, type LeafType, type LinkView, type ResourceType } from '../resource-type.ts';
 import type { Survey } from './survey.ts';
 
 /** What a resource will be once the change is made, as far as that can be told beforehand. */
@@ -50,12 +52,14 @@ export class Prospects implements Resources {
   readonly byName = new Map<string, Prospect>();
   /** Outputs are being evaluated, where a fault counts for less. */
   inOutputs = false;
+  readonly peer: LinkView['peer'];
   readonly #survey: Survey;
   readonly #stack: BoundStack;
 
   constructor(survey: Survey, stack: BoundStack) {
     this.#survey = survey;
     this.#stack = stack;
+    this.peer = peersOf(stack, survey.options.blueprint, survey.options.limits);
   }
 
   bound(): BoundStack {
@@ -90,6 +94,13 @@ export class Prospects implements Resources {
     };
     if (lacksAttribute(type, key)) return fault(noSuchAttribute(name, key), 'error');
     if (type.acceptsAnything) return NULL;
+    if (
+      !untouched &&
+      own(type.attributes, key)?.callback &&
+      this.#survey.options.run?.world.host.guests.listening === false
+    ) {
+      return fault(`${key} of ${name} would lead nowhere: ${NOT_LISTENING}`, this.inOutputs ? 'warning' : 'error');
+    }
     if (type.kind === 'leaf') return untouched ? this.#read(untouched, path) : foresee(type, properties, key, path);
     if (!child || key === SHOW) return UNKNOWN;
     return type.attribute(child, path, forHandlers(type.properties, properties)).catch((error: unknown) => {

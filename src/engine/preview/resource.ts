@@ -2,12 +2,14 @@ import { type Diagnostic, isError } from '../../template/diagnostic.ts';
 import type { ResourceDefinition } from '../../template/model.ts';
 import { type MapValue, markSecret, string, UNKNOWN, type Value } from '../../template/value.ts';
 import { referenceOf } from '../attributes.ts';
+import { type Bequest, bequestOf, withBequest } from '../bequest.ts';
 import { type Comparison, decide, externalRefusal, type Target } from '../decide.ts';
 import { evaluate } from '../evaluate.ts';
 import { checkedPolicy } from '../expand.ts';
 import type { Instance } from '../instance.ts';
+import { standIn } from '../links.ts';
 import { isDestructive, type PlannedChange } from '../plan.ts';
-import { brokenRules, checkedProperties } from '../properties.ts';
+import { brokenRules, checkedProperties, toDiagnostic } from '../properties.ts';
 import type { LeafType, ResourceType } from '../resource-type.ts';
 import { adoptionFor, renewalOf } from '../target.ts';
 import { alteration, creation, removals, removalsInside } from './changes.ts';
@@ -52,6 +54,20 @@ function typeFaults(type: ResourceType, { name, typeSpan: span, deletionPolicy }
   return faults;
 }
 
+const bequestFor =
+  ({ survey, binding, resource }: Subject) =>
+  (): Bequest =>
+    bequestOf(survey.options.blueprint, binding, resource.name);
+
+function checkRelations({ survey, prospects, resource, binding }: Subject, type: ResourceType, touched: boolean): void {
+  const { peer } = prospects;
+  const own = type.relate && peer(standIn(resource.name));
+  const host = touched ? survey.options.run?.world.host : undefined;
+  const problems =
+    own && type.relate?.(own.properties, { peer, host, has: (name) => binding.stack.resources.has(name) });
+  survey.findings.add((problems ?? []).map((problem) => toDiagnostic(resource, problem)));
+}
+
 async function foreseeTarget(subject: Subject, type: ResourceType): Promise<Foreseen> {
   const { survey, prospects, resource, path, sample } = subject;
   const { limits, restoration } = survey.options;
@@ -67,7 +83,8 @@ async function foreseeTarget(subject: Subject, type: ResourceType): Promise<Fore
   const resolve = async (properties: MapValue): Promise<MapValue> =>
     sample ? properties : resolveMentions(survey, resource, type, properties);
   const renew = renewalOf(type, restoration, [...path, resource.name]);
-  return { resource, type, given, metadata, updatePolicy, resolve, renew, faulty: faults.some(isError) };
+  const whole = withBequest(type, given, bequestFor(subject));
+  return { resource, type, given: whole, metadata, updatePolicy, resolve, renew, faulty: faults.some(isError) };
 }
 
 function referenceAfter(type: LeafType, comparison: Comparison | undefined): Value {
@@ -84,8 +101,9 @@ async function previewLeaf(subject: Subject, target: Foreseen, comparison: Compa
   const staying = comparison?.action === 'replace' ? undefined : comparison;
   const properties = staying?.after.resolved ?? (survey.options.run ? await target.resolve(given) : given);
   const touched = !staying || staying.changed.size > 0;
+  if (!target.faulty) checkRelations(subject, type, touched);
   if (touched && !sample && !target.faulty && survey.options.run) {
-    survey.work.push({ resource, type, properties, instance: staying?.instance });
+    survey.work.push({ resource, type, properties, instance: staying?.instance, bequest: bequestFor(subject) });
   }
   const untouched =
     !touched && staying.instance.phase === 'ready' && !staying.instance.released ? staying.instance : undefined;

@@ -4,6 +4,7 @@ import type { Diagnostic } from '../../template/diagnostic.ts';
 import type { Limits } from '../../template/limits.ts';
 import type { ResourceDefinition, StackIdentity } from '../../template/model.ts';
 import type { MapValue, Span } from '../../template/value.ts';
+import type { Bequest } from '../bequest.ts';
 import type { Blueprint } from '../blueprint.ts';
 import { Pacer } from '../graph.ts';
 import type { Instance } from '../instance.ts';
@@ -32,6 +33,7 @@ export interface Work {
   readonly properties: MapValue;
   /** Set if it is updated in place. */
   readonly instance?: Instance;
+  bequest(): Bequest;
 }
 
 /** A name that has to stand for a cloud object, and where to say so if it does not. */

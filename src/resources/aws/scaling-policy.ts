@@ -2,6 +2,7 @@ import type { ObjectContext } from '../../engine/context.ts';
 import { defineResource } from '../../engine/resource-type.ts';
 import { must, prop } from '../../engine/schema-builders.ts';
 import { type Adjustment, needlessStep, scale } from '../heat/groups/scaling.ts';
+import { listenerProblems } from '../signals/transports.ts';
 
 const PERCENT = 'PercentChangeInCapacity';
 const KINDS: Record<string, Adjustment['kind']> = {
@@ -41,6 +42,8 @@ export const awsScalingPolicy = defineResource({
 
   validate: ({ AdjustmentType: type = PERCENT }, { has }) =>
     has('MinAdjustmentStep') && type !== PERCENT ? [needlessStep('MinAdjustmentStep', 'AdjustmentType', PERCENT)] : [],
+
+  preflight: listenerProblems,
 
   create: ({ random }) => random.hex(32),
   // Each signal reads the stored properties.

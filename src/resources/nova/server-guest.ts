@@ -1,7 +1,17 @@
-import { type Context, ResourceFailure } from '../../engine/context.ts';
-import type { LeafType } from '../../engine/resource-type.ts';
-import { fromPlain } from '../../template/plain.ts';
-import { type MapValue, map } from '../../template/value.ts';
+import type { Context } from '../../engine/context.ts';
+import type { LeafType, Problem } from '../../engine/resource-type.ts';
+import type { MapValue } from '../../template/value.ts';
+import {
+  agentAttribute,
+  changesChannel,
+  channelHandlers,
+  channelProblems,
+  channelRules,
+  closeFeed,
+  initialMetadata,
+  openChannel,
+  refreshFeed,
+} from '../signals/server-channel.ts';
 import type { ServerProperties } from './server-schema.ts';
 
 /** What a guest's agents are told in its user data. */
@@ -12,33 +22,61 @@ export interface GuestBoot {
   readonly metadataUrl?: string;
 }
 
-const COLLECT_CONFIG = { collectors: ['ec2', 'local'] };
-
 /** Asked before each request that carries user data. */
-export async function guestBoot(ctx: Context, { user_data_format }: ServerProperties): Promise<GuestBoot> {
-  const declared = ctx.metadata.kind === 'map' ? ctx.metadata : map();
-  if (user_data_format !== 'SOFTWARE_CONFIG') return { metadata: declared };
-  if (declared.entries.has('deployments')) {
-    throw new ResourceFailure('the metadata of a SOFTWARE_CONFIG server cannot have the key "deployments"');
-  }
-  const added = [
-    ['deployments', fromPlain([])],
-    ['os-collect-config', fromPlain(COLLECT_CONFIG)],
-  ] as const;
-  return { metadata: map([...declared.entries, ...added]) };
+export async function guestBoot(ctx: Context): Promise<GuestBoot> {
+  return { metadata: initialMetadata(ctx), metadataUrl: await ctx.host.guests.origin() };
 }
 
+const hasAgent = (properties: { user_data_format?: string }): boolean =>
+  properties.user_data_format === 'SOFTWARE_CONFIG';
+
+/** Many servers have this format only to take a config as user data. A deployment to one that cannot poll is refused. */
+const asWarning = (problem: Problem): Problem => ({
+  ...problem,
+  severity: 'warning',
+  message: `it will get no software deployments: ${problem.message}`,
+});
+
 /** Adds to the server's type what concerns the software inside it. */
-export function withGuest(server: LeafType): LeafType {
-  return {
+export function withGuest(type: LeafType): LeafType {
+  const server = type as unknown as LeafType<ServerProperties>;
+  const whole: LeafType<ServerProperties> = {
     ...server,
-    attributes: {
-      ...server.attributes,
-      os_collect_config: {
-        type: 'map',
-        doc: 'The settings of the agent that fetches its software deployments.',
-        get: ({ properties }) => (properties.user_data_format === 'SOFTWARE_CONFIG' ? COLLECT_CONFIG : {}),
-      },
+    attributes: { ...server.attributes, os_collect_config: agentAttribute },
+    validate: (properties, presence) => [
+      ...(server.validate?.(properties, presence) ?? []),
+      ...(hasAgent(properties) ? channelRules(properties.software_config_transport) : []),
+    ],
+    async preflight(world, properties) {
+      const transport = properties.software_config_transport;
+      const problems = hasAgent(properties) ? await channelProblems(world, transport) : [];
+      const own = (await server.preflight?.(world, properties)) ?? [];
+      return [...own, ...(transport === 'POLL_SERVER_CFN' ? problems.map(asWarning) : problems)];
+    },
+    async create(ctx, properties) {
+      if (hasAgent(properties)) await openChannel(ctx, properties, 'ec2');
+      return server.create(ctx, properties);
+    },
+    async ready(ctx, properties) {
+      await refreshFeed(ctx);
+      return server.ready?.(ctx, properties);
+    },
+    async update(ctx, change) {
+      if (hasAgent(change.after) && changesChannel(change.changed)) {
+        await openChannel(ctx, change.after, 'ec2');
+        await refreshFeed(ctx);
+      }
+      return server.update?.(ctx, change);
+    },
+    async delete(ctx, properties) {
+      await server.delete?.(ctx, properties);
+      await closeFeed(ctx);
+    },
+    ...channelHandlers,
+    async adopt(ctx, properties, entry) {
+      await server.adopt?.(ctx, properties, entry);
+      await channelHandlers.adopt(ctx, properties, entry);
     },
   };
+  return whole as unknown as LeafType;
 }

@@ -38,7 +38,7 @@ async function userData(ctx: Context, properties: ServerProperties): Promise<str
   const { user_data_format: format, admin_user } = properties;
   const text = await usersText(ctx, properties);
   if (format === 'RAW') return text;
-  const { metadata, metadataUrl } = await guestBoot(ctx, properties);
+  const { metadata, metadataUrl } = await guestBoot(ctx);
   const initData = metadata.entries.size > 0 ? toJsonText(metadata, { python: true }) : undefined;
   const ignition = format === 'SOFTWARE_CONFIG' ? withIgnitionFiles(text, initData ?? '{}') : undefined;
   if (ignition) return ignition;

@@ -11,12 +11,16 @@ import { bindingOf, resourceNotFound, type Session } from './session.ts';
 
 // Requests about one resource. They reach whichever worker holds its stack.
 
-async function instancesOf({ store }: Session, { rootId, id }: StackState, query: InstanceQuery): Promise<Instance[]> {
+export async function instancesOf(
+  { store }: Session,
+  { rootId, id }: StackState,
+  query: InstanceQuery,
+): Promise<Instance[]> {
   const records = await store.listInstances({ ...query, rootId, stackIds: [id] });
   return records.map(fromInstanceRecord).filter(({ owner }) => !owner);
 }
 
-const inUse = (instances: readonly Instance[]): Instance | undefined =>
+export const inUse = (instances: readonly Instance[]): Instance | undefined =>
   instances.find(({ current }) => current) ?? instances.at(-1);
 
 async function notStarted(session: Session, state: StackState, resource: string): Promise<Refusal> {
@@ -30,10 +34,21 @@ export async function signal(session: Session, stack: string, resource: string, 
   const state = await session.live(stack);
   const instance = inUse(await instancesOf(session, state, { name: resource }));
   if (!instance) throw await notStarted(session, state, resource);
+  await signalInstance(session, state, instance, payload);
+}
+
+export async function signalInstance(
+  session: Session,
+  state: StackState,
+  instance: Instance,
+  payload: Json,
+): Promise<void> {
   const type = session.shop.types.find(instance.implementation);
   if (type?.acceptsAnything) return;
   if (type?.kind !== 'leaf' || !type.signal)
     throw new Refusal('not-supported', 'signal is not supported for resource.');
+  if (!type.alwaysListens && ['SUSPEND', 'DELETE'].includes(instance.action))
+    throw new Refusal('not-supported', `Signal resource during ${instance.action} is not supported.`);
   const refusal = type.refuseSignal?.(payload, forHandlers(type.properties, instance.applied.resolved));
   if (refusal) throw new Refusal('invalid', refusal);
   await leave(session, state.rootId, {

@@ -120,11 +120,14 @@ export async function metadata(session: Session, stack: string, name: string): P
   const opened = await session.open(await session.get(stack));
   const instance = shownInstance(opened, name);
   if (!instance && !wantedResources(opened).has(name)) throw resourceNotFound(name, opened.node.state);
-  if (!instance) return new Exact(map());
-  const type = opened.run.world.types.find(instance.implementation);
+  return instance ? metadataOf(opened.run, instance) : new Exact(map());
+}
+
+export async function metadataOf(run: Opened['run'], instance: Instance): Promise<Exact> {
+  const type = run.world.types.find(instance.implementation);
   if (type?.kind !== 'leaf' || !type.metadata)
     return new Exact(instance.metadata.kind === 'null' ? map() : instance.metadata);
-  using step = new Step(opened.run, instance);
+  using step = new Step(run, instance);
   const declared = toPlain(instance.metadata);
   return new Exact(fromPlain(await type.metadata(step.ctx, step.properties(), isJsonObject(declared) ? declared : {})));
 }

@@ -70,7 +70,8 @@ export interface ConfigContent extends Partial<Pick<SoftwareConfig, 'group' | 'i
 export const holdsSecret = (ctx: Context, id: string): boolean => ctx.peer(id)?.memo.get('secret') === true;
 
 /** The marker is committed before anything is written, so an id made from it can always be found again. */
-const idOf = ({ marker }: Context): string => marker.slice(-32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
+export const idOf = ({ marker }: Context): string =>
+  marker.slice(-32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
 /** As Heat stores it: the default has the input's type, and `replace_on_change` shows only where it is set. */
 export function storedInput({ replace_on_change, ...input }: JsonObject): JsonObject {
@@ -85,11 +86,25 @@ export function storedInput({ replace_on_change, ...input }: JsonObject): JsonOb
 
 const described = (parameter: JsonObject): JsonObject => ({ description: '', ...parameter });
 
+export const heatTime = (time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
+
+/** As Heat shows it. */
+export function configView({
+  id,
+  name,
+  group,
+  config,
+  inputs,
+  outputs,
+  options,
+  createdAt,
+}: SoftwareConfig): JsonObject {
+  return { id, name, group, config, inputs, outputs, options, creation_time: heatTime(createdAt) };
+}
+
 async function read({ host, id }: ObjectContext): Promise<JsonObject | undefined> {
   const found = await host.configs.get(id);
-  if (!found) return undefined;
-  const { createdAt, ...fields } = found;
-  return { ...fields, creation_time: new Date(createdAt).toISOString().replace(/\.\d+Z$/, 'Z') };
+  return found && configView(found);
 }
 
 /** The lifecycle of a type that is one immutable software config. */

@@ -35,11 +35,13 @@ export const scalingPolicy = defineResource({
   attributes: {
     alarm_url: {
       type: 'string',
+      callback: true,
       doc: 'A signed URL: a POST to it needs no token.',
       get: ({ ctx }) => ctx.host.guests.signalUrl(ctx, 'cfn'),
     },
     signal_url: {
       type: 'string',
+      callback: true,
       doc: "The policy's signal URL in the orchestration API.",
       get: ({ ctx }) => ctx.host.guests.signalUrl(ctx, 'heat'),
     },

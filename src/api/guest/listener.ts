@@ -1,0 +1,32 @@
+import fastify from 'fastify';
+import { translateError } from '../heat/errors.ts';
+import { errorBody } from '../http/api-error.ts';
+import { sendJson } from '../http/mount.ts';
+import { mountGuests } from './mount.ts';
+import type { GuestServices } from './request.ts';
+
+const REQUEST_MILLISECONDS = 60_000;
+const DRAIN_MILLISECONDS = 3_000;
+
+/** A server for guests alone, for as long as a command runs. Returns how to stop it. */
+export async function listenForGuests(
+  services: GuestServices,
+  address: { host: string; port: number },
+): Promise<() => Promise<void>> {
+  const app = fastify({ requestTimeout: REQUEST_MILLISECONDS, routerOptions: { maxParamLength: 16_384 } });
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, _payload, done) => done(null));
+  app.setErrorHandler((error, _request, reply) => {
+    const refusal = translateError(error);
+    return sendJson(reply, refusal.status, errorBody(refusal));
+  });
+  // The signal that ends an operation is answered after it, and its connection must not keep the command waiting.
+  app.addHook('onRequest', async (_request, reply) => void reply.header('connection', 'close'));
+  mountGuests(app, services);
+  await app.listen(address);
+  return async () => {
+    const deadline = setTimeout(() => app.server.closeAllConnections(), DRAIN_MILLISECONDS);
+    await app.close();
+    clearTimeout(deadline);
+  };
+}

@@ -1,0 +1,31 @@
+import type { FastifyRequest } from 'fastify';
+import type { Json } from '../../runtime/json.ts';
+import type { Reception } from '../../stacks/guests/reception.ts';
+import type { Limits } from '../../template/limits.ts';
+import { toPlain } from '../../template/plain.ts';
+import { type ApiError, badRequest, httpError } from '../http/api-error.ts';
+import { parseBody, readText } from '../http/body.ts';
+
+export interface GuestServices {
+  readonly reception: Reception;
+  readonly limits: Limits;
+  /** Where guests are told to find this server. */
+  url(): string | undefined;
+}
+
+/** A deployment's outputs hold all that its script printed. */
+const LARGEST_SIGNAL = 4 * 1024 * 1024;
+
+export const denied = (): ApiError => httpError(403, 'User is not authorized to perform action');
+
+export function queryOf({ query }: FastifyRequest): Record<string, string> {
+  const params = query as Record<string, string>;
+  if (Object.values(params).some(Array.isArray)) throw badRequest('A parameter is given more than once.');
+  return params;
+}
+
+/** Agents send JSON under any content type, or under none. */
+export async function signalIn(request: FastifyRequest, limits: Limits): Promise<Json> {
+  const payload = parseBody(await readText(request.raw, LARGEST_SIGNAL), limits);
+  return payload ? toPlain(payload) : null;
+}

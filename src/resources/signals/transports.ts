@@ -1,0 +1,44 @@
+import { type Host, NOT_LISTENING } from '../../engine/host.ts';
+import type { Problem } from '../../engine/resource-type.ts';
+import type { Cloud } from '../../openstack/cloud.ts';
+
+export const SIGNAL_TRANSPORTS = ['CFN_SIGNAL', 'TEMP_URL_SIGNAL', 'HEAT_SIGNAL', 'NO_SIGNAL', 'ZAQAR_SIGNAL'] as const;
+
+const NEEDS: Readonly<Record<string, 'listener' | 'user' | 'swift'>> = {
+  CFN_SIGNAL: 'listener',
+  TOKEN_SIGNAL: 'listener',
+  POLL_SERVER_CFN: 'listener',
+  HEAT_SIGNAL: 'user',
+  POLL_SERVER_HEAT: 'user',
+  TEMP_URL_SIGNAL: 'swift',
+  POLL_TEMP_URL: 'swift',
+};
+
+export interface Surroundings {
+  readonly cloud: Cloud;
+  readonly host: Host;
+}
+
+/** Why a transport cannot be used here. */
+export async function obstacleTo({ cloud, host }: Surroundings, transport: string): Promise<string | undefined> {
+  const [need, { listening, stackDomain }] = [NEEDS[transport], host.guests];
+  if (need === 'listener' && !listening) {
+    const throughSwift = transport === 'POLL_SERVER_CFN' ? 'POLL_TEMP_URL' : 'TEMP_URL_SIGNAL';
+    return `with ${transport}, ${NOT_LISTENING} (${throughSwift} needs no listener)`;
+  }
+  if (need === 'user' && !stackDomain)
+    return `${transport} needs a server that has a stack_domain for its guests' users`;
+  if (need === 'swift' && !(await cloud.has('swift'))) return `${transport} needs Swift, and the cloud has none`;
+  return undefined;
+}
+
+export async function transportProblems(world: Surroundings, name: string, transport?: string): Promise<Problem[]> {
+  const message = transport && (await obstacleTo(world, transport));
+  return message ? [{ path: [name], message }] : [];
+}
+
+export const listenerProblems = async ({ host }: Surroundings): Promise<Problem[]> =>
+  host.guests.listening ? [] : [{ message: NOT_LISTENING }];
+
+export const zaqarProblems = (name: string, transport: string | undefined): Problem[] =>
+  transport?.startsWith('ZAQAR') ? [{ path: [name], message: `${transport} is not supported` }] : [];
