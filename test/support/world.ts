@@ -44,6 +44,8 @@ export interface WorldOptions {
   readonly limits?: Partial<Limits>;
   /** Use the sandbox even when the others are on a real cloud. */
   readonly sandbox?: boolean;
+  /** False for a command without `--signal-url`. Otherwise guests are given an address, which no test contacts. */
+  readonly listening?: boolean;
 }
 
 export const hot = (resources: object, rest: object = {}): object => ({
@@ -127,7 +129,7 @@ export class World implements AsyncDisposable {
       return this.#crash?.(point) ?? false;
     });
     const cloud = connect(config, { clock, random, transport: life.transport(transport) });
-    const { modules, limits } = this.#options;
+    const { modules, limits, listening = true } = this.#options;
     const brazier = new Brazier({
       store: life.store(this.store),
       connect: async () => cloud,
@@ -135,6 +137,7 @@ export class World implements AsyncDisposable {
       random,
       modules,
       limits,
+      guests: { url: () => (listening ? 'http://127.0.0.1:8000' : undefined) },
     });
     const worker = { brazier, life, stacks: brazier.as({ cloud, credential: async () => ({ kind: 'cloud' }) }) };
     this.#workers.push(worker);
