@@ -1,6 +1,6 @@
 import type { LeafType, Problem } from '../../engine/resource-type.ts';
 import { must, type Prop, prop } from '../../engine/schema-builders.ts';
-import { secretsIn } from '../../openstack/barbican.ts';
+import { idInReference, secretsIn } from '../../openstack/barbican.ts';
 import type { RestAttribute, RestObject } from '../rest-resource.ts';
 import { storedResource } from './stored.ts';
 
@@ -17,6 +17,16 @@ const attributes: Record<string, RestAttribute<object, RestObject>> = {
 function repeatedSecrets(references: readonly (string | undefined)[]): Problem[] {
   const known = references.filter((reference) => reference !== undefined);
   return new Set(known).size < known.length ? [{ message: 'a container may hold each secret only once' }] : [];
+}
+
+function holdsJust(
+  live: RestObject,
+  kind: string,
+  wanted: readonly (readonly [string, string | undefined])[],
+): boolean {
+  const listed = (entries: typeof wanted): string =>
+    String(entries.flatMap(([name, reference]) => (reference ? [`${name} ${idInReference(reference)}`] : [])).sort());
+  return live.type === kind && listed(Object.entries(secretsIn(live))) === listed(wanted);
 }
 
 export const genericContainer = storedResource('container', {
@@ -46,6 +56,12 @@ export const genericContainer = storedResource('container', {
     },
     body: (body) => ({ ...body, type: 'generic' }),
   },
+  hasContent: (live, { secrets = [] }) =>
+    holdsJust(
+      live,
+      'generic',
+      secrets.map(({ name, ref }) => [name, ref]),
+    ),
   validate: ({ secrets = [] }) => repeatedSecrets(secrets.map((each) => each?.ref)),
 });
 
@@ -71,6 +87,12 @@ function slottedContainer(type: string, doc: string, kind: string, slots: Record
         secret_refs: names.map((name) => ({ name, secret_ref: body[`${name}_ref`] })).filter((each) => each.secret_ref),
       }),
     },
+    hasContent: (live, given) =>
+      holdsJust(
+        live,
+        kind,
+        names.map((slot) => [slot, given[`${slot}_ref`]]),
+      ),
     validate: (given) => repeatedSecrets(names.map((slot) => given[`${slot}_ref`])),
   });
 }

@@ -1,6 +1,7 @@
 import type { Problem } from '../../engine/resource-type.ts';
 import { must, prop } from '../../engine/schema-builders.ts';
 import { secretPayload } from '../../openstack/barbican.ts';
+import { ignoreNotFound } from '../../openstack/errors.ts';
 import { storedResource } from './stored.ts';
 
 const BINARY = 'application/octet-stream';
@@ -47,6 +48,13 @@ export const secret = storedResource('secret', {
   api: {
     fields: { expiration: { observe: false }, bit_length: { send: (bits) => bits || undefined, observe: false } },
     body: (body) => ({ payload_content_type: body.payload === undefined ? undefined : 'text/plain', ...body }),
+  },
+  async hasContent(live, { payload, payload_content_encoding: encoding, ...given }, ctx) {
+    const described = ['algorithm', 'mode', 'secret_type'] as const;
+    if (described.some((field) => (live[field] ?? '') !== (given[field] ?? ''))) return false;
+    const stored = await ignoreNotFound(secretPayload(ctx.cloud, live.secret_ref as string));
+    const sent = payload && encoding ? Buffer.from(payload, 'base64').toString() : payload;
+    return stored?.trim() === sent?.trim();
   },
   validate({ payload, payload_content_type: type, payload_content_encoding: encoding }, { has, known }) {
     const problems: Problem[] = [];

@@ -4,6 +4,7 @@ import type { Props, PropsOf } from '../../engine/schema-builders.ts';
 import { type BarbicanCollection, barbicanPath, idInReference } from '../../openstack/barbican.ts';
 import { hasStatus, LookupError } from '../../openstack/errors.ts';
 import { looksLikeId } from '../../openstack/find.ts';
+import type { Awaitable } from '../rest/fields.ts';
 import { isMarker } from '../rest/markers.ts';
 import {
   type Marker,
@@ -52,26 +53,31 @@ const asMissingName: Marker = {
 const NAMESAKES = 'namesakes';
 
 /** This user's objects of this name, less those that the stack has on record. */
-async function namesakes(ctx: Context, noun: Noun, name: string): Promise<string[]> {
+async function namesakes(ctx: Context, noun: Noun, name: string): Promise<Map<string, RestObject>> {
   const collection: BarbicanCollection = `${noun}s`;
   const { userId } = await ctx.cloud.identity();
   const query = { name, limit: 100 };
   const listed = await ctx.cloud.service('barbican').list<RestObject>(`/${collection}`, collection, { query });
-  return listed
-    .filter((live) => live.name === name && live.creator_id === userId)
-    .map((live) => live[`${noun}_ref`] as string)
-    .filter((reference) => !ctx.peer(reference));
+  const mine = listed.filter((live) => live.name === name && live.creator_id === userId);
+  const entries = mine.map((live) => [live[`${noun}_ref`] as string, live] as const);
+  return new Map(entries.filter(([reference]) => !ctx.peer(reference)));
 }
 
 type StoredDefinition<S extends Props> = Omit<RestDefinition<S, RestObject>, 'api' | 'override'> & {
   readonly api: Pick<RestDeclaration<PropsOf<S>, RestObject>, 'fields' | 'body'>;
+  /** Whether this object holds what the properties say. */
+  hasContent(live: RestObject, properties: PropsOf<S>, ctx: Context): Awaitable<boolean>;
 };
 
 /**
  * Declares a secret or a container. Their one free field is a name that cannot be changed, so the marker travels only
- * in those without a name. Otherwise the namesakes are noted before the request, and exactly one newcomer is ours.
+ * in those without a name. Otherwise the namesakes are noted before the request, and ours is the one
+ * newcomer with our content.
  */
-export function storedResource<S extends Props>(noun: Noun, definition: StoredDefinition<S>): LeafType {
+export function storedResource<S extends Props>(
+  noun: Noun,
+  { hasContent, ...definition }: StoredDefinition<S>,
+): LeafType {
   const nameOf = (properties: PropsOf<S>): string | undefined => (properties as { name?: string }).name;
   return restResource<S>({
     ...definition,
@@ -79,7 +85,7 @@ export function storedResource<S extends Props>(noun: Noun, definition: StoredDe
     override: (rest) => ({
       async create(ctx, properties) {
         const name = nameOf(properties);
-        if (name) await ctx.memo.once(NAMESAKES, () => namesakes(ctx, noun, name));
+        if (name) await ctx.memo.once(NAMESAKES, async () => [...(await namesakes(ctx, noun, name)).keys()]);
         return rest.create(ctx, properties);
       },
       async ready(ctx, properties) {
@@ -90,11 +96,14 @@ export function storedResource<S extends Props>(noun: Noun, definition: StoredDe
       async recover(ctx, properties) {
         const [name, earlier] = [nameOf(properties), ctx.memo.get<string[]>(NAMESAKES)];
         if (!name) return rest.recover(ctx, properties);
-        const newcomers = earlier ? (await namesakes(ctx, noun, name)).filter((each) => !earlier.includes(each)) : [];
+        if (!earlier) return [];
+        const newcomers: string[] = [];
+        for (const [reference, live] of await namesakes(ctx, noun, name))
+          if (!earlier.includes(reference) && (await hasContent(live, properties, ctx))) newcomers.push(reference);
         if (newcomers.length <= 1) return newcomers;
         throw new ResourceFailure(
-          `a request for the ${noun} "${name}" went unanswered, and several have appeared since; delete those that ` +
-            `are not in use: ${newcomers.join(', ')}`,
+          `a request for the ${noun} "${name}" went unanswered, and several like it have appeared since; delete ` +
+            `those that are not in use: ${newcomers.join(', ')}`,
         );
       },
     }),
