@@ -1,13 +1,14 @@
-import { existsSync, readdirSync } from 'node:fs';
-import type { ResourceModule, ResourceType } from '../../src/engine/resource-type.ts';
+import { readdirSync } from 'node:fs';
+import type { ResourceType } from '../../src/engine/resource-type.ts';
+import { loadTypes } from '../../src/stacks/catalogue.ts';
+import type { Fixture } from './fixture.ts';
 
-const root = new URL('../../src/resources/', import.meta.url);
-const indexes = readdirSync(root)
-  .map((name) => new URL(`${name}/index.ts`, root))
-  .filter((url) => existsSync(url));
-const modules = (await Promise.all(indexes.map((url) => import(url.pathname)))).flatMap(
-  (exports) => Object.values(exports) as ResourceModule[],
-);
+export const registry = loadTypes();
+export const registeredTypes: readonly ResourceType[] = registry.all();
+export const lookupKinds: ReadonlySet<string> = new Set(registry.lookups.keys());
 
-export const registeredTypes: readonly ResourceType[] = modules.flatMap(({ types }) => types ?? []);
-export const lookupKinds: ReadonlySet<string> = new Set(modules.flatMap(({ lookups }) => Object.keys(lookups ?? {})));
+export async function loadFixtures(): Promise<Fixture[]> {
+  const folder = new URL('fixtures/', import.meta.url);
+  const modules = await Promise.all(readdirSync(folder).map((name) => import(new URL(name, folder).pathname)));
+  return modules.flatMap(({ fixtures = [] }) => fixtures);
+}

@@ -144,12 +144,12 @@ export class World implements AsyncDisposable {
     return worker;
   }
 
-  /** Kills a worker, once: when it has passed this many further points, or at the first that matches. */
-  crashAt(where: number | RegExp): { fired: boolean } {
+  /** Kills a worker, once: when it has passed this many further points, or at the first that matches after `skip` such. */
+  crashAt(where: number | RegExp, skip = 0): { fired: boolean } {
     const crash = { fired: false };
     let passed = 0;
     this.#crash = (point) => {
-      crash.fired = typeof where === 'number' ? passed++ === where : where.test(point);
+      crash.fired = typeof where === 'number' ? passed++ === where : where.test(point) && passed++ === skip;
       if (crash.fired) this.#crash = undefined;
       return crash.fired;
     };

@@ -1,0 +1,97 @@
+import { randomBytes } from 'node:crypto';
+import { expect, test } from 'vitest';
+import type { ResourceType } from '../../src/engine/resource-type.ts';
+import { inventoryOf } from '../support/inventory.ts';
+import { createWorld, ON_REAL_CLOUD, type World } from '../support/world.ts';
+import type { Fixture } from './fixture.ts';
+import { loadFixtures, registeredTypes } from './registered.ts';
+import { MUTATION, type Stage, Subject } from './subject.ts';
+
+const fixtures = await loadFixtures();
+const LIMIT = ON_REAL_CLOUD ? 30 * 60_000 : 120_000;
+
+const paths = (drifts: readonly { path: readonly string[] }[]): string[] => drifts.map(({ path }) => path.join('.'));
+
+/** It has an object of its own in the cloud. A composite's members answer for themselves. */
+const canDrift = (type: ResourceType): boolean => type.kind === 'leaf' && !type.local && type.read !== undefined;
+
+/** How many objects of each kind there are. Only the sandbox tells that cheaply enough to ask at every step. */
+function census(world: World): string[] {
+  return ON_REAL_CLOUD ? [] : world.sandbox.inventory().map(({ kind }) => kind);
+}
+
+async function survivesCrashes(world: World, subject: Subject, requests: readonly string[]): Promise<void> {
+  const whole = census(world);
+  for (const [index, request] of requests.entries()) {
+    const when = `after a crash at request ${index + 1} (${request})`;
+    await subject.up();
+    const crash = world.crashAt(MUTATION, index);
+    await subject.up('create');
+    // A request that was refused and sent again the first time may go through at once now.
+    expect(crash.fired || (ON_REAL_CLOUD && index > 0), when).toBe(true);
+    world.crashAt(/never/);
+    await subject.expectToBe('create', when);
+    expect(census(world), `objects ${when}`).toEqual(whole);
+  }
+}
+
+async function updatesInPlace(subject: Subject, type: ResourceType): Promise<void> {
+  const id = await subject.id();
+  const observed = canDrift(type) && subject.fixture.unobserved === undefined;
+  const twin = observed ? await subject.twin('create') : undefined;
+  expect(await subject.planned('update'), 'plan of the update').toContain('subject update');
+  await subject.up('update');
+  await subject.expectToBe('update', 'after the update');
+  expect(await subject.id(), 'id after the update').toBe(id);
+  if (!twin) return;
+  expect(paths(await twin.drift()), 'drift after a change from outside').toContain('subject');
+  await twin.abandon();
+}
+
+async function isReplaced(subject: Subject): Promise<void> {
+  expect(await subject.planned('replace'), 'plan of the replacement').toContain('subject replace');
+  await subject.up('replace');
+  await subject.expectToBe('replace', 'after the replacement');
+}
+
+async function isRepaired(subject: Subject, stage: Stage): Promise<void> {
+  await (await subject.twin(stage)).down();
+  expect(paths(await subject.drift()), 'drift after a deletion from outside').toContain('subject');
+  await subject.up(stage, { repair: true });
+  await subject.expectToBe(stage, 'after the repair');
+}
+
+async function keepsTheContract(type: ResourceType, fixture: Fixture): Promise<void> {
+  await using world = await createWorld({ user: fixture.admin ? 'admin' : 'demo' });
+  const word = `c${ON_REAL_CLOUD ? randomBytes(4).toString('hex') : '0ntract'}`;
+  const inventory = (): Promise<unknown> => inventoryOf(world.cloud, fixture.admin ? word : undefined);
+  const subject = new Subject(world, type, fixture, word);
+  const atFirst = await inventory();
+
+  await subject.up();
+  const requests = await subject.up('create');
+  await subject.expectToBe('create', 'after the create');
+  expect(await subject.up('create'), 'requests of an update that changes nothing').toEqual([]);
+  await survivesCrashes(world, subject, requests);
+  if (fixture.update) await updatesInPlace(subject, type);
+  if (fixture.replace) await isReplaced(subject);
+  if (canDrift(type)) await isRepaired(subject, fixture.replace ? 'replace' : fixture.update ? 'update' : 'create');
+
+  await subject.down();
+  expect(await inventory(), 'what is left').toEqual(atFirst);
+}
+
+for (const type of registeredTypes) {
+  const own = fixtures.filter((fixture) => fixture.type === type.type);
+  if (own.length === 0) test(type.type, () => expect.fail('it has no fixture in test/contract/fixtures'));
+  for (const fixture of own) {
+    test(
+      fixture.variant ? `${type.type} ${fixture.variant}` : type.type,
+      async (context) => {
+        if (ON_REAL_CLOUD && fixture.notOnLab) context.skip(fixture.notOnLab);
+        await keepsTheContract(type, fixture);
+      },
+      LIMIT,
+    );
+  }
+}
