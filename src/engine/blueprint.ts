@@ -96,7 +96,7 @@ export class Blueprint {
     );
   }
 
-  typeOf({ implementation, typeSpan }: ResourceDefinition): Maybe<ResourceType> {
+  typeOf({ type: written, implementation, typeSpan }: ResourceDefinition): Maybe<ResourceType> {
     if (implementation.kind === 'template') {
       const { value: template, diagnostics } = this.#file(implementation.file, typeSpan);
       if (!template) return { value: undefined, diagnostics };
@@ -107,11 +107,11 @@ export class Blueprint {
     const { name } = implementation;
     const type = this.#types.find(name);
     if (type) return { value: type, diagnostics: [] };
-    if (this.#types.unsupported.has(name)) {
-      return failure('unsupported-type', `The Resource Type (${name}) is not supported yet`, typeSpan);
-    }
+    const subject = `The Resource Type (${name})${name === written ? '' : `, which ${written} is mapped to,`}`;
+    if (this.#types.unsupported.has(name))
+      return failure('unsupported-type', `${subject} is not supported yet`, typeSpan);
     const help = didYouMean(name, this.#types.names());
-    return failure('unknown-type', `The Resource Type (${name}) could not be found`, typeSpan, help);
+    return failure('unknown-type', `${subject} could not be found`, typeSpan, help);
   }
 
   #bindRoot(identity: StackIdentity, missingParameters: 'error' | 'unknown'): Maybe<Binding> {

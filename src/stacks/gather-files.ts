@@ -3,6 +3,7 @@ import { dirname, relative, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { decodeText, EncodingError } from '../runtime/decode-text.ts';
 import type { Limits } from '../template/limits.ts';
+import { isWebAddress } from '../template/links.ts';
 import type { SourceFile } from '../template/model.ts';
 import type { Report } from '../template/report.ts';
 import { VERSION_KEYS } from '../template/template.ts';
@@ -53,7 +54,13 @@ export class FileGatherer {
     return this.load(given, this.cwd, 'template');
   }
 
-  async load(written: string, base: URL, role: Mention['role'], span?: Span): Promise<Located | undefined> {
+  async load(
+    written: string,
+    base: URL,
+    role: Mention['role'],
+    span?: Span,
+    late = false,
+  ): Promise<Located | undefined> {
     if (this.#bytes > this.#limits.totalBytes) return undefined;
     let name = written;
     try {
@@ -68,7 +75,9 @@ export class FileGatherer {
       return { name, url, text: role === 'template' ? decodeText(bytes, name) : this.#dataText(bytes, name, span) };
     } catch (error) {
       if (error instanceof EncodingError) return this.#report.error('bad-encoding', error.message, span);
-      return this.#report.error('missing-file', `Could not fetch ${name}: ${causeOf(error)}`, span);
+      const severity = late && isWebAddress(name) ? 'warning' : 'error';
+      this.#report.add({ severity, code: 'missing-file', message: `Could not fetch ${name}: ${causeOf(error)}`, span });
+      return undefined;
     }
   }
 
@@ -91,15 +100,14 @@ export class FileGatherer {
     for (const template of nested) await this.follow(template, mentionsInTemplate, depth + 1);
   }
 
-  async #fetch({ name, role, baseUrl }: Mention, from: Located): Promise<Located | undefined> {
+  async #fetch({ name, role, baseUrl, late }: Mention, from: Located): Promise<Located | undefined> {
     const supplied = from.url?.protocol === 'file:' ? undefined : this.files.get(name.value);
     if (supplied !== undefined) return { name: name.value, text: supplied };
     const address = baseUrl && !hasScheme(name.value) ? `${baseUrl.replace(/\/$/, '')}/${name.value}` : name.value;
-    if (from.url) return this.load(address, from.url, role, name.span);
+    if (from.url) return this.load(address, from.url, role, name.span, late);
     // With nowhere to be relative to, only a template's full web address can be followed.
-
-    if (role !== 'template' || !/^https?:/i.test(address) || !URL.canParse(address)) return undefined;
-    return this.load(address, new URL(address), role, name.span);
+    if (role !== 'template' || !isWebAddress(address) || !URL.canParse(address)) return undefined;
+    return this.load(address, new URL(address), role, name.span, late);
   }
 
   #nameOf(url: URL): string {

@@ -11,6 +11,8 @@ export interface Mention {
   /** What the link is filed under, if not the name. */
   readonly link?: string;
   readonly baseUrl?: string;
+  /** Heat fetches it only when it creates the resource, so a check goes on without it. */
+  readonly late?: boolean;
 }
 
 const at = (value: Value | undefined, key: string): Value | undefined =>
@@ -34,7 +36,7 @@ export function mentionsInTemplate(document: Value): Mention[] {
     if (file?.kind === 'string') mentions.push({ name: file, role: 'data' });
     noteTemplate(value.entries.get('type') ?? value.entries.get('Type'));
     const url = value.entries.get('TemplateURL');
-    if (url?.kind === 'string') mentions.push({ name: url, role: 'template' });
+    if (url?.kind === 'string') mentions.push({ name: url, role: 'template', late: true });
     const remote =
       textAt(value, 'type') === 'OS::Heat::Stack' && at(at(at(value, 'properties'), 'template'), 'get_file');
     if (remote && remote.kind === 'string') mentions.push({ name: remote, role: 'template' });

@@ -1,12 +1,16 @@
 import { Blueprint } from '../engine/blueprint.ts';
 import type { PlannedChange } from '../engine/plan.ts';
+import { placeOf } from '../engine/preview/findings.ts';
 import { previewRoot } from '../engine/preview/stack.ts';
 import { Survey } from '../engine/preview/survey.ts';
+import type { TypeRegistry } from '../engine/registry.ts';
 import type { ResourceModule } from '../engine/resource-type.ts';
 import { systemClock } from '../runtime/clock.ts';
-import type { Diagnostic } from '../template/diagnostic.ts';
+import { type Diagnostic, isError } from '../template/diagnostic.ts';
+import { readEnvironment } from '../template/environment.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import type { BoundStack, StackSource, Template } from '../template/model.ts';
+import { isTruthy } from '../template/python.ts';
 import { UNKNOWN } from '../template/value.ts';
 import { loadTypes } from './catalogue.ts';
 
@@ -33,13 +37,47 @@ export function inSourceOrder(diagnostics: readonly Diagnostic[], { template }: 
   return diagnostics.toSorted((a, b) => rank(a) - rank(b) || within(a, b));
 }
 
-/** Checks a source with no cloud and no parameter values. */
-export async function validate(source: StackSource, options: ValidateOptions = {}): Promise<Validation> {
-  const limits = { ...DEFAULT_LIMITS, ...options.limits };
-  const blueprint = new Blueprint(source, loadTypes(options.modules), limits);
+async function check(source: StackSource, limits: Limits, types: TypeRegistry): Promise<Validation> {
   const identity = { id: UNKNOWN, name: UNKNOWN, projectId: UNKNOWN, region: UNKNOWN };
-  const survey = new Survey({ blueprint, identity, limits, clock: systemClock });
+  const survey = new Survey({ blueprint: new Blueprint(source, types, limits), identity, limits, clock: systemClock });
   const { binding, changes } = await previewRoot(survey);
   const diagnostics = inSourceOrder(survey.findings.all, source);
   return { diagnostics, template: binding?.stack.template, bound: binding?.stack, changes };
+}
+
+/** The faults that another value of a parameter can mend. */
+const OF_VALUES = new Set([
+  'constraint-violated',
+  'wrong-type',
+  'invalid-property',
+  'invalid-argument',
+  'invalid-parameter',
+]);
+
+const isFaultOfValue = (diagnostic: Diagnostic): boolean => isError(diagnostic) && OF_VALUES.has(diagnostic.code);
+
+/** The parameters that are left at an empty default, which authors often write to mean "give me a value". */
+function leftEmpty(source: StackSource, template: Template, limits: Limits): string[] {
+  const { parameters, parameterDefaults } = readEnvironment(source, template, limits).value;
+  return [...template.parameters.values()].flatMap(({ name, default: value }) => {
+    const empty = value && value.kind !== 'boolean' && !isTruthy(value);
+    return empty && !parameters.has(name) && !parameterDefaults.has(name) ? [name] : [];
+  });
+}
+
+/** Checks a source with no cloud and no parameter values. */
+export async function validate(source: StackSource, options: ValidateOptions = {}): Promise<Validation> {
+  const [limits, types] = [{ ...DEFAULT_LIMITS, ...options.limits }, loadTypes(options.modules)];
+  const found = await check(source, limits, types);
+  const { template, diagnostics } = found;
+  const excusable = diagnostics.some(isFaultOfValue) && !diagnostics.some(({ code }) => code === 'limit-exceeded');
+  const empty = template && excusable ? leftEmpty(source, template, limits) : [];
+  if (empty.length === 0) return found;
+
+  const parameters = new Map([...source.parameters, ...empty.map((name) => [name, UNKNOWN] as const)]);
+  const lasting = new Set((await check({ ...source, parameters }, limits, types)).diagnostics.map(placeOf));
+  const help = "this follows from a parameter's empty default: give it a value";
+  const excused = (one: Diagnostic): Diagnostic =>
+    isFaultOfValue(one) && !lasting.has(placeOf(one)) ? { ...one, severity: 'warning', help } : one;
+  return { ...found, diagnostics: diagnostics.map(excused) };
 }

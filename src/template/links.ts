@@ -2,6 +2,8 @@ import type { Files } from './model.ts';
 
 export const isTemplateName = (name: string): boolean => name.endsWith('.yaml') || name.endsWith('.template');
 
+export const isWebAddress = (name: string): boolean => /^https?:/i.test(name);
+
 /** The key of `files` for a name that was written in one of the files `from`, the likeliest first. */
 export function resolveLink(
   { files, links }: Files,

@@ -129,10 +129,9 @@ class PropertyChecker {
       return UNKNOWN;
     }
     const value = this.#inside(schema, derivedFrom(given, converted), path, ownerSpan);
-    for (const problem of violations(value, schema.constraints ?? [], this.#options, this.#report)) {
-      this.#fault('constraint-violated', path, problem, value, ownerSpan);
-    }
-    return value;
+    const problems = violations(value, schema.constraints ?? [], this.#options, this.#report);
+    for (const problem of problems) this.#fault('constraint-violated', path, problem, value, ownerSpan);
+    return problems.length > 0 ? UNKNOWN : value;
   }
 
   #inside({ fields, items }: PropertySchema, value: Value, path: string, span: Span | undefined): Value {

@@ -1,5 +1,6 @@
 import { isJsonObject } from '../../runtime/json.ts';
 import { TemplateError } from '../../template/diagnostic.ts';
+import { isWebAddress } from '../../template/links.ts';
 import { fromPlain, toPlain } from '../../template/plain.ts';
 import { sameValue, UNKNOWN, type Value } from '../../template/value.ts';
 import { referenceOf } from '../attributes.ts';
@@ -56,6 +57,13 @@ async function referenceAfter(
   return plain !== undefined && sameValue(fromPlain(plain), referenceOf(instance)) ? referenceOf(instance) : UNKNOWN;
 }
 
+/** A `TemplateURL` that could not be fetched keeps a stack from being made, but not from being checked. */
+function isOutOfReach({ survey, resource }: Subject, { child: { template } }: Expansion): boolean {
+  const { run, blueprint } = survey.options;
+  if (run || resource.implementation.kind !== 'type' || !('file' in template)) return false;
+  return isWebAddress(template.file) && !blueprint.source.files.has(template.file);
+}
+
 /** A nested stack that stays is updated if anything inside it is. */
 function summedUp(change: PlannedChange, members: readonly PlannedChange[]): PlannedChange {
   if (change.action !== 'keep' && change.action !== 'update') return change;
@@ -87,7 +95,7 @@ export async function previewComposite(
   // A faulty group would report its fault again for each member; a faulty use of a template hides none of that file's.
   const skipped = survey.overLimit || (target.faulty && resource.implementation.kind !== 'template');
   const expansion = skipped ? undefined : tryExpand(subject, target, instance, child);
-  if (!expansion) return [change, []];
+  if (!expansion || isOutOfReach(subject, expansion)) return [change, []];
   const identity = child ? identityOf(child.state) : { ...ofRoot, id: UNKNOWN, name: UNKNOWN };
   const facade = { metadata, updatePolicy, deletionPolicy: resource.deletionPolicy };
   const binding = survey.findings.take(

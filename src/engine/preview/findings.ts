@@ -4,7 +4,7 @@ const MOST = 500;
 /** The members of a group all fail at the same place, each with its own index in the message. */
 const MOST_IN_ONE_PLACE = 12;
 
-const placeOf = ({ code, span }: Diagnostic): string => `${code} ${span?.file}:${span?.line}:${span?.column}`;
+export const placeOf = ({ code, span }: Diagnostic): string => `${code} ${span?.file}:${span?.line}:${span?.column}`;
 
 /** The diagnostics of a whole tree of stacks, each once however often its template is used. */
 export class Findings {

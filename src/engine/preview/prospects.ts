@@ -101,7 +101,10 @@ export class Prospects implements Resources {
     ) {
       return fault(`${key} of ${name} would lead nowhere: ${NOT_LISTENING}`, this.inOutputs ? 'warning' : 'error');
     }
-    if (type.kind === 'leaf') return untouched ? this.#read(untouched, path) : foresee(type, properties, key, path);
+    if (type.kind === 'leaf') {
+      if (untouched) return this.#read(untouched, path);
+      return this.#survey.options.blind ? UNKNOWN : foresee(type, properties, key, path);
+    }
     if (!child || key === SHOW) return UNKNOWN;
     return type.attribute(child, path, forHandlers(type.properties, properties)).catch((error: unknown) => {
       if (!(error instanceof ResourceFailure)) throw error;

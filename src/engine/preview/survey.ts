@@ -20,6 +20,8 @@ export interface SurveyOptions {
   /** A reader of the stack as it is, and of its cloud. Without one the template is only validated. */
   readonly run?: Run;
   readonly rollback?: boolean;
+  /** No attribute is worked out ahead, so that a fault in its use fails the resource as it does in Heat. */
+  readonly blind?: boolean;
   /** As in `Run`. */
   readonly adoption?: JsonObject;
   readonly restoration?: JsonObject;

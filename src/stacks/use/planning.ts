@@ -18,7 +18,7 @@ export interface Planned {
 }
 
 export type PlanOptions = Pick<ChangeOptions, 'quotas' | 'failLate' | 'admit'> &
-  Pick<SurveyOptions, 'rollback' | 'adoption' | 'restoration'>;
+  Pick<SurveyOptions, 'rollback' | 'blind' | 'adoption' | 'restoration'>;
 
 const refusalsIn = (changes: readonly PlannedChange[]): Diagnostic[] =>
   changes.flatMap(({ path, refusal, certainty, span }) =>

@@ -77,7 +77,10 @@ export async function propose(
   if (!existing && options.only === 'update') throw stackNotFound(stack);
   if (existing) refuseChange(existing);
   const settings = settingsIn(options);
-  const state = { ...(existing ?? (await newRoot(session, stack))), ...settings };
+  const keptId = options.keepIds ? String(options.adopt?.id) : undefined;
+  // An earlier attempt that was given up has used the ids already.
+  const keepIds = keptId !== undefined && !(await store.getStack(keptId));
+  const state = { ...(existing ?? (await newRoot(session, stack, keepIds ? keptId : undefined))), ...settings };
   const opened = await (existing ? session.open(state) : session.openTemplate(state));
   const { run } = opened;
   if (options.repair) recordDrift(run, await findDrift(run, opened.node));
@@ -87,7 +90,8 @@ export async function propose(
   const blueprint =
     (definitionId === state.definitionId && run.blueprint) || new Blueprint(source, shop.types, shop.limits);
   const before = state.goodDefinitionId === undefined ? undefined : bindingOf(opened)?.stack;
-  const planned = await planFor(run, blueprint, { ...options, rollback: false, adoption: options.adopt });
+  const blind = options.failLate && options.only === 'create';
+  const planned = await planFor(run, blueprint, { ...options, blind, rollback: false, adoption: options.adopt });
   refuseImmutable(before, planned.stack);
 
   const { operation } = state;
@@ -97,7 +101,7 @@ export async function propose(
   const verb = existing ? 'update' : options.adopt ? 'adopt' : 'create';
   return proposal(existing ? 'update' : 'create', planned, ({ unbounded } = {}) => {
     shop.blueprints.keep(definitionId, blueprint);
-    const order = bounded(session, opened, { verb, definitionId, repair: options.repair }, planned, unbounded);
+    const order = bounded(session, opened, { verb, definitionId, repair: options.repair, keepIds }, planned, unbounded);
     const documents: Enclosure[] = [{ kind: DEFINITION, id: definitionId, body }];
     if (options.adopt) documents.push({ kind: ADOPTION, id: order.id, body: options.adopt });
     if (existing) return operate(session, existing, order, { settings, documents });
