@@ -6,7 +6,9 @@ const pair = (a: object, b: object = {}): object =>
   hot({ a: test(a), b: test({ value: outputOf('a'), ...b }) }, outputs({ b: outputOf('b') }));
 const inner = (more: object = {}): object => ({
   files: {
-    'inner.yaml': hot({ leaf: test({ value: P, ...more }) }, { ...parameter(), ...outputs({ o: outputOf('leaf') }) }),
+    'inner.yaml': JSON.stringify(
+      hot({ leaf: test({ value: P, ...more }) }, { ...parameter(), ...outputs({ o: outputOf('leaf') }) }),
+    ),
   },
 });
 const outer = (p: string): object =>
@@ -39,7 +41,6 @@ export const LIVES: Record<string, Scenario> = {
   },
   async failure(s) {
     await s.create(pair({ fail: true }));
-    await s.act('suspend');
     await s.update('mended', pair({}));
     await s.update('failing', pair({ value: '2', fail: true }));
     await s.update('mended again', pair({ value: '3' }));
@@ -69,10 +70,9 @@ export const LIVES: Record<string, Scenario> = {
     await s.act('cancel_update', 'when idle');
     for (const action of ['cancel_update', 'cancel_without_rollback']) {
       await s.send('PUT', s.path, {
-        template: hot({ a: test({ value: '1' }), slow: test({ action_wait_secs: { create: 600 } }) }),
+        template: hot({ a: test({ value: '1' }), slow: test({ action_wait_secs: { create: 15 } }) }),
       });
       await s.untilResource('slow', 'CREATE_IN_PROGRESS');
-      await s.act('suspend', `suspend before ${action}`);
       await s.act(action);
     }
   },

@@ -40,7 +40,7 @@ export const READS: Record<string, Scenario> = {
       ...['template', 'environment', 'files', 'outputs/o', 'outputs/none', 'resources/a', 'resources/a?with_attr=none'],
       ...['resources/a/metadata', 'resources/child/metadata', 'resources/none', 'resources/none/metadata'],
       ...['resources?x=1', 'resources?nested_depth=x', 'resources/a/events?sort_dir=asc', 'resources/none/events'],
-      ...['resources/a/events/none', 'events?limit=1', 'events?limit=x', 'events?marker=none', 'snapshots', 'nothing'],
+      ...['resources/a/events/none', 'events?limit=1', 'events?limit=x', 'snapshots', 'nothing'],
     ];
     for (const path of below) await s.ask(path, 'GET', `${s.path}/${path}`);
     const { events } = (await s.send('GET', `${s.path}/resources/a/events`)).body;

@@ -183,7 +183,7 @@ test('stacks are listed by tag, sorted and paged', async () => {
 
 test.each([
   [{ heat_template_version: '1999-01-01' }, '400 InvalidTemplateVersion'],
-  [hot({ colours: {} }), '400 InvalidTemplateSection'],
+  [hot({ colours: {} }), '400 StackValidationFailed: The template section is invalid'],
   [hot({ parameters: { p: { type: 'string' } } }), '400 UserParameterMissing'],
   [hot({ resources: { r: { type: 'OS::Nova::Sever' } } }), '400 StackValidationFailed'],
   [hot({ resources: { r: testResource({ valu: 1 }) } }), 'Unknown Property valu'],

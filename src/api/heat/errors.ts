@@ -20,6 +20,8 @@ const REFUSALS: Readonly<Record<RefusalKind, readonly [status: number, type: str
 /** Whatever was thrown, as Heat's clients expect to hear of it. A fault of ours tells them nothing of its cause. */
 export function translateError(error: unknown): ApiError {
   if (error instanceof ApiError) return error;
+  if (error instanceof Refusal && error.message.startsWith('signal is not supported'))
+    return new ApiError(400, 'ResourceActionNotSupported', error.message);
   if (error instanceof Refusal) return new ApiError(...REFUSALS[error.kind], error.message);
   if (error instanceof TemplateError) return templateFault(error.diagnostics);
   if (error instanceof CredentialError) return new ApiError(400, 'MissingCredentialError', error.message);

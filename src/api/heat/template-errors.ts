@@ -6,6 +6,7 @@ import { parseYaml } from '../../template/yaml.ts';
 import { ApiError } from '../http/api-error.ts';
 
 const MOST_REPORTED = 20;
+const VALIDATION_FAILED = 'StackValidationFailed';
 
 const TYPES = new Map([
   ['invalid-version', 'InvalidTemplateVersion'],
@@ -22,11 +23,8 @@ const TYPES = new Map([
 
 const isBadSection = ({ message }: Diagnostic): boolean => message.startsWith('The template section is invalid');
 
-function typeOf(diagnostic: Diagnostic): string {
-  if (isBadSection(diagnostic)) return 'InvalidTemplateSection';
-  if (diagnostic.message.endsWith('was not defined in template.')) return 'UnknownUserParameter';
-  return TYPES.get(diagnostic.code) ?? 'StackValidationFailed';
-}
+const VALUE_CODES = new Set(['missing-parameter', 'missing-property', 'invalid-property', 'conflicting-properties']);
+const PROPERTY_VALUE_CODES = new Set(['wrong-type', 'constraint-violated', 'missing-file', 'unknown-parameter']);
 
 const isNotAfter = (a: Span | undefined, b: Span): boolean =>
   a !== undefined && (a.line < b.line || (a.line === b.line && a.column <= b.column));
@@ -59,6 +57,27 @@ export class Places {
     return keys.slice(0, isInProperties(keys) ? 4 : 3);
   }
 
+  /** Whether a fault is in a value, or in a nested template's properties: Heat leaves those until a create. */
+  isOfValue({ code, message, span }: Diagnostic): boolean {
+    if (VALUE_CODES.has(code) || /^Parameter '.*' is invalid/.test(message)) return true;
+    if (!span || !isInProperties(this.keys(span))) return false;
+    return PROPERTY_VALUE_CODES.has(code) || span.file !== this.#source.template.name;
+  }
+
+  /** Heat's name for a fault, where its place decides that. */
+  typeOf(diagnostic: Diagnostic): string | undefined {
+    const { code, message, span } = diagnostic;
+    if (!span) return undefined;
+    const { template, environments } = this.#source;
+    if (environments.some(({ name }) => name === span.file) && !this.isOfValue(diagnostic)) {
+      if (message.startsWith('Invalid hook type')) return 'InvalidBreakPointHook';
+      return code === 'unknown-key' ? 'HTTPBadRequest' : undefined;
+    }
+    if (span.file !== template.name) return code === 'limit-exceeded' ? undefined : VALIDATION_FAILED;
+    const isOfSchema = this.keys(span)[0]?.toLowerCase() === 'parameters' && !this.isOfValue(diagnostic);
+    return isOfSchema && !TYPES.has(code) ? 'InvalidSchemaError' : undefined;
+  }
+
   describe(diagnostic: Diagnostic): string {
     const { span, message, help, code } = diagnostic;
     const file = span && span.file !== this.#source.template.name ? `${span.file}: ` : '';
@@ -74,13 +93,25 @@ export class Places {
   }
 }
 
-export const isInProperties = ([section, , part]: readonly string[]): boolean =>
+const isInProperties = ([section, , part]: readonly string[]): boolean =>
   section?.toLowerCase() === 'resources' && part?.toLowerCase() === 'properties';
 
-/** One error in Heat's manner, of the first fault's type, with a line for each fault. */
-export function templateFault(diagnostics: readonly Diagnostic[], places?: Places): ApiError {
+function typeOf(diagnostic: Diagnostic, places?: Places): string {
+  if (diagnostic.message.endsWith('was not defined in template.')) return 'UnknownUserParameter';
+  return places?.typeOf(diagnostic) ?? TYPES.get(diagnostic.code) ?? VALIDATION_FAILED;
+}
+
+/** One error in Heat's manner, with a line for each fault. Faults of form come first, and the first gives the type. */
+export function templateFault(
+  diagnostics: readonly Diagnostic[],
+  places?: Places,
+  usual = VALIDATION_FAILED,
+): ApiError {
   const errors = diagnostics.filter(isError);
-  const lines = errors.slice(0, MOST_REPORTED).map((each) => places?.describe(each) ?? each.message);
+  const rank = (each: Diagnostic): number => Number(places?.isOfValue(each) ?? false);
+  const shown = errors.slice(0, MOST_REPORTED).sort((a, b) => rank(a) - rank(b));
+  const lines = shown.map((each) => places?.describe(each) ?? each.message);
   if (errors.length > MOST_REPORTED) lines.push(`and ${errors.length - MOST_REPORTED} more`);
-  return new ApiError(400, errors[0] ? typeOf(errors[0]) : 'StackValidationFailed', [...new Set(lines)].join('\n'));
+  const type = shown[0] ? typeOf(shown[0], places) : VALIDATION_FAILED;
+  return new ApiError(400, type === VALIDATION_FAILED ? usual : type, [...new Set(lines)].join('\n'));
 }

@@ -6,6 +6,8 @@ import { badRequest } from './api-error.ts';
 export interface Field<T> {
   readonly schema: JsonObject;
   readonly required?: true;
+  /** In a query, its key may come several times. */
+  readonly repeatable?: true;
   /** An absent member and a null one both come as `undefined`. */
   read(value: Value | undefined, name: string): T;
 }
@@ -19,7 +21,7 @@ export function field<T>(schema: JsonObject, read: (value: Value, name: string) 
 
 export function required<T>(inner: Field<T | undefined>, complaint?: string): Field<T> {
   return {
-    schema: inner.schema,
+    ...inner,
     required: true,
     read(value, name) {
       if (value === undefined) throw badRequest(complaint ?? `Missing mandatory (${name}) key.`);
@@ -30,6 +32,7 @@ export function required<T>(inner: Field<T | undefined>, complaint?: string): Fi
 
 export function withDefault<T>(inner: Field<T | undefined>, fallback: NoInfer<T>): Field<T> {
   return {
+    ...inner,
     schema: { ...inner.schema, default: fallback as JsonObject },
     read: (value, name) => inner.read(value, name) ?? fallback,
   };
@@ -83,8 +86,10 @@ const textsOf = (value: Value, name: string): string[] =>
   (value.kind === 'list' ? value.items : [value]).map((item) => textOf(item, name));
 
 /** A list of strings; in a query, a key that may be repeated. */
-export const texts = (description: string): Field<string[] | undefined> =>
-  field({ ...LIST_SCHEMA, description }, textsOf);
+export const texts = (description: string): Field<string[] | undefined> => ({
+  ...field({ ...LIST_SCHEMA, description }, textsOf),
+  repeatable: true,
+});
 
 /** A list of strings that may also be written with commas. */
 export const commaList = (description: string): Field<string[] | undefined> =>

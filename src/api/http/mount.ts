@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyInstance, FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
-import type { JsonObject } from '../../runtime/json.ts';
+import type { Json, JsonObject } from '../../runtime/json.ts';
 import { jsonText } from '../../stacks/json-text.ts';
 import { fromPlain } from '../../template/plain.ts';
 import type { Value } from '../../template/value.ts';
@@ -26,10 +26,15 @@ export function sendJson(reply: FastifyReply, status: number, body: unknown): Fa
     .send(Buffer.from(jsonText(body ?? null)));
 }
 
-/** A parameter with an empty value counts as absent. */
-function queryOf(request: FastifyRequest): Map<string, Value> {
+/**
+ * A parameter with an empty value counts as absent. Unless it takes a list, its last value counts: python-heatclient
+ * repeats its query when it follows a redirect.
+ */
+function queryOf(request: FastifyRequest, fields: Fields = {}): Map<string, Value> {
   const given = Object.entries(request.query as JsonObject).filter(([, value]) => value !== '');
-  return new Map(given.map(([name, value]) => [name, fromPlain(value)]));
+  const chosen = (name: string, value: Json): Json =>
+    Array.isArray(value) && !fields[name]?.repeatable ? value.at(-1) : value;
+  return new Map(given.map(([name, value]) => [name, fromPlain(chosen(name, value))]));
 }
 
 function membersOf(payload: Value | undefined, fields: Fields): ReadonlyMap<string, Value> {
@@ -52,7 +57,7 @@ async function answer(route: Route, call: Call, reply: FastifyReply): Promise<un
   const result = await route.handle({
     ...call,
     params: request.params as Record<string, string>,
-    query: read(route.query, queryOf(request), route.strict),
+    query: read(route.query, queryOf(request, route.query), route.strict),
     body: read(route.body, membersOf(payload, route.body ?? {}), route.strict),
     payload,
     setHeader: (name, value) => void reply.header(name, value),

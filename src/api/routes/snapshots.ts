@@ -52,7 +52,7 @@ export const snapshotRoutes: readonly Route[] = [
       const snapshot = snapshots.find(({ id }) => id === snapshot_id);
       if (snapshot) return { snapshot };
       const message = `The Snapshot (${snapshot_id}) for Stack (${stack_name}) could not be found.`;
-      throw new ApiError(404, 'SnapshotNotFound', message);
+      throw new ApiError(404, 'NotFound', message);
     },
   }),
   route({

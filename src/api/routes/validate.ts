@@ -7,7 +7,7 @@ import { maskSecrets } from '../../template/plain.ts';
 import { map, string, type Value } from '../../template/value.ts';
 import { ParameterReport } from '../heat/parameter-report.ts';
 import { completeSource, readSource, SOURCE } from '../heat/source-request.ts';
-import { isInProperties, Places, templateFault } from '../heat/template-errors.ts';
+import { Places, templateFault } from '../heat/template-errors.ts';
 import { badRequest } from '../http/api-error.ts';
 import { commaList, flag } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
@@ -15,6 +15,8 @@ import { listOf, OBJECT, shape, TEXT } from '../http/shapes.ts';
 import { isAvailable, unavailable } from './resource-types.ts';
 
 const SERVICE_UNAVAILABLE = '99001';
+/** Placing a fault costs a search of its file. */
+const MOST_WEIGHED = 500;
 
 /** Heat lists the templates that are used as types in the registry, each mapped to itself. */
 function reportedEnvironment(environment: Environment, bound: BoundStack): Value {
@@ -52,13 +54,11 @@ export const validateRoutes: readonly Route[] = [
       const source = await completeSource(call, await readSource(call, call.body));
       const { diagnostics, template, bound, changes } = await validate(source, { limits, modules });
 
-      // Heat's validate does not look at the properties inside nested templates; a create does.
       const places = new Places(source, limits);
-      const counts = ({ code, span }: Diagnostic): boolean =>
-        !(code === 'unsupported-type' && ignored.length > 0) &&
-        !(span && span.file !== source.template.name && isInProperties(places.keys(span)));
-      const errors = diagnostics.filter(isError).filter(counts);
-      if (errors.length > 0 || !template || !bound) throw templateFault(errors, places);
+      const counts = (fault: Diagnostic): boolean =>
+        !(fault.code === 'unsupported-type' && ignored.length > 0) && !places.isOfValue(fault);
+      const errors = diagnostics.filter(isError).slice(0, MOST_WEIGHED).filter(counts);
+      if (errors.length > 0 || !template || !bound) throw templateFault(errors, places, 'HTTPBadRequest');
       for (const name of new Set(ignored.length > 0 ? [] : changes.map(({ type }) => type))) {
         const type = brazier.types.find(name);
         if (type && !(await isAvailable(call.principal.caller.cloud, type))) throw unavailable(type);
