@@ -18,6 +18,18 @@ describe('a Swift container', () => {
     expect(await objectNames(world.cloud, 'photos')).toEqual(['cat']);
   });
 
+  sandboxTest('that somebody has deleted and made anew is theirs', async () => {
+    await using world = await createWorld();
+    const swift = world.cloud.service('swift');
+    await world.up('s', box({ name: 'photos', PurgeOnDelete: true }));
+    await swift.delete('/photos');
+    await swift.put('/photos');
+    await swift.put('/photos/cat', 'meow');
+    await world.down('s');
+
+    expect(await objectNames(world.cloud, 'photos')).toEqual(['cat']);
+  });
+
   sandboxTest('keeps its objects through a replacement, and loses them only to PurgeOnDelete', async () => {
     await using world = await createWorld();
     world.sandbox.faults.configure({ pageSize: 2 });

@@ -6,6 +6,7 @@ import { MARKER_KEY } from '../rest/markers.ts';
 
 const OWNER = `x-container-meta-${MARKER_KEY}`;
 const OF_THE_REPLY = [OWNER, 'date', 'x-trans-id', 'x-openstack-request-id', 'connection', 'keep-alive'];
+const ADOPTED_MARK = 'adopted-mark';
 const DELETES_AT_ONCE = 100;
 
 /** How a type's properties describe a container. */
@@ -18,7 +19,7 @@ export interface ContainerPlan<P> {
 }
 
 type Handlers<P> = Required<
-  Pick<LeafType<P, SwiftHeaders>, 'recover' | 'create' | 'delete' | 'read' | 'release' | 'restore'>
+  Pick<LeafType<P, SwiftHeaders>, 'recover' | 'create' | 'delete' | 'read' | 'release' | 'restore' | 'adopt'>
 >;
 
 /** The mark on a container whose resource is being replaced by one of the same name, which takes over its objects. */
@@ -58,6 +59,10 @@ export function containerLifecycle<P>(plan: ContainerPlan<P>): Handlers<P> {
 
     restore: (ctx, properties) => claim(ctx, ctx.id, properties),
 
+    async adopt(ctx) {
+      await ctx.memo.set(ADOPTED_MARK, (await headContainer(ctx.cloud, ctx.id))?.[OWNER] ?? '');
+    },
+
     async delete(ctx, properties) {
       if (!(await isOurs(ctx))) return;
       await ctx.until(`container ${ctx.id} to be deleted`, async () => {
@@ -83,10 +88,11 @@ export function containerLifecycle<P>(plan: ContainerPlan<P>): Handlers<P> {
   };
 }
 
-/** It exists and no other resource has taken it over. An imported container has no mark. */
+/** It exists, and is neither another resource's by now nor a stranger's of the same name. */
 async function isOurs(ctx: ObjectContext): Promise<boolean> {
   const headers = await headContainer(ctx.cloud, ctx.id);
-  return headers !== undefined && [undefined, ctx.marker, handedOver(ctx)].includes(headers[OWNER]);
+  const marks = [ctx.marker, handedOver(ctx), ctx.memo.get<string>(ADOPTED_MARK)];
+  return headers !== undefined && marks.includes(headers[OWNER] ?? '');
 }
 
 async function deleteObjects(ctx: ObjectContext, names: readonly string[]): Promise<void> {

@@ -38,7 +38,8 @@ function checkListener({ cloud }: Request<string>, listener: Part): Part {
   const lost = references.filter((reference) => !isStored(cloud, reference));
   if (lost.length > 0) throw badRequest(`Could not retrieve certificate: ${lost.join(', ')}`);
   if (default_pool_id) checkServes(listener, pools(cloud).require(String(default_pool_id)));
-  return listener;
+  const { allowed_cidrs: cidrs } = listener;
+  return { ...listener, allowed_cidrs: Array.isArray(cidrs) && cidrs.length > 0 ? cidrs : null };
 }
 
 /** An action keeps only its own target, and a policy stays at the place it was given. */
