@@ -68,6 +68,16 @@ function walk(schemas: PropertySchemas = {}, prefix = ''): [string, PropertySche
   ]);
 }
 
+/** Properties that Heat forbids changing, and that are changed in place here. */
+const ALSO_UPDATABLE: Readonly<Record<string, string>> = { 'AWS::EC2::VolumeAttachment': 'InstanceId' };
+
+function expectedProperties(type: string, heat: HeatType): object {
+  const lenient = ALSO_UPDATABLE[type];
+  const properties = mapValues(heat.properties, heatProperty);
+  if (lenient) properties[lenient] = { ...properties[lenient], immutable: false, updatable: true };
+  return properties;
+}
+
 function expectSameDeclarations(ours: ResourceType, heat: HeatType): void {
   const { show: _, ...heatAttributes } = heat.attributes;
   expect.soft(ours.support ?? 'SUPPORTED', 'support').toBe(heat.support_status);
@@ -75,7 +85,7 @@ function expectSameDeclarations(ours: ResourceType, heat: HeatType): void {
   expect
     .soft(ours.extensions ?? [], 'extensions')
     .toEqual(expect.arrayContaining([...(heat.required_extensions ?? [])]));
-  expect.soft(mapValues(ours.properties, ourProperty)).toEqual(mapValues(heat.properties, heatProperty));
+  expect.soft(mapValues(ours.properties, ourProperty)).toEqual(expectedProperties(ours.type, heat));
   expect
     .soft(mapValues(ours.updatePolicy ?? {}, ourProperty))
     .toEqual(mapValues(heat.update_policy ?? {}, heatProperty));

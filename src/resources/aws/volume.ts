@@ -3,7 +3,7 @@ import { defineResource } from '../../engine/resource-type.ts';
 import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import type { Volume } from '../../openstack/cinder.ts';
 import { createVolume, finishVolume, volumeLifecycle, volumeUsage } from '../cinder/volume.ts';
-import { attachmentLifecycle } from '../cinder/volume-attachment.ts';
+import { assessMove, attachmentLifecycle } from '../cinder/volume-attachment.ts';
 import { usersMetadata } from '../cinder/volume-metadata.ts';
 import type { VolumeProperties } from '../cinder/volume-schema.ts';
 import { updateVolume } from '../cinder/volume-update.ts';
@@ -55,7 +55,8 @@ export const awsVolume = defineResource<typeof properties, Volume>({
 const attachmentProperties = {
   InstanceId: prop.string({
     required: true,
-    immutable: true,
+    // Heat forbids this change, so an instance with an attachment could never be replaced there.
+    updatable: true,
     constraints: [must.be('nova.server')],
     doc: 'Id of the server that gets the disk.',
   }),
@@ -82,4 +83,5 @@ export const awsVolumeAttachment = defineResource({
     volumeId: VolumeId,
     device: Device,
   })),
+  assess: ({ changed }) => assessMove(changed),
 });

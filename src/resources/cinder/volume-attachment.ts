@@ -1,4 +1,4 @@
-import { type Draft, defineResource, type LeafDefinition } from '../../engine/resource-type.ts';
+import { type Assessment, type Draft, defineResource, type LeafDefinition } from '../../engine/resource-type.ts';
 import { must, type Props, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { novaApi, type VolumeAttachment } from '../../openstack/nova.ts';
 import { attachVolume, awaitAttached, detachVolume, type Pairing, requestAttach } from './attaching.ts';
@@ -53,6 +53,9 @@ export function attachmentLifecycle<S extends Props>(
   };
 }
 
+export const assessMove = (changed: ReadonlySet<string>): Assessment =>
+  changed.size > 0 ? { downtime: 'the volume is detached and attached again' } : {};
+
 const properties = {
   instance_uuid: prop.string({ required: true, updatable: true, doc: 'Id of the server that gets the disk.' }),
   volume_id: prop.string({
@@ -73,8 +76,6 @@ export const volumeAttachment = defineResource({
     volumeId: volume_id,
     device: mountpoint,
   })),
-  assess({ changed }) {
-    if (changed.has('volume_id')) return { replace: "an attachment has its volume's id" };
-    return changed.size > 0 ? { downtime: 'the volume is detached and attached again' } : {};
-  },
+  assess: ({ changed }) =>
+    changed.has('volume_id') ? { replace: "an attachment has its volume's id" } : assessMove(changed),
 });
