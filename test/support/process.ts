@@ -1,3 +1,4 @@
+import type { Clock } from '../../src/runtime/clock.ts';
 import type { Transport } from '../../src/runtime/transport.ts';
 import { type Store, StoreError } from '../../src/store/store.ts';
 
@@ -10,9 +11,25 @@ export type CrashPoint = string;
 export class Mortal {
   dead = false;
   readonly #diesAt: (point: CrashPoint) => boolean;
+  #frozen: Promise<void> | undefined;
 
   constructor(diesAt: (point: CrashPoint) => boolean) {
     this.#diesAt = diesAt;
+  }
+
+  /** As in a paused machine: no timer fires and no answer arrives until then. */
+  freezeUntil(thaw: Promise<void>): void {
+    this.#frozen ??= thaw.then(() => {
+      this.#frozen = undefined;
+    });
+  }
+
+  clock(real: Clock): Clock {
+    return {
+      now: () => real.now(),
+      during: (work) => real.during(work),
+      sleep: (milliseconds, signal) => real.sleep(milliseconds, signal).then(() => this.#frozen),
+    };
   }
 
   #pass(point?: CrashPoint): void {
@@ -28,6 +45,7 @@ export class Mortal {
         return async (...args: unknown[]) => {
           this.#pass(WRITES.has(name) ? 'before commit' : undefined);
           const result = await method(...args);
+          if (this.#frozen) await this.#frozen;
           this.#pass(WRITES.has(name) ? 'after commit' : undefined);
           return result;
         };
@@ -38,7 +56,7 @@ export class Mortal {
   transport(real: Transport): Transport {
     return async (request) => {
       this.#pass();
-      const reply = await real(request);
+      const reply = await real(request).finally(() => this.#frozen);
       const { pathname } = new URL(request.url);
       const mutating = !['GET', 'HEAD'].includes(request.method) && !pathname.endsWith('/auth/tokens');
       this.#pass(mutating ? `${request.method} ${pathname}` : undefined);

@@ -123,11 +123,12 @@ export class World implements AsyncDisposable {
 
   /** Another process on the same state. */
   addWorker(): Worker {
-    const { clock, random, config, transport } = this.#around;
+    const { random, config, transport } = this.#around;
     const life = new Mortal((point) => {
       this.crashPoints.push(point);
       return this.#crash?.(point) ?? false;
     });
+    const clock = life.clock(this.clock);
     const cloud = connect(config, { clock, random, transport: life.transport(transport) });
     const { modules, limits, listening = true } = this.#options;
     const brazier = new Brazier({

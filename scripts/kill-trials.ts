@@ -1,0 +1,111 @@
+// Kills the built command with SIGKILL at random moments of create, update and delete on the cloud that OS_CLOUD names,
+// runs the same command again, and counts what is left over. Nothing else may use that project meanwhile.
+import { spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { isDeepStrictEqual, parseArgs } from 'node:util';
+import { loadCloudConfig } from '../src/openstack/config.ts';
+import { connect } from '../src/openstack/connect.ts';
+import { nodeTransport } from '../src/openstack/http/node-transport.ts';
+import { systemClock } from '../src/runtime/clock.ts';
+import { systemRandom } from '../src/runtime/random.ts';
+import { inventoryOf } from '../test/support/inventory.ts';
+
+const { values: flags } = parseArgs({
+  options: {
+    kills: { type: 'string', default: '30' },
+    cli: { type: 'string', default: resolve(import.meta.dirname, '../dist/brazier.js') },
+  },
+});
+const wanted = Number(flags.kills);
+const config = process.env.OS_CLOUD && loadCloudConfig({ cloud: process.env.OS_CLOUD, env: process.env });
+if (!config || !(wanted > 0)) {
+  console.error('Usage: OS_CLOUD=NAME npm run test:kill -- [--kills 30] [--cli dist/brazier.js]');
+  process.exit(2);
+}
+const transport = nodeTransport(config.tls ?? {}, process.env);
+const cloud = connect(config, { clock: systemClock, random: systemRandom, transport });
+const folder = mkdtempSync(join(tmpdir(), 'brazier-kill-'));
+
+const STACK = 'kill-trial';
+const UP = ['up', STACK, '--yes', '-t', resolve(import.meta.dirname, '../test/simulation/example.yaml')];
+const COMMANDS = { create: UP, update: [...UP, '--parameter', 'image=fedora'], delete: ['down', STACK, '--yes'] };
+type Operation = keyof typeof COMMANDS;
+
+async function brazier(args: string[], killAfter?: number) {
+  const started = Date.now();
+  const child = spawn(process.execPath, [flags.cli, ...args, '--state', join(folder, 'state.db')], {
+    stdio: ['ignore', 'pipe', 'pipe'],
+    timeout: killAfter,
+    killSignal: 'SIGKILL',
+  });
+  const [stdout, stderr, [code, signal]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'exit'),
+  ]);
+  return { stdout, stderr, code, killed: signal === 'SIGKILL', took: Date.now() - started };
+}
+
+function fail(problem: string): never {
+  console.error(`${problem}\nThe state is kept in ${folder}.`);
+  process.exit(1);
+}
+
+async function read(...args: string[]) {
+  const { stdout, stderr, code } = await brazier([...args, '-f', 'json']);
+  return code === 0 ? JSON.parse(stdout) : fail(stderr);
+}
+
+const status = async (): Promise<string> => (await read('list'))[0]?.stack_status ?? 'no stack';
+
+const durations = new Map<Operation, number>();
+const kills: string[] = [];
+
+/** The first time, it is only timed, so that later kills can be spread over its length. */
+async function finish(operation: Operation): Promise<void> {
+  const duration = durations.get(operation);
+  const moment = duration !== undefined && kills.length < wanted ? randomInt(1, duration) : undefined;
+  let run = await brazier(COMMANDS[operation], moment);
+  if (run.killed) {
+    const found = await status();
+    kills.push(found);
+    const nothingLeftToDelete = operation === 'delete' && found === 'no stack';
+    if (!nothingLeftToDelete) run = await brazier(COMMANDS[operation]);
+    console.log(`${kills.length}. ${operation} killed after ${moment} ms at ${found}; again: ${await status()}`);
+    if (nothingLeftToDelete) return;
+  } else durations.set(operation, run.took);
+  if (run.code !== 0) fail(`${operation} did not finish:\n${run.stderr}`);
+}
+
+const before = await inventoryOf(cloud);
+const added = async (): Promise<string[]> => (await inventoryOf(cloud)).filter((line) => !before.includes(line));
+let expectedKinds: string[] | undefined;
+
+/** What a replacement of the server must leave alone. It also checks that nothing was made twice. */
+async function lasting(): Promise<unknown> {
+  const objects = await added();
+  const kinds = objects.map((line) => line.split(' ', 1).join());
+  expectedKinds ??= kinds;
+  if (!isDeepStrictEqual(kinds, expectedKinds)) fail(`Objects are missing or duplicated:\n${objects.join('\n')}`);
+  return [objects.filter((line) => !line.startsWith('nova/servers')), await read('outputs', STACK)];
+}
+
+while (kills.length < wanted) {
+  await finish('create');
+  const created = await lasting();
+  await finish('update');
+  if (!isDeepStrictEqual(await lasting(), created)) fail('The update replaced a healthy object or changed an output.');
+  await finish('delete');
+  const orphans = await added();
+  if (orphans.length > 0) fail(`Orphans:\n${orphans.join('\n')}`);
+}
+const midway = kills.filter((found) => found.endsWith('IN_PROGRESS')).length;
+console.log(
+  `${kills.length} kills, ${midway} of them in mid-operation: all finished, with no duplicate and no orphan.`,
+);
+rmSync(folder, { recursive: true });
