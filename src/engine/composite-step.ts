@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '../runtime/json.ts';
+import type { JsonObject } from '../runtime/json.ts';
 import { fromPlain } from '../template/plain.ts';
 import { NULL, sameValue, type Value } from '../template/value.ts';
 import { passGate, pauseAt, recordFailure } from './act.ts';
@@ -9,7 +9,7 @@ import { ResourceFailure } from './context.ts';
 import type { Target } from './decide.ts';
 import { cleanUp } from './destroy.ts';
 import { evaluate } from './evaluate.ts';
-import { adoptedChild, expand } from './expand.ts';
+import { adoptedChild, adoptedMemo, expand } from './expand.ts';
 import type { Properties } from './instance.ts';
 import { shortId } from './new-instance.ts';
 import { forHandlers } from './properties.ts';
@@ -25,14 +25,16 @@ export type Converge = (run: Run, node: StackNode) => Promise<void>;
 
 const sameJson = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
 
-function addChild({ run, instance }: Step): StackNode {
+function addChild({ run, instance }: Step, adoption: JsonObject | undefined): StackNode {
   const { tree, world } = run;
+  const { id = world.random.uuid(), stack_name: name = instance.physicalName } =
+    (run.operation?.keepIds && adoption) || {};
   const parent = tree.stackOf(instance);
   const { rootId, cloud, region, projectId, userName, tags, timeoutMinutes, path } = parent.state;
   const child = tree.addStack(
     {
       ...{ rootId, cloud, region, projectId, userName, tags, timeoutMinutes },
-      ...{ id: world.random.uuid(), name: instance.physicalName, createdAt: world.clock.now() },
+      ...{ id: String(id), name: String(name), createdAt: world.clock.now() },
       ...{ parentId: parent.state.id, ownerId: instance.id, path: [...path, instance.name] },
       ...{ action: 'CREATE', status: 'IN_PROGRESS', reason: '' },
     },
@@ -72,13 +74,14 @@ class CompositeStep {
   #begun = false;
   #updatePolicy: Value = NULL;
 
-  constructor(step: Step, target: Target, converge: Converge) {
+  constructor(step: Step, target: Target, converge: Converge, adoption: JsonObject | undefined) {
     const { run, instance } = step;
     this.#step = step;
     this.#target = target;
     this.#converge = converge;
     this.#node = run.tree.stackOf(instance);
-    this.#child = run.tree.childOf(instance) ?? addChild(step);
+    this.#child = run.tree.childOf(instance) ?? addChild(step, adoption);
+    if (adoption) this.#adopt(adoption);
     const first = instance.ownership === 'adopted' ? 'ADOPT' : 'CREATE';
     this.action = instance.phase === 'creating' && instance.bornIn === run.operationId ? first : 'UPDATE';
     run.announcers.set(this.#child, () => this.#begin());
@@ -86,11 +89,11 @@ class CompositeStep {
     if (instance.phase === 'creating' || troubled) run.announce(this.#child);
   }
 
-  adopt(entry: JsonObject): void {
+  #adopt(entry: JsonObject): void {
     const definition = adoptedChild(entry);
     if (this.#child.definition || !definition) return;
     this.#step.run.tree.defineChild(this.#child, definition);
-    if (isJsonObject(entry.resource_data)) this.#step.change({ memo: entry.resource_data });
+    this.#step.change({ memo: adoptedMemo(this.#target.type as CompositeType, entry) });
   }
 
   /** Returns whether anything changed. */
@@ -143,7 +146,8 @@ class CompositeStep {
       this.#step.change({ memo: memo ?? instance.memo, stale: undefined });
     const stopLimiting = limitTime(this.#step, this.#child, timeoutMinutes);
     try {
-      for (const batch of batches ?? []) {
+      // Members that are only being taken in have nothing to roll over to.
+      for (const batch of (!run.adoption && batches) || []) {
         this.#define(batch.child);
         this.#step.change({ batch: { operation: run.operationId, pauseSeconds: batch.pauseSeconds } });
         await this.#finishBatch();
@@ -214,8 +218,7 @@ export async function convergeComposite(
   if (run.operation?.verb !== 'adjust' && (!isNew || instance.phase === 'creating')) {
     await pauseAt(step, isNew ? 'pre-create' : 'pre-update', isNew ? 'CREATE' : 'UPDATE');
   }
-  const composite = new CompositeStep(step, target, converge);
-  if (adoption) composite.adopt(adoption);
+  const composite = new CompositeStep(step, target, converge, adoption);
   const changed = await composite.run(after);
   if (changed) await pauseAt(step, isNew ? 'post-create' : 'post-update', composite.action);
 }

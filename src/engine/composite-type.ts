@@ -103,6 +103,8 @@ export interface CompositeType<P = JsonObject> extends TypeSchema<P> {
   expand(ctx: ExpandContext, properties: Draft<P>): Expansion;
   /** `path` is the attribute's name and then the keys to follow. Throws `ResourceFailure` for a wrong name. */
   attribute(child: ChildView, path: readonly Value[], properties: P): Promise<Value>;
+  /** The memo to start from, where abandon data brings none of ours. */
+  adopt?(entry: JsonObject): JsonObject;
   /** The value of `get_resource`, if it is not the child stack's id. */
   reference?(child: ChildView, properties: P): Promise<Json>;
 }

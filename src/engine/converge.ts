@@ -140,9 +140,10 @@ async function carryOn(
     run.finalEdges.set(instance, requires);
     return;
   }
-  if (staying) await updateLeaf(step, staying, target);
-  else if (instance.ownership === 'external') await attachLeaf(step, resource.externalId);
-  else if (adoption) await attachLeaf(step, adoption.resource_id as string | undefined, adoption);
+  const adopting = run.adoption !== undefined && instance.phase === 'creating';
+  if (instance.ownership === 'external') await attachLeaf(step, resource.externalId);
+  else if (adopting) await attachLeaf(step, adoption?.resource_id as string | undefined, adoption);
+  else if (staying) await updateLeaf(step, staying, target);
   else await createLeaf(step);
   recordDefinition(run, instance, resource, requires);
 }
@@ -151,10 +152,9 @@ function startInstance(run: Run, node: StackNode, { target, properties }: Course
   const { resource, type, metadata } = target;
   makeCurrent(run, node, resource.name);
   run.announce(node);
-  const adopted = adoptionFor(run.adoption, [...node.state.path, resource.name]) !== undefined;
   return addInstance(run, node, {
     ...{ name: resource.name, type: resource.type, implementation: type.type, applied: properties, metadata },
-    ownership: resource.externalId !== undefined ? 'external' : adopted ? 'adopted' : 'owned',
+    ownership: resource.externalId !== undefined ? 'external' : run.adoption ? 'adopted' : 'owned',
   });
 }
 

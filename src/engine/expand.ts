@@ -33,6 +33,10 @@ export function adoptedChild({ template }: JsonObject): JsonObject | undefined {
   return encodeChild({ template: { document: fromPlain(template) as MapValue }, facade });
 }
 
+export function adoptedMemo(type: CompositeType, entry: JsonObject | undefined): JsonObject {
+  return { ...(entry && type.adopt?.(entry)), ...(isJsonObject(entry?.resource_data) && entry.resource_data) };
+}
+
 function membersOf(stored: JsonObject, child: StackNode | undefined): Member[] {
   const { template } = decodeChild(stored);
   const section = 'document' in template ? template.document.entries : undefined;

@@ -59,7 +59,11 @@ export function partsOf(step: Step): Omit<Parts, 'ids'> {
   async function record(key: string, type: LeafType, physicalId: string, plain: JsonObject): Promise<void> {
     if (find(key)?.physicalId === physicalId) return;
     await remove(key);
-    const given = fromPlain(plain) as Properties['given'];
+    // It need not be described in full, as nothing is made from this.
+    const given = checkProperties(type.properties, fromPlain(plain), {
+      typeName: type.type,
+      limits: run.world.limits,
+    }).value;
     add(key, type, { physicalId, phase: 'ready', applied: { given, resolved: given } });
     await tree.journal.flush();
   }

@@ -85,6 +85,8 @@ export interface TypeSchema<P = JsonObject> {
   readonly translations?: readonly Translation[];
   /** A placeholder: any properties are accepted, and any attribute is null. */
   readonly acceptsAnything?: boolean;
+  /** Attributes that an import reads from Heat, because the cloud does not hold them. They come in the entry's `attributes`. */
+  readonly imported?: readonly string[];
   /** Rules across properties. Offline and pure; it must not object to what is merely not known yet. */
   validate?(properties: Draft<P>, presence: Presence): readonly Problem[];
   /** Checks against the cloud and the host, before anything is created. It only reads; known names are ids by now. */

@@ -32,6 +32,8 @@ export interface Operation {
   /** Drift has yet to be looked for. */
   readonly repair?: boolean;
   readonly snapshotId?: string;
+  /** An adoption's nested stacks keep the ids and names that they had. */
+  readonly keepIds?: boolean;
   /** Leave objects in the cloud instead of deleting them. */
   readonly forget?: boolean;
 }

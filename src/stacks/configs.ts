@@ -1,6 +1,7 @@
 import type { SoftwareConfig, SoftwareConfigs } from '../engine/host.ts';
 import type { JsonObject } from '../runtime/json.ts';
 import type { DocumentRecord, Store } from '../store/store.ts';
+import { Refusal } from './errors.ts';
 
 const KIND = 'software-config';
 
@@ -26,8 +27,11 @@ export class ProjectConfigs implements SoftwareConfigs {
     return document?.projectId === this.#projectId ? configIn(document) : undefined;
   }
 
-  put(config: SoftwareConfig): Promise<void> {
+  async put(config: SoftwareConfig): Promise<void> {
     const { id, createdAt } = config;
+    // An adopted config's id is whatever the tenant said it was.
+    const owner = (await this.#store.getDocument(KIND, id))?.projectId ?? this.#projectId;
+    if (owner !== this.#projectId) throw new Refusal('invalid', `The id ${id} is taken.`);
     const body = config as unknown as JsonObject;
     return this.#store.putDocument({ kind: KIND, id, projectId: this.#projectId, createdAt, body });
   }

@@ -47,6 +47,8 @@ export interface ChangeOptions {
   readonly admit?: (type: string) => void;
   /** What `export` or Heat's abandon gave: the new stack takes these objects over instead of creating them. */
   readonly adopt?: JsonObject;
+  /** The stack and its nested ones keep the ids in that data. Only for data that no tenant could have written. */
+  readonly keepIds?: boolean;
 }
 
 /** A checked change. Nothing has been written yet. */

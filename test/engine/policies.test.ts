@@ -130,8 +130,10 @@ test('undoing a failed adoption deletes nothing', async () => {
   await using world = await createWorld();
   await world.up('old', hot({ net: network() }));
   const adopt = toPlain(await world.stacks.abandon('old')) as JsonObject;
-  const template = hot({ net: network(), bad: thing({ fail: true }, { depends_on: 'net' }) });
-  expect((await world.tryUp('new', template, { adopt, rollback: true })).stack_status).toBe('ROLLBACK_COMPLETE');
+  const template = hot({ net: network(), unknown: network({}, { depends_on: 'net' }) });
+  expect((await world.tryUp('new', template, { adopt, rollback: true, failLate: true })).stack_status).toBe(
+    'ROLLBACK_COMPLETE',
+  );
   expect(networksIn(world)).toHaveLength(1);
 });
 

@@ -1,5 +1,5 @@
 import { inputOptions, runOptions, templateOption } from './change.ts';
-import { format, option, type Program, yes } from './program.ts';
+import { format, option, type Program, repeatable, yes } from './program.ts';
 
 const HOOKS = ['pre-create', 'post-create', 'pre-update', 'post-update', 'pre-delete', 'post-delete'] as const;
 
@@ -122,5 +122,18 @@ export function declareOperations(program: Program): void {
     ],
     examples: ['adopt web --adopt-file web.json'],
     load: async () => (await commands()).adopt,
+  });
+  program.add({
+    usage: 'import [name]',
+    summary: "Take over a live stack from the cloud's Heat",
+    details: 'It only reads from Heat and the cloud. It asks for hidden parameters that Heat does not show.',
+    options: [
+      option('--all', 'every stack of the project that is not here yet'),
+      option('--dry-run', 'check and report, but store nothing'),
+      repeatable('--parameter <key=value>', 'the value of a hidden parameter'),
+      format(),
+    ],
+    examples: ['import web --dry-run', 'import web --parameter db_password=secret', 'import --all'],
+    load: async () => (await import('../commands/import.ts')).importStacks,
   });
 }

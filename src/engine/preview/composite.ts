@@ -1,4 +1,3 @@
-import { isJsonObject } from '../../runtime/json.ts';
 import { TemplateError } from '../../template/diagnostic.ts';
 import { isWebAddress } from '../../template/links.ts';
 import { fromPlain, toPlain } from '../../template/plain.ts';
@@ -8,7 +7,7 @@ import { childView } from '../child-view.ts';
 import type { ChildView, CompositeType, Expansion } from '../composite-type.ts';
 import { ResourceFailure } from '../context.ts';
 import type { Comparison } from '../decide.ts';
-import { adoptedChild, expand } from '../expand.ts';
+import { adoptedChild, adoptedMemo, expand } from '../expand.ts';
 import type { Instance } from '../instance.ts';
 import type { PlannedChange } from '../plan.ts';
 import { forHandlers } from '../properties.ts';
@@ -27,7 +26,7 @@ function tryExpand(subject: Subject, target: Foreseen, instance?: Instance, chil
       ...{ type: target.type as CompositeType, resource, parent: binding.stack, limits, tree: run?.tree },
       ...{ properties: target.given, updatePolicy: target.updatePolicy, instance, child },
       definition: child?.definition ?? (entry && adoptedChild(entry)),
-      memo: instance?.memo ?? (isJsonObject(entry?.resource_data) ? entry.resource_data : {}),
+      memo: instance?.memo ?? adoptedMemo(target.type as CompositeType, entry),
       timeoutMinutes: (node ?? run?.tree.root)?.state.timeoutMinutes,
       newName: () => `(new ${++named})`,
     });

@@ -141,9 +141,10 @@ export async function previewResource(subject: Subject): Promise<PlannedChange[]
   const path = [...subject.path, resource.name];
   const refusal = externalRefusal(node?.current(resource.name), resource);
   const created = creation(path, resource, target.given);
-  const adopted = type.kind === 'leaf' && adoptionFor(adoption, path);
+  const adopted = type.kind === 'leaf' && adoption && (adoptionFor(adoption, path) ?? {});
   const givenId = resource.externalId ?? (adopted ? String(adopted.resource_id ?? '') : undefined);
-  if (givenId !== undefined) return [{ ...previewGiven(subject, target, givenId, created), refusal }];
+  const noId = givenId === '' && !(type as LeafType).local ? 'Resource ID was not provided.' : undefined;
+  if (givenId !== undefined) return [{ ...previewGiven(subject, target, givenId, created), refusal: refusal ?? noId }];
 
   const instances = node?.named.get(resource.name) ?? [];
   const owned = instances.filter(({ ownership }) => ownership !== 'external');

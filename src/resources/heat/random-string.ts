@@ -2,6 +2,7 @@ import { ResourceFailure } from '../../engine/context.ts';
 import { type Draft, defineResource } from '../../engine/resource-type.ts';
 import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import type { Random } from '../../runtime/random.ts';
+import { shownIn } from '../adopted.ts';
 
 const DIGITS = '0123456789';
 const LOWERCASE = 'abcdefghijklmnopqrstuvwxyz';
@@ -95,6 +96,13 @@ export const randomString = defineResource({
   async create(ctx, given) {
     await ctx.memo.once('value', () => generate(ctx.random, given.length, alphabetsOf(given)));
     return ctx.physicalName;
+  },
+
+  imported: ['value'],
+  async adopt(ctx, _given, entry) {
+    if ((await ctx.memo.once('value', () => shownIn(entry, 'value') ?? '')) === '') {
+      throw new ResourceFailure('the data does not hold its value');
+    }
   },
 
   reference: (ctx) => ctx.memo.get<string>('value') ?? ctx.name,

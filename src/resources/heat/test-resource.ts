@@ -62,6 +62,8 @@ export const testResource = defineResource({
     await ctx.memo.set('value', given.value);
   },
 
+  adopt: (ctx, given) => ctx.memo.set('value', given.value),
+
   assess: ({ after, changed }) =>
     changed.has('value') && after.update_replace ? { replace: 'value changes and update_replace is set' } : {},
 

@@ -5,6 +5,7 @@ import { defineResource } from '../../engine/resource-type.ts';
 import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { type KeyPair, NOVA, novaApi } from '../../openstack/nova.ts';
+import { shownIn } from '../adopted.ts';
 import { needsMicroversion } from './server-preflight.ts';
 
 const properties = {
@@ -96,6 +97,13 @@ export const keyPair = defineResource<typeof properties, KeyPair>({
     if (isMadeByNova(given) && given.save_private_key && !generated(ctx).privateKey) {
       throw new ResourceFailure("Nova's only copy of the private key was lost on its way", { worthRetrying: true });
     }
+  },
+
+  imported: ['private_key'],
+  async adopt(ctx, _given, entry) {
+    await ctx.memo.once(GENERATED, () => ({
+      privateKey: ctx.memo.get<string>('private_key') ?? shownIn(entry, 'private_key'),
+    }));
   },
 
   delete: (ctx, { user }) => ignoreNotFound(novaApi(ctx.cloud).deleteKeyPair(ctx.id, user)),

@@ -1,4 +1,4 @@
-import { type Context, ResourceFailure } from '../../engine/context.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../engine/context.ts';
 import { ignoreNotFound, isNotFound } from '../../openstack/errors.ts';
 import { NOVA, novaApi } from '../../openstack/nova.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
@@ -34,21 +34,57 @@ async function networkOf(ctx: Context, { network, subnet }: Entry): Promise<stri
   return reply.subnet.network_id;
 }
 
+const needsOwnPort = ({ port, subnet, floating_ip, port_extra_properties }: Entry): boolean =>
+  !port && Boolean(subnet || floating_ip || port_extra_properties);
+
+const portName = (ctx: Context, index: number): string => `${ctx.name}-port-${index}`;
+
+async function portProperties(
+  ctx: Context,
+  properties: ServerProperties,
+  entry: Entry,
+  index: number,
+): Promise<JsonObject> {
+  const { subnet, fixed_ip, port_extra_properties: extras } = entry;
+  const groups = await securityGroupIds(ctx, properties);
+  const hasAddress = (subnet || fixed_ip) && !extras?.no_fixed_ips;
+  return {
+    ...extras,
+    name: portName(ctx, index),
+    network: await networkOf(ctx, entry),
+    fixed_ips: hasAddress ? [{ subnet: subnet || undefined, ip_address: fixed_ip || undefined }] : undefined,
+    security_groups: groups.length > 0 ? groups : undefined,
+  };
+}
+
 export async function ensurePort(
   ctx: Context,
   properties: ServerProperties,
   { key, entry, index }: { key: string; entry: Entry; index: number },
 ): Promise<string> {
-  const { subnet, fixed_ip, port_extra_properties: extras } = entry;
-  const groups = await securityGroupIds(ctx, properties);
-  const hasAddress = (subnet || fixed_ip) && !extras?.no_fixed_ips;
-  return ctx.parts.ensure(key, portType, {
-    ...extras,
-    name: `${ctx.name}-port-${index}`,
-    network: await networkOf(ctx, entry),
-    fixed_ips: hasAddress ? [{ subnet: subnet || undefined, ip_address: fixed_ip || undefined }] : undefined,
-    security_groups: groups.length > 0 ? groups : undefined,
-  });
+  return ctx.parts.ensure(key, portType, await portProperties(ctx, properties, entry, index));
+}
+
+/** Takes in the ports that were made for this server, which Heat names as we do. Nova would not delete them. */
+export async function adoptPorts(ctx: ObjectContext, properties: ServerProperties): Promise<void> {
+  type Port = { id: string; name: string; network_id: string; device_id: string };
+  const unnamed = [...(properties.networks ?? []).entries()].filter(([, { port }]) => !port);
+  if (unnamed.length === 0) return;
+  const plugged = await ctx.cloud.service('neutron').list<Port>('/ports', 'ports', { query: { device_id: ctx.id } });
+  const given = new Set(properties.networks?.map(({ port }) => port));
+  const made = plugged.filter(
+    ({ id, name, device_id }) => device_id === ctx.id && name.startsWith(`${ctx.name}-port-`) && !given.has(id),
+  );
+  const keys = new Set<string>();
+  for (const [index, entry] of unnamed.filter(([, { network, subnet }]) => network || subnet)) {
+    const wanted = await portProperties(ctx, properties, entry, index);
+    const onNetwork = made.filter(({ network_id }) => network_id === wanted.network);
+    // An update can have moved the entry since its port was named.
+    const port = onNetwork.find(({ name }) => name === wanted.name) ?? (needsOwnPort(entry) ? onNetwork[0] : undefined);
+    if (!port) continue;
+    made.splice(made.indexOf(port), 1);
+    await ctx.parts.record(takePortKey(entry, keys), portType, port.id, wanted);
+  }
 }
 
 /** The networks from which Nova chooses when it is told none. */
@@ -89,9 +125,8 @@ export async function networkRequest(ctx: Context, properties: ServerProperties)
   const keys = new Set<string>();
   const request: JsonObject[] = [];
   for (const [index, entry] of entries.entries()) {
-    const { network, subnet, fixed_ip, floating_ip, port_extra_properties } = entry;
-    const needsPort = !entry.port && (subnet || floating_ip || port_extra_properties);
-    const port = needsPort
+    const { network, fixed_ip } = entry;
+    const port = needsOwnPort(entry)
       ? await ensurePort(ctx, properties, { key: takePortKey(entry, keys), entry, index })
       : entry.port;
     if (port) await pointFloatingIp(ctx, entry, port);

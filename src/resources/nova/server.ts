@@ -10,6 +10,7 @@ import { withGuest } from './server-guest.ts';
 import { releaseFromServer, restoreToServer, serverHolds, survivesRelease } from './server-handover.ts';
 import { observeNetworks } from './server-interfaces.ts';
 import { recoverServers, sameTags, withoutMarkers } from './server-labels.ts';
+import { adoptPorts } from './server-ports.ts';
 import { preflightServer, serverUsage } from './server-preflight.ts';
 import { type ServerProperties, serverProperties } from './server-schema.ts';
 import { deleteServerSnapshot, preserveServer, serverFromSnapshot, snapshotServer } from './server-snapshot.ts';
@@ -97,6 +98,7 @@ export const server = withGuest(
     observe: observeServer,
     dataLoss: disksLost,
     delete: deleteServer,
+    adopt: adoptPorts,
 
     holds: serverHolds,
     release: releaseFromServer,

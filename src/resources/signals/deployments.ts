@@ -8,9 +8,10 @@ import {
   type Siblings,
 } from '../../engine/resource-type.ts';
 import { must, prop } from '../../engine/schema-builders.ts';
-import type { JsonObject } from '../../runtime/json.ts';
+import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
+import { shownIn } from '../adopted.ts';
 import { idOf } from '../heat/configs/stored-config.ts';
-import { deploy, REPLACING_INPUTS, SIGNALS, withdraw } from './deploy.ts';
+import { deploy, OFFERED, REPLACING_INPUTS, SIGNALS, withdraw } from './deploy.ts';
 import { readOutput, refuseOutputs, takeOutputs } from './deployment-outputs.ts';
 import type { DeploymentProperties } from './derived-config.ts';
 import { deploymentView } from './feed.ts';
@@ -90,11 +91,32 @@ const lifecycle: Omit<LeafType<DeploymentProperties, JsonObject>, 'kind' | 'type
     await withdraw(ctx, properties);
   },
   // There is no record until one of its actions has come.
-  async read({ host, id }) {
+  async read({ host, id, memo }) {
     const deployment = await host.deployments.get(id);
-    return deployment ? deploymentView(deployment) : {};
+    if (deployment) return deploymentView(deployment);
+    return memo.get(OFFERED) ? undefined : {};
   },
-  adopt: adoptSlots,
+  imported: ['show'],
+  async adopt(ctx, { server: serverId, config: configId = '', input_values: inputValues = {} }, entry) {
+    await adoptSlots(ctx);
+    const shown = shownIn<JsonObject>(entry, 'show');
+    if (!shown?.status) return;
+    const outcome = {
+      action: String(shown.action),
+      status: String(shown.status),
+      statusReason: String(shown.status_reason),
+    };
+    const outputValues = isJsonObject(shown.output_values) ? shown.output_values : undefined;
+    await ctx.host.deployments.put({
+      id: ctx.id,
+      serverId,
+      configId,
+      inputValues,
+      outputValues,
+      createdAt: ctx.clock.now(),
+      ...outcome,
+    });
+  },
 
   alwaysListens: true,
   refuseSignal: refuseOutputs,

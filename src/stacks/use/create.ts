@@ -13,13 +13,16 @@ export const stackExists = (name: string): Refusal =>
   new Refusal('stack-exists', `The Stack (${name}) already exists.`);
 
 /** A root stack that is not stored yet. */
-export async function newRoot(session: Session, name: string): Promise<StackState> {
+export async function newRoot(
+  session: Session,
+  name: string,
+  id: string = session.shop.random.uuid(),
+): Promise<StackState> {
   if (!/^[a-zA-Z][\w.-]{0,254}$/.test(name)) {
     const rule = 'only alphanumeric or "_-." characters, must start with alpha and must be 255 characters or less';
     throw new Refusal('invalid', `Invalid stack name ${name} must contain ${rule}.`);
   }
   const { userName } = await session.caller.cloud.identity();
-  const id = session.shop.random.uuid();
   return {
     ...(await session.scope()),
     ...{ id, rootId: id, name, userName, createdAt: session.shop.clock.now(), path: [], tags: [] },

@@ -110,7 +110,29 @@ async function read({ host, id }: ObjectContext): Promise<JsonObject | undefined
 /** The lifecycle of a type that is one immutable software config. */
 export function storedConfig<P>(
   content: (ctx: Context, properties: P) => ConfigContent | Promise<ConfigContent>,
-): Pick<LeafType<P, JsonObject>, 'attributes' | 'recover' | 'create' | 'read' | 'delete'> {
+): Pick<LeafType<P, JsonObject>, 'attributes' | 'recover' | 'create' | 'adopt' | 'read' | 'delete'> {
+  async function store(ctx: Context, id: string, properties: P): Promise<string> {
+    const {
+      config,
+      secret,
+      group = UNGROUPED,
+      inputs = [],
+      outputs = [],
+      options = {},
+    } = await content(ctx, properties);
+    if (secret) await ctx.memo.set('secret', true);
+    const declared = { inputs: inputs.map(storedInput), outputs: outputs.map(described) };
+    await ctx.host.configs.put({
+      id,
+      name: ctx.physicalName,
+      createdAt: ctx.clock.now(),
+      group,
+      config,
+      options,
+      ...declared,
+    });
+    return id;
+  }
   return {
     attributes: {
       config: {
@@ -123,26 +145,9 @@ export function storedConfig<P>(
       },
     },
     recover: async (ctx) => ((await ctx.host.configs.get(idOf(ctx))) ? [idOf(ctx)] : []),
-    async create(ctx, properties) {
-      const {
-        config,
-        secret,
-        group = UNGROUPED,
-        inputs = [],
-        outputs = [],
-        options = {},
-      } = await content(ctx, properties);
-      if (secret) await ctx.memo.set('secret', true);
-      const identity = { id: idOf(ctx), name: ctx.physicalName, createdAt: ctx.clock.now() };
-      await ctx.host.configs.put({
-        ...identity,
-        group,
-        config,
-        inputs: inputs.map(storedInput),
-        outputs: outputs.map(described),
-        options,
-      });
-      return identity.id;
+    create: (ctx, properties) => store(ctx, idOf(ctx), properties),
+    async adopt(ctx, properties) {
+      if (!(await read(ctx))) await store(ctx, ctx.id, properties);
     },
     read,
     delete: ({ host, id }) => host.configs.delete(id),

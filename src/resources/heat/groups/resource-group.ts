@@ -3,6 +3,7 @@ import { must, prop } from '../../../engine/schema-builders.ts';
 import type { Json, JsonObject } from '../../../runtime/json.ts';
 import { selectPath } from '../../../template/select-path.ts';
 import { list, string, UNKNOWN, type Value } from '../../../template/value.ts';
+import { shownIn } from '../../adopted.ts';
 import { groupAttribute, memberAttributes, nameOf } from './attributes.ts';
 import { checkSize, childOf, definitionOf, fieldOf, sampleOf } from './members.ts';
 import { batchPolicies, policyBatches } from './rolling.ts';
@@ -99,6 +100,8 @@ export const resourceGroup = defineComposite({
     removed_rsrc_list: { type: 'list', doc: 'The names that have been removed.' },
   },
   openAttributes: true,
+  imported: ['removed_rsrc_list'],
+  adopt: (entry) => ({ removed: shownIn<string[]>(entry, 'removed_rsrc_list')?.map((name) => [name, name]) }),
 
   expand(ctx, { count, resource_def = UNKNOWN, index_var, removal_policies, removal_policies_mode }) {
     const define = memberDefinitions(resource_def, index_var);

@@ -1,0 +1,98 @@
+import { createInterface } from 'node:readline';
+import { Writable } from 'node:stream';
+import { Refusal } from '../../stacks/errors.ts';
+import { type HeatStack, heatStacks } from '../../stacks/import/heat-stack.ts';
+import { type Imported, type Importer, importStack } from '../../stacks/import/import-stack.ts';
+import type { Context, FormatOptions } from '../context.ts';
+import { EXIT, UsageError } from '../exit.ts';
+import { renderDrift } from '../render/plan.ts';
+import { caution, count, good, paragraphs, strong } from '../render/text.ts';
+import { reportError } from '../report-error.ts';
+import { textsOf } from '../source.ts';
+
+interface ImportOptions extends FormatOptions {
+  readonly all?: boolean;
+  readonly dryRun?: boolean;
+  readonly parameter?: readonly string[];
+}
+
+const LETTING_GO = `Heat still counts these resources as its own, and deleting its stack would delete them. To make it let go:
+  openstack stack abandon NAME
+or, where that is switched off, add "deletion_policy: Retain" to every resource of the top template, and then:
+  openstack stack update --existing --wait -t TEMPLATE NAME
+  openstack stack delete NAME`;
+
+/** What is typed is not shown. */
+async function askUnseen(context: Context, question: string): Promise<string | undefined> {
+  const { stdin, stderr } = context.io;
+  if (!stdin.isTTY) return undefined;
+  stderr.write(context.displayable(question, stderr));
+  const output = new Writable({ write: (_chunk, _encoding, done) => done() });
+  const lines = createInterface({ input: stdin, output, terminal: true, signal: context.signal });
+  const { value } = await context.clock.during(lines[Symbol.asyncIterator]().next());
+  lines.close();
+  context.say('');
+  return value;
+}
+
+function givenValues(assignments: readonly string[] = []): Map<string, string> {
+  return new Map(
+    assignments.map((text, index) => {
+      const equals = text.indexOf('=');
+      if (equals < 1) throw new UsageError(`Malformed parameter (number ${index + 1}). Use the key=value format.`);
+      return [text.slice(0, equals), text.slice(equals + 1)];
+    }),
+  );
+}
+
+function render({ stack_name, resources, left_behind, drift }: Imported): string {
+  const done = `${good('✓')} ${strong(stack_name)} ${drift ? 'is' : 'can be'} imported: ${count(resources.length, 'resource')}.`;
+  const ties = left_behind.map(({ path, message }) => `  ${caution('!')} ${path.join('/')}: ${message}`);
+  return paragraphs([done, ...ties].join('\n'), !!drift?.length && renderDrift(stack_name, drift));
+}
+
+async function chosenStacks(context: Context, name: string | undefined): Promise<HeatStack[]> {
+  const { cloud, stacks } = await context.open();
+  const inHeat = await heatStacks(cloud);
+  if (name !== undefined) {
+    const found = inHeat.filter(({ id, stack_name }) => name === id || name === stack_name);
+    if (found.length === 0) throw new Refusal('stack-not-found', `Heat has no stack ${name} in this project.`);
+    return found;
+  }
+  const here = (await stacks.list()).filter(({ stack_status }) => stack_status !== 'ADOPT_IN_PROGRESS');
+  const names = new Set(here.map(({ stack_name }) => stack_name));
+  for (const { stack_name } of inHeat) if (names.has(stack_name)) context.say(`${strong(stack_name)} is here already.`);
+  return inHeat.filter(({ stack_name }) => !names.has(stack_name));
+}
+
+export async function importStacks(
+  context: Context,
+  name: string | undefined,
+  options: ImportOptions,
+): Promise<number> {
+  if ((name === undefined) !== (options.all === true)) throw new UsageError('Name one stack, or give --all.');
+  const given = givenValues(options.parameter);
+  const { stacks, cloud, brazier } = await context.open();
+  const imported: Imported[] = [];
+  let status: number = EXIT.done;
+  for (const stack of await chosenStacks(context, name)) {
+    const importer: Importer = {
+      ...{ stacks, cloud, types: brazier.types, dryRun: options.dryRun },
+      askHidden: async (hidden) =>
+        given.get(hidden) ?? askUnseen(context, `Hidden parameter ${hidden} of ${stack.stack_name}: `),
+      onSource(source) {
+        context.texts = textsOf(source);
+      },
+    };
+    try {
+      imported.push(await importStack(importer, stack));
+    } catch (error) {
+      if (!options.all || context.signal.aborted) throw error;
+      context.say(`${strong(stack.stack_name)} was not imported:`);
+      status = Math.max(status, reportError(context, error));
+    }
+  }
+  await context.report(options, options.all ? imported : imported[0], () => imported.map(render).join('\n'));
+  if (imported.length > 0) context.say(`\n${LETTING_GO}`);
+  return status;
+}
