@@ -129,7 +129,7 @@ export async function deploy(
   flags: SettingSources['flags'] = {},
   { sandbox = new Sandbox({ clock, random }), ...options }: Partial<ServerOptions> & { sandbox?: Sandbox } = {},
 ): Promise<Deployment> {
-  const { transport } = sandbox;
+  const { transport = sandbox.transport } = options;
   const service = Object.entries(sandbox.credentials('orchestrator').auth);
   const env = Object.fromEntries(service.map(([name, value]) => [`OS_${name.toUpperCase()}`, value]));
   const server = await startServer({ auth: 'keystone', ...flags }, { ...options, env, transport });

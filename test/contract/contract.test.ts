@@ -89,6 +89,7 @@ for (const type of registeredTypes) {
       fixture.variant ? `${type.type} ${fixture.variant}` : type.type,
       async (context) => {
         if (ON_REAL_CLOUD && fixture.notOnLab) context.skip(fixture.notOnLab);
+        if (!ON_REAL_CLOUD && fixture.notOnSandbox) context.skip(fixture.notOnSandbox);
         await keepsTheContract(type, fixture);
       },
       LIMIT,

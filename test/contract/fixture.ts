@@ -31,6 +31,10 @@ export interface Fixture {
   guest?(world: World, stack: string): Promise<void>;
   /** Why drift cannot show what `update` changes. */
   readonly unobserved?: string;
+  /** Every update replaces it, so no plan is ever empty. */
+  readonly alwaysReplaced?: boolean;
+  /** Why only a real cloud can run it. */
+  readonly notOnSandbox?: string;
   /** Why the lab cannot run it. */
   readonly notOnLab?: string;
 }

@@ -96,7 +96,7 @@ export class Subject {
     expect(Object.keys(shown.attributes), `attributes ${when}`).toEqual(expect.arrayContaining(names));
     expect(JSON.parse(attributes), `attributes ${when}`).toMatchObject(this.fixture.expect[stage] ?? {});
     expect(/.{0,30}brazier-[0-9a-f]{32}/.exec(attributes)?.[0], `a marker shows ${when}`).toBeUndefined();
-    expect(await this.planned(stage), `plan ${when}`).toEqual([]);
+    expect(await this.planned(stage), `plan ${when}`).toEqual(this.fixture.alwaysReplaced ? ['subject replace'] : []);
     expect(await this.drift(), `drift ${when}`).toEqual([]);
   }
 

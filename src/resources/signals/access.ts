@@ -1,7 +1,7 @@
 import { type Context, ResourceFailure } from '../../engine/context.ts';
 import { defineResource, type Problem } from '../../engine/resource-type.ts';
 import { must, prop } from '../../engine/schema-builders.ts';
-import { enableUser, openUser } from './stack-user.ts';
+import { openUser, suspendsUser } from './stack-user.ts';
 
 export const accessPolicy = defineResource({
   type: 'OS::Heat::AccessPolicy',
@@ -23,7 +23,7 @@ export const iamUser = defineResource({
   type: 'AWS::IAM::User',
   doc: "An identity for guests, whose access keys read the metadata of this stack's resources.",
   properties: {
-    Path: prop.string({ doc: 'A label, shown by `show`.' }),
+    Path: prop.string({ doc: 'Only `/` is supported.' }),
     Groups: prop.list({ doc: 'IAM groups.', refused: 'there are no IAM groups here' }),
     LoginProfile: prop.mapOf(
       { Password: prop.string({ secret: true, doc: 'Its password.' }) },
@@ -33,8 +33,9 @@ export const iamUser = defineResource({
       doc: '`Ref`s of access policies, each of which must allow a resource. Without any, all are allowed.',
     }),
   },
-  validate: ({ Policies = [] }) =>
-    Policies.flatMap((policy, index): Problem[] =>
+  validate: ({ Path = '/', Policies = [] }) => [
+    ...(Path === '/' ? [] : [{ path: ['Path'], message: 'users have no paths here, so only "/" is supported' }]),
+    ...Policies.flatMap((policy, index): Problem[] =>
       policy === undefined || typeof policy === 'string'
         ? []
         : [
@@ -44,6 +45,7 @@ export const iamUser = defineResource({
             },
           ],
     ),
+  ],
   preflight: async ({ host }, { LoginProfile }) =>
     LoginProfile?.Password && !host.guests.stackDomain ? [{ path: ['LoginProfile'], message: NO_DOMAIN }] : [],
 
@@ -55,9 +57,7 @@ export const iamUser = defineResource({
       throw new ResourceFailure(`the policy ${stray} is not an ${accessPolicy.type} of this stack`);
     if (LoginProfile?.Password) await openUser(ctx, LoginProfile.Password);
   },
-  read: async (ctx, { Path = '/' }) => ({ UserName: ctx.id, UserId: ctx.parts.ids().get('user') ?? null, Path }),
-  suspend: (ctx) => enableUser(ctx, false),
-  resume: (ctx) => enableUser(ctx, true),
+  ...suspendsUser,
 });
 
 const notKept = { refused: 'a key is active for as long as it exists; rename the resource to get another' };

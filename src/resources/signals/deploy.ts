@@ -17,7 +17,8 @@ import { obstacleTo } from './transports.ts';
 type Round = { readonly key: string; readonly id: string; readonly previous?: string; readonly spent?: boolean };
 
 const ROUND = 'round';
-/** In the memo: how many signals have come, and the inputs whose change replaces the deployment. */
+/** In the memo: whether it has had a record, how many signals have come, and the inputs whose change replaces it. */
+export const OFFERED = 'offered';
 export const SIGNALS = 'signals';
 export const REPLACING_INPUTS = 'replacing_inputs';
 /** Short of a signal, only the API, Swift or the server's loss can end the wait: they are looked at this often. */
@@ -133,6 +134,7 @@ export async function deploy(ctx: ObjectContext, properties: DeploymentPropertie
     await checkReach(ctx, properties);
     await offer(ctx, properties, await deriveConfig(ctx, properties, source, { id: round.id, action }), action);
   }
+  await ctx.memo.once(OFFERED, () => true);
   await dropConfigs(ctx, round.id);
   await announce(ctx, properties.server);
   try {

@@ -18,6 +18,8 @@ export type StackUser = {
 };
 
 const USER = 'user';
+/** Of a project. What is cut off is the start: the end is random. */
+const LONGEST_NAME = 64;
 
 function domainOf({ host }: Context): StackDomain {
   if (host.guests.stackDomain) return host.guests.stackDomain;
@@ -85,7 +87,7 @@ export const userOf = ({ memo }: Context): StackUser | undefined => memo.get<Sta
 /** Gives the resource a user, which goes when the resource does. */
 export function openUser(ctx: Context, chosenPassword?: string): Promise<StackUser> {
   return ctx.memo.once(USER, async (): Promise<StackUser> => {
-    const username = ctx.marker;
+    const username = ctx.physicalName.slice(-LONGEST_NAME);
     // Every class of character, for clouds with rules about passwords.
     const password = chosenPassword ?? (await ctx.memo.once('password', () => `Aa1-${ctx.random.hex(28)}`));
     const project_id = await ctx.parts.ensure('project', stackUserProject, { name: username });
@@ -99,7 +101,7 @@ export function openUser(ctx: Context, chosenPassword?: string): Promise<StackUs
   });
 }
 
-export async function enableUser(ctx: ObjectContext, enabled: boolean): Promise<void> {
+async function enableUser(ctx: ObjectContext, enabled: boolean): Promise<void> {
   const id = ctx.parts.ids().get(USER);
   if (id) await keystoneOf(ctx).patch(`/users/${id}`, { user: { enabled } });
 }
