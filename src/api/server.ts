@@ -10,6 +10,7 @@ import { Brazier } from '../stacks/brazier.ts';
 import type { OpenOptions } from '../stacks/open.ts';
 import { loadPlugins } from '../stacks/plugins.ts';
 import { locateState } from '../stacks/state.ts';
+import { type Dispatcher, openDispatcher } from '../store/dispatcher.ts';
 import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 import { buildApp } from './app.ts';
@@ -125,7 +126,8 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
   const mode =
     settings.auth === 'keystone' ? keystoneMode(surroundings, located) : await personalMode(surroundings, located);
   const guests = new ServerGuests(settings, mode);
-  const store = await openStore(locateState(located));
+  const state = locateState(located);
+  const store = await openStore(state);
   const sinks = new EventSinks(surroundings);
   const brazier = createEngine(surroundings, mode, store, sinks, guests);
   const services: Services = {
@@ -140,13 +142,17 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
   mode.mount?.(app);
   await mountDashboard(app, services, mode);
 
+  let dispatcher: Dispatcher | undefined;
   let housekeeping: Promise<void> | undefined;
   return {
     app,
     services,
     mode,
     async work() {
-      await brazier.start();
+      dispatcher = await openDispatcher(state.location, store, (err) =>
+        surroundings.log.warn({ err }, 'the queue met an error'),
+      );
+      await brazier.start(dispatcher);
       housekeeping = keepHouse(services);
     },
     async listen({ host, port }) {
@@ -162,6 +168,7 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
       await drain(app);
       await brazier.close();
       await Promise.all([
+        dispatcher?.close(),
         housekeeping,
         Promise.race([sinks.settled(), delay(SINK_MILLISECONDS, undefined, { ref: false })]),
       ]);

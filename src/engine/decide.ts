@@ -102,7 +102,10 @@ async function compare(instance: Instance, target: Target, circumstances: Circum
     const certain = known.length === changed.size || !!assess(instance, target, after, new Set(known)).replace;
     return { ...base, action: 'replace', forcing, assessment, cause: assessment.replace, certain };
   }
-  if (instance.phase === 'creating' && changed.size > 0 && (instance.status === 'FAILED' || !mayExist(instance))) {
+  // A nested stack that failed halfway has healthy members, and is carried on from those.
+  const abortive =
+    type.kind === 'leaf' && instance.phase === 'creating' && (instance.status === 'FAILED' || !mayExist(instance));
+  if (abortive && changed.size > 0) {
     return {
       ...base,
       action: 'replace',

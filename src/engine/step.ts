@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Cloud } from '../openstack/cloud.ts';
 import { isOutage } from '../openstack/errors.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
@@ -79,6 +80,8 @@ export class Step {
   /** No request can change the cloud until all that was recorded before it is durable, and the claim still holds. */
   #guardedCloud(): Cloud {
     const stop = new AbortController();
+    // A handler may have any number of requests under way.
+    setMaxListeners(0, stop.signal);
     this.#forgetScope = this.#scope.onStop((reason) => stop.abort(reason));
     return this.run.world.cloud.guarded({
       signal: stop.signal,

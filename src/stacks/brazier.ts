@@ -1,4 +1,5 @@
 import type { TypeRegistry } from '../engine/registry.ts';
+import type { Dispatcher } from '../store/dispatcher.ts';
 import type { Store } from '../store/store.ts';
 import { ProjectConfigs } from './configs.ts';
 import { Crew } from './crew.ts';
@@ -36,8 +37,8 @@ export class Brazier {
   }
 
   /** For servers: carries on unfinished operations, now and whenever another worker leaves one. */
-  start(): Promise<void> {
-    return this.#crew.start();
+  start(dispatcher?: Dispatcher): Promise<void> {
+    return this.#crew.start(dispatcher);
   }
 
   /** Stops promptly, and leaves running operations for the next worker. The store stays open. */

@@ -3,6 +3,7 @@ import { LEASE } from '../engine/lease.ts';
 import type { StackState } from '../engine/stack-state.ts';
 import { UNCERTAIN } from '../engine/tree.ts';
 import { Bell } from '../runtime/bell.ts';
+import type { Dispatcher } from '../store/dispatcher.ts';
 import { ClaimLostError } from '../store/store.ts';
 
 /** The stack belongs to a cloud, region or project that this process has no credentials for. */
@@ -34,6 +35,8 @@ export class Crew {
   readonly #foreign = new Set<string>();
   readonly #closing = new AbortController();
   readonly #unsubscribe: () => void;
+  #offered = new Set<string>();
+  #dispatcher: Dispatcher | undefined;
   #patrolling: Promise<void> | undefined;
 
   constructor(shop: CrewShop) {
@@ -73,6 +76,14 @@ export class Crew {
     return shift.done;
   }
 
+  /** Has some worker attend to the root: this one, unless there is a queue to hand it out. Settles as `take` does. */
+  async call(rootId: string): Promise<void> {
+    if (!this.#dispatcher || this.holds(rootId)) return this.take(rootId);
+    // A holder elsewhere hears of its inbox by itself.
+    if (await this.#shop.store.isClaimed(rootId)) return;
+    await this.#dispatcher.offer(rootId).catch(() => this.take(rootId));
+  }
+
   /** A bell that rings when the root may have changed. */
   listen(rootId: string): Bell & Disposable {
     const bells = this.#bells.get(rootId) ?? new Set<Bell>();
@@ -98,7 +109,11 @@ export class Crew {
   }
 
   /** From now on, carries on whatever other workers have left unfinished. */
-  async start(): Promise<void> {
+  async start(dispatcher?: Dispatcher): Promise<void> {
+    this.#dispatcher = dispatcher;
+    await dispatcher?.serve((rootId) => {
+      if (!this.closed && !this.#foreign.has(rootId)) void this.take(rootId);
+    });
     await this.#takeNeglected();
     this.#patrolling ??= this.#patrol();
   }
@@ -145,9 +160,14 @@ export class Crew {
   }
 
   async #takeNeglected(): Promise<void> {
-    for (const rootId of await this.#shop.store.neglectedRoots()) {
-      if (!this.holds(rootId) && !this.#foreign.has(rootId)) void this.take(rootId);
+    const neglected = await this.#shop.store.neglectedRoots();
+    for (const rootId of neglected) {
+      if (this.holds(rootId) || this.#foreign.has(rootId)) continue;
+      // A root that is still neglected a round later is not getting through the queue.
+      if (this.#offered.has(rootId)) void this.take(rootId);
+      else this.call(rootId).catch(() => undefined);
     }
+    this.#offered = new Set(neglected);
   }
 
   async #patrol(): Promise<void> {

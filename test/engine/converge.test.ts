@@ -172,3 +172,44 @@ test('why names each wait, and what each other resource is blocked by', async ()
     ],
   });
 });
+
+const servers = (count: number) =>
+  hot({
+    group: {
+      type: 'OS::Heat::ResourceGroup',
+      properties: {
+        count,
+        resource_def: {
+          type: 'OS::Nova::Server',
+          properties: { name: 'web-%index%', image: 'cirros', flavor: 'm1.tiny', networks: [{ network: 'private' }] },
+        },
+      },
+    },
+  });
+
+test('a member whose first boot fails is made again, and its group does not fail', async () => {
+  await using world = await createWorld();
+  world.sandbox.faults.add({ kind: 'fail-boot', target: 'web-1', times: 1 });
+  await world.up('s', servers(3));
+  expect(world.sandbox.callsTo('nova.createServer')).toHaveLength(4);
+});
+
+test('a group that failed halfway is updated in place, and keeps its healthy members', async () => {
+  await using world = await createWorld();
+  world.sandbox.faults.add({ kind: 'fail-boot', target: 'web-1', times: 3 });
+  expect((await world.tryUp('s', servers(2))).stack_status).toBe('CREATE_FAILED');
+  const before = await world.ids('s');
+  await world.up('s', servers(3));
+  expect(await world.ids('s')).toMatchObject({ group: before.group, 'group.0': before['group.0'] });
+});
+
+test("a huge stack does not keep another's small one waiting", async () => {
+  await using world = await createWorld();
+  const huge = {
+    type: 'OS::Heat::ResourceGroup',
+    properties: { count: 3_000, resource_def: { type: 'OS::Heat::None' } },
+  };
+  await world.start('huge', hot({ huge }));
+  await world.up('small', hot({ a: value(1) }));
+  expect((await world.stacks.get('huge')).stack_status).toBe('CREATE_IN_PROGRESS');
+});

@@ -2,6 +2,8 @@ import { once } from 'node:events';
 import { openServer, type Server } from '../../api/server.ts';
 import { loadSettings, SettingsError } from '../../api/settings.ts';
 import { isOutage } from '../../openstack/errors.ts';
+import { locateState } from '../../stacks/state.ts';
+import { isPostgresUrl } from '../../store/database.ts';
 import type { Context } from '../context.ts';
 import { UsageError } from '../exit.ts';
 import { parseListenAddress } from '../listen-address.ts';
@@ -36,7 +38,11 @@ async function announce(context: Context, { mode, services }: Server, url: strin
   context.say(`Save what it printed as clouds.yaml, and then: ${strong('openstack --os-cloud brazier stack list')}`);
 }
 
-async function run(context: Context, { listen, keystone, config, publicUrl }: ServeOptions): Promise<void> {
+async function run(
+  context: Context,
+  { listen, keystone, config, publicUrl }: ServeOptions,
+  listens: boolean,
+): Promise<void> {
   const { cloud, state, guests } = context.settings;
   const flags = {
     listen,
@@ -48,12 +54,18 @@ async function run(context: Context, { listen, keystone, config, publicUrl }: Se
   };
   const settings = await loadSettings({ file: config, env: context.env, flags });
   const address = parseListenAddress(settings.listen);
+  if (!listens && !isPostgresUrl(locateState({ ...context.settings, state: settings.state }).location)) {
+    throw new UsageError(
+      'Workers share their work through PostgreSQL: give --state postgres://…, or just run "serve".',
+    );
+  }
   const server = await openServer(settings, { ...context.settings, logTo: context.io.stderr });
   try {
     await signIn(server);
-    const url = await server.listen(address);
+    const url = listens && (await server.listen(address));
     await server.work();
-    await announce(context, server, url);
+    if (url) await announce(context, server, url);
+    else server.services.log.info('working');
     if (!context.signal.aborted) await once(context.signal, 'abort');
     server.services.log.info('stopping');
   } finally {
@@ -61,10 +73,12 @@ async function run(context: Context, { listen, keystone, config, publicUrl }: Se
   }
 }
 
-export async function serve(context: Context, options: ServeOptions): Promise<void> {
-  try {
-    await run(context, options);
-  } catch (error) {
-    throw error instanceof SettingsError ? new UsageError(error.message) : error;
-  }
+function asUsageError(error: unknown): never {
+  throw error instanceof SettingsError ? new UsageError(error.message) : error;
 }
+
+export const serve = (context: Context, options: ServeOptions): Promise<void> =>
+  run(context, options, true).catch(asUsageError);
+
+export const worker = (context: Context, options: ServeOptions): Promise<void> =>
+  run(context, options, false).catch(asUsageError);

@@ -21,4 +21,17 @@ export function declareServe(program: Program): void {
     isServer: true,
     load: async () => (await import('../commands/serve.ts')).serve,
   });
+  program.add({
+    usage: 'worker',
+    summary: 'Run operations for the servers that share a PostgreSQL state',
+    details: 'It takes the settings of "serve", so one file does for both, and listens on no port.',
+    options: [
+      option('--keystone', "work with the tenants' trusts, as such a server does [BRAZIER_AUTH=keystone]"),
+      option('--config <file>', 'a YAML file of settings [BRAZIER_CONFIG]'),
+      option('--public-url <url>', 'where guests reach the servers [BRAZIER_PUBLIC_URL]'),
+    ],
+    examples: ['worker --config /etc/brazier/brazier.yaml', 'worker --state postgres://db/brazier --os-cloud mine'],
+    isServer: true,
+    load: async () => (await import('../commands/serve.ts')).worker,
+  });
 }

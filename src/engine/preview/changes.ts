@@ -28,7 +28,7 @@ function differencesOf({ instance, after, changed, forcing }: Comparison): Diffe
     const was = candidates
       .map(({ entries }) => entries.get(property))
       .find((one) => !sameValue(one ?? NULL, wanted ?? NULL));
-    const secret = was && wanted && hasSecret(wanted);
+    const secret = was && wanted && hasSecret(wanted) && !hasSecret(was);
     return {
       property,
       before: was && displayed(secret ? markSecret(was) : was),
@@ -81,7 +81,7 @@ export function alteration(
       unfinished: instance.phase !== 'ready' || undefined,
     };
   }
-  if (instance.phase === 'creating') return { ...change, action: 'create', certainty: 'will' };
+  if (instance.phase === 'creating' && type.kind === 'leaf') return { ...change, action: 'create', certainty: 'will' };
   const { dataLoss, downtime, irreversible } = assessment;
   const returning = !instance.current && { action: 'update' as const, certainty: 'will' as const };
   return { ...change, dataLoss, downtime, irreversible, ...returning };

@@ -28,7 +28,7 @@ export class Attendance implements Disposable {
   /** Sees to it that somebody is working on the root. */
   take(): void {
     if (this.#work) return;
-    this.#work = this.#session.crew.take(this.#rootId).then(
+    this.#work = this.#session.crew.call(this.#rootId).then(
       () => {
         this.#work = undefined;
       },

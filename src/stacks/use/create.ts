@@ -55,6 +55,7 @@ export async function create(
     await shop.release(root.credential, root.id);
     throw stackExists(root.name);
   }
-  void crew.take(root.id);
+  // Whatever goes wrong from here on, the operation is stored and is carried on.
+  crew.call(root.id).catch(() => undefined);
   return stackView(root);
 }
