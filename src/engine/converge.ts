@@ -1,5 +1,5 @@
 import type { ResourceDefinition } from '../template/model.ts';
-import { classify } from './act.ts';
+import { classify, pauseAt } from './act.ts';
 import type { Blueprint } from './blueprint.ts';
 import { convergeComposite } from './composite-step.ts';
 import { ResourceFailure } from './context.ts';
@@ -54,7 +54,8 @@ interface Course {
 function checkAllowed(run: Run, resource: ResourceDefinition, comparison: Comparison): void {
   const { instance, action, assessment } = comparison;
   const refusal = run.operation?.verb === 'rollback' ? assessment.refuse : refusalOf(comparison, resource);
-  if (refusal) throw new ResourceFailure(refusal);
+  const kind = assessment.refuse ? 'NotSupported' : 'ResourceActionRestricted';
+  if (refusal) throw new ResourceFailure(refusal, { kind });
   const destructive = action === 'replace' || assessment.dataLoss !== undefined;
   if (destructive && instance.phase === 'ready' && !instance.gone && !run.mayDestroy(instance)) {
     const harm = action === 'replace' ? `replaced (${comparison.cause})` : `changed with loss (${assessment.dataLoss})`;
@@ -88,7 +89,7 @@ function failEarly(run: Run, node: StackNode, { name, type }: ResourceDefinition
   if (!(outcome instanceof StepFailure)) return outcome;
   run.announce(node);
   const reason = outcome.describe(node.state.path.length);
-  if (current) logEvent(run, current, reason, { action, status: 'FAILED' });
+  if (current) logEvent(run, current, outcome.message, { action, status: 'FAILED' });
   else
     setStatus(
       run,
@@ -126,11 +127,13 @@ function recordDefinition(
 }
 
 async function carryOn(
-  step: Step,
+  run: Run,
+  instance: Instance,
   { target, staying, properties }: Course,
   requires: readonly string[],
 ): Promise<void> {
-  const { run, instance } = step;
+  // Not in the caller's loop: compiled for Node 20, a `using` there throws an earlier round's error again.
+  using step = new Step(run, instance, { parts: run.parts });
   const { resource, type } = target;
   // Until it has been brought to its target, it may still use what it depended on before.
   recordDefinition(run, instance, resource, [...new Set([...instance.requires, ...requires])]);
@@ -158,6 +161,15 @@ function startInstance(run: Run, node: StackNode, { target, properties }: Course
   });
 }
 
+/** A replacement is an update to whoever set the hook, so it pauses on the instance that is about to go. */
+async function pauseBeforeReplacing(run: Run, node: StackNode, resource: ResourceDefinition): Promise<void> {
+  const current = node.current(resource.name);
+  if (current?.phase !== 'ready' || !resource.hooks.includes('pre-update')) return;
+  run.tree.change(current, { hooks: resource.hooks });
+  using step = new Step(run, current);
+  await pauseAt(step, 'pre-update', 'UPDATE');
+}
+
 async function convergeResource(
   run: Run,
   node: StackNode,
@@ -181,13 +193,13 @@ async function convergeResource(
     );
   }
 
+  if (!course.staying) await pauseBeforeReplacing(run, node, resource);
   let attempt = course;
   for (let attempts = 1; ; attempts++) {
     if (attempt.staying) makeCurrent(run, node, resource.name, attempt.staying.instance);
     const instance = attempt.staying?.instance ?? startInstance(run, node, attempt);
     try {
-      using step = new Step(run, instance, { parts: run.parts });
-      return await carryOn(step, attempt, requires);
+      return await carryOn(run, instance, attempt, requires);
     } catch (error) {
       if (!(error instanceof WorthRetrying)) throw error;
       if (attempts === CREATE_ATTEMPTS || run.halted) throw error.failure;
