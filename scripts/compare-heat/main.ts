@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { isJsonObject } from '../../src/runtime/json.ts';
 import { openCloud } from '../../src/stacks/open-cloud.ts';
+import { GUESTS } from './guests.ts';
 import { KNOWN } from './known.ts';
 import { LIVES } from './lives.ts';
 import { READS } from './reads.ts';
@@ -44,7 +45,7 @@ function leaves(place: string, value: unknown): [string, string][] {
 }
 
 const counts = { same: 0, known: 0, unexplained: 0 };
-for (const [name, scenario] of Object.entries({ ...REFUSALS, ...READS, ...LIVES })) {
+for (const [name, scenario] of Object.entries({ ...REFUSALS, ...READS, ...LIVES, ...GUESTS })) {
   if (!new RegExp(filter).test(name)) continue;
   const theirs = await answersOfHeat(heat, name, scenario);
   const ours = await replay(brazier, name, scenario);
