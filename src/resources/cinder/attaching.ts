@@ -80,7 +80,10 @@ export async function detachVolume(ctx: Context, pairing: Pairing): Promise<void
   let due = true;
   await ctx.until(`volume ${volumeId} to detach from server ${serverId}`, async () => {
     const refusal = due ? await requestDetach(ctx, pairing) : undefined;
-    if (refusal && isConflict(refusal)) return pending(refusal.message);
+    if (refusal && isConflict(refusal)) {
+      await wakeIfOutgoing(ctx, serverId);
+      return pending(refusal.message);
+    }
     const volume = await ctx.cloud.poll(volumePolls, volumeId);
     if (!volume || volume.status === 'deleting') return true;
     // A detach that fails on the host puts the volume back in use, and nobody is told.
@@ -90,6 +93,13 @@ export async function detachVolume(ctx: Context, pairing: Pairing): Promise<void
     if (held) return held;
     return !(await novaApi(ctx.cloud).attachment(serverId, volumeId)) || pending('Nova still lists the attachment');
   });
+}
+
+/** Nova detaches nothing from a suspended server, and nobody else will resume one that the stack is about to delete. */
+async function wakeIfOutgoing(ctx: Context, serverId: string): Promise<void> {
+  const nova = novaApi(ctx.cloud);
+  if (!ctx.peer(serverId)?.outgoing || (await nova.server(serverId))?.status !== 'SUSPENDED') return;
+  await nova.act(serverId, 'resume').catch((error: unknown) => isConflict(error) || Promise.reject(error));
 }
 
 /** Returns Nova's refusal, if it is one that does not settle the matter. */

@@ -3,7 +3,7 @@ import type { LeafType } from '../../engine/resource-type.ts';
 import { type CloudError, ignoreNotFound } from '../../openstack/errors.ts';
 import { type FloatingIp, isRefusal, neutronApi } from '../../openstack/neutron.ts';
 import { unmarked } from './fields.ts';
-import { briefly, explained } from './refusals.ts';
+import { briefly, explained, pastRaces } from './refusals.ts';
 
 /** Where a floating IP points. */
 export type Target = { readonly port_id: string; readonly fixed_ip_address?: string | null };
@@ -49,15 +49,18 @@ export function pointingAt<T>(
   );
 }
 
-export async function disassociate({ cloud }: Context, floatingIp: string): Promise<void> {
-  await ignoreNotFound(neutronApi(cloud).update('floatingip', floatingIp, NOWHERE));
+const point = (ctx: Context, floatingIp: string, target: Target | typeof NOWHERE): Promise<FloatingIp> =>
+  pastRaces(ctx, () => neutronApi(ctx.cloud).update('floatingip', floatingIp, target));
+
+export async function disassociate(ctx: Context, floatingIp: string): Promise<void> {
+  await ignoreNotFound(point(ctx, floatingIp, NOWHERE));
 }
 
 /** Points the floating IP at the first of these targets that a router can reach. */
 export function associate(ctx: Context, floatingIp: string, targets: readonly Target[]): Promise<FloatingIp> {
   const send = async ([target, ...others]: readonly Target[]): Promise<FloatingIp> => {
     try {
-      return unmarked(await neutronApi(ctx.cloud).update('floatingip', floatingIp, target ?? NOWHERE));
+      return unmarked(await point(ctx, floatingIp, target ?? NOWHERE));
     } catch (error) {
       if (others.length > 0 && isWithoutPath(error)) return send(others);
       throw error;

@@ -2,7 +2,7 @@ import type { Context, ObjectContext } from '../../engine/context.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { type FixedIp, isRefusal, neutronApi } from '../../openstack/neutron.ts';
 import { addressKey } from './keys.ts';
-import { briefly, describePort, explained } from './refusals.ts';
+import { briefly, describePort, explained, pastRaces } from './refusals.ts';
 
 const RELEASED = 'released-addresses';
 
@@ -13,9 +13,8 @@ export async function releaseAddresses(ctx: ObjectContext, isReleased: (address:
   const leaving = port?.fixed_ips.filter(({ ip_address }) => isReleased(ip_address)) ?? [];
   if (!port || leaving.length === 0) return;
   await ctx.memo.set(RELEASED, [...(ctx.memo.get<FixedIp[]>(RELEASED) ?? []), ...leaving]);
-  await ignoreNotFound(
-    api.update('port', ctx.id, { fixed_ips: port.fixed_ips.filter((each) => !leaving.includes(each)) }),
-  );
+  const fixed_ips = port.fixed_ips.filter((each) => !leaving.includes(each));
+  await ignoreNotFound(pastRaces(ctx, () => api.update('port', ctx.id, { fixed_ips })));
 }
 
 export async function restoreAddresses(ctx: ObjectContext): Promise<void> {
@@ -24,7 +23,7 @@ export async function restoreAddresses(ctx: ObjectContext): Promise<void> {
   const api = neutronApi(ctx.cloud);
   const { fixed_ips: kept } = await api.get('port', ctx.id);
   const byAddress = new Map([...released, ...kept].map((each) => [each.ip_address, each]));
-  await api.update('port', ctx.id, { fixed_ips: [...byAddress.values()] });
+  await pastRaces(ctx, () => api.update('port', ctx.id, { fixed_ips: [...byAddress.values()] }));
   await ctx.memo.set(RELEASED, undefined);
 }
 

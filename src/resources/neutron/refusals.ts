@@ -8,6 +8,9 @@ const PATIENCE = 30_000;
 /** A conflict that Neutron has no name for is a race inside it. */
 export const isRace = (error: unknown): boolean => isConflict(error) && isRefusal(error, 'HTTPConflict', 'Conflict');
 
+export const pastRaces = <T>(ctx: Context, call: () => Promise<T>): Promise<T> =>
+  ctx.retry('a conflict inside Neutron to pass', isRace, call);
+
 export const isInUse = (error: unknown): boolean => isConflict(error) || isRefusal(error, 'SubnetPoolDeleteError');
 
 /** The same refusal, with more to say. */
