@@ -1,3 +1,4 @@
+import { ignoreNotFound } from '../openstack/errors.ts';
 import { destroy } from './destroy.ts';
 import { canRelease, fallsWith, keysOf } from './exclusives.ts';
 import type { Instance, Properties } from './instance.ts';
@@ -6,11 +7,13 @@ import type { Step } from './step.ts';
 
 async function release(step: Step, keys: readonly string[]): Promise<void> {
   const { run, instance, type } = step;
-  if (instance.physicalId === undefined || instance.gone || !type.release) return;
+  if (instance.physicalId === undefined || !type.release) return;
   const all = [...new Set([...(instance.released?.keys ?? []), ...keys])];
   const outstanding = instance.released?.done === false ? all : keys;
   step.change({ released: { keys: all, done: false }, attributes: undefined });
-  await type.release(step.ctx, step.properties(), outstanding);
+  // One that is gone lets go too, or deleting it later would undo what its replacement has made in the same place.
+  const releasing = type.release(step.ctx, step.properties(), outstanding);
+  await (instance.gone ? ignoreNotFound(releasing) : releasing);
   step.change({ released: { keys: all, done: true } });
   logEvent(run, instance, `Released ${keys.join(', ')}`);
 }
