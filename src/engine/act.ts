@@ -3,6 +3,7 @@ import { ClaimLostError, StoreError } from '../store/store.ts';
 import { isError, TemplateError } from '../template/diagnostic.ts';
 import type { Hook } from '../template/model.ts';
 import type { Span } from '../template/value.ts';
+import { ResourceFailure } from './context.ts';
 import type { Instance, Wait } from './instance.ts';
 import type { Run } from './run.ts';
 import { describe, logEvent, setStatus } from './status.ts';
@@ -46,6 +47,7 @@ export function classify(run: Run, error: unknown, blame: Blame): StepFailure | 
   const failure = {
     path: [...blame.node.state.path, blame.name],
     message: describe(run, cause, blame.instance),
+    kind: error instanceof ResourceFailure ? error.kind : undefined,
     span: own ?? span,
   };
   return new StepFailure(failure, blame.action, stop !== undefined);

@@ -12,9 +12,12 @@ export class ResourceFailure extends Error {
   override readonly name = 'ResourceFailure';
   /** A fresh attempt may succeed (a build that ended in ERROR): the engine deletes the object and creates another. */
   readonly worthRetrying: boolean;
+  /** Heat's name for such an error, which leads the status reason for those who match on it. */
+  readonly kind: string | undefined;
 
-  constructor(message: string, options: { worthRetrying?: boolean } = {}) {
+  constructor(message: string, options: { worthRetrying?: boolean; kind?: string } = {}) {
     super(message);
+    this.kind = options.kind;
     this.worthRetrying = options.worthRetrying ?? false;
   }
 }

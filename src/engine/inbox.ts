@@ -24,6 +24,8 @@ export type Command =
 /** A request about one resource, dealt with while the operation goes on. */
 export type Notice =
   | { readonly kind: 'signal'; readonly instanceId: string; readonly id: string; readonly payload: Json }
+  /** Something for the resource's events alone. */
+  | { readonly kind: 'note'; readonly instanceId: string; readonly text: string }
   | { readonly kind: 'clear-hook'; readonly instanceId: string; readonly hook: Hook }
   | { readonly kind: 'mark'; readonly instanceId: string; readonly unhealthy: boolean; readonly reason?: string };
 
@@ -58,6 +60,7 @@ export async function takeNotice(run: Run, notice: Notice): Promise<void> {
   const instance = run.tree.instances.get(notice.instanceId);
   if (!instance) return;
   if (notice.kind === 'signal') await deliver(run, instance, notice);
+  else if (notice.kind === 'note') logEvent(run, instance, notice.text);
   else if (notice.kind === 'mark') mark(run, instance, notice.unhealthy, notice.reason);
   else if (instance.gate === notice.hook) {
     run.tree.change(instance, { gate: undefined, cleared: [...(instance.cleared ?? []), notice.hook] });

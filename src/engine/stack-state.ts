@@ -42,6 +42,8 @@ export interface Failure {
   /** Resource names from the root stack down. */
   readonly path: readonly string[];
   readonly message: string;
+  /** As in `ResourceFailure`. */
+  readonly kind?: string;
   readonly span?: Span;
 }
 

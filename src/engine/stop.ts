@@ -39,7 +39,7 @@ export class StepFailure extends Error {
   /** As seen from a stack this many levels below the root. */
   describe(depth: number): string {
     const names = this.failure.path.slice(depth).map((name) => `resources.${name}`);
-    return names.length > 0 ? `${names.join('.')}: ${this.message}` : this.message;
+    return [this.failure.kind, names.join('.'), this.message].filter(Boolean).join(': ');
   }
 }
 

@@ -46,6 +46,7 @@ function pseudoParameters({ format }: Template, { id, name, projectId, region }:
 export class StackScope {
   /** Resources that their conditions switch off. */
   readonly disabled = new Set<string>();
+  work = 0;
   readonly #facts: StackFacts;
   readonly #pseudo: ReadonlyMap<string, Value>;
   readonly #decided = new Map<string, boolean | undefined>();
@@ -65,6 +66,9 @@ export class StackScope {
       limits,
       mappings: body.mappings,
       facade,
+      note: (work) => {
+        this.work += work;
+      },
       parameter: (name) => this.#parameter(name),
       hasResource: (name) => body.resources.has(name),
       referTo: (name) => {
@@ -82,8 +86,14 @@ export class StackScope {
     return name.secret || ++this.#suggestions > MOST_SUGGESTIONS ? undefined : didYouMean(name.value, candidates);
   }
 
-  #missing(code: FaultCode, message: string, name: StringValue, candidates: Iterable<string>): CallError {
-    return new CallError(message, { code, at: name, help: this.suggest(name, candidates) });
+  #missing(
+    code: FaultCode,
+    message: string,
+    name: StringValue,
+    candidates: Iterable<string>,
+    help?: string,
+  ): CallError {
+    return new CallError(message, { code, at: name, help: this.suggest(name, candidates) ?? help });
   }
 
   #parameter(name: StringValue): Value {
@@ -95,8 +105,8 @@ export class StackScope {
       for (const table of names) yield* table.keys();
     })();
     const kinds = template.format === 'cfn' ? 'parameter or resource' : 'parameter';
-    const message = `The Parameter (${name.secret ? MASK : name.value}) was not provided. The template has no such ${kinds}.`;
-    throw this.#missing('unknown-parameter', message, name, candidates);
+    const message = `The Parameter (${name.secret ? MASK : name.value}) was not provided.`;
+    throw this.#missing('unknown-parameter', message, name, candidates, `the template has no such ${kinds}`);
   }
 
   #usable(name: StringValue, { tentative, subject }: Evaluator): boolean {

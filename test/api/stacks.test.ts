@@ -65,12 +65,13 @@ describe("a stack's life", () => {
     }
   });
 
-  test('short addresses redirect, keeping their query', async () => {
+  test('short addresses redirect, keeping a query that the client may then repeat', async () => {
     const path = await demo.create('short', hot());
     for (const name of ['short', path.split('/')[2]]) {
       const { status, headers } = await demo.send('GET', `stacks/${name}/events?limit=1`);
       expect([status, headers.location]).toEqual([302, expect.stringMatching(`/${path}/events\\?limit=1$`)]);
     }
+    expect((await demo.get(`${path}/events?limit=1&limit=1`)).events).toHaveLength(1);
     expect((await demo.send('GET', path.replace('short', 'other'))).status).toBe(404);
   });
 
@@ -157,6 +158,18 @@ describe('resources and events', () => {
     expect(stack.stack_status).toBe('CREATE_COMPLETE');
   });
 
+  test('a pre-update hook also holds a replacement', async () => {
+    const environment = { resource_registry: { resources: { r: { hooks: 'pre-update' } } } };
+    const path = await demo.create('held', valued());
+    const idOf = async () => (await demo.get(`${path}/resources/r`)).resource.physical_resource_id;
+    const before = await idOf();
+    await demo.ask('PUT', path, { template: valued({ update_replace_value: 'x' }), environment });
+    await eventually(async () => (await demo.send('GET', `${path}/events`)).text.includes('paused until Hook'));
+    expect(await idOf()).toBe(before);
+    await demo.change('POST', path, { unset_hook: 'pre-update' }, '/resources/r/signal');
+    expect(await idOf()).not.toBe(before);
+  });
+
   test('a resource that is marked unhealthy is replaced by the next update', async () => {
     const path = await demo.create('sick', valued());
     await demo.ask('PATCH', `${path}/resources/r`, { mark_unhealthy: true, resource_status_reason: 'ill' });
@@ -192,6 +205,19 @@ test.each([
 ])("a faulty template is refused in Heat's terms (%#)", async (template, complaint) => {
   expect(await errorOf('POST', 'stacks', { stack_name: 'faulty', template })).toContain(complaint);
   expect((await demo.send('GET', 'stacks/faulty')).status).toBe(404);
+});
+
+test("a template that is mapped to one resource has to fit its type's usual one", async () => {
+  const files = { 'usual.yaml': hot({ outputs: { o: { value: 1 } } }), 'own.yaml': hot() };
+  const environment = { resource_registry: { 'My::Type': 'usual.yaml', resources: { r: { 'My::Type': 'own.yaml' } } } };
+  const request = {
+    stack_name: 'misfit',
+    template: hot({ resources: { r: { type: 'My::Type' } } }),
+    files,
+    environment,
+  };
+  expect(await errorOf('POST', 'stacks', request)).toContain('Attribute o for facade My::Type missing in provider');
+  await demo.ask('POST', 'stacks', { ...request, files: { ...files, 'own.yaml': files['usual.yaml'] } });
 });
 
 test('templates, types and versions are described', async () => {

@@ -21,6 +21,9 @@ const TYPES = new Map([
   ['invalid-template', 'HTTPBadRequest'],
 ]);
 
+/** Their messages name their place, and clients match the whole of them. */
+const VERBATIM_CODES = new Set(['remote-refusal', 'facade-mismatch']);
+
 const isBadSection = ({ message }: Diagnostic): boolean => message.startsWith('The template section is invalid');
 
 const VALUE_CODES = new Set(['missing-parameter', 'missing-property', 'invalid-property', 'conflicting-properties']);
@@ -81,7 +84,7 @@ export class Places {
   describe(diagnostic: Diagnostic): string {
     const { span, message, help, code } = diagnostic;
     const file = span && span.file !== this.#source.template.name ? `${span.file}: ` : '';
-    if (!span || isBadSection(diagnostic) || code === 'remote-refusal') return file + message;
+    if (!span || isBadSection(diagnostic) || VERBATIM_CODES.has(code)) return file + message;
     const text = help ? `${message} (${help})` : message;
     if (code === 'yaml-syntax')
       return `Error parsing ${span.file} at line ${span.line}, column ${span.column}: ${text}`;
@@ -107,7 +110,9 @@ export function templateFault(
   places?: Places,
   usual = VALIDATION_FAILED,
 ): ApiError {
-  const errors = diagnostics.filter(isError);
+  // What follows from a template that does not fit its facade would only obscure that.
+  const misfits = diagnostics.filter(({ code }) => code === 'facade-mismatch');
+  const errors = misfits.length > 0 ? misfits : diagnostics.filter(isError);
   const rank = (each: Diagnostic): number => Number(places?.isOfValue(each) ?? false);
   const shown = errors.slice(0, MOST_REPORTED).sort((a, b) => rank(a) - rank(b));
   const lines = shown.map((each) => places?.describe(each) ?? each.message);

@@ -4,7 +4,6 @@ import { type MapValue, markSecret, string, UNKNOWN, type Value } from '../../te
 import { referenceOf } from '../attributes.ts';
 import { type Bequest, bequestOf, withBequest } from '../bequest.ts';
 import { type Comparison, decide, externalRefusal, type Target } from '../decide.ts';
-import { evaluate } from '../evaluate.ts';
 import { checkedPolicy } from '../expand.ts';
 import type { Instance } from '../instance.ts';
 import { standIn } from '../links.ts';
@@ -14,6 +13,7 @@ import type { LeafType, ResourceType } from '../resource-type.ts';
 import { adoptionFor, renewalOf } from '../target.ts';
 import { alteration, creation, removals, removalsInside } from './changes.ts';
 import { previewComposite } from './composite.ts';
+import { facadeFaults } from './facade.ts';
 import { resolveMentions } from './mentions.ts';
 import type { Prospects } from './prospects.ts';
 import type { Site, StackPreview } from './stack.ts';
@@ -73,9 +73,10 @@ async function foreseeTarget(subject: Subject, type: ResourceType): Promise<Fore
   const { limits, restoration } = survey.options;
   const unused = type.acceptsAnything || resource.externalId !== undefined;
   const report = (faults: readonly Diagnostic[]): void => survey.findings.addUnlessTold(faults, 'error');
-  const evaluated = await evaluate(prospects, resource.properties, unused ? () => undefined : report);
-  const metadata = await evaluate(prospects, resource.metadata, report);
-  const updatePolicy = await evaluate(prospects, resource.updatePolicy, report);
+  survey.charge(0, 1);
+  const evaluated = await prospects.evaluate(resource.properties, unused ? () => undefined : report);
+  const metadata = await prospects.evaluate(resource.metadata, report);
+  const updatePolicy = await prospects.evaluate(resource.updatePolicy, report);
   const { value: given, diagnostics } = checkedProperties(type, resource, evaluated, limits);
   const faults = [...typeFaults(type, resource), ...checkedPolicy(type, resource, updatePolicy, limits).diagnostics];
   if (!unused) faults.push(...diagnostics, ...brokenRules(type, resource, evaluated, given));
@@ -137,6 +138,7 @@ export async function previewResource(subject: Subject): Promise<PlannedChange[]
   const type = survey.findings.take(blueprint.typeOf(resource));
   if (!type) return [];
   if (!survey.types.has(type)) survey.types.set(type, resource);
+  survey.findings.add(facadeFaults(blueprint, subject.binding, resource));
   const target = await foreseeTarget(subject, type);
   const path = [...subject.path, resource.name];
   const refusal = externalRefusal(node?.current(resource.name), resource);

@@ -36,7 +36,7 @@ async function takeTime(ctx: Context, action: 'create' | 'update' | 'delete', gi
 }
 
 function failIfTold(ctx: Context, { fail }: Properties): void {
-  if (fail) throw new ResourceFailure(`Test Resource failed ${ctx.name}`);
+  if (fail) throw new ResourceFailure(`Test Resource failed ${ctx.name}`, { kind: 'ValueError' });
 }
 
 export const testResource = defineResource({

@@ -47,8 +47,11 @@ export async function signalInstance(
   if (type?.acceptsAnything) return;
   if (type?.kind !== 'leaf' || !type.signal)
     throw new Refusal('not-supported', 'signal is not supported for resource.');
-  if (!type.alwaysListens && ['SUSPEND', 'DELETE'].includes(instance.action))
+  if (!type.alwaysListens && ['SUSPEND', 'DELETE'].includes(instance.action)) {
+    const text = `Cannot signal resource during ${instance.action}`;
+    await leave(session, state.rootId, { kind: 'note', instanceId: instance.id, text });
     throw new Refusal('not-supported', `Signal resource during ${instance.action} is not supported.`);
+  }
   const refusal = type.refuseSignal?.(payload, forHandlers(type.properties, instance.applied.resolved));
   if (refusal) throw new Refusal('invalid', refusal);
   await leave(session, state.rootId, {
