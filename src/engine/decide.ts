@@ -154,7 +154,7 @@ export function refusalOf(
 ): string | undefined {
   if (assessment.refuse) return assessment.refuse;
   const restricted = action !== 'keep' && mayExist(instance) && resource.restrictedActions.includes(action);
-  return restricted ? `ResourceActionRestricted: ${action} is restricted for resource.` : undefined;
+  return restricted ? `${action} is restricted for resource.` : undefined;
 }
 
 /** Heat allows no change to `external_id`, in either direction: it would hand an object over without proof. */
