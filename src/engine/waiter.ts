@@ -45,7 +45,8 @@ export class Waiter {
         return new Pending(error.message);
       });
       if (!(answer instanceof Pending) && answer !== false && answer !== undefined) return this.#done(answer);
-      this.#show({ what, detail: answer instanceof Pending ? answer.detail : undefined, attempts, since });
+      const detail = answer instanceof Pending ? answer.detail : undefined;
+      this.#show({ what, detail, attempts, since }, this.#now() - since + (options?.pace ?? 0));
       await this.#pause(Math.max(options?.pace ?? 0, this.#backoff(POLL, since)));
     }
   }
