@@ -94,7 +94,7 @@ function Editor({ stack, files }: { stack?: StackView; files: readonly DraftFile
           <span className="muted grow" role="status">
             <Verdict state={state} />
           </span>
-          <a className="button" href={hrefOf(stack ? stackRoute(stack.id) : { page: 'list' })}>
+          <a className="button" href={hrefOf(stack ? stackRoute(stack.id) : { page: 'list' })} onClick={state.forget}>
             Discard
           </a>
           <button type="submit" className="primary" disabled={state.isBlank}>
@@ -110,7 +110,10 @@ function Editor({ stack, files }: { stack?: StackView; files: readonly DraftFile
             state.setFaults(faults);
             setIntent(undefined);
           }}
-          onStarted={({ id }) => go(stackRoute(id))}
+          onStarted={({ id }) => {
+            state.forget();
+            go(stackRoute(id));
+          }}
           onClose={() => setIntent(undefined)}
         />
       )}

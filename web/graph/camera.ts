@@ -4,9 +4,9 @@ import type { Box, Layout, Size } from './layout.ts';
 
 const MARGIN = 24;
 /** Below this, names cannot be read, and a part of the graph is shown instead of all. */
-const LEGIBLE_ZOOM = 0.5;
+export const LEGIBLE_ZOOM = 0.5;
 const PART_ZOOM = 0.8;
-export const LEAST_ZOOM = 0.1;
+export const LEAST_ZOOM = 0.05;
 
 export interface Camera {
   fit(): void;
@@ -49,7 +49,8 @@ export function useCamera(frame: RefObject<HTMLElement | null>, layout: Layout, 
     const zoom = fitting() >= LEGIBLE_ZOOM ? fitting() : PART_ZOOM;
     const key = followed.current ?? selected;
     followed.current = undefined;
-    void setViewport(showing(boxOf(key), isManual.current ? getViewport() : placement(zoom)));
+    const stays = isManual.current && (key === undefined || getViewport().zoom >= LEGIBLE_ZOOM);
+    void setViewport(showing(boxOf(key), stays ? getViewport() : placement(zoom)));
   });
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new observer reports at once, which these must cause
   useEffect(() => {

@@ -3,15 +3,17 @@ import { type FocusEvent, type KeyboardEvent, type ReactNode, use, useMemo, useR
 import { IconButton } from '../parts/icon.tsx';
 import type { Live } from '../stack/live.ts';
 import { RouteContext } from '../stack/resource-link.tsx';
-import { LEAST_ZOOM, useCamera } from './camera.ts';
+import { LEAST_ZOOM, LEGIBLE_ZOOM, useCamera } from './camera.ts';
 import { type Item, itemsOf } from './items.ts';
 import { layOut } from './layout.ts';
-import { type ArrowEdge, EDGE_TYPES, type ItemNode, NODE_TYPES, ToggleContext } from './shapes.tsx';
+import { type ArrowEdge, EDGE_TYPES, type ItemNode, NODE_TYPES, Overview, ToggleContext } from './shapes.tsx';
 
 /** A nested stack begins open if it holds no more than this, and has few neighbours. */
 const SMALL = { inside: 8, neighbours: 16 };
 /** With more boxes than this, only those in sight are drawn. */
 const MANY_BOXES = 150;
+
+const NOTHING: never[] = [];
 const STEP = 80;
 const PANS: Readonly<Record<string, readonly [number, number]>> = {
   ArrowLeft: [STEP, 0],
@@ -31,6 +33,7 @@ function visibleItems(items: readonly Item[], isOpen: (item: Item, neighbours: n
 function Canvas({ live: { resources } }: { live: Live }): ReactNode {
   const selected = use(RouteContext).resource;
   const [toggled, setToggled] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const [viewport, setViewport] = useState({ x: 0, y: 0, zoom: 1 });
   const frame = useRef<HTMLDivElement>(null);
   const { zoomIn, zoomOut } = useReactFlow();
   const items = useMemo(() => itemsOf(resources), [resources]);
@@ -73,6 +76,8 @@ function Canvas({ live: { resources } }: { live: Live }): ReactNode {
     [layout, selected],
   );
 
+  const isFar = nodes.length > MANY_BOXES && viewport.zoom < LEGIBLE_ZOOM;
+
   const toggle = (key: string, open: boolean): void => {
     camera.follow(key);
     setToggled(new Map(toggled).set(key, open));
@@ -106,7 +111,9 @@ function Canvas({ live: { resources } }: { live: Live }): ReactNode {
       </div>
       <ToggleContext value={toggle}>
         <ReactFlow
-          {...{ nodes, edges, nodeTypes: NODE_TYPES, edgeTypes: EDGE_TYPES }}
+          nodes={isFar ? NOTHING : nodes}
+          edges={isFar ? NOTHING : edges}
+          {...{ viewport, onViewportChange: setViewport, nodeTypes: NODE_TYPES, edgeTypes: EDGE_TYPES }}
           {...{ nodesDraggable: false, nodesConnectable: false, nodesFocusable: false, edgesFocusable: false }}
           {...{ elementsSelectable: false, disableKeyboardA11y: true, panActivationKeyCode: null, deleteKeyCode: null }}
           zIndexMode="manual"
@@ -115,7 +122,9 @@ function Canvas({ live: { resources } }: { live: Live }): ReactNode {
           zoomOnDoubleClick={false}
           onlyRenderVisibleElements={nodes.length > MANY_BOXES}
           onMove={(event) => event && camera.release()}
-        />
+        >
+          {isFar && <Overview nodes={nodes} />}
+        </ReactFlow>
       </ToggleContext>
     </div>
   );

@@ -37,7 +37,7 @@ interface Arrangement {
 
 type Sized = Item & Size;
 
-const NODE: Size = { width: 208, height: 56 };
+const NODE: Size = { width: 196, height: 56 };
 const GAP = { rank: 44, node: 14 };
 const PADDING = 14;
 /** Beyond these, dagre would hold the page up for seconds. */
@@ -53,11 +53,19 @@ function arrangeFinely(items: readonly Sized[]): Arrangement {
     const { x, y } = graph.node(key) as Point;
     return { x: x - width / 2, y: y - height / 2 };
   };
+  const centre = (key: string): Point => graph.node(key) as Point;
+  const ranks = grouped(items, ({ key }) => centre(key).x);
+  /** An arrow runs level through the whole width of a rank, and turns only between ranks. */
+  const across = ({ x, y }: Point): Point[] => {
+    const reach = Math.max(...(ranks.get(x) ?? []).map(({ width }) => width / 2));
+    return reach > 0 ? [x - reach, x + reach].map((side) => ({ x: side, y })) : [];
+  };
   return {
     corners: new Map(items.map((item) => [item.key, corner(item)])),
-    // Every other point lies level with a rank that the arrow passes; the rest would only make it wobble.
-    bends: (from, to) =>
-      (graph.edge(from, to) as { points: Point[] }).points.slice(1, -1).filter((_, at) => at % 2 === 1),
+    bends(from, to) {
+      const { points } = graph.edge(from, to) as { points: Point[] };
+      return [centre(from), ...points.slice(1, -1), centre(to)].flatMap(across).slice(1, -1);
+    },
   };
 }
 

@@ -1,7 +1,8 @@
-import { type Edge, type EdgeProps, Handle, type Node, type NodeProps, Position } from '@xyflow/react';
+import { type Edge, type EdgeProps, Handle, type Node, type NodeProps, Position, ViewportPortal } from '@xyflow/react';
 import { createContext, memo, type ReactNode, use } from 'react';
 import { count } from '../lib/format.ts';
-import { remarkOn, resourceTone, statusText, TONES, tallyOf } from '../lib/status.ts';
+import { grouped } from '../lib/grouped.ts';
+import { remarkOn, resourceTone, statusText, TONES, type Tone, tallyOf } from '../lib/status.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Meter } from '../parts/status.tsx';
 import { ResourceLink } from '../stack/resource-link.tsx';
@@ -13,18 +14,26 @@ export type ArrowEdge = Edge<{ points: readonly Point[]; isLit: boolean }, 'arro
 
 export const ToggleContext = createContext<(key: string, open: boolean) => void>(() => undefined);
 
+const UUID = / [\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
+
+function itemTone({ resource, inside }: Item): Tone {
+  if (resource) return resourceTone(resource);
+  const tally = tallyOf(inside);
+  return TONES.find((tone) => tally[tone] > 0) ?? 'idle';
+}
+
 function ItemShape({ data: { item, isOpen } }: NodeProps<ItemNode>): ReactNode {
   const { key, name, type, resource, inside } = item;
   const toggle = use(ToggleContext);
-  const tally = tallyOf(inside);
-  const tone = resource ? resourceTone(resource) : (TONES.find((each) => tally[each] > 0) ?? 'idle');
+
+  const tone = itemTone(item);
   const remark = resource && tone !== 'done' && inside.length === 0 ? remarkOn(resource) : '';
   const label = (
     <>
       <Icon name={tone} />
       <b className="clip">{name}</b>
       <small className="clip" title={remark || type}>
-        {remark || type.replace(/^OS::/, '')}
+        {remark.replace(UUID, '') || type.split('::').at(-1)}
       </small>
       {resource && <span className="unseen">{statusText(resource.resource_status)}</span>}
     </>
@@ -48,7 +57,7 @@ function ItemShape({ data: { item, isOpen } }: NodeProps<ItemNode>): ReactNode {
           </button>
         )}
       </div>
-      {inside.length > 0 && !isOpen && <Meter tally={tally} />}
+      {inside.length > 0 && !isOpen && <Meter tally={tallyOf(inside)} />}
     </div>
   );
 }
@@ -67,6 +76,22 @@ function curveThrough(points: readonly Point[]): string {
 function ArrowShape({ data }: EdgeProps<ArrowEdge>): ReactNode {
   return <path className="arrow" data-lit={data?.isLit} d={curveThrough(data?.points ?? [])} />;
 }
+
+/** Many boxes from afar, where no name could be read: one path for each state, in place of thousands of elements. */
+export const Overview = memo(function Overview({ nodes }: { nodes: readonly ItemNode[] }): ReactNode {
+  const outline = ({ position: { x, y }, width = 0, height }: ItemNode): string =>
+    `M${x} ${y}h${width}v${height}h${-width}z`;
+  const byLook = grouped(nodes, ({ data }) => (data.isOpen ? 'open' : itemTone(data.item)));
+  return (
+    <ViewportPortal>
+      <svg className="overview" role="img" aria-label="All boxes from afar; zoom in to read them">
+        {Array.from(byLook, ([look, like]) => (
+          <path key={look} data-tone={look} d={like.map(outline).join('')} />
+        ))}
+      </svg>
+    </ViewportPortal>
+  );
+});
 
 export const NODE_TYPES = { item: memo(ItemShape) };
 export const EDGE_TYPES = { arrow: memo(ArrowShape) };

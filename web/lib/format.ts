@@ -6,9 +6,10 @@ export const count = (number: number, noun: string): string =>
 export function duration(milliseconds: number): string {
   if (milliseconds < 1000) return `${Math.max(0, Math.round(milliseconds))} ms`;
   const seconds = Math.round(milliseconds / 1000);
-  if (seconds < 10) return `${(milliseconds / 1000).toFixed(1)} s`;
+  if (seconds < 10) return `${Math.round(milliseconds / 100) / 10} s`;
   if (seconds < 60) return `${seconds} s`;
   const minutes = Math.floor(seconds / 60);
+  if (minutes < 60 && seconds % 60 === 0) return `${minutes} min`;
   return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
@@ -18,8 +19,14 @@ export const dateTime = (time: number | string): string => DATE.format(new Date(
 
 export const pathText = (path: readonly string[]): string => path.join(' / ');
 
-export const valueText = (value: Json): string =>
-  typeof value === 'string' && value !== '' ? value : JSON.stringify(value, undefined, 2);
+const LONGEST_ONE_LINER = 60;
+
+export function valueText(value: Json): string {
+  if (typeof value === 'string' && value !== '') return value;
+  const spread = JSON.stringify(value, undefined, 2);
+  const joined = spread.replace(/\n */g, ' ');
+  return joined.length <= LONGEST_ONE_LINER ? joined : spread;
+}
 
 const ALPHABET = new Intl.Collator(undefined, { numeric: true });
 

@@ -12,6 +12,7 @@ interface Input {
   readonly type?: 'password';
   readonly autoComplete?: string;
   readonly defaultValue?: string;
+  readonly placeholder?: string;
   readonly required?: false;
 }
 
@@ -19,12 +20,8 @@ const KEYSTONE_METHODS: Readonly<Record<string, readonly Input[]>> = {
   Password: [
     { name: 'user', label: 'User', autoComplete: 'username' },
     { name: 'password', label: 'Password', type: 'password', autoComplete: 'current-password' },
-    { name: 'project', label: 'Project', required: false },
+    { name: 'project', label: 'Project', required: false, placeholder: 'Your default project' },
     { name: 'domain', label: 'Domain', defaultValue: 'Default' },
-  ],
-  'Application credential': [
-    { name: 'credential', label: 'Credential id' },
-    { name: 'secret', label: 'Secret', type: 'password' },
   ],
   Token: [{ name: 'token', label: 'Token', type: 'password' }],
 };
@@ -53,14 +50,14 @@ function SignInForm({ auth }: SignInOffer): ReactNode {
   };
   return (
     <form className="card sign-in" onSubmit={submit}>
-      <h1>Sign in</h1>
+      <h1>{isPersonal ? 'Sign in' : 'Sign in to OpenStack'}</h1>
       {isPersonal ? (
         <p className="muted">
           Paste the secret that <code>brazier serve</code> printed when it started.
         </p>
       ) : (
         <label>
-          With your OpenStack
+          Method
           <select value={method} onChange={({ target }) => setMethod(target.value)}>
             {Object.keys(KEYSTONE_METHODS).map((name) => (
               <option key={name}>{name}</option>

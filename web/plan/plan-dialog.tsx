@@ -19,6 +19,8 @@ interface PlanDialogProps {
 
 const VERBS = { change: 'Update', delete: 'Delete', rollback: 'Roll back', repair: 'Repair' };
 
+const takeFocus = (element: HTMLElement | null): void => element?.focus();
+
 /** Shows what an intent will do, and starts it once that is approved. */
 export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanDialogProps): ReactNode {
   const [revised, setRevised] = useState<Outcome>();
@@ -59,6 +61,7 @@ export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanD
             <label>
               Type the stack's name to delete it
               <input
+                ref={takeFocus}
                 value={typed}
                 autoComplete="off"
                 spellCheck={false}

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { Offer, PlannedChange } from '../../src/api/dashboard/wire.ts';
-import { count, pathText } from '../lib/format.ts';
+import { count, naturally, pathText } from '../lib/format.ts';
 import type { Tone } from '../lib/status.ts';
 import { Diagnostics } from '../parts/diagnostics.tsx';
 import { usePage } from '../parts/table.tsx';
@@ -71,7 +71,7 @@ const urgency = ({ action, dataLoss, refusal }: Change): number => (dataLoss || 
 export function PlanView({ offer }: { offer: Offer }): ReactNode {
   const changes = offer.changes
     .filter((change): change is Change => change.action !== 'keep')
-    .sort((a, b) => urgency(a) - urgency(b));
+    .sort((a, b) => urgency(a) - urgency(b) || naturally(pathText(a.path), pathText(b.path)));
   const [shown, more] = usePage(changes);
   const kept = offer.changes.length - changes.length;
   const losses = changes.filter(({ dataLoss }) => dataLoss).length;

@@ -82,7 +82,7 @@ export function Actions({ live }: { live: Live }): ReactNode {
   return (
     <>
       {offer('continue', 'Continue', !!operation && (!operation.running || !!stack.parked))}
-      {offer('cancel', 'Cancel', !!operation)}
+      {offer('cancel', 'Cancel operation', !!operation)}
       {offer('rollback', 'Roll back', /^(CREATE|UPDATE|ROLLBACK|RESTORE)_FAILED$/.test(status))}
       {offer('suspend', 'Suspend', status.endsWith('_COMPLETE') && !isSuspended)}
       {offer('resume', 'Resume', isSuspended)}

@@ -142,10 +142,10 @@ export function ResourcePanel({ live, resource, onClose }: Props & { onClose(): 
       <Loaded load={report}>
         {({ properties, excerpt }) => (
           <>
-            <h3>Properties</h3>
-            <Values values={shownOf(properties)} />
             {excerpt && <h3>Template</h3>}
             {excerpt && <SourceLines excerpt={excerpt} />}
+            <h3>Properties</h3>
+            <Values values={shownOf(properties)} />
           </>
         )}
       </Loaded>

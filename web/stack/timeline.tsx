@@ -10,7 +10,14 @@ import { ResourceLink } from './resource-link.tsx';
 
 /** With more steps than this, it opens on the critical path alone. */
 const MANY_STEPS = 100;
-const MARKS = [0, 0.25, 0.5, 0.75, 1];
+const MARKS = [0, 1, 2, 3, 4];
+/** Round distances between marks, in seconds. */
+const INTERVALS = [0.025, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 15, 30, 45, 60, 90, 120, 180, 300, 600, 900, 1800];
+
+function intervalFor(total: number): number {
+  const least = total / 1000 / (MARKS.length - 1);
+  return 1000 * (INTERVALS.find((seconds) => seconds >= least) ?? 3600 * Math.ceil(least / 3600));
+}
 
 const startOf = ({ started_ms = 0 }: ResourceInfo): number => started_ms;
 
@@ -38,7 +45,8 @@ export function Timeline({ live }: { live: Live }): ReactNode {
 
   const end = (step: ResourceInfo): number => Math.min(endOf(step), now);
   const total = steps.reduce((most, step) => Math.max(most, end(step) - began), 1);
-  const share = (milliseconds: number): string => `${(100 * milliseconds) / total}%`;
+  const interval = intervalFor(total);
+  const share = (milliseconds: number): string => `${(100 * milliseconds) / interval / (MARKS.length - 1)}%`;
   return (
     <>
       <div className="bar">
@@ -56,7 +64,7 @@ export function Timeline({ live }: { live: Live }): ReactNode {
       <div className="card">
         <div className="axis muted" aria-hidden="true">
           {MARKS.map((mark) => (
-            <span key={mark}>{mark === 0 ? 0 : duration(mark * total)}</span>
+            <span key={mark}>{mark === 0 ? 0 : duration(mark * interval)}</span>
           ))}
         </div>
         <ol className="timeline">

@@ -81,7 +81,8 @@ export const changeRoutes: readonly Route[] = [
       const { limits, modules } = call.services;
       const source = await sourceOf(call, call.body);
       const { diagnostics, template } = await validate(source, { limits, modules });
-      return { diagnostics, form: template && formOf(source, template, limits) };
+      const existing = call.body.stack === undefined ? undefined : await call.stacks.source(call.body.stack);
+      return { diagnostics, form: template && formOf(source, template, existing?.template, limits) };
     },
   }),
   // Nothing is kept between showing a plan and approving it, so any server of a cluster can take the approval.

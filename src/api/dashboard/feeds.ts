@@ -40,22 +40,19 @@ async function push(
 
 /** Server-sent events. A feed that fails just ends: the page opens it again, and is then told why. */
 export function mountFeeds(app: FastifyInstance, services: Services, base: string): void {
-  const openFeeds = new Map<string, number>();
-  const count = (project: string, step: number): void => {
-    const total = (openFeeds.get(project) ?? 0) + step;
-    if (total > 0) openFeeds.set(project, total);
-    else openFeeds.delete(project);
-  };
+  const openFeeds = new Map<AbortController, string>();
+  services.stopping.addEventListener('abort', () => {
+    for (const feed of openFeeds.keys()) feed.abort();
+  });
 
   const serve = ({ rule, open }: Feed) =>
     async function handle(request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
       const over = new AbortController();
-      const stop = (): void => over.abort();
-      reply.raw.once('close', stop);
+      reply.raw.once('close', () => over.abort());
       const { principal, stacks } = await admit(services, request, rule);
       const frames = await open(stacks, request.params as Record<string, string>);
       const first = await frames(stacks);
-      if ((openFeeds.get(principal.projectId) ?? 0) >= MOST_FEEDS_PER_PROJECT)
+      if ([...openFeeds.values()].filter((project) => project === principal.projectId).length >= MOST_FEEDS_PER_PROJECT)
         throw httpError(429, 'This project has too many dashboards open.', { 'retry-after': '5' });
 
       // The token is checked for each frame, so that a feed does not outlive it.
@@ -65,12 +62,11 @@ export function mountFeeds(app: FastifyInstance, services: Services, base: strin
       };
       const out = new PassThrough();
       out.write(asEvent(first));
-      count(principal.projectId, 1);
-      services.stopping.addEventListener('abort', stop, { signal: over.signal });
-      if (services.stopping.aborted) stop();
+      openFeeds.set(over, principal.projectId);
+      if (services.stopping.aborted) over.abort();
       push(services, next, out, over.signal).catch((err: unknown) => {
         if (!over.signal.aborted) request.log.info({ err }, 'a feed ended');
-        count(principal.projectId, -1);
+        openFeeds.delete(over);
         out.end();
       });
       return reply.headers({ 'content-type': 'text/event-stream', 'x-accel-buffering': 'no' }).send(out);

@@ -1,9 +1,10 @@
 import { type Environment, readEnvironment } from '../../template/environment.ts';
 import type { Limits } from '../../template/limits.ts';
 import { measure } from '../../template/measure.ts';
-import type { ParameterDefinition, StackSource, Template } from '../../template/model.ts';
+import type { ParameterDefinition, SourceFile, StackSource, Template } from '../../template/model.ts';
 import { toJsonText } from '../../template/plain.ts';
 import { pythonText } from '../../template/python.ts';
+import { readTemplate } from '../../template/template.ts';
 import type { Value } from '../../template/value.ts';
 import type { Form, FormField } from './wire.ts';
 
@@ -27,8 +28,13 @@ function fieldOf(parameter: ParameterDefinition, source: StackSource, environmen
   return { ...definition, hidden, origin, value: isShown ? textOf(parameter, value) : undefined };
 }
 
-export function formOf(source: StackSource, template: Template, limits: Limits): Form {
+/** What the stack's `former` template hid stays hidden, or a slip while editing would put a password on the screen. */
+export function formOf(source: StackSource, template: Template, former: SourceFile | undefined, limits: Limits): Form {
   const environment = readEnvironment(source, template, limits).value;
-  const fields = Array.from(template.parameters.values(), (parameter) => fieldOf(parameter, source, environment));
+  const before = former && readTemplate(former, limits).value?.parameters;
+  const fields = Array.from(template.parameters.values(), (parameter) => {
+    const hidden = parameter.hidden || (before?.get(parameter.name)?.hidden ?? false);
+    return fieldOf({ ...parameter, hidden }, source, environment);
+  });
   return { fields, groups: template.parameterGroups };
 }

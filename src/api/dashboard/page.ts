@@ -28,7 +28,7 @@ const FOLDER = join(import.meta.dirname, import.meta.filename.endsWith('.ts') ? 
 
 /** Serves the built page. Redirects are relative, so that they hold behind a proxy that adds a prefix. */
 export async function mountPage(app: FastifyInstance): Promise<void> {
-  await app.register(serveFiles, { root: FOLDER, serve: false, cacheControl: false, suppressWarning: true });
+  await app.register(serveFiles, { serve: false, cacheControl: false });
   const options = { schema: { hide: true } };
 
   app.addHook('onRequest', async ({ url, method, headers }, reply) => {
@@ -40,8 +40,8 @@ export async function mountPage(app: FastifyInstance): Promise<void> {
     if (!url.startsWith('/dashboard/')) return reply.redirect('dashboard/');
     if (!existsSync(join(FOLDER, 'index.html')))
       throw httpError(404, 'The dashboard is not built: run "npm run build".');
-    return reply.headers(HEADERS).sendFile('index.html');
+    return reply.headers(HEADERS).sendFile('index.html', FOLDER);
   });
   for (const name of ['main.js', 'main.css', 'icon.svg'])
-    app.get(`/dashboard/${name}`, options, (_, reply) => reply.headers(HEADERS).sendFile(name));
+    app.get(`/dashboard/${name}`, options, (_, reply) => reply.headers(HEADERS).sendFile(name, FOLDER));
 }

@@ -1,5 +1,6 @@
 import type { Exact } from '../../engine/resource-type.ts';
 import { jsonText } from '../../stacks/json-text.ts';
+import type { Stacks } from '../../stacks/stacks.ts';
 import { measure } from '../../template/measure.ts';
 import type { StackSource } from '../../template/model.ts';
 import type { Span } from '../../template/value.ts';
@@ -8,7 +9,7 @@ import { text } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { choicesFor } from './choices.ts';
 import { eventPage } from './frames.ts';
-import type { Excerpt, ResourceReport, Session, Shown, StackValues } from './wire.ts';
+import type { Excerpt, ResourceInfo, ResourceReport, Session, Shown, StackValues } from './wire.ts';
 
 const MOST_EXCERPT_LINES = 60;
 const LONGEST_EXCERPT_LINE = 400;
@@ -31,6 +32,13 @@ function excerptAt({ template, files }: StackSource, { file, line }: Span): Exce
   const block = end < 0 ? lines : lines.slice(0, end);
   const filled = block.slice(0, block.findLastIndex((each) => each.trim() !== '') + 1);
   return { file, firstLine: line, lines: filled.map((each) => each.slice(indent, indent + LONGEST_EXCERPT_LINE)) };
+}
+
+/** A group's members are written nowhere, so the group stands for them. */
+async function placeOf(stacks: Stacks, { span, stack_id, parent_resource }: ResourceInfo): Promise<Span | undefined> {
+  if (span || parent_resource === undefined) return span;
+  const { parent } = await stacks.get(stack_id);
+  return parent ? placeOf(stacks, await stacks.resource(parent, parent_resource, { attributes: false })) : undefined;
 }
 
 export const readRoutes: readonly Route[] = [
@@ -94,9 +102,9 @@ export const readRoutes: readonly Route[] = [
     summary: "Show a resource's properties and its lines of the template",
     query: { name: text("The resource's name.") },
     async handle({ stacks, params, query }): Promise<ResourceReport> {
-      const { properties, span } = await stacks.resource(params.stack, query.name ?? '', { attributes: false });
-      const { root_stack_id } = await stacks.get(params.stack);
-      return { properties, excerpt: span && excerptAt(await stacks.source(root_stack_id), span) };
+      const resource = await stacks.resource(params.stack, query.name ?? '', { attributes: false });
+      const span = await placeOf(stacks, resource);
+      return { properties: resource.properties, excerpt: span && excerptAt(await stacks.source(params.stack), span) };
     },
   }),
   route({

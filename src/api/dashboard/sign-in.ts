@@ -12,30 +12,21 @@ import type { SignInOffer } from './wire.ts';
 
 const MOST_BYTES = 16_384;
 
-const BY_PASSWORD = {
+const CREDENTIALS = {
   user: required(text("The user's name.")),
   password: required(text('The password.')),
   project: text("The project's name; by default the user's own."),
   domain: withDefault(text('The domain of both.'), 'Default'),
 };
 
-const BY_CREDENTIAL = {
-  credential: required(text("An application credential's id.")),
-  secret: required(text('Its secret.')),
-};
-
 function authOf(given: ReadonlyMap<string, Value>): Auth {
-  if (given.has('credential')) {
-    const { credential, secret } = readFields(BY_CREDENTIAL, given);
-    return { kind: 'application-credential', id: credential, secret };
-  }
-  const { user, password, project, domain: name } = readFields(BY_PASSWORD, given);
+  const { user, password, project, domain: name } = readFields(CREDENTIALS, given);
   const domain = { name };
   const scope = project ? { project: { name: project, domain } } : undefined;
   return { kind: 'password', user: { name: user, domain }, password, scope };
 }
 
-/** Says how to sign in, and in Keystone mode exchanges credentials for a token. Neither is kept. */
+/** Says how to sign in, and in Keystone mode exchanges a password for a token. Neither is kept. */
 export function mountSignIn(app: FastifyInstance, services: Services, { connectAs }: Mode, base: string): void {
   const offer: SignInOffer = { auth: services.settings.auth };
   app.get(`${base}/sign-in`, (_, reply) => sendJson(reply, 200, offer));

@@ -1,0 +1,117 @@
+import { afterAll, expect, test } from 'vitest';
+import { type Client, deploy, hot, testResource } from './server.ts';
+
+const server = await deploy();
+const { demo } = server;
+afterAll(() => server.close());
+
+const API = '/dashboard/api';
+const idOf = (path: string) => path.split('/')[2] as string;
+const template = (sections: object, name = 'main.yaml') => ({
+  name,
+  role: 'template',
+  text: JSON.stringify(hot(sections)),
+});
+const plan = (client: Client, intent: object) => client.send('POST', `${API}/plan`, { kind: 'change', ...intent });
+
+async function approve(intent: object) {
+  const { offer } = (await plan(demo, intent)).body;
+  const { stack } = (await plan(demo, { ...intent, approved: offer.digest })).body;
+  const path = `stacks/${stack.stack_name}/${stack.id}`;
+  return { path, stack: await demo.settled(path) };
+}
+
+test('every route needs a token, hides other projects, and lets a reader change nothing', async () => {
+  const stack = idOf(await demo.create('guarded', hot({ resources: { one: testResource() } })));
+  const [other, reader, nobody] = [
+    await server.client('other'),
+    await server.withRole('reader'),
+    demo.with({ 'x-auth-token': '' }),
+  ];
+  const below = `${API}/stacks/${stack}`;
+  const reads = ['/events', '/values', '/drift', '/resource?name=one', '/attributes?name=one'].map(
+    (path) => ['GET', below + path] as const,
+  );
+  const changes = [
+    ['GET', `${below}/draft`],
+    ['POST', `${below}/action`, { action: 'suspend' }],
+    ['POST', `${below}/clear-hooks`, { name: 'one' }],
+    ['POST', `${API}/check`, { stack, files: [template({})] }],
+    ['POST', `${API}/plan`, { kind: 'delete', stack }],
+  ] as const;
+  for (const [method, path, body] of [...reads, ...changes, ['GET', below] as const]) {
+    expect((await nobody.send(method, path, body)).status, path).toBe(401);
+    expect((await other.send(method, path, body)).status, path).toBe(404);
+  }
+  for (const [method, path] of reads) expect((await reader.send(method, path)).status, path).toBe(200);
+  for (const [method, path, body] of changes) expect((await reader.send(method, path, body)).status, path).toBe(403);
+});
+
+test("the API's rules for names and types hold, and a bad draft is refused with its cause", async () => {
+  const refusal = async (intent: object) => (await plan(demo, intent)).body.error.message;
+  expect(await refusal({ name: '1st', files: [template({})] })).toContain('Invalid stack name');
+  const flavor = { type: 'OS::Nova::Flavor', properties: { ram: 1, vcpus: 1 } };
+  expect(await refusal({ name: 'mine', files: [template({ resources: { flavor } })] })).toContain('not authorized');
+  expect(await refusal({ name: 'mine', files: [] })).toContain('Exactly one');
+  expect(await refusal({ name: 'mine', files: [1] })).toContain('list of objects');
+  expect(await refusal({ name: 'mine', files: [template({}), { name: 'lost', role: 'environment' }] })).toContain(
+    '"lost"',
+  );
+});
+
+test("a draft's names mean its own files, relative to the one that names them, and never the server's", async () => {
+  const reads = (get_file: string) => ({ outputs: { text: { value: { get_file } } } });
+  const files = [
+    template({
+      resources: { part: { type: 'parts/part.yaml' } },
+      outputs: { text: { value: { get_attr: ['part', 'text'] } } },
+    }),
+    { ...template(reads('boot.sh'), 'parts/part.yaml'), role: 'file' },
+    { name: 'boot.sh', role: 'file', text: 'outer' },
+    { name: 'parts/boot.sh', role: 'file', text: 'inner' },
+  ];
+  expect((await approve({ name: 'linked', files })).stack.outputs).toMatchObject([{ output_value: 'inner' }]);
+  const { body } = await plan(demo, { name: 'nosy', files: [template(reads(import.meta.filename))] });
+  expect(body).toMatchObject({ kind: 'faulty', diagnostics: [{ code: 'missing-file' }] });
+});
+
+test("an update lays the form over the stack's values, whose secrets stay on the server", async () => {
+  const text = { type: 'string', default: 'default' };
+  const parameters = {
+    kept: text,
+    typed: text,
+    reset: text,
+    overridden: text,
+    secret: { type: 'string', hidden: true },
+  };
+  const given = { kept: 'old', typed: 'old', reset: 'old', overridden: 'old' };
+  const environment = { parameters: { secret: 'hunter2' } };
+  const stack = idOf(await demo.create('layered', hot({ parameters }), { parameters: given, environment }));
+  const stored = await demo.get(`${API}/stacks/${stack}/draft`);
+  const unhidden = template({ parameters: { ...parameters, secret: { type: 'string' } } });
+  const checked = await demo.ask('POST', `${API}/check`, { stack, files: [unhidden, ...stored.files.slice(1)] });
+  expect(checked.form.fields.at(-1)).toMatchObject({ name: 'secret', origin: 'environment' });
+  expect(JSON.stringify([stored, checked])).not.toContain('hunter2');
+
+  const files = [...stored.files, { name: 'more.yaml', role: 'environment', text: 'parameters: {overridden: new}' }];
+  const updated = await approve({ stack, files, parameters: { typed: 'new', reset: null } });
+  expect(updated.stack.parameters).toMatchObject({ kept: 'old', typed: 'new', reset: 'default', overridden: 'new' });
+});
+
+test('a feed sends everything once, then only what changes, and ends when the server stops', async () => {
+  await using own = await deploy();
+  const url = await own.listen({ host: '127.0.0.1', port: 0 });
+  const path = await own.demo.create('fed', hot({ resources: { same: testResource(), gone: testResource() } }));
+  const response = await fetch(`${url}${API}/stacks/${idOf(path)}`, { headers: own.demo.headers });
+  await own.demo.change('PUT', path, { template: hot({ resources: { same: testResource() } }) });
+
+  let text = '';
+  for await (const chunk of response.body.pipeThrough(new TextDecoderStream())) {
+    text += chunk;
+    if (text.includes('"stack_status":"UPDATE_COMPLETE"')) void own.close();
+  }
+  const [first, ...later] = text.match(/^data: .*$/gm).map((line) => JSON.parse(line.slice('data: '.length)).resources);
+  expect(first.changed.map(([key]) => key).sort()).toEqual(['["gone"]', '["same"]']);
+  expect(later.flatMap(({ removed }) => removed)).toEqual(['["gone"]']);
+  expect(later.flatMap(({ changed }) => changed.map(([key]) => key))).not.toContain('["same"]');
+});

@@ -1,0 +1,190 @@
+import { join } from 'node:path';
+import type { Page } from 'playwright-core';
+import { afterAll, expect, test } from 'vitest';
+import { hot, testResource } from '../api/server.ts';
+import {
+  box,
+  follow,
+  launch,
+  openSite,
+  PASSWORD,
+  press,
+  reaches,
+  SHOP,
+  startShop,
+  textOf,
+  visitAs,
+} from './browser.ts';
+
+const browser = await launch();
+afterAll(() => browser.close());
+
+const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
+const about = (page: Page, label: string) => textOf(page.locator('.field', { has: field(page, label) }));
+const upload = (name: string, text: string | Buffer) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
+
+test('a folder becomes a form, a plan and a stack, which a confirmed delete removes whole', async () => {
+  await using site = await openSite();
+  const before = site.sandbox.inventory();
+  await using visitor = await visitAs(browser, site);
+  const { page } = visitor;
+  await follow(page, 'New stack');
+  await page.getByLabel('Add a folder').setInputFiles(SHOP);
+
+  await expect
+    .poll(() => page.locator('legend').allInnerTexts())
+    .toEqual(['Servers', 'Database', 'Other parameters', 'The operation']);
+  expect(await field(page, 'Flavor').locator('option').allInnerTexts()).toEqual(['m1.tiny', 'm1.small', 'm1.medium']);
+  await page.locator('datalist option[value=fedora]').waitFor({ state: 'attached' });
+  expect(await field(page, 'Password').getAttribute('type')).toBe('password');
+  await field(page, 'Name').fill('shop');
+  await field(page, 'Password').fill(PASSWORD);
+  await field(page, 'Web servers').fill('21');
+  await expect.poll(about(page, 'Web servers')).toContain('out of range');
+  await field(page, 'Web servers').fill('2');
+
+  // Only the cloud knows its images, so this comes with the plan.
+  await field(page, 'Image').fill('plan9');
+  await press(page, 'Review the plan');
+  await expect.poll(about(page, 'Image')).toContain('plan9');
+  await press(page, 'Reset Image');
+  await press(page, 'Review the plan');
+  await expect.poll(textOf(page.getByRole('dialog'))).toContain('13 to create');
+  expect(site.sandbox.inventory()).toEqual(before);
+
+  await press(page, 'Create stack');
+  await reaches(page, 'Create complete');
+  expect(site.sandbox.callsTo('nova.createServer')).toHaveLength(3);
+  await follow(page, 'Outputs');
+  await page.getByText('10.20.0.').first().waitFor();
+  expect(await page.content()).not.toContain(PASSWORD);
+  await press(page, 'Reveal');
+  await page.getByText(PASSWORD).waitFor();
+
+  await press(page, 'Delete');
+  await expect.poll(textOf(page.getByRole('dialog'))).toContain('Data loss');
+  await page.getByLabel("Type the stack's name").fill('sho');
+  expect(await page.getByRole('button', { name: 'Delete stack' }).isDisabled()).toBe(true);
+  await page.keyboard.type('p\n');
+  await page.getByText('This stack has been deleted').waitFor();
+  expect(site.sandbox.inventory()).toEqual(before);
+});
+
+test('a fault is marked on its line, in the nested file that has it', async () => {
+  await using site = await openSite();
+  await using visitor = await visitAs(browser, site);
+  const { page } = visitor;
+  await follow(page, 'New stack');
+  await page.getByLabel('Add files').setInputFiles([upload('logo.png', Buffer.from([0x89, 0xff]))]);
+  await expect.poll(textOf(page.getByRole('alert'))).toContain('logo.png is not text');
+  await page.getByLabel('Add files').setInputFiles([join(SHOP, 'parts/database.yaml'), join(SHOP, 'shop.yaml')]);
+  await page.getByText('No errors').waitFor();
+
+  await press(page, 'database.yaml');
+  const area = page.getByLabel('Text of database.yaml');
+  await area.fill((await area.inputValue()).replace('admin_pass:', 'admin_pas:'));
+  await press(page, 'shop.yaml');
+  await expect.poll(textOf(page.getByLabel('Problems'))).toContain('did you mean "admin_pass"');
+  await press(page, 'database.yaml:15');
+  expect(await page.locator('.mark').innerText()).toContain('admin_pas');
+  await page.keyboard.type('admin_pass');
+  await page.getByText('No errors').waitFor();
+});
+
+test('an update keeps secrets that the page never sees, and shows what it destroys', async () => {
+  await using site = await openSite();
+  const stack = await startShop(site.demo, 'shop', { web_count: 2 });
+  await site.demo.settled(stack);
+  await using visitor = await visitAs(browser, site, stack);
+  const { page } = visitor;
+  const answers: Promise<string>[] = [];
+  page.on(
+    'response',
+    (response) => /draft|check|plan/.test(response.url()) && answers.push(response.text().catch(String)),
+  );
+  await follow(page, 'Update');
+  expect(await field(page, 'Web servers').inputValue()).toBe('2');
+  expect(await field(page, 'cidr').isDisabled()).toBe(true);
+  await field(page, 'Web servers').fill('1');
+  await field(page, 'Size in GB').fill('20');
+  await press(page, 'Review the plan');
+
+  const change = (path: string) => textOf(page.locator('.changes li', { hasText: path }));
+  await expect.poll(change('web / 1')).toMatch(/delete.*Data loss/s);
+  await expect.poll(change('database / volume')).toMatch(/update.*size\s*10 → 20/s);
+  await press(page, 'Update stack');
+  await reaches(page, 'Update complete');
+  expect((await site.demo.get(`${stack}/outputs/password`)).output.output_value).toBe(PASSWORD);
+  expect(answers.length).toBeGreaterThan(2);
+  expect((await Promise.all(answers)).join()).not.toContain(PASSWORD);
+});
+
+test('an approval counts only for the plan that was shown', async () => {
+  await using site = await openSite();
+  const stack = await site.demo.create('web', hot({ resources: { one: testResource() } }));
+  await using visitor = await visitAs(browser, site, stack);
+  const { page } = visitor;
+  await follow(page, 'Update');
+  await press(page, 'Review the plan');
+  await page.getByText('No resource changes').waitFor();
+
+  await site.demo.change('PUT', stack, {
+    template: hot({ resources: { one: testResource(), theirs: testResource() } }),
+  });
+  await press(page, 'Update stack');
+  await expect.poll(textOf(page.getByRole('dialog'))).toMatch(/nothing was started.*1 to delete/s);
+  expect((await site.demo.get(`${stack}/resources`)).resources).toHaveLength(2);
+});
+
+test('drift is shown and repaired', async () => {
+  await using site = await openSite();
+  const stack = await site.demo.create(
+    'net',
+    hot({ resources: { net: { type: 'OS::Neutron::Net', properties: { name: 'ours' } } } }),
+  );
+  const path = `/networks/${(await site.demo.get(`${stack}/resources/net`)).resource.physical_resource_id}`;
+  const neutron = site.cloud(site.sandbox.credentials('demo')).service('neutron');
+  await neutron.put(path, { network: { name: 'theirs' } });
+  await using visitor = await visitAs(browser, site, stack);
+  const { page } = visitor;
+  await follow(page, 'Drift');
+  await expect.poll(textOf(page.locator('.changes'))).toMatch(/name\s*ours → theirs/);
+  await press(page, 'Repair');
+  await press(page, 'Repair stack');
+  await page.getByText('No drift').waitFor();
+  expect(await neutron.get(path)).toMatchObject({ network: { name: 'ours' } });
+});
+
+test('an operation is cancelled and then rolled back, or both at once', async () => {
+  await using site = await openSite();
+  const stack = await site.demo.create('web', hot({ resources: { one: testResource() } }));
+  const template = hot({
+    resources: { one: testResource(), stuck: testResource({ action_wait_secs: { create: -1 } }) },
+  });
+  await using visitor = await visitAs(browser, site, stack);
+  const { page } = visitor;
+  const hang = async () => {
+    await site.demo.ask('PUT', stack, { template });
+    await box(page, 'stuck').getByText('waiting for').waitFor();
+    await press(page, 'Cancel operation');
+  };
+
+  await hang();
+  await press(page, 'Stop');
+  await reaches(page, 'Update failed');
+  await press(page, 'Roll back');
+  await expect.poll(textOf(page.getByRole('dialog'))).toContain('1 to delete');
+  await press(page, 'Roll back stack');
+  await reaches(page, 'Rollback complete');
+
+  await hang();
+  await press(page, 'Stop and roll back');
+  await reaches(page, 'Rollback complete');
+  expect(await page.locator('.item b').allInnerTexts()).toEqual(['one']);
+
+  await press(page, 'Suspend');
+  await press(page, 'Suspend stack');
+  await press(page, 'Resume');
+  await press(page, 'Resume stack');
+  await reaches(page, 'Resume complete');
+});

@@ -1,0 +1,184 @@
+import type { Page } from 'playwright-core';
+import { afterAll, expect, test } from 'vitest';
+import { hot, testResource } from '../api/server.ts';
+import { box, follow, launch, openSite, PASSWORD, press, reaches, startShop, textOf, visitAs } from './browser.ts';
+
+const browser = await launch();
+afterAll(() => browser.close());
+
+const panel = (page: Page) => page.getByRole('complementary');
+const tone = (page: Page, name: string) => () => box(page, name).getAttribute('data-tone');
+const after = (depends_on: string[], properties: object = {}) => ({ ...testResource(properties), depends_on });
+
+test('a stack appears and advances by push, saying what each resource waits for', async () => {
+  await using site = await openSite();
+  await using visitor = await visitAs(browser, site);
+  const { page } = visitor;
+  await page.getByText('No stacks yet').waitFor();
+  const resources = { gate: testResource(), next: after(['gate']), endless: after(['next'], { wait_secs: -1 }) };
+  const environment = { resource_registry: { resources: { gate: { hooks: 'pre-create' } } } };
+  const stack = await site.demo.start('web', hot({ resources }), { environment });
+  await follow(page, 'web');
+
+  await expect.poll(tone(page, 'gate')).toBe('held');
+  await box(page, 'next').click();
+  await expect.poll(textOf(panel(page))).toMatch(/Waiting for\s*gate/);
+  await follow(panel(page).getByRole('status'), 'gate');
+  await press(page, 'Let it go on');
+  await expect.poll(tone(page, 'next')).toBe('done');
+  await box(page, 'endless').click();
+  await expect.poll(textOf(panel(page))).toContain('Waiting for a create that never ends');
+  await press(page, 'Close');
+
+  const asked: string[] = [];
+  page.on('request', (request) => asked.push(request.url()));
+  await site.demo.ask('PUT', stack, { template: hot({ resources: { gate: testResource() } }) });
+  await reaches(page, 'Update complete');
+  expect(await page.locator('.item').count()).toBe(1);
+  expect(asked).toEqual([]);
+});
+
+test('nested stacks open, large groups begin closed, and a resource shows its lines and properties', async () => {
+  await using site = await openSite();
+  const stack = await startShop(site.demo, 'shop');
+  await using visitor = await visitAs(browser, site, stack);
+  const { page } = visitor;
+  await reaches(page, 'Create complete');
+  expect(await page.locator('.arrow').count()).toBe(11);
+  expect(await box(page, 'web', '0').count()).toBe(0);
+  await press(page, 'Open web, 12 resources');
+  await box(page, 'web', '7').click();
+  await expect.poll(textOf(panel(page))).toMatch(/shop-web-%index%.*shop-web-7/s);
+
+  await box(page, 'database', 'server').click();
+  await expect.poll(textOf(panel(page))).toMatch(/parts\/database.yaml:10.*m1.small.*admin_pass\s+\*{6}/s);
+  await page.getByText('Attributes, read from the cloud').click();
+  await expect.poll(textOf(panel(page))).toMatch(/first_address\s+10\.20\.0\./);
+  expect(await page.content()).not.toContain(PASSWORD);
+  await press(page, 'Close');
+  await press(page, 'Close database, 3 resources');
+  expect(await box(page, 'database', 'server').count()).toBe(0);
+});
+
+test('the timeline marks the critical path, and a failure leads to its resource', async () => {
+  await using site = await openSite();
+  const resources = {
+    slow: testResource({ wait_secs: 1.5 }),
+    quick: testResource(),
+    aside: after(['quick']),
+    joint: after(['quick', 'slow']),
+    broken: after(['joint'], { fail: true }),
+    never: after(['broken']),
+  };
+  await using visitor = await visitAs(browser, site, await site.demo.start('web', hot({ resources })));
+  const { page } = visitor;
+  await reaches(page, 'Create failed');
+  await follow(page.getByRole('alert'), 'broken');
+  await expect.poll(textOf(panel(page))).toContain('Test Resource failed broken');
+  await box(page, 'never').click();
+  await expect.poll(textOf(panel(page))).toMatch(/Held back by\s*broken/);
+
+  await follow(page, 'Timeline');
+  await expect.poll(() => page.locator('[data-critical=true] a').allInnerTexts()).toEqual(['slow', 'joint', 'broken']);
+  expect(await page.locator('.timeline li').count()).toBe(5);
+  await follow(page, 'Events');
+  await page.getByLabel('Filter events').fill('broken failed');
+  await expect.poll(() => page.locator('tbody td:nth-child(2)').allInnerTexts()).toEqual(['web', 'broken']);
+});
+
+test('markup in names, descriptions and outputs is shown as text, and large numbers exactly', async () => {
+  await using site = await openSite();
+  const markup = '<img src=x><b>bold?&#x41;%';
+  const template = JSON.stringify(
+    hot({
+      description: markup,
+      parameters: { given: { type: 'string', label: markup, default: markup, description: markup } },
+      resources: {
+        [markup]: testResource({ value: markup }),
+        '..': testResource({ value: 'dots' }),
+        constructor: after([markup]),
+      },
+      outputs: { [markup]: { value: markup, description: markup }, large: { value: 0 } },
+    }),
+  ).replace('"value":0', '"value":12345678901234567891');
+  await site.demo.create('web', template, { tags: [markup] });
+  await using visitor = await visitAs(browser, site);
+  const { page } = visitor;
+  const shows = async (selector: string) => {
+    await page.locator(selector).getByText(markup, { exact: true }).first().waitFor();
+    expect(await page.locator('main img').count()).toBe(0);
+  };
+  await shows('table');
+  await follow(page, 'web');
+  await shows('.graph');
+  await box(page, '..').click();
+  await panel(page).getByText('dots', { exact: true }).waitFor();
+  await box(page, markup).click();
+  await shows('.panel .values');
+  for (const tab of ['Resources', 'Timeline', 'Events', 'Outputs']) {
+    await follow(page, tab);
+    await shows(`.view[aria-label=${tab}]`);
+  }
+  await page.getByText('12345678901234567891').waitFor();
+  await follow(page, 'Update');
+  await shows('.field');
+});
+
+async function tabTo(page: Page, name: string | RegExp) {
+  for (let presses = 0; presses < 60; presses++) {
+    await page.keyboard.press('Tab');
+    const label = await page.evaluate('document.activeElement.ariaLabel ?? document.activeElement.innerText');
+    if (typeof name === 'string' ? label === name : name.test(String(label))) return;
+  }
+  throw new Error(`the Tab key never reached ${name}`);
+}
+
+test('the keyboard alone finds a stack, reads a resource and deletes the stack', async () => {
+  await using site = await openSite();
+  await site.demo.create('other', hot());
+  await site.demo.create('web', hot({ resources: { one: testResource(), two: after(['one']) } }));
+  await using visitor = await visitAs(browser, site);
+  const { page } = visitor;
+  const { keyboard } = page;
+  await page.getByRole('table').waitFor();
+  await keyboard.type('/we');
+  expect(await page.locator('tbody a').allInnerTexts()).toEqual(['web']);
+  await tabTo(page, 'web');
+  await keyboard.press('Enter');
+  await box(page, 'two').waitFor();
+
+  await tabTo(page, /^two/);
+  const left = (await box(page, 'two').boundingBox())?.x ?? 0;
+  await keyboard.press('ArrowRight');
+  await expect.poll(async () => (await box(page, 'two').boundingBox())?.x).toBeLessThan(left);
+  await keyboard.press('Enter');
+  await panel(page).getByText('Properties').first().waitFor();
+  await keyboard.press('Escape');
+  await panel(page).waitFor({ state: 'detached' });
+  expect(await page.locator(':focus').innerText()).toMatch(/^two/);
+
+  await tabTo(page, 'Delete');
+  await keyboard.press('Enter');
+  await page.getByText('2 to delete').waitFor();
+  await keyboard.press('Escape');
+  await page.getByRole('dialog').waitFor({ state: 'detached' });
+  await keyboard.press('Enter');
+  await page.getByText('2 to delete').waitFor();
+  await keyboard.type('web\n');
+  await page.getByText('This stack has been deleted').waitFor();
+});
+
+test("the theme is the system's until another is chosen, which is remembered", async () => {
+  await using site = await openSite();
+  await using visitor = await visitAs(browser, site);
+  const { page } = visitor;
+  const isDark = async () =>
+    Number(/\d+/.exec(await page.evaluate('getComputedStyle(document.documentElement).backgroundColor'))) < 128;
+  expect(await isDark()).toBe(false);
+  await page.emulateMedia({ colorScheme: 'dark' });
+  expect(await isDark()).toBe(true);
+  await press(page, 'Use the light theme');
+  await page.reload();
+  await page.getByText('No stacks yet').waitFor();
+  expect(await isDark()).toBe(false);
+});
