@@ -20,7 +20,8 @@ const LETTING_GO = `Heat still counts these resources as its own, and deleting i
   openstack stack abandon NAME
 or, where that is switched off, add "deletion_policy: Retain" to every resource of the top template, and then:
   openstack stack update --existing --wait -t TEMPLATE NAME
-  openstack stack delete NAME`;
+  openstack stack delete NAME
+Heat then keeps the records of nested stacks, out of sight. Leave those alone: deleting one deletes its resources.`;
 
 /** What is typed is not shown. */
 async function askUnseen(context: Context, question: string): Promise<string | undefined> {

@@ -1,0 +1,51 @@
+import { loadCloudConfig } from '../src/openstack/config.ts';
+import { connect } from '../src/openstack/connect.ts';
+import { systemClock } from '../src/runtime/clock.ts';
+import { systemRandom } from '../src/runtime/random.ts';
+import { type Cost, medianOf, printHead, printRow } from './measure.ts';
+import { countingCalls, hasTofu, onBrazier, onFloor, onHeat, onTofu } from './peers.ts';
+import { LOCAL, ON_CLOUD } from './workloads.ts';
+
+export interface Rounds {
+  readonly rounds: number;
+  readonly heatRounds: number;
+  chosen(name: string): boolean;
+}
+
+const PEERS = ['Brazier', 'Heat', 'OpenTofu', 'Floor'] as const;
+
+function cell(cost: Cost | undefined, ours: Cost): string {
+  if (!cost) return '';
+  const ratio = cost === ours ? '' : ` (${(cost.seconds / ours.seconds).toFixed(2)}×)`;
+  const extras = [cost.calls && `${cost.calls} calls`, cost.megabytes && `${Math.round(cost.megabytes)} MB`];
+  return [`${cost.seconds.toFixed(2)} s${ratio}`, ...extras.filter(Boolean)].join(', ');
+}
+
+/** Peers take turns within each round, so that a slow spell of the machine falls on all of them. */
+export async function compare({ rounds, heatRounds, chosen }: Rounds): Promise<void> {
+  const config = process.env.OS_CLOUD === 'sandbox' ? undefined : loadCloudConfig({ env: process.env });
+  const cloud = config && connect(config, { clock: systemClock, random: systemRandom });
+  const withHeat = heatRounds > 0 && (await cloud?.has('heat'));
+  const withTofu = hasTofu();
+  const workloads = [...LOCAL, ...(cloud ? ON_CLOUD : [])].filter(({ name }) => chosen(name));
+  if (workloads.length > 0)
+    printHead("Create and delete: medians, and each peer's time over Brazier's", 'Workload', ...PEERS);
+  for (const workload of workloads) {
+    const runs = [
+      () => onBrazier(workload),
+      cloud && withHeat && !workload.withoutHeat && (() => onHeat(cloud, workload)),
+      withTofu && workload.tofu && (() => onTofu(workload)),
+      cloud && workload.floor && (() => onFloor(cloud, workload)),
+    ];
+    const user = workload.floor && (await cloud?.identity())?.userName;
+    const costs: Cost[][] = PEERS.map(() => []);
+    for (let round = 0; round < rounds; round++) {
+      for (const [index, run] of runs.entries()) {
+        if (run && (PEERS[index] !== 'Heat' || round < heatRounds))
+          costs[index]?.push(await (user ? countingCalls(user, run) : run()));
+      }
+    }
+    const medians = costs.map((all) => (all.length > 0 ? medianOf(all) : undefined));
+    printRow(workload.name, ...medians.map((cost) => cell(cost, medians[0] as Cost)));
+  }
+}

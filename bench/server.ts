@@ -1,0 +1,122 @@
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Fleet } from '../scripts/drill/fleet.ts';
+import { Tenant } from '../scripts/drill/tenant.ts';
+import { cloudConfigFromEntry } from '../src/openstack/config.ts';
+import { connect } from '../src/openstack/connect.ts';
+import { systemClock as clock } from '../src/runtime/clock.ts';
+import { systemRandom as random } from '../src/runtime/random.ts';
+import { listenSandbox } from '../src/sandbox/listen.ts';
+import { Sandbox } from '../src/sandbox/sandbox.ts';
+import { openStore } from '../src/store/open.ts';
+import type { StackRecord } from '../src/store/store.ts';
+import { BRAZIER, inScratch, megabytesOf, percentile, printHead, printRow, timed } from './measure.ts';
+import { hot } from './workloads.ts';
+
+const IN_PROGRESS = 200;
+const STORED = 10_000;
+const EVENTS_EACH = 100;
+
+const booting = hot({
+  server: {
+    type: 'OS::Nova::Server',
+    properties: { image: 'cirros', flavor: 'm1.tiny', networks: [{ network: 'private' }] },
+  },
+});
+
+async function printLatency(tenant: Tenant, label: string, path: string): Promise<void> {
+  const times: number[] = [];
+  while (times.length < 300) times.push((await timed(() => tenant.request('GET', path))).seconds * 1000);
+  printRow(label, `p50 ${percentile(times, 0.5).toFixed(1)} ms, p99 ${percentile(times, 0.99).toFixed(1)} ms`);
+}
+
+/** Finished stacks with their events, written straight to the state. */
+async function fill(location: string): Promise<void> {
+  const store = await openStore({ location, clock });
+  const [model] = await store.listStacks({ limit: 1 });
+  const add = (index: number): Promise<void> => {
+    const id = randomUUID();
+    const stack = {
+      ...(model as StackRecord),
+      id,
+      rootId: id,
+      name: `stored-${index}`,
+      status: 'COMPLETE',
+      unfinished: false,
+      body: { path: [] },
+    };
+    const event = {
+      rootId: id,
+      stackId: id,
+      time: Date.now(),
+      resourceName: 'server',
+      resourceType: 'OS::Nova::Server',
+      action: 'CREATE',
+      status: 'COMPLETE',
+      reason: 'state changed',
+    };
+    return store.createRoot(stack, {
+      events: Array.from({ length: EVENTS_EACH }, () => ({ ...event, id: randomUUID() })),
+    });
+  };
+  for (let done = 0; done < STORED; done += 100)
+    await Promise.all(Array.from({ length: 100 }, (_, index) => add(done + index)));
+  await store.close();
+}
+
+export function server(): Promise<void> {
+  printHead('The server, in Keystone mode on SQLite, with the sandbox in another process', 'Measure', 'Result');
+  return inScratch(async (folder) => {
+    const sandbox = new Sandbox({ clock, random, callsKept: 1_000 });
+    sandbox.faults.add({ kind: 'slow-transition', target: 'nova.*', by: '1h' });
+    const { url, close } = await listenSandbox(sandbox);
+    const [config, state] = [join(folder, 'brazier.yaml'), join(folder, 'state.db')];
+    writeFileSync(
+      config,
+      JSON.stringify({
+        auth: 'keystone',
+        state,
+        service_user: sandbox.credentials('orchestrator', url),
+        listen: '127.0.0.1:0',
+      }),
+    );
+    const fleet = new Fleet(BRAZIER, { HOME: folder, BRAZIER_CONFIG: config });
+    try {
+      const serving = await fleet.start('serve');
+      const cloud = connect(cloudConfigFromEntry(sandbox.credentials('demo', url)), { clock, random });
+      const tenant = new Tenant([serving.url as string], (await cloud.identity()).projectId, await cloud.token());
+      const printMemory = (label: string): void =>
+        printRow(label, `${Math.round(megabytesOf(serving.process.pid, 'VmRSS'))} MiB`);
+      await tenant.request('GET', '/stacks');
+      await sleep(20_000);
+      printMemory('Memory, idle');
+
+      let path = '';
+      for (let index = 0; index < IN_PROGRESS; index++) {
+        const { stack } = await tenant.request('POST', '/stacks', { stack_name: `busy-${index}`, template: booting });
+        path = `/stacks/busy-${index}/${stack.id}`;
+      }
+      await printLatency(tenant, `Show, with ${IN_PROGRESS} stacks in progress`, path);
+      await printLatency(tenant, `List of all ${IN_PROGRESS}`, '/stacks');
+      printMemory('Memory then');
+
+      await fill(state);
+      await printLatency(
+        tenant,
+        `List of 100, with ${STORED} more stacks and ${STORED * EVENTS_EACH} events stored`,
+        '/stacks?limit=100',
+      );
+      await printLatency(tenant, 'List by name then', '/stacks?name=stored-5000');
+      await printLatency(tenant, "One stack's events then", `${path}/events`);
+      printRow(
+        `List of all ${STORED + IN_PROGRESS}`,
+        `${(await timed(() => tenant.request('GET', '/stacks'))).seconds.toFixed(2)} s`,
+      );
+    } finally {
+      await fleet.stop();
+      await close();
+    }
+  });
+}

@@ -1,0 +1,104 @@
+// The failure drill: real servers and workers on a private PostgreSQL and a listening sandbox, while workers are killed
+// and frozen and the database crashes. Usage: npm run drill [-- --stacks N]
+import assert from 'node:assert/strict';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { cloudConfigFromEntry } from '../../src/openstack/config.ts';
+import { connect } from '../../src/openstack/connect.ts';
+import { systemClock as clock } from '../../src/runtime/clock.ts';
+import { systemRandom as random } from '../../src/runtime/random.ts';
+import { listenSandbox } from '../../src/sandbox/listen.ts';
+import { Sandbox } from '../../src/sandbox/sandbox.ts';
+import { Fleet } from './fleet.ts';
+import { Mayhem, postgres } from './mayhem.ts';
+import { OBJECTS, SIGNALS, Tenant } from './tenant.ts';
+
+const LONGEST_TAKEOVER = 15;
+const PATIENCE = 15 * 60_000;
+
+const { values } = parseArgs({
+  options: {
+    stacks: { type: 'string', default: '200' },
+    command: { type: 'string', default: new URL('../../dist/brazier.js', import.meta.url).pathname },
+  },
+});
+const count = Number(values.stacks);
+const folder = mkdtempSync(join(tmpdir(), 'brazier-drill-'));
+process.env.BRAZIER_POSTGRES_DIR = `${folder}-postgres`;
+
+const sandbox = new Sandbox({ clock, random, callsKept: 1_000 });
+const listening = await listenSandbox(sandbox);
+const config = join(folder, 'brazier.yaml');
+const fleet = new Fleet(values.command, { HOME: folder, BRAZIER_CONFIG: config });
+
+async function drill(): Promise<void> {
+  const state = await postgres('start');
+  const service_user = sandbox.credentials('orchestrator', listening.url);
+  writeFileSync(config, JSON.stringify({ auth: 'keystone', state, service_user, listen: '127.0.0.1:0' }));
+  // All at once on an empty database, which tries the migrations too.
+  const members = await Promise.all(['serve', 'serve', 'worker', 'worker', 'worker'].map((role) => fleet.start(role)));
+  const mayhem = new Mayhem(fleet, members.slice(2), state);
+  const cloud = connect(cloudConfigFromEntry(sandbox.credentials('demo', listening.url)), { clock, random });
+  const tenant = new Tenant(
+    members.flatMap(({ url }) => url ?? []),
+    (await cloud.identity()).projectId,
+    await cloud.token(),
+  );
+  const before = sandbox.inventory();
+  const made = (kind: string): number =>
+    sandbox.inventory().filter((item) => item.kind === kind).length -
+    before.filter((item) => item.kind === kind).length;
+  const pause = (): number => random.below(20_000);
+  const each = <T>(length: number, work: (index: number) => Promise<T>): Promise<T[]> =>
+    Promise.all(Array.from({ length }, (_, index) => sleep(random.below(count * 100)).then(() => work(index))));
+
+  const cancelling = each(Math.ceil(count / 10), async (index) =>
+    tenant.delete(await tenant.createAndCancel(`cancelled-${index}`, pause)),
+  );
+  const [paths, cancelled] = await mayhem.during(
+    Promise.all([each(count, (index) => tenant.create(`drill-${index}`, pause)), cancelling]),
+  );
+  for (const kind of OBJECTS) assert.equal(made(kind), count, `objects of the kind ${kind}`);
+
+  // Deleting takes long enough for harm to find it under way.
+  sandbox.faults.add({ kind: 'slow-transition', target: 'nova.*', by: '8s' });
+  await mayhem.during(each(count, (index) => tenant.delete(paths[index] as string)));
+  const left = sandbox
+    .inventory()
+    .filter(({ kind, id }) => !before.some((item) => item.kind === kind && item.id === id));
+  assert.deepEqual(left, [], 'what is left in the cloud');
+  assert.deepEqual(sandbox.bugs, []);
+
+  const takeovers = mayhem.takeovers.filter(({ stacks }) => stacks > 0);
+  console.table(takeovers.map(({ seconds, ...rest }) => ({ ...rest, seconds: Number(seconds.toFixed(1)) })));
+  for (const cause of ['SIGKILL', 'SIGSTOP'])
+    assert.ok(
+      takeovers.some((one) => one.cause === cause),
+      `no ${cause} hit a busy worker`,
+    );
+  assert.ok(
+    takeovers.every(({ seconds }) => seconds <= LONGEST_TAKEOVER),
+    `a takeover took over ${LONGEST_TAKEOVER} s`,
+  );
+  const { kills, freezes, restarts } = mayhem.done;
+  console.log(
+    `${count} stacks created and deleted, ${cancelled.length} cancelled, ${count * SIGNALS} signals counted,`,
+  );
+  console.log(`through ${kills} kills, ${freezes} freezes and ${restarts} database crashes: no duplicate, no orphan.`);
+}
+
+try {
+  await Promise.race([drill(), sleep(PATIENCE, undefined, { ref: false }).then(() => assert.fail('the drill hung'))]);
+} catch (error) {
+  console.error(fleet.errors.slice(-10).join('\n'), error);
+  process.exitCode = 1;
+} finally {
+  await fleet.stop();
+  await Promise.all([listening.close(), postgres('stop')]);
+  rmSync(folder, { recursive: true, force: true });
+  // Clients of a failed drill would go on trying.
+  process.exit();
+}

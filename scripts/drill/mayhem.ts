@@ -1,0 +1,82 @@
+import { execFile } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import pg from 'pg';
+import type { Fleet, Member } from './fleet.ts';
+
+/** Longer than the lease, so that the worker wakes to find its stacks gone. */
+const FREEZE = 16_000;
+
+export const postgres = async (action: string): Promise<string> =>
+  (await promisify(execFile)(new URL('../private-postgres.sh', import.meta.url).pathname, [action])).stdout.trim();
+
+/** Kills and freezes workers and restarts the database, and times each takeover. */
+export class Mayhem {
+  readonly done = { kills: 0, freezes: 0, restarts: 0 };
+  /** Seconds until the last stack that a stricken worker held had another holder, or none. */
+  readonly takeovers: { cause: string; stacks: number; seconds: number }[] = [];
+  readonly #fleet: Fleet;
+  readonly #workers: Member[];
+  readonly #url: string;
+
+  constructor(fleet: Fleet, workers: Member[], url: string) {
+    this.#fleet = fleet;
+    this.#workers = workers;
+    this.#url = url;
+  }
+
+  /** Goes through all three kinds of harm at least once, and on until `work` is over. */
+  async during<T>(work: Promise<T>): Promise<T> {
+    let over = false;
+    const ended = work.finally(() => {
+      over = true;
+    });
+    ended.catch(() => undefined);
+    const harms = [() => this.#kill(), () => this.#freeze(), () => this.#restart()];
+    for (let turn = 0; turn < harms.length || !over; turn++) {
+      await sleep(2_000);
+      await harms[turn % harms.length]?.();
+    }
+    return ended;
+  }
+
+  /** How many stacks with work left each process holds, by process id. */
+  async #holdings(): Promise<Map<number, number>> {
+    const client = new pg.Client(this.#url);
+    await client.connect();
+    const { rows } = await client
+      .query(`select (holder::json->>'pid')::int as pid, count(*)::int as stacks
+        from claims join stacks on stacks.id = claims.root_id where holder is not null and unfinished = 1 group by 1`)
+      .finally(() => client.end());
+    return new Map(rows.map(({ pid, stacks }) => [pid, stacks]));
+  }
+
+  /** Strikes the busiest worker, and returns it once it holds nothing. */
+  async #strike(signal: NodeJS.Signals): Promise<Member> {
+    const holdings = await this.#holdings();
+    const held = ({ process }: Member): number => holdings.get(process.pid as number) ?? 0;
+    const victim = this.#workers.toSorted((a, b) => held(b) - held(a))[0] as Member;
+    victim.process.kill(signal);
+    const began = performance.now();
+    while ((await this.#holdings()).has(victim.process.pid as number)) await sleep(200);
+    this.takeovers.push({ cause: signal, stacks: held(victim), seconds: (performance.now() - began) / 1000 });
+    return victim;
+  }
+
+  async #kill(): Promise<void> {
+    const victim = await this.#strike('SIGKILL');
+    this.#workers[this.#workers.indexOf(victim)] = await this.#fleet.start('worker');
+    this.done.kills++;
+  }
+
+  async #freeze(): Promise<void> {
+    const [victim] = await Promise.all([this.#strike('SIGSTOP'), sleep(FREEZE)]);
+    victim.process.kill('SIGCONT');
+    this.done.freezes++;
+  }
+
+  async #restart(): Promise<void> {
+    await postgres('crash');
+    this.done.restarts++;
+  }
+}
