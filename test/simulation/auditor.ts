@@ -1,0 +1,138 @@
+import type { Plan } from '../../src/engine/plan.ts';
+import { fromStackRecord, type Operation } from '../../src/engine/stack-state.ts';
+import type { HttpRequest } from '../../src/runtime/transport.ts';
+import { volumes } from '../../src/sandbox/cinder/tables.ts';
+import type { CloudState, Row } from '../../src/sandbox/kit/index.ts';
+import { floatingIps, ports, securityGroupRules, subnets } from '../../src/sandbox/neutron/tables.ts';
+import { servers } from '../../src/sandbox/nova/tables.ts';
+import type { Sandbox } from '../../src/sandbox/sandbox.ts';
+import type { Changes, NewEvent } from '../../src/store/store.ts';
+
+/** The ids of what uses this object, as the cloud has it. */
+function dependentsOf(cloud: CloudState, id: string): string[] {
+  const users: Row[] = [
+    ...subnets(cloud).where('network_id', id),
+    ...ports(cloud).where('network_id', id),
+    ...ports(cloud).where('claims', id),
+    ...ports(cloud).where('security_groups', id),
+    ...securityGroupRules(cloud).where('security_group_id', id),
+    ...floatingIps(cloud).where('port_id', id),
+    ...floatingIps(cloud).where('router_id', id),
+  ];
+  return [
+    ...users.map((user) => user.id),
+    ...(volumes(cloud).get(id)?.attachments ?? []).map(({ server_id }) => server_id),
+    ...(servers(cloud).get(id)?.disks ?? []).map(({ volume_id }) => volume_id),
+    ports(cloud).get(id)?.device_id ?? '',
+  ];
+}
+
+/** A plan, with what was so when it was made. */
+export interface Undertaking {
+  readonly plan: Plan;
+  readonly ready: ReadonlySet<string>;
+  /** No operation was running, so nothing can have changed before this one began. */
+  readonly exact: boolean;
+}
+
+/** An attachment has its volume's id. */
+const ATTACHMENT = 'OS::Cinder::VolumeAttachment';
+
+/** Watches every request and every commit for what must hold at all times. */
+export class Auditor {
+  readonly violations: string[] = [];
+  /** The objects that the state has on record as finished. */
+  readonly ready = new Set<string>();
+  operation: Operation | undefined;
+  readonly #sandbox: Sandbox;
+  readonly #recorded = new Set<string>();
+  readonly #paths = new Map<string, readonly string[]>();
+  readonly #undertakings = new Map<string, Undertaking>();
+  #next: Undertaking | undefined;
+  #strangers: { kind: string; row: Row }[] = [];
+
+  constructor(sandbox: Sandbox) {
+    this.#sandbox = sandbox;
+  }
+
+  /** Whatever is in the cloud now is somebody else's. */
+  noteStrangers(): void {
+    this.#strangers = this.#sandbox
+      .inventory()
+      .filter(({ kind }) => /^(nova|cinder|neutron)/.test(kind))
+      .map(({ kind, id }) => ({
+        kind,
+        row: this.#sandbox.withState(({ database }) => database.table(kind).require(id)),
+      }));
+  }
+
+  /** The next operation that is ordered is held to this. */
+  expect(undertaking: Undertaking | undefined): void {
+    this.#next = undertaking;
+  }
+
+  ordered({ id }: Operation): void {
+    if (this.#next) this.#undertakings.set(id, this.#next);
+  }
+
+  committed({ stacks = [], instances = [], events = [] }: Changes): void {
+    const before = this.operation;
+    for (const { id, path, parentId, operation } of stacks.map(fromStackRecord)) {
+      this.#paths.set(id, path);
+      if (parentId === undefined) this.operation = operation;
+    }
+    for (const { physicalId, body } of instances) {
+      if (physicalId === undefined || body.type === ATTACHMENT) continue;
+      this.#recorded.add(physicalId);
+      if (body.phase === 'ready' && !body.owner) this.ready.add(physicalId);
+      else this.ready.delete(physicalId);
+    }
+    const undertaking = this.#undertakings.get((this.operation ?? before)?.id ?? '');
+    if (undertaking?.exact) for (const event of events) this.#checkStep(event, undertaking.plan);
+  }
+
+  sending({ method, url, body }: HttpRequest): void {
+    if (method === 'GET') return;
+    this.checkStrangers();
+    const rebuilt = body?.startsWith('{"rebuild"') ? url.split('/').at(-2) : undefined;
+    const deleted = method === 'DELETE' && !/attachments|os-interface/.test(url) ? url.split('/').at(-1) : undefined;
+    const harmed = rebuilt ?? deleted;
+    if (harmed) this.#checkHarm(harmed);
+    if (!deleted || !this.#recorded.has(deleted)) return;
+    // The twin of a create that landed late is nobody's dependent until it is found.
+    const users = this.#sandbox
+      .withState((cloud) => dependentsOf(cloud, deleted))
+      .filter((id) => this.#recorded.has(id));
+    if (users.length > 0) this.violations.push(`DELETE ${url} came before that of ${users.join(', ')}`);
+  }
+
+  checkStrangers(): void {
+    this.#sandbox.withState(({ database }) => {
+      for (const { kind, row } of this.#strangers)
+        if (database.table(kind).get(row.id) !== row)
+          this.violations.push(`a stranger's ${kind} ${row.id} was touched`);
+    });
+  }
+
+  #checkHarm(id: string): void {
+    const undertaking = this.#undertakings.get(this.operation?.id ?? '');
+    if (!undertaking?.ready.has(id)) return;
+    const foretold = undertaking.plan.changes.some(
+      ({ physicalId, type, action, dataLoss }) =>
+        physicalId === id && type !== ATTACHMENT && (action === 'delete' || action === 'replace' || dataLoss),
+    );
+    if (!foretold) this.violations.push(`the plan did not say that ${id} would be destroyed`);
+  }
+
+  #checkStep({ stackId, resourceName, resourceType, action, status }: NewEvent, { changes }: Plan): void {
+    if (status !== 'IN_PROGRESS' || action === 'DELETE' || resourceType === 'OS::Heat::Stack') return;
+    const path = [...(this.#paths.get(stackId) ?? []), resourceName].join('.');
+    const allowed = action === 'CREATE' ? ['create', 'replace'] : ['update', 'replace', 'create'];
+    const foretold = changes.some((change) =>
+      change.path.join('.') === path
+        ? allowed.includes(change.action)
+        : change.membersUnknown && path.startsWith(`${change.path.join('.')}.`),
+    );
+    if (!foretold) this.violations.push(`the plan did not say ${action} of ${path}`);
+  }
+}

@@ -1,0 +1,119 @@
+import type { StackSource } from '../../src/template/model.ts';
+import { hot, sourceOf } from '../support/world.ts';
+
+/** A leaf resource. As a property of another it stands for its id, or for its value if it is no cloud object. */
+export class Piece {
+  readonly sheet: Sheet;
+  readonly name: string;
+  readonly type: string;
+  readonly properties: Readonly<Record<string, unknown>>;
+
+  constructor(sheet: Sheet, name: string, type: string, properties: Record<string, unknown>) {
+    this.sheet = sheet;
+    this.name = name;
+    this.type = type;
+    this.properties = properties;
+  }
+
+  get isValue(): boolean {
+    return this.type.startsWith('OS::Heat::');
+  }
+
+  /** `inner.port`, with `*` for the index in a group. */
+  get path(): string {
+    return this.sheet.prefix + this.name;
+  }
+
+  describe(): string {
+    return JSON.stringify(mapPieces(this.properties, ({ path }) => `<${path}>`));
+  }
+
+  /** The same for two pieces only if they, and all that they refer to, are written alike. */
+  toJSON(): unknown {
+    return [this.path, this.type, this.properties];
+  }
+}
+
+export function mapPieces(value: unknown, replace: (piece: Piece) => unknown): unknown {
+  if (value instanceof Piece) return replace(value);
+  if (Array.isArray(value)) return value.map((item) => mapPieces(item, replace));
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapPieces(item, replace)]));
+}
+
+/** One template of a design. References between templates become parameters and outputs. */
+export class Sheet {
+  readonly prefix: string;
+  readonly #parent: Sheet | undefined;
+  readonly #name: string;
+  /** Set if it is the member template of a group. */
+  readonly #count: number | undefined;
+  readonly #pieces: Piece[] = [];
+  readonly #children: Sheet[] = [];
+  readonly #resources: Record<string, object> = {};
+  readonly #inputs: Record<string, object> = {};
+  readonly #outputs: Record<string, object> = {};
+
+  constructor(parent?: Sheet, name = '', count?: number) {
+    this.#parent = parent;
+    this.#name = name;
+    this.#count = count;
+    this.prefix = parent ? `${parent.prefix}${name}.${count === undefined ? '' : '*.'}` : '';
+  }
+
+  add(name: string, type: string, properties: Record<string, unknown>): Piece {
+    const piece = new Piece(this, name, type, properties);
+    this.#pieces.push(piece);
+    this.#resources[name] = { type, properties: mapPieces(properties, (other) => this.#refer(other)) };
+    return piece;
+  }
+
+  /** A nested stack, or with `count` a group of them. */
+  nest(name: string, count?: number): Sheet {
+    const child = new Sheet(this, name, count);
+    const member = { type: child.#file, properties: child.#inputs };
+    this.#children.push(child);
+    this.#resources[name] =
+      count === undefined ? member : { type: 'OS::Heat::ResourceGroup', properties: { count, resource_def: member } };
+    return child;
+  }
+
+  /** Every resource that the stack should have, by path. */
+  pieces(prefix = ''): [string, Piece][] {
+    const inner = this.#children.flatMap((child) => {
+      const stem = `${prefix}${child.#name}.`;
+      if (child.#count === undefined) return child.pieces(stem);
+      return Array.from({ length: child.#count }, (_, index) => child.pieces(`${stem}${index}.`)).flat();
+    });
+    return [...this.#pieces.map((piece): [string, Piece] => [prefix + piece.name, piece]), ...inner];
+  }
+
+  source(description: string): StackSource {
+    return sourceOf({ ...this.#template(), description }, { files: Object.fromEntries(this.#files()) });
+  }
+
+  get #file(): string {
+    return `${this.prefix.replaceAll('*.', '')}yaml`;
+  }
+
+  #files(): [string, object][] {
+    return this.#children.flatMap((child): [string, object][] => [[child.#file, child.#template()], ...child.#files()]);
+  }
+
+  #template(): object {
+    const parameters = Object.fromEntries(Object.keys(this.#inputs).map((name) => [name, { type: 'string' }]));
+    return hot(this.#resources, { parameters, outputs: this.#outputs });
+  }
+
+  #refer(piece: Piece): object {
+    if (piece.sheet === this) return piece.isValue ? { get_attr: [piece.name, 'value'] } : { get_resource: piece.name };
+    const handle = piece.path.replace(/\W+/g, '_');
+    const child = this.#children.find(({ prefix }) => piece.path.startsWith(prefix));
+    if (child) {
+      child.#outputs[handle] = { value: child.#refer(piece) };
+      return { get_attr: [child.#name, handle] };
+    }
+    this.#inputs[handle] = (this.#parent as Sheet).#refer(piece);
+    return { get_param: handle };
+  }
+}

@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { loadTypes } from '../../src/stacks/catalogue.ts';
+import { report, simulate } from './simulate.ts';
+
+const SEEDS = 200;
+
+const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);
+
+async function failuresAmong(seeds: readonly number[]): Promise<string[]> {
+  const failures: string[] = [];
+  for (const seed of seeds) {
+    const outcome = await simulate(seed);
+    if (outcome.violations.length > 0) failures.push(report(seed, outcome));
+  }
+  return failures;
+}
+
+test(`${SEEDS} generated lives of a stack keep every promise`, { timeout: 600_000 }, async () => {
+  expect(await failuresAmong(range(SEEDS))).toEqual([]);
+});
+
+test('a seed replays exactly', async () => {
+  const traces: string[][] = [[], []];
+  for (const trace of traces) await simulate(1, { trace: (line) => trace.push(line) });
+  expect(traces[0]?.length).toBeGreaterThan(50);
+  expect(traces[1]).toEqual(traces[0]);
+});
+
+test('without the marker look-up, the simulation reports leaks', async () => {
+  const types = loadTypes()
+    .all()
+    .flatMap((type) => (type.kind === 'leaf' && type.recover && !type.naturalKey ? type : []))
+    .map((type) => ({ ...type, recover: async () => [] }));
+  let leak: string | undefined;
+  for (const seed of range(SEEDS)) {
+    leak = (await simulate(seed, { modules: [{ types }] })).violations.find((line) => line.startsWith('leak: '));
+    if (leak) break;
+  }
+  expect(leak).toMatch(/^leak: (nova|cinder|neutron)\./);
+});

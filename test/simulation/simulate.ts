@@ -1,0 +1,246 @@
+import type { ResourceModule } from '../../src/engine/resource-type.ts';
+import { CloudError } from '../../src/openstack/errors.ts';
+import { Refusal } from '../../src/stacks/errors.ts';
+import type { Proposal, Stacks } from '../../src/stacks/stacks.ts';
+import type { StackView } from '../../src/stacks/views.ts';
+import type { Worker, World } from '../support/world.ts';
+import type { Auditor } from './auditor.ts';
+import type { Sheet } from './design.ts';
+import { Dice, Genes } from './dice.ts';
+import { generate } from './generate.ts';
+import { Inspector } from './inspector.ts';
+import { setStage, type Trace } from './stage.ts';
+import { forecast, type Weather } from './weather.ts';
+
+const STACK = 'app';
+const TIMEOUT_MINUTES = 10;
+/** Longer than any request is delayed or any worker frozen. */
+const CALM = 40_000;
+
+type Order = 'up' | 'down' | 'cancel' | 'rollback' | 'suspend' | 'resume';
+
+/** What a user might ask for next. Some of it is refused, which must do no harm. */
+function ordersAt(status = ''): Order[] {
+  if (status === '') return ['up'];
+  if (status.endsWith('IN_PROGRESS')) return ['up', 'up', 'up', 'cancel', 'cancel', 'rollback', 'down'];
+  if (status.startsWith('SUSPEND')) return ['resume', 'resume', 'resume', 'down'];
+  if (status.startsWith('DELETE')) return ['down'];
+  if (status.endsWith('FAILED')) return ['up', 'up', 'rollback', 'rollback', 'down'];
+  return ['up', 'up', 'up', 'up', 'up', 'up', 'suspend', 'down'];
+}
+
+class Violation extends Error {}
+
+export interface Outcome {
+  readonly violations: readonly string[];
+  /** How often each order, ending, crash and fault came up. */
+  readonly tally: ReadonlyMap<string, number>;
+}
+
+/** One user's dealings with one stack: first in bad weather, then in good. */
+class Life {
+  readonly tally = new Map<string, number>();
+  readonly #world: World;
+  readonly #auditor: Auditor;
+  readonly #inspector: Inspector;
+  readonly #trace: Trace | undefined;
+  readonly #dice: Dice;
+  readonly #genes: Genes;
+  readonly #weather: Weather;
+  readonly #designs: Sheet[] = [];
+  #standby: Worker | undefined;
+  #mayFail = false;
+
+  constructor({ world, auditor, trace }: Awaited<ReturnType<typeof setStage>>, seed: number) {
+    this.#world = world;
+    this.#auditor = auditor;
+    this.#trace = trace;
+    this.#inspector = new Inspector(world, STACK);
+    this.#dice = new Dice(seed + 2_000_000);
+    this.#genes = new Genes(this.#dice);
+    this.#weather = forecast(this.#dice);
+  }
+
+  async inBadWeather(): Promise<void> {
+    const [dice, { clock, sandbox }] = [this.#dice, this.#world];
+    this.#trace?.(JSON.stringify(this.#weather));
+    sandbox.faults.configure(this.#weather.settings);
+    for (const fault of this.#weather.faults) sandbox.faults.add(fault);
+    for (let left = dice.between(2, 5); left > 0; left--) {
+      const order = dice.pick(ordersAt((await this.#stack())?.stack_status));
+      if (order === 'up' && (this.#designs.length === 0 || dice.chance(0.85))) this.#redesign();
+      const crash = this.#world.crashAt(
+        dice.chance(this.#weather.crashes) ? dice.between(0, dice.pick([8, 40, 100])) : -1,
+      );
+      if (dice.chance(this.#weather.freezes)) await this.#freezeSoon();
+      await this.#give(order);
+      if (dice.chance(0.4)) await clock.sleep(dice.between(0, dice.pick([300, 3_000, 10_000])));
+      else await this.#awaitEnd();
+      if (crash.fired) this.#count('crash');
+      this.#world.crashAt(-1);
+      this.#require([]);
+    }
+    for (const { spec, fired } of sandbox.faults.all) this.#count(`fault ${spec.kind}`, fired);
+  }
+
+  async inGoodWeather(): Promise<void> {
+    const world = this.#world;
+    this.#trace?.('the faults stop');
+    world.sandbox.faults.clear();
+    await this.#awaitEnd();
+    await world.clock.sleep(CALM);
+    const status = (await this.#stack())?.stack_status ?? '';
+    if (status.startsWith('DELETE')) await this.#complete('down');
+    if (/^(SUSPEND|RESUME_FAILED)/.test(status)) await this.#complete('resume');
+    if (this.#dice.chance(0.75)) {
+      await this.#complete('up');
+      const { problems, records } = await this.#inspector.compare(this.#designs.at(-1) as Sheet);
+      this.#require([...problems, ...this.#inspector.leaks(records)]);
+      const { plan } = await this.#proposeUp(world.stacks);
+      const unsettled = [...plan.changes.filter(({ action }) => action !== 'keep'), ...(await world.drift(STACK))];
+      this.#require(unsettled.map((each) => `unsettled: ${JSON.stringify(each)}`));
+    }
+    if (await this.#stack()) await this.#complete('down');
+    else await this.#sweepDeleted();
+    this.#auditor.checkStrangers();
+    this.#require(this.#inspector.leaks());
+  }
+
+  #count(what: string, times = 1): void {
+    this.tally.set(what, (this.tally.get(what) ?? 0) + times);
+  }
+
+  #require(problems: readonly string[]): void {
+    const all = [...new Set([...this.#auditor.violations, ...problems])];
+    if (all.length > 0) throw new Violation(all.join('\n'));
+  }
+
+  async #stack(): Promise<StackView | undefined> {
+    return (await this.#world.command((stacks) => stacks.list()))[0];
+  }
+
+  /** Waiting for a stack also looks for what unanswered requests have made since. */
+  async #sweepDeleted(): Promise<void> {
+    const { stacks } = this.#world;
+    const deleted = await stacks.list({ includeDeleted: true });
+    for (const { id } of deleted.length > 0 ? [...deleted, ...deleted] : []) await stacks.wait(id);
+  }
+
+  #redesign(): void {
+    this.#genes.mutate(this.#dice.pick([0.05, 0.15, 0.4]));
+    const design = generate(this.#genes);
+    this.#designs.push(design);
+    this.#trace?.(['design:', ...design.pieces().map(([path, piece]) => `${path} ${piece.describe()}`)].join('\n\t'));
+  }
+
+  /** Another worker stands by to take over, and the frozen one wakes up believing that it still has the stack. */
+  async #freezeSoon(): Promise<void> {
+    const { clock } = this.#world;
+    if (this.#standby?.life.dead !== false) {
+      await this.#standby?.brazier.close();
+      this.#standby = this.#world.addWorker();
+      await this.#standby.brazier.start();
+    }
+    const { life } = this.#world.worker;
+    const length = this.#dice.between(3_000, 25_000);
+    this.#count('freeze');
+    void clock.sleep(this.#dice.between(0, 4_000)).then(() => {
+      this.#trace?.(`frozen for ${length} ms`);
+      life.freezeUntil(clock.sleep(length));
+    });
+  }
+
+  #proposeUp(stacks: Stacks, rollback = false): Promise<Proposal> {
+    const index = this.#designs.length - 1;
+    const source = (this.#designs[index] as Sheet).source(String(index));
+    return stacks.propose(STACK, source, { rollback, timeoutMinutes: TIMEOUT_MINUTES });
+  }
+
+  async #approve(propose: () => Promise<Proposal>): Promise<void> {
+    const auditor = this.#auditor;
+    const ready = new Set(auditor.ready);
+    const exact = !auditor.operation && (await this.#world.store.neglectedRoots()).length === 0;
+    const proposal = await propose();
+    const { plan } = proposal;
+    this.#trace?.(
+      plan.changes.map(({ path, action, certainty }) => `${path.join('.')} ${certainty} ${action}`).join(', '),
+    );
+    auditor.expect({ plan, ready, exact });
+    await proposal.apply();
+  }
+
+  async #give(order: Order): Promise<void> {
+    const rollback = this.#dice.chance(0.5);
+    const superseding = this.#auditor.operation !== undefined;
+    this.#trace?.(`${order}${rollback && (order === 'up' || order === 'cancel') ? ' --rollback' : ''}`);
+    this.#count(superseding ? `${order} in mid-operation` : order);
+    if (order === 'up') this.#inspector.allow(this.#designs.at(-1));
+    if (order === 'down') this.#inspector.allow();
+    const run = (stacks: Stacks): Promise<unknown> => {
+      this.#auditor.expect(undefined);
+      if (order === 'up') return this.#approve(() => this.#proposeUp(stacks, rollback));
+      if (order === 'down') return this.#approve(() => stacks.proposeDelete(STACK));
+      if (order === 'rollback') return this.#approve(() => stacks.proposeRollback(STACK));
+      return order === 'cancel' ? stacks.cancel(STACK, { rollback }) : stacks.perform(STACK, order);
+    };
+    this.#mayFail ||= order === 'cancel';
+    try {
+      await this.#world.command(run);
+      this.#mayFail = order === 'cancel' || this.#weather.operationsMayFail;
+    } catch (error) {
+      if (!(error instanceof Refusal || error instanceof CloudError)) throw error;
+      this.#trace?.(`refused: ${error.message}`);
+    }
+  }
+
+  async #awaitEnd(): Promise<StackView | undefined> {
+    const running = await this.#stack();
+    if (!running) return undefined;
+    const stack = await this.#world.command((stacks) => stacks.wait(running.id));
+    const { stack_status: status, stack_status_reason: reason, failure } = stack;
+    this.#count(status);
+    // What the superseded operation did after the plan was made is rightly not destroyed unasked.
+    const excused = this.#mayFail || failure?.message.endsWith('plan again');
+    if (failure && !excused) this.#require([`${status} of passing trouble: ${reason} (${failure.message})`]);
+    if (/^(CREATE|UPDATE|ROLLBACK)_COMPLETE/.test(status)) await this.#inspect(stack);
+    return stack;
+  }
+
+  async #inspect({ id, description }: StackView): Promise<void> {
+    this.#world.crashAt(-1);
+    const root = await this.#world.store.getStack(id);
+    if (root?.body.goodDefinitionId === undefined) return;
+    this.#require((await this.#inspector.compare(this.#designs[Number(description)] as Sheet)).problems);
+  }
+
+  async #complete(order: Order): Promise<void> {
+    await this.#give(order);
+    this.#mayFail = false;
+    const stack = await this.#awaitEnd();
+    const expected =
+      { up: /^(CREATE|UPDATE)_COMPLETE/, resume: /^RESUME_COMPLETE/ }[order as string] ?? /^DELETE_COMPLETE/;
+    const status = stack?.stack_status ?? 'DELETE_COMPLETE';
+    if (!expected.test(status)) this.#require([`${order} ended ${status}: ${stack?.stack_status_reason}`]);
+  }
+}
+
+/** Runs one seed, which decides everything: the same seed gives the same run. */
+export async function simulate(
+  seed: number,
+  options: { modules?: ResourceModule[]; trace?: Trace } = {},
+): Promise<Outcome> {
+  const stage = await setStage(seed, options.modules, options.trace);
+  const life = new Life(stage, seed);
+  try {
+    await using _world = stage.world;
+    await life.inBadWeather();
+    await life.inGoodWeather();
+    return { violations: [], tally: life.tally };
+  } catch (error) {
+    const text = error instanceof Violation ? error.message : String((error as Error).stack);
+    return { violations: text.split('\n'), tally: life.tally };
+  }
+}
+
+export const report = (seed: number, { violations }: Outcome): string =>
+  [`Seed ${seed} failed. Replay it with: npm run simulate -- --seed ${seed}`, ...violations].join('\n  ');

@@ -1,0 +1,81 @@
+import type { ResourceModule } from '../../src/engine/resource-type.ts';
+import { fromStackRecord, type Operation } from '../../src/engine/stack-state.ts';
+import { cloudConfigFromEntry } from '../../src/openstack/config.ts';
+import { seededRandom } from '../../src/runtime/random.ts';
+import type { Transport } from '../../src/runtime/transport.ts';
+import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
+import { Sandbox } from '../../src/sandbox/sandbox.ts';
+import type { Changes, Store } from '../../src/store/store.ts';
+import { openTestStore } from '../support/store.ts';
+import { World } from '../support/world.ts';
+import { Auditor } from './auditor.ts';
+import { COMMON_NAME } from './generate.ts';
+
+export type Trace = (line: string) => void;
+
+function watch(store: Store, auditor: Auditor, trace: Trace | undefined): void {
+  const [commit, createRoot, post] = [store.commit.bind(store), store.createRoot.bind(store), store.post.bind(store)];
+  const committed = (changes: Changes): void => {
+    auditor.committed(changes);
+    for (const { resourceName, physicalId = '', action, status, reason } of changes.events ?? [])
+      trace?.(`  ${resourceName} ${action}_${status} ${physicalId} ${reason}`);
+  };
+  store.commit = (claim, changes) => commit(claim, changes).then(() => committed(changes));
+  store.createRoot = async (root, changes) => {
+    auditor.ordered(fromStackRecord(root).operation as Operation);
+    await createRoot(root, changes);
+    committed({ ...changes, stacks: [root] });
+  };
+  store.post = (rootId, body) => {
+    if (body.operation) auditor.ordered(body.operation as unknown as Operation);
+    return post(rootId, body);
+  };
+}
+
+/** Objects of the same project with the same names and descriptions as the stack's. */
+async function addStrangers({ cloud, clock }: World): Promise<void> {
+  const labels = { name: COMMON_NAME, description: COMMON_NAME };
+  const make = async (key: string, fields: object = {}): Promise<string> => {
+    const path = `/${key.replaceAll('_', '-')}s`;
+    const reply = await cloud
+      .service('neutron')
+      .post<Record<string, { id: string }>>(path, { [key]: { ...labels, ...fields } });
+    return reply[key]?.id as string;
+  };
+  const network_id = await make('network');
+  await make('subnet', { network_id, cidr: '10.1.0.0/24', ip_version: 4 });
+  await Promise.all([make('port', { network_id }), make('router'), make('security_group')]);
+  await cloud.service('cinder').post('/volumes', { volume: { ...labels, size: 1 } });
+  const [[image], [flavor]] = await Promise.all([
+    cloud.service('glance').list<{ id: string }>('/images', 'images'),
+    cloud.service('nova').list<{ id: string }>('/flavors', 'flavors'),
+  ]);
+  const server = { name: COMMON_NAME, imageRef: image?.id, flavorRef: flavor?.id, networks: [{ uuid: network_id }] };
+  await cloud.service('nova').post('/servers', { server });
+  await clock.sleep(60_000);
+}
+
+/** A world with strangers in it, whose every request and commit is audited. */
+export async function setStage(seed: number, modules?: readonly ResourceModule[], log?: Trace) {
+  const clock = new VirtualClock();
+  const start = clock.now();
+  const trace: Trace | undefined =
+    log && ((line) => log(`${((clock.now() - start) / 1000).toFixed(3).padStart(9)} ${line}`));
+  const sandbox = new Sandbox({ clock, random: seededRandom(seed + 1_000_000) });
+  const auditor = new Auditor(sandbox);
+  const transport: Transport = (request) => {
+    auditor.sending(request);
+    const reply = sandbox.transport(request);
+    const { method, name, path, status, body = '' } = sandbox.calls.at(-1) ?? {};
+    if (method !== 'GET' || status !== 200)
+      trace?.(`    ${name} ${status || 'no reply'} ${path} ${JSON.stringify(body)}`);
+    return reply;
+  };
+  const store = await openTestStore(clock);
+  watch(store, auditor, trace);
+  const config = cloudConfigFromEntry(sandbox.credentials('demo'));
+  const world = new World({ clock, random: seededRandom(seed), config, transport, sandbox }, store, { modules });
+  await addStrangers(world);
+  auditor.noteStrangers();
+  return { world, auditor, trace };
+}
