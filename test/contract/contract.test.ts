@@ -5,6 +5,7 @@ import { inventoryOf } from '../support/inventory.ts';
 import { createWorld, ON_REAL_CLOUD, type World } from '../support/world.ts';
 import type { Fixture } from './fixture.ts';
 import { loadFixtures, registeredTypes } from './registered.ts';
+import { scaffolding } from './scaffolding.ts';
 import { MUTATION, type Stage, Subject } from './subject.ts';
 
 const fixtures = await loadFixtures();
@@ -27,8 +28,8 @@ async function survivesCrashes(world: World, subject: Subject, requests: readonl
     await subject.up();
     const crash = world.crashAt(MUTATION, index);
     await subject.up('create');
-    // A request that was refused and sent again the first time may go through at once now.
-    expect(crash.fired || (ON_REAL_CLOUD && index > 0), when).toBe(true);
+    // A second create may need fewer requests: the first may have been refused once, or set an account's key.
+    expect(crash.fired || index > 0, when).toBe(true);
     world.crashAt(/never/);
     await subject.expectToBe('create', when);
     expect(census(world), `objects ${when}`).toEqual(whole);
@@ -62,7 +63,7 @@ async function isRepaired(subject: Subject, stage: Stage): Promise<void> {
 }
 
 async function keepsTheContract(type: ResourceType, fixture: Fixture): Promise<void> {
-  await using world = await createWorld({ user: fixture.admin ? 'admin' : 'demo' });
+  await using world = await createWorld({ user: fixture.admin ? 'admin' : 'demo', modules: [scaffolding] });
   const word = `c${ON_REAL_CLOUD ? randomBytes(4).toString('hex') : '0ntract'}`;
   const inventory = (): Promise<unknown> => inventoryOf(world.cloud, fixture.admin ? word : undefined);
   const subject = new Subject(world, type, fixture, word);

@@ -15,14 +15,17 @@ test.each(registeredTypes.map((type) => [type.type, type] as const))('the fixtur
   const kin = fixtures.filter((fixture) => registry.find(fixture.type)?.properties === type.properties);
   const stages = kin.flatMap(({ create, update, replace }) => [create, update ?? {}, replace ?? {}]);
   const used = stages.flatMap((stage) => Object.keys(stage).filter((name) => stage[name] !== null));
+  used.push(...kin.flatMap(({ testedApart = [] }) => testedApart));
   const names = accepted(type.properties);
   const changeable = names.flatMap((name) => type.properties[name] ?? []).filter(({ immutable }) => !immutable);
-  const current = changeable.filter(({ support }) => support !== 'HIDDEN');
+  const inPlace = changeable
+    .filter(({ support }) => support !== 'HIDDEN')
+    .map(({ updatable }) => updatable === true && (type.kind === 'composite' || type.update !== undefined));
 
   const gaps = [
     ...names.filter((name) => !used.includes(name)),
-    ...(current.some(({ updatable }) => updatable) && !kin.some(({ update }) => update) ? ['an update'] : []),
-    ...(current.some(({ updatable }) => !updatable) && !kin.some(({ replace }) => replace) ? ['a replacement'] : []),
+    ...(inPlace.includes(true) && !kin.some(({ update }) => update) ? ['an update'] : []),
+    ...(inPlace.includes(false) && !kin.some(({ replace }) => replace) ? ['a replacement'] : []),
   ];
   expect(gaps.join(', '), 'not in any fixture').toBe('');
 });

@@ -14,6 +14,8 @@ export interface Fixture {
   readonly admin?: boolean;
   /** Resources that the subject refers to, as a template's `resources` section. */
   readonly around?: Data;
+  /** More such resources, which the cloud deletes with the subject, so that they come and go with it. */
+  readonly consumed?: Data;
   /** Further parts of the subject's definition, such as `depends_on` or `update_policy`. */
   readonly definition?: Data;
   readonly files?: Record<string, string>;
@@ -35,6 +37,8 @@ export interface Fixture {
   readonly alwaysReplaced?: boolean;
   /** Why only a real cloud can run it. */
   readonly notOnSandbox?: string;
+  /** Properties that rule out part of the contract, and that have tests of their own. */
+  readonly testedApart?: readonly string[];
   /** Why the lab cannot run it. */
   readonly notOnLab?: string;
 }

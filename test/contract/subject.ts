@@ -36,7 +36,7 @@ export class Subject {
 
   /** Without a stage, only what surrounds the subject. */
   #template(stage?: Stage, aroundToo: object = {}): object {
-    const { type, around = {}, definition, create, update, replace, selectors = {} } = this.fixture;
+    const { type, around = {}, consumed, definition, create, update, replace, selectors = {} } = this.fixture;
     const others = Object.entries(around).map(([name, other]) => [name, { ...(other as object), ...aroundToo }]);
     const properties = { ...create, ...(stage !== 'create' && update), ...(stage === 'replace' && replace) };
     if (!stage) return hot(Object.fromEntries(others));
@@ -45,7 +45,7 @@ export class Subject {
       { value: { get_attr: ['subject', name, ...path] } },
     ]);
     const subject = { type, properties, ...definition };
-    return hot({ ...Object.fromEntries(others), subject }, { outputs: Object.fromEntries(selected) });
+    return hot({ ...Object.fromEntries(others), ...consumed, subject }, { outputs: Object.fromEntries(selected) });
   }
 
   async #withGuest(operation: Promise<unknown>, stack = this.#stack): Promise<void> {
@@ -94,7 +94,7 @@ export class Subject {
     const errors = Object.entries(shown.attribute_errors).filter(([name]) => !(name in selected));
     expect(errors.join('; '), `attributes ${when}`).toBe('');
     expect(Object.keys(shown.attributes), `attributes ${when}`).toEqual(expect.arrayContaining(names));
-    expect(JSON.parse(attributes), `attributes ${when}`).toMatchObject(this.fixture.expect[stage] ?? {});
+    expect(JSON.parse(attributes), `attributes ${when}: ${attributes}`).toMatchObject(this.fixture.expect[stage] ?? {});
     expect(/.{0,30}brazier-[0-9a-f]{32}/.exec(attributes)?.[0], `a marker shows ${when}`).toBeUndefined();
     expect(await this.planned(stage), `plan ${when}`).toEqual(this.fixture.alwaysReplaced ? ['subject replace'] : []);
     expect(await this.drift(), `drift ${when}`).toEqual([]);

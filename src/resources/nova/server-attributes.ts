@@ -3,6 +3,7 @@ import type { Attribute } from '../../engine/resource-type.ts';
 import { CloudError, isOutage } from '../../openstack/errors.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
 import type { JsonObject } from '../../runtime/json.ts';
+import { unmarked } from '../neutron/fields.ts';
 import { serverName } from './server-labels.ts';
 import type { ServerProperties } from './server-schema.ts';
 
@@ -71,8 +72,8 @@ async function addressesAttribute(ctx: ObjectContext, server: Server): Promise<J
     });
     const details = {
       port: port.id,
-      subnets: port.fixed_ips.flatMap((ip) => subnets.find(({ id }) => id === ip.subnet_id) ?? []),
-      network: network ?? null,
+      subnets: port.fixed_ips.flatMap((ip) => subnets.filter(({ id }) => id === ip.subnet_id).map(unmarked)),
+      network: network ? unmarked(network) : null,
     };
     const addresses = [
       ...port.fixed_ips.map((ip) => ({ ...address(ip.ip_address, 'fixed'), ...details })),
