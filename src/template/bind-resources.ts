@@ -114,9 +114,8 @@ export class Binder {
 
   #collect(refuses: Gravity): void {
     for (const fault of this.#evaluator.faults.splice(0)) {
-      this.#report.add(
-        this.#options.strict || refuses(fault) ? fault.diagnostic : { ...fault.diagnostic, severity: 'warning' },
-      );
+      const grave = this.#options.strict || fault.inCondition || refuses(fault);
+      this.#report.add(grave ? fault.diagnostic : { ...fault.diagnostic, severity: 'warning' });
     }
   }
 

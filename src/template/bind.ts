@@ -82,5 +82,5 @@ export function bindStack(input: BindInput): Checked<BoundStack> {
     return { value, diagnostics: evaluator.faults.map(({ diagnostic }) => diagnostic) };
   };
   const evaluate = (expression: Value, view: ResourceView): Value => orThrow(tryEvaluate(expression, view));
-  return report.with({ template, parameters, resources, outputs, evaluate, tryEvaluate });
+  return report.with({ template, parameters, resources, outputs, evaluate, tryEvaluate, work: () => scope.work });
 }

@@ -67,23 +67,29 @@ function violation(value: Value, constraint: Constraint, { limits, now }: Constr
 /** Runs that have failed on a pattern's time limit. They try no more patterns, or many such would add up. */
 const outOfTime = new WeakSet<Report>();
 
-/** A message for each constraint that the value breaks. Those that need a cloud, and unknown values, pass. */
+export interface Violation {
+  readonly message: string;
+  /** Set where the value may be sound, but checking it went past a limit. */
+  readonly code?: 'limit-exceeded';
+}
+
+/** The constraints that the value breaks. Those that need a cloud, and unknown values, pass. */
 export function violations(
   value: Value,
   constraints: readonly Constraint[],
   context: ConstraintContext,
   report: Report,
-): string[] {
+): Violation[] {
   if (constraints.length === 0 || hasUnknown(value)) return [];
-  return constraints.flatMap((constraint) => {
+  return constraints.flatMap((constraint): Violation[] => {
     if (constraint.kind === 'allowed_pattern' && outOfTime.has(report)) return [];
     try {
       const problem = violation(value, constraint, context);
-      return problem === undefined ? [] : [constraint.description?.trim() || problem];
+      return problem === undefined ? [] : [{ message: constraint.description?.trim() || problem }];
     } catch (error) {
       if (!(error instanceof PatternError)) throw error;
       outOfTime.add(report);
-      return [error.message];
+      return [{ message: error.message, code: 'limit-exceeded' }];
     }
   });
 }

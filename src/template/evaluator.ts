@@ -19,12 +19,14 @@ import { markSecret, NULL, UNKNOWN, type Value } from './value.ts';
 const OMITTED: Value = { kind: 'null' };
 
 /** All the calls of one evaluator may build this many times the values that one result may have. */
-const WORK_FACTOR = 4;
+export const WORK_FACTOR = 4;
 
 export interface Fault {
   readonly diagnostic: Diagnostic & { readonly code: FaultCode };
   /** The name of the function that failed. */
   readonly name: string;
+  /** A condition is decided once, so its fault affects more than the expression that met it. */
+  readonly inCondition: boolean;
 }
 
 /** Evaluates expressions. A call that fails is recorded and gives an unknown, so that one run finds every fault. */
@@ -155,6 +157,7 @@ export class Evaluator {
 
   #spend(work: number): void {
     this.#work += work;
+    this.#scope.note(work);
     const most = this.#scope.limits.valueNodes * WORK_FACTOR;
     if (this.#work <= most) return;
     const message = `the functions handle more than ${most} values in all (${WORK_FACTOR} times the limit valueNodes)`;
@@ -176,6 +179,7 @@ export class Evaluator {
     const message = code.startsWith('unknown-') ? error.message : `${name}: ${error.message}`;
     this.faults.push({
       name,
+      inCondition: this.#inCondition,
       diagnostic: { severity: 'error', code, message, ...(span && { span }), ...(help && { help }) },
     });
     return UNKNOWN;

@@ -135,4 +135,6 @@ export interface BoundStack {
   evaluate(expression: Value, view: ResourceView): Value;
   /** Like `evaluate`, but a call that fails is reported and gives an unknown, so the rest can still be checked. */
   tryEvaluate(expression: Value, view: ResourceView): Checked<Value>;
+  /** The values that its functions have handled so far, those of binding included. */
+  work(): number;
 }

@@ -1,4 +1,4 @@
-import { type ConstraintContext, violations } from './constraints.ts';
+import { type ConstraintContext, type Violation, violations } from './constraints.ts';
 import { JsonSyntaxError, parseJsonText } from './json-text.ts';
 import { excess, measure } from './measure.ts';
 import type { ParameterDefinition } from './model.ts';
@@ -57,13 +57,15 @@ export function checkParameter(
   const converted = convertParameter(type, marked);
   const value = typeof converted === 'string' ? UNKNOWN : derivedFrom(marked, converted);
   const tooLarge = excess(value, context.limits);
-  let problems = typeof converted === 'string' ? [converted] : [];
-  if (problems.length === 0) problems = tooLarge ? [`it ${tooLarge}`] : violations(value, constraints, context, report);
-  for (const problem of problems) {
+  let problems: Violation[];
+  if (typeof converted === 'string') problems = [{ message: converted }];
+  else if (tooLarge) problems = [{ message: `it ${tooLarge}`, code: 'limit-exceeded' }];
+  else problems = violations(value, constraints, context, report);
+  for (const { code = 'invalid-parameter', message } of problems) {
     report.add({
       severity: 'error',
-      code: 'invalid-parameter',
-      message: `Parameter '${name}' is invalid: ${problem}`,
+      code,
+      message: `Parameter '${name}' is invalid: ${message}`,
       span: given.span ?? span,
       ...(measure(marked).secret && { hideSource: true }),
     });

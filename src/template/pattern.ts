@@ -3,10 +3,10 @@ import { type Context, createContext, Script } from 'node:vm';
 import type { RE2JS } from 're2js';
 import type { Limits } from './limits.ts';
 import { countCategories, forAsciiText } from './regex/characters.ts';
-import { PatternError } from './regex/error.ts';
+import { PatternError, PatternTimeout } from './regex/error.ts';
 import { END_OF_LAST_LINE, type Translation, translate } from './regex/translate.ts';
 
-export { PatternError };
+export { PatternError, PatternTimeout };
 
 /** Offsets in UTF-16 units. */
 export type Stretch = readonly [start: number, end: number];
@@ -83,8 +83,8 @@ export class Pattern {
       const matches = within(milliseconds, () => this.#findNatively(native, text, search.count));
       if (matches) return matches;
     }
-    throw new PatternError(
-      `matching the pattern "${this.text}" took longer than the limit of ${search.limits.patternMilliseconds} ms`,
+    throw new PatternTimeout(
+      `matching the pattern "${this.text}" took longer than the limit of ${search.limits.patternMilliseconds} ms (limit patternMilliseconds)`,
     );
   }
 

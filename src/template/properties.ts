@@ -130,7 +130,8 @@ class PropertyChecker {
     }
     const value = this.#inside(schema, derivedFrom(given, converted), path, ownerSpan);
     const problems = violations(value, schema.constraints ?? [], this.#options, this.#report);
-    for (const problem of problems) this.#fault('constraint-violated', path, problem, value, ownerSpan);
+    for (const { code = 'constraint-violated', message } of problems)
+      this.#fault(code, path, message, value, ownerSpan);
     return problems.length > 0 ? UNKNOWN : value;
   }
 

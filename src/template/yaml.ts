@@ -45,6 +45,13 @@ function indentFurther({ text }: SourceText, { mark, reason }: YAMLException): s
   return blanks > 0 ? text.slice(0, at) + ' '.repeat(blanks) + text.slice(at) : undefined;
 }
 
+/** It also reads a lone dash inside brackets as text: `list_join: [-, [a, b]]`. */
+function quoteDash({ text }: SourceText, { mark }: YAMLException): string | undefined {
+  const at = mark?.position ?? 0;
+  const isLone = /^-[,\]}]/.test(text.slice(at, at + 2)) && /[\s[{,]/.test(text[at - 1] ?? '');
+  return isLone ? `${text.slice(0, at)}"-"${text.slice(at + 1)}` : undefined;
+}
+
 function readDocuments(original: SourceText, limits: Limits): Checked<Value[]> {
   let source = original;
   let firstError: unknown;
@@ -55,8 +62,9 @@ function readDocuments(original: SourceText, limits: Limits): Checked<Value[]> {
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       firstError ??= error;
-      const repaired = spent < REPAIR_BUDGET && error.mark?.line !== line ? indentFurther(source, error) : undefined;
-      if (repaired === undefined) throw firstError;
+      const repaired =
+        quoteDash(source, error) ?? (error.mark?.line === line ? undefined : indentFurther(source, error));
+      if (repaired === undefined || spent >= REPAIR_BUDGET) throw firstError;
       line = error.mark.line;
       source = new SourceText(source.file, repaired);
     }

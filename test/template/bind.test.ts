@@ -59,6 +59,11 @@ test('a hidden value that breaks a constraint is shown neither in the message no
   expect(toPlain(maskSecrets(environmentToValue(bound.environment)))).toMatchObject({ parameters: { key: '******' } });
 });
 
+test('a faulty condition refuses the stack even if only an output uses it', () => {
+  const text = `${HEAD}conditions: {c: {get_param: ghost}}\noutputs: {o: {value: {if: [c, a, b]}}}`;
+  expect(places(bind(text, { missingParameters: 'error' }).errors)).toEqual(['2:29 unknown-parameter']);
+});
+
 test('a fault in an output fails validation, but only warns when a stack is made', () => {
   const text = `${HEAD}outputs:\n  out: {value: {get_param: ghost}}\n`;
   expect(bind(text).diagnostics).toMatchObject([{ severity: 'error' }]);

@@ -1,5 +1,7 @@
 import { TemplateError } from '../../template/diagnostic.ts';
 import { isWebAddress } from '../../template/links.ts';
+import { measure } from '../../template/measure.ts';
+import type { BoundStack } from '../../template/model.ts';
 import { fromPlain, toPlain } from '../../template/plain.ts';
 import { sameValue, UNKNOWN, type Value } from '../../template/value.ts';
 import { referenceOf } from '../attributes.ts';
@@ -33,7 +35,7 @@ function tryExpand(subject: Subject, target: Foreseen, instance?: Instance, chil
   } catch (error) {
     if (error instanceof TemplateError) survey.findings.add(error.diagnostics);
     else if (error instanceof ResourceFailure) {
-      const code = error.message.includes('Maximum resources') ? 'limit-exceeded' : 'invalid-property';
+      const code = /Maximum resources|values in all/.test(error.message) ? 'limit-exceeded' : 'invalid-property';
       const message = `resources.${resource.name}: ${error.message}`;
       survey.findings.add([{ severity: 'error', code, message, span: resource.span }]);
     } else throw error;
@@ -62,6 +64,10 @@ function isOutOfReach({ survey, resource }: Subject, { child: { template } }: Ex
   if (run || resource.implementation.kind !== 'type' || !('file' in template)) return false;
   return isWebAddress(template.file) && !blueprint.source.files.has(template.file);
 }
+
+/** A group's generated template is paid for member by member. */
+const costOfBinding = ({ template, work }: BoundStack, { child }: Expansion): number =>
+  work() + ('document' in child.template ? 0 : measure(template.document).size);
 
 /** A nested stack that stays is updated if anything inside it is. */
 function summedUp(change: PlannedChange, members: readonly PlannedChange[]): PlannedChange {
@@ -101,6 +107,7 @@ export async function previewComposite(
     blueprint.bindChild(subject.binding, resource, { ...expansion.child, facade }, identity),
   );
   const { path } = change;
+  if (binding) survey.charge(costOfBinding(binding.stack, expansion), resource.typeSpan);
   if (!binding || !survey.admit(binding.stack.resources.size, path.length, resource.typeSpan)) return [change, []];
 
   const sample = subject.sample || expansion.sample === true;

@@ -9,6 +9,8 @@ export const placeOf = ({ code, span }: Diagnostic): string => `${code} ${span?.
 /** The diagnostics of a whole tree of stacks, each once however often its template is used. */
 export class Findings {
   readonly all: Diagnostic[] = [];
+  /** One of them says that a limit was passed. */
+  overLimit = false;
   readonly #messages = new Map<string, Set<string>>();
   readonly #counts = { error: 0, warning: 0 };
 
@@ -18,6 +20,9 @@ export class Findings {
 
   add(diagnostics: readonly Diagnostic[]): void {
     for (const diagnostic of diagnostics) {
+      const isOfLimit = diagnostic.code === 'limit-exceeded' && isError(diagnostic);
+      if (isOfLimit && this.overLimit) continue;
+      this.overLimit ||= isOfLimit;
       const told = this.#messages.get(placeOf(diagnostic)) ?? new Set<string>();
       const gist = diagnostic.severity + diagnostic.message.replace(/^resources\.[^:]*: /, '');
       const crowded = diagnostic.span && told.size >= MOST_IN_ONE_PLACE;
@@ -30,7 +35,8 @@ export class Findings {
   /** For faults in functions, which binding has mostly met already and worded better. */
   addUnlessTold(diagnostics: readonly Diagnostic[], severity: Diagnostic['severity']): void {
     const news = diagnostics.filter((diagnostic) => !this.#messages.has(placeOf(diagnostic)));
-    this.add(news.map((diagnostic) => (isError(diagnostic) ? { ...diagnostic, severity } : diagnostic)));
+    const isWeighed = (diagnostic: Diagnostic): boolean => isError(diagnostic) && diagnostic.code !== 'limit-exceeded';
+    this.add(news.map((diagnostic) => (isWeighed(diagnostic) ? { ...diagnostic, severity } : diagnostic)));
   }
 
   take<T>({ value, diagnostics }: Checked<T>): T {

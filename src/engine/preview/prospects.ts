@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../../template/diagnostic.ts';
+import { measure } from '../../template/measure.ts';
 import type { BoundStack } from '../../template/model.ts';
 import { fromPlain, toPlain } from '../../template/plain.ts';
 import { selectPath } from '../../template/select-path.ts';
@@ -8,7 +9,7 @@ import { readAttribute } from '../attributes.ts';
 import { allAttributes, lacksAttribute, noSuchAttribute, SHOW } from '../child-view.ts';
 import type { ChildView } from '../composite-type.ts';
 import { type ObjectContext, ResourceFailure } from '../context.ts';
-import type { Resources } from '../evaluate.ts';
+import { evaluate, type Resources } from '../evaluate.ts';
 import { NOT_LISTENING } from '../host.ts';
 import type { Instance } from '../instance.ts';
 import { peersOf } from '../links.ts';
@@ -55,11 +56,31 @@ export class Prospects implements Resources {
   readonly peer: LinkView['peer'];
   readonly #survey: Survey;
   readonly #stack: BoundStack;
+  /** The stack's work that has been charged to the survey. */
+  #charged: number;
 
   constructor(survey: Survey, stack: BoundStack) {
     this.#survey = survey;
     this.#stack = stack;
+    this.#charged = stack.work();
     this.peer = peersOf(stack, survey.options.blueprint, survey.options.limits);
+  }
+
+  /** Gives an unknown once a limit has been passed. */
+  async evaluate(expression: Value, report: (faults: readonly Diagnostic[]) => void): Promise<Value> {
+    if (this.#survey.overLimit) return UNKNOWN;
+    // The functions run before the first `await`, and are paid for before those of any other resource start.
+    const evaluation = evaluate(this, expression, report);
+    this.#charge(0, expression);
+    const value = await evaluation;
+    this.#charge(measure(value).size, expression);
+    return this.#survey.overLimit ? UNKNOWN : value;
+  }
+
+  #charge(values: number, { span }: Value): void {
+    const work = this.#stack.work();
+    this.#survey.charge(values + work - this.#charged, span);
+    this.#charged = work;
   }
 
   bound(): BoundStack {

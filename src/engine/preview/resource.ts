@@ -73,7 +73,7 @@ async function foreseeTarget(subject: Subject, type: ResourceType): Promise<Fore
   const { limits, restoration } = survey.options;
   const unused = type.acceptsAnything || resource.externalId !== undefined;
   const report = (faults: readonly Diagnostic[]): void => survey.findings.addUnlessTold(faults, 'error');
-  survey.charge(0, 1);
+  survey.visited++;
   const evaluated = await prospects.evaluate(resource.properties, unused ? () => undefined : report);
   const metadata = await prospects.evaluate(resource.metadata, report);
   const updatePolicy = await prospects.evaluate(resource.updatePolicy, report);

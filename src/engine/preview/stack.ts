@@ -1,6 +1,5 @@
 import type { BoundStack, ResourceDefinition } from '../../template/model.ts';
 import type { Binding } from '../blueprint.ts';
-import { evaluate } from '../evaluate.ts';
 import { inOrder, walk } from '../graph.ts';
 import type { PlannedChange } from '../plan.ts';
 import { throwFirst } from '../stop.ts';
@@ -54,7 +53,7 @@ export async function previewStack(site: Site): Promise<StackPreview> {
 
   prospects.inOutputs = true;
   for (const { value } of stack.outputs.values()) {
-    await evaluate(prospects, value, (faults) => survey.findings.addUnlessTold(faults, survey.severityInOutputs));
+    await prospects.evaluate(value, (faults) => survey.findings.addUnlessTold(faults, survey.severityInOutputs));
   }
   prospects.inOutputs = false;
 

@@ -1,6 +1,7 @@
 import type { Clock } from '../../runtime/clock.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { Diagnostic } from '../../template/diagnostic.ts';
+import { WORK_FACTOR } from '../../template/evaluator.ts';
 import type { Limits } from '../../template/limits.ts';
 import type { ResourceDefinition, StackIdentity } from '../../template/model.ts';
 import type { MapValue, Span } from '../../template/value.ts';
@@ -47,6 +48,9 @@ export interface Mention {
   readonly span?: Span;
 }
 
+/** This many resources add the limit `valueNodes` once more to what a tree may handle. */
+const RESOURCES_PER_ALLOWANCE = 200;
+
 /** What one preview of a tree of stacks gathers on its way. */
 export class Survey {
   readonly options: SurveyOptions;
@@ -58,13 +62,19 @@ export class Survey {
   readonly types = new Map<ResourceType, ResourceDefinition>();
   /** Ids of the instances that the plan may destroy. */
   readonly doomed: string[] = [];
-  /** A limit was passed, and nothing more is expanded. */
-  overLimit = false;
+  /** How many resources have been looked at. */
+  visited = 0;
   #resources = 0;
+  #effort = 0;
 
   constructor(options: SurveyOptions) {
     this.options = options;
     this.pacer = new Pacer(options.clock);
+  }
+
+  /** A limit was passed, and nothing more is expanded. */
+  get overLimit(): boolean {
+    return this.findings.overLimit;
   }
 
   /** Faults that spoil only an output do not keep a stack from being created. */
@@ -86,8 +96,17 @@ export class Survey {
     return !this.overLimit;
   }
 
-  #refuse(message: string, span: Span | undefined, help: string): void {
-    if (!this.overLimit) this.findings.add([{ severity: 'error', code: 'limit-exceeded', message, span, help }]);
-    this.overLimit = true;
+  /** Counts values handled. The allowance grows with each resource, so that a large tree is not refused for its size. */
+  charge(values: number, span?: Span): void {
+    const { valueNodes } = this.options.limits;
+    this.#effort += values;
+    const allowed = valueNodes * (WORK_FACTOR + this.visited / RESOURCES_PER_ALLOWANCE);
+    if (this.#effort <= allowed) return;
+    const message = `The stack and its nested stacks handle more than ${Math.round(allowed)} values in all (limit valueNodes).`;
+    this.#refuse(message, span);
+  }
+
+  #refuse(message: string, span: Span | undefined, help?: string): void {
+    this.findings.add([{ severity: 'error', code: 'limit-exceeded', message, span, help }]);
   }
 }

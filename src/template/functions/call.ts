@@ -35,6 +35,8 @@ export interface Scope {
   readonly limits: Limits;
   readonly mappings: MapValue;
   readonly facade: Facade | undefined;
+  /** Counts work, in values, towards the stack's total. */
+  note(work: number): void;
   parameter(name: StringValue): Value;
   hasResource(name: string): boolean;
   /** Whether the resource can be asked about; false if it is switched off but the call may be too. */

@@ -1,6 +1,6 @@
 import { measure } from '../measure.ts';
 import { map, type Value } from '../value.ts';
-import { checkYaql, evaluateYaql, YaqlError } from '../yaql/index.ts';
+import { checkYaql, evaluateYaql, stepsTaken, YaqlError, YaqlLimitError } from '../yaql/index.ts';
 import { CallError, need, type TemplateFunction } from './call.ts';
 
 /** A failure's message may quote any piece of the data, so with a secret in it the message is withheld. */
@@ -12,7 +12,10 @@ function guarded<T>(args: Value, expression: Value, run: () => T): T {
     const message = measure(args).secret
       ? 'the expression failed; the reason is withheld because its data holds a secret'
       : error.message;
-    throw new CallError(message, { at: expression });
+    throw new CallError(message, {
+      at: expression,
+      ...(error instanceof YaqlLimitError && { code: 'limit-exceeded' }),
+    });
   }
 }
 
@@ -27,9 +30,15 @@ export const yaql: TemplateFunction = {
     }
     return expression !== undefined;
   },
-  apply(args, { scope }) {
+  apply(args, { scope, spend }) {
     const { entries } = need('map', args, 'the arguments');
     const expression = need('string', entries.get('expression'), 'the expression');
-    return guarded(args, expression, () => evaluateYaql(expression.value, entries.get('data') ?? map(), scope.limits));
+    try {
+      return guarded(args, expression, () =>
+        evaluateYaql(expression.value, entries.get('data') ?? map(), scope.limits),
+      );
+    } finally {
+      spend(stepsTaken());
+    }
   },
 };

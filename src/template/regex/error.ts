@@ -2,3 +2,5 @@
 export class PatternError extends Error {
   override readonly name = 'PatternError';
 }
+
+export class PatternTimeout extends PatternError {}

@@ -1,5 +1,5 @@
 import { DEFAULT_LIMITS, type Limits } from '../limits.ts';
-import { fail } from './error.ts';
+import { exceed } from './error.ts';
 
 // Evaluation is synchronous and never nests, so one meter serves, and lazy streams need not carry it around.
 let limits = DEFAULT_LIMITS;
@@ -15,18 +15,21 @@ export function startMeter(given: Limits): void {
   stepsLeft = given.yaqlSteps;
 }
 
+/** Of the expression that ran last. */
+export const stepsTaken = (): number => limits.yaqlSteps - stepsLeft;
+
 export const currentLimits = (): Limits => limits;
 
 /** A step is one node evaluated, or one item visited or made. */
 export function spend(steps: number): void {
   stepsLeft -= steps;
-  if (stepsLeft < 0) fail(`the expression needs more than the limit of ${limits.yaqlSteps} steps`);
+  if (stepsLeft < 0) exceed(`the expression needs more than the limit of ${limits.yaqlSteps} steps (limit yaqlSteps)`);
 }
 
 /** Call before building a string that may be much longer than what it is made from. */
 export function checkLength(length: number): void {
   if (length > limits.stringLength)
-    fail(`a string would be longer than the limit of ${limits.stringLength} characters`);
+    exceed(`a string would be longer than the limit of ${limits.stringLength} characters (limit stringLength)`);
 }
 
 export function spendOnText(length: number): void {
@@ -35,7 +38,7 @@ export function spendOnText(length: number): void {
 }
 
 export function tooManyBits(): never {
-  return fail(`an integer would have more than the limit of ${INTEGER_BITS} bits`);
+  return exceed(`an integer would have more than the limit of ${INTEGER_BITS} bits`);
 }
 
 export function spendOnInteger(value: bigint): void {

@@ -1,7 +1,7 @@
 import type { Limits } from '../limits.ts';
 import { boolean, float, integer, list, map, NULL, string, type Value } from '../value.ts';
 import { type Data, Dict, isCollection, itemsOf, textOf, typeName } from './data.ts';
-import { fail } from './error.ts';
+import { exceed, fail } from './error.ts';
 
 export function fromValue(value: Value): Data {
   switch (value.kind) {
@@ -23,15 +23,15 @@ export function toValue(result: Data, limits: Limits): Value {
   let [nodes, characters] = [0, 0];
   const counted = (text: string): string => {
     characters += text.length;
-    if (characters > limits.stringLength) fail(`the result exceeds the limit of ${limits.stringLength} characters`);
+    if (characters > limits.stringLength) exceed(`the result exceeds the limit of ${limits.stringLength} characters`);
     return text;
   };
   const keyText = (key: Data): string =>
     typeof key === 'object' && key !== null ? fail(`a ${typeName(key)} cannot be a key of the result`) : textOf(key);
 
   function convert(data: Data, depth: number): Value {
-    if (++nodes > limits.valueNodes) fail(`the result exceeds the limit of ${limits.valueNodes} values`);
-    if (depth > limits.valueDepth) fail(`the result is nested deeper than the limit of ${limits.valueDepth} levels`);
+    if (++nodes > limits.valueNodes) exceed(`the result exceeds the limit of ${limits.valueNodes} values`);
+    if (depth > limits.valueDepth) exceed(`the result is nested deeper than the limit of ${limits.valueDepth} levels`);
     if (data === null) return NULL;
     if (typeof data === 'boolean') return boolean(data);
     if (typeof data === 'bigint') return integer(data);

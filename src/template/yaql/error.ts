@@ -3,6 +3,13 @@ export class YaqlError extends Error {
   override readonly name = 'YaqlError';
 }
 
+/** It needs more than a limit allows. */
+export class YaqlLimitError extends YaqlError {}
+
+export function exceed(message: string): never {
+  throw new YaqlLimitError(message);
+}
+
 export function fail(message: string): never {
   throw new YaqlError(message);
 }

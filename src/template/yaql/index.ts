@@ -1,14 +1,14 @@
 import type { Limits } from '../limits.ts';
-import { PatternError } from '../pattern.ts';
+import { PatternError, PatternTimeout } from '../pattern.ts';
 import { map, type Value } from '../value.ts';
-import { startMeter } from './budget.ts';
+import { startMeter, stepsTaken } from './budget.ts';
 import { fromValue, toValue } from './convert.ts';
-import { fail, YaqlError } from './error.ts';
+import { exceed, fail, YaqlError, YaqlLimitError } from './error.ts';
 import { evaluate } from './evaluate.ts';
 import { parse } from './parser.ts';
 import { Scope } from './scope.ts';
 
-export { YaqlError };
+export { stepsTaken, YaqlError, YaqlLimitError };
 
 /** Throws `YaqlError` unless the expression is well formed. */
 export function checkYaql(expression: string): void {
@@ -17,6 +17,7 @@ export function checkYaql(expression: string): void {
 
 /** `data` is what the expression sees as `$.data`; its marks are not passed on. Throws `YaqlError`. */
 export function evaluateYaql(expression: string, data: Value, limits: Limits): Value {
+  startMeter(limits);
   const tree = parse(expression);
   try {
     // Reading the data is not the expression's work.
@@ -25,6 +26,7 @@ export function evaluateYaql(expression: string, data: Value, limits: Limits): V
     startMeter(limits);
     return toValue(evaluate(tree, scope), limits);
   } catch (error) {
+    if (error instanceof PatternTimeout) exceed(error.message);
     if (error instanceof PatternError) fail(error.message);
     // The call stack is the limit on recursion, and on chains of lazy streams.
     if (error instanceof RangeError && error.message.includes('call stack')) fail('the expression recurses too deeply');
