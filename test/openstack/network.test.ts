@@ -13,7 +13,7 @@ import { proxyFor } from '../../src/openstack/http/proxy.ts';
 import { seededRandom } from '../../src/runtime/random.ts';
 import type { HttpMethod } from '../../src/runtime/transport.ts';
 import { newSandbox } from '../sandbox/raw-client.ts';
-import { selfSigned } from './certificate.ts';
+import { selfSigned } from '../support/certificate.ts';
 
 const own = selfSigned();
 

@@ -1,7 +1,7 @@
 import { describe, expect } from 'vitest';
 import { createWorld, hot, sandboxTest, type World } from '../support/world.ts';
+import { ref } from './kit.ts';
 
-const ref = (name: string) => ({ get_resource: name });
 const octavia = (type: string, properties: object) => ({ type: `OS::Octavia::${type}`, properties });
 const member = (host: number, more = {}) =>
   octavia('PoolMember', { pool: ref('pool'), address: `10.0.0.${host}`, protocol_port: 80, ...more });

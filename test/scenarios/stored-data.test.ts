@@ -50,6 +50,15 @@ describe('a Swift container', () => {
   });
 });
 
+sandboxTest('X-Account-Meta is set on the account, and outlives the container', async () => {
+  await using world = await createWorld();
+  await world.up('s', box({ 'X-Account-Meta': { Cost_Centre: 7 } }));
+  await world.down('s');
+
+  const { headers } = await world.cloud.service('swift').request('HEAD', '');
+  expect(headers).toMatchObject({ 'x-account-meta-cost-centre': '7', 'x-account-container-count': '0' });
+});
+
 describe('Barbican', () => {
   const secret = { type: 'OS::Barbican::Secret', properties: { name: 'password', payload: 'ours' } };
 
@@ -86,6 +95,20 @@ describe('Barbican', () => {
     expect((await world.outputs('s')).held).toEqual([{ a: expect.any(String) }, { b: expect.any(String) }]);
     await world.down('s');
     expect(world.sandbox.inventory()).toEqual(before);
+  });
+
+  sandboxTest('is asked for a certificate in its own terms, and its refusal is reported', async () => {
+    await using world = await createWorld();
+    const meta = { request_type: 'stored-key', subject_dn: 'CN=a', ca_id: 'ca', profile: 'web', request_data: 'csr' };
+    const properties = { type: 'certificate', source_container_ref: { get_resource: 'pair' }, ...meta };
+    const pair = { type: 'OS::Barbican::GenericContainer' };
+    const stack = await world.tryUp('s', hot({ pair, order: { type: 'OS::Barbican::Order', properties } }));
+
+    expect(stack.stack_status_reason).toContain('is ERROR: No plug-in can generate what was ordered.');
+    expect(world.sandbox.callsTo('barbican.createOrder')).toMatchObject([
+      { body: { type: 'certificate', meta: { ...meta, container_ref: (await world.ids('s')).pair } } },
+    ]);
+    await world.down('s');
   });
 
   sandboxTest('generates a key pair that its pass phrase opens, and it goes with the order', async () => {

@@ -28,6 +28,7 @@ const USUAL_TTL = 3600;
 export const zone = restResource({
   type: 'OS::Designate::Zone',
   doc: "A DNS zone on the cloud's name servers.",
+  caveat: "SECONDARY zones were checked against Designate's source only.",
   properties: {
     name: prop.string({
       required: true,
@@ -59,7 +60,11 @@ export const zone = restResource({
       name: { observe: false },
       ttl: { reset: USUAL_TTL },
       description: { reset: null },
-      primaries: 'masters',
+      // Designate leaves the usual port out.
+      primaries: {
+        wire: 'masters',
+        send: (servers) => servers.map((server) => String(server).replace(/^([^:]+):53$/, '$1')),
+      },
       masters: false,
       attributes: { observe: false },
     },
