@@ -3,7 +3,7 @@ import { fromStackRecord, type Operation } from '../../src/engine/stack-state.ts
 import type { HttpRequest } from '../../src/runtime/transport.ts';
 import { volumes } from '../../src/sandbox/cinder/tables.ts';
 import type { CloudState, Row } from '../../src/sandbox/kit/index.ts';
-import { floatingIps, ports, securityGroupRules, subnets } from '../../src/sandbox/neutron/tables.ts';
+import { floatingIps, ports, subnets } from '../../src/sandbox/neutron/tables.ts';
 import { servers } from '../../src/sandbox/nova/tables.ts';
 import type { Sandbox } from '../../src/sandbox/sandbox.ts';
 import type { Changes, NewEvent } from '../../src/store/store.ts';
@@ -15,7 +15,6 @@ function dependentsOf(cloud: CloudState, id: string): string[] {
     ...ports(cloud).where('network_id', id),
     ...ports(cloud).where('claims', id),
     ...ports(cloud).where('security_groups', id),
-    ...securityGroupRules(cloud).where('security_group_id', id),
     ...floatingIps(cloud).where('port_id', id),
     ...floatingIps(cloud).where('router_id', id),
   ];
@@ -98,6 +97,8 @@ export class Auditor {
     const deleted = method === 'DELETE' && !/attachments|os-interface/.test(url) ? url.split('/').at(-1) : undefined;
     const harmed = rebuilt ?? deleted;
     if (harmed) this.#checkHarm(harmed);
+    // Neutron lets go of the port at once, even where the floating IP lingers.
+    if (deleted && url.includes('/floatingips/')) this.#recorded.delete(deleted);
     if (!deleted || !this.#recorded.has(deleted)) return;
     // The twin of a create that landed late is nobody's dependent until it is found.
     const users = this.#sandbox

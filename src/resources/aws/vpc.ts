@@ -68,6 +68,8 @@ export const vpcSubnet = neutronResource({
   links: (given, view) => ({ provides: [...subnetKeys(given.VpcId), ...interfaceKeys(view, undefined)] }),
   holds: (given) => exclusiveRange.keys(given.VpcId, given.CidrBlock),
   clashes: exclusiveRange.clashes,
+  release: (ctx, { VpcId }) => exclusiveRange.refuseIfOccupied(ctx, VpcId),
+  survivesRelease: () => false,
   usage: () => ({ 'neutron.subnet': 1, 'neutron.port': 1 }),
   api: {
     path: '/subnets',

@@ -1,10 +1,13 @@
+import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
 import type { Draft, Presence, Problem } from '../../engine/resource-type.ts';
 import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import { neutronApi } from '../../openstack/neutron.ts';
 import { overlaps, parseBlock } from '../../runtime/ip.ts';
 import { anySpelling, optionalId, respelled } from './fields.ts';
 import { keyFor, subnetKeys } from './keys.ts';
 import { portsInTheWay } from './net.ts';
 import { neutronResource } from './neutron-resource.ts';
+import { describePort } from './refusals.ts';
 import * as common from './schema.ts';
 
 const ipv6Modes = [must.oneOf('dhcpv6-stateful', 'dhcpv6-stateless', 'slaac')];
@@ -77,6 +80,21 @@ function validate(given: Draft<PropsOf<typeof properties>>, presence: Presence):
   ];
 }
 
+/** Asked before anything is deleted to make way: a port that stays would keep the subnet until the stack timed out. */
+async function refuseIfOccupied(ctx: ObjectContext, network_id: string): Promise<void> {
+  const staying = (await neutronApi(ctx.cloud).list('port', { network_id })).filter(
+    ({ id, device_id, device_owner, fixed_ips }) =>
+      fixed_ips.some(({ subnet_id }) => subnet_id === ctx.id) &&
+      !device_owner.startsWith('network:') &&
+      !(ctx.peer(id) ?? ctx.peer(device_id))?.outgoing,
+  );
+  if (staying.length === 0) return;
+  throw new ResourceFailure(
+    `it overlaps subnet ${ctx.id}, which must go first but still has ${staying.map(describePort).join(', ')}; ` +
+      'choose a range that does not overlap, or move the ports away in an earlier update',
+  );
+}
+
 /** The ranges of one network's subnets cannot overlap, so an outgoing subnet goes before its successor comes. */
 export const exclusiveRange = {
   keys: (network: string | undefined, cidr: string | undefined): string[] => keyFor('cidr', network, cidr),
@@ -85,6 +103,7 @@ export const exclusiveRange = {
     const [first, second] = [a, b].map((match) => parseBlock(match?.[2] ?? ''));
     return a?.[1] === b?.[1] && first !== undefined && second !== undefined && overlaps(first, second);
   },
+  refuseIfOccupied,
 };
 
 export const subnet = neutronResource({
@@ -107,6 +126,8 @@ export const subnet = neutronResource({
   links: ({ network }) => ({ provides: subnetKeys(network) }),
   holds: ({ network, cidr }) => exclusiveRange.keys(network, cidr),
   clashes: exclusiveRange.clashes,
+  release: (ctx, { network }) => refuseIfOccupied(ctx, network),
+  survivesRelease: () => false,
   assess: ({ before, changed }) => (before.segment ? common.fixedByNeutron(changed, 'segment') : {}),
   usage: () => ({ 'neutron.subnet': 1 }),
   api: {

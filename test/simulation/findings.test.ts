@@ -1,0 +1,59 @@
+import { expect } from 'vitest';
+import {
+  attachment,
+  floatingIp,
+  ownNetwork,
+  port,
+  ref,
+  resource,
+  routing,
+  sandboxScenario,
+  server,
+  volume,
+} from '../scenarios/kit.ts';
+import { hot } from '../support/world.ts';
+
+// What the simulation has found, each cut down to its cause.
+
+sandboxScenario('a suspended stack with an attached volume can be deleted', async (world) => {
+  await world.up('app', hot({ server: server(), volume: volume(), attachment: attachment() }), { timeoutMinutes: 1 });
+  await world.stacks.perform('app', 'suspend');
+  expect(await world.stacks.wait('app')).toMatchObject({ stack_status: 'SUSPEND_COMPLETE' });
+  await world.down('app');
+});
+
+sandboxScenario('a race inside Neutron does not fail an association', async (world) => {
+  const race = world.sandbox.faults.add({
+    kind: 'answer',
+    call: 'neutron.updateFloatingIp',
+    status: 409,
+    type: 'HTTPConflict',
+    times: 2,
+  });
+  const link = resource('OS::Neutron::FloatingIPAssociation', { floatingip_id: ref('ip'), port_id: ref('port') });
+  await world.up('app', hot({ port: port(), ip: floatingIp(), link }));
+  expect(race.fired).toBe(2);
+});
+
+sandboxScenario(
+  'a subnet that cannot make way for one that overlaps it says so before anything is deleted',
+  async (world) => {
+    const withRange = (cidr: string) =>
+      hot({
+        ...ownNetwork(cidr),
+        ...routing,
+        port: port({ network: ref('network'), fixed_ips: [{ subnet: ref('subnet') }] }),
+      });
+    await world.up('app', withRange('10.20.0.0/24'), { timeoutMinutes: 1 });
+    const ids = await world.ids('app');
+
+    const { stack_status_reason } = await world.tryUp('app', withRange('10.20.0.0/23'));
+    expect(stack_status_reason).toContain(
+      `overlaps subnet ${ids.subnet}, which must go first but still has port ${ids.port}`,
+    );
+    expect(world.sandbox.callsTo('neutron.delete*', 'neutron.remove*')).toEqual([]);
+
+    await world.up('app', withRange('10.20.0.0/24'));
+    expect(await world.ids('app')).toEqual(ids);
+  },
+);
