@@ -122,3 +122,12 @@ test('drift is found property by property, and repair mends it', async () => {
   expect(await world.drift('s')).toEqual([]);
   expect(await world.ids('s')).toMatchObject({ renamed: ids.renamed, untouched: ids.untouched });
 });
+
+test("a member's template that is only named in another way is no change", async () => {
+  await using world = await createWorld();
+  const member = hot({ net: network() });
+  const template = (type: string) =>
+    hot({ group: { type: 'OS::Heat::ResourceGroup', properties: { resource_def: { type } } } });
+  await world.up('s', template('file:///home/me/member.yaml'), { files: { 'file:///home/me/member.yaml': member } });
+  expect(actionsIn(await world.plan('s', template('member.yaml'), { files: { 'member.yaml': member } }))).toEqual({});
+});

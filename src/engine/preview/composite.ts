@@ -11,7 +11,7 @@ import { ResourceFailure } from '../context.ts';
 import type { Comparison } from '../decide.ts';
 import { adoptedChild, adoptedMemo, expand } from '../expand.ts';
 import type { Instance } from '../instance.ts';
-import type { PlannedChange } from '../plan.ts';
+import type { Difference, PlannedChange } from '../plan.ts';
 import { forHandlers } from '../properties.ts';
 import { identityOf } from '../run.ts';
 import { adoptionFor } from '../target.ts';
@@ -69,8 +69,17 @@ function isOutOfReach({ survey, resource }: Subject, { child: { template } }: Ex
 const costOfBinding = ({ template, work }: BoundStack, { child }: Expansion): number =>
   work() + ('document' in child.template ? 0 : measure(template.document).size);
 
+/** Heat's clients turn a template's name into a URL. Whether the file is another one, its members show. */
+function isRespelling({ before, after }: Difference): boolean {
+  const bare = (side: unknown): string =>
+    JSON.stringify(side ?? null).replace(/"[^"]*\/(?=[^"/]+\.(yaml|template)")/g, '"');
+  return JSON.stringify(before) !== JSON.stringify(after) && bare(before) === bare(after);
+}
+
 /** A nested stack that stays is updated if anything inside it is. */
-function summedUp(change: PlannedChange, members: readonly PlannedChange[]): PlannedChange {
+function summedUp(own: PlannedChange, members: readonly PlannedChange[]): PlannedChange {
+  const respelled = own.action === 'update' && own.differences.length > 0 && own.differences.every(isRespelling);
+  const change = respelled ? { ...own, action: 'keep' as const, differences: [] } : own;
   if (change.action !== 'keep' && change.action !== 'update') return change;
   const acting = [change, ...members].filter(({ action }) => action !== 'keep');
   if (acting.length === 0) return change;
