@@ -76,6 +76,7 @@ export class Blueprint {
     const environment = childEnvironment(parent.environment, resource, child.parameters ?? new Map(), file);
     const bound = bindStack({
       ...{ template, environment, identity, facade: child.facade },
+      user: resource.implementation.kind === 'template' ? resource : undefined,
       ...{ files: this.source, limits: this.#limits, missingParameters: 'error', hasType: this.#hasType },
     });
     return { value: { stack: bound.value, environment }, diagnostics: [...diagnostics, ...bound.diagnostics] };

@@ -3,7 +3,16 @@ import { bodyOf } from './body.ts';
 import type { ConstraintContext } from './constraints.ts';
 import { type Checked, orThrow } from './diagnostic.ts';
 import type { Environment } from './environment.ts';
-import type { BoundStack, Facade, Files, ResourceView, StackIdentity, Template } from './model.ts';
+import type {
+  BoundStack,
+  Facade,
+  Files,
+  ParameterDefinition,
+  ResourceDefinition,
+  ResourceView,
+  StackIdentity,
+  Template,
+} from './model.ts';
 import { checkParameter } from './parameter-values.ts';
 import { registryOf } from './registry.ts';
 import { Report } from './report.ts';
@@ -18,6 +27,8 @@ export interface BindInput extends ConstraintContext {
   readonly files: Files;
   readonly identity: StackIdentity;
   readonly facade?: Facade;
+  /** The resource whose type this template is, which has to give it its parameters. */
+  readonly user?: Pick<ResourceDefinition, 'type' | 'span' | 'typeSpan'>;
   /**
    * `unknown` is for validating: a parameter without a value is unknown, and a fault in an output is an error. With
    * `error`, such a fault is a warning, as it does not keep the stack from being created.
@@ -25,6 +36,22 @@ export interface BindInput extends ConstraintContext {
   readonly missingParameters: 'error' | 'unknown';
   /** Lets the registry pass over a mapping that leads to no type, as Heat does. */
   readonly hasType?: (name: string) => boolean;
+}
+
+function reportMissing({ name, span }: ParameterDefinition, { user }: BindInput, report: Report): void {
+  if (user)
+    report.error(
+      'missing-property',
+      `Property ${name} not assigned: ${user.type} requires it`,
+      user.span ?? user.typeSpan,
+    );
+  else
+    report.error(
+      'missing-parameter',
+      `The Parameter (${name}) was not provided.`,
+      span,
+      'give it a value or a default',
+    );
 }
 
 function bindParameters(input: BindInput, report: Report): Map<string, Value> {
@@ -45,10 +72,7 @@ function bindParameters(input: BindInput, report: Report): Map<string, Value> {
   for (const [name, parameter] of template.parameters) {
     const candidates = [environment.parameters.get(name), environment.parameterDefaults.get(name), parameter.default];
     const given = candidates.find((value) => value && value.kind !== 'null');
-    if (!given && input.missingParameters === 'error') {
-      const help = 'give it a value or a default';
-      report.error('missing-parameter', `The Parameter (${name}) was not provided.`, parameter.span, help);
-    }
+    if (!given && input.missingParameters === 'error') reportMissing(parameter, input, report);
     const value = given ? checkParameter(parameter, given, input, report) : UNKNOWN;
     values.set(name, parameter.hidden ? markSecret(value) : value);
   }

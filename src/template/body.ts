@@ -83,11 +83,15 @@ function readResource(
   if (!field('type') && written.kind === 'map') {
     report.error('missing-key', `Resource ${name} is missing "${spell(version, 'type')}"`, span);
   }
+  // Properties under a misspelled key, or indented too little, are not reported as missing too.
+  const strayKey =
+    version.format === 'hot' && [...body.entries.keys()].some((key) => !version.resourceKeys.includes(key));
+  const astray = strayKey && !field('properties');
   return {
     span,
     type: report.expect('string', field('type'), `the type of resource "${name}"`),
     description: report.expect('string', field('description'), `the description of resource "${name}"`)?.value,
-    properties: mapField('properties'),
+    properties: astray ? { kind: 'unknown' } : mapField('properties'),
     metadata: mapField('metadata'),
     updatePolicy: mapField('update_policy'),
     deletionPolicy: field('deletion_policy'),

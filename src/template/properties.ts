@@ -5,6 +5,7 @@ import { fromPlain } from './plain.ts';
 import { pythonText, shown, toInteger, toNumber } from './python.ts';
 import { keySpan, Report, suggestOrList } from './report.ts';
 import type { PropertySchema, PropertySchemas, Translation } from './schema.ts';
+import { closestMatch } from './suggest.ts';
 import { translate } from './translate.ts';
 import {
   boolean,
@@ -77,14 +78,15 @@ class PropertyChecker {
   /** `prefix` is the path of the map with a final dot; `span` is where a missing member is reported. */
   fields(schemas: PropertySchemas, given: MapValue, prefix: string, span: Span | undefined): MapValue {
     const entries = new Map<string, Value>();
+    const misspelled = new Set<string | undefined>();
     for (const [key, value] of given.entries) {
       const schema = Object.hasOwn(schemas, key) ? schemas[key] : undefined;
       const at = keySpan(given, key) ?? span;
-      if (!schema) this.#unknown(schemas, prefix, key, at);
+      if (!schema) misspelled.add(this.#unknown(schemas, prefix, key, at));
       else if (value.kind !== 'null') this.#admit(schema, prefix + key, at);
     }
     for (const [key, schema] of Object.entries(schemas)) {
-      const value = this.#given(schema, given.entries.get(key));
+      const value = this.#given(schema, given.entries.get(key) ?? (misspelled.has(key) ? UNKNOWN : undefined));
       if (value) {
         const marked = given.secret ? markSecret(value) : value;
         entries.set(key, this.#value(schema, marked, prefix + key, given.keySpans?.get(key) ?? span));
@@ -106,11 +108,13 @@ class PropertyChecker {
     return written && (schema.required || this.#options.nullAsEmpty) ? EMPTY[schema.type] : undefined;
   }
 
-  #unknown(schemas: PropertySchemas, prefix: string, key: string, span: Span | undefined): void {
-    if (this.#report.full) return;
+  /** Returns the property that was probably meant, which is then not missed as well. */
+  #unknown(schemas: PropertySchemas, prefix: string, key: string, span: Span | undefined): string | undefined {
+    if (this.#report.full) return undefined;
     const offered = Object.keys(schemas).filter((name) => schemas[name]?.support !== 'HIDDEN');
     const message = `Unknown Property ${prefix}${key} for ${this.#options.typeName}`;
     this.#report.error('unknown-property', message, span, suggestOrList(key, offered));
+    return closestMatch(key, offered);
   }
 
   #admit({ refused, support }: PropertySchema, path: string, span: Span | undefined): void {

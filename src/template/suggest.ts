@@ -37,8 +37,26 @@ export function closestMatch(word: string, candidates: Iterable<string>): string
   return best;
 }
 
+const SHORTEST_STEM = 3;
+
+/** The only candidate that is a longer or shorter form of the word, or else has its name in another namespace. */
+function relatedName(word: string, candidates: readonly string[]): string | undefined {
+  const ownPart = (name: string): string => name.slice(name.lastIndexOf(':') + 1).toLowerCase();
+  const extend = (stem: string, name: string): boolean =>
+    ownPart(stem).length >= SHORTEST_STEM && name.toLowerCase().startsWith(stem.toLowerCase());
+  const rules = [
+    (name: string): boolean => extend(name, word),
+    (name: string): boolean => extend(word, name),
+    (name: string): boolean => ownPart(name) === ownPart(word),
+  ];
+  const others = candidates.filter((name) => name !== word);
+  return rules.map((rule) => others.filter(rule)).find(({ length }) => length === 1)?.[0];
+}
+
 /** The `help` of a diagnostic about a name that is not among the candidates. */
 export function didYouMean(word: string, candidates: Iterable<string>): string | undefined {
-  const nearest = closestMatch(word, candidates);
+  const near: string[] = [];
+  for (const candidate of candidates) if (near.push(candidate) >= MOST_CANDIDATES) break;
+  const nearest = closestMatch(word, near) ?? relatedName(word, near);
   return nearest === undefined ? undefined : `did you mean "${nearest}"?`;
 }

@@ -4,6 +4,8 @@ import { closestMatch } from './suggest.ts';
 import type { MapValue, Value } from './value.ts';
 import { needsVersion, spell, type TemplateVersion, versionOf } from './versions.ts';
 
+const MOST_SLIPS = 20;
+
 function warnOfFalseCall(name: string, call: MapValue, version: TemplateVersion, report: Report): void {
   const help = needsVersion(version, 'functions', name);
   if (help) {
@@ -44,6 +46,9 @@ export function warnOfTraps(template: Template, report: Report): void {
     visit(template.document.entries.get(spell(version, section)), false);
 
   if (computedName) return;
+  // A misspelled name is reported where it stands.
+  const slips = [...used].filter((name) => !template.parameters.has(name)).slice(0, MOST_SLIPS);
+  for (const name of slips) used.add(closestMatch(name, template.parameters.keys()) ?? name);
   for (const { name, span, hidden, default: value } of template.parameters.values()) {
     if (used.has(name)) continue;
     const message = `parameter "${name}" is never used`;

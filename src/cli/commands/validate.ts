@@ -1,6 +1,6 @@
 import type { PlannedChange } from '../../engine/plan.ts';
 import { loadPlugins } from '../../stacks/plugins.ts';
-import { validate } from '../../stacks/validate.ts';
+import { inSourceOrder, validate } from '../../stacks/validate.ts';
 import { type Checked, type Diagnostic, isError } from '../../template/diagnostic.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT } from '../exit.ts';
@@ -23,7 +23,10 @@ export async function checkTemplate(
   const place = ({ span }: Diagnostic): string => `${span?.file}:${span?.line}`;
   const told = new Set(unread.filter(isError).map(place));
   const isEcho = (found: Diagnostic): boolean => found.code === 'missing-file' && told.has(place(found));
-  return { value: changes, diagnostics: [...unread, ...diagnostics.filter((found) => !isEcho(found))] };
+  return {
+    value: changes,
+    diagnostics: inSourceOrder([...unread, ...diagnostics.filter((found) => !isEcho(found))], source),
+  };
 }
 
 function verdict(file: string, valid: boolean, diagnostics: readonly Diagnostic[], resources: number): string {

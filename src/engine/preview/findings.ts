@@ -1,10 +1,15 @@
 import { type Checked, type Diagnostic, isError } from '../../template/diagnostic.ts';
 
 const MOST = 500;
-/** The members of a group all fail at the same place, each with its own index in the message. */
 const MOST_IN_ONE_PLACE = 12;
 
 export const placeOf = ({ code, span }: Diagnostic): string => `${code} ${span?.file}:${span?.line}:${span?.column}`;
+
+/** The members of a group all fail at the same place, each with its own name or index in the message. */
+function gistOf({ severity, code, message, span }: Diagnostic): string {
+  const text = message.replace(/^resources\.[^:]*: /, '');
+  return severity + (span && code !== 'missing-property' ? text.replace(/\d+/g, '') : text);
+}
 
 /** The diagnostics of a whole tree of stacks, each once however often its template is used. */
 export class Findings {
@@ -24,7 +29,7 @@ export class Findings {
       if (isOfLimit && this.overLimit) continue;
       this.overLimit ||= isOfLimit;
       const told = this.#messages.get(placeOf(diagnostic)) ?? new Set<string>();
-      const gist = diagnostic.severity + diagnostic.message.replace(/^resources\.[^:]*: /, '');
+      const gist = gistOf(diagnostic);
       const crowded = diagnostic.span && told.size >= MOST_IN_ONE_PLACE;
       if (told.has(gist) || crowded || this.#counts[diagnostic.severity]++ >= MOST) continue;
       this.#messages.set(placeOf(diagnostic), told.add(gist));

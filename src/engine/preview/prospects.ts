@@ -27,6 +27,15 @@ export interface Prospect {
   readonly child?: ChildView;
 }
 
+class MemberFault extends ResourceFailure {
+  readonly help: string | undefined;
+
+  constructor(message: string, help: string | undefined) {
+    super(message);
+    this.help = help;
+  }
+}
+
 class NotKnownYet extends Error {}
 
 function refuse(): never {
@@ -101,19 +110,20 @@ export class Prospects implements Resources {
 
   attribute(name: string, path: readonly Value[], span?: Span): Value | Promise<Value> {
     const prospect = this.byName.get(name);
-    if (!prospect) return UNKNOWN;
-    const { type, properties, untouched, child } = prospect;
+    const type = prospect?.type ?? this.#typeOf(name);
+    if (!type) return UNKNOWN;
     const declared = Object.keys(type.attributes);
     if (!path[0]) return allAttributes(declared, (one) => this.attribute(name, one, span));
     const key = String(toPlain(path[0]));
-    const fault = (message: string, severity: Diagnostic['severity']): Value => {
+    const fault = (message: string, severity: Diagnostic['severity'], help = didYouMean(key, declared)): Value => {
       // Without a span it is a group that asks, and the `get_attr` that asked the group is to blame.
-      if (!span) throw new ResourceFailure(message);
-      const help = didYouMean(key, declared);
+      if (!span) throw new MemberFault(message, help);
       this.#survey.findings.add([{ severity, code: 'unknown-attribute', message, span, help }]);
       return UNKNOWN;
     };
     if (lacksAttribute(type, key)) return fault(noSuchAttribute(name, key), 'error');
+    if (!prospect) return UNKNOWN;
+    const { properties, untouched, child } = prospect;
     if (type.acceptsAnything) return NULL;
     if (
       !untouched &&
@@ -130,8 +140,15 @@ export class Prospects implements Resources {
     return type.attribute(child, path, forHandlers(type.properties, properties)).catch((error: unknown) => {
       if (!(error instanceof ResourceFailure)) throw error;
       const message = span ? `${noSuchAttribute(name, key).slice(0, -1)}: ${error.message}` : error.message;
-      return fault(message, this.inOutputs ? this.#survey.severityInOutputs : 'error');
+      const help = error instanceof MemberFault ? error.help : undefined;
+      return fault(message, this.inOutputs ? this.#survey.severityInOutputs : 'error', help);
     });
+  }
+
+  /** For a resource that has not been looked at yet, because it is on a cycle. */
+  #typeOf(name: string): ResourceType | undefined {
+    const resource = this.#stack.resources.get(name);
+    return resource && this.#survey.options.blueprint.typeOf(resource).value;
   }
 
   #read(instance: Instance, path: readonly Value[]): Value | Promise<Value> {

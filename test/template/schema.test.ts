@@ -1,0 +1,25 @@
+import { readFileSync } from 'node:fs';
+import { Compile } from 'typebox/schema';
+import { expect, test } from 'vitest';
+import { loadTypes } from '../../src/stacks/catalogue.ts';
+import { templateJsonSchema } from '../../src/stacks/json-schema.ts';
+import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
+import { toPlain } from '../../src/template/plain.ts';
+import { parseYaml } from '../../src/template/yaml.ts';
+
+const read = (path: string): string => readFileSync(new URL(path, import.meta.url), 'utf8');
+const published = read('../../schema/template.schema.json');
+
+test('the published schema is current', () => {
+  const isCurrent = published.trim() === JSON.stringify(templateJsonSchema(loadTypes().all()));
+  expect(isCurrent, 'run `npm run schema`').toBe(true);
+});
+
+test('it accepts templates that work, and marks a wrong property', () => {
+  const schema = Compile(JSON.parse(published));
+  const fits = (text: string): boolean => schema.Check(toPlain(parseYaml({ name: 't', text }, DEFAULT_LIMITS).value));
+  const example = read('../../examples/server-with-volume.yaml');
+  expect(fits(read('../composition/composition.yaml'))).toBe(true);
+  expect(fits(example)).toBe(true);
+  expect(fits(example.replace('volume_id:', 'volume:'))).toBe(false);
+});
