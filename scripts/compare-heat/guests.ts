@@ -73,10 +73,10 @@ export const GUESTS: Record<string, Scenario> = {
     }
     const url = JSON.parse(given.CFN_SIGNAL.signal).alarm_url;
     await call(s, 'bad signature', 'PUT', url.replace('Signature=', 'Signature=0'), {});
-    await call(s, 'malformed signal', 'PUT', url, { status: 'FINE' });
     await call(s, 'signed signal', 'PUT', url, { data: 'x' });
     await s.observe('signalled');
     s.note('metadata', await metadataOf(s, 'TOKEN_SIGNAL'));
+    await call(s, 'malformed signal', 'PUT', url, { status: 'FINE' });
   },
 
   async deployments(s) {

@@ -38,7 +38,7 @@ async function deliver(run: Run, instance: Instance, { id, payload }: { id: stri
   try {
     const text = await step.type.signal?.(step.ctx, step.properties(), { id, payload });
     if (text !== undefined)
-      logEvent(run, instance, describe(run, text, instance), { action: 'SIGNAL', status: 'COMPLETE' });
+      logEvent(run, instance, describe(run, text, instance), { action: 'SIGNAL', status: instance.status });
   } catch (error) {
     if (error instanceof StoreError) throw error;
     logEvent(run, instance, describe(run, error, instance), { action: 'SIGNAL', status: 'FAILED' });
