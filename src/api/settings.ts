@@ -86,7 +86,7 @@ export const SETTINGS = {
   ),
   outbound_timeout_seconds: withDefault(positive("How long a request to a tenant's URL may take."), 10),
 
-  max_request_bytes: withDefault(positive('Size of a request with its template and files.'), 8 * MEBIBYTE),
+  max_request_bytes: withDefault(positive('Size of a request with its template and files.'), 2 * MEBIBYTE),
   max_template_values: withDefault(positive('Values in one request, document or expression.'), 250_000),
   max_stacks_per_project: withDefault(count('Root stacks; 0 is no limit.'), 10_000),
   max_software_configs_per_project: withDefault(count('Software configs; 0 is no limit.'), 20_000),

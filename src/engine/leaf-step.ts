@@ -1,11 +1,12 @@
 import { isJsonObject, type JsonObject } from '../runtime/json.ts';
 import { fromPlain } from '../template/plain.ts';
-import { map, sameValue } from '../template/value.ts';
+import { map } from '../template/value.ts';
 import { act, closeGate, passGate, pauseAt } from './act.ts';
 import { ResourceFailure } from './context.ts';
 import type { Comparison, Target } from './decide.ts';
 import type { Properties } from './instance.ts';
 import { createObject, settle, updateObject } from './lifecycle.ts';
+import { applyMetadata } from './metadata.ts';
 import { forHandlers } from './properties.ts';
 import type { LeafType } from './resource-type.ts';
 import { setStatus } from './status.ts';
@@ -99,20 +100,11 @@ export async function updateLeaf(step: Step, { after, changed, action }: Compari
 
   await act(step, 'UPDATE', async () => {
     await takeBack(step);
-    const { metadata } = instance;
     if (changed.size > 0 || instance.attempts.length > 0) {
       await takeOver(step, after);
       await updateObject(step, after, changed);
     } else step.change({ applied: after });
-    if (sameValue(metadata, target.metadata)) return;
-    instance.metadata = target.metadata;
-    try {
-      await type.metadataChanged?.(step.ctx, step.properties());
-    } catch (error) {
-      instance.metadata = metadata;
-      throw error;
-    }
-    step.change({ metadata: target.metadata });
+    await applyMetadata(step, target.metadata);
   });
   await pauseAt(step, 'post-update', 'UPDATE');
 }

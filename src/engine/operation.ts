@@ -3,6 +3,7 @@ import { classify } from './act.ts';
 import { adjust, converge } from './converge.ts';
 import { cleanUp, destroyAll } from './destroy.ts';
 import { findDrift, recordDrift } from './drift.ts';
+import { refreshMetadata } from './metadata.ts';
 import { lastingOutputs } from './outputs.ts';
 import type { Run } from './run.ts';
 import { copiesOf, deleteSnapshots, SNAPSHOT, snapshotOf, takeSnapshot } from './snapshots.ts';
@@ -86,6 +87,7 @@ async function adjustStale(run: Run): Promise<void> {
       if (!tree.isOutgoing(instance)) await adjust(run, instance);
       tree.change(instance, { status: 'IN_PROGRESS' });
       await cleanUp(run, child);
+      await refreshMetadata(run, tree.stackOf(instance));
       tree.change(instance, { status: 'COMPLETE' });
     } catch (error) {
       run.scope.throwIfStopped();

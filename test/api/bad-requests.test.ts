@@ -8,7 +8,7 @@ import { type Answer, type Deployment, deploy, hot, testResource } from './serve
 let server: Deployment;
 let path: string;
 beforeAll(async () => {
-  server = await deploy({ max_request_bytes: '400000', max_template_values: '20000' });
+  server = await deploy({ max_request_bytes: '400000', max_template_values: '20000', max_resources_per_stack: '1000' });
   path = await server.demo.create('target', hot({ resources: { r: testResource() } }));
 });
 afterAll(() => server.close());
@@ -42,7 +42,7 @@ const output = (value: unknown) => hot({ outputs: { o: { value } } });
 const many = Array.from({ length: 100 }, (_, n) => `${n}`);
 const group = (resource_def: object) => ({
   type: 'OS::Heat::ResourceGroup',
-  properties: { count: 10_000, resource_def },
+  properties: { count: 500, resource_def },
 });
 
 test.each([
@@ -58,6 +58,11 @@ test.each([
   const files = { 'self.yaml': hot({ resources: { r: { type: 'self.yaml' } } }) };
   expectRefusal(await server.demo.send('POST', 'stacks', { stack_name: 'bomb', template, files }));
   expect((await server.demo.send('GET', 'stacks/bomb')).status).toBe(404);
+});
+
+test('an environment file that is named again and again counts each time', async () => {
+  const environments = { environment_files: Array(5000).fill('e'), files: { e: `# ${'x'.repeat(1000)}` } };
+  expectRefusal(await server.demo.send('POST', 'validate', { template: hot(), ...environments }), 'exceed maximum');
 });
 
 test('no value of any member of a query or a body is a fault of the server', async () => {

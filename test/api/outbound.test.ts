@@ -94,9 +94,11 @@ describe('through the API', () => {
 
     const [forbidden, ownFile] = [`http://other.test:${web.port}/inner.yaml`, import.meta.url];
     const config = { type: 'OS::Heat::SoftwareConfig', properties: { config: { get_file: ownFile } } };
+    const nested = { type: 'AWS::CloudFormation::Stack', properties: { TemplateURL: forbidden.slice(0, -5) } };
     for (const [body, complaint] of [
       [{ template_url: forbidden }, 'not a public address'],
       [{ template: hot({ resources: { r: { type: forbidden } } }) }, 'not a public address'],
+      [{ template: hot({ resources: { nested } }) }, 'not a public address'],
       [{ template_url: ownFile }, 'Invalid URL scheme'],
       [{ template: hot({ resources: { r: { type: `${ownFile}.yaml` } } }) }, 'no such file was given'],
       [{ template: hot({ resources: { config } }) }, ownFile],

@@ -170,6 +170,24 @@ describe('resources and events', () => {
     expect(await idOf()).not.toBe(before);
   });
 
+  test("metadata that lists a group's members follows its scaling", async () => {
+    const adjustment = { adjustment_type: 'change_in_capacity', scaling_adjustment: 1 };
+    const resources = {
+      g: { type: 'OS::Heat::AutoScalingGroup', properties: { min_size: 1, max_size: 3, resource: testResource() } },
+      up: {
+        type: 'OS::Heat::ScalingPolicy',
+        properties: { ...adjustment, auto_scaling_group_id: { get_resource: 'g' } },
+      },
+      front: { ...testResource(), metadata: { all: { get_attr: ['g', 'outputs_list', 'output'] } } },
+    };
+    const path = await demo.create('scaled', hot({ resources }));
+    await demo.ask('POST', `${path}/resources/up/signal`);
+    await eventually(async () => (await demo.get(`${path}/resources/front/metadata`)).metadata.all.length === 2);
+    await demo.change('POST', path, { suspend: null }, '/actions');
+    expect(await errorOf('POST', `${path}/resources/up/signal`)).toContain('Signal resource during SUSPEND');
+    expect((await demo.send('GET', `${path}/events`)).text).toContain('Cannot signal resource during SUSPEND');
+  });
+
   test('a resource that is marked unhealthy is replaced by the next update', async () => {
     const path = await demo.create('sick', valued());
     await demo.ask('PATCH', `${path}/resources/r`, { mark_unhealthy: true, resource_status_reason: 'ill' });

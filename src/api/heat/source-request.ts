@@ -5,7 +5,7 @@ import { jsonText } from '../../stacks/json-text.ts';
 import { isError } from '../../template/diagnostic.ts';
 import type { SourceFile, StackSource } from '../../template/model.ts';
 import type { Value } from '../../template/value.ts';
-import { badRequest } from '../http/api-error.ts';
+import { badRequest, limitExceeded } from '../http/api-error.ts';
 import { type Field, field, mapping, text, texts, type ValuesOf } from '../http/fields.ts';
 import type { Call } from '../http/route.ts';
 import { OutboundError } from '../outbound/outbound.ts';
@@ -53,9 +53,8 @@ export async function readSource(
   kept: ReadonlyMap<string, string> = new Map(),
 ): Promise<PartialSource> {
   const { cloud } = call.principal.caller;
-  const stored = body.files_container
-    ? await containerFiles(cloud, body.files_container, call.services.settings.max_request_bytes)
-    : [];
+  const maxBytes = call.services.settings.max_request_bytes;
+  const stored = body.files_container ? await containerFiles(cloud, body.files_container, maxBytes) : [];
   const sent = Array.from(body.files?.entries ?? [], ([name, value]) => [name, textOf(value)] as const);
   const files = new Map([...kept, ...stored, ...sent]);
 
@@ -64,6 +63,9 @@ export async function readSource(
     if (text === undefined) throw badRequest(`The environment file "${name}" is not among the files.`);
     return { name, text };
   });
+  // One file may be named many times.
+  if (environments.reduce((sum, { text }) => sum + text.length, 0) > maxBytes)
+    throw limitExceeded(`The environment files exceed maximum allowed size (${maxBytes} bytes).`);
   if (environments.length === 0 && body.environment) environments.push({ name: 'environment', text: body.environment });
 
   const text = body.template ?? (body.template_url ? await fetchTemplate(call, body.template_url) : undefined);
@@ -74,7 +76,8 @@ export async function readSource(
 const MOST_FETCHES = 50;
 
 /** A cheap test that spares most requests a second parse. */
-const mayNameRemoteTemplate = (text: string): boolean => /https?:/i.test(text) && /\.(yaml|template)\b/.test(text);
+const mayNameRemoteTemplate = (text: string): boolean =>
+  /https?:/i.test(text) && /\.(yaml|template)\b|TemplateURL/.test(text);
 
 /** Insists on a template, and fetches the nested ones that are named by web address and were not sent along. */
 export async function completeSource({ services }: Call, partial: PartialSource): Promise<StackSource> {
@@ -93,8 +96,9 @@ export async function completeSource({ services }: Call, partial: PartialSource)
     });
   };
   const { value, diagnostics } = await gatherSource({ template, environments, files, read, limits: services.limits });
-  const fault = diagnostics.find(isError);
-  if (fault || !value) throw templateFault(fault ? [fault] : diagnostics);
+  // What the command line could fetch later, a server never will.
+  const fault = diagnostics.find((each) => isError(each) || each.code === 'missing-file');
+  if (fault || !value) throw templateFault(fault ? [{ ...fault, severity: 'error' }] : diagnostics);
   const links = new Map([...(partial.links ?? []), ...(value.links ?? [])]);
   return { ...partial, template, files: value.files, links };
 }

@@ -16,6 +16,11 @@ import type { Call, Route } from './route.ts';
 import { ERROR } from './shapes.ts';
 
 const SMALL_BODY_BYTES = 1024 * 1024;
+const LARGE_BODY_BYTES = 256 * 1024;
+
+/** Parsing cannot be interrupted, so bodies that take long, or do not say how long they are, go one at a time. */
+const isLarge = ({ headers }: FastifyRequest): boolean =>
+  'transfer-encoding' in headers || Number(headers['content-length']) > LARGE_BODY_BYTES;
 
 /** Heat's clients read any other content type, even with a charset, as "no body". */
 export function sendJson(reply: FastifyReply, status: number, body: unknown): FastifyReply {
@@ -87,6 +92,7 @@ export function mountRoutes(
   base = '/v1/:project',
 ): void {
   const gate = new ProjectGate(services.settings.max_concurrent_requests);
+  const narrowGate = new ProjectGate(1, { rests: true });
   for (const route of routes) {
     app.route({
       method: route.method,
@@ -98,6 +104,7 @@ export function mountRoutes(
         const work = (): Promise<unknown> => answer(route, { services, principal, stacks, links, request }, reply);
         // Checking a remote stack asks this very server to validate, which must not wait behind the request that asks.
         const lane = `${principal.projectId} ${route.rule === 'stacks:validate_template'}`;
+        if (route.body && isLarge(request)) return narrowGate.pass(lane, work);
         return route.heavy ? gate.pass(lane, work) : work();
       },
     });
