@@ -1,7 +1,7 @@
 import { act, pauseAt } from './act.ts';
 import { ResourceFailure } from './context.ts';
 import { type Graph, reversed, walk, withOptionalEdges } from './graph.ts';
-import { type Instance, mayExist } from './instance.ts';
+import { type Instance, isKept, mayExist } from './instance.ts';
 import { deleteObject } from './lifecycle.ts';
 import type { Run } from './run.ts';
 import { completeStack, failStack, logEvent, setStatus, startStack } from './status.ts';
@@ -65,10 +65,6 @@ async function deleteLeaf(step: Step): Promise<void> {
   }
   await deleteWithParts(step);
 }
-
-/** Whether the object stays in the cloud when the stack lets go of it. A create that never ended leaves nothing worth keeping. */
-export const isKept = ({ ownership, deletionPolicy, phase }: Instance): boolean =>
-  ownership === 'external' || (deletionPolicy === 'Retain' && phase === 'ready');
 
 /** Takes an instance out of its stack, deleting its object unless that is to be kept. */
 export async function destroy(run: Run, instance: Instance, forget = false): Promise<void> {

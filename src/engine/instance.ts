@@ -87,6 +87,10 @@ export interface Instance {
 export const mayExist = (instance: Instance): boolean =>
   !instance.gone && (instance.physicalId !== undefined || instance.sentAt !== undefined);
 
+/** Whether the object stays in the cloud when the stack lets go of it. A create that never ended leaves nothing worth keeping. */
+export const isKept = ({ ownership, deletionPolicy, phase }: Instance): boolean =>
+  ownership === 'external' || (deletionPolicy === 'Retain' && phase === 'ready');
+
 function encodeProperties({ given, resolved }: Properties): Json {
   return given === resolved ? [encodeValue(given)] : [encodeValue(given), encodeValue(resolved)];
 }

@@ -219,7 +219,7 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   suspend?(ctx: ObjectContext, properties: P): Promise<void>;
   resume?(ctx: ObjectContext, properties: P): Promise<void>;
   /** Copies the object's data and returns what names the copy. `tag` marks the copy, and is the same on a second try. */
-  snapshot?(ctx: ObjectContext, properties: P, tag: string): Promise<JsonObject>;
+  snapshot?(ctx: ObjectContext, properties: P, tag: string): Promise<JsonObject | undefined>;
   deleteSnapshot?(cloud: Cloud, snapshot: JsonObject): Promise<void>;
   /** The properties of a replacement that starts from the copy; `undefined` removes one. */
   fromSnapshot?(snapshot: JsonObject, properties: P): JsonObject;

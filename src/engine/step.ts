@@ -4,7 +4,7 @@ import { isOutage } from '../openstack/errors.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
 import { bequestOf } from './bequest.ts';
 import type { Memo, ObjectContext, Parts, Peer } from './context.ts';
-import type { Instance, Properties } from './instance.ts';
+import { type Instance, isKept, type Properties } from './instance.ts';
 import { forHandlers, own } from './properties.ts';
 import { redact } from './redact.ts';
 import type { LeafType } from './resource-type.ts';
@@ -124,6 +124,10 @@ export class Step {
     return { get, set, once };
   }
 
+  #staysInCloud(instance: Instance | undefined): boolean {
+    return instance !== undefined && (isKept(instance) || this.#staysInCloud(this.run.tree.above(instance)));
+  }
+
   #peer(instance: Instance): Peer {
     const { tree, world } = this.run;
     const { name, implementation: type, stackId, physicalId: id, action, status, finishedAt } = instance;
@@ -131,7 +135,7 @@ export class Step {
     const emptying = operation?.verb === 'delete' || (operation?.verb === 'rollback' && !operation.definitionId);
     return {
       ...{ name, type, stackId, id, action, status, finishedAt },
-      outgoing: emptying || tree.isOutgoing(instance),
+      outgoing: (emptying || tree.isOutgoing(instance)) && !this.#staysInCloud(instance),
       properties: forHandlers(world.types.of(instance).properties, instance.applied.resolved),
       memo: this.#memoOf(instance),
       members: () =>

@@ -91,34 +91,26 @@ export const without = <T extends object>(resources: T, ...names: string[]) =>
   Object.fromEntries(Object.entries(resources).filter(([name]) => !names.includes(name)));
 
 /** Probes, in the world's time, until the answer is truthy. */
-export async function eventually<T>(
-  world: World,
-  what: () => string,
-  probe: () => Promise<T>,
-): Promise<NonNullable<T>> {
+export async function eventually<T>(world: World, what: string, probe: () => Promise<T>): Promise<NonNullable<T>> {
   const start = world.clock.now();
   for (let waited = 0; waited < 10 * 60_000; waited = world.clock.now() - start) {
     const answer = await probe();
     if (answer) return answer;
     await world.clock.sleep(Math.max(ON_REAL_CLOUD ? 500 : 50, waited / 10));
   }
-  throw new Error(`gave up waiting for ${what()}`);
+  throw new Error(`gave up waiting for ${what}`);
 }
 
 /** Until `why` says this of the resource, after at least so many attempts. Returns what it says. */
 export function untilWaiting(world: World, stack: string, name: string, reason: RegExp, attempts = 2): Promise<string> {
   let seen = 'nothing';
-  return eventually(
-    world,
-    () => `${name} to wait for ${reason}; it said ${seen}`,
-    async () => {
-      const why = await world.stacks.why(stack, { startedOnly: true });
-      expect(why.stack.stack_status, `${why.stack.stack_status_reason}; ${name} said ${seen}`).toMatch(/IN_PROGRESS/);
-      const waiting = why.resources.find(({ path }) => path.join('.') === name)?.waiting;
-      if (waiting) seen = `${waiting.what}: ${waiting.detail}`;
-      return waiting && waiting.attempts >= attempts && reason.test(seen) ? seen : undefined;
-    },
-  );
+  return eventually(world, `${name} to say ${reason}`, async () => {
+    const why = await world.stacks.why(stack, { startedOnly: true });
+    expect(why.stack.stack_status, `${why.stack.stack_status_reason}; ${name} said ${seen}`).toMatch(/IN_PROGRESS/);
+    const waiting = why.resources.find(({ path }) => path.join('.') === name)?.waiting;
+    if (waiting) seen = `${waiting.what}: ${waiting.detail}`;
+    return waiting && waiting.attempts >= attempts && reason.test(seen) ? seen : undefined;
+  });
 }
 
 /** Starts deleting a stack, and returns its id, by which it can still be found afterwards. */

@@ -8,7 +8,7 @@ import { serverLifecycle } from '../nova/server.ts';
 import { firstAddress } from '../nova/server-attributes.ts';
 import { createServer, finishServer } from '../nova/server-create.ts';
 import { deleteServer } from '../nova/server-delete.ts';
-import { disksLost, diskUsage } from '../nova/server-disks.ts';
+import { disksLost } from '../nova/server-disks.ts';
 import { releaseFromServer, restoreToServer, serverHolds } from '../nova/server-handover.ts';
 import { observeNetworks } from '../nova/server-interfaces.ts';
 import { recoverServers } from '../nova/server-labels.ts';
@@ -210,7 +210,7 @@ export const awsInstance = defineResource<typeof properties, Server>({
       ...problemIf(tooLong, ['UserData'], tooLong ?? ''),
     ];
   },
-  usage: async (cloud, given) => ({ ...(await serverUsage(cloud, given.InstanceType)), ...diskUsage(asServer(given)) }),
+  usage: (cloud, given) => serverUsage(cloud, asServer(given)),
 
   recover: (ctx, given) => recoverServers(ctx, asServer(given)),
   create: (ctx, given) => createServer(ctx, asServer(given)),

@@ -1,8 +1,8 @@
 import { type Context, type Pending, pending, ResourceFailure } from '../../engine/context.ts';
 import { cinderApi, type Volume, volumePolls } from '../../openstack/cinder.ts';
 import { hasStatus, isConflict, isNotFound } from '../../openstack/errors.ts';
-import { novaApi } from '../../openstack/nova.ts';
-import { isAttachedTo, isPassing } from './volume-states.ts';
+import { novaApi, type Server } from '../../openstack/nova.ts';
+import { isAttachedTo, isBroken, isPassing } from './volume-states.ts';
 
 /** One volume on one server. */
 export interface Pairing {
@@ -75,17 +75,24 @@ export async function attachVolume(ctx: Context, pairing: Pairing): Promise<void
 }
 
 /** Ends when both Cinder and Nova have let go of this server. A server or volume that is gone is detached. */
-export async function detachVolume(ctx: Context, pairing: Pairing): Promise<void> {
+export async function detachVolume(ctx: Context, pairing: Pairing, { serverGoes = false } = {}): Promise<void> {
   const { serverId, volumeId } = pairing;
   let due = true;
   await ctx.until(`volume ${volumeId} to detach from server ${serverId}`, async () => {
     const refusal = due ? await requestDetach(ctx, pairing) : undefined;
     if (refusal && isConflict(refusal)) {
-      await wakeIfOutgoing(ctx, serverId);
+      await unblockIfOutgoing(ctx, serverId);
       return pending(refusal.message);
     }
     const volume = await ctx.cloud.poll(volumePolls, volumeId);
     if (!volume || volume.status === 'deleting') return true;
+    if (isBroken(volume) && isAttachedTo(volume, serverId)) {
+      // Nova will not detach such a volume, but lets go of it when the server is deleted.
+      if (serverGoes) return true;
+      throw new ResourceFailure(
+        `volume ${volumeId} is ${volume.status}, and cannot be detached until an administrator resets its state`,
+      );
+    }
     // A detach that fails on the host puts the volume back in use, and nobody is told.
     due = volume.status === 'in-use' && isAttachedTo(volume, serverId);
     if (due && refusal) await refuseRootDisk(ctx, volume, serverId);
@@ -95,12 +102,28 @@ export async function detachVolume(ctx: Context, pairing: Pairing): Promise<void
   });
 }
 
-/** Nova detaches nothing from a suspended server, and nobody else will resume one that the stack is about to delete. */
-async function wakeIfOutgoing(ctx: Context, serverId: string): Promise<void> {
+/**
+ * Nova detaches nothing from a server that is suspended or in ERROR, and nobody else will see to one that the stack is
+ * about to delete. ERROR may be passing, unless the stack has already found the server to have failed.
+ */
+async function unblockIfOutgoing(ctx: Context, serverId: string): Promise<void> {
   const nova = novaApi(ctx.cloud);
-  if (!ctx.peer(serverId)?.outgoing || (await nova.server(serverId))?.status !== 'SUSPENDED') return;
-  await nova.act(serverId, 'resume').catch((error: unknown) => isConflict(error) || Promise.reject(error));
+  const peer = ctx.peer(serverId);
+  const server = peer?.outgoing ? await nova.server(serverId) : undefined;
+  if (!server || server['OS-EXT-STS:task_state']) return;
+  try {
+    if (server.status === 'SUSPENDED') await nova.act(serverId, 'resume');
+    if (server.status === 'ERROR' && peer?.status === 'FAILED' && !takesVolumesAlong(server)) {
+      await nova.deleteServer(serverId);
+      ctx.note(`server ${serverId} is in ERROR, so it is deleted now to free its volumes`);
+    }
+  } catch (error) {
+    if (!hasStatus(error, 404, 409)) throw error;
+  }
 }
+
+const takesVolumesAlong = (server: Server): boolean =>
+  server['os-extended-volumes:volumes_attached'].some(({ delete_on_termination }) => delete_on_termination);
 
 /** Returns Nova's refusal, if it is one that does not settle the matter. */
 async function requestDetach(ctx: Context, { serverId, volumeId }: Pairing): Promise<Error | undefined> {

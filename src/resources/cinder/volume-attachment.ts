@@ -43,7 +43,10 @@ export function attachmentLifecycle<S extends Props>(
       await attachVolume(ctx, wanted);
     },
 
-    delete: (ctx, properties) => detachVolume(ctx, pairingOf(properties)),
+    delete(ctx, properties) {
+      const pairing = pairingOf(properties);
+      return detachVolume(ctx, pairing, { serverGoes: ctx.peer(pairing.serverId)?.outgoing });
+    },
 
     holds(properties) {
       const { serverId, volumeId, device } = draftPairing(properties);

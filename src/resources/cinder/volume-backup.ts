@@ -14,13 +14,13 @@ export async function awaitBackup(ctx: Context, id: string): Promise<void> {
 }
 
 /** Returns the backup's id. `tag` goes in its description, by which a second try finds it. */
-export async function backUp(ctx: ObjectContext, tag: string): Promise<string> {
+export async function backUp(ctx: Context, volumeId: string, tag: string): Promise<string> {
   const cinder = cinderApi(ctx.cloud);
-  await awaitVolume(ctx, ctx.id, 'to be ready for a backup');
-  const backups = await cinder.copiesOf('backup', ctx.id);
+  await awaitVolume(ctx, volumeId, 'to be ready for a backup');
+  const backups = await cinder.copiesOf('backup', volumeId);
   const id =
     backups.find(({ description, status }) => description === tag && status !== 'error')?.id ??
-    (await cinder.createBackup({ volume_id: ctx.id, name: ctx.physicalName, description: tag, force: true }));
+    (await cinder.createBackup({ volume_id: volumeId, name: ctx.physicalName, description: tag, force: true }));
   await awaitBackup(ctx, id);
   return id;
 }
@@ -29,5 +29,5 @@ export async function backUp(ctx: ObjectContext, tag: string): Promise<string> {
 export async function preserveVolume(ctx: ObjectContext): Promise<void> {
   const volume = await cinderApi(ctx.cloud).volume(ctx.id);
   if (!volume || volume.status === 'deleting' || volume.status === 'error') return;
-  ctx.note(`volume ${ctx.id} is kept as backup ${await backUp(ctx, `Last state of volume ${ctx.id}`)}`);
+  ctx.note(`volume ${ctx.id} is kept as backup ${await backUp(ctx, ctx.id, `Last state of volume ${ctx.id}`)}`);
 }

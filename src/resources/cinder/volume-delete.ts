@@ -44,7 +44,7 @@ async function passingObstacle(ctx: ObjectContext, volume: Volume): Promise<Pend
   const blocked = (reason: string): Error => new ResourceFailure(`volume ${volume.id} cannot be deleted: ${reason}`);
   if (isPassing(volume)) return pending(`it is ${volume.status}`);
   for (const { server_id: serverId } of volume.attachments) {
-    const server = await novaApi(ctx.cloud).server(serverId);
+    const server = ctx.peer(serverId)?.outgoing ? undefined : await novaApi(ctx.cloud).server(serverId);
     if (server && server['OS-EXT-STS:task_state'] !== 'deleting') {
       throw blocked(`it is attached to server ${server.name} (${serverId})`);
     }

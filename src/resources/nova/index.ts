@@ -10,6 +10,7 @@ import { keyPair } from './key-pair.ts';
 import { novaQuota } from './quota.ts';
 import { server } from './server.ts';
 import { serverGroup } from './server-group.ts';
+import { lastingVolume } from './server-snapshot.ts';
 
 /** Templates pass an empty name for "no key". */
 const findKeyPair: Lookup = async (cloud, name) => {
@@ -29,6 +30,7 @@ const findHost: Lookup = async (cloud, host) => {
 
 export const novaResources: ResourceModule = {
   types: [server, keyPair, serverGroup, flavor, hostAggregate, novaQuota, awsInstance],
+  parts: [lastingVolume],
   lookups: {
     'nova.flavor': lookupOf({
       service: 'nova',

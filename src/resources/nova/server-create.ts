@@ -6,6 +6,7 @@ import { blockDeviceRequest, disksOf, isBootDisk } from './server-disks.ts';
 import { markedLabels, serverName, setTags, withoutMarkers } from './server-labels.ts';
 import { networkRequest, securityGroupIds } from './server-ports.ts';
 import type { ServerProperties } from './server-schema.ts';
+import { restoreRootVolume } from './server-snapshot.ts';
 import { awaitServer, statusOf } from './server-states.ts';
 import { base64, encodedUserData } from './user-data.ts';
 
@@ -27,7 +28,7 @@ export async function createServer(ctx: Context, properties: ServerProperties): 
     name: serverName(ctx, properties),
     flavorRef: properties.flavor,
     imageRef: disksOf(properties).some(isBootDisk) ? '' : properties.image,
-    block_device_mapping_v2: blockDeviceRequest(properties),
+    block_device_mapping_v2: blockDeviceRequest(properties, await restoreRootVolume(ctx, properties)),
     networks: await networkRequest(ctx, properties),
     security_groups: groups.length > 0 ? groups.map((name) => ({ name })) : undefined,
     ...(await markedLabels(ctx, properties)),

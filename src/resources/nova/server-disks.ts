@@ -1,4 +1,6 @@
+import type { ObjectContext } from '../../engine/context.ts';
 import type { Draft } from '../../engine/resource-type.ts';
+import { novaApi } from '../../openstack/nova.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { isRootDevice } from '../cinder/attaching.ts';
 import type { BlockDevice, ServerProperties } from './server-schema.ts';
@@ -28,6 +30,10 @@ export const isMadeByNova = (disk: Disk): boolean => Boolean(disk.snapshot_id ||
 export const suppliedVolumes = (properties: WithDisks): string[] =>
   disksOf(properties).flatMap(({ volume_id }) => volume_id || []);
 
+export async function rootVolumeOf(ctx: ObjectContext): Promise<string | undefined> {
+  return (await novaApi(ctx.cloud).attachments(ctx.id)).find(({ device }) => isRootDevice(device))?.volumeId;
+}
+
 function sourceOf(disk: Disk): JsonObject {
   const toVolume = { destination_type: 'volume', delete_on_termination: false };
   const local = { source_type: 'blank', destination_type: 'local', delete_on_termination: true };
@@ -38,9 +44,10 @@ function sourceOf(disk: Disk): JsonObject {
   return { ...local, guest_format: disk.ephemeral_format, volume_size: disk.ephemeral_size };
 }
 
-/** The `block_device_mapping_v2` of a create request. */
-export function blockDeviceRequest(properties: ServerProperties): JsonObject[] | undefined {
-  const disks = disksOf(properties);
+/** The `block_device_mapping_v2` of a create request. `rootVolume` takes the place of the one that Nova would make. */
+export function blockDeviceRequest(properties: ServerProperties, rootVolume?: string): JsonObject[] | undefined {
+  const given = { volume_id: rootVolume, volume_type: undefined, volume_size: undefined };
+  const disks = disksOf(properties).map((disk) => (rootVolume && isBootDisk(disk) ? { ...disk, ...given } : disk));
   if (disks.length === 0) return undefined;
   const mappings = disks.map((disk) => {
     const source = sourceOf(disk);

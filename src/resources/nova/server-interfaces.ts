@@ -8,6 +8,7 @@ import {
   dropFloatingIp,
   ensurePort,
   floatingIpPort,
+  forgetIfDeleted,
   leavesChoice,
   ownPorts,
   pointFloatingIp,
@@ -107,6 +108,7 @@ export async function syncInterfaces(
   for (const [index, entry] of entries.entries()) {
     const key = keys[index];
     const isOwn = key?.startsWith(portKeyStem(entry)) && !entry.port;
+    if (key && isOwn && !kept[index]) await forgetIfDeleted(ctx, key);
     const portId =
       key && isOwn
         ? await ensurePort(ctx, properties, { key, entry, index })

@@ -1,10 +1,12 @@
 import { type Context, type ObjectContext, ResourceFailure } from '../../engine/context.ts';
 import { ignoreNotFound, isNotFound } from '../../openstack/errors.ts';
+import { neutronApi } from '../../openstack/neutron.ts';
 import { NOVA, novaApi } from '../../openstack/nova.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
 import { port as portType } from '../neutron/port.ts';
 import type { Entry } from './interface-matching.ts';
 import type { ServerProperties } from './server-schema.ts';
+import type { ServerDraft } from './server-validation.ts';
 
 const PART_PREFIX = 'port:';
 
@@ -85,6 +87,18 @@ export async function adoptPorts(ctx: ObjectContext, properties: ServerPropertie
     made.splice(made.indexOf(port), 1);
     await ctx.parts.record(takePortKey(entry, keys), portType, port.id, wanted);
   }
+}
+
+/** So that a port of our own that was deleted by hand is made again. */
+export async function forgetIfDeleted(ctx: Context, key: string): Promise<void> {
+  const id = ctx.parts.ids().get(key);
+  if (id && !(await neutronApi(ctx.cloud).find('port', id))) await ctx.parts.remove(key);
+}
+
+/** The ports that are made for it, by us or by Nova. */
+export function portUsage({ networks = [] }: ServerDraft): Record<string, number> {
+  const made = networks.filter((entry) => entry && !('port' in entry) && entry.allocate_network !== 'none');
+  return { 'neutron.port': networks.length > 0 ? made.length : 1 };
 }
 
 /** The networks from which Nova chooses when it is told none. */

@@ -3,6 +3,8 @@ import type { Cloud } from '../../openstack/cloud.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { glanceApi } from '../../openstack/glance.ts';
 import { type Flavor, NOVA, novaApi } from '../../openstack/nova.ts';
+import { diskUsage } from './server-disks.ts';
+import { portUsage } from './server-ports.ts';
 import { problemIf, type ServerDraft } from './server-validation.ts';
 
 /** Reads each object once for one `Cloud`, however many servers of a stack ask. */
@@ -20,9 +22,10 @@ function readOnce<T>(read: (cloud: Cloud, id: string) => Promise<T>): (cloud: Cl
 const flavorOf = readOnce<Flavor | undefined>((cloud, id) => novaApi(cloud).flavor(id));
 const imageOf = readOnce((cloud, id) => ignoreNotFound(glanceApi(cloud).get(id)));
 
-export async function serverUsage(cloud: Cloud, flavorId: string | undefined): Promise<Record<string, number>> {
-  const flavor = flavorId ? await flavorOf(cloud, flavorId) : undefined;
-  return { 'nova.instances': 1, 'nova.cores': flavor?.vcpus ?? 0, 'nova.ram': flavor?.ram ?? 0 };
+export async function serverUsage(cloud: Cloud, properties: ServerDraft): Promise<Record<string, number>> {
+  const flavor = properties.flavor ? await flavorOf(cloud, properties.flavor) : undefined;
+  const compute = { 'nova.instances': 1, 'nova.cores': flavor?.vcpus ?? 0, 'nova.ram': flavor?.ram ?? 0 };
+  return { ...compute, ...diskUsage(properties), ...portUsage(properties) };
 }
 
 export async function needsMicroversion(

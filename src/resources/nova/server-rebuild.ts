@@ -4,8 +4,8 @@ import type { Change } from '../../engine/resource-type.ts';
 import { cinderApi } from '../../openstack/cinder.ts';
 import { hasStatus } from '../../openstack/errors.ts';
 import { NOVA, novaApi, type Server } from '../../openstack/nova.ts';
-import { isRootDevice } from '../cinder/attaching.ts';
 import { personalityRequest } from './server-create.ts';
+import { rootVolumeOf } from './server-disks.ts';
 import type { ServerProperties } from './server-schema.ts';
 import { awaitServer, hasFailed, isAtRest, statusOf, whenAccepted } from './server-states.ts';
 import { encodedUserData } from './user-data.ts';
@@ -65,8 +65,8 @@ export async function rebuildIfDue(
 /** The image of its root disk, which may be a volume. */
 async function imageOf(ctx: ObjectContext, server: Server): Promise<string | undefined> {
   if (server.image) return server.image.id;
-  const root = (await novaApi(ctx.cloud).attachments(ctx.id)).find(({ device }) => isRootDevice(device));
-  return root && (await cinderApi(ctx.cloud).volume(root.volumeId))?.volume_image_metadata?.image_id;
+  const root = await rootVolumeOf(ctx);
+  return root && (await cinderApi(ctx.cloud).volume(root))?.volume_image_metadata?.image_id;
 }
 
 async function rebuildVersion(

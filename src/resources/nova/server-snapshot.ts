@@ -1,72 +1,85 @@
-import { type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
-import { cinderApi } from '../../openstack/cinder.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
+import type { LeafType } from '../../engine/resource-type.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { glanceApi, type Image } from '../../openstack/glance.ts';
 import { novaApi } from '../../openstack/nova.ts';
 import type { JsonObject } from '../../runtime/json.ts';
+import { toPlain } from '../../template/plain.ts';
+import type { Value } from '../../template/value.ts';
+import { volume } from '../cinder/volume.ts';
+import { backUp } from '../cinder/volume-backup.ts';
+import { disksOf, isBootDisk, rootVolumeOf } from './server-disks.ts';
+import type { ServerProperties } from './server-schema.ts';
 import { awaitServer, hasFailed, taskOf, whenAccepted } from './server-states.ts';
+
+// A server's copy is of its root disk: an image, or a backup if that is a volume. Nova's own image of such a server
+// would be made of Cinder snapshots, which keep the volumes that they were taken of from being deleted.
 
 /** The image property by which a second try finds the first one's image. */
 const TAG_PROPERTY = 'brazier_snapshot';
 
-export async function snapshotServer(ctx: ObjectContext, tag: string): Promise<JsonObject> {
+async function saveImage(ctx: ObjectContext, tag: string): Promise<string> {
   const query = { [TAG_PROPERTY]: tag };
   const earlier = await ctx.cloud.service('glance').list<Image>('/images', 'images', { query });
   const id =
     earlier.find((image) => image[TAG_PROPERTY] === tag)?.id ??
     (await whenAccepted(ctx, 'a snapshot of', () => novaApi(ctx.cloud).createImage(ctx.id, ctx.physicalName, query)));
-  const image = await ctx.until(`image ${id} to be saved`, async () => {
+  await ctx.until(`image ${id} to be saved`, async () => {
     const live = await ignoreNotFound(glanceApi(ctx.cloud).get(id));
     if (!live || ['killed', 'deleted'].includes(live.status)) {
       throw new ResourceFailure(`Nova could not save server ${ctx.id} as image ${id}`);
     }
-    return live.status === 'active' ? live : pending(`it is ${live.status}`);
+    return live.status === 'active' || pending(`it is ${live.status}`);
   });
-  // The image of a server whose root disk is a volume only names a snapshot of each of its volumes.
-  const mappings = JSON.parse(String(image.block_device_mapping ?? '[]')) as { snapshot_id?: string }[];
-  const volumeSnapshots = mappings.flatMap(({ snapshot_id }) => snapshot_id || []);
-  for (const snapshotId of volumeSnapshots) await awaitVolumeSnapshot(ctx, snapshotId);
   await awaitServer(ctx, 'to finish its snapshot', (server) => !taskOf(server)?.startsWith('image_'));
-  return { snapshot_image_id: id, volume_snapshots: volumeSnapshots };
+  return id;
 }
 
-async function awaitVolumeSnapshot(ctx: ObjectContext, id: string): Promise<void> {
-  await ctx.until(`snapshot ${id} to be available`, async () => {
-    const status = (await cinderApi(ctx.cloud).copy('snapshot', id))?.status ?? 'gone';
-    if (status === 'gone' || status === 'error') throw new ResourceFailure(`snapshot ${id} of server ${ctx.id} failed`);
-    return status === 'available' || pending(`it is ${status}`);
-  });
+async function backUpRoot(ctx: ObjectContext, tag: string): Promise<string> {
+  const root = await rootVolumeOf(ctx);
+  if (!root) throw new ResourceFailure(`Nova does not show the root volume of server ${ctx.id}`);
+  return backUp(ctx, root, tag);
 }
 
-const volumeSnapshotsOf = ({ volume_snapshots }: JsonObject): readonly string[] =>
-  Array.isArray(volume_snapshots) ? volume_snapshots : [];
+export async function snapshotServer(
+  ctx: ObjectContext,
+  properties: ServerProperties,
+  tag: string,
+): Promise<JsonObject | undefined> {
+  const root = disksOf(properties).find(isBootDisk);
+  if (!root) return { snapshot_image_id: await saveImage(ctx, tag) };
+  // A supplied volume is copied by its own resource.
+  return root.volume_id ? undefined : { backup_id: await backUpRoot(ctx, tag) };
+}
 
 export async function deleteServerSnapshot(cloud: Cloud, snapshot: JsonObject): Promise<void> {
-  const cinder = cinderApi(cloud);
-  await ignoreNotFound(cloud.service('glance').delete(`/images/${snapshot.snapshot_image_id}`));
-  for (const id of volumeSnapshotsOf(snapshot)) {
-    const status = (await cinder.copy('snapshot', id))?.status;
-    if (status && status !== 'deleting') await ignoreNotFound(cinder.deleteCopy('snapshot', id));
-  }
+  if (snapshot.backup_id) await volume.deleteSnapshot?.(cloud, snapshot);
+  else await ignoreNotFound(cloud.service('glance').delete(`/images/${snapshot.snapshot_image_id}`));
 }
 
-export function serverFromSnapshot(snapshot: JsonObject): JsonObject {
-  // Such an image brings its own mapping of every volume.
-  const disks = volumeSnapshotsOf(snapshot).length > 0 && {
-    block_device_mapping: undefined,
-    block_device_mapping_v2: undefined,
-  };
-  return { image: snapshot.snapshot_image_id, ...disks };
+export const serverFromSnapshot = ({ backup_id, snapshot_image_id }: JsonObject): JsonObject =>
+  backup_id ? { root_backup: backup_id } : { image: snapshot_image_id };
+
+/** A restored root volume that is to outlive its server, like the one that it stands for. */
+export const lastingVolume: LeafType = { ...volume, type: 'Brazier::LastingVolume', delete: undefined };
+
+/** Makes the root volume of a server that starts from a backup, and returns its id. */
+export async function restoreRootVolume(ctx: Context, properties: ServerProperties): Promise<string | undefined> {
+  // No schema knows this property, so it arrives as a template value.
+  const { root_backup } = properties as { root_backup?: Value };
+  const root = disksOf(properties).find(isBootDisk);
+  if (!root_backup || !root) return undefined;
+  const wanted = { backup_id: toPlain(root_backup), volume_type: root.volume_type || undefined };
+  return ctx.parts.ensure('root', root.delete_on_termination ? volume : lastingVolume, wanted);
 }
 
-export async function preserveServer(ctx: ObjectContext): Promise<void> {
+export async function preserveServer(ctx: ObjectContext, properties: ServerProperties): Promise<void> {
   const server = await novaApi(ctx.cloud).server(ctx.id);
   if (!server || taskOf(server) === 'deleting' || !server['OS-SRV-USG:launched_at']) return;
-  if (hasFailed(server)) {
-    ctx.note(`no image of server ${ctx.id} is kept: Nova makes none of a server in ERROR`);
-    return;
-  }
-  const { snapshot_image_id } = await snapshotServer(ctx, `last-state-of-${ctx.id}`);
-  ctx.note(`server ${ctx.id} is kept as image ${snapshot_image_id}`);
+  const tag = `last-state-of-${ctx.id}`;
+  if (disksOf(properties).some(isBootDisk)) {
+    ctx.note(`the root volume of server ${ctx.id} is kept as backup ${await backUpRoot(ctx, tag)}`);
+  } else if (hasFailed(server)) ctx.note(`no image of server ${ctx.id} is kept: Nova makes none of a server in ERROR`);
+  else ctx.note(`server ${ctx.id} is kept as image ${await saveImage(ctx, tag)}`);
 }

@@ -5,7 +5,7 @@ import { sameTextMap, textMap } from '../text-map.ts';
 import { serverAttributes } from './server-attributes.ts';
 import { createServer, finishServer } from './server-create.ts';
 import { deleteServer } from './server-delete.ts';
-import { disksLost, diskUsage } from './server-disks.ts';
+import { disksLost } from './server-disks.ts';
 import { withGuest } from './server-guest.ts';
 import { releaseFromServer, restoreToServer, serverHolds, survivesRelease } from './server-handover.ts';
 import { observeNetworks } from './server-interfaces.ts';
@@ -85,10 +85,7 @@ export const server = withGuest(
     validate: validateServer,
     preflight: ({ cloud }, properties) => preflightServer(cloud, properties),
     links: serverLinks,
-    usage: async (cloud, properties) => ({
-      ...(await serverUsage(cloud, properties.flavor)),
-      ...diskUsage(properties),
-    }),
+    usage: serverUsage,
 
     recover: recoverServers,
     create: createServer,
@@ -105,7 +102,7 @@ export const server = withGuest(
     survivesRelease,
     restore: restoreToServer,
 
-    snapshot: (ctx, _properties, tag) => snapshotServer(ctx, tag),
+    snapshot: snapshotServer,
     deleteSnapshot: deleteServerSnapshot,
     fromSnapshot: serverFromSnapshot,
     preserve: preserveServer,

@@ -1,4 +1,12 @@
-import { type CloudState, conflict, defineTransition, owns, type Request } from '../kit/index.ts';
+import {
+  type CloudState,
+  conflict,
+  defineTransition,
+  owns,
+  preciseTimestamp,
+  Refusal,
+  type Request,
+} from '../kit/index.ts';
 import { type Server, servers, type VmState } from './tables.ts';
 
 export const HOST_DELAY = 100;
@@ -26,8 +34,17 @@ const BY_TASK: Readonly<Record<string, string>> = {
 export const statusOf = ({ held, task_state, vm_state }: Server): string =>
   held ?? BY_TASK[task_state ?? ''] ?? BY_STATE[vm_state];
 
-export const findServer = ({ cloud, caller, params }: Request<'id'>): Server =>
+export const isInDownCell = (cloud: CloudState, server: Server): boolean =>
+  cloud.faults.take('down-cell', server) !== undefined;
+
+export const ownServer = ({ cloud, caller, params }: Request<'id'>): Server =>
   servers(cloud).require(params.id, (server) => owns(caller, server));
+
+export function findServer(request: Request<'id'>): Server {
+  const server = ownServer(request);
+  if (isInDownCell(request.cloud, server)) throw new Refusal(500, 'Unexpected API Error. The cell does not answer.');
+  return server;
+}
 
 export function requireUnlocked({ cloud, caller }: Request, server: Server): void {
   if ((server.locked && !caller.admin) || cloud.faults.take('lock-server', server)) {
@@ -67,8 +84,9 @@ const finishTask = defineTransition<{ id: string; task: string; changes: Partial
   'nova.finishTask',
   (cloud, { id, task, changes }) => {
     if (servers(cloud).get(id)?.task_state !== task) return;
-    const server = servers(cloud).update(id, { task_state: null, ...changes });
-    if (task === 'rebuilding' || task === 'resize_prep') mayHold(cloud, server);
+    servers(cloud).update(id, { task_state: null, ...changes });
+    if (task === 'rebuilding' || task === 'resize_prep')
+      mayHold(cloud, servers(cloud).update(id, { launched_at: preciseTimestamp(cloud) }));
   },
 );
 

@@ -11,7 +11,6 @@ import {
   notFound,
   ok,
   queryFilter,
-  Refusal,
   type Reply,
   type Request,
   route,
@@ -19,14 +18,19 @@ import {
 import { checkedName, checkedTags, createServer } from './boot.ts';
 import { unplug } from './interfaces.ts';
 import { takeQuota } from './quotas.ts';
-import { findServer, HOST_DELAY, requireState, requireUnlocked, statusOf } from './server-state.ts';
+import {
+  findServer,
+  HOST_DELAY,
+  isInDownCell,
+  ownServer,
+  requireState,
+  requireUnlocked,
+  statusOf,
+} from './server-state.ts';
 import { serverView } from './server-view.ts';
 import { type Server, servers } from './tables.ts';
 
 const LABELLED_STATES = ['active', 'paused', 'suspended', 'stopped'] as const;
-
-const isInDownCell = (cloud: CloudState, server: Server): boolean =>
-  cloud.faults.take('down-cell', server) !== undefined;
 
 const stubOf = (request: Request, { id, project_id, created }: Server): object => ({
   id,
@@ -62,10 +66,9 @@ function list(request: Request, show: (server: Server) => object): Reply {
 }
 
 function get(request: Request<'id'>): Reply {
-  const server = findServer(request);
-  if (!isInDownCell(request.cloud, server)) return ok({ server: serverView(request, server) });
-  if (request.atLeast('2.69')) return ok({ server: stubOf(request, server) });
-  throw new Refusal(500, 'Unexpected API Error. The cell does not answer.');
+  const server = ownServer(request);
+  if (request.atLeast('2.69') && isInDownCell(request.cloud, server)) return ok({ server: stubOf(request, server) });
+  return ok({ server: serverView(request, findServer(request)) });
 }
 
 const finishDelete = defineTransition<string>('nova.finishDelete', (cloud, id) => {

@@ -27,10 +27,8 @@ describe.each(Object.entries(ATTACHED))('detaching blocks nothing else: %s', (_,
     await whileLocked(world, ids.server, async () => {
       await world.start('s', detached);
       await untilWaiting(world, 's', 'attachment', /to detach/);
-      await eventually(
-        world,
-        () => 'the other volume to go',
-        async () => (await world.history('s')).includes('other DELETE_COMPLETE'),
+      await eventually(world, 'the other volume to go', async () =>
+        (await world.history('s')).includes('other DELETE_COMPLETE'),
       );
       await world.stacks.cancel('s', { rollback: false });
       expect(await expectEnd(world, 's', 'UPDATE_FAILED')).toMatch(/cancel/i);
@@ -45,11 +43,7 @@ describe.each(Object.entries(ATTACHED))('detaching blocks nothing else: %s', (_,
     await world.up('s', hot(resources));
     const ids = await idsOf(world);
     await novaApi(world.cloud).detachVolume(ids.server, ids.volume);
-    await eventually(
-      world,
-      () => 'the detach',
-      async () => (await liveVolume(world, ids.volume)).status === 'available',
-    );
+    await eventually(world, 'the detach', async () => (await liveVolume(world, ids.volume)).status === 'available');
     await world.cloud.service('cinder').delete(`/volumes/${ids.volume}`);
     await world.down('s');
   });
