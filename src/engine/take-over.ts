@@ -1,4 +1,5 @@
-import { ignoreNotFound } from '../openstack/errors.ts';
+import { ignoreNotFound, isNotFound } from '../openstack/errors.ts';
+import { ResourceFailure } from './context.ts';
 import { destroy } from './destroy.ts';
 import { canRelease, fallsWith, keysOf } from './exclusives.ts';
 import type { Instance, Properties } from './instance.ts';
@@ -18,13 +19,24 @@ async function release(step: Step, keys: readonly string[]): Promise<void> {
   logEvent(run, instance, `Released ${keys.join(', ')}`);
 }
 
-async function deleteFirst(step: Step, holder: Instance): Promise<void> {
+/** Returns whether the object lives on. One whose deletion has begun may vanish halfway, and is seen to go instead. */
+async function survivesRelease(step: Step, keys: readonly string[]): Promise<boolean> {
+  const { instance, type } = step;
+  const dying = instance.phase === 'deleting';
+  await release(step, keys).catch((error: unknown) => {
+    if (!dying || !(error instanceof ResourceFailure || isNotFound(error))) throw error;
+  });
+  return !dying && canRelease(type, instance, keys);
+}
+
+/** `above` are those that wait for this one to go: stored edges can have a cycle. */
+async function deleteFirst(step: Step, holder: Instance, above: readonly Instance[] = []): Promise<void> {
   const { tree, world } = step.run;
   for (const dependent of tree.stackOf(holder).instances()) {
     if (!fallsWith(dependent, holder, world.types) || !tree.instances.has(dependent.id)) continue;
-    // Taken out of use first, so that a cycle of stored edges ends here.
-    tree.change(dependent, { current: false, requires: dependent.requires.filter((id) => id !== holder.id) });
-    await deleteFirst(step, dependent);
+    if (above.includes(dependent)) continue;
+    tree.change(dependent, { current: false });
+    await deleteFirst(step, dependent, [...above, holder]);
   }
   await destroy(step.run, holder);
 }
@@ -38,11 +50,7 @@ export async function takeOver(step: Step, properties: Properties): Promise<void
     if (holder === instance || !run.tree.isOutgoing(holder)) continue;
     await step.ctx.turn(`instance:${holder.id}`, async () => {
       if (!run.tree.instances.has(holder.id)) return;
-      const survives = await step.on(holder, async (old) => {
-        await release(old, held);
-        return canRelease(old.type, holder, held);
-      });
-      if (!survives) await deleteFirst(step, holder);
+      if (!(await step.on(holder, (old) => survivesRelease(old, held)))) await deleteFirst(step, holder);
     });
   }
   run.holders.note(instance, keys);

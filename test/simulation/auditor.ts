@@ -7,6 +7,7 @@ import { floatingIps, ports, subnets } from '../../src/sandbox/neutron/tables.ts
 import { servers } from '../../src/sandbox/nova/tables.ts';
 import type { Sandbox } from '../../src/sandbox/sandbox.ts';
 import type { Changes, NewEvent } from '../../src/store/store.ts';
+import { DISK } from './generate.ts';
 
 /** The ids of what uses this object, as the cloud has it. */
 function dependentsOf(cloud: CloudState, id: string): string[] {
@@ -21,7 +22,9 @@ function dependentsOf(cloud: CloudState, id: string): string[] {
   return [
     ...users.map((user) => user.id),
     ...(volumes(cloud).get(id)?.attachments ?? []).map(({ server_id }) => server_id),
-    ...(servers(cloud).get(id)?.disks ?? []).map(({ volume_id }) => volume_id),
+    ...(servers(cloud).get(id)?.disks ?? []).flatMap(({ volume_id }) =>
+      volumes(cloud).get(volume_id)?.name === DISK ? [] : volume_id,
+    ),
     ports(cloud).get(id)?.device_id ?? '',
   ];
 }
@@ -37,12 +40,17 @@ export interface Undertaking {
 /** An attachment has its volume's id. */
 const ATTACHMENT = 'OS::Cinder::VolumeAttachment';
 
+/** Nested stacks and groups do nothing but through their members. */
+const NESTING = /Stack$|ResourceGroup$|\.yaml$/;
+
 /** Watches every request and every commit for what must hold at all times. */
 export class Auditor {
   readonly violations: string[] = [];
   /** The objects that the state has on record as finished. */
   readonly ready = new Set<string>();
   operation: Operation | undefined;
+  /** Told of each request that may change the cloud. */
+  onChange: (() => void) | undefined;
   readonly #sandbox: Sandbox;
   readonly #recorded = new Set<string>();
   readonly #paths = new Map<string, readonly string[]>();
@@ -93,6 +101,7 @@ export class Auditor {
   sending({ method, url, body }: HttpRequest): void {
     if (method === 'GET') return;
     this.checkStrangers();
+    this.onChange?.();
     const rebuilt = body?.startsWith('{"rebuild"') ? url.split('/').at(-2) : undefined;
     const deleted = method === 'DELETE' && !/attachments|os-interface/.test(url) ? url.split('/').at(-1) : undefined;
     const harmed = rebuilt ?? deleted;
@@ -126,7 +135,7 @@ export class Auditor {
   }
 
   #checkStep({ stackId, resourceName, resourceType, action, status }: NewEvent, { changes }: Plan): void {
-    if (status !== 'IN_PROGRESS' || action === 'DELETE' || resourceType === 'OS::Heat::Stack') return;
+    if (status !== 'IN_PROGRESS' || action === 'DELETE' || NESTING.test(resourceType)) return;
     const path = [...(this.#paths.get(stackId) ?? []), resourceName].join('.');
     const allowed = action === 'CREATE' ? ['create', 'replace'] : ['update', 'replace', 'create'];
     const foretold = changes.some((change) =>

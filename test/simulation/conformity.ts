@@ -3,6 +3,7 @@ import { volumes } from '../../src/sandbox/cinder/tables.ts';
 import type { CloudState } from '../../src/sandbox/kit/index.ts';
 import * as neutron from '../../src/sandbox/neutron/tables.ts';
 import { keyPairs, servers } from '../../src/sandbox/nova/tables.ts';
+import { DISK } from './generate.ts';
 
 // What each type's properties mean, said once more and straight from the sandbox's records.
 
@@ -12,7 +13,8 @@ export interface Given {
   readonly name?: string;
   readonly rules?: { port_range_min: number }[];
   readonly fixed_ips?: { subnet: string; ip_address?: string }[];
-  readonly networks?: { port?: string; subnet?: string; network?: string }[];
+  readonly networks?: { port?: string; subnet?: string; network?: string; fixed_ip?: string }[];
+  readonly block_device_mapping_v2?: { volume_id: string }[];
 }
 
 export interface Reading {
@@ -138,16 +140,23 @@ const server: Reader = (cloud, id, given, siblings) => {
     metadata: [live.metadata, given.metadata ?? {}],
     interfaces: [nics.length, 1],
     port: [nics[0]?.id, wanted.port],
+    address: [nics[0]?.fixed_ips[0]?.ip_address, wanted.fixed_ip],
     subnet: [nics[0]?.fixed_ips[0]?.subnet_id, wanted.subnet],
     network: [nameOf(cloud, 'neutron.network', nics[0]?.network_id) === 'private', wanted.network === 'private'],
-    disks: [live.disks.map(({ volume_id }) => volume_id).sort(), attached.map((each) => each.given.volume_id).sort()],
+    disks: [
+      live.disks.map(({ volume_id }) => volume_id).sort(),
+      [...attached.map((each) => each.given), ...(given.block_device_mapping_v2 ?? [])]
+        .map(({ volume_id }) => volume_id)
+        .sort(),
+    ],
   };
   return { facts, records: [id, ...ids(nics)] };
 };
 
 const volume: Reader = (cloud, id, given, siblings) => {
   const live = volumes(cloud).require(id);
-  const attached = siblings('OS::Cinder::VolumeAttachment').some((each) => each.given.volume_id === id);
+  const attached =
+    given.name === DISK || siblings('OS::Cinder::VolumeAttachment').some((each) => each.given.volume_id === id);
   const facts: Reading['facts'] = {
     name: [live.name, given.name],
     description: [live.description || '', given.description ?? ''],

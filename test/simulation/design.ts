@@ -69,12 +69,14 @@ export class Sheet {
   }
 
   /** A nested stack, or with `count` a group of them. */
-  nest(name: string, count?: number): Sheet {
+  nest(name: string, count?: number, update_policy?: object): Sheet {
     const child = new Sheet(this, name, count);
     const member = { type: child.#file, properties: child.#inputs };
     this.#children.push(child);
     this.#resources[name] =
-      count === undefined ? member : { type: 'OS::Heat::ResourceGroup', properties: { count, resource_def: member } };
+      count === undefined
+        ? member
+        : { type: 'OS::Heat::ResourceGroup', properties: { count, resource_def: member }, update_policy };
     return child;
   }
 

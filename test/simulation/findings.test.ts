@@ -57,3 +57,16 @@ sandboxScenario(
     expect(await world.ids('app')).toEqual(ids);
   },
 );
+
+sandboxScenario('a server gets its port from a predecessor whose deletion was interrupted', async (world) => {
+  const withServer = hot({ port: port(), server: server({ networks: [{ port: ref('port') }] }) });
+  await world.up('app', withServer);
+  const { port: portId } = await world.ids('app');
+  world.sandbox.faults.add({ kind: 'slow-transition', target: 'nova.*', by: '5s', times: 1 });
+  await world.start('app', hot({ port: port() }));
+  await world.clock.sleep(1_000);
+  expect(world.sandbox.callsTo('nova.deleteServer')).toHaveLength(1);
+
+  await world.up('app', withServer);
+  expect(await world.ids('app')).toMatchObject({ port: portId });
+});

@@ -4,6 +4,9 @@ import type { Genes } from './dice.ts';
 /** Many objects of the stack, and strangers' too, have this as name and description. */
 export const COMMON_NAME = 'web';
 
+/** The name of each volume that a server is given at boot, and keeps until it is deleted. */
+export const DISK = 'disk';
+
 interface Lan {
   readonly network: Piece;
   readonly subnet: Piece;
@@ -123,10 +126,15 @@ class Author {
   /** `host` is the last byte of an address that nothing else asks for. */
   #server(id: string, around: Surroundings, host: number | undefined): Piece {
     const lan = this.#pick(`${id} lan`, around.lans);
-    const wiring = lan && this.#pick(`${id} wiring`, ['port', 'port', 'port', 'subnet', undefined]);
+    const wiring = lan && this.#pick(`${id} wiring`, ['port', 'port', 'port', 'subnet', 'address', undefined]);
     let nic: object = { network: 'private' };
     if (wiring === 'port') nic = { port: this.#port(id, lan, around, host) };
     if (wiring === 'subnet') nic = { network: lan.network, subnet: lan.subnet };
+    if (wiring === 'address' && host) nic = { network: lan.network, fixed_ip: `${lan.stem}.${host + 5}` };
+    const disk =
+      this.#genes.allows('disk') &&
+      this.#has(`${id} disk`, 8) &&
+      this.#add(`${id}_disk`, 'OS::Cinder::Volume', { name: DISK, size: 1 });
     return this.#add(id, 'OS::Nova::Server', {
       name: this.#label(`${id} name`),
       flavor: this.#pick(`${id} flavor`, ['m1.tiny', 'm1.small']),
@@ -135,6 +143,7 @@ class Author {
       key_name: this.#has(`${id} key`) ? around.key : undefined,
       metadata: around.secret && this.#has(`${id} secret`, 7) ? { secret: around.secret } : undefined,
       networks: [nic],
+      block_device_mapping_v2: disk ? [{ volume_id: disk, boot_index: -1 }] : undefined,
     });
   }
 
@@ -167,8 +176,10 @@ class Author {
       const author = new Author(this.#genes, this.#sheet.nest('nested'));
       servers.push(...author.write(around, depth + 1, firstHost && firstHost + 10));
     }
-    if (depth === 0 && this.#includes('group', 4))
-      new Author(this.#genes, this.#sheet.nest('group', this.#pick('count', [0, 1, 2, 3]))).write(around, 2);
+    if (depth === 0 && this.#includes('group', 5)) {
+      const policy = this.#has('rolling', 3) ? { rolling_update: { max_batch_size: 1 } } : undefined;
+      new Author(this.#genes, this.#sheet.nest('group', this.#pick('count', [0, 1, 2, 2, 3]), policy)).write(around, 2);
+    }
     for (const index of indexes('volume', depth === 0 ? [8, 2] : [3])) this.#volume(`volume${index}`, servers);
     return servers;
   }

@@ -49,7 +49,6 @@ class Life {
   readonly #weather: Weather;
   readonly #designs: Sheet[] = [];
   #standby: Worker | undefined;
-  #mayFail = false;
 
   constructor({ world, auditor, trace }: Awaited<ReturnType<typeof setStage>>, seed: number) {
     this.#world = world;
@@ -62,7 +61,7 @@ class Life {
   }
 
   async inBadWeather(): Promise<void> {
-    const [dice, { clock, sandbox }] = [this.#dice, this.#world];
+    const [dice, { sandbox }] = [this.#dice, this.#world];
     this.#trace?.(JSON.stringify(this.#weather));
     sandbox.faults.configure(this.#weather.settings);
     for (const fault of this.#weather.faults) sandbox.faults.add(fault);
@@ -74,7 +73,7 @@ class Life {
       );
       if (dice.chance(this.#weather.freezes)) await this.#freezeSoon();
       await this.#give(order);
-      if (dice.chance(0.4)) await clock.sleep(dice.between(0, dice.pick([300, 3_000, 10_000])));
+      if (dice.chance(0.5)) await this.#getImpatient();
       else await this.#awaitEnd();
       if (crash.fired) this.#count('crash');
       this.#world.crashAt(-1);
@@ -127,7 +126,7 @@ class Life {
   }
 
   #redesign(): void {
-    this.#genes.mutate(this.#dice.pick([0.05, 0.15, 0.4]));
+    this.#genes.mutate(this.#dice.pick([0.1, 0.25, 0.5]));
     const design = generate(this.#genes);
     this.#designs.push(design);
     this.#trace?.(['design:', ...design.pieces().map(([path, piece]) => `${path} ${piece.describe()}`)].join('\n\t'));
@@ -147,6 +146,15 @@ class Life {
     void clock.sleep(this.#dice.between(0, 4_000)).then(() => {
       this.#trace?.(`frozen for ${length} ms`);
       life.freezeUntil(clock.sleep(length));
+    });
+  }
+
+  /** Until some more changes have been sent, or a while has passed. */
+  #getImpatient(): Promise<void> {
+    let left = this.#dice.between(1, 8);
+    return new Promise((resolve) => {
+      this.#auditor.onChange = () => void (--left === 0 && resolve());
+      void this.#world.clock.sleep(this.#dice.between(0, this.#dice.pick([300, 3_000, 15_000]))).then(resolve);
     });
   }
 
@@ -183,10 +191,8 @@ class Life {
       if (order === 'rollback') return this.#approve(() => stacks.proposeRollback(STACK));
       return order === 'cancel' ? stacks.cancel(STACK, { rollback }) : stacks.perform(STACK, order);
     };
-    this.#mayFail ||= order === 'cancel';
     try {
       await this.#world.command(run);
-      this.#mayFail = order === 'cancel' || this.#weather.operationsMayFail;
     } catch (error) {
       if (!(error instanceof Refusal || error instanceof CloudError)) throw error;
       this.#trace?.(`refused: ${error.message}`);
@@ -200,7 +206,7 @@ class Life {
     const { stack_status: status, stack_status_reason: reason, failure } = stack;
     this.#count(status);
     // What the superseded operation did after the plan was made is rightly not destroyed unasked.
-    const excused = this.#mayFail || failure?.message.endsWith('plan again');
+    const excused = this.#weather.operationsMayFail || /(plan again|cancelled)$/.test(failure?.message ?? '');
     if (failure && !excused) this.#require([`${status} of passing trouble: ${reason} (${failure.message})`]);
     if (/^(CREATE|UPDATE|ROLLBACK)_COMPLETE/.test(status)) await this.#inspect(stack);
     return stack;
@@ -208,6 +214,9 @@ class Life {
 
   async #inspect({ id, description }: StackView): Promise<void> {
     this.#world.crashAt(-1);
+    // The deletion of a rule or a floating IP is not waited for.
+    const lingering = this.#world.sandbox.faults.all.find(({ spec }) => spec.kind === 'linger-delete');
+    if (lingering) await this.#world.clock.sleep(lingering.by);
     const root = await this.#world.store.getStack(id);
     if (root?.body.goodDefinitionId === undefined) return;
     this.#require((await this.#inspector.compare(this.#designs[Number(description)] as Sheet)).problems);
@@ -215,7 +224,6 @@ class Life {
 
   async #complete(order: Order): Promise<void> {
     await this.#give(order);
-    this.#mayFail = false;
     const stack = await this.#awaitEnd();
     const expected =
       { up: /^(CREATE|UPDATE)_COMPLETE/, resume: /^RESUME_COMPLETE/ }[order as string] ?? /^DELETE_COMPLETE/;
