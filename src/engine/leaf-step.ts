@@ -80,7 +80,7 @@ export function attachLeaf(step: Step, id: string | undefined, entry?: JsonObjec
 
 /** Brings an instance that stays to its target, finishing first whatever an earlier operation left half done. */
 export async function updateLeaf(step: Step, { after, changed, action }: Comparison, target: Target): Promise<void> {
-  const { run, instance, type } = step;
+  const { run, instance } = step;
   if (instance.phase === 'creating') await createLeaf(step);
   await passGate(step, instance.action);
   if (instance.bornIn !== run.operationId) await pauseAt(step, 'pre-update', 'UPDATE');
