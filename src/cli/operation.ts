@@ -101,11 +101,11 @@ function advice(context: Context, { stack_name, stack_status, parked }: StackVie
 export async function operate(context: Context, options: FormatOptions, operation: Operation): Promise<number> {
   const { stack, succeeded } = await follow(context, operation);
   if (!succeeded) context.say(`\n${paragraphs(renderOutcome(stack), advice(context, stack))}`);
-  const detail = await (await context.stacks()).show(stack.id, { outputs: succeeded });
   const hasNewOutputs = succeeded && /^(CREATE|UPDATE|ADOPT|RESTORE)_COMPLETE$/.test(stack.stack_status);
-  await context.report(options, detail, () =>
-    hasNewOutputs ? renderOutputs(detail.outputs ?? [], { mask: true }) : '',
-  );
+  if (hasNewOutputs || options.format === 'json') {
+    const detail = await (await context.stacks()).show(stack.id, { outputs: succeeded });
+    await context.report(options, detail, () => renderOutputs(detail.outputs ?? [], { mask: true }));
+  }
   return succeeded ? EXIT.done : EXIT.failed;
 }
 

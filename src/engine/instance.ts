@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '../runtime/json.ts';
 import type { InstanceRecord } from '../store/store.ts';
 import type { DeletionPolicy, Hook } from '../template/model.ts';
 import { decodeValue, encodeValue } from '../template/plain.ts';
-import type { MapValue, Value } from '../template/value.ts';
+import { type MapValue, map, NULL, type Value } from '../template/value.ts';
 
 export interface Properties {
   /** As the template gave them, checked and with defaults. */
@@ -100,23 +100,77 @@ function decodeProperties(json: Json): Properties {
   return { given, resolved };
 }
 
-export function toInstanceRecord(instance: Instance, rootId: string): InstanceRecord {
-  const { id, stackId, name, physicalId, status, ...rest } = instance;
-  const body = {
-    ...rest,
-    applied: encodeProperties(rest.applied),
-    attempts: rest.attempts.map(encodeProperties),
-    metadata: encodeValue(rest.metadata),
-    reference: rest.reference && encodeValue(rest.reference),
-    attributes: rest.attributes && Array.from(rest.attributes, ([key, value]) => [key, encodeValue(value)]),
+const NO_PROPERTIES = map();
+
+/**
+ * An instance that nothing has been done for yet. Each has every field from the start, and none is made by spreading,
+ * because objects of one shape are several times faster and smaller, and a tree can have tens of thousands.
+ */
+export function blankInstance(fields: Partial<Instance>): Instance {
+  const blank: Record<keyof Instance, unknown> & Instance = {
+    id: '',
+    stackId: '',
+    name: '',
+    implementation: '',
+    marker: '',
+    physicalName: '',
+    createdAt: 0,
+    bornIn: '',
+    type: '',
+    ownership: 'owned',
+    current: true,
+    phase: 'creating',
+    applied: { given: NO_PROPERTIES, resolved: NO_PROPERTIES },
+    attempts: [],
+    metadata: NULL,
+    deletionPolicy: 'Delete',
+    requires: [],
+    memo: {},
+    action: 'INIT',
+    status: 'COMPLETE',
+    reason: '',
+    owner: undefined,
+    broken: undefined,
+    gone: undefined,
+    physicalId: undefined,
+    reference: undefined,
+    sentAt: undefined,
+    attributes: undefined,
+    released: undefined,
+    hooks: undefined,
+    gate: undefined,
+    cleared: undefined,
+    stale: undefined,
+    batch: undefined,
+    actedIn: undefined,
+    startedAt: undefined,
+    finishedAt: undefined,
+    waiting: undefined,
   };
-  return { id, rootId, stackId, name, physicalId, status, body: body as unknown as JsonObject };
+  return Object.assign(blank, fields);
+}
+
+export function toInstanceRecord(instance: Instance, rootId: string): InstanceRecord {
+  const { id, stackId, name, physicalId, status, applied, attempts, metadata, reference, attributes } = instance;
+  const body = Object.assign<object, object>(blankInstance(instance), {
+    // These have columns of their own.
+    id: undefined,
+    stackId: undefined,
+    name: undefined,
+    physicalId: undefined,
+    status: undefined,
+    applied: encodeProperties(applied),
+    attempts: attempts.map(encodeProperties),
+    metadata: encodeValue(metadata),
+    reference: reference && encodeValue(reference),
+    attributes: attributes && Array.from(attributes, ([key, value]) => [key, encodeValue(value)]),
+  });
+  return { id, rootId, stackId, name, physicalId, status, body: body as JsonObject };
 }
 
 export function fromInstanceRecord({ id, stackId, name, physicalId, status, body }: InstanceRecord): Instance {
   const attributes = body.attributes as [string, Json][] | undefined;
-  return {
-    ...(body as unknown as Instance),
+  return Object.assign(blankInstance(body as Partial<Instance>), {
     id,
     stackId,
     name,
@@ -127,5 +181,5 @@ export function fromInstanceRecord({ id, stackId, name, physicalId, status, body
     metadata: decodeValue(body.metadata ?? null),
     reference: body.reference === undefined ? undefined : decodeValue(body.reference),
     attributes: attributes && new Map(attributes.map(([key, value]) => [key, decodeValue(value)])),
-  };
+  });
 }

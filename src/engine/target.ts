@@ -11,7 +11,6 @@ import { resolveNames } from './names.ts';
 import { brokenRules, checkedProperties, own } from './properties.ts';
 import type { ResourceType } from './resource-type.ts';
 import type { Run } from './run.ts';
-import { isOwnId } from './step.ts';
 import type { StackNode } from './tree.ts';
 
 /** The copy that a restore has for a resource, if any. */
@@ -55,7 +54,7 @@ export async function targetOf(run: Run, node: StackNode, resource: ResourceDefi
 
   const resolve = (properties: MapValue): Promise<MapValue> =>
     resolveNames(type.properties, properties, async (kind, name) =>
-      isOwnId(run, name.value)
+      run.tree.hasOwnId(name.value)
         ? name
         : { ...name, ...string(await run.lookups.find(run.world.cloud, kind, name.value)) },
     );

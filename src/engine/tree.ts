@@ -118,6 +118,14 @@ export class Tree {
     return found.find(({ current }) => current) ?? found[0];
   }
 
+  /** An id that this tree got from the cloud needs no looking up. */
+  hasOwnId(text: string): boolean {
+    return this.withHandle(text).some(
+      ({ physicalId, physicalName, ownership }) =>
+        physicalId === text && text !== physicalName && ownership !== 'external',
+    );
+  }
+
   add(instance: Instance): void {
     this.#index(instance);
     this.journal.saveInstance(instance);

@@ -24,9 +24,9 @@ export class Random {
   }
 
   hex(length: number): string {
-    let text = '';
-    while (text.length < length) text += this.#word().toString(16).padStart(8, '0');
-    return text.slice(0, length);
+    const bytes = Buffer.allocUnsafe(Math.ceil(length / 8) * 4);
+    for (let at = 0; at < bytes.length; at += 4) bytes.writeUInt32BE(this.#word(), at);
+    return bytes.toString('hex').slice(0, length);
   }
 
   uuid(): string {

@@ -135,7 +135,6 @@ export class Crew {
     const { store, clock } = this.#shop;
     try {
       while (shift.again && !this.closed) {
-        shift.again = false;
         const askedAt = clock.now();
         const claim = await store.acquire(rootId, LEASE);
         if (!claim) return;
@@ -151,7 +150,8 @@ export class Crew {
           await store.release(claim).catch(() => undefined);
         }
         // Another process may have posted just as the holder saw an empty inbox, and found the root claimed.
-        shift.again = (!this.closed && (await store.inbox(rootId)).length > 0) || shift.again;
+        shift.again = false;
+        if (!this.closed && (await store.inbox(rootId)).length > 0) shift.again = true;
       }
     } finally {
       this.#shifts.delete(rootId);

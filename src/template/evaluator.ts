@@ -13,6 +13,7 @@ import { excess, measure } from './measure.ts';
 import type { ResourceView } from './model.ts';
 import { MASK } from './plain.ts';
 import { shown } from './python.ts';
+import { relocated } from './source-text.ts';
 import { markSecret, NULL, UNKNOWN, type Value } from './value.ts';
 
 /** What an `if` without a second value gives; the list or map that holds it leaves it out. */
@@ -144,7 +145,7 @@ export class Evaluator {
           spend: (work) => this.#spend(work),
         });
     if (!definition.looksUp) this.#charge(size, result);
-    const located = span ? { ...result, span } : result;
+    const located = span ? relocated(result, span) : result;
     return secret && (!definition.handlesSecret || result.kind === 'unknown') ? markSecret(located) : located;
   }
 

@@ -11,6 +11,11 @@ export function placed(value: Value, span: Span): Value {
   return { kind: value.kind, value: value.value, span } as Value;
 }
 
+/** The same value with its marks, as if written in another place. */
+export function relocated(value: Value, span: Span): Value {
+  return value.secret || value.kind === 'unknown' ? { ...value, span } : placed(value, span);
+}
+
 /** Turns offsets in a file into spans. */
 export class SourceText {
   readonly text: string;

@@ -5,7 +5,6 @@ import { type MapValue, sameValue, string, UNKNOWN, type Value } from '../../tem
 import { forEachString, type Path, resolveNames } from '../names.ts';
 import { spanOf } from '../properties.ts';
 import type { ResourceType } from '../resource-type.ts';
-import { isOwnId } from '../step.ts';
 import type { Survey } from './survey.ts';
 
 // Names of cloud objects are only noted here. Whether one that cannot be found is a fault depends on the whole plan.
@@ -19,7 +18,7 @@ function mention(
   value: Value,
   where: { subject: string; span: Value['span'] },
 ): void {
-  if (!run || value.kind !== 'string' || value.value === '' || isOwnId(run, value.value)) return;
+  if (!run || value.kind !== 'string' || value.value === '' || run.tree.hasOwnId(value.value)) return;
   mentions.push({ kind, name: value.value, secret: value.secret === true, ...where });
 }
 
@@ -40,7 +39,7 @@ export function resolveMentions(
     for (const kind of refersTo ? [refersTo] : cloudKinds(constraints)) mention(survey, kind, name, at(path));
   });
   return resolveNames(type.properties, given, async (kind, name) => {
-    if (isOwnId(run, name.value)) return name;
+    if (run.tree.hasOwnId(name.value)) return name;
     try {
       return { ...name, ...string(await run.lookups.find(run.world.cloud, kind, name.value)) };
     } catch (error) {
