@@ -60,7 +60,10 @@ test("the API's rules for names and types hold, and a bad draft is refused with 
 });
 
 test("a draft's names mean its own files, relative to the one that names them, and never the server's", async () => {
-  const reads = (get_file: string) => ({ outputs: { text: { value: { get_file } } } });
+  const reads = (get_file: string) => ({
+    resources: { one: testResource({ value: { get_file } }) },
+    outputs: { text: { value: { get_attr: ['one', 'output'] } } },
+  });
   const files = [
     template({
       resources: { part: { type: 'parts/part.yaml' } },

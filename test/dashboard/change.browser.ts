@@ -35,6 +35,7 @@ test('a folder becomes a form, a plan and a stack, which a confirmed delete remo
     .poll(() => page.locator('legend').allInnerTexts())
     .toEqual(['Servers', 'Database', 'Other parameters', 'The operation']);
   expect(await field(page, 'Flavor').locator('option').allInnerTexts()).toEqual(['m1.tiny', 'm1.small', 'm1.medium']);
+  expect(await page.locator('.files .tabs button').allInnerTexts()).toEqual(['shop.yaml', 'parts/database.yaml']);
   await page.locator('datalist option[value=fedora]').waitFor({ state: 'attached' });
   expect(await field(page, 'Password').getAttribute('type')).toBe('password');
   await field(page, 'Name').fill('shop');
@@ -89,6 +90,9 @@ test('a fault is marked on its line, in the nested file that has it', async () =
   expect(await page.locator('.mark').innerText()).toContain('admin_pas');
   await page.keyboard.type('admin_pass');
   await page.getByText('No errors').waitFor();
+
+  await page.getByLabel('Add files').setInputFiles(join(SHOP, 'staging.yaml'));
+  await expect.poll(about(page, 'Password')).toContain('from an environment');
 });
 
 test('an update keeps secrets that the page never sees, and shows what it destroys', async () => {

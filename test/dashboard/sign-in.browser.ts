@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { hot, serveOnLoopback, startServer, testResource } from '../api/server.ts';
+import { Client, hot, serveOnLoopback, startServer, testResource } from '../api/server.ts';
 import { enterToken, follow, launch, openSite, press, reaches, textOf, visit, visitAs } from './browser.ts';
 
 const browser = await launch();
@@ -63,27 +63,31 @@ test('a page of another site cannot frame the dashboard or have its requests ser
     site.lines.filter(({ msg }) => msg === 'request').map(({ path, status }) => `${path} ${status}`);
   await expect.poll(answers).toEqual(['/dashboard/ 403', '/dashboard/api/plan 403']);
   await page.close();
+  const rebound = await site.app.inject({ url: '/dashboard/api/sign-in', headers: { host: 'rebound.example' } });
+  expect(rebound.statusCode).toBe(403);
 });
 
-test('a lost server is reported, and followed again when it is back', async () => {
+test('a lost server is reported and followed again, and the operation that it left is continued', async () => {
   await using site = await personalSite('restarted');
+  const { projectId } = await site.mode.cloud.identity();
+  const owner = new Client(site, projectId, { 'x-auth-token': SECRET });
+  const environment = { resource_registry: { resources: { gate: { hooks: 'pre-create' } } } };
+  await owner.start('web', hot({ resources: { gate: testResource() } }), { environment });
   await using visitor = await visit(browser, site.link);
   const { page } = visitor;
-  await page.getByText('No stacks yet').waitFor();
+  await follow(page, 'web');
+  await page.locator('.heading').getByText('paused on pre-create').waitFor();
   await site.close();
   await page.getByText('may be out of date').waitFor();
 
-  await using again = await personalSite('restarted', Number(new URL(site.url).port));
-  const { projectId } = await again.mode.cloud.identity();
-  const payload = { stack_name: 'after', template: hot() };
-  await again.app.inject({
-    method: 'POST',
-    url: `/v1/${projectId}/stacks`,
-    headers: { 'x-auth-token': SECRET },
-    payload,
-  });
-  await page.getByRole('link', { name: 'after' }).waitFor();
+  await using _again = await personalSite('restarted', Number(new URL(site.url).port));
+  await page.getByText('Nobody is running this operation').waitFor();
   expect(await page.getByText('may be out of date').count()).toBe(0);
+  await press(page, 'Continue');
+  await press(page.getByRole('dialog'), 'Continue');
+  await follow(page.locator('.heading'), 'gate');
+  await press(page, 'Let it go on');
+  await reaches(page, 'Create complete');
 });
 
 test("a Keystone password opens that project's stacks and no other's", async () => {

@@ -15,7 +15,11 @@ test('a stack appears and advances by push, saying what each resource waits for'
   await using visitor = await visitAs(browser, site);
   const { page } = visitor;
   await page.getByText('No stacks yet').waitFor();
-  const resources = { gate: testResource(), next: after(['gate']), endless: after(['next'], { wait_secs: -1 }) };
+  const resources = {
+    gate: testResource(),
+    next: after(['gate']),
+    endless: after(['next'], { action_wait_secs: { create: -1 } }),
+  };
   const environment = { resource_registry: { resources: { gate: { hooks: 'pre-create' } } } };
   const stack = await site.demo.start('web', hot({ resources }), { environment });
   await follow(page, 'web');

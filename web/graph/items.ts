@@ -1,5 +1,5 @@
 import type { ResourceInfo } from '../../src/api/dashboard/wire.ts';
-import { count, naturally } from '../lib/format.ts';
+import { naturally } from '../lib/format.ts';
 import { grouped } from '../lib/grouped.ts';
 import { byParent, keyOf, type Resources } from '../stack/live.ts';
 
@@ -48,7 +48,7 @@ function bundled(items: readonly Item[], parent: string): readonly Item[] {
     for (const item of like) standsFor.set(item.key, key);
     const members = like.map((item) => ({ ...item, needs: [] }));
     const needs = like.flatMap((item) => item.needs);
-    const name = `${like[0]?.name} and ${count(like.length - 1, 'other')}`;
+    const name = `${like[0]?.name}, …`;
     return [{ key, name, type: like[0]?.type ?? '', needs, members, inside: contentsOf(like) }];
   });
   return result.map((item) => ({ ...item, needs: [...new Set(item.needs.map((key) => standsFor.get(key) ?? key))] }));

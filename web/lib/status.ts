@@ -29,8 +29,9 @@ export function statusText(status: string): string {
   return status.charAt(0) + status.slice(1).toLowerCase().replaceAll('_', ' ');
 }
 
-/** Heat gives every ordinary step a reason that tells nothing. */
-export const tellingReason = (reason: string): string => (/^state changed$/i.test(reason) ? '' : reason);
+/** Without Heat's reason for every ordinary step, and the class and place that it puts before an error. */
+export const tellingReason = (reason: string): string =>
+  reason.replace(/^state changed$/i, '').replace(/^\w+: resources\.\S+: /, '');
 
 /** What a resource is waiting for, or else why it is as it is. */
 export function remarkOn({ hooks, waiting, resource_status_reason }: ResourceInfo): string {

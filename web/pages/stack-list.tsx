@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react';
 import type { ListFrame, StackView } from '../../src/api/dashboard/wire.ts';
-import { count, dateTime, matches, naturally, pathText } from '../lib/format.ts';
+import { dateTime, matches, naturally, pathText } from '../lib/format.ts';
 import { hrefOf, stackRoute, useTitle } from '../lib/route.ts';
 import { useMayChange } from '../lib/session.ts';
 import { statusText, toneOf } from '../lib/status.ts';
@@ -70,7 +70,7 @@ function Stacks({ known }: { known: Known }): ReactNode {
     <div className="narrow">
       <div className="bar">
         <h1>Stacks</h1>
-        <span className="muted grow">{count(known.size, 'stack')}</span>
+        <span className="muted grow">{known.size.toLocaleString('en')}</span>
         <Search label="Filter stacks" value={search} onChange={setSearch} />
         {create}
       </div>

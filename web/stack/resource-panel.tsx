@@ -31,7 +31,7 @@ function Links({ title, resources }: { title: string; resources: readonly Resour
       <span className="muted">{title}</span>
       {resources.slice(0, MOST_LINKS).map(({ path, resource_name }) => (
         <ResourceLink key={keyOf(path)} path={path}>
-          {resource_name}
+          {/^\d+$/.test(resource_name) ? pathText(path.slice(-2)) : resource_name}
         </ResourceLink>
       ))}
       {resources.length > MOST_LINKS && <span className="muted">and {resources.length - MOST_LINKS} more</span>}

@@ -1,0 +1,2 @@
+parameters:
+  db_password: not-for-the-stack
