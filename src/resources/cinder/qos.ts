@@ -37,7 +37,8 @@ export const qosSpecs = restResource<typeof specsProperties, QosSpecs>({
     service: 'cinder',
     path: '/qos-specs',
     key: 'qos_specs',
-    marker: naturalKey('name'),
+    // Cinder answers a search by name with nothing at all.
+    marker: { ...naturalKey('name'), query: undefined },
     body: ({ name }, { properties, change }) => (change ? {} : { ...plainTextMap(properties.specs), name }),
     async finish(live, { ctx, properties: { specs } }) {
       const cinder = ctx.cloud.service('cinder');

@@ -45,6 +45,8 @@ export const qosRoutes = [
     listKey: 'qos_specs',
     table: qosSpecs,
     admin: 'all',
+    // Cinder keeps the name as a spec, not as a column, so this filter matches nothing.
+    visible: ({ query }) => !query.has('name'),
     statuses: { create: 200, delete: 202 },
     create({ cloud }, { name = '', consumer = 'back-end', ...specs }) {
       if (qosSpecs(cloud).count('name', name) > 0) throw conflict(`QoS Specs ${name} already exists.`);
