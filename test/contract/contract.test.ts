@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { expect, test } from 'vitest';
+import { beforeAll, expect, test } from 'vitest';
 import type { ResourceType } from '../../src/engine/resource-type.ts';
 import { inventoryOf } from '../support/inventory.ts';
 import { createWorld, ON_REAL_CLOUD, type World } from '../support/world.ts';
@@ -9,6 +9,8 @@ import { scaffolding } from './scaffolding.ts';
 import { MUTATION, type Stage, Subject } from './subject.ts';
 
 const fixtures = await loadFixtures();
+/** In every name that a fixture chooses. */
+const RUN = `c${ON_REAL_CLOUD ? randomBytes(3).toString('hex') : 'ontract'}`;
 const LIMIT = ON_REAL_CLOUD ? 30 * 60_000 : 120_000;
 
 const paths = (drifts: readonly { path: readonly string[] }[]): string[] => drifts.map(({ path }) => path.join('.'));
@@ -64,10 +66,8 @@ async function isRepaired(subject: Subject, stage: Stage): Promise<void> {
 
 async function keepsTheContract(type: ResourceType, fixture: Fixture): Promise<void> {
   await using world = await createWorld({ user: fixture.admin ? 'admin' : 'demo', modules: [scaffolding] });
-  const word = `c${ON_REAL_CLOUD ? randomBytes(4).toString('hex') : '0ntract'}`;
-  const inventory = (): Promise<unknown> => inventoryOf(world.cloud, fixture.admin ? word : undefined);
-  const subject = new Subject(world, type, fixture, word);
-  const atFirst = await inventory();
+  const subject = new Subject(world, type, fixture, `${RUN}x${fixtures.indexOf(fixture)}`);
+  const atFirst = census(world);
 
   await subject.up();
   const requests = await subject.up('create');
@@ -79,8 +79,21 @@ async function keepsTheContract(type: ResourceType, fixture: Fixture): Promise<v
   if (canDrift(type)) await isRepaired(subject, fixture.replace ? 'replace' : fixture.update ? 'update' : 'create');
 
   await subject.down();
-  expect(await inventory(), 'what is left').toEqual(atFirst);
+  expect(census(world), 'what is left').toEqual(atFirst);
 }
+
+async function realInventory(): Promise<string[]> {
+  await using member = await createWorld();
+  await using admin = await createWorld({ user: 'admin' });
+  return [...(await inventoryOf(member.cloud)), ...(await inventoryOf(admin.cloud, RUN))];
+}
+
+// Listing a real cloud takes more requests than most types do, so it is done once for them all.
+beforeAll(async () => {
+  if (!ON_REAL_CLOUD) return;
+  const atFirst = await realInventory();
+  return async () => expect(await realInventory(), 'what is left').toEqual(atFirst);
+}, LIMIT);
 
 for (const type of registeredTypes) {
   const own = fixtures.filter((fixture) => fixture.type === type.type);

@@ -1,9 +1,13 @@
-import type { TypeSchema } from '../../engine/resource-type.ts';
+import type { ResourceType } from '../../engine/resource-type.ts';
 import type { Constraint, PropertySchema, PropertySchemas } from '../../template/schema.ts';
 import { fields } from './table.ts';
 import { caution, faint, indent, paragraphs, strong } from './text.ts';
 
-function constraintText(constraint: Constraint): string {
+type Literal = (text: string) => string;
+
+const MOST_CHOICES = 24;
+
+function constraintText(constraint: Constraint, literal: Literal): string {
   switch (constraint.kind) {
     case 'length':
     case 'range':
@@ -11,29 +15,31 @@ function constraintText(constraint: Constraint): string {
     case 'modulo':
       return `${constraint.offset} modulo ${constraint.step}`;
     case 'allowed_values':
-      return `one of ${constraint.values.map(String).join(' | ')}`;
+      if (constraint.values.length > MOST_CHOICES) return `one of ${constraint.values.length} values`;
+      return `one of ${constraint.values.map((value) => literal(String(value))).join(' | ')}`;
     case 'allowed_pattern':
-      return `matching ${constraint.pattern}`;
+      return `matching ${literal(constraint.pattern)}`;
     case 'custom':
-      return constraint.name;
+      return literal(constraint.name);
   }
 }
 
-function traits(schema: PropertySchema, isTop: boolean): string {
-  const onChange = schema.immutable ? 'cannot change' : schema.updatable ? 'updates in place' : 'a change replaces';
+export function traitsOf(schema: PropertySchema, literal: Literal = String): string[] {
   return [
     schema.items ? `list of ${schema.items.type}` : schema.type,
-    schema.required && 'required',
-    schema.default !== undefined && `default ${JSON.stringify(schema.default)}`,
-    ...(schema.constraints ?? []).map(constraintText),
-    isTop && onChange,
-    schema.support === 'DEPRECATED' && 'deprecated',
-  ]
-    .filter(Boolean)
-    .join(', ');
+    ...(schema.required ? ['required'] : []),
+    ...(schema.default === undefined ? [] : [`default ${literal(JSON.stringify(schema.default))}`]),
+    ...(schema.constraints ?? []).map((constraint) => constraintText(constraint, literal)),
+    ...(schema.support === 'DEPRECATED' ? ['deprecated'] : []),
+  ];
 }
 
-function renderProperties(schemas: PropertySchemas, isTop: boolean): string {
+export function onChange({ immutable, updatable }: PropertySchema, type: ResourceType): string {
+  if (immutable) return 'cannot change';
+  return updatable && (type.kind === 'composite' || type.update) ? 'updates in place' : 'a change replaces';
+}
+
+function renderProperties(schemas: PropertySchemas, type?: ResourceType): string {
   const blocks = Object.entries(schemas)
     .filter(([, { support }]) => support !== 'HIDDEN')
     .map(([name, schema]) => {
@@ -41,23 +47,16 @@ function renderProperties(schemas: PropertySchemas, isTop: boolean): string {
       const lines = [
         schema.doc,
         schema.refused && `${caution('Refused:')} ${schema.refused}`,
-        inner && renderProperties(inner, false),
+        inner && renderProperties(inner),
       ];
-      return `${strong(name)}  ${faint(traits(schema, isTop))}\n${indent(lines.filter(Boolean).join('\n'), 4)}`.trimEnd();
+      const traits = [...traitsOf(schema), ...(type ? [onChange(schema, type)] : [])];
+      return `${strong(name)}  ${faint(traits.join(', '))}\n${indent(lines.filter(Boolean).join('\n'), 4)}`.trimEnd();
     });
   return blocks.join('\n');
 }
 
-export function renderType({
-  type,
-  doc,
-  support,
-  successor,
-  caveat,
-  properties,
-  attributes,
-  updatePolicy,
-}: TypeSchema): string {
+export function renderType(found: ResourceType): string {
+  const { type, doc, support, successor, caveat, properties, attributes, updatePolicy } = found;
   const section = (title: string, body: string): string => body && `${title}\n${indent(body, 2)}`;
   const shown = Object.entries(attributes).filter(([, attribute]) => attribute.support !== 'HIDDEN');
   return paragraphs(
@@ -66,8 +65,8 @@ export function renderType({
       support !== 'SUPPORTED' &&
       caution(`Status: ${support}.${successor ? ` Use ${successor} instead.` : ''}`),
     caveat,
-    section('Properties', renderProperties(properties, true)),
-    section('Update policy', renderProperties(updatePolicy ?? {}, false)),
+    section('Properties', renderProperties(properties, found)),
+    section('Update policy', renderProperties(updatePolicy ?? {})),
     section('Attributes', fields(shown.map(([name, attribute]) => [name, attribute.doc]))),
   );
 }
