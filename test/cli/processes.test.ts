@@ -1,6 +1,6 @@
 import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { type Result, Terminal, template } from './terminal.ts';
@@ -87,4 +87,13 @@ test('a listening sandbox is a cloud like any other, with the clouds.yaml that i
   expect((await user.run('list --os-cloud sandbox-demo', { env })).status).toBe(2);
   sandbox.child.kill('SIGTERM');
   expect((await sandbox.result).status).toBe(0);
+});
+
+test('the built command runs a TypeScript plug-in from a folder where Brazier is not installed', async () => {
+  using user = new Terminal();
+  cpSync(join(ROOT, 'examples/plugin'), user.folder, { recursive: true });
+  expect(await start(user, 'up s -t stack.yaml --plugin snapshot.ts').result).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/size\W+2/),
+  });
 });

@@ -87,6 +87,12 @@ function copyRoutes(kind: Kind, noun: string): Route[] {
     return accepted({ [kind]: view(newCopy(request.cloud, kind, volume, input)) });
   }
 
+  function relabel(request: Request<'id'>): Reply {
+    const copy = findCopy(request, kind);
+    const { name = copy.name, description = copy.description } = bodyOf<CopyRequest>(request, kind);
+    return ok({ [kind]: view(TABLES[kind](request.cloud).update(copy.id, { name, description })) });
+  }
+
   function remove(request: Request<'id'>): Reply {
     const { id, status } = findCopy(request, kind);
     if (status !== 'available') throw badRequest(`Invalid ${kind}: ${noun} status must be available or error`);
@@ -100,6 +106,7 @@ function copyRoutes(kind: Kind, noun: string): Route[] {
     route(`list${noun}s`, `GET /${kind}s/detail`, list),
     route(`get${noun}`, `GET /${kind}s/:id`, (request) => ok({ [kind]: view(findCopy(request, kind)) })),
     route(`create${noun}`, `POST /${kind}s`, create),
+    route(`update${noun}`, `PUT /${kind}s/:id`, relabel),
     route(`delete${noun}`, `DELETE /${kind}s/:id`, remove),
   ];
 }

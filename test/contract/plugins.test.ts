@@ -1,0 +1,79 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { loadPlugins } from '../../src/stacks/plugins.ts';
+import { Terminal, template } from '../cli/terminal.ts';
+import { createWorld } from '../support/world.ts';
+
+const EXAMPLE = join(import.meta.dirname, '../../examples/plugin');
+const example = Object.fromEntries(
+  ['snapshot.ts', 'stack.yaml'].map((name) => [name, readFileSync(join(EXAMPLE, name), 'utf8')]),
+);
+const stack = example['stack.yaml'] as string;
+
+test('the example plug-in is documented, validated, planned and run', async () => {
+  using user = new Terminal({ ...example, 'wrong.yaml': stack.replace('volume: {', 'volumes: {') });
+  const plugin = '--plugin snapshot.ts';
+
+  expect((await user.run('validate stack.yaml')).status).toBe(2);
+  expect((await user.ok(`types Example::Cinder::Snapshot ${plugin}`)).stdout).toContain('Name or id of the volume.');
+  const wrong = await user.run(`validate wrong.yaml ${plugin}`);
+  expect(wrong.stdout + wrong.stderr).toContain('did you mean "volume"?');
+
+  await user.ok(`up demo -t stack.yaml ${plugin}`);
+  expect(await user.json(`outputs demo ${plugin}`)).toEqual({ size: 2 });
+  expect((await user.ok(`plan demo -t stack.yaml --parameter label=second ${plugin}`)).stdout).toMatch(/first.*second/);
+  const without = await user.run('down demo --yes');
+  expect(without.stderr).toContain('--plugin');
+  await user.ok(`down demo --yes ${plugin}`);
+});
+
+test('a type of a plug-in is recovered after a crash, and shows drift', async () => {
+  await using world = await createWorld({ sandbox: true, modules: await loadPlugins(['snapshot.ts'], EXAMPLE) });
+  const atFirst = world.sandbox.inventory();
+  const crash = world.crashAt(/^POST .*\/snapshots$/);
+
+  await world.up('demo', stack);
+
+  expect(crash.fired).toBe(true);
+  expect(world.sandbox.callsTo('cinder.createSnapshot')).toHaveLength(1);
+  await world.cloud.service('cinder').put(`/snapshots/${(await world.ids('demo')).copy}`, { snapshot: { name: 'x' } });
+  expect(await world.drift('demo')).toMatchObject([{ differences: [{ expected: 'first', actual: 'x' }] }]);
+  await world.up('demo', stack, { repair: true });
+  expect(await world.drift('demo')).toEqual([]);
+  await world.down('demo');
+  expect(world.sandbox.inventory()).toEqual(atFirst);
+});
+
+const TYPE = "defineResource({ type: 'My::Thing', doc: 'Mine.', local: true, properties: {}, create: () => 'id' })";
+const ES_MODULE = `import { defineResource } from 'brazier'; export const types = [${TYPE}];`;
+
+test.each([
+  ['mine.mjs', { 'mine.mjs': "export * from './inner.mjs';", 'inner.mjs': ES_MODULE }],
+  ['mine.cjs', { 'mine.cjs': `const { defineResource } = require('brazier'); exports.types = [${TYPE}];` }],
+  [
+    'mine',
+    {
+      'node_modules/mine/package.json': { name: 'mine', type: 'module', exports: { import: './main.js' } },
+      'node_modules/mine/main.js': ES_MODULE,
+    },
+  ],
+])('the plug-in %s gets the running Brazier, not a copy beside it', async (name, files) => {
+  using user = new Terminal({
+    ...files,
+    'node_modules/brazier/index.js': "throw new Error('the copy was loaded');",
+    'stack.yaml': template({ thing: { type: 'My::Thing' } }),
+  });
+  await user.ok(`up demo -t stack.yaml --plugin ${name}`);
+  expect(await user.ids('demo')).toEqual({ thing: 'id' });
+});
+
+test.each([
+  ['missing.ts', undefined, /neither a file nor a package/],
+  ['broken.ts', 'export const = 1;', /cannot be loaded.*broken\.ts:1:13/s],
+  ['empty.ts', 'export const type = [];', /must export "types"/],
+  ['forgetful.ts', ES_MODULE.replace('local: true, ', ''), /forgetful\.ts.*My::Thing.*needs a "recover" handler/],
+])('the plug-in %s is refused', async (name, text, message) => {
+  using user = new Terminal(text === undefined ? {} : { [name]: text });
+  expect(await user.run(`types --plugin ${name}`)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
+});
