@@ -5,10 +5,10 @@ description: >
   under REBUILD it stays attached, and under REPLACE it moves to the new server before the old one goes.
 
 parameters:
-  image: {type: string, default: cirros}
-  flavor: {type: string, default: m1.tiny}
-  network: {type: string, default: private}
-  volume_size: {type: number, default: 1, description: In GB. It can be raised later.}
+  image: { type: string, default: cirros }
+  flavor: { type: string, default: m1.tiny }
+  network: { type: string, default: private }
+  volume_size: { type: number, default: 1, description: In GB. It can be raised later. }
   image_update_policy:
     type: string
     default: REPLACE
@@ -19,27 +19,27 @@ resources:
   server:
     type: OS::Nova::Server
     properties:
-      image: {get_param: image}
-      image_update_policy: {get_param: image_update_policy}
-      flavor: {get_param: flavor}
+      image: { get_param: image }
+      image_update_policy: { get_param: image_update_policy }
+      flavor: { get_param: flavor }
       networks:
-        - network: {get_param: network}
+        - network: { get_param: network }
 
   volume:
     type: OS::Cinder::Volume
     properties:
-      size: {get_param: volume_size}
+      size: { get_param: volume_size }
 
   attachment:
     type: OS::Cinder::VolumeAttachment
     properties:
-      instance_uuid: {get_resource: server}
-      volume_id: {get_resource: volume}
+      instance_uuid: { get_resource: server }
+      volume_id: { get_resource: volume }
 
 outputs:
   server_id:
-    value: {get_resource: server}
+    value: { get_resource: server }
   volume_id:
-    value: {get_resource: volume}
+    value: { get_resource: volume }
   address:
-    value: {get_attr: [server, first_address]}
+    value: { get_attr: [server, first_address] }

@@ -103,7 +103,7 @@ describe('a snapshot', () => {
     const { image, name } = await liveServer(world, ids.server);
 
     expect(name).toMatch(/^s-server-/);
-    expect(await world.cloud.service('glance').get(`/images/${image && image.id}`)).toMatchObject({
+    expect(await world.cloud.service('glance').get(`/images/${Object(image).id}`)).toMatchObject({
       image_type: 'snapshot',
     });
     expect(await holdersOf(world, ids.volume)).toEqual([ids.server]);

@@ -24,19 +24,19 @@ async function planned(world: World, resources: object): Promise<string[]> {
 describe('a plan flags', () => {
   sandboxScenario('data loss and downtime', async (world) => {
     await world.up('s', hot(ATTACHED.OS));
-    const after = (changes: object) => planned(world, { ...ATTACHED.OS, ...changes });
+    const withChange = (changes: object) => planned(world, { ...ATTACHED.OS, ...changes });
 
-    expect(await after({ server: server({ name: 'web', tags: ['a'] }) })).toEqual(['server will update']);
-    expect(await after({ server: server({ flavor: 'm1.small' }) })).toEqual(['server will update downtime']);
-    expect(await after({ server: server({ image: 'fedora' }) })).toEqual([
+    expect(await withChange({ server: server({ name: 'web', tags: ['a'] }) })).toEqual(['server will update']);
+    expect(await withChange({ server: server({ flavor: 'm1.small' }) })).toEqual(['server will update downtime']);
+    expect(await withChange({ server: server({ image: 'fedora' }) })).toEqual([
       'server will update dataLoss downtime irreversible',
     ]);
-    expect(await after({ server: server({ user_data: 'new' }) })).toEqual([
+    expect(await withChange({ server: server({ user_data: 'new' }) })).toEqual([
       'attachment will update downtime',
       expect.stringMatching(/^server will replace dataLoss/),
     ]);
-    expect(await after({ volume: volume({ size: 2 }) })).toEqual(['volume will update irreversible']);
-    expect(await after({ volume: undefined, attachment: undefined })).toEqual([
+    expect(await withChange({ volume: volume({ size: 2 }) })).toEqual(['volume will update irreversible']);
+    expect(await withChange({ volume: undefined, attachment: undefined })).toEqual([
       expect.stringMatching(/^attachment will delete/),
       expect.stringMatching(/^volume will delete dataLoss/),
     ]);
@@ -44,10 +44,12 @@ describe('a plan flags', () => {
 
   sandboxScenario('the same for AWS types', async (world) => {
     await world.up('s', hot(ATTACHED.AWS));
-    const after = (changes: object) => planned(world, { ...ATTACHED.AWS, ...changes });
+    const withChange = (changes: object) => planned(world, { ...ATTACHED.AWS, ...changes });
 
-    expect(await after({ server: awsInstance({ InstanceType: 'm1.small' }) })).toEqual(['server will update downtime']);
-    expect(await after({ volume: undefined, attachment: undefined })).toContainEqual(
+    expect(await withChange({ server: awsInstance({ InstanceType: 'm1.small' }) })).toEqual([
+      'server will update downtime',
+    ]);
+    expect(await withChange({ volume: undefined, attachment: undefined })).toContainEqual(
       expect.stringMatching(/^volume will delete dataLoss/),
     );
   });

@@ -10,6 +10,7 @@ const LONGEST_SIMPLE_KEY = 128;
 function escapeCharacter(character: string): string {
   const hex = (character.codePointAt(0) as number).toString(16).toUpperCase();
   if ('"\\\n\r\t'.includes(character)) return JSON.stringify(character).slice(1, -1);
+  if (hex.length <= 2) return `\\x${hex.padStart(2, '0')}`;
   return hex.length > 4 ? `\\U${hex.padStart(8, '0')}` : `\\u${hex.padStart(4, '0')}`;
 }
 
