@@ -12,6 +12,7 @@ import { disksLost } from '../nova/server-disks.ts';
 import { releaseFromServer, restoreToServer, serverHolds } from '../nova/server-handover.ts';
 import { observeNetworks } from '../nova/server-interfaces.ts';
 import { recoverServers } from '../nova/server-labels.ts';
+import { adoptPorts } from '../nova/server-ports.ts';
 import { serverUsage } from '../nova/server-preflight.ts';
 import type { ServerProperties } from '../nova/server-schema.ts';
 import { assessServer, updateServer } from '../nova/server-update.ts';
@@ -226,6 +227,7 @@ export const awsInstance = defineResource<typeof properties, Server>({
     }),
   dataLoss: (given) => disksLost(asServer(given)),
   delete: (ctx, given) => deleteServer(ctx, asServer(given)),
+  adopt: (ctx, given) => adoptPorts(ctx, asServer(given)),
 
   async observe(live, given, ctx) {
     const present = (await observeNetworks(ctx, asServer(given).networks)) ?? [];
