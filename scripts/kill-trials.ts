@@ -36,19 +36,23 @@ const UP = ['up', STACK, '--yes', '-t', resolve(import.meta.dirname, '../test/si
 const COMMANDS = { create: UP, update: [...UP, '--parameter', 'image=fedora'], delete: ['down', STACK, '--yes'] };
 type Operation = keyof typeof COMMANDS;
 
+/** Times count from its first report of progress, so that no kill is spent on a process that is still starting. */
 async function brazier(args: string[], killAfter?: number) {
-  const started = Date.now();
   const child = spawn(process.execPath, [flags.cli, ...args, '--state', join(folder, 'state.db')], {
     stdio: ['ignore', 'pipe', 'pipe'],
-    timeout: killAfter,
-    killSignal: 'SIGKILL',
   });
-  const [stdout, stderr, [code, signal]] = await Promise.all([
-    text(child.stdout),
-    text(child.stderr),
-    once(child, 'exit'),
-  ]);
-  return { stdout, stderr, code, killed: signal === 'SIGKILL', took: Date.now() - started };
+  let stderr = '';
+  let started: number | undefined;
+  let timer: NodeJS.Timeout | undefined;
+  child.stderr.on('data', (chunk) => {
+    stderr += chunk;
+    if (started !== undefined || !stderr.includes('IN_PROGRESS')) return;
+    started = Date.now();
+    if (killAfter !== undefined) timer = setTimeout(() => child.kill('SIGKILL'), killAfter);
+  });
+  const [stdout, [code, signal]] = await Promise.all([text(child.stdout), once(child, 'close')]);
+  clearTimeout(timer);
+  return { stdout, stderr, code, killed: signal === 'SIGKILL', took: Date.now() - (started ?? Date.now()) };
 }
 
 function fail(problem: string): never {
@@ -69,7 +73,7 @@ const kills: string[] = [];
 /** The first time, it is only timed, so that later kills can be spread over its length. */
 async function finish(operation: Operation): Promise<void> {
   const duration = durations.get(operation);
-  const moment = duration !== undefined && kills.length < wanted ? randomInt(1, duration) : undefined;
+  const moment = duration !== undefined && kills.length < wanted ? randomInt(duration + 1) : undefined;
   let run = await brazier(COMMANDS[operation], moment);
   if (run.killed) {
     const found = await status();

@@ -59,6 +59,8 @@ export interface ExpandContext {
 
 export interface Batch {
   readonly child: ChildDefinition;
+  /** Members whose turn has not come. They are left alone: their old definitions need not fit the new files. */
+  readonly held: readonly string[];
   /** How long to wait after this batch. */
   readonly pauseSeconds: number;
 }

@@ -29,9 +29,11 @@ export async function converge(run: Run, node: StackNode): Promise<void> {
     run.tree.change(instance, { current: false });
   }
   const graph = resourceGraph(stack, run.blueprint as Blueprint, run.world.limits);
+  const held = run.heldIn(node);
   const errors = await walk(graph, run.pacer, async (name) => {
     run.scopeOf(node).throwIfStopped();
     if (run.halted) throw run.halted;
+    if (held.has(name)) return;
     const requires = (graph.get(name) ?? []).flatMap((need) => node.current(need)?.id ?? []);
     try {
       await convergeResource(run, node, stack.resources.get(name) as ResourceDefinition, requires);

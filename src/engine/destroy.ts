@@ -111,7 +111,10 @@ export function destroyAll(run: Run, node: StackNode, forget = false): Promise<v
 /** Deletes what is no longer current, here and in nested stacks, each after whatever depended on it then. */
 export function cleanUp(run: Run, node: StackNode): Promise<void> {
   const { tree } = run;
-  const involved = node.instances().filter((instance) => !instance.current || tree.childOf(instance));
+  const held = run.heldIn(node);
+  const involved = node
+    .instances()
+    .filter((instance) => !held.has(instance.name) && (!instance.current || tree.childOf(instance)));
   return inReverse(run, involved, async (instance) => {
     const child = tree.childOf(instance);
     if (!instance.current || !child) return destroy(run, instance);

@@ -69,6 +69,6 @@ export async function takeBack(step: Step): Promise<void> {
   step.run.seen.delete(step.instance);
 }
 
-export function hasReleased({ run, instance }: Step): boolean {
+export function hasReleased({ run, instance }: Pick<Step, 'run' | 'instance'>): boolean {
   return instance.released !== undefined || [...run.tree.partsOf(instance).values()].some(({ released }) => released);
 }

@@ -53,6 +53,8 @@ export class Auditor {
   onChange: (() => void) | undefined;
   readonly #sandbox: Sandbox;
   readonly #recorded = new Set<string>();
+  /** The operation that began each deletion. One that supersedes it can only see that through. */
+  readonly #deletedIn = new Map<string, unknown>();
   readonly #paths = new Map<string, readonly string[]>();
   readonly #undertakings = new Map<string, Undertaking>();
   #next: Undertaking | undefined;
@@ -93,6 +95,8 @@ export class Auditor {
       this.#recorded.add(physicalId);
       if (body.phase === 'ready' && !body.owner) this.ready.add(physicalId);
       else this.ready.delete(physicalId);
+      if (body.phase === 'deleting' && !this.#deletedIn.has(physicalId)) this.#deletedIn.set(physicalId, body.actedIn);
+      if (body.phase === 'creating') this.#deletedIn.delete(physicalId);
     }
     const undertaking = this.#undertakings.get((this.operation ?? before)?.id ?? '');
     if (undertaking?.exact) for (const event of events) this.#checkStep(event, undertaking.plan);
@@ -126,7 +130,8 @@ export class Auditor {
 
   #checkHarm(id: string): void {
     const undertaking = this.#undertakings.get(this.operation?.id ?? '');
-    if (!undertaking?.ready.has(id)) return;
+    const inherited = this.#deletedIn.has(id) && this.#deletedIn.get(id) !== this.operation?.id;
+    if (inherited || !undertaking?.ready.has(id)) return;
     const foretold = undertaking.plan.changes.some(
       ({ physicalId, type, action, dataLoss }) =>
         physicalId === id && type !== ATTACHMENT && (action === 'delete' || action === 'replace' || dataLoss),

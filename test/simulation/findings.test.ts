@@ -70,3 +70,42 @@ sandboxScenario('a server gets its port from a predecessor whose deletion was in
   await world.up('app', withServer);
   expect(await world.ids('app')).toMatchObject({ port: portId });
 });
+
+sandboxScenario("a rolling update can change the parameters of its members' template", async (world) => {
+  const upWith = (parameter: string) => {
+    const member = hot(
+      { value: resource('OS::Heat::Value', { value: { get_param: parameter } }) },
+      { parameters: { [parameter]: { type: 'string' } } },
+    );
+    const resource_def = resource('member.yaml', { [parameter]: 'x' });
+    const group = resource(
+      'OS::Heat::ResourceGroup',
+      { count: 3, resource_def },
+      { update_policy: { rolling_update: { max_batch_size: 1 } } },
+    );
+    return world.up('app', hot({ group }), { files: { 'member.yaml': member } });
+  };
+  await upWith('old');
+  const ids = await world.ids('app');
+  await upWith('new');
+  expect(await world.ids('app')).toEqual(ids);
+});
+
+sandboxScenario('the plan shows that a server is to get its volume back', async (world) => {
+  const booting = (image: string) => {
+    const block_device_mapping_v2 = [{ volume_id: ref('volume'), boot_index: -1 }];
+    return hot({
+      volume: volume(),
+      server: server({ image, image_update_policy: 'REPLACE', block_device_mapping_v2 }),
+    });
+  };
+  await world.up('app', booting('cirros'));
+  world.sandbox.faults.add({ kind: 'fail-boot' });
+  world.sandbox.faults.add({ kind: 'fail-attach' });
+  expect(await world.tryUp('app', booting('fedora'), { rollback: true })).toMatchObject({
+    stack_status: 'ROLLBACK_FAILED',
+  });
+
+  const { changes } = await world.plan('app', booting('cirros'));
+  expect(changes).toContainEqual(expect.objectContaining({ path: ['server'], action: 'update' }));
+});

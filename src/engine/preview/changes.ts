@@ -10,6 +10,7 @@ import type { Difference, PlannedChange } from '../plan.ts';
 import { displayed, forHandlers } from '../properties.ts';
 import type { ResourceType } from '../resource-type.ts';
 import type { Run } from '../run.ts';
+import { hasReleased } from '../take-over.ts';
 
 // How decisions are told to the user.
 
@@ -83,7 +84,10 @@ export function alteration(
   }
   if (instance.phase === 'creating' && type.kind === 'leaf') return { ...change, action: 'create', certainty: 'will' };
   const { dataLoss, downtime, irreversible } = assessment;
-  const returning = !instance.current && { action: 'update' as const, certainty: 'will' as const };
+  const returning = (!instance.current || hasReleased({ run, instance })) && {
+    action: 'update' as const,
+    certainty: 'will' as const,
+  };
   return { ...change, dataLoss, downtime, irreversible, ...returning };
 }
 

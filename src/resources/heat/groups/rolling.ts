@@ -99,10 +99,14 @@ export function batchesOf(ctx: ExpandContext, rollout: Rollout): Iterable<Batch>
     *[Symbol.iterator]() {
       const serving = present.filter(({ name, failed }) => wanted.has(name) || !failed);
       const members = new Map(serving.map(({ name, definition }) => [name, definition]));
+      const held = new Set(
+        serving.filter((member) => !wanted.has(member.name) || isOutdated(member, wanted)).map(({ name }) => name),
+      );
       for (const { set, drop } of steps) {
+        for (const name of [...drop, ...set.map(([name]) => name)]) held.delete(name);
         for (const name of drop) members.delete(name);
         for (const [name, definition] of set) members.set(name, definition);
-        yield { child: childOf(new Map(members)), pauseSeconds: policy.pause_time };
+        yield { child: childOf(new Map(members)), held: [...held], pauseSeconds: policy.pause_time };
       }
     },
   };
