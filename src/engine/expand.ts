@@ -18,8 +18,10 @@ export function checkedPolicy(
   evaluated: Value,
   limits: Limits,
 ): Checked<MapValue> {
-  if (!type.updatePolicy) return { value: map(), diagnostics: [] };
-  return checkProperties(type.updatePolicy, evaluated, {
+  // A nested template can read its own with `resource_facade`.
+  const isFree = type.acceptsAnything || resource.implementation.kind === 'template';
+  if (isFree) return { value: map(), diagnostics: [] };
+  return checkProperties(type.updatePolicy ?? {}, evaluated, {
     typeName: `${resource.type}'s update_policy`,
     span: resource.span,
     limits,

@@ -9,7 +9,7 @@ import type { Report } from '../template/report.ts';
 import { VERSION_KEYS } from '../template/template.ts';
 import type { Span, Value } from '../template/value.ts';
 import { parseYaml } from '../template/yaml.ts';
-import { type Mention, mentionsInTemplate } from './gather-mentions.ts';
+import { type Mention, mayMention, mentionsInTemplate } from './gather-mentions.ts';
 import { causeOf, type Read } from './gather-read.ts';
 
 /** A file and where it came from; one that was handed over as text came from nowhere. */
@@ -83,7 +83,7 @@ export class FileGatherer {
 
   /** Gathers what a file names, and what those name. Faults in the text are left for validation to report. */
   async follow(file: Located, mentionsIn: (document: Value) => Mention[], depth = 0): Promise<void> {
-    if (this.#followed.has(file.name) || depth > this.#limits.nestingDepth + 1) return;
+    if (this.#followed.has(file.name) || depth > this.#limits.nestingDepth + 1 || !mayMention(file.text)) return;
     this.#followed.add(file.name);
     const links = new Map<string, string>();
     const nested: Located[] = [];

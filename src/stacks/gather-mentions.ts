@@ -15,6 +15,10 @@ export interface Mention {
   readonly late?: boolean;
 }
 
+/** False for a text that need not be parsed, because it has none of the words that come with the name of a file. */
+export const mayMention = (text: string): boolean =>
+  /get_file|\.yaml|\.template|TemplateURL|resource_def|ResourceChain|ScalingGroup/.test(text);
+
 const at = (value: Value | undefined, key: string): Value | undefined =>
   value?.kind === 'map' ? value.entries.get(key) : undefined;
 
@@ -23,9 +27,24 @@ function textAt(value: Value, key: string): string | undefined {
   return found?.kind === 'string' ? found.value : undefined;
 }
 
-/** As with Heat's client, a `type` counts wherever it stands, so that the members of groups are found too. */
-export function mentionsInTemplate(document: Value): Mention[] {
+/** The parameter values that environment files give, those that win last. */
+export function valuesInEnvironments(documents: readonly Value[]): [string, Value][] {
+  const sections = ['parameter_defaults', 'parameters'].flatMap((key) => documents.map((one) => at(one, key)));
+  return sections.flatMap((section) => (section?.kind === 'map' ? [...section.entries] : []));
+}
+
+/**
+ * As with Heat's client, a `type` counts wherever it stands, so that the members of groups are found too. One that is a
+ * parameter is looked up in `given`, and then among the defaults.
+ */
+export function mentionsInTemplate(document: Value, given?: (parameter: string) => Value | undefined): Mention[] {
   const mentions: Mention[] = [];
+  const named = (written: Value | undefined): Value | undefined => {
+    const parameter = written && (textAt(written, 'get_param') ?? textAt(written, 'Ref'));
+    if (parameter === undefined) return written;
+    const declared = at(at(document, 'parameters') ?? at(document, 'Parameters'), parameter);
+    return given?.(parameter) ?? at(declared, 'default') ?? at(declared, 'Default');
+  };
   const noteTemplate = (name: Value | undefined): void => {
     if (name?.kind === 'string' && isTemplateName(name.value)) mentions.push({ name, role: 'template' });
   };
@@ -34,14 +53,14 @@ export function mentionsInTemplate(document: Value): Mention[] {
     if (value.kind !== 'map') return;
     const file = value.entries.get('get_file');
     if (file?.kind === 'string') mentions.push({ name: file, role: 'data' });
-    noteTemplate(value.entries.get('type') ?? value.entries.get('Type'));
-    const url = value.entries.get('TemplateURL');
-    if (url?.kind === 'string') mentions.push({ name: url, role: 'template', late: true });
+    noteTemplate(named(value.entries.get('type') ?? value.entries.get('Type')));
+    const url = named(value.entries.get('TemplateURL'));
+    if (url?.kind === 'string' && url.value !== '') mentions.push({ name: url, role: 'template', late: true });
     const remote =
       textAt(value, 'type') === 'OS::Heat::Stack' && at(at(at(value, 'properties'), 'template'), 'get_file');
     if (remote && remote.kind === 'string') mentions.push({ name: remote, role: 'template' });
     if (textAt(value, 'type') === 'OS::Heat::ResourceChain')
-      oneOrMany(at(at(value, 'properties'), 'resources')).forEach(noteTemplate);
+      oneOrMany(named(at(at(value, 'properties'), 'resources'))).forEach(noteTemplate);
     for (const item of value.entries.values()) visit(item);
   };
   visit(document);

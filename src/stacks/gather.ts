@@ -3,8 +3,9 @@ import type { Limits } from '../template/limits.ts';
 import type { SourceFile, StackSource } from '../template/model.ts';
 import { Report } from '../template/report.ts';
 import { list, string, type Value } from '../template/value.ts';
+import { parseYaml } from '../template/yaml.ts';
 import { FileGatherer, type Located } from './gather-files.ts';
-import { mentionsInEnvironment, mentionsInTemplate } from './gather-mentions.ts';
+import { mentionsInEnvironment, mentionsInTemplate, valuesInEnvironments } from './gather-mentions.ts';
 import { type Read, readPathOrUrl } from './gather-read.ts';
 
 export interface GatherRequest {
@@ -73,7 +74,15 @@ export async function gatherSource(request: GatherRequest): Promise<Gathered> {
   }
   if (!template || report.with(undefined).diagnostics.some(isError)) return { ...report.with(undefined), texts: files };
 
-  await gatherer.follow(template, mentionsInTemplate);
+  let values: ReadonlyMap<string, Value> | undefined;
+  const given = (name: string): Value | undefined => {
+    values ??= new Map([
+      ...valuesInEnvironments(environments.map((file) => parseYaml(file, limits).value)),
+      ...parameters,
+    ]);
+    return values.get(name);
+  };
+  await gatherer.follow(template, (document) => mentionsInTemplate(document, given));
   for (const environment of environments) await gatherer.follow(environment, mentionsInEnvironment);
   const source: StackSource = {
     template: bare(template),

@@ -45,6 +45,12 @@ export function templateFromDocument(document: MapValue, file: string, limits: L
     (key) => `The template section is invalid: ${key}`,
     (key) => needsVersion(version, 'sections', key),
   );
+  const resources = member(document, spell(version, 'resources'));
+  if (resources?.kind === 'map' && resources.entries.size > limits.resources) {
+    const message = `Maximum resources per stack exceeded (${limits.resources}).`;
+    const span = keySpan(document, spell(version, 'resources'));
+    return report.with(report.error('limit-exceeded', message, span, 'the limit is resources'));
+  }
   const parameters = readParameters(document, version, limits, report);
   const parameterGroups = readParameterGroups(document, parameters, report);
   const { outputs } = report.take(bodyOf(document, version));

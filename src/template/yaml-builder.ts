@@ -1,4 +1,4 @@
-import { FAILSAFE_SCHEMA, loadAll, Type } from 'js-yaml';
+import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
 import { TemplateError } from './diagnostic.ts';
 import type { Limits } from './limits.ts';
 import { excess, MAP_SIZE, measure, tooManyValues } from './measure.ts';
@@ -25,6 +25,28 @@ const STANDARD_TAG = 'tag:yaml.org,2002:';
 const SCHEMA = FAILSAFE_SCHEMA.extend(
   (['scalar', 'sequence', 'mapping'] as const).map((kind) => new Type('', { kind, multi: true })),
 );
+
+function parserOptions({ valueDepth }: Limits, listener: (event: string, state: unknown) => void): object {
+  return { schema: SCHEMA, json: true, maxDepth: valueDepth + 2, listener };
+}
+
+/** Whether the text surely has more values than the limit. Finding out takes a fraction of what building them would. */
+export function hasTooManyValues(text: string, limits: Limits): boolean {
+  let [count, last] = [0, -1];
+  const listener = (event: string, state: unknown): void => {
+    const { kind, position } = state as ParserState;
+    if (event === 'open' || kind === null || position === last) return;
+    last = position;
+    count += kind === 'mapping' ? MAP_SIZE : 1;
+    if (count > limits.valueNodes) throw new YAMLException('too many values');
+  };
+  try {
+    loadAll(text, null, parserOptions(limits, listener));
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+  }
+  return count > limits.valueNodes;
+}
 
 /**
  * Makes values of what js-yaml parses. Each finished node is swapped for its index in a table, so the parser's own
@@ -54,8 +76,7 @@ export class YamlBuilder {
       if (event === 'open') this.#starts.push((state as ParserState).position);
       else this.#close(state as ParserState);
     };
-    const options = { schema: SCHEMA, json: true, maxDepth: this.#limits.valueDepth + 2, listener };
-    return loadAll(this.#source.text, null, options).map((index) => this.#node(index));
+    return loadAll(this.#source.text, null, parserOptions(this.#limits, listener)).map((index) => this.#node(index));
   }
 
   #node(index: unknown, span?: Span): Value {
@@ -128,6 +149,10 @@ export class YamlBuilder {
 
   #plain(text: string, span: Span): Value {
     const value = resolvePlain(text);
+    if (/^[\w-]+:\u00a0/.test(text)) {
+      const message = 'the colon is followed by a non-breaking space, so this is text and not a key with its value';
+      this.#report.warn('odd-space', message, span, 'use a plain space');
+    }
     if (value.kind !== 'string' && text.includes(':')) {
       const message = 'YAML reads digits joined by colons, such as a MAC address or 22:22, as one number in base 60';
       this.#report.warn('read-as-number', message, span, 'put it in quotes to keep it as text');

@@ -4,6 +4,8 @@ import type { MapValue, Span, Value } from './value.ts';
 
 export type Pair = readonly [key: Value, item: Value];
 
+export const ODD_SPACE = /[\u00a0\u2000-\u200b\u3000\ufeff]/;
+
 function mergedMaps(source: Value, report: Report): MapValue[] {
   const sources = source.kind === 'list' ? source.items : [source];
   // The first of several maps wins, so it is applied last.
@@ -29,6 +31,10 @@ export function buildMap(pairs: readonly Pair[], merges: readonly Value[], repor
     if ((written ?? entries).has(name)) {
       const help = `this replaces the one on line ${keySpans.get(name)?.line}`;
       report.warn('duplicate-key', `the key "${name}" appears twice; the last one wins`, key.span, help);
+    }
+    if (ODD_SPACE.test(name.charAt(0) + name.slice(-1))) {
+      const message = `the key "${name}" starts or ends with a non-breaking or zero-width space`;
+      report.warn('odd-space', message, key.span, 'indent with plain spaces');
     }
     written?.add(name);
     entries.set(name, item);

@@ -7,8 +7,8 @@ import type { SourceFile } from './model.ts';
 import { Report } from './report.ts';
 import { placed, SourceText } from './source-text.ts';
 import { NULL, type Span, type Value } from './value.ts';
-import { YamlBuilder } from './yaml-builder.ts';
-import { buildMap } from './yaml-map.ts';
+import { hasTooManyValues, YamlBuilder } from './yaml-builder.ts';
+import { buildMap, ODD_SPACE } from './yaml-map.ts';
 
 export const startOf = (file: string): Span => ({ file, line: 1, column: 1, length: 1 });
 
@@ -80,19 +80,31 @@ function readYaml(source: SourceText, limits: Limits, report: Report): Value {
   return documents[0] ?? NULL;
 }
 
-/** The usual causes of a syntax error that cannot be seen on the screen. */
-function invisibleCause(line: string): string | undefined {
-  if (line.includes('\0')) return 'the file seems to be binary or UTF-16; save it as UTF-8';
-  if (/^ *\t/.test(line)) return 'this line is indented with a tab; YAML allows only spaces';
-  return /[\u00a0\u2000-\u200b\u3000]/.test(line) ? 'this line has a non-breaking space; use plain spaces' : undefined;
+/** What files pick up on their way through editors, web pages and chat. */
+const USUAL_CAUSES: readonly (readonly [RegExp, string])[] = [
+  [/\0/, 'seems to be binary or UTF-16; save the file as UTF-8'],
+  [/^ *\t/, 'is indented with a tab; YAML allows only spaces'],
+  [ODD_SPACE, 'has a non-breaking or zero-width space; use plain spaces'],
+  [/^```/, 'is a Markdown code fence; remove it'],
+  [/^\s*\/[/*]|[,{[]\s+\/\//, 'has a comment that neither JSON nor YAML allows; start it with "#"'],
+  [/^(?:<{7}|={7}|>{7})/, 'is the marker of a merge conflict'],
+];
+
+/** The parser often stops a line or two after the cause. */
+function usualCause({ text }: SourceText, line: number): string | undefined {
+  const lines = text.split('\n', line);
+  for (let at = line; at > Math.max(0, line - 3); at--) {
+    const cause = USUAL_CAUSES.find(([pattern]) => pattern.test(lines[at - 1] ?? ''))?.[1];
+    if (cause) return `${at === line ? 'this line' : `line ${at}`} ${cause}`;
+  }
+  return undefined;
 }
 
 function reportSyntax({ reason, mark }: YAMLException, source: SourceText, limits: Limits, report: Report): void {
   const at = Math.min(mark?.position ?? 0, source.text.trimEnd().length);
   const span = source.span(at, at + 1);
-  const line = source.text.slice(at - span.column + 1).split('\n', 1)[0] ?? '';
   if (reason.includes('maxDepth')) report.error('limit-exceeded', `the document ${tooDeep(limits)}`, span);
-  else report.error('yaml-syntax', `Error parsing YAML: ${reason}`, span, invisibleCause(line));
+  else report.error('yaml-syntax', `Error parsing YAML: ${reason}`, span, usualCause(source, span.line));
 }
 
 /** One YAML or JSON document as Heat reads it, with positions. Null if it is empty or cannot be read. */
@@ -106,6 +118,8 @@ export function parseYaml(file: SourceFile, limits: Limits): Checked<Value> {
   }
   const source = new SourceText(file.name, file.text);
   try {
+    const isLong = source.text.length > limits.valueNodes;
+    if (isLong && hasTooManyValues(source.text, limits)) throw refusal(tooManyValues(limits), startOf(file.name));
     const json = readJson(source, limits);
     const document = json ? report.take(json) : readYaml(source, limits, report);
     const problem = excess(document, limits);

@@ -55,6 +55,12 @@ describe('a resource group', () => {
     expect(Object.keys(await valuesIn(world))).toEqual(['0', '2', '3']);
   });
 
+  test('is refused if an output asks for an attribute that its members lack', async () => {
+    await using world = await createWorld({ sandbox: true });
+    const valued = group({ resource_def: resource('OS::Heat::Value', { value: 1 }) });
+    await expect(world.start('s', valued)).rejects.toThrow('(0 output) is incorrect');
+  });
+
   test('is created in batches', async () => {
     await using world = await createWorld({ sandbox: true });
     await world.up('s', group({ count: 5 }, { batch_create: { max_batch_size: 2, pause_time: 30 } }));

@@ -27,8 +27,8 @@ const offline: Read = async (url, maxBytes) => {
   return readPathOrUrl(url, maxBytes);
 };
 
-export function gather({ path: template, environments, parameter_values = {} }: Entry): Promise<Gathered> {
-  const parameters = Object.entries(parameter_values).map(([name, value]) => `${name}=${value}`);
+export function gather({ path: template, environments, parameter_values }: Entry, more?: object): Promise<Gathered> {
+  const parameters = Object.entries({ ...parameter_values, ...more }).map(([name, value]) => `${name}=${value}`);
   return gatherSource({ template, environments, parameters, cwd: FOLDER, read: offline, limits: DEFAULT_LIMITS });
 }
 

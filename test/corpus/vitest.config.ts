@@ -3,5 +3,10 @@ import base from '../../vitest.config.ts';
 
 export default defineConfig({
   ...base,
-  test: { ...base.test, projects: undefined, include: ['test/corpus/*.corpus.ts'] },
+  test: {
+    ...base.test,
+    projects: undefined,
+    include: ['test/corpus/*.corpus.ts'],
+    chaiConfig: { truncateThreshold: 0 },
+  },
 });

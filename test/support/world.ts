@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import type { StackDomain } from '../../src/engine/host.ts';
 import type { Drift, Plan } from '../../src/engine/plan.ts';
 import type { ResourceModule } from '../../src/engine/resource-type.ts';
 import type { Cloud } from '../../src/openstack/cloud.ts';
@@ -46,6 +47,8 @@ export interface WorldOptions {
   readonly sandbox?: boolean;
   /** False for a command without `--signal-url`. Otherwise guests are given an address, which no test contacts. */
   readonly listening?: boolean;
+  /** Guests can be given Keystone users, in the sandbox's domain for them. */
+  readonly stackDomain?: boolean;
 }
 
 export const hot = (resources: object, rest: object = {}): object => ({
@@ -121,6 +124,13 @@ export class World implements AsyncDisposable {
     return this.#worker;
   }
 
+  #stackDomain(): StackDomain | undefined {
+    if (!this.#options.stackDomain) return undefined;
+    const { auth_url, password } = this.sandbox.credentials().auth;
+    const auth = { auth_url, password, username: 'stack_domain_admin', user_domain_name: 'heat', domain_name: 'heat' };
+    return { cloud: connect(cloudConfigFromEntry({ auth }), this.#around), role: 'heat_stack_user' };
+  }
+
   /** Another process on the same state. */
   addWorker(): Worker {
     const { random, config, transport } = this.#around;
@@ -138,7 +148,7 @@ export class World implements AsyncDisposable {
       random,
       modules,
       limits,
-      guests: { url: () => (listening ? 'http://127.0.0.1:8000' : undefined) },
+      guests: { url: () => (listening ? 'http://127.0.0.1:8000' : undefined), stackDomain: this.#stackDomain() },
     });
     const worker = { brazier, life, stacks: brazier.as({ cloud, credential: async () => ({ kind: 'cloud' }) }) };
     this.#workers.push(worker);

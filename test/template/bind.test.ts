@@ -109,7 +109,9 @@ resources:
       `r${index}`,
       { type: 'T', depends_on: `r${(index + 1) % count}` },
     ]);
-    const { errors } = bind(JSON.stringify({ heat_template_version: 'pike', resources: Object.fromEntries(ring) }));
+    const { errors } = bind(JSON.stringify({ heat_template_version: 'pike', resources: Object.fromEntries(ring) }), {
+      limits: { resources: 50_000 },
+    });
     expect(errors).toMatchObject([{ message: expect.stringMatching(/r0 -> r1 .* \(49961 more\) .* r49999 -> r0$/) }]);
   });
 });

@@ -90,13 +90,13 @@ export const BOMBS: Record<string, Bomb> = {
   'endless YAQL': single('limit yaqlSteps', yaql('sequence().where($ < 0).first()')),
   'YAQL that builds text': single('limit', yaql("'x' * 1000000000")),
   'much YAQL, each within the limit': template('limit', () =>
-    resources(times(2000, (index) => `  r${index}: ${yaql(`range(${50_000 + index}).where($ < 0).len()`)}\n`)),
+    resources(times(2000, (index) => `  r${index}: ${yaql(`range(${20_000 + index}).where($ < 0).len()`)}\n`)),
   ),
   'a group of members that each run much YAQL': {
     says: 'limit',
     files: () => ({
       'main.yaml': resources(`  r: ${grouping(5000, '{type: member.yaml}')}`),
-      'member.yaml': resources(`  r: ${yaql('range(50000).where($ < 0).len()')}`),
+      'member.yaml': resources(`  r: ${yaql('range(20000).where($ < 0).len()')}`),
     }),
   },
   'a pattern that backtracks': template('does not match', () => patterned('(a+)+$', 1)),

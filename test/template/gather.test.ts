@@ -127,3 +127,15 @@ test.each([
   const document = value && toPlain(parseYaml(value.template, DEFAULT_LIMITS).value);
   expect(document).toEqual({ heat_template_version: '2021-04-16', description: 'Café\ncrème\n' });
 });
+
+test('a template that a parameter names is read too', async () => {
+  const group = (name: string): string => `{resource_def: {type: {get_param: ${name}}}}`;
+  const text = `parameters: {a: {default: usual.yaml}, b: {default: unused.yaml}, c: {}}
+resources: {a: ${group('a')}, b: ${group('b')}, c: ${group('c')}}`;
+  const read = async (url: URL) => Buffer.from(url.pathname === '/main.yaml' ? text : '{}');
+  const { value } = await gatherSource({
+    ...{ template: 'main.yaml', cwd: '/', read, limits: DEFAULT_LIMITS, parameters: ['b=given.yaml'] },
+    environments: [{ name: 'env', text: 'parameters: {c: inherited.yaml}' }],
+  });
+  expect([...(value?.files.keys() ?? [])]).toEqual(['usual.yaml', 'given.yaml', 'inherited.yaml']);
+});

@@ -8,7 +8,7 @@ import { createWorld, hot, sourceOf } from '../support/world.ts';
 import { BOMBS } from './bombs.ts';
 
 /** Smaller than the defaults, so that each is reached sooner. */
-const limits = { ...DEFAULT_LIMITS, resources: 2000, valueNodes: 150_000, yaqlSteps: 400_000, patternMilliseconds: 20 };
+const limits = { ...DEFAULT_LIMITS, resources: 2000, valueNodes: 150_000, yaqlSteps: 200_000, patternMilliseconds: 20 };
 
 test.each(Object.entries(BOMBS))('%s is refused', async (_, { files, says }) => {
   const texts = files();
@@ -44,4 +44,9 @@ test('a count that is known only once resources exist fails its group, and the s
   );
   expect(stack_status_reason).toContain('Maximum resources per stack exceeded');
   await world.down('s');
+});
+
+test('checking stops after 500 errors', async () => {
+  const misspelled = Array.from({ length: 1500 }, (_, index) => [`r${index}`, { type: `OS::Heat::Nome${index}` }]);
+  expect((await validate(sourceOf(hot(Object.fromEntries(misspelled))))).diagnostics).toHaveLength(500);
 });

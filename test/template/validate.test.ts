@@ -38,6 +38,7 @@ test('each mistake is told once, where it was made, and nothing that follows fro
   subnets:
     type: OS::Heat::ResourceGroup
     properties: {count: 30, resource_def: {type: OS::Neutron::Subnet, properties: {network: n, cidr: 10.0.%index%.0/99}}}
+  rolled: {type: OS::Heat::Value, properties: {value: 1}, update_policy: {rolling_update: {}}}
   broken: {type: broken.yaml, properties: {anything: 1}}
 outputs:
   ids: {value: {get_attr: [disks, idd]}}
@@ -54,7 +55,8 @@ outputs:
     'stack.yaml:9 error missing-property',
     'stack.yaml:12 error unknown-property size',
     'stack.yaml:15 error constraint-violated',
-    'stack.yaml:18 error unknown-attribute id',
+    'stack.yaml:16 error unknown-property',
+    'stack.yaml:19 error unknown-attribute id',
     'broken.yaml:3 error yaml-syntax',
     'disk.yaml:8 error unknown-parameter name',
   ]);

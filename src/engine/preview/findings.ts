@@ -14,7 +14,7 @@ function gistOf({ severity, code, message, span }: Diagnostic): string {
 /** The diagnostics of a whole tree of stacks, each once however often its template is used. */
 export class Findings {
   readonly all: Diagnostic[] = [];
-  /** One of them says that a limit was passed. */
+  /** One of them says that a limit was passed, or there are more errors than anybody will read. */
   overLimit = false;
   readonly #messages = new Map<string, Set<string>>();
   readonly #counts = { error: 0, warning: 0 };
@@ -34,6 +34,7 @@ export class Findings {
       if (told.has(gist) || crowded || this.#counts[diagnostic.severity]++ >= MOST) continue;
       this.#messages.set(placeOf(diagnostic), told.add(gist));
       this.all.push(diagnostic);
+      this.overLimit ||= this.#counts.error >= MOST;
     }
   }
 

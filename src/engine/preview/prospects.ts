@@ -27,11 +27,14 @@ export interface Prospect {
   readonly child?: ChildView;
 }
 
+/** A fault in asking a group's member for an attribute. */
 class MemberFault extends ResourceFailure {
+  readonly severity: Diagnostic['severity'];
   readonly help: string | undefined;
 
-  constructor(message: string, help: string | undefined) {
+  constructor(message: string, severity: Diagnostic['severity'], help: string | undefined) {
     super(message);
+    this.severity = severity;
     this.help = help;
   }
 }
@@ -117,7 +120,7 @@ export class Prospects implements Resources {
     const key = String(toPlain(path[0]));
     const fault = (message: string, severity: Diagnostic['severity'], help = didYouMean(key, declared)): Value => {
       // Without a span it is a group that asks, and the `get_attr` that asked the group is to blame.
-      if (!span) throw new MemberFault(message, help);
+      if (!span) throw new MemberFault(message, severity, help);
       this.#survey.findings.add([{ severity, code: 'unknown-attribute', message, span, help }]);
       return UNKNOWN;
     };
@@ -140,8 +143,8 @@ export class Prospects implements Resources {
     return type.attribute(child, path, forHandlers(type.properties, properties)).catch((error: unknown) => {
       if (!(error instanceof ResourceFailure)) throw error;
       const message = span ? `${noSuchAttribute(name, key).slice(0, -1)}: ${error.message}` : error.message;
-      const help = error instanceof MemberFault ? error.help : undefined;
-      return fault(message, this.inOutputs ? this.#survey.severityInOutputs : 'error', help);
+      if (error instanceof MemberFault) return fault(message, error.severity, error.help);
+      return fault(message, this.inOutputs ? this.#survey.severityInOutputs : 'error');
     });
   }
 

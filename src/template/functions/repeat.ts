@@ -1,3 +1,4 @@
+import type { Limits } from '../limits.ts';
 import { measure, textSize } from '../measure.ts';
 import { list, markSecret, string, UNKNOWN, type Value } from '../value.ts';
 import {
@@ -15,6 +16,14 @@ const MAPS_SINCE = '2016-10-14';
 const PERMUTATIONS_SINCE = '2017-09-01';
 
 type Binding = readonly [placeholder: string, item: Value];
+
+function replaceWithin(text: string, placeholder: string, replacement: string, limits: Limits): string {
+  // `replaceAll` is several times quicker, but it knows no budget and gives `$` a meaning.
+  const isPlain = placeholder !== '' && !replacement.includes('$');
+  if (isPlain && text.length * replacement.length <= limits.stringLength)
+    return text.replaceAll(placeholder, replacement);
+  return joinWithin(splitWithin(text, placeholder, limits), replacement, limits);
+}
 
 /** Fills in copies of a template, and stops when they outgrow the budget. */
 class Filler {
@@ -52,7 +61,7 @@ class Filler {
       if (!text.includes(placeholder)) continue;
       secret ||= item.secret;
       if (replacement === undefined) return secret ? markSecret(UNKNOWN) : UNKNOWN;
-      text = joinWithin(splitWithin(text, placeholder, limits), replacement, limits);
+      text = replaceWithin(text, placeholder, replacement, limits);
     }
     if (text === written && secret === original.secret) return original;
     this.#size += textSize(text.length);

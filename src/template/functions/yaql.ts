@@ -3,6 +3,9 @@ import { map, type Value } from '../value.ts';
 import { checkYaql, evaluateYaql, stepsTaken, YaqlError, YaqlLimitError } from '../yaql/index.ts';
 import { CallError, need, type TemplateFunction } from './call.ts';
 
+/** A step takes as long as handling this many values. */
+const VALUES_PER_STEP = 2;
+
 /** A failure's message may quote any piece of the data, so with a secret in it the message is withheld. */
 function guarded<T>(args: Value, expression: Value, run: () => T): T {
   try {
@@ -38,7 +41,7 @@ export const yaql: TemplateFunction = {
         evaluateYaql(expression.value, entries.get('data') ?? map(), scope.limits),
       );
     } finally {
-      spend(stepsTaken());
+      spend(stepsTaken() * VALUES_PER_STEP);
     }
   },
 };

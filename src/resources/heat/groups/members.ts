@@ -1,6 +1,7 @@
 import type { ChildDefinition, ExpandContext, Expansion } from '../../../engine/composite-type.ts';
 import { ResourceFailure } from '../../../engine/context.ts';
 import { measure } from '../../../template/measure.ts';
+import { pythonText, toInteger } from '../../../template/python.ts';
 import { selectPath } from '../../../template/select-path.ts';
 import { type MapValue, map, string, type Value } from '../../../template/value.ts';
 
@@ -35,11 +36,20 @@ export function definitionOf(keys: Readonly<Record<string, Value | undefined>>):
   return map(Object.entries(keys).flatMap(([key, value]) => (value && value.kind !== 'null' ? [[key, value]] : [])));
 }
 
+/** At least how many resources a definition stands for, so that groups of groups are refused without being built. */
+function membersIn(definition: Value): number {
+  if (pythonText(fieldOf(definition, 'type')) !== 'OS::Heat::ResourceGroup') return 1;
+  const properties = fieldOf(definition, 'properties');
+  const count = Number(toInteger(fieldOf(properties, 'count'))?.value ?? 0);
+  return Math.max(1, count * membersIn(fieldOf(properties, 'resource_def')));
+}
+
 /** Call before building any member. */
 export function checkSize(ctx: ExpandContext, count: number, definition: Value): void {
-  if (count > ctx.maxResources) {
+  const members = count * membersIn(definition);
+  if (members > ctx.maxResources) {
     throw new ResourceFailure(
-      `Maximum resources per stack exceeded: ${count} members, and the limit leaves room for ${ctx.maxResources}`,
+      `Maximum resources per stack exceeded: ${members} members, and the limit leaves room for ${ctx.maxResources}`,
     );
   }
   if (count * measure(definition).size > LARGEST_GROUP) {
