@@ -36,12 +36,19 @@ test.each(Object.entries(SHAPES))(
     await reaches(page, 'Create complete');
     await expect.poll(textOf(page.locator('.heading'))).toContain('2,000 resources');
 
+    // Processor time of the page's thread, which a busy machine distorts less than it does the clock's.
+    const devTools = await page.context().newCDPSession(page);
+    await devTools.send('Performance.enable');
+    const spent = async () => {
+      const { metrics } = await devTools.send('Performance.getMetrics');
+      return 1000 * Number(metrics.find(({ name }) => name === 'ThreadTime')?.value);
+    };
     const times: string[] = [];
     const step = async (name: string, act: () => Promise<unknown>, shown: string) => {
-      const began = performance.now();
+      const began = await spent();
       await act();
       await page.locator(shown).first().waitFor();
-      times.push(`${name} ${Math.round(performance.now() - began)} ms`);
+      times.push(`${name} ${Math.round((await spent()) - began)} ms`);
       expect(await page.locator('*').count(), name).toBeLessThan(MOST_ELEMENTS);
     };
     await step('load', () => page.reload(), '.item');
