@@ -4,6 +4,7 @@ import { cloudConfigFromEntry } from '../../src/openstack/config.ts';
 import { seededRandom } from '../../src/runtime/random.ts';
 import type { Transport } from '../../src/runtime/transport.ts';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
+import { flavors } from '../../src/sandbox/nova/tables.ts';
 import { Sandbox } from '../../src/sandbox/sandbox.ts';
 import type { Changes, Store } from '../../src/store/store.ts';
 import { openTestStore } from '../support/store.ts';
@@ -62,6 +63,8 @@ export async function setStage(seed: number, modules?: readonly ResourceModule[]
   const trace: Trace | undefined =
     log && ((line) => log(`${((clock.now() - start) / 1000).toFixed(3).padStart(9)} ${line}`));
   const sandbox = new Sandbox({ clock, random: seededRandom(seed + 1_000_000) });
+  // Servers are resized both ways, and Nova does not shrink a root disk.
+  sandbox.withState((cloud) => flavors(cloud).update('2', { disk: 1 }));
   const auditor = new Auditor(sandbox);
   const transport: Transport = (request) => {
     auditor.sending(request);

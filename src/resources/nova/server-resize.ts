@@ -19,14 +19,32 @@ async function settleResize(ctx: ObjectContext): Promise<Server> {
   return awaitServer(ctx, 'to confirm its resize', isAtRest);
 }
 
+/** Nova refuses this with words about the image, or accepts it and gives up on the host. */
+async function refuseShrinking(ctx: ObjectContext, server: Server, flavorId: string): Promise<void> {
+  if (!server.image) return;
+  const nova = novaApi(ctx.cloud);
+  const [from, to] = await Promise.all([nova.flavor(server.flavor.id), nova.flavor(flavorId)]);
+  if (!from || !to || to.disk >= from.disk) return;
+  throw new ResourceFailure(
+    `Nova did not resize server ${ctx.id} to ${to.name}: its root disk cannot shrink from ${from.disk} GB to ` +
+      `${to.disk} GB. With flavor_update_policy REPLACE a new server would take its place`,
+  );
+}
+
 /** A resize that finds no host ends as if nothing had happened, so only the flavor tells. */
 export async function resize(ctx: ObjectContext, known: Server, flavor: string): Promise<Server> {
   const isResizing = ['RESIZE', 'VERIFY_RESIZE'].includes(statusOf(known));
   const server = isResizing ? await settleResize(ctx) : known;
   if (server.flavor.id === flavor) return server;
-  await whenAccepted(ctx, 'resizing', () => novaApi(ctx.cloud).act(ctx.id, 'resize', { flavorRef: flavor }));
+  try {
+    await whenAccepted(ctx, 'resizing', () => novaApi(ctx.cloud).act(ctx.id, 'resize', { flavorRef: flavor }));
+  } catch (error) {
+    if (hasStatus(error, 400)) await refuseShrinking(ctx, server, flavor);
+    throw error;
+  }
   const resized = await settleResize(ctx);
   if (resized.flavor.id === flavor) return resized;
+  await refuseShrinking(ctx, resized, flavor);
   throw new ResourceFailure(
     `Nova found no host on which to resize server ${ctx.id}: it keeps flavor ${resized.flavor.id}`,
   );

@@ -1,5 +1,6 @@
 import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
 import type { LeafType } from '../../engine/resource-type.ts';
+import { cinderApi } from '../../openstack/cinder.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { glanceApi, type Image } from '../../openstack/glance.ts';
@@ -9,7 +10,7 @@ import { toPlain } from '../../template/plain.ts';
 import type { Value } from '../../template/value.ts';
 import { volume } from '../cinder/volume.ts';
 import { backUp } from '../cinder/volume-backup.ts';
-import { disksOf, isBootDisk, rootVolumeOf } from './server-disks.ts';
+import { type Disk, disksOf, isBootDisk, rootVolumeOf } from './server-disks.ts';
 import type { ServerProperties } from './server-schema.ts';
 import { awaitServer, hasFailed, taskOf, whenAccepted } from './server-states.ts';
 
@@ -64,14 +65,23 @@ export const serverFromSnapshot = ({ backup_id, snapshot_image_id }: JsonObject)
 /** A restored root volume that is to outlive its server, like the one that it stands for. */
 export const lastingVolume: LeafType = { ...volume, type: 'Brazier::LastingVolume', delete: undefined };
 
-/** Makes the root volume of a server that starts from a backup, and returns its id. */
-export async function restoreRootVolume(ctx: Context, properties: ServerProperties): Promise<string | undefined> {
+async function restoreOwnRoot(ctx: Context, properties: ServerProperties, root: Disk): Promise<string | undefined> {
   // No schema knows this property, so it arrives as a template value.
   const { root_backup } = properties as { root_backup?: Value };
-  const root = disksOf(properties).find(isBootDisk);
-  if (!root_backup || !root) return undefined;
+  if (!root_backup) return undefined;
   const wanted = { backup_id: toPlain(root_backup), volume_type: root.volume_type || undefined };
   return ctx.parts.ensure('root', root.delete_on_termination ? volume : lastingVolume, wanted);
+}
+
+/** The root volume, ready to boot from, if the stack fills it from a backup. */
+export async function restoreRootVolume(ctx: Context, properties: ServerProperties): Promise<string | undefined> {
+  const root = disksOf(properties).find(isBootDisk);
+  if (!root) return undefined;
+  const isRestored = root.volume_id && ctx.peer(root.volume_id)?.properties.backup_id;
+  const id = isRestored ? root.volume_id : await restoreOwnRoot(ctx, properties, root);
+  // Not every backup driver brings this flag back.
+  if (id) await cinderApi(ctx.cloud).act(id, 'os-set_bootable', { bootable: true });
+  return id;
 }
 
 export async function preserveServer(ctx: ObjectContext, properties: ServerProperties): Promise<void> {

@@ -1,6 +1,7 @@
 import type { ObjectContext } from '../../engine/context.ts';
 import type { Assessment, Change } from '../../engine/resource-type.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
+import { disksOf, isBootDisk } from './server-disks.ts';
 import { syncInterfaces } from './server-interfaces.ts';
 import { setMetadata, setName, setTags, withoutMarkers } from './server-labels.ts';
 import { leavesChoice } from './server-ports.ts';
@@ -26,9 +27,14 @@ export function assessServer(change: {
     ...(rebuilds ? ['the server is restarted to be rebuilt'] : []),
     ...(changed.has('networks') ? ['interfaces that no longer fit are unplugged'] : []),
   ];
+  const resizesDisk = changed.has('flavor') && !disksOf(before).some(isBootDisk);
+  const irreversible = [
+    ...(rebuilds ? ['an erased root disk cannot be brought back'] : []),
+    ...(resizesDisk ? ['if the root disk grows, it cannot shrink again'] : []),
+  ];
   return {
     dataLoss: rebuilds ? 'a rebuild erases the root disk' : undefined,
-    irreversible: rebuilds ? 'an erased root disk cannot be brought back' : undefined,
+    irreversible: irreversible.join('; ') || undefined,
     downtime: downtime.join('; ') || undefined,
   };
 }
@@ -45,7 +51,10 @@ export async function updateServer(ctx: ObjectContext, change: Change<ServerProp
   if (changed.has('tags')) server = await setTags(ctx, server, after.tags);
   if (changed.has('networks')) {
     // An attempt that named no network made a port of our own, if anything.
-    const former = [before.networks, ...attempted.map(({ networks }) => networks).filter((each) => !leavesChoice(each))];
+    const former = [
+      before.networks,
+      ...attempted.map(({ networks }) => networks).filter((each) => !leavesChoice(each)),
+    ];
     server = await syncInterfaces(ctx, after, former, after.networks);
   }
   if (changed.has('admin_pass') && after.admin_pass && !rebuilt) {

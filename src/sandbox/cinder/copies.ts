@@ -126,6 +126,8 @@ function restore(request: Request<'id'>): Reply {
     name,
     description,
     image_id: backup.image_id,
+    // Not every backup driver restores the flag.
+    bootable: false,
     metadata: { ...volume.metadata, ...metadata, src_backup_id: backup.id },
   });
   return accepted({ restore: { backup_id: backup.id, volume_id: volume.id, volume_name: volume.name } });

@@ -29,6 +29,8 @@ export interface Volume extends Labelled {
   readonly source_volid: string | null;
   readonly image_id: string | null;
   readonly multiattach: boolean;
+  /** Unless set, whether it was filled from an image. */
+  readonly bootable?: boolean;
   readonly readonly?: boolean;
   readonly attachments: readonly Attachment[];
 }

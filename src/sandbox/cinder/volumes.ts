@@ -32,6 +32,8 @@ function shownMetadata({ metadata, readonly }: Volume): TextMap {
   return readonly === undefined ? metadata : { ...metadata, readonly: readonly ? 'True' : 'False' };
 }
 
+export const isBootable = ({ bootable, image_id }: Volume): boolean => bootable ?? image_id !== null;
+
 function view(request: Request, volume: Volume): object {
   const { project_id, volume_type_id, image_id, readonly: _readonly, ...shown } = volume;
   const type = volumeTypes(request.cloud).get(volume_type_id);
@@ -40,7 +42,7 @@ function view(request: Request, volume: Volume): object {
     updated_at: volume.created_at,
     volume_type: type?.name ?? null,
     metadata: shownMetadata(volume),
-    bootable: String(image_id !== null),
+    bootable: String(isBootable(volume)),
     encrypted: Boolean(type?.encryption),
     replication_status: null,
     consistencygroup_id: null,
@@ -145,6 +147,10 @@ const setReadOnly: Action = ({ cloud }, volume, { readonly }) => {
   volumes(cloud).update(volume.id, { readonly: readonly === true });
 };
 
+const setBootable: Action = ({ cloud }, volume, { bootable }) => {
+  volumes(cloud).update(volume.id, { bootable: bootable === true });
+};
+
 const resetStatus: Action = ({ cloud }, volume, { status }) => {
   volumes(cloud).update(volume.id, { status: String(status) });
 };
@@ -176,6 +182,7 @@ export const volumeRoutes = [
   actionRoute('extendVolume', 'os-extend', extend),
   actionRoute('retypeVolume', 'os-retype', retype),
   actionRoute('setVolumeReadOnly', 'os-update_readonly_flag', setReadOnly),
+  actionRoute('setVolumeBootable', 'os-set_bootable', setBootable),
   actionRoute('resetVolumeStatus', 'os-reset_status', resetStatus, true),
   route('listMessages', 'GET /messages', (request) => {
     const failed = projectRows(request, volumes).filter(({ status }) => status === 'error');

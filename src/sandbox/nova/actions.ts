@@ -13,7 +13,7 @@ import {
   type Route,
   route,
 } from '../kit/index.ts';
-import { bootableImage, checkedUserData } from './boot.ts';
+import { bootableImage, checkedUserData, requireDisk } from './boot.ts';
 import { usableFlavor } from './flavors.ts';
 import { takeQuota } from './quotas.ts';
 import { findServer, HOST_DELAY, requireReady, requireState, requireUnlocked, startTask } from './server-state.ts';
@@ -52,6 +52,7 @@ const resize: Action = (request, server, { flavorRef }) => {
   requireReady(request, server, 'resize', ['active', 'stopped']);
   const flavor = usableFlavor(request, String(flavorRef));
   if (flavor.id === old.id) throw badRequest('When resizing, instances must change flavor!');
+  if (server.image_id) requireDisk(flavor, server.min_disk);
   takeQuota(cloud, server.project_id, { cores: flavor.vcpus - old.vcpus, ram: flavor.ram - old.ram });
   const resized = { flavor, vm_state: 'resized', beforeResize: { flavor: old, vm_state } } as const;
   startTask(cloud, server, 'resize_prep', cloud.faults.take('fail-resize', server) ? {} : resized);
@@ -98,6 +99,7 @@ const rebuild: Action = (request, server, details) => {
   if (root) volumes(cloud).update(root.id, { image_id: image.id });
   servers(cloud).update(server.id, {
     image_id: root ? null : image.id,
+    min_disk: server.flavor.disk,
     metadata: details.metadata ? checkedMetadata(details.metadata) : server.metadata,
     user_data: hasUserData ? checkedUserData(details.user_data as string | null) : server.user_data,
   });

@@ -1,5 +1,6 @@
 import { volumes } from '../cinder/tables.ts';
 import { newVolume } from '../cinder/volume-life.ts';
+import { isBootable } from '../cinder/volumes.ts';
 import { invalidField } from '../cinder/wire.ts';
 import type { Image } from '../glance/images.ts';
 import { badRequest, owns, Refusal, type Request } from '../kit/index.ts';
@@ -48,7 +49,7 @@ function volumeFor(request: Request, mapping: Mapping): string {
   if (source_type === 'volume') {
     const volume = volumes(cloud).get(uuid);
     if (!volume || !owns(caller, volume)) throw invalid(`failed to get volume ${uuid}.`);
-    if (isRoot(mapping) && !volume.image_id) throw badRequest(`Block Device ${uuid} is not bootable.`);
+    if (isRoot(mapping) && !isBootable(volume)) throw badRequest(`Block Device ${uuid} is not bootable.`);
     return uuid;
   }
   if (source_type === 'image' && !volume_size)

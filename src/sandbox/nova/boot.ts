@@ -61,13 +61,17 @@ export function checkedUserData(text: string | null | undefined): string | null 
   return text ?? null;
 }
 
+export function requireDisk(flavor: Flavor, gigabytes: number): void {
+  if (flavor.disk > 0 && gigabytes > flavor.disk)
+    throw badRequest("Flavor's disk is smaller than the minimum size specified in image metadata.");
+}
+
 export function bootableImage({ cloud, caller }: Request, id: string, flavor: Flavor): Image {
   const image = images(cloud).get(id);
   if (!image || !canSeeImage(caller, image)) throw badRequest('Can not find requested image');
   if (image.status !== 'active') throw badRequest(`Image ${id} is not active.`);
   if (image.min_ram > flavor.ram) throw badRequest("Flavor's memory is too small for requested image.");
-  if (flavor.disk > 0 && image.min_disk > flavor.disk)
-    throw badRequest("Flavor's disk is smaller than the minimum size specified in image metadata.");
+  requireDisk(flavor, image.min_disk);
   return image;
 }
 
@@ -165,6 +169,7 @@ export function createServer(request: Request): Reply {
     locked: false,
     flavor,
     image_id: disks.some(({ root }) => root) ? null : (image?.id ?? null),
+    min_disk: flavor.disk,
     metadata,
     tags: checkedTags(input.tags),
     key_name: input.key_name ?? null,

@@ -48,6 +48,8 @@ export interface Server extends Row {
   readonly beforeResize?: Pick<Server, 'flavor' | 'vm_state'>;
   /** Null when the root disk is a volume. */
   readonly image_id: string | null;
+  /** The size of the local root disk when it was last written from an image. No resize may go below it. */
+  readonly min_disk: number;
   readonly metadata: TextMap;
   readonly tags: readonly string[];
   readonly key_name: string | null;

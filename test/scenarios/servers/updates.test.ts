@@ -53,8 +53,8 @@ describe('a server is updated', () => {
     ]);
   });
 
-  scenario('in everything at once, and a rollback undoes it', async (world) => {
-    const everything = { ...RELABELLED, flavor: 'm1.small', image: 'fedora', admin_pass: 'new' };
+  scenario('in its image, labels and password at once, and a rollback undoes it', async (world) => {
+    const everything = { ...RELABELLED, image: 'fedora', admin_pass: 'new' };
     await world.up('s', one(LABELLED));
     const { id, name, metadata, flavor, image, tags } = await current(world);
     const failing = hot({ server: server(everything), last: failingAfter('server') });
@@ -63,6 +63,12 @@ describe('a server is updated', () => {
     const back = await current(world);
     expect(back).toMatchObject({ id, name, metadata, flavor, image, status: 'ACTIVE' });
     expect(back.tags?.toSorted()).toEqual(tags?.toSorted());
+  });
+
+  scenario('not to a flavor whose disk is too small, and it says what else would do', async (world) => {
+    await world.up('s', one({ flavor: 'm1.small' }));
+    expect((await world.tryUp('s', one())).stack_status_reason).toMatch(/cannot shrink from 20 GB to 1 GB.*REPLACE/);
+    expect(await change(world, one({ flavor_update_policy: 'REPLACE' }))).toBe('replace');
   });
 
   scenario('while it is stopped, and stays so', async (world) => {

@@ -27,7 +27,9 @@ describe('a plan flags', () => {
     const withChange = (changes: object) => planned(world, { ...ATTACHED.OS, ...changes });
 
     expect(await withChange({ server: server({ name: 'web', tags: ['a'] }) })).toEqual(['server will update']);
-    expect(await withChange({ server: server({ flavor: 'm1.small' }) })).toEqual(['server will update downtime']);
+    expect(await withChange({ server: server({ flavor: 'm1.small' }) })).toEqual([
+      'server will update downtime irreversible',
+    ]);
     expect(await withChange({ server: server({ image: 'fedora' }) })).toEqual([
       'server will update dataLoss downtime irreversible',
     ]);
@@ -47,7 +49,7 @@ describe('a plan flags', () => {
     const withChange = (changes: object) => planned(world, { ...ATTACHED.AWS, ...changes });
 
     expect(await withChange({ server: awsInstance({ InstanceType: 'm1.small' }) })).toEqual([
-      'server will update downtime',
+      'server will update downtime irreversible',
     ]);
     expect(await withChange({ volume: undefined, attachment: undefined })).toContainEqual(
       expect.stringMatching(/^volume will delete dataLoss/),
