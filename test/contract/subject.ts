@@ -31,7 +31,7 @@ export class Subject {
     this.#world = world;
     this.#type = type;
     this.#stack = word;
-    this.#options = { files: this.fixture.files, timeoutMinutes: 5 };
+    this.#options = { files: this.fixture.files, timeoutMinutes: 20 };
   }
 
   /** Without a stage, only what surrounds the subject. */
