@@ -156,6 +156,23 @@ test("a stack domain's users reach their own resource and nothing else, and go w
   expect(sandbox.inventory()).toEqual(before);
 });
 
+test('an IAM user with a password signs in to read what its policy allows', async () => {
+  const resources = {
+    open: { type: 'OS::Heat::None', metadata: { a: 1 } },
+    policy: { type: 'OS::Heat::AccessPolicy', properties: { AllowedResources: ['open'] } },
+    user: {
+      type: 'AWS::IAM::User',
+      properties: { Policies: [{ get_resource: 'policy' }], LoginProfile: { Password: 'chosen' } },
+    },
+  };
+  const stack = await demo.create('login', hot({ resources }));
+  const username = (await demo.get(`${stack}/resources/user`)).resource.physical_resource_id;
+  const { auth_url } = sandbox.credentials().auth;
+  const user = await server.client({ auth: { auth_url, username, user_domain_name: 'heat', password: 'chosen' } });
+  expect(await user.get(`${stack}/resources/open/metadata`)).toEqual({ metadata: { a: 1 } });
+  expect((await user.send('GET', `${stack}/resources/policy/metadata`)).status).toBe(403);
+});
+
 test("deployments made through the API are one project's, and their status ends a stack's wait", async () => {
   const other = await server.client('other');
   const resources = { deployment: { type: 'OS::Heat::SoftwareDeployment', properties: { server: 'machine' } } };
@@ -167,6 +184,7 @@ test("deployments made through the API are one project's, and their status ends 
   for (const method of ['GET', 'PUT', 'DELETE'] as const)
     expect((await other.send(method, `software_deployments/${id}`)).status).toBe(404);
   expect((await other.send('POST', 'software_deployments', { config_id, server_id: 'machine' })).status).toBe(404);
+  expect((await demo.send('DELETE', `software_configs/${config_id}`)).status).toBe(400);
   await demo.ask('PUT', `software_deployments/${id}`, { status: 'FAILED', status_reason: 'by hand' });
   expect((await demo.settled(stack)).stack_status_reason).toContain('Deployment to server failed: by hand');
 });
@@ -202,7 +220,7 @@ test('the actions of an alarm scale a group, once for each cooldown', async () =
   expect((await call('POST', url, notification)).status).toBe(200);
   await size(6);
   await call('POST', url, notification);
-  const { events } = await demo.get(`${stack}/resources/patient/events`);
+  const { events } = await demo.get(`${stack}/resources/patient/events?sort_dir=asc`);
   expect(events.at(-1).resource_status_reason).toContain('due to cooldown');
   await size(6);
 });

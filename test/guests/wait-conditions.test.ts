@@ -115,7 +115,7 @@ test('an update handle makes its condition wait again at each update', async () 
   }
 });
 
-test.each([
+sandboxTest.each([
   ['a Swift signal', waiting({ count: 3 }, {}, SWIFT), 'endpoint'],
   ['a handle with TEMP_URL_SIGNAL', waiting({ count: 3 }, { signal_transport: 'TEMP_URL_SIGNAL' }), 'signal'],
 ])('%s needs no listener, and leaves nothing in Swift', async (_, template, name) => {

@@ -2,6 +2,7 @@ import type { SoftwareConfig } from '../../engine/host.ts';
 import { isoTime } from '../../engine/status.ts';
 import { deploymentInterface, storedInput, UNGROUPED } from '../../resources/heat/configs/stored-config.ts';
 import type { JsonObject } from '../../runtime/json.ts';
+import { deploymentsOf } from '../../stacks/guests/deployments.ts';
 import { orThrow } from '../../template/diagnostic.ts';
 import { toPlain } from '../../template/plain.ts';
 import { checkProperties } from '../../template/properties.ts';
@@ -128,6 +129,11 @@ export const softwareConfigRoutes: readonly Route[] = [
     status: 204,
     async handle(call) {
       const { id } = await configOf(call, call.params.config_id);
+      const deployments = await deploymentsOf(call.services.store, call.principal.projectId).list();
+      if (deployments.some(({ configId }) => configId === id)) {
+        const message = `Software config with id ${id} can not be deleted as it is referenced.`;
+        throw new ApiError(400, 'InvalidRestrictedAction', message);
+      }
       await call.services.brazier.configs(call.principal.projectId).delete(id);
     },
   }),

@@ -11,7 +11,7 @@ import { type DeploymentProperties, deriveConfig } from './derived-config.ts';
 import { publish } from './feed.ts';
 import { UNREACHABLE } from './server-channel.ts';
 import { pathOf, readSlot, slotsOf } from './swift-slot.ts';
-import { obstacleTo } from './transports.ts';
+import { obstacleTo, unheard } from './transports.ts';
 
 /** One action's run on the server. An agent runs each config id once, so the id is kept for a second try. */
 type Round = { readonly key: string; readonly id: string; readonly previous?: string; readonly spent?: boolean };
@@ -83,7 +83,8 @@ async function awaitOutputs(
   action: string,
 ): Promise<Deployment | undefined> {
   let [seen, lookedAt] = [ctx.memo.get(SIGNALS), Number.NEGATIVE_INFINITY];
-  const { outcome } = await ctx.until(`server ${server} to report on the deployment`, async () => {
+  const what = `the outputs from server ${server}${slotsOf(ctx).length > 0 ? '' : unheard(ctx)}`;
+  const { outcome } = await ctx.until(what, async () => {
     if (seen === ctx.memo.get(SIGNALS) && ctx.clock.now() - lookedAt < LOOK_EVERY) return false;
     [seen, lookedAt] = [ctx.memo.get(SIGNALS), ctx.clock.now()];
     for (const slot of slotsOf(ctx))

@@ -1,9 +1,10 @@
 import type { Deployment, Host } from '../../engine/host.ts';
+import { isoTime } from '../../engine/status.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { byCodePoints } from '../../template/json-text.ts';
-import { configView, heatTime } from '../heat/configs/stored-config.ts';
+import { configView } from '../heat/configs/stored-config.ts';
 
 type Records = Pick<Host, 'configs' | 'deployments'>;
 
@@ -36,7 +37,7 @@ export function deploymentView(deployment: Deployment): JsonObject {
     deployment;
   return {
     ...{ id, server_id: serverId, config_id: configId, action, status, status_reason: statusReason },
-    ...{ input_values: inputValues, output_values: outputValues ?? null, creation_time: heatTime(createdAt) },
-    updated_time: updatedAt === undefined ? undefined : heatTime(updatedAt),
+    ...{ input_values: inputValues, output_values: outputValues ?? null, creation_time: isoTime(createdAt) },
+    updated_time: updatedAt === undefined ? undefined : isoTime(updatedAt),
   };
 }

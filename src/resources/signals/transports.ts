@@ -37,6 +37,10 @@ export async function transportProblems(world: Surroundings, name: string, trans
   return message ? [{ path: [name], message }] : [];
 }
 
+/** For the description of a wait that a command without a listener has taken over. */
+export const unheard = ({ host }: Surroundings): string =>
+  host.guests.listening ? '' : ', which cannot come without --signal-url';
+
 export const listenerProblems = async ({ host }: Surroundings): Promise<Problem[]> =>
   host.guests.listening ? [] : [{ message: NOT_LISTENING }];
 

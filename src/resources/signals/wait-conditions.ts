@@ -7,6 +7,7 @@ import { map } from '../../template/value.ts';
 import { awsHandle, heatHandle, REPORTS, reportsOf, swiftHandle, updateHandle } from './handles.ts';
 import { keepsVersions, readSlot, slotsOf } from './swift-slot.ts';
 import { HEAT, type Report, SWIFT, Tally } from './tally.ts';
+import { unheard } from './transports.ts';
 
 interface Terms {
   readonly handle: string;
@@ -62,7 +63,9 @@ async function awaitSignals(ctx: ObjectContext, handle: Peer, { count, timeout }
       `WaitConditionTimeout: ${progress}${reports.length > 0 ? ` - ${reasonsOf(reports)}` : ''}`,
     );
   };
-  const outcome = await ctx.until(`signals to ${handle.name}`, probe, { pace: slot && SWIFT_PACE });
+  const outcome = await ctx.until(`signals to ${handle.name}${slot ? '' : unheard(ctx)}`, probe, {
+    pace: slot && SWIFT_PACE,
+  });
   await ctx.memo.set(DEADLINE, undefined);
   if (outcome !== true) throw outcome;
 }

@@ -2,6 +2,7 @@ import type { Context, ObjectContext } from '../../../engine/context.ts';
 import type { SoftwareConfig } from '../../../engine/host.ts';
 import { Exact, type LeafType } from '../../../engine/resource-type.ts';
 import { must, prop } from '../../../engine/schema-builders.ts';
+import { isoTime } from '../../../engine/status.ts';
 import type { JsonObject } from '../../../runtime/json.ts';
 import { orThrow } from '../../../template/diagnostic.ts';
 import { fromPlain, toPlain } from '../../../template/plain.ts';
@@ -86,8 +87,6 @@ export function storedInput({ replace_on_change, ...input }: JsonObject): JsonOb
 
 const described = (parameter: JsonObject): JsonObject => ({ description: '', ...parameter });
 
-export const heatTime = (time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, 'Z');
-
 /** As Heat shows it. */
 export function configView({
   id,
@@ -99,7 +98,7 @@ export function configView({
   options,
   createdAt,
 }: SoftwareConfig): JsonObject {
-  return { id, name, group, config, inputs, outputs, options, creation_time: heatTime(createdAt) };
+  return { id, name, group, config, inputs, outputs, options, creation_time: isoTime(createdAt) };
 }
 
 async function read({ host, id }: ObjectContext): Promise<JsonObject | undefined> {
