@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { servers } from '../../src/sandbox/nova/tables.ts';
 import {
   attachment,
   floatingIp,
@@ -109,3 +110,28 @@ sandboxScenario('the plan shows that a server is to get its volume back', async 
   const { changes } = await world.plan('app', booting('cirros'));
   expect(changes).toContainEqual(expect.objectContaining({ path: ['server'], action: 'update' }));
 });
+
+const handovers = {
+  volume: { block_device_mapping_v2: [{ volume_id: ref('volume'), boot_index: -1 }] },
+  port: { networks: [{ port: ref('port') }] },
+};
+for (const [what, properties] of Object.entries(handovers)) {
+  sandboxScenario(`a rollback gives back a ${what} that is still being detached`, async (world) => {
+    const booting = (image: string) =>
+      hot({ volume: volume(), port: port(), server: server({ image, image_update_policy: 'REPLACE', ...properties }) });
+    await world.up('app', booting('cirros'));
+    world.sandbox.faults.add({ kind: 'slow-transition', by: '5s', times: 1 });
+    await world.start('app', booting('fedora'));
+    await world.clock.sleep(1_000);
+    await world.stacks.cancel('app', { rollback: true });
+    expect(await world.stacks.wait('app')).toMatchObject({ stack_status: 'ROLLBACK_COMPLETE' });
+
+    await world.clock.sleep(60_000);
+    const ids = await world.ids('app');
+    const [live] = world.sandbox.withState((cloud) => servers(cloud).all());
+    expect([
+      ...(live?.disks ?? []).map(({ volume_id }) => volume_id),
+      ...(live?.nics ?? []).map((nic) => nic.port.id),
+    ]).toEqual([ids[what]]);
+  });
+}

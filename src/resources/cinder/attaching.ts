@@ -70,7 +70,15 @@ export async function awaitAttached(ctx: Context, { serverId, volumeId }: Pairin
 
 /** Attaches the volume unless that has been done already. */
 export async function attachVolume(ctx: Context, pairing: Pairing): Promise<void> {
-  if (!(await novaApi(ctx.cloud).attachment(pairing.serverId, pairing.volumeId))) await requestAttach(ctx, pairing);
+  const { serverId, volumeId } = pairing;
+  // An interrupted attempt may have sent a detach, which cannot be called back.
+  const settled = await ctx.until(`a detach of volume ${volumeId} to end`, async () => {
+    if (!(await novaApi(ctx.cloud).attachment(serverId, volumeId))) return 'detached';
+    const volume = await cinderApi(ctx.cloud).volume(volumeId);
+    const isLeaving = volume?.status === 'detaching' || volume?.status === 'available';
+    return isLeaving ? pending(`the volume is ${volume.status}`) : 'attached';
+  });
+  if (settled === 'detached') await requestAttach(ctx, pairing);
   await awaitAttached(ctx, pairing);
 }
 

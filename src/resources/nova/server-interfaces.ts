@@ -20,9 +20,9 @@ import { awaitServer, whenAccepted } from './server-states.ts';
 
 type Entries = readonly Entry[] | undefined;
 
-/** The memo's list of interfaces that Neutron may already show free while Nova still holds them. */
+/** The memo's note of the interface that a detach has been sent for. Neutron shows it free before Nova lets go. */
 const UNPLUGGING = 'unplugging';
-type Unplugging = { readonly port: string; readonly mac: string };
+type Unplugging = { readonly port: string; readonly mac: string; readonly acceptedAt?: number };
 
 /** Nova itself tries to detach a port for about a minute. */
 const RESEND_DETACH_AFTER = 90_000;
@@ -62,6 +62,9 @@ export async function syncInterfaces(
   former: readonly Entries[],
   wanted: Entries,
 ): Promise<Server> {
+  // A detach cannot be seen while it runs, nor called back: even a port that is wanted after all has to leave first.
+  const interrupted = ctx.memo.get<Unplugging>(UNPLUGGING);
+  if (interrupted) await unplug(ctx, interrupted);
   const live = await novaApi(ctx.cloud).interfaces(ctx.id);
   const claims = claimed(ctx, live, former);
   const keyOf = new Map(ownPorts(ctx).map(([key, id]) => [id, key]));
@@ -99,10 +102,8 @@ export async function syncInterfaces(
         [...claims.keys()].map((each) => each.port_id),
       );
   }
-  await unplug(
-    ctx,
-    [...claims.keys()].filter((each) => !kept.includes(each)),
-  );
+  for (const each of claims.keys())
+    if (!kept.includes(each)) await unplug(ctx, { port: each.port_id, mac: each.mac_addr });
   for (const key of keyOf.values()) if (!taken.has(key)) await ctx.parts.remove(key);
 
   for (const [index, entry] of entries.entries()) {
@@ -143,31 +144,31 @@ async function plug(ctx: ObjectContext, portId: string, tag: string | undefined)
   });
 }
 
-async function unplug(ctx: ObjectContext, interfaces: readonly ServerInterface[]): Promise<void> {
+async function unplug(ctx: ObjectContext, { port, mac, acceptedAt }: Unplugging): Promise<void> {
   const nova = novaApi(ctx.cloud);
-  const earlier = ctx.memo.get<Unplugging[]>(UNPLUGGING) ?? [];
-  const all = [...earlier, ...interfaces.map((each) => ({ port: each.port_id, mac: each.mac_addr }))];
-  if (all.length === 0) return;
-  await ctx.memo.set(UNPLUGGING, all);
-  for (const [port, mac] of new Map(all.map((each) => [each.port, each.mac]))) {
-    const isDue = interfaces.some((each) => each.port_id === port);
-    let sentAt = 0;
-    const send = async (): Promise<void> => {
-      await whenAccepted(ctx, `detaching port ${port} from`, () => ignoreNotFound(nova.detachPort(ctx.id, port)));
-      sentAt = ctx.clock.now();
-    };
-    if (isDue) await send();
-    await ctx.until(`port ${port} to leave server ${ctx.id}`, async () => {
-      if ((await nova.interfaces(ctx.id)).some((each) => each.port_id === port)) {
-        // An earlier attempt meant to detach it, but it is wanted after all.
-        if (!isDue) return true;
-        if (ctx.clock.now() - sentAt >= RESEND_DETACH_AFTER) await send();
-        return pending('it is still attached');
-      }
-      const server = await ctx.cloud.poll(serverPolls, ctx.id);
-      return !server || !listsMac(server, mac) || pending('Nova still lists its address');
+  const detach = async (): Promise<void> => {
+    const earlier = ctx.memo.get<Unplugging>(UNPLUGGING);
+    await ctx.memo.set(UNPLUGGING, { port, mac });
+    await ignoreNotFound(nova.detachPort(ctx.id, port)).catch(async (error: unknown) => {
+      if (isConflict(error)) await ctx.memo.set(UNPLUGGING, earlier);
+      throw error;
     });
-  }
+  };
+  let sentAt = acceptedAt ?? 0;
+  const send = async (): Promise<void> => {
+    await whenAccepted(ctx, `detaching port ${port} from`, detach);
+    sentAt = ctx.clock.now();
+    await ctx.memo.set(UNPLUGGING, { port, mac, acceptedAt: sentAt });
+  };
+  if (acceptedAt === undefined) await send();
+  await ctx.until(`port ${port} to leave server ${ctx.id}`, async () => {
+    if ((await nova.interfaces(ctx.id)).some((each) => each.port_id === port)) {
+      if (ctx.clock.now() - sentAt >= RESEND_DETACH_AFTER) await send();
+      return pending('it is still attached');
+    }
+    const server = await ctx.cloud.poll(serverPolls, ctx.id);
+    return !server || !listsMac(server, mac) || pending('Nova still lists its address');
+  });
   await ctx.memo.set(UNPLUGGING, undefined);
 }
 
