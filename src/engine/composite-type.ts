@@ -9,6 +9,8 @@ export interface ChildDefinition {
   /** A key of the root's files, the text of a template, or a generated template, which may hold unknown values. */
   readonly template: { readonly file: string } | { readonly text: string } | { readonly document: MapValue };
   readonly parameters?: ReadonlyMap<string, Value>;
+  /** In a batch, members whose turn has not come. They are left alone: their definitions need not fit the new files. */
+  readonly held?: readonly string[];
 }
 
 /** A resource of the child stack as it is now. */
@@ -59,8 +61,6 @@ export interface ExpandContext {
 
 export interface Batch {
   readonly child: ChildDefinition;
-  /** Members whose turn has not come. They are left alone: their old definitions need not fit the new files. */
-  readonly held: readonly string[];
   /** How long to wait after this batch. */
   readonly pauseSeconds: number;
 }

@@ -29,7 +29,7 @@ export async function converge(run: Run, node: StackNode): Promise<void> {
     run.tree.change(instance, { current: false });
   }
   const graph = resourceGraph(stack, run.blueprint as Blueprint, run.world.limits);
-  const held = run.heldIn(node);
+  const held = node.held();
   const errors = await walk(graph, run.pacer, async (name) => {
     run.scopeOf(node).throwIfStopped();
     if (run.halted) throw run.halted;

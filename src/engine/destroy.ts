@@ -111,7 +111,7 @@ export function destroyAll(run: Run, node: StackNode, forget = false): Promise<v
 /** Deletes what is no longer current, here and in nested stacks, each after whatever depended on it then. */
 export function cleanUp(run: Run, node: StackNode): Promise<void> {
   const { tree } = run;
-  const held = run.heldIn(node);
+  const held = node.held();
   const involved = node
     .instances()
     .filter((instance) => !held.has(instance.name) && (!instance.current || tree.childOf(instance)));

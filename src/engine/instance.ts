@@ -71,12 +71,7 @@ export interface Instance {
   /** A composite whose memo changed since it was expanded. */
   stale?: boolean;
   /** The cursor of a rolling update: the child's stored definition is a batch, with this pause after it. */
-  batch?: {
-    readonly operation: string;
-    readonly held?: readonly string[];
-    readonly pauseSeconds: number;
-    readonly pauseUntil?: number;
-  };
+  batch?: { readonly operation: string; readonly pauseSeconds: number; readonly pauseUntil?: number };
 
   action: string;
   status: Status;

@@ -117,12 +117,6 @@ export class Run {
     return this.scopes.get(node) ?? (node.parent ? this.scopeOf(node.parent) : this.scope);
   }
 
-  /** The members of a group that the running batch of a rolling update leaves alone. */
-  heldIn({ state }: StackNode): ReadonlySet<string> {
-    const batch = this.tree.instances.get(state.ownerId ?? '')?.batch;
-    return new Set(batch?.operation === this.operationId ? batch.held : []);
-  }
-
   announce(node: StackNode): void {
     const announcer = this.announcers.get(node);
     this.announcers.delete(node);

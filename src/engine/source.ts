@@ -40,11 +40,12 @@ export interface ChildSource extends ChildDefinition {
   readonly facade: Facade;
 }
 
-export function encodeChild({ template, parameters, facade }: ChildSource): JsonObject {
+export function encodeChild({ template, parameters, facade, held }: ChildSource): JsonObject {
   return {
     template: 'document' in template ? { document: encodeValue(template.document) } : template,
     parameters: encodeValue(map(parameters)),
     facade: [encodeValue(facade.metadata), encodeValue(facade.updatePolicy), facade.deletionPolicy],
+    held,
   };
 }
 

@@ -34,6 +34,11 @@ export class StackNode {
     return this.named.get(name)?.find(({ current }) => current);
   }
 
+  /** The members of a group that the running batch of a rolling update leaves alone. */
+  held(): ReadonlySet<string> {
+    return new Set(this.definition?.held as string[] | undefined);
+  }
+
   instances(): Instance[] {
     return [...this.named.values()].flat();
   }

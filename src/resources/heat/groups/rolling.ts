@@ -106,7 +106,7 @@ export function batchesOf(ctx: ExpandContext, rollout: Rollout): Iterable<Batch>
         for (const name of [...drop, ...set.map(([name]) => name)]) held.delete(name);
         for (const name of drop) members.delete(name);
         for (const [name, definition] of set) members.set(name, definition);
-        yield { child: childOf(new Map(members)), held: [...held], pauseSeconds: policy.pause_time };
+        yield { child: { ...childOf(new Map(members)), held: [...held] }, pauseSeconds: policy.pause_time };
       }
     },
   };
