@@ -45,6 +45,8 @@ export function measure(value: Value): Measure {
 }
 
 export const tooManyValues = (limits: Limits): string => `has more than ${limits.valueNodes} values (limit valueNodes)`;
+export const tooManyResources = (limits: Limits): string =>
+  `Maximum resources per stack exceeded (${limits.resources}).`;
 export const tooDeep = (limits: Limits): string =>
   `is nested more than ${limits.valueDepth} levels deep (limit valueDepth)`;
 

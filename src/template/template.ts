@@ -1,6 +1,7 @@
 import { bodyOf } from './body.ts';
 import { type Checked, isError } from './diagnostic.ts';
 import type { Limits } from './limits.ts';
+import { tooManyResources } from './measure.ts';
 import type { SourceFile, Template } from './model.ts';
 import { readParameterGroups, readParameters, textOf } from './parameter-definitions.ts';
 import { pythonText } from './python.ts';
@@ -47,9 +48,8 @@ export function templateFromDocument(document: MapValue, file: string, limits: L
   );
   const resources = member(document, spell(version, 'resources'));
   if (resources?.kind === 'map' && resources.entries.size > limits.resources) {
-    const message = `Maximum resources per stack exceeded (${limits.resources}).`;
     const span = keySpan(document, spell(version, 'resources'));
-    return report.with(report.error('limit-exceeded', message, span, 'the limit is resources'));
+    return report.with(report.error('limit-exceeded', tooManyResources(limits), span, 'the limit is resources'));
   }
   const parameters = readParameters(document, version, limits, report);
   const parameterGroups = readParameterGroups(document, parameters, report);

@@ -1,7 +1,7 @@
 import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
 import { TemplateError } from './diagnostic.ts';
 import type { Limits } from './limits.ts';
-import { excess, MAP_SIZE, measure, tooManyValues } from './measure.ts';
+import { excess, MAP_SIZE, measure, tooManyResources, tooManyValues } from './measure.ts';
 import type { Report } from './report.ts';
 import { placed, type SourceText } from './source-text.ts';
 import { list, NULL, type Span, string, type Value } from './value.ts';
@@ -30,8 +30,8 @@ function parserOptions({ valueDepth }: Limits, listener: (event: string, state: 
   return { schema: SCHEMA, json: true, maxDepth: valueDepth + 2, listener };
 }
 
-/** Whether the text surely has more values than the limit. Finding out takes a fraction of what building them would. */
-export function hasTooManyValues(text: string, limits: Limits): boolean {
+/** Which limit the text is surely past, if any. Finding out takes a fraction of what building its values would. */
+export function skimForExcess(text: string, limits: Limits): string | undefined {
   let [count, last] = [0, -1];
   const listener = (event: string, state: unknown): void => {
     const { kind, position } = state as ParserState;
@@ -41,11 +41,14 @@ export function hasTooManyValues(text: string, limits: Limits): boolean {
     if (count > limits.valueNodes) throw new YAMLException('too many values');
   };
   try {
-    loadAll(text, null, parserOptions(limits, listener));
+    const [document] = loadAll(text, null, parserOptions(limits, listener)) as (Record<string, unknown> | null)[];
+    const resources = document?.resources ?? document?.Resources;
+    const declared = resources instanceof Object ? Object.keys(resources).length : 0;
+    return declared > limits.resources ? `has ${declared} resources. ${tooManyResources(limits)}` : undefined;
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
+    return count > limits.valueNodes ? tooManyValues(limits) : undefined;
   }
-  return count > limits.valueNodes;
 }
 
 /**

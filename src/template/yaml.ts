@@ -7,7 +7,7 @@ import type { SourceFile } from './model.ts';
 import { Report } from './report.ts';
 import { placed, SourceText } from './source-text.ts';
 import { NULL, type Span, type Value } from './value.ts';
-import { hasTooManyValues, YamlBuilder } from './yaml-builder.ts';
+import { skimForExcess, YamlBuilder } from './yaml-builder.ts';
 import { buildMap, ODD_SPACE } from './yaml-map.ts';
 
 export const startOf = (file: string): Span => ({ file, line: 1, column: 1, length: 1 });
@@ -118,8 +118,8 @@ export function parseYaml(file: SourceFile, limits: Limits): Checked<Value> {
   }
   const source = new SourceText(file.name, file.text);
   try {
-    const isLong = source.text.length > limits.valueNodes;
-    if (isLong && hasTooManyValues(source.text, limits)) throw refusal(tooManyValues(limits), startOf(file.name));
+    const evident = source.text.length > limits.valueNodes && skimForExcess(source.text, limits);
+    if (evident) throw refusal(evident, startOf(file.name));
     const json = readJson(source, limits);
     const document = json ? report.take(json) : readYaml(source, limits, report);
     const problem = excess(document, limits);

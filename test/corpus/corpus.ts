@@ -27,8 +27,13 @@ const offline: Read = async (url, maxBytes) => {
   return readPathOrUrl(url, maxBytes);
 };
 
-export function gather({ path: template, environments, parameter_values }: Entry, more?: object): Promise<Gathered> {
+/** `more` are further values, which nested templates get too. */
+export function gather(
+  { path: template, environments: named = [], parameter_values }: Entry,
+  more?: object,
+): Promise<Gathered> {
   const parameters = Object.entries({ ...parameter_values, ...more }).map(([name, value]) => `${name}=${value}`);
+  const environments = [...named, { name: 'more', text: JSON.stringify({ parameter_defaults: more ?? {} }) }];
   return gatherSource({ template, environments, parameters, cwd: FOLDER, read: offline, limits: DEFAULT_LIMITS });
 }
 

@@ -27,11 +27,11 @@ const BLEMISHES: Record<string, string> = {
 
 /** Values that the general rules do not find. */
 const PARTICULAR: Record<string, Record<string, Json>> = {
-  'openshift/openshift.yaml': { ssh_key_name: 'made-by-the-template' },
+  'openshift/openshift.yaml': { ssh_key_name: 'own' },
   ...Object.fromEntries(
     ['cpu', 'cpu-nbgears', 'nbgears'].map((kind) => [
       `openshift-scalable-${kind}/openshift.yaml`,
-      { asg_template_repo_address: 'nodeinstance.yaml' },
+      { asg_template_repo_address: 'nodeinstance.yaml', public_net_id: 'public', ssh_key_name: 'own' },
     ]),
   ),
 };
@@ -111,7 +111,7 @@ async function create(world: World, source: StackSource, blemish?: string): Prom
 }
 
 test('most of the corpus is created', () => {
-  expect(SOUND.filter(([, entry]) => !listedIn(OBSTACLES, entry)).length).toBeGreaterThanOrEqual(110);
+  expect(SOUND.filter(([, entry]) => !listedIn(OBSTACLES, entry)).length).toBeGreaterThanOrEqual(121);
 });
 
 test.each(SOUND)('%s goes up and comes down, leaving nothing', async (_, entry, source, template) => {

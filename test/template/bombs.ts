@@ -106,6 +106,9 @@ export const BOMBS: Record<string, Bomb> = {
     says: 'limit fileBytes',
     files: () => ({ 'main.yaml': resources(`  r: ${holding('{get_file: big}')}`), big: 'x'.repeat(50_000_000) }),
   },
+  'thirty thousand resources': template(`${TOO_MANY}|limit valueNodes`, () =>
+    resources(times(30_000, (index) => `  r${index}: ${NOTHING}\n`)),
+  ),
   'millions of small values': template('limit valueNodes', () => `${HEAD}description: [${'1,'.repeat(3_000_000)}]`),
   'a hundred thousand resources': template(`${TOO_MANY}|limit valueNodes`, () =>
     resources(times(100_000, (index) => `  r${index}: ${NOTHING}\n`)),

@@ -46,6 +46,15 @@ test('a count that is known only once resources exist fails its group, and the s
   await world.down('s');
 });
 
+test.each([1000, 100_000])(
+  'a template with too many resources is refused when valueNodes is %i',
+  async (valueNodes) => {
+    const many = hot(Object.fromEntries(Array.from({ length: 41 }, (_, index) => [index, { type: 'OS::Heat::None' }])));
+    const { diagnostics } = await validate(sourceOf(many), { limits: { resources: 40, valueNodes } });
+    expect(diagnostics).toMatchObject([{ message: expect.stringContaining('per stack exceeded (40)') }]);
+  },
+);
+
 test('checking stops after 500 errors', async () => {
   const misspelled = Array.from({ length: 1500 }, (_, index) => [`r${index}`, { type: `OS::Heat::Nome${index}` }]);
   expect((await validate(sourceOf(hot(Object.fromEntries(misspelled))))).diagnostics).toHaveLength(500);

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../runtime/json.ts';
 import type { Diagnostic } from '../../template/diagnostic.ts';
 import { WORK_FACTOR } from '../../template/evaluator.ts';
 import type { Limits } from '../../template/limits.ts';
+import { tooManyResources } from '../../template/measure.ts';
 import type { ResourceDefinition, StackIdentity } from '../../template/model.ts';
 import type { MapValue, Span } from '../../template/value.ts';
 import type { Bequest } from '../bequest.ts';
@@ -91,7 +92,7 @@ export class Survey {
       this.#refuse(`Recursion depth exceeds ${limits.nestingDepth}.`, span, help);
     }
     if (this.#resources > limits.resources) {
-      this.#refuse(`Maximum resources per stack exceeded (${limits.resources}).`, span, 'the limit is resources');
+      this.#refuse(tooManyResources(limits), span, 'the limit is resources');
     }
     return !this.overLimit;
   }
