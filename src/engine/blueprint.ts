@@ -3,7 +3,14 @@ import { type Checked, type Diagnostic, isError, TemplateError } from '../templa
 import { childEnvironment, type Environment, readEnvironment } from '../template/environment.ts';
 import type { Limits } from '../template/limits.ts';
 import { resolveLink } from '../template/links.ts';
-import type { BoundStack, ResourceDefinition, StackIdentity, StackSource, Template } from '../template/model.ts';
+import type {
+  BoundStack,
+  ResourceDefinition,
+  SourceFile,
+  StackIdentity,
+  StackSource,
+  Template,
+} from '../template/model.ts';
 import { didYouMean } from '../template/suggest.ts';
 import { readTemplate, templateFromDocument } from '../template/template.ts';
 import type { Span } from '../template/value.ts';
@@ -55,7 +62,7 @@ export class Blueprint {
   }
 
   rootTemplate(): Maybe<Template> {
-    return this.#read(`root:${this.source.template.name}`, this.source.template.name, this.source.template.text);
+    return this.#read(`root:${this.source.template.name}`, this.source.template);
   }
 
   bindRoot(identity: StackIdentity, missingParameters: 'error' | 'unknown' = 'error'): Maybe<Binding> {
@@ -90,7 +97,7 @@ export class Blueprint {
     // A generated template counts as written in its parent's file, so that names in it resolve from there.
     if ('document' in template) return templateFromDocument(template.document, parent.file, this.#limits);
     if ('text' in template)
-      return this.#read(`text:${template.text}`, `(template of ${resource?.name})`, template.text);
+      return this.#read(`text:${template.text}`, { name: `(template of ${resource?.name})`, text: template.text });
     return this.#file(
       this.source.files.has(template.file) ? template.file : resolveLink(this.source, template.file, parent.file),
       resource?.typeSpan,
@@ -136,11 +143,11 @@ export class Blueprint {
     const text = this.source.files.get(name);
     if (text === undefined)
       return failure('missing-file', `Could not fetch remote template "${name}": no such file was given`, span);
-    return this.#read(`file:${name}`, name, text);
+    return this.#read(`file:${name}`, { name, text });
   }
 
-  #read(key: string, name: string, text: string): Maybe<Template> {
-    const template = this.#templates.get(key) ?? readTemplate({ name, text }, this.#limits);
+  #read(key: string, file: SourceFile): Maybe<Template> {
+    const template = this.#templates.get(key) ?? readTemplate(file, this.#limits);
     this.#templates.set(key, template);
     return template;
   }

@@ -82,12 +82,17 @@ export class FileGatherer {
   }
 
   /** Gathers what a file names, and what those name. Faults in the text are left for validation to report. */
-  async follow(file: Located, mentionsIn: (document: Value) => Mention[], depth = 0): Promise<void> {
+  async follow(
+    file: Located,
+    mentionsIn: (document: Value) => Mention[],
+    depth = 0,
+    source: SourceFile = file,
+  ): Promise<void> {
     if (this.#followed.has(file.name) || depth > this.#limits.nestingDepth + 1 || !mayMention(file.text)) return;
     this.#followed.add(file.name);
     const links = new Map<string, string>();
     const nested: Located[] = [];
-    for (const mention of mentionsIn(parseYaml(file, this.#limits).value)) {
+    for (const mention of mentionsIn(parseYaml(source, this.#limits).value)) {
       const link = mention.link ?? mention.name.value;
       const found = links.has(link) || this.#report.full ? undefined : await this.#fetch(mention, file);
       if (!found) continue;

@@ -82,10 +82,11 @@ export async function gatherSource(request: GatherRequest): Promise<Gathered> {
     ]);
     return values.get(name);
   };
-  await gatherer.follow(template, (document) => mentionsInTemplate(document, given));
+  const root = bare(template);
+  await gatherer.follow(template, (document) => mentionsInTemplate(document, given), 0, root);
   for (const environment of environments) await gatherer.follow(environment, mentionsInEnvironment);
   const source: StackSource = {
-    template: bare(template),
+    template: root,
     environments: environments.map(bare),
     files: gatherer.files,
     links: gatherer.links,

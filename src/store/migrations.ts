@@ -59,6 +59,8 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
   ],
 ];
 
+export const FORMAT: number = MIGRATIONS.length;
+
 async function storedFormat(database: Database, sql: Sql): Promise<number> {
   if (!(await database.hasTable(sql, 'brazier_format'))) return 0;
   const applied = await sql.selectFrom('brazier_format').select('version').execute();

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { YAMLException } from 'js-yaml';
 import { type Checked, TemplateError } from './diagnostic.ts';
 import { JsonSyntaxError, parseJsonText } from './json-text.ts';
@@ -108,7 +109,18 @@ function reportSyntax({ reason, mark }: YAMLException, source: SourceText, limit
 }
 
 /** One YAML or JSON document as Heat reads it, with positions. Null if it is empty or cannot be read. */
+/** A root template is read for the files that it names, and then for itself. */
+const parsed = new WeakMap<SourceFile, { readonly limits: Limits; readonly document: Checked<Value> }>();
+
 export function parseYaml(file: SourceFile, limits: Limits): Checked<Value> {
+  const earlier = parsed.get(file);
+  if (earlier && isDeepStrictEqual(earlier.limits, limits)) return earlier.document;
+  const document = parse(file, limits);
+  parsed.set(file, { limits, document });
+  return document;
+}
+
+function parse(file: SourceFile, limits: Limits): Checked<Value> {
   const report = new Report();
   const bytes = Buffer.byteLength(file.text);
   if (bytes > limits.fileBytes) {

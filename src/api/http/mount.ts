@@ -39,7 +39,7 @@ function queryOf(request: FastifyRequest, fields: Fields = {}): Map<string, Valu
   const given = Object.entries(request.query as JsonObject).filter(([, value]) => value !== '');
   const chosen = (name: string, value: Json): Json =>
     Array.isArray(value) && !fields[name]?.repeatable ? value.at(-1) : value;
-  return new Map(given.map(([name, value]) => [name, fromPlain(chosen(name, value))]));
+  return new Map(given.map(([name, value]) => [name, fromPlain(chosen(name, value ?? null))]));
 }
 
 function membersOf(payload: Value | undefined, fields: Fields): ReadonlyMap<string, Value> {
