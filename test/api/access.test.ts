@@ -128,7 +128,7 @@ test('a token is validated once, and an outage of Keystone is not blamed on the 
   expect((await (await own.client('other')).send('GET', 'stacks')).status).toBe(503);
 });
 
-test('the holder of an application credential works by its token, or by the credential if they offer it', async () => {
+test('K2: the holder of an application credential works by its token, or by the credential if they offer it', async () => {
   const { sandbox } = server;
   const entry = sandbox.credentials('demo');
   const session = server.cloud(entry);
