@@ -13,7 +13,7 @@ import { systemRandom as random } from '../../src/runtime/random.ts';
 import { listenSandbox } from '../../src/sandbox/listen.ts';
 import { Sandbox } from '../../src/sandbox/sandbox.ts';
 import { Fleet } from './fleet.ts';
-import { Mayhem, postgres } from './mayhem.ts';
+import { ask, Mayhem, postgres } from './mayhem.ts';
 import { OBJECTS, SIGNALS, Tenant } from './tenant.ts';
 
 const LONGEST_TAKEOVER = 15;
@@ -66,10 +66,17 @@ async function drill(): Promise<void> {
   // Deleting takes long enough for harm to find it under way.
   sandbox.faults.add({ kind: 'slow-transition', target: 'nova.*', by: '8s' });
   await mayhem.during(each(count, (index) => tenant.delete(paths[index] as string)));
+  while ((await ask(state, 'select 1 from stacks where unfinished = 1')).length > 0) await sleep(500);
   const left = sandbox
     .inventory()
     .filter(({ kind, id }) => !before.some((item) => item.kind === kind && item.id === id));
-  assert.deepEqual(left, [], 'what is left in the cloud');
+  // A stack keeps its trust for an hour after a create that was not answered, to look for that object.
+  const watchful = await ask(state, "select distinct root_id from documents where kind = 'uncertain-create'");
+  assert.deepEqual(
+    left.map(({ kind }) => kind),
+    watchful.map(() => 'keystone.trust'),
+    'what is left in the cloud',
+  );
   assert.deepEqual(sandbox.bugs, []);
 
   const takeovers = mayhem.takeovers.filter(({ stacks }) => stacks > 0);

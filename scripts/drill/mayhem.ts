@@ -10,6 +10,12 @@ const FREEZE = 16_000;
 export const postgres = async (action: string): Promise<string> =>
   (await promisify(execFile)(new URL('../private-postgres.sh', import.meta.url).pathname, [action])).stdout.trim();
 
+export async function ask(url: string, query: string): Promise<pg.QueryResultRow[]> {
+  const client = new pg.Client(url);
+  await client.connect();
+  return (await client.query(query).finally(() => client.end())).rows;
+}
+
 /** Kills and freezes workers and restarts the database, and times each takeover. */
 export class Mayhem {
   readonly done = { kills: 0, freezes: 0, restarts: 0 };
@@ -42,12 +48,11 @@ export class Mayhem {
 
   /** How many stacks with work left each process holds, by process id. */
   async #holdings(): Promise<Map<number, number>> {
-    const client = new pg.Client(this.#url);
-    await client.connect();
-    const { rows } = await client
-      .query(`select (holder::json->>'pid')::int as pid, count(*)::int as stacks
-        from claims join stacks on stacks.id = claims.root_id where holder is not null and unfinished = 1 group by 1`)
-      .finally(() => client.end());
+    const rows = await ask(
+      this.#url,
+      `select (holder::json->>'pid')::int as pid, count(*)::int as stacks
+        from claims join stacks on stacks.id = claims.root_id where holder is not null and unfinished = 1 group by 1`,
+    );
     return new Map(rows.map(({ pid, stacks }) => [pid, stacks]));
   }
 

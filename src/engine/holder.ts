@@ -1,5 +1,6 @@
 import { Bell } from '../runtime/bell.ts';
 import type { Clock } from '../runtime/clock.ts';
+import type { JsonObject } from '../runtime/json.ts';
 import type { Changes, Claim, InboxMessage, Store } from '../store/store.ts';
 import type { Blueprint } from './blueprint.ts';
 import { type Command, isNotice, type Message, type Notice, takeNotice } from './inbox.ts';
@@ -24,6 +25,8 @@ export interface Workshop {
   /** The names that planning this operation has already looked up. */
   lookupsFor(operationId: string): Lookups | undefined;
   committed(root: StackState, changes: Changes): void;
+  /** Ends a credential that no stack needs any more. */
+  release(credential: JsonObject | undefined, rootId: string): Promise<void>;
 }
 
 const INBOX_POLL = 500;
@@ -50,12 +53,12 @@ export class Holder {
     this.#lease = new Lease(shop.store, shop.clock, claim, acquiredAt, (error) => this.#giveUp(error));
   }
 
-  /** Resolves to the root as it was left. Rejects if the state could not be written, or the claim was lost. */
-  async hold(): Promise<StackState | undefined> {
+  /** Rejects if the state could not be written, or the claim was lost. */
+  async hold(): Promise<void> {
     const { store, clock } = this.#shop;
     const { claim } = this.#lease;
     const record = await store.getStack(claim.rootId);
-    if (!record) return undefined;
+    if (!record) return;
     const root = fromStackRecord(record);
     const commit = async (changes: Changes): Promise<void> => {
       await store.commit(claim, changes);
@@ -65,13 +68,13 @@ export class Holder {
     this.#tree = await Tree.load(store, root, journal);
     try {
       await this.#work();
+      if (!this.#leaving && root.deletedAt !== undefined) await this.#retire();
     } finally {
       this.leave();
       await Promise.all([this.#running?.done, this.#sweeping?.done]);
     }
     await journal.flush();
     if (this.#fault) throw this.#fault;
-    return root;
   }
 
   /** Makes it look at its inbox now. */
@@ -87,6 +90,15 @@ export class Holder {
     this.#running?.run.scope.stop(reason);
     this.#sweeping?.run.scope.stop(reason);
     this.rouse();
+  }
+
+  /** A deleted stack keeps its credential for as long as there are markers to look for. */
+  async #retire(): Promise<void> {
+    const { root, journal, uncertain } = this.#tree;
+    const { credential, id } = root.state;
+    await journal.flush();
+    if (uncertain.size === 0) await this.#shop.release(credential, id);
+    this.#tree.changeStack(root, { retiring: undefined, credential: uncertain.size === 0 ? undefined : credential });
   }
 
   #giveUp(error: unknown): void {

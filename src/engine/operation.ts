@@ -144,7 +144,7 @@ async function succeed(run: Run, operation: Operation): Promise<void> {
   const subject = subjectOf(run, operation);
   if (operation.verb !== 'adjust') completeStack(run, subject);
   if (subject.parent && subject.state.deletedAt !== undefined) tree.dropChild(subject);
-  tree.changeStack(root, { operation: undefined, outputs });
+  tree.changeStack(root, { operation: undefined, outputs, retiring: root.state.deletedAt !== undefined || undefined });
 }
 
 /** Nothing stays "in progress" once its operation has ended. */

@@ -82,6 +82,8 @@ export interface StackState extends Scope {
   operation?: Operation;
   /** A composite below it may be waiting to be expanded again. */
   stale?: boolean;
+  /** It has been deleted, and its credential has yet to be seen to. */
+  retiring?: boolean;
   /** Why the operation cannot go on with the stored credential. */
   parked?: string;
   /** The source last asked for, and the last one that was applied in full. */
@@ -104,7 +106,7 @@ export function toStackRecord(state: StackState): StackRecord {
   return {
     ...{ id, rootId, parentId, name, cloud, region, projectId, userName, tags },
     ...{ action, status, reason, createdAt, updatedAt, deletedAt },
-    unfinished: (state.operation !== undefined || state.stale === true) && state.parked === undefined,
+    unfinished: Boolean(state.operation ?? state.stale ?? state.retiring) && state.parked === undefined,
     body: body as unknown as JsonObject,
   };
 }

@@ -1,6 +1,5 @@
 import { Holder, type Workshop } from '../engine/holder.ts';
 import { LEASE } from '../engine/lease.ts';
-import type { StackState } from '../engine/stack-state.ts';
 import { UNCERTAIN } from '../engine/tree.ts';
 import { Bell } from '../runtime/bell.ts';
 import type { Dispatcher } from '../store/dispatcher.ts';
@@ -12,8 +11,6 @@ export class ForeignStack extends Error {
 }
 
 export interface CrewShop extends Workshop {
-  /** The root has been left with nothing to do. */
-  finished(root: StackState): Promise<void>;
   failed(error: unknown, rootId: string | undefined): void;
 }
 
@@ -140,8 +137,7 @@ export class Crew {
         if (!claim) return;
         try {
           shift.holder = new Holder(this.#shop, claim, askedAt);
-          const root = this.closed ? undefined : await shift.holder.hold();
-          if (root && !root.operation) await this.#shop.finished(root);
+          if (!this.closed) await shift.holder.hold();
         } catch (error) {
           // Whoever has taken the stack over carries on from here.
           if (!(error instanceof ClaimLostError)) throw error;

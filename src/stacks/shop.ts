@@ -3,7 +3,6 @@ import type { TypeRegistry } from '../engine/registry.ts';
 import type { ResourceModule } from '../engine/resource-type.ts';
 import { identityOf, type World } from '../engine/run.ts';
 import type { StackState } from '../engine/stack-state.ts';
-import { UNCERTAIN } from '../engine/tree.ts';
 import type { Cloud } from '../openstack/cloud.ts';
 import { CredentialError } from '../openstack/errors.ts';
 import { availabilityZones } from '../openstack/zones.ts';
@@ -154,12 +153,6 @@ export class Shop implements CrewShop {
 
   async release(credential: JsonObject | undefined, rootId: string): Promise<void> {
     if (credential) await this.#options.releaseCredential?.(credential).catch((error) => this.failed(error, rootId));
-  }
-
-  /** A deleted stack keeps its credential for as long as there are markers to look for. */
-  async finished({ id, deletedAt, credential }: StackState): Promise<void> {
-    if (deletedAt === undefined || !this.#options.releaseCredential) return;
-    if ((await this.store.countDocuments({ kind: UNCERTAIN, rootId: id })) === 0) await this.release(credential, id);
   }
 
   failed(error: unknown, rootId: string | undefined): void {

@@ -65,10 +65,10 @@ async function storedFormat(database: Database, sql: Sql): Promise<number> {
   if (!(await database.hasTable(sql, 'brazier_format'))) return 0;
   const applied = await sql.selectFrom('brazier_format').select('version').execute();
   const format = Math.max(...applied.map(({ version }) => version));
-  if (format > MIGRATIONS.length) {
+  if (format > FORMAT) {
     throw new StoreSettingError(
       `The state ${database.name} is in format ${format}, written by a newer Brazier; ` +
-        `this one reads up to format ${MIGRATIONS.length}. Upgrade Brazier.`,
+        `this one reads up to format ${FORMAT}. Upgrade Brazier.`,
     );
   }
   return format;
@@ -76,7 +76,7 @@ async function storedFormat(database: Database, sql: Sql): Promise<number> {
 
 /** A state that is up to date is only read, so it opens while another process writes. */
 export async function migrate(database: Database): Promise<void> {
-  if ((await database.read((sql) => storedFormat(database, sql))) === MIGRATIONS.length) return;
+  if ((await database.read((sql) => storedFormat(database, sql))) === FORMAT) return;
   await database.exclusively(async (sql) => {
     // Another process may have done it while this one waited for its turn.
     let version = await storedFormat(database, sql);

@@ -108,10 +108,10 @@ function reportSyntax({ reason, mark }: YAMLException, source: SourceText, limit
   else report.error('yaml-syntax', `Error parsing YAML: ${reason}`, span, usualCause(source, span.line));
 }
 
-/** One YAML or JSON document as Heat reads it, with positions. Null if it is empty or cannot be read. */
 /** A root template is read for the files that it names, and then for itself. */
 const parsed = new WeakMap<SourceFile, { readonly limits: Limits; readonly document: Checked<Value> }>();
 
+/** One YAML or JSON document as Heat reads it, with positions. Null if it is empty or cannot be read. */
 export function parseYaml(file: SourceFile, limits: Limits): Checked<Value> {
   const earlier = parsed.get(file);
   if (earlier && isDeepStrictEqual(earlier.limits, limits)) return earlier.document;
