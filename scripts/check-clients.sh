@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
 # Drives a stack's whole life with Heat's real clients, against personal mode with the sandbox.
-# Needs a built dist/ and Debian's python3-openstackclient, python3-heatclient and python3-openstacksdk.
+# Needs a built dist/ (or, as its argument, another build of brazier.js) and
+# Debian's python3-openstackclient, python3-heatclient and python3-openstacksdk.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
+command=$(realpath "${1:-$root/dist/brazier.js}")
 work=$(mktemp -d)
 cd "$work"
 unset "${!OS_@}" "${!BRAZIER_@}" http_proxy HTTP_PROXY
 
-node "$root/dist/brazier.js" serve --os-cloud sandbox --state state.db --listen 127.0.0.1:0 >clouds.yaml 2>server.log &
+node "$command" serve --os-cloud sandbox --state state.db --listen 127.0.0.1:0 >clouds.yaml 2>server.log &
 server=$!
 finish() {
   local status=$?
@@ -73,7 +75,7 @@ expect 'first ACTIVE' server list -f value -c Name -c Status
 expect web stack list --tags demo
 expect OS::Cinder::VolumeAttachment stack resource list --nested-depth 1 web
 expect ACTIVE stack resource show web server
-expect 'updated server' stack update --dry-run --existing --parameter name=second -f value -c state -c resource_name web
+expect server stack update --dry-run --existing --parameter name=second -f value -c updated web
 expect UPDATE_COMPLETE stack update --wait --existing --parameter name=second web
 expect second stack output show web name
 expect SUSPEND_COMPLETE stack suspend --wait web

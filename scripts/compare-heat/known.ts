@@ -1,9 +1,33 @@
 /** Places where Brazier's answer differs on purpose, and why. */
 export const KNOWN: readonly (readonly [place: RegExp, reason: string])[] = [
   [/ message$/, 'Messages keep only the key phrases.'],
-  [/^handles: .* alarm_url$|^deployments: metadata: deployments 0 inputs 8 value$/, 'Signed URLs have no Timestamp.'],
-  [/ auth_url$|^deployments: metadata: deployments 1 inputs 6 value$/, "Keystone's URL has no slash at its end."],
-  [/^handles: malformed signal/, 'Heat answers 500.'],
-  [/^handles: signalled: resources \/(wait|signed)$/, 'A wait condition has a physical id.'],
-  [/^deployments: deployed: outputs component/, "Heat gives null for a component's config."],
+  [/^(cycle|nested-itself):/, 'Heat answers with 500.'],
+  [/^group-(type|member): validate:/, "Validation also looks at a group's members."],
+  [
+    /^(bad-rollback: create|missing: .*(sort_dir|support_status)=\w+): type$/,
+    'A bad argument is always HTTPBadRequest.',
+  ],
+  [/^conflict: create: type$/, "A type's own rules all give StackValidationFailed."],
+  [/^stack: nothing: type$/, 'An unknown address gets an error body too.'],
+  [/stack_user_project_id$/, 'No project is made for each stack.'],
+  [/^stack: list: .* description$/, 'Lists show the description.'],
+  [/^stack: child: body stack tags/, "A nested stack has its root's tags."],
+  [/^stack: environment: body resource_registry/, 'The registry is shown as it was given.'],
+  [/^stack: event: body event resource_properties/, 'Events show defaults too.'],
+  [/^stack: resources\/a\/events.* physical_resource_id$/, 'A resource has no id until it has an object.'],
+  [/^failure: (created|after .*): resources \/a$/, 'A failed resource keeps the id of what it made.'],
+  [/^validate: preview: body resources \d metadata/, 'Previews do not show metadata.'],
+  [/^config: .* inputs 0 description$/, 'An input always has a description.'],
+  [/^update: after delete: isNewer$/, 'A delete sets deletion_time alone.'],
+  [/^create-rollback: created: outputs/, 'Outputs stay listed after a create has been rolled back.'],
+  [/^(update: after replacing|supersede: .*): events/, 'What is replaced or overtaken gets no events of an update.'],
+  [/^actions: after (resume when running|suspend again):/, 'Suspend and resume can always be repeated.'],
+  [
+    /^(nested: after the same|chain: after shorter): (resources|events)/,
+    'A nested stack that stays as it is, is not updated.',
+  ],
+  [
+    /^cancel: after cancel_\w+: (resources|events)/,
+    'A cancel stops waiting at once, and nothing is deleted until all else is done.',
+  ],
 ];

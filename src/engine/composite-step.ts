@@ -86,7 +86,11 @@ class CompositeStep {
     this.action = instance.phase === 'creating' && instance.bornIn === run.operationId ? first : 'UPDATE';
     run.announcers.set(this.#child, () => this.#begin());
     const troubled = instance.status !== 'COMPLETE' || this.#child.state.status !== 'COMPLETE';
-    if (instance.phase === 'creating' || troubled) run.announce(this.#child);
+    // As in Heat, a member that an earlier batch added ends a rolling update as updated, like the others.
+    const group = run.tree.above(instance);
+    const isAdded = instance.action === 'CREATE' && instance.bornIn === run.operationId;
+    const rolledOver = isAdded && group?.batch !== undefined && group.phase === 'ready';
+    if (instance.phase === 'creating' || troubled || rolledOver) run.announce(this.#child);
   }
 
   #adopt(entry: JsonObject): void {

@@ -11,7 +11,7 @@ import { forHandlers } from './properties.ts';
 import type { LeafType } from './resource-type.ts';
 import { setStatus } from './status.ts';
 import type { Step } from './step.ts';
-import { Stopped } from './stop.ts';
+import { StepFailure, Stopped } from './stop.ts';
 import { hasReleased, takeBack, takeOver } from './take-over.ts';
 
 /** A failure that a fresh instance may not meet. The step that throws it has been recorded as failed. */
@@ -81,7 +81,12 @@ export function attachLeaf(step: Step, id: string | undefined, entry?: JsonObjec
 /** Brings an instance that stays to its target, finishing first whatever an earlier operation left half done. */
 export async function updateLeaf(step: Step, { after, changed, action }: Comparison, target: Target): Promise<void> {
   const { run, instance } = step;
-  if (instance.phase === 'creating') await createLeaf(step);
+  if (instance.phase === 'creating') {
+    await createLeaf(step).catch((error: unknown) => {
+      // It has failed with an earlier template's properties, which says nothing about the new ones.
+      throw error instanceof StepFailure && instance.broken && changed.size > 0 ? new WorthRetrying(error) : error;
+    });
+  }
   await passGate(step, instance.action);
   if (instance.bornIn !== run.operationId) await pauseAt(step, 'pre-update', 'UPDATE');
 

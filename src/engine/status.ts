@@ -20,13 +20,15 @@ export function logEvent(
 ): void {
   if (instance.owner) return;
   const { given } = instance.attempts.at(-1) ?? instance.applied;
+  // Heat's client learns from this one event which resource a nested stack's name stands for.
+  const opensChild = as.action === 'CREATE' && as.status === 'IN_PROGRESS' && run.tree.childOf(instance);
   run.tree.journal.addEvent({
     id: run.world.random.uuid(),
     rootId: run.tree.root.state.id,
     stackId: instance.stackId,
     time: run.world.clock.now(),
     resourceName: instance.name,
-    physicalId: instance.physicalId,
+    physicalId: opensChild ? instance.physicalName : instance.physicalId,
     resourceType: instance.type,
     action: as.action,
     status: as.status,

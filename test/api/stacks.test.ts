@@ -72,6 +72,11 @@ describe("a stack's life", () => {
       expect([status, headers.location]).toEqual([302, expect.stringMatching(`/${path}/events\\?limit=1$`)]);
     }
     expect((await demo.get(`${path}/events?limit=1&limit=1`)).events).toHaveLength(1);
+    const arn = `arn:openstack:heat::${demo.projectId}:${path}`;
+    for (const spelled of [arn, encodeURIComponent(arn)]) {
+      expect((await demo.send('GET', `stacks/${spelled}`)).headers.location).toMatch(new RegExp(`/${path}$`));
+      expect((await demo.get(`stacks/${spelled}/events`)).events).toHaveLength(2);
+    }
     expect((await demo.send('GET', path.replace('short', 'other'))).status).toBe(404);
   });
 
@@ -81,6 +86,12 @@ describe("a stack's life", () => {
     await demo.ask('PUT', path, { template: valued({ value: 'new', action_wait_secs: { update: -1 } }) });
     const stack = await demo.change('POST', path, { cancel_update: null }, '/actions');
     expect(stack).toMatchObject({ stack_status: 'ROLLBACK_COMPLETE', outputs: [{ output_value: 'first' }] });
+  });
+
+  test('an update overtakes a create that was going to fail', async () => {
+    const path = await demo.start('overtaken', valued({ fail: true, action_wait_secs: { create: 0.3 } }));
+    await eventually(async () => (await demo.send('GET', `${path}/resources/r`)).text.includes('CREATE_IN_PROGRESS'));
+    expect((await demo.change('PUT', path, { template: valued() })).stack_status).toBe('UPDATE_COMPLETE');
   });
 
   test('previews change nothing', async () => {
@@ -141,6 +152,7 @@ describe('resources and events', () => {
 
     const { events } = await demo.get(`${path}/events?sort_dir=asc`);
     expect(namesOf(events)).toEqual(['tree', 'inner', 'inner', 'after', 'after', 'tree']);
+    expect(events[1].physical_resource_id).toBe(nested.stack.stack_name);
     const page = await demo.get(`${path}/events?sort_dir=asc&limit=2&marker=${events[1].id}`);
     expect(page.events).toEqual(events.slice(2, 4));
     expect(namesOf((await demo.get(`${path}/events?nested_depth=1`)).events)).toContain('leaf');

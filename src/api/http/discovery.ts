@@ -8,13 +8,15 @@ import { LINKS, listOf, shape, TEXT } from './shapes.ts';
 const VERSION = shape({ id: TEXT, status: TEXT, links: LINKS });
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
 
-/** Heat takes `/v1.0` for `/v1`, and an ARN with its slashes where a stack's name goes. */
+const ARN_IN_URL = /^(\/v1\/[^/?]+\/stacks)\/arn(?::|%3A)[^/?]*?stacks(?:\/|%2F)([^/?%]+)(?:\/|%2F)([^/?]+)/i;
+
+/** Heat takes `/v1.0` for `/v1`, and an ARN, such as a nested stack's reference, where a stack's name and id go. */
 export function canonicalUrl(url: string): string {
   return url
     .replace(/^\/v1\.0(?=\/|$)/, '/v1')
-    .replace(
-      /^(\/v1\/[^/?]+\/stacks\/arn(?::|%3A)[^/?]*stacks)\/([^/?]+)\/([^/?]+)/i,
-      (_, head, name, id) => `${head}%2F${name}%2F${id}`,
+    .replace(ARN_IN_URL, (whole: string, stacks: string, name: string, id: string, _at: number, all: string) =>
+      // By itself it is a look-up, which clients expect to be redirected.
+      /^\/[^?]/.test(all.slice(whole.length)) ? `${stacks}/${name}/${id}` : `${stacks}/${id}`,
     );
 }
 

@@ -1,8 +1,5 @@
-import { entityNotFound } from '../http/api-error.ts';
 import { type Route, route } from '../http/route.ts';
 import { shape, TEXT } from '../http/shapes.ts';
-
-const ARN = /^arn:openstack:heat:[^:]*:[^:]*:stacks\/[^/]+\/([^/]+)$/i;
 
 function lookup(method: Route['method'], below?: string): Route {
   return route({
@@ -13,9 +10,7 @@ function lookup(method: Route['method'], below?: string): Route {
     status: 302,
     reply: shape({ message: TEXT, code: TEXT, title: TEXT }),
     async handle({ stacks, links, params, request, setHeader }) {
-      const id = ARN.exec(params.stack_name)?.[1];
-      const stack = await stacks.get(id ?? params.stack_name);
-      if (id !== undefined && id !== stack.id) throw entityNotFound('Stack', params.stack_name);
+      const stack = await stacks.get(params.stack_name);
       const query = new URLSearchParams(request.url.split('?')[1]).toString();
       const location = (below ? links.url(stack, below) : links.url(stack)) + (query && `?${query}`);
       setHeader('location', location);
