@@ -78,7 +78,7 @@ async function answerAsGuests(world: World, stack: string, round: number): Promi
   await send(waiting, /^OS::Heat::\w+Deployment$/, { deploy_status_code: 0, deploy_stdout: '', deploy_stderr: '' });
   const ready = resources.filter(({ resource_status }) => isAwaited && resource_status === 'CREATE_COMPLETE');
   await send(ready, /^OS::Heat::WaitConditionHandle$/, { id: round });
-  await send(ready, /^AWS::.*Handle$/, { Status: 'SUCCESS', Reason: 'done', UniqueId: String(round), Data: 'done' });
+  await send(ready, /^AWS::.*Handle$/, { Status: 'SUCCESS', Reason: 'done', UniqueId: 'guest', Data: 'done' });
 }
 
 /** Returns the status that the operation ends with, and its reason. */

@@ -5,6 +5,7 @@ import type { PlannedChange } from '../plan.ts';
 import { throwFirst } from '../stop.ts';
 import type { StackNode } from '../tree.ts';
 import { removals } from './changes.ts';
+import { leastSize } from './least-size.ts';
 import { mentionParameters } from './mentions.ts';
 import { Prospects } from './prospects.ts';
 import { previewResource } from './resource.ts';
@@ -67,7 +68,11 @@ export async function previewStack(site: Site): Promise<StackPreview> {
 export async function previewRoot(survey: Survey): Promise<{ binding?: Binding; changes: readonly PlannedChange[] }> {
   const { blueprint, identity, run } = survey.options;
   const binding = survey.findings.take(blueprint.bindRoot(identity, run ? 'error' : 'unknown'));
-  if (!binding || !survey.admit(binding.stack.resources.size, 0)) return { binding, changes: [] };
+  if (!binding || survey.overLimit) return { binding, changes: [] };
+  const { limits } = survey.options;
+  const least = leastSize(blueprint, binding.stack.template, limits.nestingDepth);
+  if (!survey.admit(least > limits.resources ? least : binding.stack.resources.size, 0))
+    return { binding, changes: [] };
   const { changes } = await previewStack({ survey, binding, path: [], node: run?.tree.root, sample: false });
   return { binding, changes };
 }
