@@ -75,6 +75,13 @@ export type ListQuery = Omit<StackQuery, 'scope' | 'rootId'> & {
   readonly projectId?: string;
 };
 
+export interface DetailQuery {
+  select(resource: ResourceInfo): boolean;
+  readonly nestedDepth?: number;
+  /** Further ones to read. */
+  readonly attributes?: readonly string[];
+}
+
 export type EventFilter = Omit<EventQuery, 'rootId' | 'stackIds'> & { readonly nestedDepth?: number };
 
 /**
@@ -120,6 +127,8 @@ export interface Stacks {
     resource: string,
     options?: { attributes?: readonly string[] | false },
   ): Promise<ResourceDetail>;
+  /** As Heat shows resources: with the attribute `show`, and with the others only where that is not a map. */
+  details(stack: string, query: DetailQuery): Promise<ResourceDetail[]>;
   metadata(stack: string, resource: string): Promise<Exact>;
   events(stack: string, filter?: EventFilter): Promise<EventView[]>;
   /** `startedOnly` is cheap enough to ask several times a second. */

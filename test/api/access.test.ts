@@ -120,6 +120,15 @@ test("an administrator sees every project's stacks", async () => {
   expect((await admin.get(path)).stack.outputs).toMatchObject([{ output_value: 'private' }]);
 });
 
+test("a change by another member runs on that member's trust, and the first one goes", async () => {
+  await using own = await deploy();
+  const network = (name: string) => hot({ resources: { net: { type: 'OS::Neutron::Net', properties: { name } } } });
+  const stack = await own.demo.create('shared', network('first'));
+  const changed = await (await own.withRole('member')).change('PUT', stack, { template: network('second') });
+  expect(changed.stack_status).toBe('UPDATE_COMPLETE');
+  expect(['create', 'delete'].map((verb) => own.sandbox.callsTo(`keystone.${verb}Trust`).length)).toEqual([2, 1]);
+});
+
 test('a token is validated once, and an outage of Keystone is not blamed on the caller', async () => {
   await using own = await deploy();
   await Promise.all([1, 2, 3].map(() => own.demo.get('stacks')));

@@ -39,17 +39,6 @@ function matcherOf(query: ValuesOf<typeof LISTING>): (resource: ResourceInfo) =>
   };
 }
 
-async function detailOf(
-  call: Call,
-  project: string,
-  stack: string,
-  name: string,
-  asked: string[] = [],
-): Promise<object> {
-  const detail = await call.stacks.resource(stack, name, { attributes: ['show', ...asked] });
-  return formatDetail(call.links, project, detail, asked);
-}
-
 async function clearHook({ stacks }: Call, stack: string, name: string, given: Value): Promise<void> {
   const hook = HOOKS.find((known) => given.kind === 'string' && given.value === known);
   const refuse = (message: string): ApiError => new ApiError(400, 'InvalidBreakPointHook', message);
@@ -71,10 +60,12 @@ export const resourceRoutes: readonly Route[] = [
     async handle(call) {
       const { query, stacks, links } = call;
       const { id, project } = await anyStack(call);
-      const found = (await stacks.resources(id, { nestedDepth: query.nested_depth })).filter(matcherOf(query));
-      if (!query.with_detail) return { resources: found.map((each) => formatResource(links, project, each)) };
-      const resources = [];
-      for (const each of found) resources.push(await detailOf(call, project, each.stack_id, each.resource_name));
+      const [select, nestedDepth] = [matcherOf(query), query.nested_depth];
+      const resources = query.with_detail
+        ? (await stacks.details(id, { select, nestedDepth })).map((each) => formatDetail(links, project, each, []))
+        : (await stacks.resources(id, { nestedDepth }))
+            .filter(select)
+            .map((each) => formatResource(links, project, each));
       return { resources };
     },
   }),
@@ -86,8 +77,11 @@ export const resourceRoutes: readonly Route[] = [
     query: { with_attr: texts('Further attributes to read.') },
     reply: shape({ resource: RESOURCE }),
     async handle(call) {
-      const { id, project } = await liveStack(call);
-      return { resource: await detailOf(call, project, id, call.params.resource_name, call.query.with_attr) };
+      const { id, project, stack_name } = await liveStack(call);
+      const [name, attributes = []] = [call.params.resource_name, call.query.with_attr];
+      const [found] = await call.stacks.details(id, { select: (each) => each.resource_name === name, attributes });
+      if (found) return { resource: formatDetail(call.links, project, found, attributes) };
+      throw new ApiError(404, 'ResourceNotFound', `The Resource (${name}) could not be found in Stack ${stack_name}.`);
     },
   }),
   route({

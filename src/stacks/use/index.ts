@@ -5,7 +5,7 @@ import { events, wait, watch } from './events.ts';
 import { clearHook, markUnhealthy, signal } from './notices.ts';
 import { abandon, cancel, carryOn, perform } from './operate.ts';
 import { propose, proposeDelete, proposeRestore, proposeRollback } from './propose.ts';
-import { metadata, resource, resources } from './resource-views.ts';
+import { details, metadata, resource, resources } from './resource-views.ts';
 import type { Session } from './session.ts';
 import { deleteSnapshot, snapshot, snapshots } from './snapshots.ts';
 import { count, list, outputsOf, show, viewWithCause } from './stack-views.ts';
@@ -37,6 +37,7 @@ export function stacksFor(session: Session): Stacks {
     outputs: async (stack) => outputsOf(session, await session.get(stack)),
     resources: bound(resources),
     resource: bound(resource),
+    details: bound(details),
     metadata: bound(metadata),
     events: bound(events),
     why: bound(why),

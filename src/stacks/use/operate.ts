@@ -36,8 +36,11 @@ async function command(
   // An administrator acts on another project's stack with that stack's own credential.
   const credential = (await session.owns(root)) ? await session.caller.credential(root.credential) : root.credential;
   await deliver(root.id, { ...settings, credential });
-  if (JSON.stringify(credential) !== JSON.stringify(root.credential))
-    await session.shop.release(root.credential, root.id);
+  if (JSON.stringify(credential) !== JSON.stringify(root.credential)) {
+    // A command that came too late has changed nothing, and then it is the new credential that is not needed.
+    const isTaken = JSON.stringify((await session.reload(root)).credential) !== JSON.stringify(root.credential);
+    await session.shop.release(isTaken ? root.credential : credential, root.id);
+  }
   return stackView(await session.reload(state));
 }
 

@@ -10,6 +10,7 @@ import { StoreError } from '../../store/store.ts';
 import type { ResourceDefinition } from '../../template/model.ts';
 import { fromPlain, maskSecrets, toPlain } from '../../template/plain.ts';
 import { map, string } from '../../template/value.ts';
+import type { DetailQuery } from '../stacks.ts';
 import type { ResourceDetail, ResourceInfo, WaitView } from '../views.ts';
 import { bindingOf, type Opened, resourceNotFound, type Session } from './session.ts';
 
@@ -80,7 +81,12 @@ export async function resources(session: Session, stack: string, { nestedDepth =
 
 type Attributes = Pick<ResourceDetail, 'attributes' | 'attribute_errors'>;
 
-async function attributesOf({ run }: Opened, instance: Instance, asked: readonly string[]): Promise<Attributes> {
+async function attributesOf(
+  { run }: Opened,
+  instance: Instance,
+  asked: readonly string[],
+  brief = false,
+): Promise<Attributes> {
   const values: [string, Exact][] = [];
   const errors: [string, string][] = [];
   const read = async (name: string): Promise<void> => {
@@ -94,8 +100,28 @@ async function attributesOf({ run }: Opened, instance: Instance, asked: readonly
   };
   const known = run.world.types.find(instance.implementation) || run.tree.childOf(instance)?.definition;
   const listed = known ? attributeNames(run, instance).filter((name) => name !== SHOW) : [];
-  for (const name of new Set([...listed, ...asked])) await read(name);
+  const readAll = async (names: readonly string[]): Promise<void> => {
+    for (const name of new Set(names)) await read(name);
+  };
+  await readAll(brief ? asked : [...listed, ...asked]);
+  const isShown = values.some(([name, { value }]) => name === SHOW && value.kind === 'map');
+  if (brief && !isShown) await readAll(listed.filter((name) => !asked.includes(name)));
   return { attributes: Object.fromEntries(values), attribute_errors: Object.fromEntries(errors) };
+}
+
+async function detailOf(
+  opened: Opened,
+  info: ResourceInfo,
+  asked: readonly string[] | false,
+  brief = false,
+): Promise<ResourceDetail> {
+  const instance = shownInstance(opened, info.resource_name);
+  const none = { attributes: {}, attribute_errors: {} };
+  return {
+    ...info,
+    properties: instance ? (displayed(instance.applied.given) as JsonObject) : {},
+    ...(instance && asked ? await attributesOf(opened, instance, asked, brief) : none),
+  };
 }
 
 export async function resource(
@@ -107,13 +133,18 @@ export async function resource(
   const opened = await session.open(await session.get(stack));
   const info = resourcesOf(opened).find(({ resource_name }) => resource_name === name);
   if (!info) throw resourceNotFound(name, opened.node.state);
-  const instance = shownInstance(opened, name);
-  const none = { attributes: {}, attribute_errors: {} };
-  return {
-    ...info,
-    properties: instance ? (displayed(instance.applied.given) as JsonObject) : {},
-    ...(instance && attributes ? await attributesOf(opened, instance, attributes) : none),
-  };
+  return detailOf(opened, info, attributes);
+}
+
+export async function details(session: Session, stack: string, query: DetailQuery): Promise<ResourceDetail[]> {
+  const opened = await session.open(await session.get(stack));
+  const { run } = opened;
+  const found: ResourceDetail[] = [];
+  for (const info of resourcesBelow(opened, query.nestedDepth ?? 0).filter(query.select)) {
+    const node = run.tree.stacks.get(info.stack_id) ?? opened.node;
+    found.push(await detailOf({ run, node }, info, [SHOW, ...(query.attributes ?? [])], true));
+  }
+  return found;
 }
 
 export async function metadata(session: Session, stack: string, name: string): Promise<Exact> {
