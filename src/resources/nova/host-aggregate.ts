@@ -20,6 +20,10 @@ const setHosts = (ctx: ObjectContext, live: Aggregate, hosts: readonly string[])
 const usersMetadata = ({ metadata = {} }: Aggregate, wanted: JsonObject): TextMap =>
   Object.hasOwn(wanted, 'availability_zone') ? metadata : omitKeys(metadata, 'availability_zone');
 
+/** A zone that is not known yet counts. */
+const hasZone = (given: { readonly metadata?: object }): boolean =>
+  [given, given.metadata ?? {}].some((each) => 'availability_zone' in each);
+
 const properties = {
   name: prop.string({ required: true, updatable: true, doc: 'Name of the aggregate.' }),
   availability_zone: prop.string({ updatable: true, doc: 'The zone that its hosts make up.' }),
@@ -35,6 +39,8 @@ export const hostAggregate = restResource<typeof properties, Aggregate>({
   doc: 'A group of compute hosts. For administrators.',
   properties,
   holds: ({ name }) => (name ? [`aggregate:${name}`] : []),
+  assess: ({ before, after }) =>
+    hasZone(before) && !hasZone(after) ? { replace: "Nova cannot take an aggregate's zone away" } : {},
   api: {
     service: 'nova',
     path: '/os-aggregates',

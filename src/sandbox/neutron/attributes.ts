@@ -48,7 +48,7 @@ export const cidr: Convert = (value) => {
 };
 
 export const mac: Convert = (value) =>
-  typeof value === 'string' && /^(..:){5}..$/.test(canonicalAddress(value)) ? canonicalAddress(value) : undefined;
+  typeof value === 'string' && /^(..:){5}..$/.test(canonicalAddress(value)) ? value : undefined;
 
 export const oneOf =
   (...allowed: Json[]): Convert =>

@@ -32,8 +32,10 @@ const view = (aggregate: Aggregate): object => ({
   deleted: false,
 });
 
-/** Null removes a key. */
+/** Null removes any key but the zone. */
 function merged(metadata: TextMap, changes: Changes): TextMap {
+  if (changes.availability_zone === null || changes.availability_zone === '')
+    throw badRequest('Cannot update aggregate. Reason: it does not support empty named availability zone.');
   const given = Object.entries(changes).filter(([, value]) => value !== undefined);
   const all = Object.entries({ ...metadata, ...Object.fromEntries(given) });
   return Object.fromEntries(all.filter((entry): entry is [string, string] => entry[1] !== null));
@@ -70,7 +72,7 @@ export const aggregateRoutes = [
       id: String(1 + cloud.random.below(2 ** 30)),
       name: freeName(cloud, name),
       hosts: [],
-      metadata: merged({}, { availability_zone }),
+      metadata: merged({}, { availability_zone: availability_zone || undefined }),
     }),
     update: ({ cloud }, aggregate, { name = aggregate.name, availability_zone }) => ({
       name: name === aggregate.name ? name : freeName(cloud, name),

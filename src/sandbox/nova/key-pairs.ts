@@ -31,7 +31,8 @@ function imitationPair({ cloud }: Request, type: string): { public_key: string; 
   const armoured = (label: string): string => `-----BEGIN ${label}-----\n${material()}\n-----END ${label}-----\n`;
   return {
     public_key: type === 'x509' ? armoured('CERTIFICATE') : `ssh-rsa ${material()} Generated-by-Nova`,
-    private_key: armoured('PRIVATE KEY'),
+    // A certificate's comes as PKCS #12 in base 64.
+    private_key: type === 'x509' ? `MII${material()}` : armoured('PRIVATE KEY'),
   };
 }
 
