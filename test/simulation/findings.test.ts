@@ -135,3 +135,24 @@ for (const [what, properties] of Object.entries(handovers)) {
     ]).toEqual([ids[what]]);
   });
 }
+
+sandboxScenario('a resize whose reply was lost is confirmed, although a reboot hides it', async (world) => {
+  await world.up('app', hot({ server: server() }));
+  world.sandbox.faults.add({ kind: 'drop-reply', call: 'nova.resizeServer', times: 1 });
+  world.sandbox.faults.add({ kind: 'slow-reply', call: 'nova.resizeServer', by: '2s', times: 1 });
+  const reboot = world.sandbox.faults.add({ kind: 'hold-server', status: 'REBOOT', by: '10s', times: 1 });
+  await world.up('app', hot({ server: server({ flavor: 'm1.small' }) }));
+  expect(reboot.fired).toBe(1);
+  expect(world.sandbox.withState((cloud) => servers(cloud).all())).toMatchObject([{ vm_state: 'active' }]);
+});
+
+sandboxScenario('waiting for a deleted stack removes a twin that has landed since', async (world) => {
+  const before = world.sandbox.inventory();
+  world.sandbox.faults.add({ kind: 'land-late', call: 'cinder.createVolume', by: '1m', times: 1 });
+  await world.up('app', hot({ volume: volume() }));
+  const { id } = await world.down('app');
+  await world.clock.sleep(120_000);
+  expect(world.sandbox.inventory()).not.toEqual(before);
+  await world.stacks.wait(id);
+  expect(world.sandbox.inventory()).toEqual(before);
+});

@@ -70,6 +70,7 @@ class Author {
       network,
       name: this.#label(`${id} subnet name`),
       cidr: `${stem}.0/24`,
+      allocation_pools: [{ start: `${stem}.10`, end: `${stem}.99` }],
       dns_nameservers: this.#pick(`${id} dns`, [undefined, ['192.0.2.53']]),
     });
     const routed = this.#includes('router', 8, index);
@@ -130,7 +131,9 @@ class Author {
     let nic: object = { network: 'private' };
     if (wiring === 'port') nic = { port: this.#port(id, lan, around, host) };
     if (wiring === 'subnet') nic = { network: lan.network, subnet: lan.subnet };
-    if (wiring === 'address' && host) nic = { network: lan.network, fixed_ip: `${lan.stem}.${host + 5}` };
+    // Its edge to the subnet is a hidden one, which holds only within one template.
+    if (wiring === 'address' && host && lan.network.sheet === this.#sheet)
+      nic = { network: lan.network, fixed_ip: `${lan.stem}.${host + 5}` };
     const disk =
       this.#genes.allows('disk') &&
       this.#has(`${id} disk`, 8) &&

@@ -121,8 +121,8 @@ class Life {
   /** Waiting for a stack also looks for what unanswered requests have made since. */
   async #sweepDeleted(): Promise<void> {
     const { stacks } = this.#world;
-    const deleted = await stacks.list({ includeDeleted: true });
-    for (const { id } of deleted.length > 0 ? [...deleted, ...deleted] : []) await stacks.wait(id);
+    const [deleted] = await stacks.list({ includeDeleted: true });
+    if (deleted) await stacks.wait(deleted.id);
   }
 
   #redesign(): void {

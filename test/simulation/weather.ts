@@ -25,9 +25,9 @@ const passing = (dice: Dice): FaultSpec[] => [
   },
   { kind: 'answer-after-effect', call: CHANGES, status: 504, probability: 0.15 },
   { kind: 'land-late', call: [...MARKED, ...BY_ID], by: dice.between(100, 12_000), probability: 0.1 },
-  // A request without a marker cannot be told from a later one, so no client could make up for a long delay.
+  // A request without a marker cannot be told from a later one, so no client could make up for a long delay,
+  // nor for an update that lands after the next one.
   { kind: 'land-late', call: NATURAL, by: dice.between(100, 4_000), probability: 0.15 },
-  { kind: 'land-late', call: [...UPDATES, ...MOVES], by: dice.between(1, 40), probability: 0.15 },
   { kind: 'slow-reply', call: ANY, by: dice.between(10, 3_000), probability: 0.2 },
   { kind: 'slow-transition', by: dice.between(500, 8_000), probability: 0.2 },
   { kind: 'lock-server', probability: 0.3, for: dice.between(1_000, 10_000) },

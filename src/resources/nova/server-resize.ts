@@ -1,7 +1,7 @@
 import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
 import { hasStatus } from '../../openstack/errors.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
-import { awaitServer, currentServer, isAtRest, isIdleIn, statusOf, whenAccepted } from './server-states.ts';
+import { awaitServer, currentServer, hasFailed, isAtRest, isIdleIn, statusOf, whenAccepted } from './server-states.ts';
 
 /** Waits out a resize that is under way, and confirms it unless the cloud does that by itself. */
 async function settleResize(ctx: ObjectContext): Promise<Server> {
@@ -33,8 +33,8 @@ async function refuseShrinking(ctx: ObjectContext, server: Server, flavorId: str
 
 /** A resize that finds no host ends as if nothing had happened, so only the flavor tells. */
 export async function resize(ctx: ObjectContext, known: Server, flavor: string): Promise<Server> {
-  const isResizing = ['RESIZE', 'VERIFY_RESIZE'].includes(statusOf(known));
-  const server = isResizing ? await settleResize(ctx) : known;
+  // Any passing status, such as REBOOT, may hide a resize that an earlier attempt began.
+  const server = isAtRest(known) || hasFailed(known) ? known : await settleResize(ctx);
   if (server.flavor.id === flavor) return server;
   try {
     await whenAccepted(ctx, 'resizing', () => novaApi(ctx.cloud).act(ctx.id, 'resize', { flavorRef: flavor }));

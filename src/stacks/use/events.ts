@@ -86,6 +86,7 @@ async function* changesOf(
 ): AsyncGenerator<void> {
   const { store, crew } = session;
   using attendance = new Attendance(session, rootId, signal);
+  let justSwept: string | undefined;
   for (;;) {
     // Read in this order, work that moves from the inbox to a holder to the stack's record cannot be missed.
     const busy =
@@ -96,9 +97,10 @@ async function* changesOf(
     if (busy) attendance.take();
     yield;
     if (!busy) break;
+    justSwept = rootId;
     await attendance.pause();
   }
-  await crew.sweep(projectId, rootId);
+  await crew.sweep(projectId, justSwept);
 }
 
 export async function wait(
