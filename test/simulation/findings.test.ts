@@ -156,3 +156,15 @@ sandboxScenario('waiting for a deleted stack removes a twin that has landed sinc
   await world.stacks.wait(id);
   expect(world.sandbox.inventory()).toEqual(before);
 });
+
+sandboxScenario('a rule is replaced by the same rule although Neutron keeps the old one for a while', async (world) => {
+  const described = (description: string) =>
+    hot({
+      group: resource('OS::Neutron::SecurityGroup'),
+      rule: resource('OS::Neutron::SecurityGroupRule', { security_group: ref('group'), description }),
+    });
+  await world.up('app', described('old'));
+  const linger = world.sandbox.faults.add({ kind: 'linger-delete', by: '2s', times: 1 });
+  await world.up('app', described('new'));
+  expect(linger.fired).toBe(1);
+});

@@ -214,7 +214,7 @@ class Life {
 
   async #inspect({ id, description }: StackView): Promise<void> {
     this.#world.crashAt(-1);
-    // The deletion of a rule or a floating IP is not waited for.
+    // The deletion of a floating IP, or of a group's inline rule, is not waited for.
     const lingering = this.#world.sandbox.faults.all.find(({ spec }) => spec.kind === 'linger-delete');
     if (lingering) await this.#world.clock.sleep(lingering.by);
     const root = await this.#world.store.getStack(id);

@@ -63,7 +63,6 @@ export const securityGroupRule = neutronResource({
     path: '/security-group-rules',
     key: 'security_group_rule',
     marker,
-    deletesAtOnce: true,
     fields: {
       security_group: 'security_group_id',
       remote_group: optionalId('remote_group_id'),
