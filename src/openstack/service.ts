@@ -85,7 +85,11 @@ export class HttpService implements Service {
       if (!hasStatus(error, 401) || 'x-auth-token' in call.headers) throw error;
       return sendWith(await unlessAborted(session.replace(token), signal));
     });
-    return { status: reply.status, headers: reply.headers, body: (options.text ? reply.body : bodyOf(call, reply)) as T };
+    return {
+      status: reply.status,
+      headers: reply.headers,
+      body: (options.text ? reply.body : bodyOf(call, reply)) as T,
+    };
   }
 
   #headers({ body, headers = {}, microversion }: RequestOptions): Record<string, string> {
