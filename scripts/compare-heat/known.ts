@@ -15,12 +15,20 @@ export const KNOWN: readonly (readonly [place: RegExp, reason: string])[] = [
   [/^stack: environment: body resource_registry/, 'The registry is shown as it was given.'],
   [/^stack: event: body event resource_properties/, 'Events show defaults too.'],
   [/^stack: resources\/a\/events.* physical_resource_id$/, 'A resource has no id until it has an object.'],
-  [/^failure: (created|after .*): resources \/a$/, 'A failed resource keeps the id of what it made.'],
+  [
+    /^failure: after mended again: (resources \/a|events a)$/,
+    'A failed update is tried again in place; Heat replaces.',
+  ],
+  [/^failure: created: resources \/a$/, 'A failed resource keeps the id of what it made.'],
   [/^validate: preview: body resources \d metadata/, 'Previews do not show metadata.'],
   [/^config: .* inputs 0 description$/, 'An input always has a description.'],
   [/^update: after delete: isNewer$/, 'A delete sets deletion_time alone.'],
+  [/^create-rollback: after afterwards: isNewer$/, 'The rollback and the update may fall in one second.'],
   [/^create-rollback: created: outputs/, 'Outputs stay listed after a create has been rolled back.'],
-  [/^(update: after replacing|supersede: .*): events/, 'What is replaced or overtaken gets no events of an update.'],
+  [
+    /^(update: after replacing|failure: after rolled back|supersede: .*): events/,
+    'What is replaced or overtaken gets no events of an update.',
+  ],
   [/^actions: after (resume when running|suspend again):/, 'Suspend and resume can always be repeated.'],
   [
     /^(nested: after the same|chain: after shorter): (resources|events)/,

@@ -87,9 +87,8 @@ class CompositeStep {
     run.announcers.set(this.#child, () => this.#begin());
     const troubled = instance.status !== 'COMPLETE' || this.#child.state.status !== 'COMPLETE';
     // As in Heat, a member that an earlier batch added ends a rolling update as updated, like the others.
-    const group = run.tree.above(instance);
-    const isAdded = instance.action === 'CREATE' && instance.bornIn === run.operationId;
-    const rolledOver = isAdded && group?.batch !== undefined && group.phase === 'ready';
+    const isRevisited = run.finalEdges.has(instance) && instance.bornIn === run.operationId;
+    const rolledOver = isRevisited && instance.action === 'CREATE' && run.tree.above(instance)?.phase === 'ready';
     if (instance.phase === 'creating' || troubled || rolledOver) run.announce(this.#child);
   }
 

@@ -147,7 +147,7 @@ async function carryOn(
   }
   const adopting = run.adoption !== undefined && instance.phase === 'creating';
   if (instance.ownership === 'external') await attachLeaf(step, resource.externalId);
-  else if (adopting) await attachLeaf(step, adoption?.resource_id as string | undefined, adoption);
+  else if (adopting) await attachLeaf(step, adoption?.resource_id as string | undefined, adoption ?? {});
   else if (staying) await updateLeaf(step, staying, target);
   else await createLeaf(step);
   recordDefinition(run, instance, resource, requires);

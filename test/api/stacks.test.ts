@@ -115,6 +115,12 @@ describe("a stack's life", () => {
     });
   });
 
+  test('a generated secret that the adopt data lacks is not made up', async () => {
+    const template = hot({ resources: { key: { type: 'OS::Heat::RandomString' } } });
+    const path = await demo.start('lacking', undefined, { adopt_stack_data: { template, resources: {} } });
+    expect((await demo.settled(path)).stack_status).toBe('ADOPT_FAILED');
+  });
+
   test('a snapshot brings an earlier state back', async () => {
     const path = await demo.create('snap', valued());
     const { id } = await demo.ask('POST', `${path}/snapshots`, { name: 'then' });
