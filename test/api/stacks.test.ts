@@ -243,6 +243,13 @@ test.each([
   expect((await demo.send('GET', 'stacks/faulty')).status).toBe(404);
 });
 
+test('a misspelt section is reported without the faults that follow from it', async () => {
+  const template = hot({ resource: { r: testResource() }, outputs: { o: { value: { get_resource: 'r' } } } });
+  expect(await errorOf('POST', 'validate', { template })).toBe(
+    '400 HTTPBadRequest: The template section is invalid: resource',
+  );
+});
+
 test("a template that is mapped to one resource has to fit its type's usual one", async () => {
   const files = { 'usual.yaml': hot({ outputs: { o: { value: 1 } } }), 'own.yaml': hot() };
   const environment = { resource_registry: { 'My::Type': 'usual.yaml', resources: { r: { 'My::Type': 'own.yaml' } } } };

@@ -110,9 +110,9 @@ export function templateFault(
   places?: Places,
   usual = VALIDATION_FAILED,
 ): ApiError {
-  // What follows from a template that does not fit its facade would only obscure that.
-  const misfits = diagnostics.filter(({ code }) => code === 'facade-mismatch');
-  const errors = misfits.length > 0 ? misfits : diagnostics.filter(isError);
+  // What follows from a misspelt section, or from a template that does not fit its facade, would only obscure that.
+  const causes = diagnostics.filter((each) => isBadSection(each) || each.code === 'facade-mismatch');
+  const errors = causes.length > 0 ? causes : diagnostics.filter(isError);
   const rank = (each: Diagnostic): number => Number(places?.isOfValue(each) ?? false);
   const shown = errors.slice(0, MOST_REPORTED).sort((a, b) => rank(a) - rank(b));
   const lines = shown.map((each) => places?.describe(each) ?? each.message);
