@@ -71,10 +71,12 @@ export function canRelease(type: LeafType, instance: Instance, keys: readonly st
 /** Whether a dependent cannot outlive this instance: it is on its way out, or has the id where no update can change it. */
 export function fallsWith(dependent: Instance, instance: Instance, types: TypeRegistry): boolean {
   if (dependent.ownership === 'external' || !dependent.requires.includes(instance.id)) return false;
-  if (!dependent.current) return true;
   const id = instance.physicalId;
+  if (id === undefined) return !dependent.current;
   // A replacement with the same natural key has the same id, so nothing that refers to it changes.
-  if (id === undefined || (types.of(instance) as LeafType).naturalKey) return false;
+  if ((types.of(instance) as LeafType).naturalKey)
+    return !dependent.current && !toJsonText(dependent.applied.given).includes(JSON.stringify(id));
+  if (!dependent.current) return true;
   const { properties } = types.of(dependent);
   return [...dependent.applied.given.entries].some(
     ([key, value]) =>

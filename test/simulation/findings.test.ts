@@ -2,6 +2,7 @@ import { expect } from 'vitest';
 import { servers } from '../../src/sandbox/nova/tables.ts';
 import {
   attachment,
+  failingAfter,
   floatingIp,
   ownNetwork,
   port,
@@ -167,4 +168,25 @@ sandboxScenario('a rule is replaced by the same rule although Neutron keeps the 
   const linger = world.sandbox.faults.add({ kind: 'linger-delete', by: '2s', times: 1 });
   await world.up('app', described('new'));
   expect(linger.fired).toBe(1);
+});
+
+const keyPair = (material: string) =>
+  resource('OS::Nova::KeyPair', { name: 'deploy', public_key: `ssh-ed25519 ${material}` });
+
+sandboxScenario('a new key under an old name does not cost a rollback the server that used it', async (world) => {
+  await world.up('app', hot({ key: keyPair('AAAA'), server: server({ key_name: ref('key') }) }));
+  const ids = await world.ids('app');
+  const stack = await world.tryUp('app', hot({ key: keyPair('BBBB'), failing: failingAfter('key') }), {
+    rollback: true,
+  });
+  expect(stack.stack_status).toBe('ROLLBACK_COMPLETE');
+  expect(await world.ids('app')).toEqual(ids);
+});
+
+sandboxScenario('a resource that a failed update dropped can come back changed', async (world) => {
+  await world.up('app', hot({ key: keyPair('AAAA') }));
+  expect(await world.tryUp('app', hot({ failing: failingAfter() }))).toMatchObject({ stack_status: 'UPDATE_FAILED' });
+  const { changes } = await world.plan('app', hot({ key: keyPair('BBBB') }));
+  expect(changes).toContainEqual(expect.objectContaining({ path: ['key'], action: 'delete' }));
+  await world.up('app', hot({ key: keyPair('BBBB') }));
 });

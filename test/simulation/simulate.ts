@@ -24,6 +24,7 @@ function ordersAt(status = ''): Order[] {
   if (status === '') return ['up'];
   if (status.endsWith('IN_PROGRESS')) return ['up', 'up', 'up', 'cancel', 'cancel', 'rollback', 'down'];
   if (status.startsWith('SUSPEND')) return ['resume', 'resume', 'resume', 'down'];
+  if (status === 'RESUME_FAILED') return ['resume', 'rollback', 'down'];
   if (status.startsWith('DELETE')) return ['down'];
   if (status.endsWith('FAILED')) return ['up', 'up', 'rollback', 'rollback', 'down'];
   return ['up', 'up', 'up', 'up', 'up', 'up', 'suspend', 'down'];

@@ -157,12 +157,14 @@ export async function previewResource(subject: Subject): Promise<PlannedChange[]
   if (type.kind === 'leaf') await previewLeaf(subject, target, comparison);
   else [change, members] = await previewComposite(subject, target, comparison, change);
   if (refusal) change = { ...change, refusal };
-  if (!run || !comparison) return [change, ...members];
+  if (!run) return [change, ...members];
 
-  const { instance, action } = comparison;
-  const leftovers: Instance[] = instances.filter((other) => other !== instance);
-  if (isDestructive(change) || action === 'replace') survey.doomed.push(instance.id);
+  // A name can have leftovers although none of its instances is current or can be used again.
+  const leftovers: Instance[] = instances.filter((other) => other !== comparison?.instance);
   for (const { id } of leftovers) survey.doomed.push(id);
+  if (!comparison) return [change, ...members, ...removals(run, leftovers)];
+  const { instance, action } = comparison;
+  if (isDestructive(change) || action === 'replace') survey.doomed.push(instance.id);
   return [
     change,
     ...members,

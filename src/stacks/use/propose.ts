@@ -142,7 +142,7 @@ export async function proposeRollback(session: Session, stack: string): Promise<
   const state = await session.live(stack);
   refuseChange(state);
   const { name, action, status, operation, goodDefinitionId: definitionId } = state;
-  if (status === 'COMPLETE')
+  if (status === 'COMPLETE' || action === 'RESUME')
     throw new Refusal('not-supported', `The stack ${name} is ${action}_${status}: there is nothing to roll back.`);
   // What was adopted existed before, so undoing the adoption leaves it be.
   const order: Order = { verb: 'rollback', definitionId, forget: action === 'ADOPT' };
