@@ -1,5 +1,6 @@
 import type { Draft, Presence, Problem } from '../../engine/resource-type.ts';
 import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import { keyFor } from './keys.ts';
 import { segmentKeys } from './net.ts';
 import { neutronResource } from './neutron-resource.ts';
 import { description, idOf, name, networkType, problemIf } from './schema.ts';
@@ -33,7 +34,11 @@ export const segment = neutronResource({
   extensions: ['segment'],
   properties,
   validate,
-  holds: segmentKeys,
+  // A network has at most one segment of each type on a physical network.
+  holds: (given) => [
+    ...segmentKeys(given),
+    ...keyFor('segment-of', given.network, given.network_type, given.physical_network),
+  ],
   api: {
     path: '/segments',
     key: 'segment',

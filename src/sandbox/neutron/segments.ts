@@ -60,6 +60,12 @@ export const segmentKind = defineKind<Segment>({
   visible: ({ caller }) => caller.admin,
   create(call, draft) {
     findNetwork(call, draft.network_id);
+    const { network_id, network_type: type, physical_network: physical } = draft;
+    const siblings = physical === null ? [] : segments(call.cloud).where('network_id', network_id);
+    if (siblings.some((other) => other.network_type === type && other.physical_network === physical)) {
+      const message = `Failed to create a duplicate NetworkSegment: ${network_id}-${type}-${physical}`;
+      throw conflict(message, 'NeutronDbObjectDuplicateEntry');
+    }
     return reserve(call.cloud, draft);
   },
   inUse(cloud, { id }) {
