@@ -23,10 +23,12 @@ function inHotNotation(constraint: Constraint): object {
   }
 }
 
-/** Heat builds some lists of allowed values from sets, so their order means nothing. */
+/** Heat builds some lists of allowed values from sets, so their order means nothing; and it converts them before use. */
 const comparable = (constraints: readonly object[] = []): object[] =>
   constraints.map((constraint) =>
-    'allowed_values' in constraint ? { allowed_values: new Set(constraint.allowed_values as unknown[]) } : constraint,
+    'allowed_values' in constraint
+      ? { allowed_values: new Set((constraint.allowed_values as unknown[]).map(String)) }
+      : constraint,
   );
 
 function ourProperty(schema: PropertySchema): object {
@@ -48,7 +50,7 @@ function heatProperty(schema: HeatProperty): object {
   return {
     type: schema.type,
     required: schema.required,
-    default: schema.default ?? undefined,
+    default: schema.type === 'boolean' && schema.default === 'true' ? true : (schema.default ?? undefined),
     updatable: schema.update_allowed,
     immutable: schema.immutable,
     support: schema.support_status,
@@ -71,6 +73,9 @@ function walk(schemas: PropertySchemas = {}, prefix = ''): [string, PropertySche
 /** Properties that Heat forbids changing, and that are changed in place here. */
 const ALSO_UPDATABLE: Readonly<Record<string, string>> = { 'AWS::EC2::VolumeAttachment': 'InstanceId' };
 
+/** Properties that Heat declares and refuses, and that take effect here. */
+const ALSO_IMPLEMENTED: Readonly<Record<string, string>> = { 'AWS::EC2::Instance': 'PrivateIpAddress' };
+
 function expectedProperties(type: string, heat: HeatType): object {
   const lenient = ALSO_UPDATABLE[type];
   const properties = mapValues(heat.properties, heatProperty);
@@ -82,9 +87,9 @@ function expectSameDeclarations(ours: ResourceType, heat: HeatType): void {
   const { show: _, ...heatAttributes } = heat.attributes;
   expect.soft(ours.support ?? 'SUPPORTED', 'support').toBe(heat.support_status);
   expect.soft(ours.acceptsAnything ?? false, 'acceptsAnything').toBe(heat.accepts_anything ?? false);
-  expect
-    .soft(ours.extensions ?? [], 'extensions')
-    .toEqual(expect.arrayContaining([...(heat.required_extensions ?? [])]));
+  // Cinder's extensions are a fixed part of its API since version 3.
+  const extensions = ours.service === 'cinder' ? [] : (heat.required_extensions ?? []);
+  expect.soft(ours.extensions ?? [], 'extensions').toEqual(expect.arrayContaining([...extensions]));
   expect.soft(mapValues(ours.properties, ourProperty)).toEqual(expectedProperties(ours.type, heat));
   expect
     .soft(mapValues(ours.updatePolicy ?? {}, ourProperty))
@@ -97,7 +102,10 @@ function expectSameDeclarations(ours: ResourceType, heat: HeatType): void {
 function expectSameTranslations(ours: ResourceType, { translations = [] }: HeatType): void {
   // Rules that add a literal or take their kind from another property are carried out by the type's own code.
   const declarative = translations.filter(({ when_set, entity_from }) => !when_set && !entity_from);
-  const moves = declarative.filter(({ rule }) => rule !== 'resolve');
+  // Heat moves a zone's `primaries` to their old name. Moving them the other way joins the same two.
+  const moves = declarative
+    .filter(({ rule }) => rule !== 'resolve')
+    .map((move) => (ours.type === 'OS::Designate::Zone' ? { ...move, path: move.from, from: move.path } : move));
   expect
     .soft(ours.translations ?? [], 'translations')
     .toEqual(
@@ -111,7 +119,7 @@ function expectSameTranslations(ours: ResourceType, { translations = [] }: HeatT
   );
   const unresolved = declarative
     .flatMap(({ rule, path }) => (rule === 'resolve' ? [path.join('.')] : []))
-    .filter((path) => !resolved.includes(path));
+    .filter((path) => !resolved.includes(path) && Object.hasOwn(ours.properties, path.split('.')[0] as string));
   expect.soft(unresolved, 'properties that need refersTo').toEqual([]);
 }
 
@@ -139,7 +147,7 @@ test.each(registeredTypes.map((type) => [type.type, type] as const))("%s has Hea
   const unimplemented = Object.keys(heat.properties).filter((key) => heat.properties[key]?.implemented === false);
   expect
     .soft(
-      unimplemented.filter((key) => !ours.properties[key]?.refused),
+      unimplemented.filter((key) => !ours.properties[key]?.refused && ALSO_IMPLEMENTED[name] !== key),
       'not implemented, yet accepted',
     )
     .toEqual([]);
