@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { cpSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { systemClock } from '../../src/runtime/clock.ts';
 import { type Result, Terminal, template } from './terminal.ts';
 
 const ROOT = join(import.meta.dirname, '../..');
@@ -55,7 +56,7 @@ const twins = (user: Terminal): Promise<{ id: string }[]> =>
 test.each(['SIGKILL', 'SIGINT'] as const)(
   'after %s in mid-request the same command finishes the stack',
   async (signal) => {
-    using user = new Terminal(FILES);
+    using user = new Terminal(FILES, systemClock);
     using first = start(user, 'up s -t stack.json --faults hang.yaml');
     await first.says(/\[second\] CREATE_IN_PROGRESS/);
     await expect.poll(() => twins(user), { timeout: 30_000 }).toHaveLength(2);
@@ -70,7 +71,7 @@ test.each(['SIGKILL', 'SIGINT'] as const)(
 );
 
 test('a listening sandbox is a cloud like any other, with the clouds.yaml that it prints', async () => {
-  using user = new Terminal(FILES);
+  using user = new Terminal(FILES, systemClock);
   using sandbox = start(user, 'sandbox --listen 127.0.0.1:0');
   const clouds = await sandbox.says(/listening[\s\S]*sandbox-admin/);
   user.write('wrong/clouds.yaml', clouds.replace('password: sandbox', 'password: wrong'));

@@ -40,10 +40,12 @@ function capture(isTTY: boolean): OutputStream & { text: string } {
 export class Terminal implements Disposable {
   readonly folder = mkdtempSync(join(tmpdir(), 'brazier-cli-'));
   readonly env = { HOME: this.folder, OS_CLOUD: 'sandbox' };
-  readonly clock: Clock = new VirtualClock();
+  readonly clock: Clock;
   readonly #random = seededRandom(1);
 
-  constructor(files: Record<string, string | object> = {}) {
+  /** Sharing a sandbox with real processes takes the real clock, or their tokens would seem to have expired. */
+  constructor(files: Record<string, string | object> = {}, clock: Clock = new VirtualClock()) {
+    this.clock = clock;
     for (const [name, content] of Object.entries(files)) this.write(name, content);
   }
 
