@@ -6,6 +6,8 @@ import { parseYaml } from '../../template/yaml.ts';
 import { ApiError } from '../http/api-error.ts';
 
 const MOST_REPORTED = 20;
+/** Characters. Finding a fault's keys means parsing its file again, which holds up everybody else. */
+const MOST_PARSED_AGAIN = 512 * 1024;
 const VALIDATION_FAILED = 'StackValidationFailed';
 
 const TYPES = new Map([
@@ -43,6 +45,7 @@ export class Places {
   readonly #source: StackSource;
   readonly #limits: Limits;
   readonly #documents = new Map<string, Value>();
+  #parsed = 0;
 
   constructor(source: StackSource, limits: Limits) {
     this.#source = source;
@@ -54,6 +57,10 @@ export class Places {
     const { template, environments, files } = this.#source;
     const name = span.file;
     const text = [template, ...environments].find((file) => file.name === name)?.text ?? files.get(name) ?? '';
+    if (!this.#documents.has(name)) {
+      if (this.#parsed + text.length > MOST_PARSED_AGAIN) return [];
+      this.#parsed += text.length;
+    }
     const document = this.#documents.get(name) ?? parseYaml({ name, text }, this.#limits).value;
     this.#documents.set(name, document);
     const keys = keysTo(document, span);
@@ -89,6 +96,7 @@ export class Places {
     if (code === 'yaml-syntax')
       return `Error parsing ${span.file} at line ${span.line}, column ${span.column}: ${text}`;
     const keys = this.keys(span);
+    if (keys.length === 0 && span.line > 1) return `${file}line ${span.line}: ${text}`;
     // The empty fields are Heat's; its tests match them.
     if (isInProperties(keys)) return `${file}Property error: : ${keys.join('.')}: : ${text}`;
     const isSelfEvident = keys.length < 2 || keys[0]?.toLowerCase() === 'parameters';
