@@ -94,5 +94,11 @@ export const trunk = neutronResource<typeof properties, Trunk>({
       }
       return rest.update(ctx, { ...change, changed });
     },
+    async delete(ctx, given) {
+      // Neutron does not delete a trunk that is switched off.
+      const live = await rest.read(ctx, given);
+      if (live?.admin_state_up === false) await neutronApi(ctx.cloud).update('trunk', ctx.id, { admin_state_up: true });
+      await rest.delete(ctx, given);
+    },
   }),
 });

@@ -1,4 +1,4 @@
-import { conflict, notFound, ok, type Reply, type Request, route } from '../kit/index.ts';
+import { conflict, notFound, ok, type Refusal, type Reply, type Request, route } from '../kit/index.ts';
 import * as is from './attributes.ts';
 import { type Call, defineKind, revise } from './kind.ts';
 import { portKind } from './ports.ts';
@@ -29,6 +29,8 @@ function add(call: Call, trunk: Trunk, added: readonly SubPort[]): Trunk {
   return result;
 }
 
+const disabled = ({ id }: Trunk): Refusal => conflict(`Trunk ${id} is currently disabled.`, 'TrunkDisabled');
+
 function remove(_call: Call, trunk: Trunk, removed: readonly SubPort[]): Trunk {
   const absent = removed.find(({ port_id }) => !trunk.sub_ports.some((each) => each.port_id === port_id));
   if (absent) throw notFound(`SubPort ${absent.port_id} on trunk ${trunk.id} could not be found.`, 'SubPortNotFound');
@@ -58,6 +60,7 @@ export const trunkKind = defineKind<Trunk>({
       throw conflict(`Port ${id} is currently in use and is not eligible for use as a parent port.`, 'ParentPortInUse');
     return add(call, withSubPorts(draft, []), draft.sub_ports);
   },
+  inUse: (_cloud, trunk) => (trunk.admin_state_up ? undefined : disabled(trunk)),
 });
 
 const subPortAction =
@@ -65,7 +68,7 @@ const subPortAction =
   (request: Request<'id'>): Reply => {
     const trunk = trunkKind.find(request, request.params.id);
     const given = is.converted('sub_ports', convert, request.body.sub_ports) as SubPort[];
-    if (!trunk.admin_state_up) throw conflict(`Trunk ${trunk.id} is currently disabled.`, 'TrunkDisabled');
+    if (!trunk.admin_state_up) throw disabled(trunk);
     return ok(trunkKind.view(request, revise(request.cloud, trunks, trunk.id, change(request, trunk, given))));
   };
 
