@@ -7,6 +7,8 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     // Loading the sources once per worker, not once per file, halves the run.
     isolate: false,
+    // The default leaves one core free, which on two cores is half of them.
+    maxWorkers: '100%',
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

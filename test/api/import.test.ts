@@ -49,10 +49,13 @@ async function cloudWithHeat() {
   const cloud = await listenSandbox(heat.sandbox);
   const url = await heat.listen({ host: '127.0.0.1', port: 0 });
   heat.sandbox.register({ type: 'orchestration', name: 'heat', url: `${url}/v1/%(project_id)s` });
-  const terminal = new Terminal({
-    '.config/openstack/clouds.yaml': { clouds: { mine: heat.sandbox.credentials('demo', cloud.url) } },
-  });
-  Object.assign(terminal, { clock: systemClock, env: { ...terminal.env, OS_CLOUD: 'mine' } });
+  const terminal = new Terminal(
+    {
+      '.config/openstack/clouds.yaml': { clouds: { mine: heat.sandbox.credentials('demo', cloud.url) } },
+    },
+    systemClock,
+  );
+  terminal.env.OS_CLOUD = 'mine';
   return {
     ...{ heat, terminal },
     async [Symbol.asyncDispose]() {

@@ -68,7 +68,7 @@ export function expandAutoScaled(
 ): Expansion {
   if (min === undefined || max === undefined || !known) return expandScaledGroup(ctx, { ...shape, size: undefined });
   const state = ctx.memo as Partial<ScalingState>;
-  const adopted = state.capacity === undefined && ctx.members !== undefined;
+  const adopted = ctx.creating && state.capacity === undefined && ctx.members !== undefined;
   const asked = desired !== state.desired && !adopted ? desired : undefined;
   const capacity = clamp(asked ?? state.capacity ?? ctx.members?.length ?? min, min, max);
   const memo: ScalingState = { capacity, min, max, desired, cooldown, scaled: state.scaled };
