@@ -13,7 +13,7 @@ import { Sandbox } from '../src/sandbox/sandbox.ts';
 import { openStore } from '../src/store/open.ts';
 import type { StackRecord } from '../src/store/store.ts';
 import { BRAZIER, inScratch, megabytesOf, percentile, printHead, printRow, timed } from './measure.ts';
-import { hot } from './workloads.ts';
+import { hot, value } from './workloads.ts';
 
 const IN_PROGRESS = 200;
 const STORED = 10_000;
@@ -32,10 +32,40 @@ async function printLatency(tenant: Tenant, label: string, path: string): Promis
   printRow(label, `p50 ${percentile(times, 0.5).toFixed(1)} ms, p99 ${percentile(times, 0.99).toFixed(1)} ms`);
 }
 
+/** How long another project's small stack takes, from its request until it is seen complete. */
+async function printFairness(big: Tenant, small: Tenant): Promise<void> {
+  const start = async (tenant: Tenant, stack_name: string, template: object): Promise<() => Promise<boolean>> => {
+    const { stack } = await tenant.request('POST', '/stacks', { stack_name, template });
+    const status = async (): Promise<string> =>
+      (await tenant.request('GET', `/stacks?id=${stack.id}`)).stacks[0].stack_status;
+    return async () => (await status()) !== 'CREATE_IN_PROGRESS';
+  };
+  const group = { type: 'OS::Heat::ResourceGroup', properties: { count: 10_000, resource_def: value(1) } };
+  let over = false;
+  const huge = timed(async () => {
+    const ended = await start(big, 'huge', hot({ group }));
+    while (!(await ended())) await sleep(100);
+    over = true;
+  });
+  const times: number[] = [];
+  while (!over) {
+    const { seconds } = await timed(async () => {
+      const ended = await start(small, `small-${times.length}`, hot({ one: value(1) }));
+      while (!(await ended())) await sleep(10);
+    });
+    times.push(seconds);
+  }
+  const label = `Small stacks of another project, while one of 10,000 is made in ${(await huge).seconds.toFixed(1)} s`;
+  printRow(
+    label,
+    `${times.length} in turn: median ${percentile(times, 0.5).toFixed(2)} s, slowest ${Math.max(...times).toFixed(2)} s`,
+  );
+}
+
 /** Finished stacks with their events, written straight to the state. */
 async function fill(location: string): Promise<void> {
   const store = await openStore({ location, clock });
-  const [model] = await store.listStacks({ limit: 1 });
+  const [model] = await store.listStacks({ names: ['huge'] });
   const add = (index: number): Promise<void> => {
     const id = randomUUID();
     const stack = {
@@ -85,8 +115,11 @@ export function server(): Promise<void> {
     const fleet = new Fleet(BRAZIER, { HOME: folder, BRAZIER_CONFIG: config });
     try {
       const serving = await fleet.start('serve');
-      const cloud = connect(cloudConfigFromEntry(sandbox.credentials('demo', url)), { clock, random });
-      const tenant = new Tenant([serving.url as string], (await cloud.identity()).projectId, await cloud.token());
+      const tenantOf = async (user: 'demo' | 'other'): Promise<Tenant> => {
+        const cloud = connect(cloudConfigFromEntry(sandbox.credentials(user, url)), { clock, random });
+        return new Tenant([serving.url as string], (await cloud.identity()).projectId, await cloud.token());
+      };
+      const tenant = await tenantOf('demo');
       const printMemory = (label: string): void =>
         printRow(label, `${Math.round(megabytesOf(serving.process.pid, 'VmRSS'))} MiB`);
       await tenant.request('GET', '/stacks');
@@ -101,6 +134,8 @@ export function server(): Promise<void> {
       await printLatency(tenant, `Show, with ${IN_PROGRESS} stacks in progress`, path);
       await printLatency(tenant, `List of all ${IN_PROGRESS}`, '/stacks');
       printMemory('Memory then');
+
+      await printFairness(tenant, await tenantOf('other'));
 
       await fill(state);
       await printLatency(

@@ -27,6 +27,8 @@ function run(command, ...args) {
 /** `npm install --global GIT_URL` runs `prepare` without the development dependencies. */
 function installToolsIfMissing() {
   if (existsSync(join(root, 'node_modules/esbuild'))) return;
+  // The user's own `--allow-scripts` is inherited, and npm refuses it in an install that is not global.
+  delete process.env.npm_config_allow_scripts;
   run('npm', 'install', '--global=false', '--prefix', '.', '--ignore-scripts', '--include=dev', '--no-audit');
 }
 

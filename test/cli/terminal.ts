@@ -92,7 +92,12 @@ export class Terminal implements Disposable {
 
   /** Acts on the sandbox behind Brazier's back. */
   async onCloud<T>(act: (cloud: Cloud) => Promise<T>): Promise<T> {
-    const { cloud, sandbox } = await openCloud({ env: this.env, clock: this.clock, random: this.#random });
+    const { cloud, sandbox } = await openCloud({
+      env: this.env,
+      cwd: this.folder,
+      clock: this.clock,
+      random: this.#random,
+    });
     return act(cloud).finally(() => sandbox?.close());
   }
 

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { TEST_POSTGRES } from '../support/store.ts';
 import { createWorld, hot } from '../support/world.ts';
 import { network, networksIn, outputs, statusesIn, thing, value } from './support.ts';
 
@@ -127,7 +128,7 @@ test.each([
   await expect(world.stacks.cancel('s', { rollback })).rejects.toThrow(`when stack is ${status}`);
 });
 
-test.each(['update', 'delete'])('an %s from another process supersedes a running create', async (verb) => {
+test.each(['update', 'delete'])('%s from another process supersedes a running create', async (verb) => {
   await using world = await createWorld();
   const { id } = await world.start('s', hot({ net: network(), slow: thing({ action_wait_secs: { create: -1 } }) }));
   await world.clock.sleep(30_000);
@@ -203,7 +204,8 @@ test('a group that failed halfway is updated in place, and keeps its healthy mem
   expect(await world.ids('s')).toMatchObject({ group: before.group, 'group.0': before['group.0'] });
 });
 
-test("a huge stack does not keep another's small one waiting", async () => {
+// On PostgreSQL the two would race in real time, which is for the benchmark to measure.
+test.runIf(!TEST_POSTGRES)("a huge stack does not keep another's small one waiting", async () => {
   await using world = await createWorld();
   const huge = {
     type: 'OS::Heat::ResourceGroup',

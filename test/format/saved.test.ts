@@ -14,14 +14,16 @@ test('the current format has a saved state', () => {
 test.each(formats)('a state of format %s opens whole, and its stacks can be carried on and deleted', async (format) => {
   const saved = (name: string) => gunzipSync(readFileSync(new URL(`${name}.gz`, formatFolder(format))));
   using terminal = user();
+  const servers = () => terminal.onCloud((cloud) => cloud.service('nova').list('/servers', 'servers'));
   for (const name of FILES) writeFileSync(join(terminal.folder, name), saved(name));
   await terminal.clock.sleep(20 * 60_000);
 
   expect(await everythingShown(terminal)).toMatchObject(JSON.parse(saved('shown.json').toString()));
   expect((await terminal.ok('plan web --existing')).stdout).toContain('no resource changes');
   await terminal.ok('drift web');
+  expect(await servers()).toHaveLength(1);
   expect(await terminal.json('continue interrupted')).toMatchObject({ stack_status: 'CREATE_COMPLETE' });
   await terminal.ok('snapshot restore web first --yes');
   for (const name of ['web', 'interrupted']) await terminal.ok(`down ${name} --yes`);
-  expect(await terminal.onCloud((cloud) => cloud.service('nova').list('/servers', 'servers'))).toEqual([]);
+  expect(await servers()).toEqual([]);
 });
