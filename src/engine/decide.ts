@@ -48,7 +48,8 @@ async function propertiesAfter({ applied }: Instance, target: Target): Promise<P
 }
 
 function unfitness(instance: Instance, target: Target, { operationId }: Circumstances): string | undefined {
-  if (instance.implementation !== target.type.type) return `its type changes from ${instance.type}`;
+  if (![target.type.type, target.type.formerName].includes(instance.implementation))
+    return `its type changes from ${instance.type}`;
   if (instance.broken) return instance.broken;
   if (instance.phase === 'deleting') return 'its deletion has begun';
   return instance.bornIn === operationId ? undefined : target.renew;

@@ -74,6 +74,8 @@ export interface TypeSchema<P = JsonObject> {
   readonly support?: SupportStatus;
   /** The type to use instead, named in a warning. */
   readonly successor?: string;
+  /** An older name of this very type: a resource that moves from it to this one is not replaced. */
+  readonly formerName?: string;
   /** A limit of this implementation, or of what it was proven against, for the type reference. */
   readonly caveat?: string;
   readonly service?: ServiceName;

@@ -94,6 +94,16 @@ describe("a stack's life", () => {
     expect((await demo.change('PUT', path, { template: valued() })).stack_status).toBe('UPDATE_COMPLETE');
   });
 
+  test("a group that moves from its type's old name to the new one stays", async () => {
+    const named = (name: string) =>
+      hot({ resources: { g: { type: `OS::Heat::${name}`, properties: { servers: {} } } } });
+    const path = await demo.create('renamed', named('SoftwareDeployments'));
+    const { physical_resource_id } = (await demo.get(`${path}/resources/g`)).resource;
+    await demo.change('PUT', path, { template: named('SoftwareDeploymentGroup') });
+    const { resource } = await demo.get(`${path}/resources/g`);
+    expect(resource).toMatchObject({ physical_resource_id, resource_type: 'OS::Heat::SoftwareDeploymentGroup' });
+  });
+
   test('previews change nothing', async () => {
     const { stack } = await demo.ask('POST', 'stacks/preview', { stack_name: 'seen', template: valued() });
     expect(stack.resources).toMatchObject([{ resource_name: 'r', properties: { value: 'first' } }]);

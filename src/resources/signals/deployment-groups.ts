@@ -65,7 +65,9 @@ const groups = [
   deploymentGroup(structuredDeployment, { ...deploymentProperties, ...structuredProperties }),
 ];
 
+const pluralOf = (name: string): string => name.replace(/Group$/, 's');
+
 export const deploymentGroups: readonly CompositeType[] = groups.flatMap((group) => [
-  group,
-  { ...group, type: group.type.replace(/Group$/, 's'), support: 'HIDDEN', successor: group.type },
+  { ...group, formerName: pluralOf(group.type) },
+  { ...group, type: pluralOf(group.type), support: 'HIDDEN', successor: group.type },
 ]);
