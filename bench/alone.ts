@@ -17,7 +17,7 @@ async function repeated(rounds: number, run: () => Promise<Cost>): Promise<Cost>
 export async function growth(rounds: number): Promise<void> {
   printHead('Growth: a diamond, created and deleted', 'Resources', 'Time', 'Each', 'Peak memory', 'Each');
   for (const size of [1_000, 10_000, 50_000]) {
-    const limits = ['--limit', 'resources=50000', '--limit', 'file-bytes=20000000'];
+    const limits = ['--limit', 'resources=50000', '--limit', 'file-bytes=20000000,value-nodes=5000000'];
     const { seconds, megabytes = 0 } = await repeated(rounds, () => onBrazier(diamond(size), limits));
     const each = (amount: number): string => ((amount * 1000) / size).toFixed(2);
     printRow(

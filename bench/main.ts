@@ -9,8 +9,7 @@ const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string', default: '3' }, 'heat-rounds': { type: 'string' } },
 });
 const rounds = Number(values.rounds);
-const chosen = (name: string): boolean =>
-  positionals.length === 0 || positionals.some((given) => name.startsWith(given));
+const chosen = (name: string): boolean => positionals.length === 0 || positionals.includes(name);
 
 await compare({ rounds, heatRounds: Number(values['heat-rounds'] ?? rounds), chosen });
 if (chosen('growth')) await growth(rounds);

@@ -58,8 +58,11 @@ export class Mayhem {
 
   /** Strikes the busiest worker, and returns it once it holds nothing. */
   async #strike(signal: NodeJS.Signals): Promise<Member> {
-    const holdings = await this.#holdings();
+    let holdings = await this.#holdings();
     const held = ({ process }: Member): number => holdings.get(process.pid as number) ?? 0;
+    // The servers take their share too, so the workers may have to be given a moment to get any.
+    for (let tries = 0; tries < 25 && !this.#workers.some(held); tries++)
+      holdings = await sleep(200).then(() => this.#holdings());
     const victim = this.#workers.toSorted((a, b) => held(b) - held(a))[0] as Member;
     victim.process.kill(signal);
     const began = performance.now();

@@ -13,7 +13,7 @@ const REST_FACTOR = 2;
 const LONGEST_REST = 5000;
 /** Waiters come at their own times. Each further one makes a longer pause worth while, to gather them in one list. */
 const GATHERING_PER_WAITER = 250;
-const LONGEST_GATHERING = 1000;
+const LONGEST_GATHERING = 500;
 const WAITER_MEMORY = 10_000;
 
 /** Answers all who wait for one kind of object, with one poll in flight at a time. */
@@ -25,6 +25,7 @@ export class Poller<T> {
   readonly #lastAsked = new Map<string, number>();
   #running: AbortController | undefined;
   #restUntil = 0;
+  #lastDuration = 0;
 
   constructor(clock: Clock, cloud: Cloud, source: PollSource<T>) {
     this.#clock = clock;
@@ -93,6 +94,9 @@ export class Poller<T> {
     const forgetBefore = this.#clock.now() - WAITER_MEMORY;
     for (const [id, time] of this.#lastAsked) if (time < forgetBefore) this.#lastAsked.delete(id);
     const gathering = Math.min(LONGEST_GATHERING, GATHERING_PER_WAITER * (this.#lastAsked.size - 1));
-    return Math.max(gathering, Math.min(LONGEST_REST, REST_FACTOR * duration));
+    // One slow answer says little: it may just have queued behind the creates that it asks about.
+    const usual = Math.min(duration, this.#lastDuration);
+    this.#lastDuration = duration;
+    return Math.max(gathering, Math.min(LONGEST_REST, REST_FACTOR * usual));
   }
 }

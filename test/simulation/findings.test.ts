@@ -190,3 +190,28 @@ sandboxScenario('a resource that a failed update dropped can come back changed',
   expect(changes).toContainEqual(expect.objectContaining({ path: ['key'], action: 'delete' }));
   await world.up('app', hot({ key: keyPair('BBBB') }));
 });
+
+sandboxScenario('a server that was left half resized still gives up its port and its volume', async (world) => {
+  const withServer = (name: string, flavor: string) =>
+    hot({
+      port: port(),
+      volume: volume(),
+      [name]: server({ flavor, networks: [{ port: ref('port') }] }),
+      attachment: attachment(name),
+    });
+  await world.up('app', withServer('old', 'm1.tiny'), { timeoutMinutes: 5 });
+  world.sandbox.faults.add({ kind: 'slow-transition', target: 'nova.*', by: '20s', times: 1 });
+  await world.start('app', withServer('old', 'm1.small'));
+  await world.clock.sleep(5_000);
+  await world.up('app', withServer('new', 'm1.small'));
+  expect(world.sandbox.callsTo('nova.confirmResize*')).toHaveLength(1);
+});
+
+sandboxScenario("a group's update ends only when its old rules are gone", async (world) => {
+  const withRules = (rules: object[]) => hot({ group: resource('OS::Neutron::SecurityGroup', { rules }) });
+  await world.up('app', withRules([{ protocol: 'icmp' }]));
+  const lingering = world.sandbox.faults.add({ kind: 'linger-delete', by: '1m' });
+  await world.up('app', withRules([]));
+  expect(lingering.fired).toBe(1);
+  expect(await world.drift('app')).toEqual([]);
+});

@@ -111,8 +111,8 @@ export async function detachVolume(ctx: Context, pairing: Pairing, { serverGoes 
 }
 
 /**
- * Nova detaches nothing from a server that is suspended or in ERROR, and nobody else will see to one that the stack is
- * about to delete. ERROR may be passing, unless the stack has already found the server to have failed.
+ * Nova detaches nothing from a server that is suspended, half resized or in ERROR, and nobody else will see to one that
+ * the stack is about to delete. ERROR may be passing, unless the stack has already found the server to have failed.
  */
 async function unblockIfOutgoing(ctx: Context, serverId: string): Promise<void> {
   const nova = novaApi(ctx.cloud);
@@ -121,12 +121,13 @@ async function unblockIfOutgoing(ctx: Context, serverId: string): Promise<void> 
   if (!server || server['OS-EXT-STS:task_state']) return;
   try {
     if (server.status === 'SUSPENDED') await nova.act(serverId, 'resume');
+    if (server.status === 'VERIFY_RESIZE') await nova.act(serverId, 'confirmResize');
     if (server.status === 'ERROR' && peer?.status === 'FAILED' && !takesVolumesAlong(server)) {
       await nova.deleteServer(serverId);
       ctx.note(`server ${serverId} is in ERROR, so it is deleted now to free its volumes`);
     }
   } catch (error) {
-    if (!hasStatus(error, 404, 409)) throw error;
+    if (!hasStatus(error, 400, 404, 409)) throw error;
   }
 }
 

@@ -119,7 +119,9 @@ export async function relabel(ctx: ObjectContext, volume: Volume, properties: Vo
   const renames = labels.name !== volume.name || labels.description !== (volume.description ?? '');
   const remarks = !sameTextMap(metadata, usersMetadata(volume, metadata));
   if (renames) await cinder.updateVolume(ctx.id, labels);
-  if (remarks) await cinder.setMetadata(ctx.id, metadata);
+  // Cinder's note of where the data came from would go with the old keys.
+  const { src_backup_id } = volume.metadata;
+  if (remarks) await cinder.setMetadata(ctx.id, { src_backup_id, ...metadata });
   return renames || remarks ? awaitVolume(ctx, ctx.id, 'to show its new labels') : volume;
 }
 

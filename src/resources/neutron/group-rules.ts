@@ -70,6 +70,11 @@ async function removeRules(ctx: ObjectContext, rules: readonly SecurityGroupRule
     await ctx.retry(`Neutron to delete rule ${id}`, isConflict, () =>
       ignoreNotFound(ctx.cloud.service('neutron').delete(`${PATH}/${id}`)),
     );
+  if (rules.length === 0) return;
+  await ctx.until('the deleted rules to go', async () => {
+    const { security_group_rules: left } = await neutronApi(ctx.cloud).get('security_group', ctx.id);
+    return !left.some(({ id }) => rules.some((rule) => rule.id === id));
+  });
 }
 
 /** Rules that stay are not touched, and new ones come before old ones go, so no permitted traffic is ever cut. */

@@ -97,7 +97,7 @@ export const trunk = neutronResource<typeof properties, Trunk>({
     async delete(ctx, given) {
       // Neutron does not delete a trunk that is switched off.
       const live = await rest.read(ctx, given);
-      if (live?.admin_state_up === false) await neutronApi(ctx.cloud).update('trunk', ctx.id, { admin_state_up: true });
+      if (live?.admin_state_up === false) await rest.write(ctx, given, { admin_state_up: true });
       await rest.delete(ctx, given);
     },
   }),
