@@ -100,7 +100,7 @@ async function drill(): Promise<void> {
 try {
   await Promise.race([drill(), sleep(PATIENCE, undefined, { ref: false }).then(() => assert.fail('the drill hung'))]);
 } catch (error) {
-  console.error(fleet.errors.slice(-10).join('\n'), error);
+  console.error([...new Set(fleet.errors.map((line) => JSON.parse(line).err?.message))].join('\n'), error);
   process.exitCode = 1;
 } finally {
   await fleet.stop();

@@ -4,7 +4,7 @@ import type { ResourceModule } from '../engine/resource-type.ts';
 import { identityOf, type World } from '../engine/run.ts';
 import type { StackState } from '../engine/stack-state.ts';
 import type { Cloud } from '../openstack/cloud.ts';
-import { CredentialError } from '../openstack/errors.ts';
+import { CredentialError, isOutage } from '../openstack/errors.ts';
 import { availabilityZones } from '../openstack/zones.ts';
 import { type Clock, systemClock } from '../runtime/clock.ts';
 import { isJsonObject, type JsonObject } from '../runtime/json.ts';
@@ -151,8 +151,13 @@ export class Shop implements CrewShop {
     if (events.length > 0) this.#options.onEvents?.(events, this.#sinks.get(root) ?? []);
   }
 
+  /** Throws if the cloud is away, so that it can be tried again. Any other trouble is only reported. */
   async release(credential: JsonObject | undefined, rootId: string): Promise<void> {
-    if (credential) await this.#options.releaseCredential?.(credential).catch((error) => this.failed(error, rootId));
+    if (!credential) return;
+    await this.#options.releaseCredential?.(credential).catch((error: unknown) => {
+      if (isOutage(error)) throw error;
+      this.failed(error, rootId);
+    });
   }
 
   failed(error: unknown, rootId: string | undefined): void {

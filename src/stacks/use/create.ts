@@ -52,7 +52,7 @@ export async function create(
     await tree.journal.flush();
   } catch (error) {
     if (!(error instanceof NameTakenError)) throw error;
-    await shop.release(root.credential, root.id);
+    await session.discard(root.credential, root.id);
     throw stackExists(root.name);
   }
   // Whatever goes wrong from here on, the operation is stored and is carried on.

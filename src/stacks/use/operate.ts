@@ -37,9 +37,10 @@ async function command(
   const credential = (await session.owns(root)) ? await session.caller.credential(root.credential) : root.credential;
   await deliver(root.id, { ...settings, credential });
   if (JSON.stringify(credential) !== JSON.stringify(root.credential)) {
-    // A command that came too late has changed nothing, and then it is the new credential that is not needed.
-    const isTaken = JSON.stringify((await session.reload(root)).credential) !== JSON.stringify(root.credential);
-    await session.shop.release(isTaken ? root.credential : credential, root.id);
+    // That is usually the old one, but a stack that was deleted meanwhile did not take the new one.
+    const kept = JSON.stringify((await session.reload(root)).credential);
+    for (const each of [root.credential, credential])
+      if (JSON.stringify(each) !== kept) await session.discard(each, root.id);
   }
   return stackView(await session.reload(state));
 }

@@ -4,6 +4,7 @@ import { Journal } from '../../engine/journal.ts';
 import { Run } from '../../engine/run.ts';
 import { fromStackRecord, type StackState } from '../../engine/stack-state.ts';
 import { type StackNode, Tree } from '../../engine/tree.ts';
+import type { JsonObject } from '../../runtime/json.ts';
 import type { Scope, Store } from '../../store/store.ts';
 import { TemplateError } from '../../template/diagnostic.ts';
 import type { Crew } from '../crew.ts';
@@ -91,6 +92,11 @@ export class Session {
   /** Whether the stack is the caller's own, and not another project's that an administrator is looking at. */
   async owns(state: StackState): Promise<boolean> {
     return sameScope(state, await this.scope());
+  }
+
+  /** Ends a credential that turned out not to be needed. The request does not fail for want of that. */
+  discard(credential: JsonObject | undefined, rootId: string): Promise<void> {
+    return this.shop.release(credential, rootId).catch((error: unknown) => this.shop.failed(error, rootId));
   }
 
   async runOver(tree: Tree, blueprint?: Blueprint): Promise<Run> {
