@@ -13,11 +13,13 @@ export type CommitWriter = (sql: Sql, commits: readonly Commit[]) => Promise<boo
 interface Pending {
   readonly job: Commit | Work<unknown>;
   readonly notice?: Notice;
+  /** The root whose rows it may lock. */
+  readonly rootId: string;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
-/** Lets writes that arrive together share one transaction, and so one wait for the disk. They apply in order. */
+/** Lets writes that arrive together share one transaction, and so one wait for the disk. Each root's apply in order. */
 export class GroupCommit {
   readonly #database: Database;
   readonly #clock: Clock;
@@ -40,8 +42,8 @@ export class GroupCommit {
     }
   }
 
-  run<T>(work: Work<T>, notice?: Notice): Promise<T> {
-    return this.#enqueue(work, notice) as Promise<T>;
+  run<T>(work: Work<T>, notice?: Notice, rootId?: string): Promise<T> {
+    return this.#enqueue(work, notice, rootId) as Promise<T>;
   }
 
   /** Resolves when nothing is left to write. */
@@ -49,9 +51,9 @@ export class GroupCommit {
     await this.#draining;
   }
 
-  #enqueue(job: Pending['job'], notice?: Notice): Promise<unknown> {
+  #enqueue(job: Pending['job'], notice?: Notice, rootId = notice?.[0] ?? ''): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      this.#queue.push({ job, notice, resolve, reject });
+      this.#queue.push({ job, notice, rootId, resolve, reject });
       this.#draining ??= this.#drain();
     });
   }
@@ -61,6 +63,9 @@ export class GroupCommit {
       await this.#clock.sleep(0);
       const batch = this.#queue;
       this.#queue = [];
+      // Processes that lock claims in one order cannot deadlock. SQLite has one writer anyway.
+      if (this.#database.kind === 'postgres')
+        batch.sort((a, b) => Number(a.rootId > b.rootId) - Number(a.rootId < b.rootId));
       await this.#write(batch);
     }
     this.#draining = undefined;

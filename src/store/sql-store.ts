@@ -117,11 +117,11 @@ export class SqlStore implements Store {
   }
 
   acquire(rootId: string, leaseMilliseconds: number): Promise<Claim | undefined> {
-    return this.#writes.run((sql) => this.#claims.acquire(sql, rootId, leaseMilliseconds));
+    return this.#writes.run((sql) => this.#claims.acquire(sql, rootId, leaseMilliseconds), undefined, rootId);
   }
 
   renew(claim: Claim, leaseMilliseconds: number): Promise<boolean> {
-    return this.#writes.run((sql) => this.#claims.renew(sql, claim, leaseMilliseconds));
+    return this.#writes.run((sql) => this.#claims.renew(sql, claim, leaseMilliseconds), undefined, claim.rootId);
   }
 
   release(claim: Claim): Promise<void> {

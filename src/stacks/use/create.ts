@@ -51,9 +51,9 @@ export async function create(
   try {
     await tree.journal.flush();
   } catch (error) {
-    if (!(error instanceof NameTakenError)) throw error;
-    await session.discard(root.credential, root.id);
-    throw stackExists(root.name);
+    // A write that failed may still have been committed, and the stack then needs its credential.
+    if (!(await store.getStack(root.id))) await session.discard(root.credential, root.id);
+    throw error instanceof NameTakenError ? stackExists(root.name) : error;
   }
   // Whatever goes wrong from here on, the operation is stored and is carried on.
   crew.call(root.id).catch(() => undefined);
