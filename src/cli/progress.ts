@@ -1,4 +1,5 @@
 import type { PlannedChange } from '../engine/plan.ts';
+import { isoTime } from '../engine/status.ts';
 import type { EventView, WhyView } from '../stacks/views.ts';
 import type { Context } from './context.ts';
 import { Board } from './render/board.ts';
@@ -28,7 +29,7 @@ function eventLines(context: Context): Progress {
     },
     refresh({ resources }) {
       const now = context.clock.now();
-      const time = faint(new Date(now).toISOString().replace(/\.\d+/, ''));
+      const time = faint(isoTime(now));
       const current = new Set<string>();
       for (const { path, waiting } of resources) {
         if (!waiting || now - waiting.since_ms < NOTABLE_WAIT_MILLISECONDS) continue;

@@ -1,5 +1,6 @@
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
 import type { ChangeOptions, Proposal } from '../../stacks/stacks.ts';
+import { checkStackName } from '../../stacks/use/create.ts';
 import type { StackView } from '../../stacks/views.ts';
 import { isError, TemplateError } from '../../template/diagnostic.ts';
 import { readEnvironmentFile, readEventSinks } from '../../template/environment-file.ts';
@@ -9,7 +10,7 @@ import { member, Report } from '../../template/report.ts';
 import { type MapValue, map, type Value } from '../../template/value.ts';
 import { parseYaml } from '../../template/yaml.ts';
 import { enforceType } from '../auth/policy.ts';
-import { ApiError, badRequest, notSupported } from '../http/api-error.ts';
+import { badRequest, notSupported } from '../http/api-error.ts';
 import { commaList, count, flag, required, text, texts, type ValuesOf } from '../http/fields.ts';
 import type { Call } from '../http/route.ts';
 import { checkSinks } from '../outbound/event-sinks.ts';
@@ -33,7 +34,6 @@ export const CREATE = {
 
 export const UPDATE = { ...CHANGE, clear_parameters: texts('In a PATCH: parameters that go back to their defaults.') };
 
-const STACK_NAME = /^[a-zA-Z][a-zA-Z0-9_.-]{0,254}$/;
 const LONGEST_TAG = 80;
 const MOST_TAGS = 100;
 
@@ -73,12 +73,6 @@ export async function proposeAdmitted(
 ): Promise<Proposal> {
   await checkSinks(call.services.outbound, sinksOf(call, source));
   return call.stacks.propose(stack, source, { ...options, admit: (type) => enforceType(call.principal, type) });
-}
-
-export function checkStackName(name: string): void {
-  if (STACK_NAME.test(name)) return;
-  const rule = 'only alphanumeric or "_-." characters, must start with alpha and must be 255 characters or less';
-  throw new ApiError(400, 'StackValidationFailed', `Invalid stack name ${name} must contain ${rule}.`);
 }
 
 async function propose(call: Call, stack: string, source: StackSource, options: ChangeOptions): Promise<Proposed> {

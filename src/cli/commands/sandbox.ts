@@ -5,13 +5,8 @@ import { IN_MEMORY } from '../../store/database.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { UsageError } from '../exit.ts';
 import { parseListenAddress } from '../listen-address.ts';
-import { indent, strong } from '../render/text.ts';
-
-function yaml(data: object): string {
-  const line = ([key, value]: [string, unknown]): string =>
-    typeof value === 'object' && value !== null ? `${key}:\n${indent(yaml(value), 2)}` : `${key}: ${value}`;
-  return Object.entries(data).map(line).join('\n');
-}
+import { cloudsYaml } from '../render/clouds-yaml.ts';
+import { strong } from '../render/text.ts';
 
 export async function sandbox(
   context: Context,
@@ -27,7 +22,7 @@ export async function sandbox(
     });
     // None is called "sandbox", which Brazier would take for the one in its own process.
     const clouds = { 'sandbox-demo': cloud.credentials('demo', url), 'sandbox-admin': cloud.credentials('admin', url) };
-    await context.report(options, { clouds }, () => yaml({ clouds }));
+    await context.report(options, { clouds }, () => cloudsYaml(clouds));
     context.say(
       `The sandbox is listening on ${strong(url)}; what it printed is a clouds.yaml for it. Ctrl-C stops it.`,
     );

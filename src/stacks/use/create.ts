@@ -12,16 +12,19 @@ import { stackView } from './stack-views.ts';
 export const stackExists = (name: string): Refusal =>
   new Refusal('stack-exists', `The Stack (${name}) already exists.`);
 
+export function checkStackName(name: string): void {
+  if (/^[a-zA-Z][\w.-]{0,254}$/.test(name)) return;
+  const rule = 'only alphanumeric or "_-." characters, must start with alpha and must be 255 characters or less';
+  throw new Refusal('invalid', `Invalid stack name ${name} must contain ${rule}.`);
+}
+
 /** A root stack that is not stored yet. */
 export async function newRoot(
   session: Session,
   name: string,
   id: string = session.shop.random.uuid(),
 ): Promise<StackState> {
-  if (!/^[a-zA-Z][\w.-]{0,254}$/.test(name)) {
-    const rule = 'only alphanumeric or "_-." characters, must start with alpha and must be 255 characters or less';
-    throw new Refusal('invalid', `Invalid stack name ${name} must contain ${rule}.`);
-  }
+  checkStackName(name);
   const { userName } = await session.caller.cloud.identity();
   return {
     ...(await session.scope()),
