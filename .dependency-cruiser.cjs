@@ -1,21 +1,32 @@
-// Imports point down this list only. docs/architecture.md says what each room is for.
-const ROOMS = ['cli', 'api', 'stacks', 'resources', 'engine', 'openstack', 'store', 'template', 'runtime'];
+// Imports point down each of these lists only. docs/architecture.md says what each folder is for.
+const LAYERS = ['cli', 'api', 'app', 'resources', 'engine', 'provider', 'openstack', 'store', 'template', 'runtime'];
 
-const inRooms = (rooms) => `^src/(${rooms.join('|')})/`;
+const within = (folders) => `^src/(${folders.join('|')})/`;
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+const pointDown = (folders) =>
+  folders
+    .slice(1)
+    .map((folder, index) =>
+      forbid(`${folder}-imports-upward`, { path: within([folder]) }, { path: within(folders.slice(0, index + 1)) }),
+    );
 
 module.exports = {
   forbidden: [
-    ...ROOMS.slice(1).map((room, index) =>
-      forbid(`${room}-imports-upward`, { path: inRooms([room]) }, { path: inRooms(ROOMS.slice(0, index + 1)) }),
+    ...pointDown(LAYERS),
+    forbid('cli-and-api-go-through-app', { path: within(['cli', 'api']) }, { path: within(['engine', 'store']) }),
+    forbid(
+      'engine-has-one-entry-point',
+      { path: '^(src|web)/', pathNot: within(['engine']) },
+      { path: within(['engine']), pathNot: '^src/engine/index\\.ts$' },
     ),
-    forbid('sandbox-stands-alone', { path: '^src/sandbox/' }, { path: inRooms(ROOMS.slice(0, -1)) }),
-    forbid('no-sandbox-branch', { path: inRooms(ROOMS.slice(3)) }, { path: '^src/sandbox/' }),
-    forbid('types-know-no-sql', { path: inRooms(['resources', 'openstack']) }, { path: '^src/store/' }),
+    forbid('types-use-only-the-provider-kit', { path: within(['resources']) }, { path: within(['engine']) }),
+    forbid('sandbox-stands-alone', { path: within(['sandbox']) }, { path: within(LAYERS.slice(0, -1)) }),
+    forbid('no-sandbox-branch', { path: within(LAYERS.slice(3)) }, { path: within(['sandbox']) }),
+    forbid('types-know-no-sql', { path: within(['resources', 'provider', 'openstack']) }, { path: within(['store']) }),
     forbid(
       'engine-knows-no-service',
-      { path: '^src/engine/' },
-      { path: '^src/openstack/', pathNot: '^src/openstack/(cloud|errors)\\.ts$' },
+      { path: within(['engine']) },
+      { path: within(['openstack']), pathNot: '^src/openstack/(cloud|errors)\\.ts$' },
     ),
     forbid('web-imports-only-types', { path: '^web/' }, { path: '^src/', dependencyTypesNot: ['type-only'] }),
     forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only', 'dynamic-import'] } }),

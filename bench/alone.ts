@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadSource, openStacks } from '../src/index.ts';
-import type { Changes } from '../src/store/store.ts';
+import type { Changes } from '../src/store/contracts/store.ts';
 import { BRAZIER, type Cost, commands, inScratch, medianOf, printHead, printRow, timed } from './measure.ts';
 import { onBrazier } from './peers.ts';
 import { diamond, hot, value } from './workloads.ts';

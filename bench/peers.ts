@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { loadTypes } from '../src/app/built-in-types.ts';
 import type { Cloud } from '../src/openstack/cloud.ts';
 import { loadCloudConfig } from '../src/openstack/config.ts';
-import { loadTypes } from '../src/stacks/catalogue.ts';
 import { BRAZIER, type Cost, commands, inScratch, timed } from './measure.ts';
 import type { Workload } from './workloads.ts';
 

@@ -10,8 +10,8 @@ import { systemClock as clock } from '../src/runtime/clock.ts';
 import { systemRandom as random } from '../src/runtime/random.ts';
 import { listenSandbox } from '../src/sandbox/listen.ts';
 import { Sandbox } from '../src/sandbox/sandbox.ts';
+import type { StackRecord } from '../src/store/contracts/store.ts';
 import { openStore } from '../src/store/open.ts';
-import type { StackRecord } from '../src/store/store.ts';
 import { BRAZIER, inScratch, megabytesOf, percentile, printHead, printRow, timed } from './measure.ts';
 import { hot, value } from './workloads.ts';
 

@@ -19,7 +19,10 @@ const [cli = 'dist/brazier.js', only = ''] = process.argv.slice(2);
 
 function measure(cwd: string, command: readonly string[], says: string): string {
   const { status, output } = spawnSync(process.execPath, ['--import', REPORT_USAGE, resolve(cli), ...command], {
-    ...{ cwd, timeout: GIVE_UP_MILLISECONDS, killSignal: 'SIGKILL', encoding: 'utf8' },
+    cwd,
+    timeout: GIVE_UP_MILLISECONDS,
+    killSignal: 'SIGKILL',
+    encoding: 'utf8',
     stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
   });
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(output[3] || '{}') as NodeJS.ResourceUsage;

@@ -1,8 +1,8 @@
 import { onChange, traitsOf } from '../src/cli/render/types.ts';
-import type { TypeRegistry } from '../src/engine/registry.ts';
-import type { ResourceType } from '../src/engine/resource-type.ts';
-import { DEFAULT_ALIASES } from '../src/template/registry.ts';
-import type { PropertySchemas } from '../src/template/schema.ts';
+import type { TypeRegistry } from '../src/engine/source/type-registry.ts';
+import type { ResourceType } from '../src/provider/resource-type.ts';
+import { DEFAULT_ALIASES } from '../src/template/environment/registry.ts';
+import type { PropertySchemas } from '../src/template/schema/schema.ts';
 
 export const REFERENCE = new URL('../docs/resource-types.md', import.meta.url);
 

@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
+import { openCloud } from '../../src/app/open-cloud.ts';
 import { isJsonObject } from '../../src/runtime/json.ts';
-import { openCloud } from '../../src/stacks/open-cloud.ts';
 import { GUESTS } from './guests.ts';
 import { KNOWN } from './known.ts';
 import { LIVES } from './lives.ts';

@@ -16,7 +16,7 @@ import { translateError } from './heat/errors.ts';
 import { badRequest, errorBody, httpError } from './http/api-error.ts';
 import { canonicalUrl, mountDiscovery } from './http/discovery.ts';
 import { mountRoutes, sendJson } from './http/mount.ts';
-import { mountProbes } from './operation/probes.ts';
+import { mountProbes } from './monitoring/probes.ts';
 import { ROUTES } from './routes/index.ts';
 import type { Services } from './services.ts';
 
@@ -97,7 +97,7 @@ export async function buildApp(services: Services, tls?: { cert: Buffer; key: Bu
   observe(app, services);
   await publishOpenApi(app);
   mountGuests(app, {
-    reception: services.brazier.reception,
+    reception: services.brazier.guestAuthenticator,
     limits: services.limits,
     url: () => services.guests.url(),
   });

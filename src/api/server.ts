@@ -3,16 +3,14 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { type DestinationStream, type Logger, pino } from 'pino';
+import { Brazier } from '../app/brazier.ts';
+import type { OpenOptions } from '../app/open.ts';
+import { loadPlugins } from '../app/plugins.ts';
+import { type Dispatcher, openDispatcher, openStore, type Store } from '../app/state.ts';
+import { locateState } from '../app/state-location.ts';
 import { systemClock } from '../runtime/clock.ts';
 import { systemRandom } from '../runtime/random.ts';
 import type { Transport } from '../runtime/transport.ts';
-import { Brazier } from '../stacks/brazier.ts';
-import type { OpenOptions } from '../stacks/open.ts';
-import { loadPlugins } from '../stacks/plugins.ts';
-import { locateState } from '../stacks/state.ts';
-import { type Dispatcher, openDispatcher } from '../store/dispatcher.ts';
-import { openStore } from '../store/open.ts';
-import type { Store } from '../store/store.ts';
 import { buildApp } from './app.ts';
 import { mountDashboard } from './dashboard/index.ts';
 import { ServerGuests } from './guest/settings.ts';
@@ -20,11 +18,11 @@ import { admitStackUser } from './guest/stack-users.ts';
 import { keystoneMode } from './modes/keystone.ts';
 import type { Mode } from './modes/mode.ts';
 import { personalMode } from './modes/personal.ts';
-import { keepHouse } from './operation/housekeeping.ts';
-import { Metrics } from './operation/metrics.ts';
+import { runMaintenance } from './monitoring/maintenance.ts';
+import { Metrics } from './monitoring/metrics.ts';
 import { EventSinks } from './outbound/event-sinks.ts';
 import { Outbound, type Resolver } from './outbound/outbound.ts';
-import type { Services, Surroundings } from './services.ts';
+import type { ServerDeps, Services } from './services.ts';
 import { limitsOf, type Settings, SettingsError } from './settings.ts';
 
 export interface ServerOptions extends OpenOptions {
@@ -56,7 +54,7 @@ function createLog({ log_level }: Settings, destination: DestinationStream): Log
   return pino({ level: log_level, timestamp: pino.stdTimeFunctions.isoTime, formatters }, destination);
 }
 
-async function surround(settings: Settings, options: ServerOptions, stopping: AbortSignal): Promise<Surroundings> {
+async function surround(settings: Settings, options: ServerOptions, stopping: AbortSignal): Promise<ServerDeps> {
   const { clock = systemClock, random = systemRandom } = options;
   return {
     settings,
@@ -85,7 +83,7 @@ async function readTls({ tls_cert, tls_key }: Settings): Promise<{ cert: Buffer;
 }
 
 function createEngine(
-  surroundings: Surroundings,
+  surroundings: ServerDeps,
   mode: Mode,
   store: Store,
   sinks: EventSinks,
@@ -93,7 +91,12 @@ function createEngine(
 ): Brazier {
   const { clock, random, limits, modules, log, metrics } = surroundings;
   return new Brazier({
-    ...{ store, clock, random, limits, modules, guests },
+    store,
+    clock,
+    random,
+    limits,
+    modules,
+    guests,
     connect: mode.connect,
     releaseCredential: mode.releaseCredential,
     onError(err, stack) {
@@ -136,7 +139,7 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
     store,
     guests,
     authenticator: mode.authenticator,
-    admitStackUser: (...request) => admitStackUser(brazier.reception, ...request),
+    admitStackUser: (...request) => admitStackUser(brazier.guestAuthenticator, ...request),
   };
   const app = await buildApp(services, tls);
   mode.mount?.(app);
@@ -153,7 +156,7 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
         surroundings.log.warn({ err }, 'the queue met an error'),
       );
       await brazier.start(dispatcher);
-      housekeeping = keepHouse(services);
+      housekeeping = runMaintenance(services);
     },
     async listen({ host, port }) {
       await app.listen({ host, port }).catch((error: Error) => {

@@ -1,20 +1,20 @@
 import type { Logger } from 'pino';
-import type { ResourceModule } from '../engine/resource-type.ts';
+import type { Brazier } from '../app/brazier.ts';
+import type { GuestSettings } from '../app/guests/guests.ts';
+import type { Store } from '../app/state.ts';
+import type { ResourceModule } from '../provider/resource-type.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
-import type { Brazier } from '../stacks/brazier.ts';
-import type { GuestSettings } from '../stacks/guests/guests.ts';
-import type { Store } from '../store/store.ts';
 import type { Limits } from '../template/limits.ts';
 import type { Admission } from './auth/admit.ts';
 import type { Authenticator } from './auth/authenticator.ts';
 import type { Principal, Rule } from './auth/policy.ts';
-import type { Metrics } from './operation/metrics.ts';
+import type { Metrics } from './monitoring/metrics.ts';
 import type { Outbound } from './outbound/outbound.ts';
 import type { Settings } from './settings.ts';
 
 /** What a server has before it has an engine. */
-export interface Surroundings {
+export interface ServerDeps {
   readonly settings: Settings;
   readonly limits: Limits;
   /** The resource types of plug-ins. */
@@ -41,4 +41,4 @@ export interface Backend {
   admitStackUser?(principal: Principal, rule: Rule, params: Record<string, string>): Promise<Admission | undefined>;
 }
 
-export interface Services extends Surroundings, Backend {}
+export interface Services extends ServerDeps, Backend {}

@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { decodeText } from '../runtime/decode-text.ts';
-import { isError } from '../template/diagnostic.ts';
+import { isError } from '../template/diagnostics/diagnostic.ts';
+import { closestMatch } from '../template/diagnostics/suggest.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
-import { closestMatch } from '../template/suggest.ts';
-import { string, type Value } from '../template/value.ts';
-import { parseYaml } from '../template/yaml.ts';
+import { parseYaml } from '../template/parse/yaml.ts';
+import { string, type Value } from '../template/value/value.ts';
 import { ApiError, badRequest } from './http/api-error.ts';
 import {
   commaList,
@@ -14,8 +14,8 @@ import {
   mapping,
   oneOf,
   readFields,
-  strangers,
   text,
+  unknownFields,
   type ValuesOf,
   withDefault,
 } from './http/fields.ts';
@@ -117,7 +117,7 @@ async function readConfigFile(name: string): Promise<ReadonlyMap<string, Value>>
   if (fault) throw new SettingsError(`${name}:${fault.span?.line ?? 1}: ${fault.message}`);
   if (value.kind === 'null') return new Map();
   if (value.kind !== 'map') throw new SettingsError(`${name} must hold a map of settings`);
-  const [unknown] = strangers(SETTINGS, value.entries);
+  const [unknown] = unknownFields(SETTINGS, value.entries);
   if (unknown === undefined) return value.entries;
   const nearest = closestMatch(unknown, Object.keys(SETTINGS));
   const place = `${name}:${value.keySpans?.get(unknown)?.line ?? 1}`;

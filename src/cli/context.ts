@@ -1,6 +1,6 @@
+import type { OpenStacks } from '../app/open.ts';
+import type { Stacks } from '../app/stacks.ts';
 import type { Clock } from '../runtime/clock.ts';
-import type { OpenStacks } from '../stacks/open.ts';
-import type { Stacks } from '../stacks/stacks.ts';
 import type { Io, OutputStream } from './io.ts';
 import { displayable, displayableJson, faint } from './render/text.ts';
 import { commandLine, type GlobalOptions, readSettings, type Settings } from './settings.ts';
@@ -47,7 +47,7 @@ export class Context {
 
   async #open(): Promise<OpenStacks> {
     const { settings, clock } = this;
-    const opened = await (await clock.during(import('../stacks/open.ts'))).openStacks(settings);
+    const opened = await (await clock.during(import('../app/open.ts'))).openStacks(settings);
     const url = settings.guests?.url();
     if (!url) return opened;
     try {
@@ -84,7 +84,7 @@ export class Context {
   }
 
   async printJson(data: unknown, indent = 2): Promise<void> {
-    const { jsonText } = await this.clock.during(import('../stacks/json-text.ts'));
+    const { jsonText } = await this.clock.during(import('../app/json-text.ts'));
     this.io.stdout.write(`${displayableJson(jsonText(data, indent))}\n`);
   }
 

@@ -1,4 +1,4 @@
-import type { Stacks } from '../stacks/stacks.ts';
+import type { Stacks } from '../app/stacks.ts';
 
 /** Follows a path such as `workers/0/server` to the nested stack that has the resource. */
 export async function findResource(

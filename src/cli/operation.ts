@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
-import { isDestructive, type PlannedChange } from '../engine/plan.ts';
-import type { Proposal, Stacks } from '../stacks/stacks.ts';
-import type { StackView } from '../stacks/views.ts';
+import { isDestructive, type PlannedChange } from '../app/model.ts';
+import type { Proposal, Stacks } from '../app/stacks.ts';
+import type { StackView } from '../app/views.ts';
 import type { Context, FormatOptions } from './context.ts';
 import { EXIT, UsageError } from './exit.ts';
 import { type Progress, showProgress } from './progress.ts';

@@ -1,6 +1,6 @@
-import type { PlannedChange } from '../engine/plan.ts';
-import { isoTime } from '../engine/status.ts';
-import type { EventView, WhyView } from '../stacks/views.ts';
+import type { PlannedChange } from '../app/model.ts';
+import type { EventView, WhyView } from '../app/views.ts';
+import { isoTime } from '../runtime/clock.ts';
 import type { Context } from './context.ts';
 import { Board } from './render/board.ts';
 import { renderEvent, renderPath, renderWait } from './render/status.ts';

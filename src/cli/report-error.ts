@@ -1,5 +1,5 @@
-import { StoreSettingError } from '../store/database.ts';
-import { TemplateError } from '../template/diagnostic.ts';
+import { StoreSettingError } from '../app/state.ts';
+import { TemplateError } from '../template/diagnostics/diagnostic.ts';
 import type { Context } from './context.ts';
 import { EXIT } from './exit.ts';
 import { renderDiagnostics } from './render/diagnostics.ts';
@@ -14,7 +14,7 @@ const BAD_INPUT = new Set([
   'EncodingError',
   'FaultScriptError',
 ]);
-const FAILURES = new Set(['CloudError', 'StoreError', 'ClaimLostError', 'SandboxFileError']);
+const FAILURES = new Set(['CloudError', 'StoreError', 'LeaseLostError', 'SandboxFileError']);
 
 /** Tells the user of an error in one message, and returns the exit status that it calls for. */
 export function reportError(context: Context, thrown: unknown): number {

@@ -1,5 +1,5 @@
 import { delimiter } from 'node:path';
-import type { OpenOptions } from '../stacks/open.ts';
+import type { OpenOptions } from '../app/open.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import { UsageError } from './exit.ts';
 import type { Io } from './io.ts';

@@ -1,5 +1,5 @@
 import { listenForGuests } from '../api/guest/listener.ts';
-import type { Brazier } from '../stacks/brazier.ts';
+import type { Brazier } from '../app/brazier.ts';
 import { UsageError } from './exit.ts';
 import { parseListenAddress } from './listen-address.ts';
 import type { Settings } from './settings.ts';
@@ -14,17 +14,18 @@ function addressOf(url: string): string {
 
 /** Answers guests while the command runs. Returns how to stop. */
 export async function listenForSignals(
-  { reception }: Brazier,
+  { guestAuthenticator }: Brazier,
   { limits }: Settings,
   url: string,
   listen?: string,
 ): Promise<() => Promise<void>> {
   const address = listen ?? addressOf(url);
-  return listenForGuests({ reception, limits, url: () => url }, parseListenAddress(address, '--signal-listen')).catch(
-    (error: NodeJS.ErrnoException) => {
-      throw new UsageError(
-        `Cannot listen for signals on ${address} (${error.code}); --signal-listen names another address.`,
-      );
-    },
-  );
+  return listenForGuests(
+    { reception: guestAuthenticator, limits, url: () => url },
+    parseListenAddress(address, '--signal-listen'),
+  ).catch((error: NodeJS.ErrnoException) => {
+    throw new UsageError(
+      `Cannot listen for signals on ${address} (${error.code}); --signal-listen names another address.`,
+    );
+  });
 }

@@ -1,8 +1,8 @@
-import { type Gathered, gatherSource } from '../stacks/gather.ts';
-import { isError, TemplateError } from '../template/diagnostic.ts';
+import { type CollectedSource, collectSource } from '../app/source-loader/collect-source.ts';
+import { isError, TemplateError } from '../template/diagnostics/diagnostic.ts';
 import type { Limits } from '../template/limits.ts';
-import type { SourceFile, StackSource } from '../template/model.ts';
-import { parseYaml } from '../template/yaml.ts';
+import type { SourceFile, StackSource } from '../template/model/model.ts';
+import { parseYaml } from '../template/parse/yaml.ts';
 import type { Context } from './context.ts';
 import { renderDiagnostics } from './render/diagnostics.ts';
 
@@ -24,11 +24,11 @@ export async function gather(
   context: Context,
   template: string | SourceFile,
   options: InputOptions,
-): Promise<Gathered> {
+): Promise<CollectedSource> {
   const { environment: environments, parameter: parameters, parameterFile: parameterFiles } = options;
   const { cwd, settings } = context;
   const gathered = await context.clock.during(
-    gatherSource({ template, environments, parameters, parameterFiles, cwd, limits: settings.limits }),
+    collectSource({ template, environments, parameters, parameterFiles, cwd, limits: settings.limits }),
   );
   context.texts = gathered.texts;
   return gathered;

@@ -1,9 +1,9 @@
-import type { Context } from '../engine/context.ts';
-import { defineResource, type LeafType } from '../engine/resource-type.ts';
-import { must, type Prop, prop } from '../engine/schema-builders.ts';
 import { ignoreNotFound } from '../openstack/errors.ts';
+import type { Context } from '../provider/context.ts';
+import { defineResource, type LeafType } from '../provider/resource-type.ts';
+import { must, type Prop, prop } from '../provider/schema-builders.ts';
 import type { JsonObject } from '../runtime/json.ts';
-import type { SupportStatus } from '../template/schema.ts';
+import type { SupportStatus } from '../template/schema/schema.ts';
 
 export const limit = (doc: string, support?: SupportStatus): Prop<number | undefined> =>
   prop.integer({ updatable: true, constraints: [must.range(-1)], support, doc: `${doc} -1 is no limit.` });

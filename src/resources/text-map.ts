@@ -1,6 +1,6 @@
 import type { JsonObject } from '../runtime/json.ts';
-import { fromPlain, toJsonText } from '../template/plain.ts';
-import type { Value } from '../template/value.ts';
+import { fromPlain, toJsonText } from '../template/value/plain.ts';
+import type { Value } from '../template/value/value.ts';
 
 export type TextMap = Readonly<Record<string, string>>;
 

@@ -45,3 +45,6 @@ export const systemClock: Clock = {
   sleep: (milliseconds, signal) => abortableSleep((wake) => startTimer(milliseconds, wake), signal),
   during: (work) => work,
 };
+
+/** ISO 8601 in UTC, to the second, as Heat writes times. */
+export const isoTime = (milliseconds: number): string => new Date(milliseconds).toISOString().replace(/\.\d+Z$/, 'Z');

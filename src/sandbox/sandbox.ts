@@ -7,7 +7,7 @@ import { globMatcher } from './faults/glob.ts';
 import { type Call, identify, refuse } from './http/dispatch.ts';
 import { exchange, type Outcome } from './http/exchange.ts';
 import { type CatalogEntry, registerService } from './keystone/catalog.ts';
-import { type AccountName, type CloudState, PASSWORD, REGION, Refusal, type Row } from './kit/index.ts';
+import { type AccountName, type CloudState, HttpError, PASSWORD, REGION, type Row } from './kit/index.ts';
 import { SimulatedCloud } from './simulated-cloud.ts';
 
 /** No resolver answers for `.invalid`, so a request meant for the sandbox can reach nothing else. */
@@ -181,7 +181,7 @@ export class Sandbox {
       return exchange(this.#cloud, call);
     } catch (error) {
       this.#report(error);
-      return { result: refuse(call, new Refusal(500, `The sandbox could not handle ${call.name}: ${error}`)) };
+      return { result: refuse(call, new HttpError(500, `The sandbox could not handle ${call.name}: ${error}`)) };
     }
   }
 

@@ -2,7 +2,7 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
 import { Faults } from './faults/faults.ts';
 import { Database } from './kit/database.ts';
-import { type CloudState, Refusal, type SandboxService } from './kit/index.ts';
+import { type CloudState, HttpError, type SandboxService } from './kit/index.ts';
 import { applyTransition, Schedule } from './kit/transitions.ts';
 import { SERVICES, VOCABULARY } from './services.ts';
 
@@ -43,7 +43,7 @@ export class SimulatedCloud implements CloudState {
         this.database.atomically(() => applyTransition(this, transition));
       } catch (error) {
         // A refusal only means that the transition's object has gone.
-        if (!(error instanceof Refusal)) report(error);
+        if (!(error instanceof HttpError)) report(error);
       }
     }
     this.#transitionTime = undefined;

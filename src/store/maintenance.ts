@@ -1,13 +1,13 @@
 import { existsSync, rmSync } from 'node:fs';
 import { sql as raw } from 'kysely';
-import { connect } from './connect.ts';
-import { type Database, isPostgresUrl, type Sql, StoreSettingError } from './database.ts';
-import { insertRows } from './insert-rows.ts';
-import { keySource } from './keys.ts';
+import { keySource } from './crypto/keys.ts';
+import { unlock } from './crypto/record-cipher.ts';
 import type { StoreOptions } from './open.ts';
-import { selectRows } from './queries.ts';
-import { SEALED_TABLES, SEQUENCED_TABLES, type SequencedTable } from './tables.ts';
-import { unlock } from './vault.ts';
+import { connect } from './sql/connect.ts';
+import { type Database, isPostgresUrl, type Sql, StoreSettingError } from './sql/database.ts';
+import { insertRows } from './sql/insert-rows.ts';
+import { selectRows } from './sql/queries.ts';
+import { SEALED_TABLES, SEQUENCED_TABLES, type SequencedTable } from './sql/tables.ts';
 
 const PAGE_ROWS = 1_000;
 
@@ -90,19 +90,19 @@ export function rotateKey(options: StoreOptions, { newKey = true }: { newKey?: b
   requireState(options.location);
   const keys = keySource(options.location, options);
   return using(options, async (database) => {
-    const { vault } = await unlock(database, keys);
+    const { cipher } = await unlock(database, keys);
     const madeKey = newKey && keys.renew();
-    vault.reload();
+    cipher.reload();
     let reencrypted = 0;
     for (const table of SEALED_TABLES) {
       for (let last: number | undefined = 0; last !== undefined; ) {
         const after: number = last;
         const rows = await database.read((sql) => pageAfter<{ body: Buffer }>(sql, table, after));
-        const stale = rows.filter(({ body }) => !vault.isUnderNewestKey(body));
+        const stale = rows.filter(({ body }) => !cipher.isUnderNewestKey(body));
         await database.write(async (sql) => {
           for (const { sequence, body } of stale) {
             // A record that a worker has written meanwhile is left as the worker wrote it.
-            const update = sql.updateTable(table).set({ body: vault.seal(vault.unseal(body)) });
+            const update = sql.updateTable(table).set({ body: cipher.seal(cipher.unseal(body)) });
             await update.where('sequence', '=', sequence).where('body', '=', body).execute();
           }
         });

@@ -1,9 +1,9 @@
-import { connect } from './connect.ts';
-import type { DatabaseOptions } from './database.ts';
-import { type KeyOptions, keySource } from './keys.ts';
-import { SqlStore } from './sql-store.ts';
-import type { Store } from './store.ts';
-import { unlock } from './vault.ts';
+import type { Store } from './contracts/store.ts';
+import { type KeyOptions, keySource } from './crypto/keys.ts';
+import { unlock } from './crypto/record-cipher.ts';
+import { connect } from './sql/connect.ts';
+import type { DatabaseOptions } from './sql/database.ts';
+import { SqlStore } from './sql/sql-store.ts';
 
 export interface StoreOptions extends DatabaseOptions, KeyOptions {}
 
@@ -12,8 +12,8 @@ export async function openStore(options: StoreOptions): Promise<Store> {
   const keys = keySource(options.location, options);
   const database = await connect(options);
   try {
-    const { vault, signingKey } = await unlock(database, keys);
-    return new SqlStore(database, options.clock, vault, signingKey);
+    const { cipher, signingKey } = await unlock(database, keys);
+    return new SqlStore(database, options.clock, cipher, signingKey);
   } catch (error) {
     await database.close();
     throw error;

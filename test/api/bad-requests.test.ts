@@ -1,7 +1,7 @@
 import { connect } from 'node:net';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ProjectGate } from '../../src/api/http/project-gate.ts';
+import { ProjectLimiter } from '../../src/api/http/project-limiter.ts';
 import { ROUTES } from '../../src/api/routes/index.ts';
 import { type Answer, type Deployment, deploy, hot, testResource } from './server.ts';
 
@@ -108,7 +108,7 @@ test('odd addresses, methods and bytes get an error in the same shape', async ()
 });
 
 test("one project's queue of costly requests does not hold up another's", async () => {
-  const gate = new ProjectGate(1);
+  const gate = new ProjectLimiter(1);
   const order: string[] = [];
   const pass = (project: string) => gate.pass(project, async () => void order.push(project));
   await Promise.all([pass('busy'), pass('busy'), pass('busy'), pass('other')]);

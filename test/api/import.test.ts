@@ -57,7 +57,8 @@ async function cloudWithHeat() {
   );
   terminal.env.OS_CLOUD = 'mine';
   return {
-    ...{ heat, terminal },
+    heat,
+    terminal,
     async [Symbol.asyncDispose]() {
       terminal[Symbol.dispose]();
       await Promise.all([heat.close(), cloud.close()]);

@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import type { EventView } from '../../src/app/views.ts';
 import { Board } from '../../src/cli/render/board.ts';
 import { renderDifference } from '../../src/cli/render/differences.ts';
 import { displayable, duration, truncate, width } from '../../src/cli/render/text.ts';
 import { commandLine } from '../../src/cli/settings.ts';
-import type { EventView } from '../../src/stacks/views.ts';
 import { Terminal, template } from './terminal.ts';
 
 const plain = (text: string): string => displayable(text, false);

@@ -2,13 +2,13 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Readable } from 'node:stream';
+import { openCloud } from '../../src/app/open-cloud.ts';
 import type { Io, OutputStream } from '../../src/cli/io.ts';
 import { run } from '../../src/cli/run.ts';
 import type { Cloud } from '../../src/openstack/cloud.ts';
 import type { Clock } from '../../src/runtime/clock.ts';
 import { seededRandom } from '../../src/runtime/random.ts';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
-import { openCloud } from '../../src/stacks/open-cloud.ts';
 
 export interface Result {
   readonly status: number;

@@ -117,7 +117,9 @@ describe('a resource group', () => {
 describe('an auto-scaling group', () => {
   const policy = (scaling_adjustment: number, more: object = {}) =>
     resource('OS::Heat::ScalingPolicy', {
-      ...{ auto_scaling_group_id: ref('group'), adjustment_type: 'change_in_capacity', scaling_adjustment },
+      auto_scaling_group_id: ref('group'),
+      adjustment_type: 'change_in_capacity',
+      scaling_adjustment,
       ...more,
     });
 
@@ -186,7 +188,9 @@ describe('an auto-scaling group', () => {
           { update_policy: { AutoScalingRollingUpdate: { MinInstancesInService: 1, PauseTime: 'PT1M' } } },
         ),
         grow: resource('AWS::AutoScaling::ScalingPolicy', {
-          ...{ AutoScalingGroupName: ref('group'), AdjustmentType: 'ExactCapacity', ScalingAdjustment: 2 },
+          AutoScalingGroupName: ref('group'),
+          AdjustmentType: 'ExactCapacity',
+          ScalingAdjustment: 2,
         }),
       });
     const servers = () => world.sandbox.inventory().flatMap(({ kind, id }) => (kind.endsWith('server') ? [id] : []));

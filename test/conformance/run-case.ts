@@ -1,5 +1,5 @@
 import type { Json } from '../../src/runtime/json.ts';
-import { TemplateError } from '../../src/template/diagnostic.ts';
+import { TemplateError } from '../../src/template/diagnostics/diagnostic.ts';
 import { sourceOf, type World } from '../support/world.ts';
 
 /** A line of `data/functions.jsonl`. */

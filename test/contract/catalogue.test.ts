@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { REFERENCE, typeReference } from '../../scripts/type-reference.ts';
-import { validate } from '../../src/stacks/validate.ts';
-import { CUSTOM_CONSTRAINT_NAMES } from '../../src/template/custom-constraints.ts';
+import { validate } from '../../src/app/validate.ts';
+import { CUSTOM_CONSTRAINT_NAMES } from '../../src/template/schema/custom-constraints.ts';
 import { createWorld, hot, sourceOf, type World } from '../support/world.ts';
 import { ref } from './fixture.ts';
 import { heatTypes } from './heat-schemas.ts';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
-import type { ResourceType } from '../../src/engine/resource-type.ts';
+import type { ResourceType } from '../../src/provider/resource-type.ts';
 import { inventoryOf } from '../support/inventory.ts';
 import { createWorld, ON_REAL_CLOUD, type World } from '../support/world.ts';
 import type { Fixture } from './fixture.ts';

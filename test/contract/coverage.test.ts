@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { PropertySchemas } from '../../src/template/schema.ts';
+import type { PropertySchemas } from '../../src/template/schema/schema.ts';
 import { loadFixtures, registeredTypes, registry } from './registered.ts';
 
 const fixtures = await loadFixtures();

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadPlugins } from '../../src/stacks/plugins.ts';
+import { loadPlugins } from '../../src/app/plugins.ts';
 import { Terminal, template } from '../cli/terminal.ts';
 import { createWorld } from '../support/world.ts';
 

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
-import type { ResourceType } from '../../src/engine/resource-type.ts';
-import { loadTypes } from '../../src/stacks/catalogue.ts';
+import { loadTypes } from '../../src/app/built-in-types.ts';
+import type { ResourceType } from '../../src/provider/resource-type.ts';
 import type { Fixture } from './fixture.ts';
 
 export const registry = loadTypes();

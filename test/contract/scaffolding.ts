@@ -1,6 +1,6 @@
-import type { ResourceModule } from '../../src/engine/resource-type.ts';
-import { prop } from '../../src/engine/schema-builders.ts';
-import { inDescription, restResource } from '../../src/resources/rest-resource.ts';
+import type { ResourceModule } from '../../src/provider/resource-type.ts';
+import { inDescription, restResource } from '../../src/provider/rest/rest-resource.ts';
+import { prop } from '../../src/provider/schema-builders.ts';
 
 const copyOfVolume = (type: string, key: string) =>
   restResource({

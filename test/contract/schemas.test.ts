@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import type { ResourceType } from '../../src/engine/resource-type.ts';
-import type { Constraint, PropertySchema, PropertySchemas } from '../../src/template/schema.ts';
+import type { ResourceType } from '../../src/provider/resource-type.ts';
+import type { Constraint, PropertySchema, PropertySchemas } from '../../src/template/schema/schema.ts';
 import { type HeatProperty, type HeatType, heatTypes } from './heat-schemas.ts';
 import { lookupKinds, registeredTypes } from './registered.ts';
 

@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
-import type { Drift } from '../../src/engine/plan.ts';
-import type { ResourceType } from '../../src/engine/resource-type.ts';
+import type { Drift } from '../../src/engine/plan/plan.ts';
+import type { ResourceType } from '../../src/provider/resource-type.ts';
 import type { JsonObject } from '../../src/runtime/json.ts';
-import { toPlain } from '../../src/template/plain.ts';
+import { toPlain } from '../../src/template/value/plain.ts';
 import { hot, type UpOptions, type World } from '../support/world.ts';
 import type { Fixture } from './fixture.ts';
 

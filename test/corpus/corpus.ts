@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { type CollectedSource, collectSource } from '../../src/app/source-loader/collect-source.ts';
+import { type Read, readPathOrUrl } from '../../src/app/source-loader/read-bytes.ts';
 import type { Json } from '../../src/runtime/json.ts';
-import { type Gathered, gatherSource } from '../../src/stacks/gather.ts';
-import { type Read, readPathOrUrl } from '../../src/stacks/gather-read.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
 
 /** A line of `expected.jsonl`: Heat's verdict on one template. */
@@ -31,10 +31,10 @@ const offline: Read = async (url, maxBytes) => {
 export function gather(
   { path: template, environments: named = [], parameter_values }: Entry,
   more?: object,
-): Promise<Gathered> {
+): Promise<CollectedSource> {
   const parameters = Object.entries({ ...parameter_values, ...more }).map(([name, value]) => `${name}=${value}`);
   const environments = [...named, { name: 'more', text: JSON.stringify({ parameter_defaults: more ?? {} }) }];
-  return gatherSource({ template, environments, parameters, cwd: FOLDER, read: offline, limits: DEFAULT_LIMITS });
+  return collectSource({ template, environments, parameters, cwd: FOLDER, read: offline, limits: DEFAULT_LIMITS });
 }
 
 /** What a table says about a template; its keys are the ends of paths. */

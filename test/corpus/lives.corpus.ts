@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { validate } from '../../src/app/validate.ts';
 import { neutronApi } from '../../src/openstack/neutron.ts';
 import type { Json } from '../../src/runtime/json.ts';
-import { validate } from '../../src/stacks/validate.ts';
-import { isError } from '../../src/template/diagnostic.ts';
-import type { ParameterDefinition, StackSource, Template } from '../../src/template/model.ts';
-import { fromPlain } from '../../src/template/plain.ts';
+import { isError } from '../../src/template/diagnostics/diagnostic.ts';
+import type { ParameterDefinition, StackSource, Template } from '../../src/template/model/model.ts';
+import { fromPlain } from '../../src/template/value/plain.ts';
 import { createWorld, type World } from '../support/world.ts';
 import { ENTRIES, type Entry, gather, listedIn } from './corpus.ts';
 import { BY_TYPE, FILLERS, groundFor, valuesOver } from './surroundings.ts';

@@ -1,5 +1,5 @@
 import type { Json } from '../../src/runtime/json.ts';
-import type { StackSource } from '../../src/template/model.ts';
+import type { StackSource } from '../../src/template/model/model.ts';
 import { ref, resource, server } from '../scenarios/kit.ts';
 import { hot } from '../support/world.ts';
 
@@ -26,7 +26,9 @@ export function groundFor({ template, files }: StackSource, parameters: readonly
   const images = new Set([template.text, ...files.values()].flatMap((text) => text.match(IMAGE_NAMES) ?? []));
   const image = (name: string) =>
     resource('OS::Glance::WebImage', {
-      ...{ name, disk_format: 'qcow2', container_format: 'bare' },
+      name,
+      disk_format: 'qcow2',
+      container_format: 'bare',
       location: 'http://127.0.0.1/never-fetched',
     });
   return hot({

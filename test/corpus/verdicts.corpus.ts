@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { validate } from '../../src/stacks/validate.ts';
-import { type Diagnostic, isError } from '../../src/template/diagnostic.ts';
+import { validate } from '../../src/app/validate.ts';
+import { type Diagnostic, isError } from '../../src/template/diagnostics/diagnostic.ts';
 import { ENTRIES, type Entry, gather, listedIn } from './corpus.ts';
 
 const CODES: Record<string, string> = {

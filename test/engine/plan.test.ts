@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { isDestructive } from '../../src/engine/plan.ts';
+import { isDestructive } from '../../src/engine/plan/plan.ts';
 import { createWorld, hot, sourceOf } from '../support/world.ts';
 import { actionsIn, network, networksIn, thing, value } from './support.ts';
 

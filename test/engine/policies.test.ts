@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import type { JsonObject } from '../../src/runtime/json.ts';
-import { toPlain } from '../../src/template/plain.ts';
+import { toPlain } from '../../src/template/value/plain.ts';
 import { createWorld, hot } from '../support/world.ts';
 import { actionsIn, network, networksIn, outputs, statusesIn, thing } from './support.ts';
 

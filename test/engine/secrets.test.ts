@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { ResourceFailure } from '../../src/engine/context.ts';
-import { defineResource } from '../../src/engine/resource-type.ts';
-import { prop } from '../../src/engine/schema-builders.ts';
-import { toPlain } from '../../src/template/plain.ts';
+import { ResourceFailure } from '../../src/provider/context.ts';
+import { defineResource } from '../../src/provider/resource-type.ts';
+import { prop } from '../../src/provider/schema-builders.ts';
+import { toPlain } from '../../src/template/value/plain.ts';
 import { createWorld, hot } from '../support/world.ts';
 import { outputs, thing } from './support.ts';
 

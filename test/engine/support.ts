@@ -1,4 +1,4 @@
-import type { PlannedChange } from '../../src/engine/plan.ts';
+import type { PlannedChange } from '../../src/engine/plan/plan.ts';
 import type { World } from '../support/world.ts';
 
 export const thing = (properties: object = {}, rest: object = {}): object => ({

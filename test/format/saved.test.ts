@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { FORMAT } from '../../src/store/migrations.ts';
+import { FORMAT } from '../../src/store/sql/migrations.ts';
 import { everythingShown, FILES, formatFolder, user } from './saved.ts';
 
 const formats = readdirSync(import.meta.dirname).filter((name) => /^\d+$/.test(name));

@@ -96,7 +96,11 @@ export class Agent {
       if (transport === 'TEMP_URL_SIGNAL') await viaSwift(this.#world, 'PUT', url, this.outputs);
       if (transport === 'CFN_SIGNAL') {
         const access = new URL(url).searchParams.get('AWSAccessKeyId') ?? '';
-        const visitor = await this.#world.worker.brazier.reception.byKey(access, deploy_resource_name, () => true);
+        const visitor = await this.#world.worker.brazier.guestAuthenticator.byKey(
+          access,
+          deploy_resource_name,
+          () => true,
+        );
         if (!visitor) throw new Error(`${deploy_stack_id} does not know the URL`);
         await visitor.signal(this.outputs);
       }

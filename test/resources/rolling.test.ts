@@ -1,12 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { ChildDefinition, ExpandContext, Expansion, Member } from '../../src/engine/composite-type.ts';
+import type { ChildDefinition, ExpandContext, Expansion, Member } from '../../src/provider/composite-type.ts';
 import { autoScalingGroup } from '../../src/resources/heat/groups/auto-scaling-group.ts';
 import { resourceGroup } from '../../src/resources/heat/groups/resource-group.ts';
 import type { RollingPolicy } from '../../src/resources/heat/groups/rolling.ts';
 import type { JsonObject } from '../../src/runtime/json.ts';
-import { fromPlain } from '../../src/template/plain.ts';
-import { type MapValue, sameValue, type Value } from '../../src/template/value.ts';
+import { fromPlain } from '../../src/template/value/plain.ts';
+import { type MapValue, sameValue, type Value } from '../../src/template/value/value.ts';
 
 type Stage = ReadonlyMap<string, Value>;
 type Expand = (ctx: ExpandContext, size: number, version: string, policy: RollingPolicy) => Expansion;
@@ -16,12 +16,19 @@ const definition = (version: string): Value => fromPlain({ type: 'OS::Heat::Valu
 const KINDS: Record<string, Expand> = {
   ResourceGroup: (ctx, count, version, rolling_update) =>
     resourceGroup.expand({ ...ctx, updatePolicy: { rolling_update } }, {
-      ...{ count, resource_def: definition(version) },
-      ...{ index_var: '%index%', removal_policies: [], removal_policies_mode: 'append' },
+      count,
+      resource_def: definition(version),
+      index_var: '%index%',
+      removal_policies: [],
+      removal_policies_mode: 'append',
     } as unknown as JsonObject),
   AutoScalingGroup: (ctx, size, version, rolling_updates) =>
     autoScalingGroup.expand(ctx, {
-      ...{ min_size: 0, max_size: 99, desired_capacity: size, resource: definition(version), rolling_updates },
+      min_size: 0,
+      max_size: 99,
+      desired_capacity: size,
+      resource: definition(version),
+      rolling_updates,
     } as unknown as JsonObject),
 };
 

@@ -2,11 +2,21 @@ import fc from 'fast-check';
 import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
 import { writeYaml } from '../../src/resources/heat/configs/write-yaml.ts';
-import { orThrow } from '../../src/template/diagnostic.ts';
+import { orThrow } from '../../src/template/diagnostics/diagnostic.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
-import { encodeValue, toPlain } from '../../src/template/plain.ts';
-import { boolean, float, integer, list, map, NULL, sameValue, string, type Value } from '../../src/template/value.ts';
-import { parseYaml } from '../../src/template/yaml.ts';
+import { parseYaml } from '../../src/template/parse/yaml.ts';
+import { encodeValue, toPlain } from '../../src/template/value/plain.ts';
+import {
+  boolean,
+  float,
+  integer,
+  list,
+  map,
+  NULL,
+  sameValue,
+  string,
+  type Value,
+} from '../../src/template/value/value.ts';
 
 const TRAPS =
   'yes No on ~ null 0644 0x1f 1_000 22:22 1.0 .5 .inf 2020-01-01 << = - ? : # --- ... & * ! | > % @ \' " \\ , [ {';

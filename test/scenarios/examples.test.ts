@@ -1,8 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { loadSource } from '../../src/app/source-loader/load-source.ts';
 import type { Json } from '../../src/runtime/json.ts';
-import { loadSource } from '../../src/stacks/load-source.ts';
 import type { World } from '../support/world.ts';
 import { accepted, expectEnd, sandboxScenario, scenario } from './kit.ts';
 

@@ -1,12 +1,12 @@
-import type { Plan } from '../../src/engine/plan.ts';
-import { fromStackRecord, type Operation } from '../../src/engine/stack-state.ts';
+import type { Plan } from '../../src/engine/plan/plan.ts';
+import { fromStackRecord, type Operation } from '../../src/engine/state/stack-state.ts';
 import type { HttpRequest } from '../../src/runtime/transport.ts';
 import { volumes } from '../../src/sandbox/cinder/tables.ts';
 import type { CloudState, Row } from '../../src/sandbox/kit/index.ts';
 import { floatingIps, ports, subnets } from '../../src/sandbox/neutron/tables.ts';
 import { servers } from '../../src/sandbox/nova/tables.ts';
 import type { Sandbox } from '../../src/sandbox/sandbox.ts';
-import type { Changes, NewEvent } from '../../src/store/store.ts';
+import type { Changes, NewEvent } from '../../src/store/contracts/store.ts';
 import { DISK } from './generate.ts';
 
 /** The ids of what uses this object, as the cloud has it. */
@@ -30,7 +30,7 @@ function dependentsOf(cloud: CloudState, id: string): string[] {
 }
 
 /** A plan, with what was so when it was made. */
-export interface Undertaking {
+export interface ApprovedPlan {
   readonly plan: Plan;
   readonly ready: ReadonlySet<string>;
   /** No operation was running, so nothing can have changed before this one began. */
@@ -56,8 +56,8 @@ export class Auditor {
   /** The operation that began each deletion. One that supersedes it can only see that through. */
   readonly #deletedIn = new Map<string, unknown>();
   readonly #paths = new Map<string, readonly string[]>();
-  readonly #undertakings = new Map<string, Undertaking>();
-  #next: Undertaking | undefined;
+  readonly #undertakings = new Map<string, ApprovedPlan>();
+  #next: ApprovedPlan | undefined;
   #strangers: { kind: string; row: Row }[] = [];
 
   constructor(sandbox: Sandbox) {
@@ -76,7 +76,7 @@ export class Auditor {
   }
 
   /** The next operation that is ordered is held to this. */
-  expect(undertaking: Undertaking | undefined): void {
+  expect(undertaking: ApprovedPlan | undefined): void {
     this.#next = undertaking;
   }
 

@@ -1,14 +1,14 @@
-import type { StackSource } from '../../src/template/model.ts';
+import type { StackSource } from '../../src/template/model/model.ts';
 import { hot, sourceOf } from '../support/world.ts';
 
 /** A leaf resource. As a property of another it stands for its id, or for its value if it is no cloud object. */
 export class Piece {
-  readonly sheet: Sheet;
+  readonly sheet: TemplateBuilder;
   readonly name: string;
   readonly type: string;
   readonly properties: Readonly<Record<string, unknown>>;
 
-  constructor(sheet: Sheet, name: string, type: string, properties: Record<string, unknown>) {
+  constructor(sheet: TemplateBuilder, name: string, type: string, properties: Record<string, unknown>) {
     this.sheet = sheet;
     this.name = name;
     this.type = type;
@@ -42,19 +42,19 @@ export function mapPieces(value: unknown, replace: (piece: Piece) => unknown): u
 }
 
 /** One template of a design. References between templates become parameters and outputs. */
-export class Sheet {
+export class TemplateBuilder {
   readonly prefix: string;
-  readonly #parent: Sheet | undefined;
+  readonly #parent: TemplateBuilder | undefined;
   readonly #name: string;
   /** Set if it is the member template of a group. */
   readonly #count: number | undefined;
   readonly #pieces: Piece[] = [];
-  readonly #children: Sheet[] = [];
+  readonly #children: TemplateBuilder[] = [];
   readonly #resources: Record<string, object> = {};
   readonly #inputs: Record<string, object> = {};
   readonly #outputs: Record<string, object> = {};
 
-  constructor(parent?: Sheet, name = '', count?: number) {
+  constructor(parent?: TemplateBuilder, name = '', count?: number) {
     this.#parent = parent;
     this.#name = name;
     this.#count = count;
@@ -69,8 +69,8 @@ export class Sheet {
   }
 
   /** A nested stack, or with `count` a group of them. */
-  nest(name: string, count?: number, update_policy?: object): Sheet {
-    const child = new Sheet(this, name, count);
+  nest(name: string, count?: number, update_policy?: object): TemplateBuilder {
+    const child = new TemplateBuilder(this, name, count);
     const member = { type: child.#file, properties: child.#inputs };
     this.#children.push(child);
     this.#resources[name] =
@@ -115,7 +115,7 @@ export class Sheet {
       child.#outputs[handle] = { value: child.#refer(piece) };
       return { get_attr: [child.#name, handle] };
     }
-    this.#inputs[handle] = (this.#parent as Sheet).#refer(piece);
+    this.#inputs[handle] = (this.#parent as TemplateBuilder).#refer(piece);
     return { get_param: handle };
   }
 }

@@ -23,7 +23,7 @@ export class Dice {
 const COMMON = ['server', 'lan'];
 
 /** Named choices, each made when first asked for. Forgetting a few gives a template that is a small edit of the last. */
-export class Genes {
+export class Choices {
   readonly #dice: Dice;
   readonly #features = new Map<string, boolean>();
   readonly #rolls = new Map<string, number>();

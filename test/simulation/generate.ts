@@ -1,5 +1,5 @@
-import { type Piece, Sheet } from './design.ts';
-import type { Genes } from './dice.ts';
+import { type Piece, TemplateBuilder } from './design.ts';
+import type { Choices } from './dice.ts';
 
 /** Many objects of the stack, and strangers' too, have this as name and description. */
 export const COMMON_NAME = 'web';
@@ -26,10 +26,10 @@ interface Surroundings {
 
 /** Writes one template. Whatever the genes say, a healthy cloud accepts it. */
 class Author {
-  readonly #genes: Genes;
-  readonly #sheet: Sheet;
+  readonly #genes: Choices;
+  readonly #sheet: TemplateBuilder;
 
-  constructor(genes: Genes, sheet: Sheet) {
+  constructor(genes: Choices, sheet: TemplateBuilder) {
     this.#genes = genes;
     this.#sheet = sheet;
   }
@@ -188,8 +188,8 @@ class Author {
   }
 }
 
-export function generate(genes: Genes): Sheet {
-  const sheet = new Sheet();
+export function generate(genes: Choices): TemplateBuilder {
+  const sheet = new TemplateBuilder();
   new Author(genes, sheet).write({ lans: [] }, 0, 200);
   return sheet;
 }

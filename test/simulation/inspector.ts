@@ -1,7 +1,7 @@
-import { Refusal } from '../../src/sandbox/kit/index.ts';
+import { HttpError } from '../../src/sandbox/kit/index.ts';
 import type { World } from '../support/world.ts';
 import { type Given, mismatches, READERS } from './conformity.ts';
-import { mapPieces, type Piece, type Sheet } from './design.ts';
+import { mapPieces, type Piece, type TemplateBuilder } from './design.ts';
 
 /** Compares a stack that is at rest with its design, and remembers what must not change while the design does not. */
 export class Inspector {
@@ -18,14 +18,14 @@ export class Inspector {
   }
 
   /** The stack may be taken to this design, or emptied: whatever that changes may be replaced. */
-  allow(design?: Sheet): void {
+  allow(design?: TemplateBuilder): void {
     const pieces = new Map(design?.pieces());
     for (const [path, { spelling }] of this.#healthy)
       if (JSON.stringify(pieces.get(path)) !== spelling) this.#healthy.delete(path);
   }
 
   /** What differs from the design, and the cloud's records that it accounts for. */
-  async compare(design: Sheet): Promise<{ problems: string[]; records: string[] }> {
+  async compare(design: TemplateBuilder): Promise<{ problems: string[]; records: string[] }> {
     const pieces = design.pieces();
     const handles = await this.#handles(new Map(pieces));
     const resources = pieces.map(([path, piece]) => {
@@ -47,7 +47,7 @@ export class Inspector {
         problems.push(...mismatches(reading).map((mismatch) => `${path}: ${mismatch}`));
         records.push(...reading.records);
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (!(error instanceof HttpError)) throw error;
         problems.push(`${path}: ${error.message}`);
       }
     }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadTypes } from '../../src/stacks/catalogue.ts';
+import { loadTypes } from '../../src/app/built-in-types.ts';
 import { report, simulate } from './simulate.ts';
 
 const SEEDS = 200;

@@ -1,16 +1,16 @@
-import type { ResourceModule } from '../../src/engine/resource-type.ts';
+import { Refusal } from '../../src/app/errors.ts';
+import type { Proposal, Stacks } from '../../src/app/stacks.ts';
+import type { StackView } from '../../src/app/views.ts';
 import { CloudError } from '../../src/openstack/errors.ts';
-import { Refusal } from '../../src/stacks/errors.ts';
-import type { Proposal, Stacks } from '../../src/stacks/stacks.ts';
-import type { StackView } from '../../src/stacks/views.ts';
+import type { ResourceModule } from '../../src/provider/resource-type.ts';
 import type { Worker, World } from '../support/world.ts';
 import type { Auditor } from './auditor.ts';
-import type { Sheet } from './design.ts';
-import { Dice, Genes } from './dice.ts';
+import type { TemplateBuilder } from './design.ts';
+import { Choices, Dice } from './dice.ts';
+import { type FaultProfile, forecast } from './fault-profile.ts';
 import { generate } from './generate.ts';
 import { Inspector } from './inspector.ts';
 import { setStage, type Trace } from './stage.ts';
-import { forecast, type Weather } from './weather.ts';
 
 const STACK = 'app';
 const TIMEOUT_MINUTES = 10;
@@ -46,9 +46,9 @@ class Life {
   readonly #inspector: Inspector;
   readonly #trace: Trace | undefined;
   readonly #dice: Dice;
-  readonly #genes: Genes;
-  readonly #weather: Weather;
-  readonly #designs: Sheet[] = [];
+  readonly #genes: Choices;
+  readonly #weather: FaultProfile;
+  readonly #designs: TemplateBuilder[] = [];
   #standby: Worker | undefined;
 
   constructor({ world, auditor, trace }: Awaited<ReturnType<typeof setStage>>, seed: number) {
@@ -57,7 +57,7 @@ class Life {
     this.#trace = trace;
     this.#inspector = new Inspector(world, STACK);
     this.#dice = new Dice(seed + 2_000_000);
-    this.#genes = new Genes(this.#dice);
+    this.#genes = new Choices(this.#dice);
     this.#weather = forecast(this.#dice);
   }
 
@@ -94,7 +94,7 @@ class Life {
     if (/^(SUSPEND|RESUME_FAILED)/.test(status)) await this.#complete('resume');
     if (this.#dice.chance(0.75)) {
       await this.#complete('up');
-      const { problems, records } = await this.#inspector.compare(this.#designs.at(-1) as Sheet);
+      const { problems, records } = await this.#inspector.compare(this.#designs.at(-1) as TemplateBuilder);
       this.#require([...problems, ...this.#inspector.leaks(records)]);
       const { plan } = await this.#proposeUp(world.stacks);
       const unsettled = [...plan.changes.filter(({ action }) => action !== 'keep'), ...(await world.drift(STACK))];
@@ -161,14 +161,14 @@ class Life {
 
   #proposeUp(stacks: Stacks, rollback = false): Promise<Proposal> {
     const index = this.#designs.length - 1;
-    const source = (this.#designs[index] as Sheet).source(String(index));
+    const source = (this.#designs[index] as TemplateBuilder).source(String(index));
     return stacks.propose(STACK, source, { rollback, timeoutMinutes: TIMEOUT_MINUTES });
   }
 
   async #approve(propose: () => Promise<Proposal>): Promise<void> {
     const auditor = this.#auditor;
     const ready = new Set(auditor.ready);
-    const exact = !auditor.operation && (await this.#world.store.neglectedRoots()).length === 0;
+    const exact = !auditor.operation && (await this.#world.store.listUnleasedWork()).length === 0;
     const proposal = await propose();
     const { plan } = proposal;
     this.#trace?.(
@@ -220,7 +220,7 @@ class Life {
     if (lingering) await this.#world.clock.sleep(lingering.by);
     const root = await this.#world.store.getStack(id);
     if (root?.body.goodDefinitionId === undefined) return;
-    this.#require((await this.#inspector.compare(this.#designs[Number(description)] as Sheet)).problems);
+    this.#require((await this.#inspector.compare(this.#designs[Number(description)] as TemplateBuilder)).problems);
   }
 
   async #complete(order: Order): Promise<void> {

@@ -1,12 +1,12 @@
-import type { ResourceModule } from '../../src/engine/resource-type.ts';
-import { fromStackRecord, type Operation } from '../../src/engine/stack-state.ts';
+import { fromStackRecord, type Operation } from '../../src/engine/state/stack-state.ts';
 import { cloudConfigFromEntry } from '../../src/openstack/config.ts';
+import type { ResourceModule } from '../../src/provider/resource-type.ts';
 import { seededRandom } from '../../src/runtime/random.ts';
 import type { Transport } from '../../src/runtime/transport.ts';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
 import { flavors } from '../../src/sandbox/nova/tables.ts';
 import { Sandbox } from '../../src/sandbox/sandbox.ts';
-import type { Changes, Store } from '../../src/store/store.ts';
+import type { Changes, Store } from '../../src/store/contracts/store.ts';
 import { openTestStore } from '../support/store.ts';
 import { World } from '../support/world.ts';
 import { Auditor } from './auditor.ts';

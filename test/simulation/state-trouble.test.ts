@@ -7,11 +7,11 @@ import { seededRandom } from '../../src/runtime/random.ts';
 import type { Transport } from '../../src/runtime/transport.ts';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
 import { Sandbox } from '../../src/sandbox/sandbox.ts';
-import { connect } from '../../src/store/connect.ts';
-import type { Database } from '../../src/store/database.ts';
-import { keySource } from '../../src/store/keys.ts';
-import { SqlStore } from '../../src/store/sql-store.ts';
-import { unlock } from '../../src/store/vault.ts';
+import { keySource } from '../../src/store/crypto/keys.ts';
+import { unlock } from '../../src/store/crypto/record-cipher.ts';
+import { connect } from '../../src/store/sql/connect.ts';
+import type { Database } from '../../src/store/sql/database.ts';
+import { SqlStore } from '../../src/store/sql/sql-store.ts';
 import { createTestState } from '../support/store.ts';
 import { World } from '../support/world.ts';
 

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { systemClock as clock } from '../../src/runtime/clock.ts';
+import type { Store } from '../../src/store/contracts/store.ts';
 import { copyState, rotateKey } from '../../src/store/maintenance.ts';
-import type { Store } from '../../src/store/store.ts';
 import { createTestState } from '../support/store.ts';
 import { claimedRoot, document, event, ids, instance, LEASE, stack } from './records.ts';
 
@@ -39,7 +39,7 @@ test('a SQLite state in use is copied whole, and work carries on in the copy', a
   const copy = await target.open(clock, { keyFile: source.keyFile });
   expect(counts).toMatchObject({ stacks: 1, instances: 1_100, events: 2 });
   expect(await contents(copy)).toEqual(await contents(original));
-  expect(await copy.neglectedRoots()).toEqual(['root']);
+  expect(await copy.listUnleasedWork()).toEqual(['root']);
   const claim = (await copy.acquire('root', LEASE)) ?? expect.unreachable();
   await copy.commit(claim, { events: [event('third')] });
   expect(await ids(copy.listEvents({ rootId: 'root' }))).toEqual(['first', 'second', 'third']);

@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
-import { NameTakenError, type StackQuery, type Store } from '../../src/store/store.ts';
+import { NameTakenError, type StackQuery, type Store } from '../../src/store/contracts/store.ts';
 import { openTestStore } from '../support/store.ts';
 import { claimedRoot, document, event, ids, instance, stack } from './records.ts';
 
@@ -138,7 +138,7 @@ test('purging removes old deleted stacks with all that is theirs, and old events
   expect(await find({ includeDeleted: true, includeNested: true })).toEqual(['recent', 'alive']);
   expect(await ids(store.listInstances({}))).toEqual(['recent-i', 'alive-i']);
   expect(await ids(store.listDocuments({ kind: 'config' }))).toEqual(['recent-d', 'alive-d']);
-  expect(await store.neglectedRoots()).toEqual([]);
+  expect(await store.listUnleasedWork()).toEqual([]);
   expect(await store.purge({ events: 50 })).toEqual({ stacks: 0, events: 0 });
   expect(await store.purge({ events: 51 })).toEqual({ stacks: 0, events: 2 });
 });

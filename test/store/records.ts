@@ -1,4 +1,11 @@
-import type { Claim, DocumentRecord, InstanceRecord, NewEvent, StackRecord, Store } from '../../src/store/store.ts';
+import type {
+  DocumentRecord,
+  InstanceRecord,
+  LeaseToken,
+  NewEvent,
+  StackRecord,
+  Store,
+} from '../../src/store/contracts/store.ts';
 
 export const LEASE = 10_000;
 
@@ -45,7 +52,7 @@ export function document(id: string, more: Partial<DocumentRecord> = {}): Docume
   return { kind: 'config', id, projectId: 'demo', createdAt: 1, body: {}, ...more };
 }
 
-export async function claimedRoot(store: Store, id = 'root', more: Partial<StackRecord> = {}): Promise<Claim> {
+export async function claimedRoot(store: Store, id = 'root', more: Partial<StackRecord> = {}): Promise<LeaseToken> {
   await store.createRoot(stack(id, more));
   const claim = await store.acquire(id, LEASE);
   if (!claim) throw new Error(`${id} is already claimed`);

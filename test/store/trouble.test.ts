@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { systemClock as clock } from '../../src/runtime/clock.ts';
-import { connect } from '../../src/store/connect.ts';
-import { hasDied, newHolder } from '../../src/store/holder.ts';
+import { StoreError } from '../../src/store/contracts/store.ts';
 import { openStore } from '../../src/store/open.ts';
-import { StoreError } from '../../src/store/store.ts';
+import { connect } from '../../src/store/sql/connect.ts';
+import { hasDied, newProcessIdentity } from '../../src/store/sql/process-identity.ts';
 import { createTestState, type TestState } from '../support/store.ts';
 import { claimedRoot, document, event, ids, instance, LEASE, stack } from './records.ts';
 
@@ -38,14 +38,14 @@ test('processes that start at once share a new state, and a killed holder is tak
   const acknowledged = (await Promise.all(outputs)).flat().map((line) => line.replace('committed ', ''));
 
   expect(whileAlive).toBeUndefined();
-  expect(await store.isClaimed('b')).toBe(false);
+  expect(await store.isLeased('b')).toBe(false);
   expect(await store.acquire('a', LEASE)).toEqual({ rootId: 'a', epoch: 2 });
   expect(await ids(store.listInstances({}))).toEqual(expect.arrayContaining(acknowledged));
   expect(await ids(store.listEvents({ rootId: 'a' }))).toEqual(await ids(store.listInstances({ rootId: 'a' })));
 });
 
 test('a reused process id is not the holder, and a holder elsewhere is never presumed dead', () => {
-  const holder = (change: object): string => JSON.stringify({ ...JSON.parse(newHolder()), ...change });
+  const holder = (change: object): string => JSON.stringify({ ...JSON.parse(newProcessIdentity()), ...change });
   expect(hasDied(holder({}))).toBe(false);
   expect(hasDied(holder({ started: 'earlier' }))).toBe(true);
   expect(hasDied(holder({ started: 'earlier', place: 'another machine' }))).toBe(false);

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
-import { ClaimLostError } from '../../src/store/store.ts';
+import { LeaseLostError } from '../../src/store/contracts/store.ts';
 import { createTestState, TEST_POSTGRES } from '../support/store.ts';
 import { claimedRoot, document, event, ids, instance, LEASE } from './records.ts';
 
@@ -32,12 +32,12 @@ test('a worker that was overtaken can neither write, renew nor release, and fail
     frozen.commit(kept, { instances: [instance('fresh', { rootId: 'other' })] }),
   ]);
 
-  expect(outcomes).toMatchObject([{ reason: expect.any(ClaimLostError) }, { status: 'fulfilled' }]);
+  expect(outcomes).toMatchObject([{ reason: expect.any(LeaseLostError) }, { status: 'fulfilled' }]);
   expect(await ids(rival.listInstances({}))).toEqual(['fresh']);
   expect(await rival.listEvents({ rootId: 'root' })).toEqual([]);
   expect(await frozen.renew(lost, LEASE)).toBe(false);
   await frozen.release(lost);
-  expect(await rival.isClaimed('root')).toBe(true);
+  expect(await rival.isLeased('root')).toBe(true);
   expect(await rival.acquire('other', LEASE)).toBeUndefined();
 });
 
@@ -95,14 +95,14 @@ test('a root is neglected while it has work or messages and no holder', async ()
   const idle = await claimedRoot(store, 'idle');
   const first = await store.post('idle', { signal: 1 });
   const second = await store.post('idle', { signal: 2 });
-  expect(await store.neglectedRoots()).toEqual([]);
+  expect(await store.listUnleasedWork()).toEqual([]);
 
   await store.commit(idle, { acknowledged: [first] });
   await store.release(idle);
   expect(await store.inbox('idle')).toEqual([{ id: second, body: { signal: 2 } }]);
-  expect(await store.neglectedRoots()).toEqual(['idle']);
+  expect(await store.listUnleasedWork()).toEqual(['idle']);
   await clock.sleep(LEASE);
-  expect(await store.neglectedRoots()).toEqual(['busy', 'idle']);
+  expect(await store.listUnleasedWork()).toEqual(['busy', 'idle']);
 });
 
 test('subscribers hear of writes and messages, on PostgreSQL those of other stores too', async () => {

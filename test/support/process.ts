@@ -1,6 +1,6 @@
 import type { Clock } from '../../src/runtime/clock.ts';
 import type { Transport } from '../../src/runtime/transport.ts';
-import { type Store, StoreError } from '../../src/store/store.ts';
+import { type Store, StoreError } from '../../src/store/contracts/store.ts';
 
 const WRITES = new Set(['commit', 'createRoot', 'post', 'putDocument', 'deleteDocument']);
 
@@ -8,7 +8,7 @@ const WRITES = new Set(['commit', 'createRoot', 'post', 'putDocument', 'deleteDo
 export type CrashPoint = string;
 
 /** The life of one worker. Once it is killed, nothing that it does reaches the store or the cloud. */
-export class Mortal {
+export class KillableWorker {
   dead = false;
   readonly #diesAt: (point: CrashPoint) => boolean;
   #frozen: Promise<void> | undefined;

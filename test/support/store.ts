@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Clock } from '../../src/runtime/clock.ts';
+import type { Store } from '../../src/store/contracts/store.ts';
 import { openStore, type StoreOptions } from '../../src/store/open.ts';
-import type { Store } from '../../src/store/store.ts';
 
 /** When set, the tests keep their state on this PostgreSQL server instead of in SQLite. */
 export const TEST_POSTGRES: string | undefined = process.env.BRAZIER_TEST_POSTGRES || undefined;

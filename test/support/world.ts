@@ -1,25 +1,25 @@
 import { expect, test } from 'vitest';
-import type { StackDomain } from '../../src/engine/host.ts';
-import type { Drift, Plan } from '../../src/engine/plan.ts';
-import type { ResourceModule } from '../../src/engine/resource-type.ts';
+import { Brazier } from '../../src/app/brazier.ts';
+import type { ChangeOptions, Stacks } from '../../src/app/stacks.ts';
+import type { StackView } from '../../src/app/views.ts';
+import type { Drift, Plan } from '../../src/engine/plan/plan.ts';
 import type { Cloud } from '../../src/openstack/cloud.ts';
 import { type CloudConfig, cloudConfigFromEntry, loadCloudConfig } from '../../src/openstack/config.ts';
 import { connect } from '../../src/openstack/connect.ts';
 import { nodeTransport } from '../../src/openstack/http/node-transport.ts';
+import type { StackDomain } from '../../src/provider/host.ts';
+import type { ResourceModule } from '../../src/provider/resource-type.ts';
 import { type Clock, systemClock } from '../../src/runtime/clock.ts';
 import type { Json } from '../../src/runtime/json.ts';
 import { type Random, seededRandom, systemRandom } from '../../src/runtime/random.ts';
 import type { Transport } from '../../src/runtime/transport.ts';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
 import { Sandbox } from '../../src/sandbox/sandbox.ts';
-import { Brazier } from '../../src/stacks/brazier.ts';
-import type { ChangeOptions, Stacks } from '../../src/stacks/stacks.ts';
-import type { StackView } from '../../src/stacks/views.ts';
-import type { Store } from '../../src/store/store.ts';
+import type { Store } from '../../src/store/contracts/store.ts';
 import type { Limits } from '../../src/template/limits.ts';
-import type { StackSource } from '../../src/template/model.ts';
-import { fromPlain } from '../../src/template/plain.ts';
-import { type CrashPoint, Mortal } from './process.ts';
+import type { StackSource } from '../../src/template/model/model.ts';
+import { fromPlain } from '../../src/template/value/plain.ts';
+import { type CrashPoint, KillableWorker } from './process.ts';
 import { openTestStore } from './store.ts';
 
 /** The scenarios are running on the cloud that `OS_CLOUD` names, in real time. */
@@ -75,7 +75,7 @@ export function sourceOf(
 export interface Worker {
   readonly brazier: Brazier;
   readonly stacks: Stacks;
-  readonly life: Mortal;
+  readonly life: KillableWorker;
 }
 
 interface Surroundings {
@@ -134,7 +134,7 @@ export class World implements AsyncDisposable {
   /** Another process on the same state. */
   addWorker(): Worker {
     const { random, config, transport } = this.#around;
-    const life = new Mortal((point) => {
+    const life = new KillableWorker((point) => {
       this.crashPoints.push(point);
       return this.#crash?.(point) ?? false;
     });

@@ -1,8 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { childEnvironment, environmentFromValue, environmentToValue } from '../../src/template/environment.ts';
-import { maskSecrets, toPlain } from '../../src/template/plain.ts';
-import { registryOf } from '../../src/template/registry.ts';
-import { renderDiagnostic } from '../../src/template/render.ts';
+import { renderDiagnostic } from '../../src/template/diagnostics/render.ts';
+import {
+  childEnvironment,
+  environmentFromValue,
+  environmentToValue,
+} from '../../src/template/environment/environment.ts';
+import { registryOf } from '../../src/template/environment/registry.ts';
+import { maskSecrets, toPlain } from '../../src/template/value/plain.ts';
 import { bind, HEAD, places } from './evaluate.ts';
 
 const dependencies = (text: string): Record<string, readonly string[]> =>

@@ -1,12 +1,12 @@
 import type { Json } from '../../src/runtime/json.ts';
-import { bindStack } from '../../src/template/bind.ts';
-import { type Diagnostic, isError } from '../../src/template/diagnostic.ts';
-import { type Environment, readEnvironment } from '../../src/template/environment.ts';
+import { bindStack } from '../../src/template/bind/bind.ts';
+import { type Diagnostic, isError } from '../../src/template/diagnostics/diagnostic.ts';
+import { type Environment, readEnvironment } from '../../src/template/environment/environment.ts';
 import { DEFAULT_LIMITS, type Limits } from '../../src/template/limits.ts';
-import type { BoundStack, ResourceView, StackSource } from '../../src/template/model.ts';
-import { fromPlain } from '../../src/template/plain.ts';
-import { readTemplate } from '../../src/template/template.ts';
-import { string, UNKNOWN, type Value } from '../../src/template/value.ts';
+import type { BoundStack, ResourceView, StackSource } from '../../src/template/model/model.ts';
+import { readTemplate } from '../../src/template/model/template.ts';
+import { fromPlain } from '../../src/template/value/plain.ts';
+import { string, UNKNOWN, type Value } from '../../src/template/value/value.ts';
 
 export interface Inputs {
   readonly parameters?: Readonly<Record<string, Json>>;

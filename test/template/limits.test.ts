@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { gatherSource } from '../../src/stacks/gather.ts';
-import { validate } from '../../src/stacks/validate.ts';
-import { isError } from '../../src/template/diagnostic.ts';
+import { collectSource } from '../../src/app/source-loader/collect-source.ts';
+import { validate } from '../../src/app/validate.ts';
+import { isError } from '../../src/template/diagnostics/diagnostic.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
 import { resource } from '../scenarios/kit.ts';
 import { createWorld, hot, sourceOf } from '../support/world.ts';
@@ -12,8 +12,10 @@ const limits = { ...DEFAULT_LIMITS, resources: 2000, valueNodes: 150_000, yaqlSt
 
 test.each(Object.entries(BOMBS))('%s is refused', async (_, { files, says }) => {
   const texts = files();
-  const { value: source, diagnostics } = await gatherSource({
-    ...{ template: 'main.yaml', cwd: '/bomb', limits },
+  const { value: source, diagnostics } = await collectSource({
+    template: 'main.yaml',
+    cwd: '/bomb',
+    limits,
     read: async (url, most) => Buffer.from((texts[url.pathname.slice('/bomb/'.length)] as string).slice(0, most + 1)),
   });
   const errors = (

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
-import { checkPattern, matchesPattern, PatternError } from '../../src/template/pattern.ts';
+import { checkPattern, matchesPattern, PatternError } from '../../src/template/regex/pattern.ts';
 
 const [texts, ...recorded]: [string[], ...{ pattern: string; accepts?: string[] }[]] = JSON.parse(
   `[${readFileSync(new URL('pattern/recorded.jsonl', import.meta.url), 'utf8')

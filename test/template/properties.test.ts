@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
-import { violations } from '../../src/template/constraints.ts';
-import { isError } from '../../src/template/diagnostic.ts';
+import { isError } from '../../src/template/diagnostics/diagnostic.ts';
+import { Report } from '../../src/template/diagnostics/report.ts';
 import { DEFAULT_LIMITS as limits } from '../../src/template/limits.ts';
-import { maskSecrets, toPlain } from '../../src/template/plain.ts';
-import { checkProperties } from '../../src/template/properties.ts';
-import { Report } from '../../src/template/report.ts';
-import type { PropertySchemas, Translation } from '../../src/template/schema.ts';
-import { map, string, UNKNOWN } from '../../src/template/value.ts';
-import { parseYaml } from '../../src/template/yaml.ts';
+import { parseYaml } from '../../src/template/parse/yaml.ts';
+import { violations } from '../../src/template/schema/constraints.ts';
+import { checkProperties } from '../../src/template/schema/properties.ts';
+import type { PropertySchemas, Translation } from '../../src/template/schema/schema.ts';
+import { maskSecrets, toPlain } from '../../src/template/value/plain.ts';
+import { map, string, UNKNOWN } from '../../src/template/value/value.ts';
 import { places } from './evaluate.ts';
 
 const doc = '';

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { gatherSource } from '../../src/stacks/gather.ts';
-import { validate } from '../../src/stacks/validate.ts';
+import { collectSource } from '../../src/app/source-loader/collect-source.ts';
+import { validate } from '../../src/app/validate.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
-import { toPlain } from '../../src/template/plain.ts';
+import { toPlain } from '../../src/template/value/plain.ts';
 import { HEAD } from './evaluate.ts';
 
 const FILES: Record<string, string> = {
@@ -14,8 +14,11 @@ const FILES: Record<string, string> = {
 type Save = (text: string) => string | Buffer;
 
 async function read(save: Save, only?: string) {
-  const { value: source, diagnostics: unread } = await gatherSource({
-    ...{ template: 'main.yaml', environments: ['env.yaml'], cwd: '/', limits: DEFAULT_LIMITS },
+  const { value: source, diagnostics: unread } = await collectSource({
+    template: 'main.yaml',
+    environments: ['env.yaml'],
+    cwd: '/',
+    limits: DEFAULT_LIMITS,
     read: async ({ pathname }) => Buffer.from((only && only !== pathname ? String : save)(FILES[pathname] as string)),
   });
   const { diagnostics = [], changes = [], bound } = source ? await validate(source) : {};

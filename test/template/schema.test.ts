@@ -1,11 +1,11 @@
 import { readFileSync } from 'node:fs';
 import { Compile } from 'typebox/schema';
 import { expect, test } from 'vitest';
-import { loadTypes } from '../../src/stacks/catalogue.ts';
-import { templateJsonSchema } from '../../src/stacks/json-schema.ts';
+import { loadTypes } from '../../src/app/built-in-types.ts';
+import { templateJsonSchema } from '../../src/app/json-schema.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
-import { toPlain } from '../../src/template/plain.ts';
-import { parseYaml } from '../../src/template/yaml.ts';
+import { parseYaml } from '../../src/template/parse/yaml.ts';
+import { toPlain } from '../../src/template/value/plain.ts';
 
 const read = (path: string): string => readFileSync(new URL(path, import.meta.url), 'utf8');
 const published = read('../../schema/template.schema.json');

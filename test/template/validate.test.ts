@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { gatherSource } from '../../src/stacks/gather.ts';
-import { validate } from '../../src/stacks/validate.ts';
-import type { Diagnostic } from '../../src/template/diagnostic.ts';
+import { collectSource } from '../../src/app/source-loader/collect-source.ts';
+import { validate } from '../../src/app/validate.ts';
+import type { Diagnostic } from '../../src/template/diagnostics/diagnostic.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
 import { createWorld, sourceOf, type UpOptions } from '../support/world.ts';
 import { HEAD } from './evaluate.ts';
@@ -75,7 +75,7 @@ resources: {disk: {type: OS::Cinder::Volume, properties: {size: {get_param: size
 test('a TemplateURL that cannot be fetched is a warning, and refuses only the stack', async () => {
   const text = `${HEAD}resources: {s: {type: AWS::CloudFormation::Stack, properties: {TemplateURL: "http://127.0.0.1/t"}}}`;
   const read = () => Promise.reject(new Error('offline'));
-  const { value: source, diagnostics } = await gatherSource({
+  const { value: source, diagnostics } = await collectSource({
     template: { name: 't', text },
     read,
     limits: DEFAULT_LIMITS,

@@ -2,12 +2,19 @@ import fc from 'fast-check';
 import { dump } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import type { Json } from '../../src/runtime/json.ts';
-import { isError } from '../../src/template/diagnostic.ts';
+import { isError } from '../../src/template/diagnostics/diagnostic.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
-import { decodeValue, encodeValue, fromPlain, parseJsonText, toJsonText, toPlain } from '../../src/template/plain.ts';
-import { selectPath } from '../../src/template/select-path.ts';
-import { list, type MapValue, markSecret, sameValue, UNKNOWN } from '../../src/template/value.ts';
-import { parseYaml } from '../../src/template/yaml.ts';
+import { parseYaml } from '../../src/template/parse/yaml.ts';
+import {
+  decodeValue,
+  encodeValue,
+  fromPlain,
+  parseJsonText,
+  toJsonText,
+  toPlain,
+} from '../../src/template/value/plain.ts';
+import { selectPath } from '../../src/template/value/select-path.ts';
+import { list, type MapValue, markSecret, sameValue, UNKNOWN } from '../../src/template/value/value.ts';
 import { places } from './evaluate.ts';
 
 const parse = (text: string): ReturnType<typeof parseYaml> => parseYaml({ name: 'a.yaml', text }, DEFAULT_LIMITS);

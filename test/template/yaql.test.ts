@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_LIMITS, type Limits } from '../../src/template/limits.ts';
-import { parseJsonText, toJsonText } from '../../src/template/plain.ts';
-import { type MapValue, NULL, type Value } from '../../src/template/value.ts';
+import { parseJsonText, toJsonText } from '../../src/template/value/plain.ts';
+import { type MapValue, NULL, type Value } from '../../src/template/value/value.ts';
 import { checkYaql, evaluateYaql, YaqlError } from '../../src/template/yaql/index.ts';
 import { library } from '../../src/template/yaql/library/index.ts';
 

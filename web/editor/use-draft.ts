@@ -53,7 +53,12 @@ export function useDraft(stack: string | undefined, initial: readonly DraftFile[
   }, [key, initial, files, typed]);
 
   return {
-    ...{ draft, typed, isBlank, check, setFiles, setTyped },
+    draft,
+    typed,
+    isBlank,
+    check,
+    setFiles,
+    setTyped,
     forget: () => unsent.delete(key),
     form: check.value?.form,
     diagnostics: (faults?.draft === draft ? faults : check.value)?.diagnostics ?? [],

@@ -1,5 +1,5 @@
 import type { FastifyRequest } from 'fastify';
-import type { Stacks } from '../../stacks/stacks.ts';
+import type { Stacks } from '../../app/stacks.ts';
 import { forbidden, httpError } from '../http/api-error.ts';
 import type { Services } from '../services.ts';
 import { enforce, type Principal, type Rule } from './policy.ts';

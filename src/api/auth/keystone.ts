@@ -1,11 +1,11 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import type { ApplicationCredential, Delegations } from '../../app/credentials/delegations.ts';
+import type { TokenValidator, ValidToken } from '../../app/credentials/token-validator.ts';
 import { CloudError, CredentialError } from '../../openstack/errors.ts';
-import type { ApplicationCredential, Delegations } from '../../stacks/server/delegations.ts';
-import type { TokenValidator, ValidToken } from '../../stacks/server/token-validator.ts';
 import { badRequest, httpError } from '../http/api-error.ts';
 import type { Settings } from '../settings.ts';
 import { type Authenticator, headerText, unauthorized } from './authenticator.ts';
-import type { Principal, Standing } from './policy.ts';
+import type { AccessLevel, Principal } from './policy.ts';
 
 export interface KeystoneAuthOptions {
   readonly authUrl: string;
@@ -14,7 +14,7 @@ export interface KeystoneAuthOptions {
   readonly settings: Settings;
 }
 
-function standingOf({ details }: ValidToken, settings: Settings): Standing {
+function standingOf({ details }: ValidToken, settings: Settings): AccessLevel {
   const held = new Set(details.roles?.map(({ name }) => name?.toLowerCase()));
   const has = (roles: readonly string[]): boolean => roles.some((role) => held.has(role.toLowerCase()));
   if (!details.project) return 'none';

@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import type { Caller } from '../../stacks/stacks.ts';
+import type { Caller } from '../../app/stacks.ts';
 import { type Authenticator, headerText, unauthorized } from './authenticator.ts';
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();

@@ -1,21 +1,21 @@
-import type { Caller } from '../../stacks/stacks.ts';
+import type { Caller } from '../../app/stacks.ts';
 import { forbidden } from '../http/api-error.ts';
 
 /** What a token's roles amount to. A `guest` is a stack user: a server's own account, confined to its resource. */
-export type Standing = 'admin' | 'member' | 'reader' | 'guest' | 'none';
+export type AccessLevel = 'admin' | 'member' | 'reader' | 'guest' | 'none';
 
 export interface Principal {
   readonly userId: string;
   readonly userName: string;
   readonly projectId: string;
-  readonly standing: Standing;
+  readonly standing: AccessLevel;
   /** For `brazier.as(caller)`. */
   readonly caller: Caller;
 }
 
-const ADMIN: readonly Standing[] = ['admin'];
-const MEMBER: readonly Standing[] = [...ADMIN, 'member'];
-const READER: readonly Standing[] = [...MEMBER, 'reader'];
+const ADMIN: readonly AccessLevel[] = ['admin'];
+const MEMBER: readonly AccessLevel[] = [...ADMIN, 'member'];
+const READER: readonly AccessLevel[] = [...MEMBER, 'reader'];
 
 /** Heat's default policy, under its rule names, except that a reader can change nothing. */
 const RULES = {
@@ -70,7 +70,7 @@ const RULES = {
   'stacks:update': MEMBER,
   'stacks:update_patch': MEMBER,
   'stacks:validate_template': MEMBER,
-} satisfies Record<string, readonly Standing[]>;
+} satisfies Record<string, readonly AccessLevel[]>;
 
 export type Rule = keyof typeof RULES;
 

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { isDestructive } from '../../engine/plan.ts';
-import type { Proposal, Stacks } from '../../stacks/stacks.ts';
-import { checkStackName } from '../../stacks/use/create.ts';
-import { validate } from '../../stacks/validate.ts';
-import type { StackView } from '../../stacks/views.ts';
-import { TemplateError } from '../../template/diagnostic.ts';
+import { checkStackName } from '../../app/commands/create.ts';
+import { isDestructive } from '../../app/model.ts';
+import type { Proposal, Stacks } from '../../app/stacks.ts';
+import { validate } from '../../app/validate.ts';
+import type { StackView } from '../../app/views.ts';
+import { TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import { proposeAdmitted } from '../heat/change-request.ts';
 import { badRequest } from '../http/api-error.ts';
 import { count, flag, oneOf, required, text, type ValuesOf } from '../http/fields.ts';

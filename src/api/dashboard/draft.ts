@@ -1,8 +1,8 @@
-import { readEnvironment } from '../../template/environment.ts';
+import { readEnvironment } from '../../template/environment/environment.ts';
 import type { Limits } from '../../template/limits.ts';
-import type { SourceFile, StackSource } from '../../template/model.ts';
-import { readTemplate } from '../../template/template.ts';
-import { type MapValue, map, type Value } from '../../template/value.ts';
+import type { SourceFile, StackSource } from '../../template/model/model.ts';
+import { readTemplate } from '../../template/model/template.ts';
+import { type MapValue, map, type Value } from '../../template/value/value.ts';
 import { completeSource } from '../heat/source-request.ts';
 import { badRequest } from '../http/api-error.ts';
 import { field, mapping, oneOf, readFields, required, text, type ValuesOf } from '../http/fields.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { Stacks } from '../../stacks/stacks.ts';
+import type { Stacks } from '../../app/stacks.ts';
 import { admit } from '../auth/admit.ts';
 import type { Rule } from '../auth/policy.ts';
 import { httpError } from '../http/api-error.ts';

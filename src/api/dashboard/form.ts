@@ -1,11 +1,11 @@
-import { type Environment, readEnvironment } from '../../template/environment.ts';
+import { type Environment, readEnvironment } from '../../template/environment/environment.ts';
 import type { Limits } from '../../template/limits.ts';
-import { measure } from '../../template/measure.ts';
-import type { ParameterDefinition, SourceFile, StackSource, Template } from '../../template/model.ts';
-import { toJsonText } from '../../template/plain.ts';
-import { pythonText } from '../../template/python.ts';
-import { readTemplate } from '../../template/template.ts';
-import type { Value } from '../../template/value.ts';
+import type { ParameterDefinition, SourceFile, StackSource, Template } from '../../template/model/model.ts';
+import { readTemplate } from '../../template/model/template.ts';
+import { measure } from '../../template/value/measure.ts';
+import { toJsonText } from '../../template/value/plain.ts';
+import { pythonText } from '../../template/value/python.ts';
+import type { Value } from '../../template/value/value.ts';
 import type { Form, FormField } from './wire.ts';
 
 /** As it would be typed. */

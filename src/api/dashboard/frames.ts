@@ -1,6 +1,6 @@
-import { STACK_EVENT_TYPE } from '../../engine/status.ts';
-import type { Stacks } from '../../stacks/stacks.ts';
-import type { EventView, ResourceInfo, StackView } from '../../stacks/views.ts';
+import { STACK_EVENT_TYPE } from '../../app/model.ts';
+import type { Stacks } from '../../app/stacks.ts';
+import type { EventView, ResourceInfo, StackView } from '../../app/views.ts';
 import type { Services } from '../services.ts';
 import type { Delta, ListFrame, StackFrame } from './wire.ts';
 

@@ -1,10 +1,14 @@
 import { posix } from 'node:path';
-import { type Mention, mentionsInEnvironment, mentionsInTemplate } from '../../stacks/gather-mentions.ts';
+import {
+  type FileReference,
+  referencesInEnvironment,
+  referencesInTemplate,
+} from '../../app/source-loader/file-references.ts';
 import type { Limits } from '../../template/limits.ts';
-import type { SourceFile, StackSource } from '../../template/model.ts';
-import { VERSION_KEYS } from '../../template/template.ts';
-import type { Value } from '../../template/value.ts';
-import { parseYaml } from '../../template/yaml.ts';
+import type { SourceFile, StackSource } from '../../template/model/model.ts';
+import { VERSION_KEYS } from '../../template/model/template.ts';
+import { parseYaml } from '../../template/parse/yaml.ts';
+import type { Value } from '../../template/value/value.ts';
 
 /**
  * Says which file each name in a source means: the one that it meant before, the one at that path, or the only one of
@@ -18,7 +22,7 @@ export function linkFiles(source: StackSource, limits: Limits): NonNullable<Stac
     byLastName.set(last, byLastName.has(last) ? undefined : name);
   }
 
-  function linksIn(file: SourceFile, mentionsIn: (document: Value) => Mention[]): [string, Map<string, string>] {
+  function linksIn(file: SourceFile, mentionsIn: (document: Value) => FileReference[]): [string, Map<string, string>] {
     const found = mentionsIn(parseYaml(file, limits).value).flatMap(({ name: { value: written }, link = written }) => {
       const candidates = [
         links?.get(file.name)?.get(link),
@@ -36,8 +40,8 @@ export function linkFiles(source: StackSource, limits: Limits): NonNullable<Stac
     VERSION_KEYS.some((key) => text.includes(key)),
   );
   const all = [
-    ...[...nested, template].map((file) => linksIn(file, mentionsInTemplate)),
-    ...environments.map((file) => linksIn(file, mentionsInEnvironment)),
+    ...[...nested, template].map((file) => linksIn(file, referencesInTemplate)),
+    ...environments.map((file) => linksIn(file, referencesInEnvironment)),
   ];
   return new Map(all.filter(([, found]) => found.size > 0));
 }

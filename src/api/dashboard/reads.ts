@@ -1,9 +1,9 @@
-import type { Exact } from '../../engine/resource-type.ts';
-import { jsonText } from '../../stacks/json-text.ts';
-import type { Stacks } from '../../stacks/stacks.ts';
-import { measure } from '../../template/measure.ts';
-import type { StackSource } from '../../template/model.ts';
-import type { Span } from '../../template/value.ts';
+import { jsonText } from '../../app/json-text.ts';
+import type { Stacks } from '../../app/stacks.ts';
+import type { Exact } from '../../provider/resource-type.ts';
+import type { StackSource } from '../../template/model/model.ts';
+import { measure } from '../../template/value/measure.ts';
+import type { Span } from '../../template/value/value.ts';
 import { allows } from '../auth/policy.ts';
 import { text } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import type { Auth } from '../../openstack/auth.ts';
 import { CredentialError } from '../../openstack/errors.ts';
-import type { Value } from '../../template/value.ts';
+import type { Value } from '../../template/value/value.ts';
 import { badRequest, httpError } from '../http/api-error.ts';
 import { parseBody, readText } from '../http/body.ts';
 import { readFields, required, text, withDefault } from '../http/fields.ts';

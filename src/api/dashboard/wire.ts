@@ -1,8 +1,8 @@
-import type { Drift, Plan, PlannedChange } from '../../engine/plan.ts';
+import type { Drift, Plan, PlannedChange } from '../../app/model.ts';
+import type { EventView, ResourceInfo, StackView, WhyView } from '../../app/views.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
-import type { EventView, ResourceInfo, StackView, WhyView } from '../../stacks/views.ts';
-import type { Diagnostic } from '../../template/diagnostic.ts';
-import type { ParameterDefinition, ParameterGroup } from '../../template/model.ts';
+import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
+import type { ParameterDefinition, ParameterGroup } from '../../template/model/model.ts';
 
 // What the page and its routes send each other. `web/` imports nothing else of the server.
 

@@ -1,17 +1,25 @@
-import type { Deployment, Host } from '../../engine/host.ts';
-import { deployedConfigs, deploymentView, publish } from '../../resources/signals/feed.ts';
+import { deploymentsOf } from '../../app/guests/deployments.ts';
+import type { Deployment, Host } from '../../provider/host.ts';
+import { deployedConfigs, deploymentView, publish } from '../../resources/heat/deployments/feed.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import { deploymentsOf } from '../../stacks/guests/deployments.ts';
-import { toPlain } from '../../template/plain.ts';
-import type { MapValue } from '../../template/value.ts';
+import { toPlain } from '../../template/value/plain.ts';
+import type { MapValue } from '../../template/value/value.ts';
 import { ApiError, limitExceeded } from '../http/api-error.ts';
 import { mapping, required, text } from '../http/fields.ts';
 import { type Call, type Route, route } from '../http/route.ts';
 import { listOf, OBJECT, orNull, shape, TEXT, TIME } from '../http/shapes.ts';
 
 const DEPLOYMENT = shape({
-  ...{ id: TEXT, server_id: TEXT, config_id: TEXT, action: TEXT, status: TEXT, status_reason: TEXT },
-  ...{ input_values: OBJECT, output_values: orNull(OBJECT), creation_time: TIME, 'updated_time?': TIME },
+  id: TEXT,
+  server_id: TEXT,
+  config_id: TEXT,
+  action: TEXT,
+  status: TEXT,
+  status_reason: TEXT,
+  input_values: OBJECT,
+  output_values: orNull(OBJECT),
+  creation_time: TIME,
+  'updated_time?': TIME,
 });
 const ONE = shape({ software_deployment: DEPLOYMENT });
 const PATH = '/software_deployments/:deployment_id';
@@ -84,8 +92,12 @@ export const deploymentRoutes: readonly Route[] = [
       if (most > 0 && (await recordsOf(call).deployments.count()) >= most)
         throw limitExceeded(`You have reached the maximum software deployments per tenant, ${most}.`);
       return save(call, {
-        ...{ id: services.random.uuid(), serverId: body.server_id, configId: body.config_id },
-        ...{ action: body.action ?? 'INIT', status: body.status ?? 'COMPLETE', statusReason: body.status_reason ?? '' },
+        id: services.random.uuid(),
+        serverId: body.server_id,
+        configId: body.config_id,
+        action: body.action ?? 'INIT',
+        status: body.status ?? 'COMPLETE',
+        statusReason: body.status_reason ?? '',
         inputValues: plain(body.input_values) ?? {},
         createdAt: services.clock.now(),
       });

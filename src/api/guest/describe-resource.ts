@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
-import { isoTime } from '../../engine/status.ts';
+import { isoTime } from '../../runtime/clock.ts';
 import { isSignedWith } from '../../runtime/ec2-signature.ts';
-import { toJsonText } from '../../template/plain.ts';
+import { toJsonText } from '../../template/value/plain.ts';
 import { badRequest } from '../http/api-error.ts';
 import { wantsJson } from './cfn-format.ts';
 import { denied, type GuestServices, queryOf } from './request.ts';
@@ -52,8 +52,13 @@ export async function describeResource(services: GuestServices, request: Fastify
   if (![stackName, id, StackId].includes(StackName ?? '')) throw denied();
   const metadata = await visitor.metadata(instance);
   const StackResourceDetail = {
-    ...{ StackId, StackName: stackName, LogicalResourceId: name, PhysicalResourceId: instance.physicalId ?? '' },
-    ...{ ResourceType: instance.type, Description: '', ResourceStatusReason: instance.reason },
+    StackId,
+    StackName: stackName,
+    LogicalResourceId: name,
+    PhysicalResourceId: instance.physicalId ?? '',
+    ResourceType: instance.type,
+    Description: '',
+    ResourceStatusReason: instance.reason,
     ResourceStatus: `${instance.action}_${instance.status}`,
     LastUpdatedTimestamp: isoTime(instance.finishedAt ?? instance.createdAt),
     Metadata: wantsJson(request) ? metadata : toJsonText(metadata.value, { python: true }),

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { GuestSession } from '../../app/guests/guest-session.ts';
+import { accessKeyIn, type Keys, TOKEN_PREFIX } from '../../app/guests/keys.ts';
 import { isSameSecret } from '../../runtime/ec2-signature.ts';
-import { accessKeyIn, type Keys, TOKEN_PREFIX } from '../../stacks/guests/keys.ts';
-import type { Visitor } from '../../stacks/guests/visitor.ts';
 import { httpError } from '../http/api-error.ts';
 import { sendJson } from '../http/mount.ts';
 import { sendDocument, sendFault } from './cfn-format.ts';
@@ -17,12 +17,12 @@ async function sender(
   [, stackId, resource = '']: readonly string[],
   access: string,
   proves: (keys: Keys) => boolean,
-): Promise<Visitor | undefined> {
+): Promise<GuestSession | undefined> {
   const visitor = await reception.byKey(access, resource, proves);
   return visitor && visitor.stack.id === stackId && visitor.instance.name === resource ? visitor : undefined;
 }
 
-async function takeSigned(services: GuestServices, request: FastifyRequest): Promise<Visitor> {
+async function takeSigned(services: GuestServices, request: FastifyRequest): Promise<GuestSession> {
   const { AWSAccessKeyId = '', Signature } = queryOf(request);
   const address = IN_ARN.exec((request.params as Record<string, string>)['*'] ?? '') ?? [];
   const visitor = await sender(services, address, AWSAccessKeyId, ({ signature }) =>

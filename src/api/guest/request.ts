@@ -1,13 +1,13 @@
 import type { FastifyRequest } from 'fastify';
+import type { GuestAuthenticator } from '../../app/guests/guest-authenticator.ts';
 import type { Json } from '../../runtime/json.ts';
-import type { Reception } from '../../stacks/guests/reception.ts';
 import type { Limits } from '../../template/limits.ts';
-import { toPlain } from '../../template/plain.ts';
+import { toPlain } from '../../template/value/plain.ts';
 import { type ApiError, badRequest, httpError } from '../http/api-error.ts';
 import { parseBody, readText } from '../http/body.ts';
 
 export interface GuestServices {
-  readonly reception: Reception;
+  readonly reception: GuestAuthenticator;
   readonly limits: Limits;
   /** Where guests are told to find this server. */
   url(): string | undefined;

@@ -1,5 +1,5 @@
-import type { StackDomain } from '../../engine/host.ts';
-import type { GuestSettings } from '../../stacks/guests/guests.ts';
+import type { GuestSettings } from '../../app/guests/guests.ts';
+import type { StackDomain } from '../../provider/host.ts';
 import type { Mode } from '../modes/mode.ts';
 import { type Settings, SettingsError } from '../settings.ts';
 

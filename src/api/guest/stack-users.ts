@@ -1,13 +1,13 @@
-import type { Reception } from '../../stacks/guests/reception.ts';
-import type { Visitor } from '../../stacks/guests/visitor.ts';
-import type { Stacks } from '../../stacks/stacks.ts';
-import { stacksFor } from '../../stacks/use/index.ts';
+import type { GuestAuthenticator } from '../../app/guests/guest-authenticator.ts';
+import type { GuestSession } from '../../app/guests/guest-session.ts';
+import type { Stacks } from '../../app/stacks.ts';
+import { stacksFor } from '../../app/stacks-for.ts';
 import type { Admission } from '../auth/admit.ts';
 import type { Principal, Rule } from '../auth/policy.ts';
 import { forbidden } from '../http/api-error.ts';
 
 /** The use cases as a stack user has them: any other is forbidden. */
-function confined(visitor: Visitor, rule: Rule): Stacks {
+function confined(visitor: GuestSession, rule: Rule): Stacks {
   const allowed: Partial<Stacks> = {
     get: () => stacksFor(visitor.session).get(visitor.stack.id),
     async metadata(_stack, name) {
@@ -24,7 +24,7 @@ function confined(visitor: Visitor, rule: Rule): Stacks {
 
 /** Lets a user of the stack domain at its own resource, and at nothing else. */
 export async function admitStackUser(
-  reception: Reception,
+  reception: GuestAuthenticator,
   principal: Principal,
   rule: Rule,
   { stack_name, stack_id, server_id }: Record<string, string>,

@@ -1,7 +1,7 @@
+import { Refusal, type RefusalKind } from '../../app/errors.ts';
+import { StoreError } from '../../app/state.ts';
 import { CloudError, CredentialError, isOutage, LookupError } from '../../openstack/errors.ts';
-import { Refusal, type RefusalKind } from '../../stacks/errors.ts';
-import { StoreError } from '../../store/store.ts';
-import { TemplateError } from '../../template/diagnostic.ts';
+import { TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import { ApiError, httpError } from '../http/api-error.ts';
 import { templateFault } from './template-errors.ts';
 

@@ -1,6 +1,7 @@
-import { Exact } from '../../engine/resource-type.ts';
-import { bindStack } from '../../template/bind.ts';
-import { childEnvironment, type Environment } from '../../template/environment.ts';
+import { Exact } from '../../provider/resource-type.ts';
+import { bindStack } from '../../template/bind/bind.ts';
+import { childEnvironment, type Environment } from '../../template/environment/environment.ts';
+import { registryOf } from '../../template/environment/registry.ts';
 import type { Limits } from '../../template/limits.ts';
 import type {
   BoundStack,
@@ -9,11 +10,10 @@ import type {
   ResourceView,
   StackSource,
   Template,
-} from '../../template/model.ts';
-import { maskSecrets } from '../../template/plain.ts';
-import { registryOf } from '../../template/registry.ts';
-import { readTemplate } from '../../template/template.ts';
-import { hasUnknown, map, markSecret, UNKNOWN, type Value } from '../../template/value.ts';
+} from '../../template/model/model.ts';
+import { readTemplate } from '../../template/model/template.ts';
+import { maskSecrets } from '../../template/value/plain.ts';
+import { hasUnknown, map, markSecret, UNKNOWN, type Value } from '../../template/value/value.ts';
 import { limitExceeded } from '../http/api-error.ts';
 import { CFN_TYPES, cfnConstraint } from './type-format.ts';
 

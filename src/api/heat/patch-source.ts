@@ -1,10 +1,10 @@
-import { orThrow } from '../../template/diagnostic.ts';
-import { type Environment, environmentToValue, readEnvironment } from '../../template/environment.ts';
-import { toJsonText } from '../../template/json-text.ts';
+import { orThrow } from '../../template/diagnostics/diagnostic.ts';
+import { type Environment, environmentToValue, readEnvironment } from '../../template/environment/environment.ts';
 import type { Limits } from '../../template/limits.ts';
-import type { StackSource, Template } from '../../template/model.ts';
-import { readTemplate } from '../../template/template.ts';
-import { type MapValue, map, type Value } from '../../template/value.ts';
+import type { StackSource, Template } from '../../template/model/model.ts';
+import { readTemplate } from '../../template/model/template.ts';
+import { toJsonText } from '../../template/value/json-text.ts';
+import { type MapValue, map, type Value } from '../../template/value/value.ts';
 import { type PartialSource, textOf } from './source-request.ts';
 
 /** Unlike between the environment files of one request, what a later request leaves out of the registry stays. */

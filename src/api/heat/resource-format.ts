@@ -1,6 +1,6 @@
-import { Exact } from '../../engine/resource-type.ts';
-import type { ResourceDetail, ResourceInfo } from '../../stacks/views.ts';
-import { map, NULL } from '../../template/value.ts';
+import type { ResourceDetail, ResourceInfo } from '../../app/views.ts';
+import { Exact } from '../../provider/resource-type.ts';
+import { map, NULL } from '../../template/value/value.ts';
 import { LINKS, listOf, OBJECT, shape, TEXT, TIME } from '../http/shapes.ts';
 import type { Links } from './links.ts';
 

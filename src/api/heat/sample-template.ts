@@ -1,6 +1,6 @@
-import type { ResourceType } from '../../engine/resource-type.ts';
+import type { ResourceType } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import type { PropertySchema } from '../../template/schema.ts';
+import type { PropertySchema } from '../../template/schema/schema.ts';
 import {
   CFN_TYPES,
   cfnConstraint,

@@ -1,10 +1,10 @@
-import { Exact } from '../../engine/resource-type.ts';
+import { jsonText } from '../../app/json-text.ts';
+import { collectSource } from '../../app/source-loader/collect-source.ts';
+import { Exact } from '../../provider/resource-type.ts';
 import { decodeText, EncodingError } from '../../runtime/decode-text.ts';
-import { gatherSource } from '../../stacks/gather.ts';
-import { jsonText } from '../../stacks/json-text.ts';
-import { isError } from '../../template/diagnostic.ts';
-import type { SourceFile, StackSource } from '../../template/model.ts';
-import type { Value } from '../../template/value.ts';
+import { isError } from '../../template/diagnostics/diagnostic.ts';
+import type { SourceFile, StackSource } from '../../template/model/model.ts';
+import type { Value } from '../../template/value/value.ts';
 import { badRequest, limitExceeded } from '../http/api-error.ts';
 import { type Field, field, mapping, text, texts, type ValuesOf } from '../http/fields.ts';
 import type { Call } from '../http/route.ts';
@@ -95,7 +95,7 @@ export async function completeSource({ services }: Call, partial: PartialSource)
       throw error;
     });
   };
-  const { value, diagnostics } = await gatherSource({ template, environments, files, read, limits: services.limits });
+  const { value, diagnostics } = await collectSource({ template, environments, files, read, limits: services.limits });
   // What the command line could fetch later, a server never will.
   const fault = diagnostics.find((each) => isError(each) || each.code === 'missing-file');
   if (fault || !value) throw templateFault(fault ? [{ ...fault, severity: 'error' }] : diagnostics);

@@ -1,8 +1,8 @@
-import type { Exact } from '../../engine/resource-type.ts';
+import type { OutputView, StackView } from '../../app/views.ts';
+import type { Exact } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import type { OutputView, StackView } from '../../stacks/views.ts';
-import { floatText, toJsonText } from '../../template/json-text.ts';
-import type { Value } from '../../template/value.ts';
+import { floatText, toJsonText } from '../../template/value/json-text.ts';
+import type { Value } from '../../template/value/value.ts';
 import { ANY, COUNT, FLAG, LINKS, listOf, OBJECT, orNull, shape, TEXT, TIME } from '../http/shapes.ts';
 import type { Links, StackAddress } from './links.ts';
 

@@ -1,8 +1,8 @@
-import { type Diagnostic, isError } from '../../template/diagnostic.ts';
+import { type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
 import type { Limits } from '../../template/limits.ts';
-import type { StackSource } from '../../template/model.ts';
-import type { Span, Value } from '../../template/value.ts';
-import { parseYaml } from '../../template/yaml.ts';
+import type { StackSource } from '../../template/model/model.ts';
+import { parseYaml } from '../../template/parse/yaml.ts';
+import type { Span, Value } from '../../template/value/value.ts';
 import { ApiError } from '../http/api-error.ts';
 
 const MOST_REPORTED = 20;

@@ -1,6 +1,6 @@
-import type { ResourceType } from '../../engine/resource-type.ts';
+import type { ResourceType } from '../../provider/resource-type.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
-import type { Constraint, PropertySchema, PropertySchemas } from '../../template/schema.ts';
+import type { Constraint, PropertySchema, PropertySchemas } from '../../template/schema/schema.ts';
 
 export const mapValues = <T, R>(record: Readonly<Record<string, T>>, change: (value: T, key: string) => R) =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)])) as Record<string, R>;

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
-import { type JsonBuilder, JsonSyntaxError, parseJsonText } from '../../template/json-text.ts';
 import type { Limits } from '../../template/limits.ts';
-import { map, type Value } from '../../template/value.ts';
+import { type JsonBuilder, JsonSyntaxError, parseJsonText } from '../../template/value/json-text.ts';
+import { map, type Value } from '../../template/value/value.ts';
 import { type ApiError, badRequest, limitExceeded } from './api-error.ts';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });

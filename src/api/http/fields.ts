@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../runtime/json.ts';
-import type { MapValue, Value } from '../../template/value.ts';
+import type { MapValue, Value } from '../../template/value/value.ts';
 import { badRequest } from './api-error.ts';
 
 /** One member of a query, a body or the settings: how it is read, and its JSON schema for the OpenAPI document. */
@@ -115,7 +115,7 @@ export function readFields<F extends Fields>(fields: F, given: ReadonlyMap<strin
   return Object.fromEntries(read);
 }
 
-export const strangers = (fields: Fields, given: ReadonlyMap<string, Value>): string[] =>
+export const unknownFields = (fields: Fields, given: ReadonlyMap<string, Value>): string[] =>
   [...given.keys()].filter((key) => !Object.hasOwn(fields, key));
 
 export function schemaOf(fields: Fields): JsonObject {

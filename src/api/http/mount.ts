@@ -1,17 +1,17 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyInstance, FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
+import { jsonText } from '../../app/json-text.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
-import { jsonText } from '../../stacks/json-text.ts';
-import { fromPlain } from '../../template/plain.ts';
-import type { Value } from '../../template/value.ts';
+import { fromPlain } from '../../template/value/plain.ts';
+import type { Value } from '../../template/value/value.ts';
 import { admit } from '../auth/admit.ts';
 import { Links } from '../heat/links.ts';
 import type { Services } from '../services.ts';
 import { badRequest } from './api-error.ts';
 import { parseBody, readText } from './body.ts';
-import { type Fields, readFields, schemaOf, strangers, type ValuesOf } from './fields.ts';
+import { type Fields, readFields, schemaOf, unknownFields, type ValuesOf } from './fields.ts';
 import { originOf } from './origin.ts';
-import { ProjectGate } from './project-gate.ts';
+import { ProjectLimiter } from './project-limiter.ts';
 import type { Call, Route } from './route.ts';
 import { ERROR } from './shapes.ts';
 
@@ -50,7 +50,7 @@ function membersOf(payload: Value | undefined, fields: Fields): ReadonlyMap<stri
 
 function read(fields: Fields | undefined, given: ReadonlyMap<string, Value>, strict?: string): ValuesOf<Fields> {
   if (!fields) return {};
-  const unknown = strict ? strangers(fields, given) : [];
+  const unknown = strict ? unknownFields(fields, given) : [];
   if (unknown.length > 0) throw badRequest(`${strict} ${unknown.join(', ')}`);
   return readFields(fields, given);
 }
@@ -91,8 +91,8 @@ export function mountRoutes(
   routes: readonly Route[],
   base = '/v1/:project',
 ): void {
-  const gate = new ProjectGate(services.settings.max_concurrent_requests);
-  const narrowGate = new ProjectGate(1, { rests: true });
+  const gate = new ProjectLimiter(services.settings.max_concurrent_requests);
+  const narrowGate = new ProjectLimiter(1, { rests: true });
   for (const route of routes) {
     app.route({
       method: route.method,

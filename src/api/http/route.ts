@@ -1,7 +1,7 @@
 import type { FastifyRequest } from 'fastify';
+import type { Stacks } from '../../app/stacks.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import type { Stacks } from '../../stacks/stacks.ts';
-import type { Value } from '../../template/value.ts';
+import type { Value } from '../../template/value/value.ts';
 import type { Principal, Rule } from '../auth/policy.ts';
 import type { Links } from '../heat/links.ts';
 import type { Services } from '../services.ts';

@@ -1,14 +1,14 @@
+import { Delegations } from '../../app/credentials/delegations.ts';
+import { ServiceUser } from '../../app/credentials/service-user.ts';
+import { TokenValidator } from '../../app/credentials/token-validator.ts';
+import type { CloudOptions } from '../../app/open-cloud.ts';
 import { type CloudConfig, cloudConfigFromEntry, loadCloudConfig } from '../../openstack/config.ts';
 import { CredentialError } from '../../openstack/errors.ts';
 import { nodeTransport } from '../../openstack/http/node-transport.ts';
 import type { Transport } from '../../runtime/transport.ts';
-import type { CloudOptions } from '../../stacks/open-cloud.ts';
-import { Delegations } from '../../stacks/server/delegations.ts';
-import { ServiceUser } from '../../stacks/server/service-user.ts';
-import { TokenValidator } from '../../stacks/server/token-validator.ts';
-import { toPlain } from '../../template/plain.ts';
+import { toPlain } from '../../template/value/plain.ts';
 import { keystoneAuthenticator } from '../auth/keystone.ts';
-import type { Surroundings } from '../services.ts';
+import type { ServerDeps } from '../services.ts';
 import type { Settings } from '../settings.ts';
 import type { Mode } from './mode.ts';
 
@@ -20,7 +20,7 @@ function serviceConfig({ service_user, os_cloud }: Settings, { env = process.env
 }
 
 /** Serves every project of a cloud, each with its own tokens and trusts. */
-export function keystoneMode(surroundings: Surroundings, options: CloudOptions & { transport?: Transport }): Mode {
+export function keystoneMode(surroundings: ServerDeps, options: CloudOptions & { transport?: Transport }): Mode {
   const { settings, clock, random } = surroundings;
   const config = serviceConfig(settings, options);
   // One pool of connections for all tenants' sessions.

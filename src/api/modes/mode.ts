@@ -16,11 +16,11 @@ export interface Mode {
   /** Adds routes of the mode's own. */
   mount?(app: FastifyInstance): void;
   /** In personal mode: the secret, and the `clouds.yaml` entry that reaches the server at this address. */
-  invite?(url: string): Promise<Invitation>;
+  invite?(url: string): Promise<ClientConfig>;
   close?(): void;
 }
 
-export interface Invitation {
+export interface ClientConfig {
   readonly secret: string;
   readonly entry: JsonObject;
 }

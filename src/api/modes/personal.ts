@@ -1,11 +1,11 @@
-import { type CloudOptions, openCloud } from '../../stacks/open-cloud.ts';
+import { type CloudOptions, openCloud } from '../../app/open-cloud.ts';
 import { personalAuthenticator } from '../auth/personal.ts';
-import type { Surroundings } from '../services.ts';
+import type { ServerDeps } from '../services.ts';
 import type { Mode } from './mode.ts';
 import { ServedSandbox } from './served-sandbox.ts';
 
 /** Serves one user's own cloud to whoever has the secret. */
-export async function personalMode({ settings, random }: Surroundings, options: CloudOptions): Promise<Mode> {
+export async function personalMode({ settings, random }: ServerDeps, options: CloudOptions): Promise<Mode> {
   const { cloud, name, sandbox } = await openCloud({ ...options, cloud: settings.os_cloud });
   const secret = settings.secret ?? `s${random.hex(40)}`;
   const served = sandbox && new ServedSandbox(sandbox, secret, settings);

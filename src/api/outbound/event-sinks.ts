@@ -1,7 +1,7 @@
+import type { NewEvent } from '../../app/state.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import type { NewEvent } from '../../store/store.ts';
 import { badRequest } from '../http/api-error.ts';
-import type { Surroundings } from '../services.ts';
+import type { ServerDeps } from '../services.ts';
 import { type Outbound, OutboundError } from './outbound.ts';
 
 const MOST_SINKS = 5;
@@ -43,11 +43,11 @@ function messageOf(event: NewEvent): string {
 
 /** Posts events to webhooks, in order for each. No stack waits for a sink: what cannot be delivered is dropped. */
 export class EventSinks {
-  readonly #surroundings: Surroundings;
+  readonly #surroundings: ServerDeps;
   readonly #queues = new Map<string, NewEvent[]>();
   readonly #sending = new Set<Promise<void>>();
 
-  constructor(surroundings: Surroundings) {
+  constructor(surroundings: ServerDeps) {
     this.#surroundings = surroundings;
   }
 

@@ -1,5 +1,5 @@
-import type { Stacks } from '../../stacks/stacks.ts';
-import type { StackView } from '../../stacks/views.ts';
+import type { Stacks } from '../../app/stacks.ts';
+import type { StackView } from '../../app/views.ts';
 import { badRequest, notSupported } from '../http/api-error.ts';
 import { anything } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';

@@ -1,5 +1,5 @@
-import { Refusal } from '../../stacks/errors.ts';
-import type { StackView } from '../../stacks/views.ts';
+import { Refusal } from '../../app/errors.ts';
+import type { StackView } from '../../app/views.ts';
 import { entityNotFound } from '../http/api-error.ts';
 import type { Call } from '../http/route.ts';
 

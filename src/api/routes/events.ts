@@ -1,5 +1,5 @@
-import type { EventFilter } from '../../stacks/stacks.ts';
-import type { EventView, StackView } from '../../stacks/views.ts';
+import type { EventFilter } from '../../app/stacks.ts';
+import type { EventView, StackView } from '../../app/views.ts';
 import type { Links } from '../heat/links.ts';
 import { statusFilter } from '../heat/status.ts';
 import { httpError } from '../http/api-error.ts';

@@ -1,6 +1,6 @@
-import type { PlannedAction, PlannedChange } from '../../engine/plan.ts';
-import { isoTime } from '../../engine/status.ts';
-import type { ResourceInfo } from '../../stacks/views.ts';
+import type { PlannedAction, PlannedChange } from '../../app/model.ts';
+import type { ResourceInfo } from '../../app/views.ts';
+import { isoTime } from '../../runtime/clock.ts';
 import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../heat/change-request.ts';
 import type { StackAddress } from '../heat/links.ts';
 import { formatStack } from '../heat/stack-format.ts';

@@ -1,6 +1,6 @@
-import type { ResourceType } from '../../engine/resource-type.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
-import { matchesPattern, PatternError } from '../../template/pattern.ts';
+import type { ResourceType } from '../../provider/resource-type.ts';
+import { matchesPattern, PatternError } from '../../template/regex/pattern.ts';
 import { allowsType, enforceType } from '../auth/policy.ts';
 import { sampleTemplate } from '../heat/sample-template.ts';
 import { formatType } from '../heat/type-format.ts';

@@ -1,8 +1,8 @@
+import type { ResourceInfo } from '../../app/views.ts';
 import type { Json } from '../../runtime/json.ts';
-import type { ResourceInfo } from '../../stacks/views.ts';
-import { toJsonText, toPlain } from '../../template/plain.ts';
-import { HOOKS } from '../../template/registry.ts';
-import type { Value } from '../../template/value.ts';
+import { HOOKS } from '../../template/environment/registry.ts';
+import { toJsonText, toPlain } from '../../template/value/plain.ts';
+import type { Value } from '../../template/value/value.ts';
 import { formatDetail, formatResource, RESOURCE } from '../heat/resource-format.ts';
 import { splitStatus, statusFilter } from '../heat/status.ts';
 import { ApiError } from '../http/api-error.ts';

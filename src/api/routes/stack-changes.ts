@@ -1,4 +1,4 @@
-import { Exact } from '../../engine/resource-type.ts';
+import { Exact } from '../../provider/resource-type.ts';
 import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../heat/change-request.ts';
 import { limitExceeded, notSupported } from '../http/api-error.ts';
 import { type Call, type Route, route } from '../http/route.ts';

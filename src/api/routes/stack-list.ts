@@ -1,5 +1,5 @@
-import type { ListQuery } from '../../stacks/stacks.ts';
-import type { StackView } from '../../stacks/views.ts';
+import type { ListQuery } from '../../app/stacks.ts';
+import type { StackView } from '../../app/views.ts';
 import { enforce } from '../auth/policy.ts';
 import { formatStack, formatSummary, STACK, STACK_SUMMARY } from '../heat/stack-format.ts';
 import { statusFilter } from '../heat/status.ts';

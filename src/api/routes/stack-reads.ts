@@ -1,4 +1,4 @@
-import { Exact } from '../../engine/resource-type.ts';
+import { Exact } from '../../provider/resource-type.ts';
 import { formatOutput, formatStack, OUTPUT, STACK } from '../heat/stack-format.ts';
 import { ApiError } from '../http/api-error.ts';
 import { flag, withDefault } from '../http/fields.ts';

@@ -1,10 +1,10 @@
-import { Exact } from '../../engine/resource-type.ts';
-import { validate } from '../../stacks/validate.ts';
-import { type Diagnostic, isError } from '../../template/diagnostic.ts';
-import { type Environment, environmentToValue, readEnvironment } from '../../template/environment.ts';
-import type { BoundStack } from '../../template/model.ts';
-import { maskSecrets } from '../../template/plain.ts';
-import { map, string, type Value } from '../../template/value.ts';
+import { validate } from '../../app/validate.ts';
+import { Exact } from '../../provider/resource-type.ts';
+import { type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
+import { type Environment, environmentToValue, readEnvironment } from '../../template/environment/environment.ts';
+import type { BoundStack } from '../../template/model/model.ts';
+import { maskSecrets } from '../../template/value/plain.ts';
+import { map, string, type Value } from '../../template/value/value.ts';
 import { ParameterReport } from '../heat/parameter-report.ts';
 import { completeSource, readSource, SOURCE } from '../heat/source-request.ts';
 import { Places, templateFault } from '../heat/template-errors.ts';

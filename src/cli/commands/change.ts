@@ -1,6 +1,6 @@
-import { Refusal } from '../../stacks/errors.ts';
-import type { ChangeOptions } from '../../stacks/stacks.ts';
-import type { StackSource } from '../../template/model.ts';
+import { Refusal } from '../../app/errors.ts';
+import type { ChangeOptions } from '../../app/stacks.ts';
+import type { StackSource } from '../../template/model/model.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { type ApprovalOptions, carryOut } from '../operation.ts';

@@ -74,8 +74,8 @@ function positionAfter(root: Command, words: readonly string[]): Position {
 /** Read from the state alone: pressing Tab must not wait for a cloud. */
 async function stackNames(context: Context, words: readonly string[]): Promise<string[]> {
   const [{ locateState }, { openStore }] = await Promise.all([
-    import('../../stacks/state.ts'),
-    import('../../store/open.ts'),
+    import('../../app/state-location.ts'),
+    import('../../app/state.ts'),
   ]);
   const flag = (name: string): string | undefined =>
     words.includes(name) ? words[words.indexOf(name) + 1] : undefined;

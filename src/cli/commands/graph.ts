@@ -1,4 +1,4 @@
-import { orThrow } from '../../template/diagnostic.ts';
+import { orThrow } from '../../template/diagnostics/diagnostic.ts';
 import type { Context } from '../context.ts';
 import { UsageError } from '../exit.ts';
 import { type GraphNode, renderGraph } from '../render/graph.ts';

@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
-import { Refusal } from '../../stacks/errors.ts';
-import { type HeatStack, heatStacks } from '../../stacks/import/heat-stack.ts';
-import { type Imported, type Importer, importStack } from '../../stacks/import/import-stack.ts';
+import { Refusal } from '../../app/errors.ts';
+import { type HeatStack, heatStacks } from '../../app/import/heat-stack.ts';
+import { type Imported, type Importer, importStack } from '../../app/import/import-stack.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { renderDrift } from '../render/plan.ts';
@@ -78,7 +78,10 @@ export async function importStacks(
   let status: number = EXIT.done;
   for (const stack of await chosenStacks(context, name)) {
     const importer: Importer = {
-      ...{ stacks, cloud, types: brazier.types, dryRun: options.dryRun },
+      stacks,
+      cloud,
+      types: brazier.types,
+      dryRun: options.dryRun,
       askHidden: async (hidden) =>
         given.get(hidden) ?? askUnseen(context, `Hidden parameter ${hidden} of ${stack.stack_name}: `),
       onSource(source) {

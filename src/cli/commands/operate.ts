@@ -1,5 +1,5 @@
-import { Refusal } from '../../stacks/errors.ts';
-import type { Hook } from '../../template/model.ts';
+import { Refusal } from '../../app/errors.ts';
+import type { Hook } from '../../template/model/model.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { parseJson, readText } from '../files.ts';
 import { findResource } from '../find-resource.ts';

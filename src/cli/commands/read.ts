@@ -1,6 +1,6 @@
-import { Refusal } from '../../stacks/errors.ts';
-import type { EventFilter } from '../../stacks/stacks.ts';
-import type { EventView, OutputView } from '../../stacks/views.ts';
+import { Refusal } from '../../app/errors.ts';
+import type { EventFilter } from '../../app/stacks.ts';
+import type { EventView, OutputView } from '../../app/views.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { findResource } from '../find-resource.ts';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
+import { openKeptSandbox } from '../../app/open-cloud.ts';
+import { IN_MEMORY } from '../../app/state.ts';
 import { listenSandbox } from '../../sandbox/listen.ts';
-import { openKeptSandbox } from '../../stacks/open-cloud.ts';
-import { IN_MEMORY } from '../../store/database.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { UsageError } from '../exit.ts';
 import { parseListenAddress } from '../listen-address.ts';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { openServer, type Server } from '../../api/server.ts';
 import { loadSettings, SettingsError } from '../../api/settings.ts';
+import { isPostgresUrl } from '../../app/state.ts';
+import { locateState } from '../../app/state-location.ts';
 import { isOutage } from '../../openstack/errors.ts';
-import { locateState } from '../../stacks/state.ts';
-import { isPostgresUrl } from '../../store/database.ts';
 import type { Context } from '../context.ts';
 import { UsageError } from '../exit.ts';
 import { parseListenAddress } from '../listen-address.ts';

@@ -1,6 +1,6 @@
-import { Refusal } from '../../stacks/errors.ts';
-import type { Stacks } from '../../stacks/stacks.ts';
-import type { SnapshotView } from '../../stacks/views.ts';
+import { Refusal } from '../../app/errors.ts';
+import type { Stacks } from '../../app/stacks.ts';
+import type { SnapshotView } from '../../app/views.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT } from '../exit.ts';
 import { type ApprovalOptions, carryOut, confirm, follow } from '../operation.ts';

@@ -1,7 +1,5 @@
-import { locateState, resolveLocation } from '../../stacks/state.ts';
-import { keyFileOf } from '../../store/keys.ts';
-import { copyState, type RowCounts, rotateKey } from '../../store/maintenance.ts';
-import { openStore, type StoreOptions } from '../../store/open.ts';
+import { copyState, keyFileOf, openStore, type RowCounts, rotateKey, type StoreOptions } from '../../app/state.ts';
+import { locateState, resolveLocation } from '../../app/state-location.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { count, strong } from '../render/text.ts';
 

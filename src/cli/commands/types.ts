@@ -1,8 +1,8 @@
-import type { TypeRegistry } from '../../engine/registry.ts';
-import { loadTypes } from '../../stacks/catalogue.ts';
-import { templateJsonSchema } from '../../stacks/json-schema.ts';
-import { loadPlugins } from '../../stacks/plugins.ts';
-import { closestMatch } from '../../template/suggest.ts';
+import { loadTypes } from '../../app/built-in-types.ts';
+import { templateJsonSchema } from '../../app/json-schema.ts';
+import type { TypeRegistry } from '../../app/model.ts';
+import { loadPlugins } from '../../app/plugins.ts';
+import { closestMatch } from '../../template/diagnostics/suggest.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { UsageError } from '../exit.ts';
 import { columns } from '../render/table.ts';

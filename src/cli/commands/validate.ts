@@ -1,7 +1,7 @@
-import type { PlannedChange } from '../../engine/plan.ts';
-import { loadPlugins } from '../../stacks/plugins.ts';
-import { inSourceOrder, validate } from '../../stacks/validate.ts';
-import { type Checked, type Diagnostic, isError } from '../../template/diagnostic.ts';
+import type { PlannedChange } from '../../app/model.ts';
+import { loadPlugins } from '../../app/plugins.ts';
+import { inSourceOrder, validate } from '../../app/validate.ts';
+import { type Checked, type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT } from '../exit.ts';
 import { renderDiagnostics } from '../render/diagnostics.ts';

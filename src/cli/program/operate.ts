@@ -94,7 +94,7 @@ function declareSnapshots(snapshot: Program): void {
 }
 
 export function declareOperations(program: Program): void {
-  const commands = () => import('../commands/hand-over.ts');
+  const commands = () => import('../commands/adopt.ts');
   program.section('Operate');
   declareControls(program);
   declareSnapshots(program.group('snapshot', 'Create, list, restore and delete snapshots'));

@@ -1,5 +1,5 @@
-import type { PlannedChange } from '../../engine/plan.ts';
-import type { EventView, WaitView, WhyView } from '../../stacks/views.ts';
+import type { PlannedChange } from '../../app/model.ts';
+import type { EventView, WaitView, WhyView } from '../../app/views.ts';
 import { hasFailed, isRunning, renderPath, renderStatus, renderWait, tellingReason } from './status.ts';
 import { columns } from './table.ts';
 import { active, bad, duration, faint, good, strong, truncate } from './text.ts';

@@ -1,6 +1,6 @@
-import type { Diagnostic } from '../../template/diagnostic.ts';
-import { renderDiagnostic } from '../../template/render.ts';
-import type { Span } from '../../template/value.ts';
+import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
+import { renderDiagnostic } from '../../template/diagnostics/render.ts';
+import type { Span } from '../../template/value/value.ts';
 import { bad, caution, faint, oneLine, type Style, strong, truncate } from './text.ts';
 
 const LONGEST_LINE = 160;

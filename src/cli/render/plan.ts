@@ -1,4 +1,4 @@
-import type { Drift, PlannedAction, PlannedChange } from '../../engine/plan.ts';
+import type { Drift, PlannedAction, PlannedChange } from '../../app/model.ts';
 import { renderDifference, renderValue } from './differences.ts';
 import { renderPath } from './status.ts';
 import { columns } from './table.ts';

@@ -1,7 +1,7 @@
-import type { Exact } from '../../engine/resource-type.ts';
-import type { OutputView, ResourceDetail, ResourceInfo, StackDetail, StackView } from '../../stacks/views.ts';
-import { maskSecrets, toJsonText } from '../../template/plain.ts';
-import type { Value } from '../../template/value.ts';
+import type { OutputView, ResourceDetail, ResourceInfo, StackDetail, StackView } from '../../app/views.ts';
+import type { Exact } from '../../provider/resource-type.ts';
+import { maskSecrets, toJsonText } from '../../template/value/plain.ts';
+import type { Value } from '../../template/value/value.ts';
 import { renderPlace } from './diagnostics.ts';
 import { renderPath, renderStatus, renderWait, tellingReason } from './status.ts';
 import { fields, table } from './table.ts';

@@ -1,4 +1,4 @@
-import type { EventView, WaitView } from '../../stacks/views.ts';
+import type { EventView, WaitView } from '../../app/views.ts';
 import { active, bad, caution, faint, good, oneLine, type Style } from './text.ts';
 
 export const isRunning = (status: string): boolean => status.endsWith('_IN_PROGRESS');

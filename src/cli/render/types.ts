@@ -1,5 +1,5 @@
-import type { ResourceType } from '../../engine/resource-type.ts';
-import type { Constraint, PropertySchema, PropertySchemas } from '../../template/schema.ts';
+import type { ResourceType } from '../../provider/resource-type.ts';
+import type { Constraint, PropertySchema, PropertySchemas } from '../../template/schema/schema.ts';
 import { fields } from './table.ts';
 import { caution, faint, indent, paragraphs, strong } from './text.ts';
 

@@ -1,4 +1,4 @@
-import type { FailureView, StackView, WhyView } from '../../stacks/views.ts';
+import type { FailureView, StackView, WhyView } from '../../app/views.ts';
 import { renderSpan } from './diagnostics.ts';
 import { hasFailed, isRunning, renderPath, renderStatus } from './status.ts';
 import { columns } from './table.ts';

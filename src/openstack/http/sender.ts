@@ -4,9 +4,9 @@ import type { HttpReply, HttpRequest, Transport } from '../../runtime/transport.
 import type { Guard, ServiceName } from '../cloud.ts';
 import { CloudError, type CloudErrorDetails, CredentialError, isOutage } from '../errors.ts';
 import { unlessAborted } from '../shared-work.ts';
+import { AdaptiveLimiter } from './adaptive-limiter.ts';
 import { debugLine } from './debug-line.ts';
-import { Gate } from './gate.ts';
-import { readRefusal } from './refusal.ts';
+import { readRefusal } from './error-response.ts';
 
 export interface SenderOptions {
   readonly clock: Clock;
@@ -38,7 +38,7 @@ export const isRead = (method: string): boolean => method === 'GET' || method ==
 /** Gets a request answered: paces it, times it out, and sends it again where that is safe. */
 export class Sender {
   readonly #options: SenderOptions;
-  readonly #gates = new Map<string, Gate>();
+  readonly #gates = new Map<string, AdaptiveLimiter>();
 
   constructor(options: SenderOptions) {
     this.#options = options;
@@ -64,7 +64,7 @@ export class Sender {
     }
   }
 
-  async #attempt(call: Call, guard: Guard, gate: Gate, rateLimits: number): Promise<HttpReply> {
+  async #attempt(call: Call, guard: Guard, gate: AdaptiveLimiter, rateLimits: number): Promise<HttpReply> {
     // Asked last of all: the right to act may have lapsed while this request waited at the gate.
     if (!isRead(call.method)) await guard.beforeMutation?.();
     const reply = await this.#followingRedirects(call, guard.signal);
@@ -128,9 +128,9 @@ export class Sender {
     return Math.min(LONGEST_BACKOFF, first * 2 ** attempt) * (0.75 + this.#options.random.fraction() / 2);
   }
 
-  #gateFor({ service, url }: Call): Gate {
+  #gateFor({ service, url }: Call): AdaptiveLimiter {
     const key = `${service} ${url.split('/', 3)[2]}`;
-    const gate = this.#gates.get(key) ?? new Gate(this.#options.clock, this.#options.concurrency);
+    const gate = this.#gates.get(key) ?? new AdaptiveLimiter(this.#options.clock, this.#options.concurrency);
     this.#gates.set(key, gate);
     return gate;
   }

@@ -1,4 +1,4 @@
-import { must, type Prop, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import { must, type Prop, type PropsOf, prop } from '../../provider/schema-builders.ts';
 
 const OPERATORS = must.oneOf('le', 'ge', 'eq', 'lt', 'gt', 'ne');
 

@@ -1,8 +1,8 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import type { LeafType, Problem, TypeSchema } from '../../engine/resource-type.ts';
-import type { Props, PropsOf } from '../../engine/schema-builders.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import type { LeafType, Problem, TypeSchema } from '../../provider/resource-type.ts';
+import { type Body, type Marker, type RestObject, restResource } from '../../provider/rest/rest-resource.ts';
+import type { Props, PropsOf } from '../../provider/schema-builders.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
-import { type Body, type Marker, type RestObject, restResource } from '../rest-resource.ts';
 import { alarmProperties } from './alarm-properties.ts';
 
 export interface AlarmKind<R extends Props>

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { prop } from '../../engine/schema-builders.ts';
+import { prop } from '../../provider/schema-builders.ts';
 import { alarm } from './alarm.ts';
 import { comparison, evaluationPeriods } from './alarm-properties.ts';
 

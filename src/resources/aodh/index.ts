@@ -1,4 +1,4 @@
-import type { ResourceModule } from '../../engine/resource-type.ts';
+import type { ResourceModule } from '../../provider/resource-type.ts';
 import {
   gnocchiAggregationByMetricsAlarm,
   gnocchiAggregationByResourcesAlarm,

@@ -1,4 +1,4 @@
-import { must, prop } from '../../engine/schema-builders.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { isJsonObject, type Json } from '../../runtime/json.ts';
 import { alarm } from './alarm.ts';
 import { comparison, filters } from './alarm-properties.ts';

@@ -1,4 +1,4 @@
-import { must, prop } from '../../engine/schema-builders.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { plainTextMap } from '../text-map.ts';
 import { alarm } from './alarm.ts';

@@ -1,7 +1,7 @@
-import type { Context } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { type FloatingIp, neutronApi } from '../../openstack/neutron.ts';
+import type { Context } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import {
   associate,
   associationLifecycle,

@@ -1,10 +1,10 @@
-import { type ChildView, defineComposite, type ExpandContext } from '../../engine/composite-type.ts';
-import { ResourceFailure } from '../../engine/context.ts';
-import type { Draft, Problem } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import { type ChildView, defineComposite, type ExpandContext } from '../../provider/composite-type.ts';
+import { ResourceFailure } from '../../provider/context.ts';
+import type { Draft, Problem } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import type { Json } from '../../runtime/json.ts';
-import { fromPlain, toPlain } from '../../template/plain.ts';
-import { hasUnknown, list, type MapValue, map, NULL, string, UNKNOWN, type Value } from '../../template/value.ts';
+import { fromPlain, toPlain } from '../../template/value/plain.ts';
+import { hasUnknown, list, type MapValue, map, NULL, string, UNKNOWN, type Value } from '../../template/value/value.ts';
 import { ofEach } from '../heat/groups/attributes.ts';
 import { definitionOf } from '../heat/groups/members.ts';
 import { isKnownPolicy, type RollingPolicy } from '../heat/groups/rolling.ts';

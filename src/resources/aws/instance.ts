@@ -1,8 +1,8 @@
-import { type Draft, defineResource, type Problem } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import type { Server } from '../../openstack/nova.ts';
+import { type Draft, defineResource, type Problem } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { isJsonObject, type Json } from '../../runtime/json.ts';
-import { fromPlain } from '../../template/plain.ts';
+import { fromPlain } from '../../template/value/plain.ts';
 import { isRootDevice } from '../cinder/attaching.ts';
 import { serverLifecycle } from '../nova/server.ts';
 import { firstAddress } from '../nova/server-attributes.ts';

@@ -1,4 +1,4 @@
-import { type Prop, prop } from '../../engine/schema-builders.ts';
+import { type Prop, prop } from '../../provider/schema-builders.ts';
 
 export type KeyValue = { readonly Key: string; readonly Value: string };
 

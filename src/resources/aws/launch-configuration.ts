@@ -1,7 +1,7 @@
-import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
-import { defineResource, type Problem } from '../../engine/resource-type.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
+import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
+import { defineResource, type Problem } from '../../provider/resource-type.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { keyValue } from './key-values.ts';
 

@@ -1,8 +1,8 @@
-import { defineComposite } from '../../engine/composite-type.ts';
-import { ResourceFailure } from '../../engine/context.ts';
-import { prop } from '../../engine/schema-builders.ts';
-import { selectPath } from '../../template/select-path.ts';
-import { map } from '../../template/value.ts';
+import { defineComposite } from '../../provider/composite-type.ts';
+import { ResourceFailure } from '../../provider/context.ts';
+import { prop } from '../../provider/schema-builders.ts';
+import { selectPath } from '../../template/value/select-path.ts';
+import { map } from '../../template/value/value.ts';
 import { nameOf } from '../heat/groups/attributes.ts';
 import { fieldOf, sampleOf } from '../heat/groups/members.ts';
 

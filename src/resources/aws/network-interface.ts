@@ -1,5 +1,5 @@
-import { prop } from '../../engine/schema-builders.ts';
 import { neutronApi, type Port } from '../../openstack/neutron.ts';
+import { prop } from '../../provider/schema-builders.ts';
 import { observeFixedIps, securityGroupIds, sendFixedIps } from '../neutron/fields.ts';
 import { addressKeys } from '../neutron/keys.ts';
 import { BUILT, neutronResource } from '../neutron/neutron-resource.ts';

@@ -1,4 +1,4 @@
-import { prop } from '../../engine/schema-builders.ts';
+import { prop } from '../../provider/schema-builders.ts';
 
 const tag = prop.mapOf(
   {

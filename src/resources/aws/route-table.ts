@@ -1,8 +1,8 @@
-import type { Context } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { neutronApi, type Router } from '../../openstack/neutron.ts';
+import type { Context } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { prop } from '../../provider/schema-builders.ts';
 import { unmarked } from '../neutron/fields.ts';
 import { ANY_GATEWAY, interfaceKeys, keyFor } from '../neutron/keys.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';

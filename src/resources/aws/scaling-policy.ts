@@ -1,8 +1,8 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { type Adjustment, needlessStep, scale } from '../heat/groups/scaling.ts';
-import { listenerProblems } from '../signals/transports.ts';
+import { listenerProblems } from '../heat/guest-access/transports.ts';
 
 const PERCENT = 'PercentChangeInCapacity';
 const KINDS: Record<string, Adjustment['kind']> = {

@@ -1,7 +1,7 @@
-import type { Context } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import type { Volume } from '../../openstack/cinder.ts';
+import type { Context } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { createVolume, finishVolume, volumeLifecycle, volumeUsage } from '../cinder/volume.ts';
 import { assessMove, attachmentLifecycle } from '../cinder/volume-attachment.ts';
 import { usersMetadata } from '../cinder/volume-metadata.ts';

@@ -1,6 +1,6 @@
-import { type Context, ResourceFailure } from '../../engine/context.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
 import { neutronApi, type Router } from '../../openstack/neutron.ts';
+import { type Context, ResourceFailure } from '../../provider/context.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { interfaceKeys, subnetKeys } from '../neutron/keys.ts';
 import { networkApi, portsInTheWay } from '../neutron/net.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';

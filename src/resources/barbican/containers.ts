@@ -1,7 +1,7 @@
-import type { LeafType, Problem } from '../../engine/resource-type.ts';
-import { must, type Prop, prop } from '../../engine/schema-builders.ts';
 import { idInReference, secretsIn } from '../../openstack/barbican.ts';
-import type { RestAttribute, RestObject } from '../rest-resource.ts';
+import type { LeafType, Problem } from '../../provider/resource-type.ts';
+import type { RestAttribute, RestObject } from '../../provider/rest/rest-resource.ts';
+import { must, type Prop, prop } from '../../provider/schema-builders.ts';
 import { storedResource } from './stored.ts';
 
 const nameProp = prop.string({ doc: 'Name to show.' });

@@ -1,4 +1,4 @@
-import type { ResourceModule } from '../../engine/resource-type.ts';
+import type { ResourceModule } from '../../provider/resource-type.ts';
 import { certificateContainer, genericContainer, rsaContainer } from './containers.ts';
 import { order } from './order.ts';
 import { secret } from './secret.ts';

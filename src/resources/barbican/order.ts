@@ -1,11 +1,11 @@
-import type { Context } from '../../engine/context.ts';
-import type { Problem } from '../../engine/resource-type.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
 import { barbicanPath, secretPayload, secretsIn } from '../../openstack/barbican.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
+import type { Context } from '../../provider/context.ts';
+import type { Problem } from '../../provider/resource-type.ts';
+import { MARKER_KEY } from '../../provider/rest/markers.ts';
+import { type Marker, type RestAttribute, type RestObject, restResource } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import { MARKER_KEY } from '../rest/markers.ts';
-import { type Marker, type RestAttribute, type RestObject, restResource } from '../rest-resource.ts';
 import { keyProps } from './secret.ts';
 import { barbicanApi } from './stored.ts';
 

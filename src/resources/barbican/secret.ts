@@ -1,7 +1,7 @@
-import type { Problem } from '../../engine/resource-type.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
 import { secretPayload } from '../../openstack/barbican.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
+import type { Problem } from '../../provider/resource-type.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { storedResource } from './stored.ts';
 
 const BINARY = 'application/octet-stream';

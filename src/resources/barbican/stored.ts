@@ -1,18 +1,18 @@
-import { type Context, ResourceFailure } from '../../engine/context.ts';
-import type { LeafType, Lookup } from '../../engine/resource-type.ts';
-import type { Props, PropsOf } from '../../engine/schema-builders.ts';
 import { type BarbicanCollection, barbicanPath, idInReference } from '../../openstack/barbican.ts';
 import { hasStatus, LookupError } from '../../openstack/errors.ts';
 import { looksLikeId } from '../../openstack/find.ts';
-import type { Awaitable } from '../rest/fields.ts';
-import { isMarker } from '../rest/markers.ts';
+import { type Context, ResourceFailure } from '../../provider/context.ts';
+import type { LeafType, Lookup } from '../../provider/resource-type.ts';
+import type { Awaitable } from '../../provider/rest/fields.ts';
+import { isMarker } from '../../provider/rest/markers.ts';
 import {
   type Marker,
   type RestDeclaration,
   type RestDefinition,
   type RestObject,
   restResource,
-} from '../rest-resource.ts';
+} from '../../provider/rest/rest-resource.ts';
+import type { Props, PropsOf } from '../../provider/schema-builders.ts';
 
 type Noun = 'secret' | 'container' | 'order';
 

@@ -1,11 +1,11 @@
-import { type Context, type Pending, pending, ResourceFailure } from '../../engine/context.ts';
 import { cinderApi, type Volume, volumePolls } from '../../openstack/cinder.ts';
 import { hasStatus, isConflict, isNotFound } from '../../openstack/errors.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
+import { type Context, type Pending, pending, ResourceFailure } from '../../provider/context.ts';
 import { isAttachedTo, isBroken, isPassing } from './volume-states.ts';
 
 /** One volume on one server. */
-export interface Pairing {
+export interface AttachmentRef {
   readonly serverId: string;
   readonly volumeId: string;
   readonly device?: string | undefined;
@@ -18,14 +18,14 @@ const RACES_ALLOWED = 2;
 class NotYet extends Error {}
 
 /** Ends when Nova has accepted. A locked or busy server, and a volume on its way somewhere, are waited out. */
-export async function requestAttach(ctx: Context, pairing: Pairing): Promise<void> {
+export async function requestAttach(ctx: Context, pairing: AttachmentRef): Promise<void> {
   const { serverId, volumeId, device, deleteWithServer } = pairing;
   const nova = novaApi(ctx.cloud);
   const send = (): Promise<void> => nova.attachVolume(serverId, volumeId, device, deleteWithServer);
   let races = 0;
   const attempt = async (): Promise<void> => {
     try {
-      await ctx.turn(`server:${serverId}`, () => ctx.turn(`volume:${volumeId}`, send));
+      await ctx.withLock(`server:${serverId}`, () => ctx.withLock(`volume:${volumeId}`, send));
     } catch (error) {
       if (isConflict(error)) await refuseTakenDevice(ctx, pairing);
       if (!hasStatus(error, 400)) throw error;
@@ -42,7 +42,7 @@ export async function requestAttach(ctx: Context, pairing: Pairing): Promise<voi
 }
 
 /** Nova's 409 for a device name that is taken, unlike the one for a busy server, does not pass. */
-async function refuseTakenDevice(ctx: Context, { serverId, volumeId, device }: Pairing): Promise<void> {
+async function refuseTakenDevice(ctx: Context, { serverId, volumeId, device }: AttachmentRef): Promise<void> {
   if (!device) return;
   const attachments = await novaApi(ctx.cloud).attachments(serverId);
   const holder = attachments.find((each) => each.device === device && each.volumeId !== volumeId);
@@ -52,7 +52,7 @@ async function refuseTakenDevice(ctx: Context, { serverId, volumeId, device }: P
   }
 }
 
-export async function awaitAttached(ctx: Context, { serverId, volumeId }: Pairing): Promise<void> {
+export async function awaitAttached(ctx: Context, { serverId, volumeId }: AttachmentRef): Promise<void> {
   await ctx.until(`volume ${volumeId} to attach to server ${serverId}`, async () => {
     const volume = await ctx.cloud.poll(volumePolls, volumeId);
     if (!volume) throw new ResourceFailure(`volume ${volumeId} was deleted while it was being attached`);
@@ -69,7 +69,7 @@ export async function awaitAttached(ctx: Context, { serverId, volumeId }: Pairin
 }
 
 /** Attaches the volume unless that has been done already. */
-export async function attachVolume(ctx: Context, pairing: Pairing): Promise<void> {
+export async function attachVolume(ctx: Context, pairing: AttachmentRef): Promise<void> {
   const { serverId, volumeId } = pairing;
   // An interrupted attempt may have sent a detach, which cannot be called back.
   const settled = await ctx.until(`a detach of volume ${volumeId} to end`, async () => {
@@ -83,7 +83,7 @@ export async function attachVolume(ctx: Context, pairing: Pairing): Promise<void
 }
 
 /** Ends when both Cinder and Nova have let go of this server. A server or volume that is gone is detached. */
-export async function detachVolume(ctx: Context, pairing: Pairing, { serverGoes = false } = {}): Promise<void> {
+export async function detachVolume(ctx: Context, pairing: AttachmentRef, { serverGoes = false } = {}): Promise<void> {
   const { serverId, volumeId } = pairing;
   let due = true;
   await ctx.until(`volume ${volumeId} to detach from server ${serverId}`, async () => {
@@ -135,9 +135,9 @@ const takesVolumesAlong = (server: Server): boolean =>
   server['os-extended-volumes:volumes_attached'].some(({ delete_on_termination }) => delete_on_termination);
 
 /** Returns Nova's refusal, if it is one that does not settle the matter. */
-async function requestDetach(ctx: Context, { serverId, volumeId }: Pairing): Promise<Error | undefined> {
+async function requestDetach(ctx: Context, { serverId, volumeId }: AttachmentRef): Promise<Error | undefined> {
   try {
-    await ctx.turn(`server:${serverId}`, () => novaApi(ctx.cloud).detachVolume(serverId, volumeId));
+    await ctx.withLock(`server:${serverId}`, () => novaApi(ctx.cloud).detachVolume(serverId, volumeId));
     return undefined;
   } catch (error) {
     if (isNotFound(error)) return undefined;
@@ -163,7 +163,7 @@ async function refuseRootDisk(ctx: Context, volume: Volume, serverId: string): P
 }
 
 /** For a server that has been deleted: Nova detaches its volumes by itself. */
-export async function awaitReleased(ctx: Context, { serverId, volumeId }: Pairing): Promise<void> {
+export async function awaitReleased(ctx: Context, { serverId, volumeId }: AttachmentRef): Promise<void> {
   await ctx.until(`volume ${volumeId} to leave deleted server ${serverId}`, async () => {
     const volume = await ctx.cloud.poll(volumePolls, volumeId);
     return !volume || !isAttachedTo(volume, serverId) || pending(`the volume is ${volume.status}`);

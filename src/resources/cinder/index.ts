@@ -1,6 +1,6 @@
-import type { Lookup, ResourceModule } from '../../engine/resource-type.ts';
 import { cinderApi } from '../../openstack/cinder.ts';
 import { type Findable, lookupOf } from '../../openstack/find.ts';
+import type { Lookup, ResourceModule } from '../../provider/resource-type.ts';
 import { awsVolume, awsVolumeAttachment } from '../aws/volume.ts';
 import { quotaLeft } from '../quota-left.ts';
 import { encryptedVolumeType } from './encrypted-volume-type.ts';

@@ -1,10 +1,10 @@
-import type { Context, ObjectContext } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
+import type { Context, ObjectContext } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { naturalKey, restResource } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { syncMembers } from '../members.ts';
-import { naturalKey, restResource } from '../rest-resource.ts';
 import { plainTextMap, syncTextMap, type TextMap, textMapAs } from '../text-map.ts';
 
 type QosSpecs = { readonly id: string; readonly consumer: string; readonly specs: TextMap };

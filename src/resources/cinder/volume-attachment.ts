@@ -1,18 +1,18 @@
-import { type Assessment, type Draft, defineResource, type LeafDefinition } from '../../engine/resource-type.ts';
-import { must, type Props, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { novaApi, type VolumeAttachment } from '../../openstack/nova.ts';
-import { attachVolume, awaitAttached, detachVolume, type Pairing, requestAttach } from './attaching.ts';
+import { type Assessment, type Draft, defineResource, type LeafDefinition } from '../../provider/resource-type.ts';
+import { must, type Props, type PropsOf, prop } from '../../provider/schema-builders.ts';
+import { type AttachmentRef, attachVolume, awaitAttached, detachVolume, requestAttach } from './attaching.ts';
 
 type Lifecycle<S extends Props> = Omit<LeafDefinition<S, VolumeAttachment>, 'type' | 'doc' | 'properties'>;
 
-const samePairing = (a: Pairing, b: Pairing): boolean =>
+const samePairing = (a: AttachmentRef, b: AttachmentRef): boolean =>
   a.serverId === b.serverId && a.volumeId === b.volumeId && (a.device || '') === (b.device || '');
 
 /** An attachment is known by its server and its volume, and has the volume's id, as it does in Nova. */
 export function attachmentLifecycle<S extends Props>(
-  draftPairing: (properties: Draft<PropsOf<S>>) => Partial<Pairing>,
+  draftPairing: (properties: Draft<PropsOf<S>>) => Partial<AttachmentRef>,
 ): Lifecycle<S> {
-  const pairingOf = draftPairing as (properties: unknown) => Pairing;
+  const pairingOf = draftPairing as (properties: unknown) => AttachmentRef;
   const read: NonNullable<Lifecycle<S>['read']> = (ctx, properties) => {
     const { serverId, volumeId } = pairingOf(properties);
     return novaApi(ctx.cloud).attachment(serverId, volumeId);

@@ -1,5 +1,5 @@
-import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
 import { cinderApi } from '../../openstack/cinder.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
 import { awaitVolume } from './volume-states.ts';
 
 export async function awaitBackup(ctx: Context, id: string): Promise<void> {

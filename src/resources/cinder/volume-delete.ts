@@ -1,7 +1,7 @@
-import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../engine/context.ts';
 import { cinderApi, type Volume, volumePolls } from '../../openstack/cinder.ts';
 import { type CloudError, hasStatus, isNotFound } from '../../openstack/errors.ts';
 import { novaApi } from '../../openstack/nova.ts';
+import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../provider/context.ts';
 import { isPassing } from './volume-states.ts';
 
 /** A refusal that the volume does not explain may have had a cause that ended just before we looked. */

@@ -1,7 +1,7 @@
-import type { Context } from '../../engine/context.ts';
 import type { Volume } from '../../openstack/cinder.ts';
+import type { Context } from '../../provider/context.ts';
+import { MARKER_KEY } from '../../provider/rest/markers.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import { MARKER_KEY } from '../rest/markers.ts';
 import { omitKeys, plainTextMap, type TextMap } from '../text-map.ts';
 
 /** Cinder shows these facts of its own among the user's keys. */

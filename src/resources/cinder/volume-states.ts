@@ -1,5 +1,5 @@
-import { type Context, pending, ResourceFailure } from '../../engine/context.ts';
 import { cinderApi, type Volume, volumePolls } from '../../openstack/cinder.ts';
+import { type Context, pending, ResourceFailure } from '../../provider/context.ts';
 
 const isSettled = ({ status }: Volume): boolean => status === 'available' || status === 'in-use';
 

@@ -1,7 +1,7 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import { inText, restResource } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { membersAs, syncMembers } from '../members.ts';
-import { inText, restResource } from '../rest-resource.ts';
 import { plainTextMap, syncTextMap, type TextMap } from '../text-map.ts';
 
 type VolumeType = { readonly id: string; readonly is_public: boolean; readonly extra_specs?: TextMap };

@@ -1,8 +1,8 @@
-import { type Context, type ObjectContext, ResourceFailure } from '../../engine/context.ts';
-import type { Assessment, Change, Draft } from '../../engine/resource-type.ts';
 import { CINDER, cinderApi, type Volume } from '../../openstack/cinder.ts';
 import { hasStatus } from '../../openstack/errors.ts';
 import { novaApi } from '../../openstack/nova.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
+import type { Assessment, Change, Draft } from '../../provider/resource-type.ts';
 import { sameTextMap } from '../text-map.ts';
 import { attachVolume, detachVolume } from './attaching.ts';
 import { awaitBackup } from './volume-backup.ts';
@@ -97,7 +97,7 @@ export async function restore(ctx: ObjectContext, volume: Volume, backupId: stri
   const cinder = cinderApi(ctx.cloud);
   await detachAll(ctx, volume);
   // A backup is restored to one volume at a time.
-  return ctx.turn(`backup:${backupId}`, async () => {
+  return ctx.withLock(`backup:${backupId}`, async () => {
     await awaitBackup(ctx, backupId);
     await cinder.restoreBackup(backupId, ctx.id);
     return awaitVolume(ctx, ctx.id, `to be restored from backup ${backupId}`);

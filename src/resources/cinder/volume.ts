@@ -1,8 +1,8 @@
-import { type Context, type ObjectContext, ResourceFailure } from '../../engine/context.ts';
-import { defineResource, type LeafType } from '../../engine/resource-type.ts';
 import { cinderApi, type Volume } from '../../openstack/cinder.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
-import { MARKER_KEY } from '../rest/markers.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
+import { defineResource, type LeafType } from '../../provider/resource-type.ts';
+import { MARKER_KEY } from '../../provider/rest/markers.ts';
 import { plainTextMap, sameTextMap } from '../text-map.ts';
 import { backUp, preserveVolume } from './volume-backup.ts';
 import { deleteVolume } from './volume-delete.ts';

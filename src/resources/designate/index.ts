@@ -1,5 +1,5 @@
-import type { ResourceModule } from '../../engine/resource-type.ts';
 import { lookupOf } from '../../openstack/find.ts';
+import type { ResourceModule } from '../../provider/resource-type.ts';
 import { recordSet } from './record-set.ts';
 import { zone } from './zone.ts';
 

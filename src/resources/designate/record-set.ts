@@ -1,6 +1,6 @@
-import type { Context } from '../../engine/context.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
-import { inDescription, restResource } from '../rest-resource.ts';
+import type { Context } from '../../provider/context.ts';
+import { inDescription, restResource } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { descriptionProp, propagation, ttlProp } from './zone.ts';
 
 const RECORD_TYPES = 'A AAAA CNAME MX SRV TXT SPF NS PTR SSHFP SOA CAA CERT NAPTR'.split(' ');

@@ -1,6 +1,6 @@
-import { must, prop } from '../../engine/schema-builders.ts';
-import type { Statuses } from '../rest/declaration.ts';
-import { inDescription, type RestObject, restResource } from '../rest-resource.ts';
+import type { Statuses } from '../../provider/rest/declaration.ts';
+import { inDescription, type RestObject, restResource } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 
 export const propagation: Statuses<RestObject> = {
   ready: ['ACTIVE'],

@@ -1,6 +1,6 @@
-import type { ObjectContext } from '../../engine/context.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { glanceApi, type Image, type ImagePatch } from '../../openstack/glance.ts';
+import type { ObjectContext } from '../../provider/context.ts';
 import type { Json } from '../../runtime/json.ts';
 import type { WebImage } from './web-image-schema.ts';
 

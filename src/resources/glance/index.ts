@@ -1,6 +1,6 @@
-import type { ResourceModule } from '../../engine/resource-type.ts';
 import { lookupOf } from '../../openstack/find.ts';
 import { IMAGES } from '../../openstack/glance.ts';
+import type { ResourceModule } from '../../provider/resource-type.ts';
 import { webImage } from './web-image.ts';
 
 export const glanceResources: ResourceModule = { types: [webImage], lookups: { 'glance.image': lookupOf(IMAGES) } };

@@ -1,4 +1,4 @@
-import { must, type Prop, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import { must, type Prop, type PropsOf, prop } from '../../provider/schema-builders.ts';
 
 const UUID = '^([0-9a-fA-F]){8}-([0-9a-fA-F]){4}-([0-9a-fA-F]){4}-([0-9a-fA-F]){4}-([0-9a-fA-F]){12}$';
 

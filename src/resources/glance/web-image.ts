@@ -1,9 +1,9 @@
-import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
-import type { Draft, Problem } from '../../engine/resource-type.ts';
 import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
 import { glanceApi, type Image } from '../../openstack/glance.ts';
-import { markerUuid } from '../rest/markers.ts';
-import { inTags, restResource } from '../rest-resource.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
+import type { Draft, Problem } from '../../provider/resource-type.ts';
+import { markerUuid } from '../../provider/rest/markers.ts';
+import { inTags, restResource } from '../../provider/rest/rest-resource.ts';
 import { applySettings, furtherProperties, wireValue } from './image-settings.ts';
 import { properties, type WebImage } from './web-image-schema.ts';
 

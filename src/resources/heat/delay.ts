@@ -1,6 +1,6 @@
-import type { Context } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import type { Context } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 
 /** Waits for so many seconds in all, however often it is interrupted and called again. */
 export async function waitOnce(ctx: Context, action: string, seconds: number): Promise<void> {

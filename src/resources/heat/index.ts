@@ -1,4 +1,4 @@
-import type { ResourceModule } from '../../engine/resource-type.ts';
+import type { ResourceModule } from '../../provider/resource-type.ts';
 import { awsAutoScalingGroup, instanceGroup } from '../aws/instance-groups.ts';
 import { launchConfiguration } from '../aws/launch-configuration.ts';
 import { nestedStack } from '../aws/nested-stack.ts';

@@ -1,4 +1,4 @@
-import { defineResource, type LeafType, type TypeSchema } from '../../engine/resource-type.ts';
+import { defineResource, type LeafType, type TypeSchema } from '../../provider/resource-type.ts';
 
 function placeholder(schema: Pick<TypeSchema, 'type' | 'doc' | 'support' | 'successor'>): LeafType {
   return defineResource({

@@ -1,6 +1,6 @@
-import { ResourceFailure } from '../../engine/context.ts';
-import { type Draft, defineResource } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import { ResourceFailure } from '../../provider/context.ts';
+import { type Draft, defineResource } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import type { Random } from '../../runtime/random.ts';
 import { shownIn } from '../adopted.ts';
 

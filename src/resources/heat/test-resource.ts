@@ -1,6 +1,6 @@
-import { type Context, ResourceFailure } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import { type Context, ResourceFailure } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { waitOnce } from './delay.ts';
 
 const seconds = (action: string) => prop.number({ updatable: true, doc: `Seconds that ${action} takes.` });

@@ -1,8 +1,8 @@
-import { type Checked, isError } from '../../template/diagnostic.ts';
+import { type Checked, isError } from '../../template/diagnostics/diagnostic.ts';
 import { DEFAULT_LIMITS } from '../../template/limits.ts';
-import { checkProperties } from '../../template/properties.ts';
-import type { PropertySchema } from '../../template/schema.ts';
-import { map, NULL, type Value } from '../../template/value.ts';
+import { checkProperties } from '../../template/schema/properties.ts';
+import type { PropertySchema } from '../../template/schema/schema.ts';
+import { map, NULL, type Value } from '../../template/value/value.ts';
 
 /** Reads a value as a property with this name and schema would be read. A null becomes the type's empty value. */
 export function readAs(name: string, schema: Omit<PropertySchema, 'doc'>, given: Value, owner: string): Checked<Value> {

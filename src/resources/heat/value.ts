@@ -1,7 +1,7 @@
-import { defineResource, Exact } from '../../engine/resource-type.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
-import type { PropertySchema } from '../../template/schema.ts';
-import { NULL } from '../../template/value.ts';
+import { defineResource, Exact } from '../../provider/resource-type.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
+import type { PropertySchema } from '../../template/schema/schema.ts';
+import { NULL } from '../../template/value/value.ts';
 import { readAs } from './typed-value.ts';
 
 const TYPE = 'OS::Heat::Value';

@@ -1,6 +1,6 @@
-import { prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
-import { asId, restResource } from '../rest-resource.ts';
+import { asId, restResource } from '../../provider/rest/rest-resource.ts';
+import { prop } from '../../provider/schema-builders.ts';
 import { enabledFlag, entityApi, holdsName, nameOf, refuseToTakeAlong } from './entity.ts';
 
 /** Keystone wants the digits of a version 4 UUID. */

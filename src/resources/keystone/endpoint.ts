@@ -1,5 +1,5 @@
-import { must, prop } from '../../engine/schema-builders.ts';
-import { restResource } from '../rest-resource.ts';
+import { restResource } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { enabledFlag, entityApi, nameOf, naming, recoverByDescription } from './entity.ts';
 
 export const endpoint = restResource({

@@ -1,9 +1,9 @@
-import { type Context, ResourceFailure } from '../../engine/context.ts';
-import type { Assessment } from '../../engine/resource-type.ts';
-import { must, type Prop, prop } from '../../engine/schema-builders.ts';
 import type { RequestOptions } from '../../openstack/cloud.ts';
 import { type Entity, type EntityKind, listEntities } from '../../openstack/keystone.ts';
-import { inDescription, type Marker, type RestDeclaration } from '../rest-resource.ts';
+import { type Context, ResourceFailure } from '../../provider/context.ts';
+import type { Assessment } from '../../provider/resource-type.ts';
+import { inDescription, type Marker, type RestDeclaration } from '../../provider/rest/rest-resource.ts';
+import { must, type Prop, prop } from '../../provider/schema-builders.ts';
 
 /** Options for a property that names one of Keystone's objects. */
 export const naming = (kind: EntityKind) =>

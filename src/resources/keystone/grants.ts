@@ -1,7 +1,7 @@
-import type { Context } from '../../engine/context.ts';
-import type { Draft, Presence, Problem } from '../../engine/resource-type.ts';
-import { type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
+import type { Context } from '../../provider/context.ts';
+import type { Draft, Presence, Problem } from '../../provider/resource-type.ts';
+import { type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { naming } from './entity.ts';
 
 const grantFields = {

@@ -1,6 +1,6 @@
-import { prop } from '../../engine/schema-builders.ts';
 import type { Entity } from '../../openstack/keystone.ts';
-import { restResource } from '../rest-resource.ts';
+import { restResource } from '../../provider/rest/rest-resource.ts';
+import { prop } from '../../provider/schema-builders.ts';
 import { domainOf, entityApi, holdsName, nameOf, recoverByDescription, staysInDomain } from './entity.ts';
 import { convergeGrants, granted, grantPath, rolesProperty, validateRoles } from './grants.ts';
 

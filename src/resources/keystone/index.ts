@@ -1,5 +1,5 @@
-import type { Lookup, ResourceModule } from '../../engine/resource-type.ts';
 import { ENTITY_KINDS, findEntityId } from '../../openstack/keystone.ts';
+import type { Lookup, ResourceModule } from '../../provider/resource-type.ts';
 import { domain } from './domain.ts';
 import { endpoint } from './endpoint.ts';
 import { group } from './group.ts';

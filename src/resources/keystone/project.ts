@@ -1,5 +1,5 @@
-import { prop } from '../../engine/schema-builders.ts';
-import { inTags, restResource } from '../rest-resource.ts';
+import { inTags, restResource } from '../../provider/rest/rest-resource.ts';
+import { prop } from '../../provider/schema-builders.ts';
 import { domainOf, enabledFlag, entityApi, holdsName, nameOf, naming, staysInDomain } from './entity.ts';
 
 export const project = restResource({

@@ -1,7 +1,7 @@
-import type { Context } from '../../engine/context.ts';
-import { prop } from '../../engine/schema-builders.ts';
 import { getEntity } from '../../openstack/keystone.ts';
-import { restResource } from '../rest-resource.ts';
+import type { Context } from '../../provider/context.ts';
+import { restResource } from '../../provider/rest/rest-resource.ts';
+import { prop } from '../../provider/schema-builders.ts';
 import { enabledFlag, entityApi, naming, refuseToTakeAlong } from './entity.ts';
 
 const regionId = (ctx: Context, given: string | undefined): string => given || ctx.marker.slice(-32);

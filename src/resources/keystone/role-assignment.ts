@@ -1,7 +1,7 @@
-import type { Context } from '../../engine/context.ts';
-import { defineResource, type LeafType } from '../../engine/resource-type.ts';
-import { type Prop, prop } from '../../engine/schema-builders.ts';
 import { getEntity } from '../../openstack/keystone.ts';
+import type { Context } from '../../provider/context.ts';
+import { defineResource, type LeafType } from '../../provider/resource-type.ts';
+import { type Prop, prop } from '../../provider/schema-builders.ts';
 import { naming } from './entity.ts';
 import {
   type ActorKind,

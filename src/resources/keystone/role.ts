@@ -1,5 +1,5 @@
-import { prop } from '../../engine/schema-builders.ts';
-import { restResource } from '../rest-resource.ts';
+import { restResource } from '../../provider/rest/rest-resource.ts';
+import { prop } from '../../provider/schema-builders.ts';
 import { entityApi, holdsName, nameOf, naming, recoverByDescription } from './entity.ts';
 
 export const role = restResource({

@@ -1,7 +1,7 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import { type PropsOf, prop } from '../../engine/schema-builders.ts';
 import type { Entity } from '../../openstack/keystone.ts';
-import { restResource } from '../rest-resource.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import { restResource } from '../../provider/rest/rest-resource.ts';
+import { type PropsOf, prop } from '../../provider/schema-builders.ts';
 import {
   domainOf,
   enabledFlag,

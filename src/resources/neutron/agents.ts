@@ -1,14 +1,14 @@
-import type { ObjectContext } from '../../engine/context.ts';
 import { hasStatus } from '../../openstack/errors.ts';
+import type { ObjectContext } from '../../provider/context.ts';
 import type { Json } from '../../runtime/json.ts';
 
 /** The agents that serve one network (DHCP) or one router (L3). */
-export interface Hosting {
+export interface AgentScheduling {
   current(ctx: ObjectContext): Promise<string[]>;
   assign(ctx: ObjectContext, wanted: readonly Json[] | undefined): Promise<void>;
 }
 
-function hosting(service: 'dhcp' | 'l3', kind: 'network' | 'router'): Hosting {
+function hosting(service: 'dhcp' | 'l3', kind: 'network' | 'router'): AgentScheduling {
   const tolerating = (call: Promise<unknown>, ...statuses: number[]): Promise<unknown> =>
     call.catch((error) => (hasStatus(error, ...statuses) ? undefined : Promise.reject(error)));
 
@@ -39,7 +39,7 @@ export const l3Agents = hosting('l3', 'router');
 /** For drift: the agents in the wanted order, or nothing to compare if none were asked for. */
 export async function observeAgents(
   ctx: ObjectContext,
-  agents: Hosting,
+  agents: AgentScheduling,
   wanted: readonly Json[] | undefined,
 ): Promise<unknown> {
   if (!wanted?.length) return wanted;

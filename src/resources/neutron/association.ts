@@ -1,7 +1,7 @@
-import { type Context, type ObjectContext, ResourceFailure } from '../../engine/context.ts';
-import type { LeafType } from '../../engine/resource-type.ts';
 import { type CloudError, ignoreNotFound } from '../../openstack/errors.ts';
 import { type FloatingIp, isRefusal, neutronApi } from '../../openstack/neutron.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
+import type { LeafType } from '../../provider/resource-type.ts';
 import { unmarked } from './fields.ts';
 import { briefly, explained, pastRaces } from './refusals.ts';
 

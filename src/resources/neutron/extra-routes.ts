@@ -1,8 +1,8 @@
-import { type Context, type ObjectContext, ResourceFailure } from '../../engine/context.ts';
-import { type Draft, defineResource, type LeafType, type Links } from '../../engine/resource-type.ts';
-import { prop } from '../../engine/schema-builders.ts';
 import { hasStatus, ignoreNotFound } from '../../openstack/errors.ts';
 import { neutronApi, type Route, type Router } from '../../openstack/neutron.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
+import { type Draft, defineResource, type LeafType, type Links } from '../../provider/resource-type.ts';
+import { prop } from '../../provider/schema-builders.ts';
 import { canonicalAddress } from '../../runtime/ip.ts';
 import { unmarked } from './fields.ts';
 import { keyFor } from './keys.ts';

@@ -1,10 +1,9 @@
-import type { Context } from '../../engine/context.ts';
 import { looksLikeId } from '../../openstack/find.ts';
 import type { FixedIp } from '../../openstack/neutron.ts';
+import type { Context } from '../../provider/context.ts';
+import { inDescription } from '../../provider/rest/rest-resource.ts';
 import { canonicalAddress } from '../../runtime/ip.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
-
-import { inDescription } from '../rest-resource.ts';
 
 const textsIn = (value: unknown): string[] => {
   if (typeof value === 'string') return [value];

@@ -1,6 +1,4 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { ObjectContext } from '../../engine/context.ts';
-import type { Change } from '../../engine/resource-type.ts';
 import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
 import {
   isRefusal,
@@ -9,8 +7,10 @@ import {
   type SecurityGroupRule,
   type Traffic,
 } from '../../openstack/neutron.ts';
-import { isMarker } from '../rest/markers.ts';
-import { inDescription, type Marker } from '../rest-resource.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import type { Change } from '../../provider/resource-type.ts';
+import { isMarker } from '../../provider/rest/markers.ts';
+import { inDescription, type Marker } from '../../provider/rest/rest-resource.ts';
 import { unmarked } from './fields.ts';
 import { describePort, isRace } from './refusals.ts';
 import { identityOf, trafficOf } from './traffic.ts';
@@ -95,7 +95,7 @@ async function converge(
   );
   const present = byIdentity(live.security_group_rules.filter((rule) => !reworded.includes(rule)));
   const missing = [...wanted].flatMap(([identity, rule]) => (present.has(identity) ? [] : [rule]));
-  return ctx.turn(groupTurn(ctx.id), async () => {
+  return ctx.withLock(groupTurn(ctx.id), async () => {
     await removeRules(ctx, reworded);
     const added = await addRules(ctx, missing);
     await removeRules(ctx, unwanted);

@@ -1,5 +1,5 @@
-import type { Lookup, ResourceModule } from '../../engine/resource-type.ts';
 import { lookupOf } from '../../openstack/find.ts';
+import type { Lookup, ResourceModule } from '../../provider/resource-type.ts';
 import { elasticIp, elasticIpAssociation } from '../aws/elastic-ip.ts';
 import { networkInterface } from '../aws/network-interface.ts';
 import { internetGateway, routeTable, subnetRouteTableAssociation, vpcGatewayAttachment } from '../aws/route-table.ts';

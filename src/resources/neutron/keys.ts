@@ -1,4 +1,4 @@
-import type { LinkView } from '../../engine/resource-type.ts';
+import type { LinkView } from '../../provider/resource-type.ts';
 import { canonicalAddress } from '../../runtime/ip.ts';
 
 // The keys of hidden edges and of exclusive things. A key with an unknown part cannot match, so it is left out.

@@ -1,7 +1,7 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { neutronApi } from '../../openstack/neutron.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { dhcpAgents, observeAgents } from './agents.ts';
 import { anySpelling, optionalId, sharedByFlag } from './fields.ts';

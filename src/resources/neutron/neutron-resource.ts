@@ -1,8 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Context, ObjectContext } from '../../engine/context.ts';
-import type { Change, LeafType } from '../../engine/resource-type.ts';
-import type { Props, PropsOf } from '../../engine/schema-builders.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
+import type { Context, ObjectContext } from '../../provider/context.ts';
+import type { Change, LeafType } from '../../provider/resource-type.ts';
 import {
   type Body,
   inDescription,
@@ -11,7 +9,9 @@ import {
   type RestDefinition,
   type RestObject,
   restResource,
-} from '../rest-resource.ts';
+} from '../../provider/rest/rest-resource.ts';
+import type { Props, PropsOf } from '../../provider/schema-builders.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
 import { respelled } from './fields.ts';
 import { isInUse, isRace, namingBlockers } from './refusals.ts';
 

@@ -1,6 +1,6 @@
-import type { Context, ObjectContext } from '../../engine/context.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { type FixedIp, isRefusal, neutronApi } from '../../openstack/neutron.ts';
+import type { Context, ObjectContext } from '../../provider/context.ts';
 import { addressKey } from './keys.ts';
 import { briefly, describePort, explained, pastRaces } from './refusals.ts';
 

@@ -1,9 +1,9 @@
-import type { Context } from '../../engine/context.ts';
-import type { Change, Draft } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { neutronApi, type Port } from '../../openstack/neutron.ts';
+import type { Context } from '../../provider/context.ts';
+import type { Change, Draft } from '../../provider/resource-type.ts';
+import type { Body } from '../../provider/rest/rest-resource.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { canonicalAddress } from '../../runtime/ip.ts';
-import type { Body } from '../rest-resource.ts';
 import { anySpelling, observeFixedIps, optionalId, securityGroupIds, sendFixedIps, unmarked } from './fields.ts';
 import { addressKey, addressKeys, keyFor, subnetKeys } from './keys.ts';
 import { BUILT, neutronResource } from './neutron-resource.ts';

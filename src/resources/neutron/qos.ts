@@ -1,6 +1,6 @@
-import type { LeafType } from '../../engine/resource-type.ts';
-import { must, type Prop, type Props, prop } from '../../engine/schema-builders.ts';
-import { naturalKey } from '../rest-resource.ts';
+import type { LeafType } from '../../provider/resource-type.ts';
+import { naturalKey } from '../../provider/rest/rest-resource.ts';
+import { must, type Prop, type Props, prop } from '../../provider/schema-builders.ts';
 import { sharedByFlag } from './fields.ts';
 import { keyFor } from './keys.ts';
 import { neutronResource } from './neutron-resource.ts';

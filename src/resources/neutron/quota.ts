@@ -1,7 +1,7 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import { defineResource, type QuotaReader } from '../../engine/resource-type.ts';
-import { must, type Prop, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import { defineResource, type QuotaReader } from '../../provider/resource-type.ts';
+import { must, type Prop, prop } from '../../provider/schema-builders.ts';
 import { keyFor } from './keys.ts';
 import { idOf } from './schema.ts';
 

@@ -1,5 +1,5 @@
-import { must, prop } from '../../engine/schema-builders.ts';
-import { naturalKey } from '../rest-resource.ts';
+import { naturalKey } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { resolve } from './fields.ts';
 import { keyFor } from './keys.ts';
 import { neutronResource } from './neutron-resource.ts';

@@ -1,6 +1,6 @@
-import type { Context } from '../../engine/context.ts';
 import { CloudError, isConflict } from '../../openstack/errors.ts';
 import { isRefusal, type Port } from '../../openstack/neutron.ts';
+import type { Context } from '../../provider/context.ts';
 
 /** Long enough for another step of the same operation to get out of the way. */
 const PATIENCE = 30_000;

@@ -1,6 +1,6 @@
-import type { Context } from '../../engine/context.ts';
 import { ignoreNotFound, isNotFound } from '../../openstack/errors.ts';
 import { isRefusal, neutronApi, type Port } from '../../openstack/neutron.ts';
+import type { Context } from '../../provider/context.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { isInUse, isRace, namingBlockers } from './refusals.ts';
 
@@ -17,7 +17,7 @@ export function changeRouter<T>(
   passes: (error: unknown) => boolean,
   call: () => Promise<T>,
 ): Promise<T> {
-  return ctx.retry(`router ${id} to ${what}`, passes, () => ctx.turn(routerTurn(id), call));
+  return ctx.retry(`router ${id} to ${what}`, passes, () => ctx.withLock(routerTurn(id), call));
 }
 
 async function floatingIpsOf(ctx: Context, router_id: string): Promise<string[]> {

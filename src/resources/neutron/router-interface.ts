@@ -1,5 +1,5 @@
-import { defineResource } from '../../engine/resource-type.ts';
 import { neutronApi } from '../../openstack/neutron.ts';
+import { defineResource } from '../../provider/resource-type.ts';
 import { unmarked } from './fields.ts';
 import { ANY_GATEWAY, interfaceKeys, keyFor, subnetKeys } from './keys.ts';
 import {
@@ -12,16 +12,18 @@ import {
 } from './router-calls.ts';
 import * as common from './schema.ts';
 
-interface Joint {
+interface InterfaceProps {
   readonly router: string;
   readonly subnet: string | undefined;
   readonly port: string | undefined;
 }
 
-const attachmentOf = ({ subnet, port = '' }: Joint): Attachment => (subnet ? { subnet_id: subnet } : { port_id: port });
+const attachmentOf = ({ subnet, port = '' }: InterfaceProps): Attachment =>
+  subnet ? { subnet_id: subnet } : { port_id: port };
 
 /** Heat's form of the id. */
-const idOf = (joint: Joint): string => `${joint.router}:${Object.entries(attachmentOf(joint)).flat().join('=')}`;
+const idOf = (joint: InterfaceProps): string =>
+  `${joint.router}:${Object.entries(attachmentOf(joint)).flat().join('=')}`;
 
 export const routerInterface = defineResource({
   type: 'OS::Neutron::RouterInterface',

@@ -1,7 +1,7 @@
-import type { Context, ObjectContext } from '../../engine/context.ts';
-import type { Draft, Problem } from '../../engine/resource-type.ts';
-import { type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { neutronApi, type Router } from '../../openstack/neutron.ts';
+import type { Context, ObjectContext } from '../../provider/context.ts';
+import type { Draft, Problem } from '../../provider/resource-type.ts';
+import { type PropsOf, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { l3Agents, observeAgents } from './agents.ts';
 import { observeFixedIps, sendFixedIps } from './fields.ts';

@@ -1,5 +1,5 @@
-import type { Assessment, Presence, Problem } from '../../engine/resource-type.ts';
-import { must, type Prop, type PropOptions, prop } from '../../engine/schema-builders.ts';
+import type { Assessment, Presence, Problem } from '../../provider/resource-type.ts';
+import { must, type Prop, type PropOptions, prop } from '../../provider/schema-builders.ts';
 
 /** A name or id, which is checked before anything is created and reaches handlers as an id. */
 export const idOf = <const O extends PropOptions>(kind: string, options: O): ReturnType<typeof prop.string<O>> =>

@@ -1,9 +1,9 @@
-import type { Context } from '../../engine/context.ts';
-import type { Draft } from '../../engine/resource-type.ts';
-import { type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { neutronApi, type SecurityGroupRule, type Traffic } from '../../openstack/neutron.ts';
-import type { Marker } from '../rest-resource.ts';
-import { inDescription } from '../rest-resource.ts';
+import type { Context } from '../../provider/context.ts';
+import type { Draft } from '../../provider/resource-type.ts';
+import type { Marker } from '../../provider/rest/rest-resource.ts';
+import { inDescription } from '../../provider/rest/rest-resource.ts';
+import { type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { optionalId } from './fields.ts';
 import { groupTurn } from './group-rules.ts';
 import { keyFor } from './keys.ts';

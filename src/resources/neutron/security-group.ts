@@ -1,6 +1,6 @@
-import type { Draft, Problem } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import type { SecurityGroup, Traffic } from '../../openstack/neutron.ts';
+import type { Draft, Problem } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { applyRules, groupApi, observeRules } from './group-rules.ts';
 import { neutronResource } from './neutron-resource.ts';
 import * as common from './schema.ts';

@@ -1,5 +1,5 @@
-import type { Draft, Presence, Problem } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import type { Draft, Presence, Problem } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { keyFor } from './keys.ts';
 import { segmentKeys } from './net.ts';
 import { neutronResource } from './neutron-resource.ts';

@@ -1,7 +1,7 @@
-import type { Assessment, Draft, Problem } from '../../engine/resource-type.ts';
-import { must, type Prop, type PropsOf, prop } from '../../engine/schema-builders.ts';
+import type { Assessment, Draft, Problem } from '../../provider/resource-type.ts';
+import { inText } from '../../provider/rest/rest-resource.ts';
+import { must, type Prop, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { contains, mergeBlocks, parseBlock } from '../../runtime/ip.ts';
-import { inText } from '../rest-resource.ts';
 import { optionalId, sharedByFlag } from './fields.ts';
 import { neutronResource } from './neutron-resource.ts';
 import * as common from './schema.ts';

@@ -1,7 +1,7 @@
-import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
-import type { Draft, Presence, Problem } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { neutronApi } from '../../openstack/neutron.ts';
+import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
+import type { Draft, Presence, Problem } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { overlaps, parseBlock } from '../../runtime/ip.ts';
 import { anySpelling, optionalId, respelled } from './fields.ts';
 import { keyFor, subnetKeys } from './keys.ts';

@@ -1,6 +1,6 @@
-import type { Draft } from '../../engine/resource-type.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
 import type { Traffic } from '../../openstack/neutron.ts';
+import type { Draft } from '../../provider/resource-type.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { canonicalAddress, IP_PROTOCOLS } from '../../runtime/ip.ts';
 
 const portNumber = [must.range(0, 65535)];

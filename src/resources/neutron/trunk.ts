@@ -1,6 +1,6 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { neutronApi } from '../../openstack/neutron.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { keyFor } from './keys.ts';
 import { BUILT, neutronResource } from './neutron-resource.ts';
 import * as common from './schema.ts';

@@ -1,10 +1,10 @@
-import type { Context, ObjectContext } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
+import type { Context, ObjectContext } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { markerUuid } from '../../provider/rest/markers.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { membersAs, syncMembers } from '../members.ts';
-import { markerUuid } from '../rest/markers.ts';
 import { syncTextMap, type TextMap, textMapAs } from '../text-map.ts';
 
 const properties = {

@@ -1,8 +1,8 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import { naturalKey, restResource } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { syncMembers } from '../members.ts';
-import { naturalKey, restResource } from '../rest-resource.ts';
 import { omitKeys, syncTextMap, type TextMap } from '../text-map.ts';
 
 type Aggregate = { readonly id: number; readonly hosts?: readonly string[]; readonly metadata?: TextMap };

@@ -1,7 +1,7 @@
-import type { Lookup, ResourceModule } from '../../engine/resource-type.ts';
 import { ignoreNotFound, LookupError } from '../../openstack/errors.ts';
 import { lookupOf } from '../../openstack/find.ts';
 import { novaApi } from '../../openstack/nova.ts';
+import type { Lookup, ResourceModule } from '../../provider/resource-type.ts';
 import { awsInstance } from '../aws/instance.ts';
 import { quotaLeft } from '../quota-left.ts';
 import { flavor } from './flavor.ts';

@@ -1,10 +1,10 @@
 import { generateKeyPair } from 'node:crypto';
 import { promisify } from 'node:util';
-import { type Context, ResourceFailure } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { type KeyPair, NOVA, novaApi } from '../../openstack/nova.ts';
+import { type Context, ResourceFailure } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { shownIn } from '../adopted.ts';
 import { needsMicroversion } from './server-preflight.ts';
 

@@ -1,7 +1,7 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import type { Attribute } from '../../engine/resource-type.ts';
 import { CloudError, isOutage } from '../../openstack/errors.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import type { Attribute } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { unmarked } from '../neutron/fields.ts';
 import { serverName } from './server-labels.ts';

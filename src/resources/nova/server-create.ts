@@ -1,5 +1,5 @@
-import type { Context, ObjectContext } from '../../engine/context.ts';
 import { NOVA, novaApi, type Server } from '../../openstack/nova.ts';
+import type { Context, ObjectContext } from '../../provider/context.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { plainTextMap } from '../text-map.ts';
 import { blockDeviceRequest, disksOf, isBootDisk } from './server-disks.ts';

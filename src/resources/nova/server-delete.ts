@@ -1,6 +1,6 @@
-import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { novaApi, serverPolls } from '../../openstack/nova.ts';
+import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
 import { awaitReleased } from '../cinder/attaching.ts';
 import { volume as volumeType } from '../cinder/volume.ts';
 import { disksOf, isMadeByNova, suppliedVolumes } from './server-disks.ts';

@@ -1,6 +1,6 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import type { Draft } from '../../engine/resource-type.ts';
 import { novaApi } from '../../openstack/nova.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import type { Draft } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { isRootDevice } from '../cinder/attaching.ts';
 import type { BlockDevice, ServerProperties } from './server-schema.ts';

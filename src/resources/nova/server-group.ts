@@ -1,7 +1,7 @@
-import { type Context, ResourceFailure } from '../../engine/context.ts';
-import { must, type PropsOf, prop } from '../../engine/schema-builders.ts';
 import { NOVA, novaApi } from '../../openstack/nova.ts';
-import { naturalKey, restResource } from '../rest-resource.ts';
+import { type Context, ResourceFailure } from '../../provider/context.ts';
+import { naturalKey, restResource } from '../../provider/rest/rest-resource.ts';
+import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { needsMicroversion } from './server-preflight.ts';
 
 const properties = {

@@ -1,6 +1,6 @@
-import type { Context } from '../../engine/context.ts';
-import type { LeafType, Problem } from '../../engine/resource-type.ts';
-import type { MapValue } from '../../template/value.ts';
+import type { Context } from '../../provider/context.ts';
+import type { LeafType, Problem } from '../../provider/resource-type.ts';
+import type { MapValue } from '../../template/value/value.ts';
 import {
   agentAttribute,
   changesChannel,
@@ -11,7 +11,7 @@ import {
   initialMetadata,
   openChannel,
   refreshFeed,
-} from '../signals/server-channel.ts';
+} from '../heat/deployments/server-channel.ts';
 import type { ServerProperties } from './server-schema.ts';
 
 /** What a guest's agents are told in its user data. */

@@ -1,6 +1,6 @@
-import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
-import type { Draft } from '../../engine/resource-type.ts';
 import { NOVA, novaApi } from '../../openstack/nova.ts';
+import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
+import type { Draft } from '../../provider/resource-type.ts';
 import { attachVolume, detachVolume } from '../cinder/attaching.ts';
 import { deleteServer } from './server-delete.ts';
 import { type Disk, disksOf, isBootDisk, suppliedVolumes } from './server-disks.ts';

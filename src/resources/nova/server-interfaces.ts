@@ -1,6 +1,6 @@
-import { type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
 import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
 import { novaApi, type Server, type ServerInterface, serverPolls } from '../../openstack/nova.ts';
+import { type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
 import { type Entry, matchInterfaces, satisfies } from './interface-matching.ts';
 import {
   allocationOf,

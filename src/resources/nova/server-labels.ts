@@ -1,6 +1,6 @@
-import { type Context, type ObjectContext, pending } from '../../engine/context.ts';
 import { NOVA, novaApi, type Server } from '../../openstack/nova.ts';
-import { isMarker, MARKER_KEY } from '../rest/markers.ts';
+import { type Context, type ObjectContext, pending } from '../../provider/context.ts';
+import { isMarker, MARKER_KEY } from '../../provider/rest/markers.ts';
 import { omitKeys, sameTextMap, type TextMap, textMap } from '../text-map.ts';
 import type { ServerProperties } from './server-schema.ts';
 import { whenAccepted } from './server-states.ts';

@@ -1,7 +1,7 @@
-import { type Context, type ObjectContext, ResourceFailure } from '../../engine/context.ts';
 import { ignoreNotFound, isNotFound } from '../../openstack/errors.ts';
 import { neutronApi } from '../../openstack/neutron.ts';
 import { NOVA, novaApi } from '../../openstack/nova.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
 import { port as portType } from '../neutron/port.ts';
 import type { Entry } from './interface-matching.ts';

@@ -1,8 +1,8 @@
-import type { Problem } from '../../engine/resource-type.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { glanceApi } from '../../openstack/glance.ts';
 import { type Flavor, NOVA, novaApi } from '../../openstack/nova.ts';
+import type { Problem } from '../../provider/resource-type.ts';
 import { diskUsage } from './server-disks.ts';
 import { portUsage } from './server-ports.ts';
 import { problemIf, type ServerDraft } from './server-validation.ts';

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
-import type { Change } from '../../engine/resource-type.ts';
 import { cinderApi } from '../../openstack/cinder.ts';
 import { hasStatus } from '../../openstack/errors.ts';
 import { NOVA, novaApi, type Server } from '../../openstack/nova.ts';
+import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
+import type { Change } from '../../provider/resource-type.ts';
 import { personalityRequest } from './server-create.ts';
 import { rootVolumeOf } from './server-disks.ts';
 import type { ServerProperties } from './server-schema.ts';
@@ -46,7 +46,7 @@ export async function rebuildIfDue(
     user_data: hasData ? undefined : ((await encodedUserData(ctx, after)) ?? null),
     personality: microversion ? undefined : personalityRequest(after),
   };
-  return ctx.turn(`server:${ctx.id}`, async () => {
+  return ctx.withLock(`server:${ctx.id}`, async () => {
     await whenAccepted(ctx, 'rebuilding', async () => {
       const earlier = ctx.memo.get(REBUILT_WITH);
       if (!hasData) await ctx.memo.set(REBUILT_WITH, 'not known');

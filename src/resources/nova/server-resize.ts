@@ -1,6 +1,6 @@
-import { type ObjectContext, ResourceFailure } from '../../engine/context.ts';
 import { hasStatus } from '../../openstack/errors.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
+import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
 import { awaitServer, currentServer, hasFailed, isAtRest, isIdleIn, statusOf, whenAccepted } from './server-states.ts';
 
 /** Waits out a resize that is under way, and confirms it unless the cloud does that by itself. */

@@ -1,13 +1,13 @@
-import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
-import type { LeafType } from '../../engine/resource-type.ts';
 import { cinderApi } from '../../openstack/cinder.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { glanceApi, type Image } from '../../openstack/glance.ts';
 import { novaApi } from '../../openstack/nova.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
+import type { LeafType } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import { toPlain } from '../../template/plain.ts';
-import type { Value } from '../../template/value.ts';
+import { toPlain } from '../../template/value/plain.ts';
+import type { Value } from '../../template/value/value.ts';
 import { volume } from '../cinder/volume.ts';
 import { backUp } from '../cinder/volume-backup.ts';
 import { type Disk, disksOf, isBootDisk, rootVolumeOf } from './server-disks.ts';

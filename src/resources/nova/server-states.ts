@@ -1,6 +1,6 @@
-import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../engine/context.ts';
 import { type CloudError, hasStatus, isConflict } from '../../openstack/errors.ts';
 import { novaApi, type Server, serverPolls } from '../../openstack/nova.ts';
+import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../provider/context.ts';
 
 /** Some clouds add a detail in brackets: `BUILD(spawning)`. */
 export const statusOf = (server: Server): string => server.status.replace(/\(.*/, '');
@@ -50,7 +50,9 @@ export function whenAccepted<T>(ctx: ObjectContext, what: string, send: () => Pr
       if (isConflict(error)) await confirmAbandonedResize(ctx, error);
       throw error;
     });
-  return ctx.retry(`Nova to accept ${what} server ${ctx.id}`, isConflict, () => ctx.turn(`server:${ctx.id}`, attempt));
+  return ctx.retry(`Nova to accept ${what} server ${ctx.id}`, isConflict, () =>
+    ctx.withLock(`server:${ctx.id}`, attempt),
+  );
 }
 
 /** A resize that was superseded blocks every change until it is confirmed, and nobody returns to an outgoing server. */

@@ -1,6 +1,6 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import type { Assessment, Change } from '../../engine/resource-type.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import type { Assessment, Change } from '../../provider/resource-type.ts';
 import { disksOf, isBootDisk } from './server-disks.ts';
 import { syncInterfaces } from './server-interfaces.ts';
 import { setMetadata, setName, setTags, withoutMarkers } from './server-labels.ts';
@@ -43,7 +43,7 @@ export async function updateServer(ctx: ObjectContext, change: Change<ServerProp
   const { before, after, changed, attempted } = change;
   let server = await currentServer(ctx);
   // First, because a resize that an earlier attempt left unconfirmed makes Nova refuse most other changes.
-  if (changed.has('flavor')) server = await ctx.turn(`server:${ctx.id}`, () => resize(ctx, server, after.flavor));
+  if (changed.has('flavor')) server = await ctx.withLock(`server:${ctx.id}`, () => resize(ctx, server, after.flavor));
   if (changed.has('name')) server = await setName(ctx, server, after);
   const rebuilt = await rebuildIfDue(ctx, server, change);
   server = rebuilt ?? server;

@@ -1,5 +1,5 @@
-import type { Draft, Presence, Problem } from '../../engine/resource-type.ts';
-import { hasUnknown } from '../../template/value.ts';
+import type { Draft, Presence, Problem } from '../../provider/resource-type.ts';
+import { hasUnknown } from '../../template/value/value.ts';
 import { isRootDevice } from '../cinder/attaching.ts';
 import { textMap } from '../text-map.ts';
 import type { NetworkEntry, ServerProperties } from './server-schema.ts';

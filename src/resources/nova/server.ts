@@ -1,6 +1,6 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import { defineResource, type LeafType, type Links } from '../../engine/resource-type.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import { defineResource, type LeafType, type Links } from '../../provider/resource-type.ts';
 import { sameTextMap, textMap } from '../text-map.ts';
 import { serverAttributes } from './server-attributes.ts';
 import { createServer, finishServer } from './server-create.ts';

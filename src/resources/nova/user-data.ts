@@ -1,7 +1,7 @@
-import { type Context, ResourceFailure } from '../../engine/context.ts';
 import { looksLikeId } from '../../openstack/find.ts';
+import { type Context, ResourceFailure } from '../../provider/context.ts';
 import { isJsonObject, type Json } from '../../runtime/json.ts';
-import { toJsonText } from '../../template/plain.ts';
+import { toJsonText } from '../../template/value/plain.ts';
 import { joinMultipart, type MimePart, splitMultipart } from '../mime.ts';
 import { bootHook, cloudConfig, PART_HANDLER, RUN_USER_DATA } from './guest-scripts.ts';
 import { guestBoot } from './server-guest.ts';

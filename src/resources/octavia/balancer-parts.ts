@@ -1,10 +1,16 @@
-import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
-import type { LeafType } from '../../engine/resource-type.ts';
-import type { Props, PropsOf } from '../../engine/schema-builders.ts';
-import { prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
-import type { Statuses, Verb } from '../rest/declaration.ts';
-import { inTags, type RestDeclaration, type RestDefinition, type RestObject, restResource } from '../rest-resource.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
+import type { LeafType } from '../../provider/resource-type.ts';
+import type { Statuses, Verb } from '../../provider/rest/declaration.ts';
+import {
+  inTags,
+  type RestDeclaration,
+  type RestDefinition,
+  type RestObject,
+  restResource,
+} from '../../provider/rest/rest-resource.ts';
+import type { Props, PropsOf } from '../../provider/schema-builders.ts';
+import { prop } from '../../provider/schema-builders.ts';
 
 export const provisioning: Statuses<RestObject> = {
   field: 'provisioning_status',
@@ -76,7 +82,7 @@ class BalancerInError extends ResourceFailure {
 export async function whenBalancerRests<T>(ctx: Context, parent: Parent, work: () => Promise<T>): Promise<T> {
   const balancerId = await balancerOf(ctx, parent);
   if (!balancerId) return work();
-  return ctx.turn(turnOf(balancerId), async () => {
+  return ctx.withLock(turnOf(balancerId), async () => {
     if ((await restingStatus(ctx, balancerId)) === 'ERROR') throw new BalancerInError(balancerId);
     return work();
   });

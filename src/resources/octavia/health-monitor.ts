@@ -1,4 +1,4 @@
-import { must, prop } from '../../engine/schema-builders.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { adminStateProp, balancerPart } from './balancer-parts.ts';
 import { reference } from './references.ts';
 

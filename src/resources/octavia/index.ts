@@ -1,4 +1,4 @@
-import type { ResourceModule } from '../../engine/resource-type.ts';
+import type { ResourceModule } from '../../provider/resource-type.ts';
 import { healthMonitor } from './health-monitor.ts';
 import { l7Policy, l7Rule } from './l7.ts';
 import { listener } from './listener.ts';

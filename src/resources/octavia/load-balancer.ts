@@ -1,8 +1,8 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import { ResourceFailure } from '../../engine/context.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
-import { inTags, restResource } from '../rest-resource.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import { ResourceFailure } from '../../provider/context.ts';
+import { inTags, restResource } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import {
   adminStateProp,
   descriptionProp,
@@ -59,13 +59,13 @@ export const loadBalancer = restResource({
   holds: ({ vip_subnet, vip_address }) => (vip_subnet && vip_address ? [`address:${vip_subnet}:${vip_address}`] : []),
   override: (rest) => ({
     update: (ctx, change) =>
-      ctx.turn(turnOf(ctx.id), async () => {
+      ctx.withLock(turnOf(ctx.id), async () => {
         if ((await restingStatus(ctx, ctx.id)) === 'ERROR')
           throw new ResourceFailure(`load balancer ${ctx.id} is ERROR`);
         return rest.update(ctx, change);
       }),
     delete: (ctx, properties) =>
-      ctx.turn(turnOf(ctx.id), async () => {
+      ctx.withLock(turnOf(ctx.id), async () => {
         const status = await restingStatus(ctx, ctx.id);
         if (status !== 'DELETED') await rest.mutate(ctx, properties, 'delete', () => sendDelete(ctx, status));
         const outcome = status === 'DELETED' ? status : await restingStatus(ctx, ctx.id);

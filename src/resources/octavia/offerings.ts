@@ -1,5 +1,5 @@
-import { must, prop } from '../../engine/schema-builders.ts';
-import { inDescription, inText, restResource } from '../rest-resource.ts';
+import { inDescription, inText, restResource } from '../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import { descriptionProp, nameProp } from './balancer-parts.ts';
 import { reference } from './references.ts';
 

@@ -1,7 +1,7 @@
-import type { ObjectContext } from '../../engine/context.ts';
-import type { Problem } from '../../engine/resource-type.ts';
-import { must, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
+import type { ObjectContext } from '../../provider/context.ts';
+import type { Problem } from '../../provider/resource-type.ts';
+import { must, prop } from '../../provider/schema-builders.ts';
 import {
   adminStateProp,
   balancerPart,

@@ -1,7 +1,7 @@
-import type { Context } from '../../engine/context.ts';
-import { defineResource } from '../../engine/resource-type.ts';
-import { must, type Prop, prop } from '../../engine/schema-builders.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
+import type { Context } from '../../provider/context.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { must, type Prop, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { reference } from './references.ts';
 

@@ -1,8 +1,8 @@
-import type { Lookup } from '../../engine/resource-type.ts';
-import { must, type PropOptions, prop } from '../../engine/schema-builders.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import { ignoreNotFound, LookupError } from '../../openstack/errors.ts';
 import { lookupOf } from '../../openstack/find.ts';
+import type { Lookup } from '../../provider/resource-type.ts';
+import { must, type PropOptions, prop } from '../../provider/schema-builders.ts';
 
 const inOctavia = (noun: string, collection: string, listKey?: string): Lookup =>
   lookupOf({ service: 'octavia', noun, path: `/lbaas/${collection}`, listKey });

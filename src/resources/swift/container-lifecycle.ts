@@ -1,8 +1,8 @@
-import { type Context, type ObjectContext, pending, ResourceFailure } from '../../engine/context.ts';
-import type { Attribute, LeafType, Problem } from '../../engine/resource-type.ts';
 import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
 import { headContainer, objectNames, type SwiftHeaders, swiftPath } from '../../openstack/swift.ts';
-import { MARKER_KEY } from '../rest/markers.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
+import type { Attribute, LeafType, Problem } from '../../provider/resource-type.ts';
+import { MARKER_KEY } from '../../provider/rest/markers.ts';
 
 const OWNER = `x-container-meta-${MARKER_KEY}`;
 const OF_THE_REPLY = [OWNER, 'date', 'x-trans-id', 'x-openstack-request-id', 'connection', 'keep-alive'];

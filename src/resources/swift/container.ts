@@ -1,6 +1,6 @@
-import { defineResource } from '../../engine/resource-type.ts';
-import { type PropsOf, prop } from '../../engine/schema-builders.ts';
 import type { SwiftHeaders } from '../../openstack/swift.ts';
+import { defineResource } from '../../provider/resource-type.ts';
+import { type PropsOf, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { plainTextMap } from '../text-map.ts';
 import { addressAttributes, containerLifecycle, headerName, headerProblems } from './container-lifecycle.ts';

@@ -1,4 +1,4 @@
-import type { ResourceModule } from '../../engine/resource-type.ts';
+import type { ResourceModule } from '../../provider/resource-type.ts';
 import { s3Bucket } from '../aws/s3-bucket.ts';
 import { container } from './container.ts';
 

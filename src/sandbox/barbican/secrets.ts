@@ -1,10 +1,10 @@
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
-import { badRequest, type CloudState, notFound, type Refusal } from '../kit/index.ts';
+import { badRequest, type CloudState, type HttpError, notFound } from '../kit/index.ts';
 import { idIn, type Owner, type Stored, store, TABLES } from './tables.ts';
 
 export const BINARY = 'application/octet-stream';
 
-export const invalid = (schema: string, reason: string): Refusal =>
+export const invalid = (schema: string, reason: string): HttpError =>
   badRequest(`Provided object does not match schema '${schema}': ${reason}`);
 
 /** `payload` is already decoded. */

@@ -1,4 +1,4 @@
-import { type CloudState, exceedsQuota, ok, quotaLimit, Refusal, route } from '../kit/index.ts';
+import { type CloudState, exceedsQuota, HttpError, ok, quotaLimit, route } from '../kit/index.ts';
 import { quotaSetRoutes } from './quota-sets.ts';
 import { backups, snapshots, volumes } from './tables.ts';
 
@@ -22,7 +22,7 @@ export function takeQuota(cloud: CloudState, projectId: string, wanted: Partial<
     const amount = wanted[name] ?? 0;
     if (amount > 0 && exceedsQuota(cloud, projectId, `cinder.${name}`, () => USAGE[name](cloud, projectId) + amount)) {
       const message = `Maximum number of ${name} allowed (${quotaLimit(cloud, projectId, `cinder.${name}`)}) exceeded for quota '${name}'.`;
-      throw new Refusal(413, message, undefined, { 'retry-after': '0' });
+      throw new HttpError(413, message, undefined, { 'retry-after': '0' });
     }
   }
 }

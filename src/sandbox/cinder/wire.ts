@@ -1,12 +1,12 @@
 import { isJsonObject, type Json } from '../../runtime/json.ts';
-import { badRequest, type CloudState, type Refusal, type Request, type Row, type Table } from '../kit/index.ts';
+import { badRequest, type CloudState, type HttpError, type Request, type Row, type Table } from '../kit/index.ts';
 import type { TextMap } from './tables.ts';
 
 // What Nova's and Cinder's APIs have in common.
 
 const LONGEST_TEXT = 255;
 
-export const invalidField = (field: string, reason: string): Refusal =>
+export const invalidField = (field: string, reason: string): HttpError =>
   badRequest(`Invalid input for field/attribute ${field}. ${reason}`);
 
 export function checkedMetadata(value: Json | undefined, field = 'metadata'): TextMap {

@@ -4,10 +4,10 @@ import {
   type CloudState,
   defineTable,
   defineTransition,
+  type HttpError,
   notFound,
   paginate,
   preciseTimestamp,
-  type Refusal,
   type Request,
 } from '../kit/index.ts';
 
@@ -56,7 +56,7 @@ export function pending(cloud: CloudState, zoneId: string, action: Entry['action
 export const nextSerial = (cloud: CloudState, zone?: Entry): number =>
   Math.max(Math.floor(cloud.now() / 1000), Number(zone?.serial ?? 0) + 1);
 
-export const invalidObject = (detail: string): Refusal =>
+export const invalidObject = (detail: string): HttpError =>
   badRequest(`Provided object does not match schema: ${detail}`, 'invalid_object');
 
 export function refuseOtherFields(input: JsonObject, allowed: readonly string[]): void {

@@ -5,7 +5,7 @@ import {
   conflict,
   exceedsQuota,
   forbidden,
-  Refusal,
+  HttpError,
   type Request,
   type Route,
 } from '../kit/index.ts';
@@ -49,7 +49,7 @@ function create({ cloud, caller }: Request<string>, input: JsonObject): Entry {
       throw forbidden('Unable to create a zone above or under a zone of another tenant', 'forbidden');
   }
   if (exceedsQuota(cloud, project_id, 'designate.zones', () => zones(cloud).count('project_id', project_id) + 1))
-    throw new Refusal(413, 'Quota exceeded for zones.', 'over_quota');
+    throw new HttpError(413, 'Quota exceeded for zones.', 'over_quota');
 
   const state = { project_id, ...pending(cloud, id, 'CREATE') };
   const email = input.type === 'SECONDARY' ? 'hostmaster@sandbox.invalid' : null;

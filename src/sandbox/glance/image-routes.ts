@@ -7,13 +7,13 @@ import {
   defineTable,
   exceedsQuota,
   forbidden,
+  HttpError,
   noContent,
   notFound,
   ok,
   owns,
   paginate,
   queryFilter,
-  Refusal,
   type Reply,
   type Request,
   type Route,
@@ -94,7 +94,7 @@ function create({ cloud, caller, body }: Request): Reply {
   );
   const owner = image.project_id;
   if (exceedsQuota(cloud, owner, 'glance.images', () => images(cloud).count('project_id', owner) + 1)) {
-    throw new Refusal(413, `Project ${owner} is over a limit for image_count_total.`);
+    throw new HttpError(413, `Project ${owner} is over a limit for image_count_total.`);
   }
   return created(show(images(cloud).put(image)));
 }
@@ -102,7 +102,7 @@ function create({ cloud, caller, body }: Request): Reply {
 function update(request: Request<'id'>): Reply {
   const { cloud, caller, headers, text } = request;
   if (!headers['content-type']?.startsWith(PATCH_TYPE))
-    throw new Refusal(415, `The content type must be ${PATCH_TYPE}.`);
+    throw new HttpError(415, `The content type must be ${PATCH_TYPE}.`);
   const operations: unknown = JSON.parse(text || 'null');
   if (!Array.isArray(operations)) throw badRequest('Request body must be a JSON array of operation objects.');
   const image: Image = operations.reduce(

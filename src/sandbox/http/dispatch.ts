@@ -6,9 +6,9 @@ import {
   type Caller,
   type CloudState,
   forbidden,
+  HttpError,
   keystoneErrors,
   notFound,
-  Refusal,
   type Reply,
   type SandboxService,
   unauthorized,
@@ -74,7 +74,7 @@ function encode({ request }: Call, { status, body, headers }: Reply): HttpReply 
 }
 
 /** The refusal in the words of the service that was called. */
-export function refuse(call: Call, refusal: Refusal): HttpReply {
+export function refuse(call: Call, refusal: HttpError): HttpReply {
   const format = refusal.status === 401 || !call.service ? keystoneErrors : call.service.errors;
   return encode(call, { status: refusal.status, body: format(refusal), headers: refusal.headers });
 }
@@ -116,7 +116,7 @@ export function dispatch(cloud: CloudState, call: Call): HttpReply {
   try {
     return cloud.database.atomically(() => encode(call, run(cloud, call, service, match)));
   } catch (error) {
-    if (error instanceof Refusal) return refuse(call, error);
+    if (error instanceof HttpError) return refuse(call, error);
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { isJsonObject } from '../../runtime/json.ts';
 import type { HttpReply, HttpRequest } from '../../runtime/transport.ts';
 import type { Fault, Subject } from '../faults/faults.ts';
-import { type CloudState, defineTransition, Refusal, type Row } from '../kit/index.ts';
+import { type CloudState, defineTransition, HttpError, type Row } from '../kit/index.ts';
 import { type Call, dispatch, identify, refuse } from './dispatch.ts';
 
 /** What the client gets for one call, once the scripted faults have had their say. */
@@ -27,7 +27,7 @@ function subjectOf(cloud: CloudState, { name, match, json }: Call): Subject {
 function scriptedReply(call: Call, { spec }: Fault): HttpReply {
   const headers = spec.retryAfter === undefined ? undefined : { 'retry-after': String(spec.retryAfter) };
   const message = spec.message ?? `A scripted fault refused ${call.name}.`;
-  return refuse(call, new Refusal(Number(spec.status), message, spec.type, headers));
+  return refuse(call, new HttpError(Number(spec.status), message, spec.type, headers));
 }
 
 function resultOf(cloud: CloudState, call: Call, subject: Subject): Outcome['result'] {

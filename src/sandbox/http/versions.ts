@@ -1,4 +1,4 @@
-import { badRequest, type CloudState, ok, Refusal, type Reply, type SandboxService } from '../kit/index.ts';
+import { badRequest, type CloudState, HttpError, ok, type Reply, type SandboxService } from '../kit/index.ts';
 
 export function compareVersions(a: string, b: string): number {
   const [aMajor = 0, aMinor = 0] = a.split('.').map(Number);
@@ -23,7 +23,7 @@ export function negotiateVersion(
   if (asked === 'latest') return max;
   if (!/^\d+\.\d+$/.test(asked)) throw badRequest(`API Version String ${asked} is of invalid format.`);
   if (compareVersions(asked, min) < 0 || compareVersions(asked, max) > 0) {
-    throw new Refusal(406, `Version ${asked} is not supported by the API. Minimum is ${min} and maximum is ${max}.`);
+    throw new HttpError(406, `Version ${asked} is not supported by the API. Minimum is ${min} and maximum is ${max}.`);
   }
   return asked;
 }

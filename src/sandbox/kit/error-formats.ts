@@ -1,4 +1,4 @@
-import type { ErrorFormat } from './refusal.ts';
+import type { ErrorFormat } from './http-error.ts';
 
 const TITLES: Readonly<Record<number, string>> = {
   400: 'Bad Request',

@@ -1,4 +1,4 @@
-import { badRequest } from './refusal.ts';
+import { badRequest } from './http-error.ts';
 import type { Request } from './service.ts';
 import type { Row, Table } from './table.ts';
 

@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
 import type { HttpMethod } from '../../runtime/transport.ts';
 import type { CloudState } from './cloud-state.ts';
-import { badRequest, type ErrorFormat, forbidden } from './refusal.ts';
+import { badRequest, type ErrorFormat, forbidden } from './http-error.ts';
 import type { Row } from './table.ts';
 
 export interface Caller {

@@ -1,5 +1,5 @@
 import type { CloudState } from './cloud-state.ts';
-import { notFound, type Refusal } from './refusal.ts';
+import { type HttpError, notFound } from './http-error.ts';
 
 /** A record is plain JSON and is never changed in place: `update` and `put` store a new one. */
 export interface Row {
@@ -13,7 +13,7 @@ export interface TableSpec {
   /** Bookkeeping that no user would call an object: left out of the inventory. */
   readonly internal?: boolean;
   /** The service's own 404. */
-  readonly missing?: (id: string) => Refusal;
+  readonly missing?: (id: string) => HttpError;
 }
 
 export type ChangeListener = (table: Table<Row>, id: string, before: Row | undefined) => void;

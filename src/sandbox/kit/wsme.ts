@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../../runtime/json.ts';
-import { badRequest } from './refusal.ts';
+import { badRequest } from './http-error.ts';
 
 // Octavia and Aodh are both built on WSME, and refuse bodies in its words.
 

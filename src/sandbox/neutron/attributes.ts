@@ -1,6 +1,6 @@
 import { canonicalAddress, formatBlock, parseBlock } from '../../runtime/ip.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
-import { badRequest, type Caller, forbidden, type Refusal } from '../kit/index.ts';
+import { badRequest, type Caller, forbidden, type HttpError } from '../kit/index.ts';
 
 /** The value as it is stored, or `undefined` if it is not acceptable. */
 export type Convert = (value: Json) => Json | undefined;
@@ -19,13 +19,13 @@ export interface Attribute {
 
 export type Attributes = Readonly<Record<string, Attribute>>;
 
-export const invalidInput = (reason: string): Refusal =>
+export const invalidInput = (reason: string): HttpError =>
   badRequest(`Invalid input for operation: ${reason}.`, 'InvalidInput');
 
-export const badRequestFor = (resource: string, reason: string): Refusal =>
+export const badRequestFor = (resource: string, reason: string): HttpError =>
   badRequest(`Bad ${resource} request: ${reason}.`, 'BadRequest');
 
-export const notAuthorized = (rule: string): Refusal =>
+export const notAuthorized = (rule: string): HttpError =>
   forbidden(`rule:${rule} is disallowed by policy`, 'PolicyNotAuthorized');
 
 export const text: Convert = (value) => (typeof value === 'string' && value.length <= 255 ? value : undefined);

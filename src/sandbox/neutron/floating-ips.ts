@@ -1,4 +1,4 @@
-import { type CloudState, conflict, notFound, type Refusal } from '../kit/index.ts';
+import { type CloudState, conflict, type HttpError, notFound } from '../kit/index.ts';
 import { checkQosPolicy, findNetwork, isExternal } from './access.ts';
 import { blockOf } from './addresses.ts';
 import * as is from './attributes.ts';
@@ -60,7 +60,7 @@ function associate(
 const forwardingsOf = (cloud: CloudState, id: string): PortForwarding[] =>
   portForwardings(cloud).where('floatingip_id', id);
 
-const inUse = (cloud: CloudState, { id }: FloatingIp): Refusal | undefined =>
+const inUse = (cloud: CloudState, { id }: FloatingIp): HttpError | undefined =>
   forwardingsOf(cloud, id).length > 0
     ? conflict(`Floating IP ${id} in use by Port Forwarding resources.`, 'FipInUseByPortForwarding')
     : undefined;

@@ -8,9 +8,9 @@ import {
   created,
   defineTransition,
   exceedsQuota,
+  HttpError,
   ok,
   owns,
-  Refusal,
   type Request,
   type Route,
   route,
@@ -58,7 +58,7 @@ export interface KindSpec<T extends Owned, Extra> {
   /** Runs once the record is stored. */
   saved?(cloud: CloudState, row: T): void;
   /** Why it cannot be deleted now. */
-  inUse?(cloud: CloudState, row: T): Refusal | undefined;
+  inUse?(cloud: CloudState, row: T): HttpError | undefined;
   /** Removes what goes with it. */
   cleanUp?(cloud: CloudState, row: T): void;
 }
@@ -100,7 +100,7 @@ function checkRevision({ headers }: Request, row: Owned): void {
   const wanted = /revision_number=(\d+)/.exec(headers['if-match'] ?? '')?.[1];
   const current = (row as Standard).revision_number;
   if (wanted === undefined || Number(wanted) === current) return;
-  throw new Refusal(
+  throw new HttpError(
     412,
     `Constrained to ${wanted}, but current revision is ${current}`,
     'RevisionNumberConstraintFailed',
@@ -194,7 +194,15 @@ export function defineKind<T extends Owned, Extra = unknown>(spec: KindSpec<T, E
   });
 
   const routes = collection<T>({
-    ...{ noun, path, key, listKey, table, visible, view, create, remove },
+    noun,
+    path,
+    key,
+    listKey,
+    table,
+    visible,
+    view,
+    create,
+    remove,
     indexed: spec.indexed,
     admin: spec.admin,
     update(request, row, body) {

@@ -1,5 +1,5 @@
 import { canonicalAddress } from '../../runtime/ip.ts';
-import { badRequest, type CloudState, conflict, owns, type Refusal } from '../kit/index.ts';
+import { badRequest, type CloudState, conflict, type HttpError, owns } from '../kit/index.ts';
 import { checkQosPolicy, findNetwork, ownsNetwork } from './access.ts';
 import { allocate, holderOf, withAddresses } from './addresses.ts';
 import * as is from './attributes.ts';
@@ -74,7 +74,7 @@ function update(call: Call, before: Port, changes: Partial<Port>): Port {
 /** Whether Neutron made or took the port for a router, a floating IP or DHCP. */
 const isNeutrons = (port: Port): boolean => port.device_owner.startsWith('network:');
 
-function inUse(cloud: CloudState, { id, device_id, device_owner }: Port): Refusal | undefined {
+function inUse(cloud: CloudState, { id, device_id, device_owner }: Port): HttpError | undefined {
   const [trunk] = trunks(cloud).where('claims', id);
   if (trunk?.port_id === id)
     return conflict(`Port ${id} is currently a parent port for trunk ${trunk.id}.`, 'PortInUseAsTrunkParent');

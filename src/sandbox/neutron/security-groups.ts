@@ -1,6 +1,6 @@
 import { formatBlock, IP_PROTOCOLS } from '../../runtime/ip.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import { badRequest, type CloudState, conflict, type Refusal } from '../kit/index.ts';
+import { badRequest, type CloudState, conflict, type HttpError } from '../kit/index.ts';
 import { blockOf } from './addresses.ts';
 import * as is from './attributes.ts';
 import { type Call, defineKind, isGranted, type Kind, onBehalfOf, ownedOrShared, revise } from './kind.ts';
@@ -121,7 +121,7 @@ function addDefaultRules(cloud: CloudState, group: SecurityGroup): void {
   }
 }
 
-const inUse = (cloud: CloudState, { id }: SecurityGroup): Refusal | undefined =>
+const inUse = (cloud: CloudState, { id }: SecurityGroup): HttpError | undefined =>
   ports(cloud).count('security_groups', id) > 0
     ? conflict(`Security Group ${id} in use.`, 'SecurityGroupInUse')
     : undefined;

@@ -1,6 +1,6 @@
 import type { IpVersion } from '../../runtime/ip.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import { defineTable, notFound, type Refusal, type Row, type TableOf } from '../kit/index.ts';
+import { defineTable, type HttpError, notFound, type Row, type TableOf } from '../kit/index.ts';
 
 export interface Owned extends Row {
   readonly project_id: string;
@@ -153,7 +153,7 @@ export interface RbacPolicy extends Owned {
 }
 
 function table<T extends Row>(kind: string, noun: string, errorPrefix = noun.replaceAll(' ', '')): TableOf<T> {
-  const missing = (id: string): Refusal => notFound(`${noun} ${id} could not be found.`, `${errorPrefix}NotFound`);
+  const missing = (id: string): HttpError => notFound(`${noun} ${id} could not be found.`, `${errorPrefix}NotFound`);
   return defineTable<T>(`neutron.${kind}`, { missing });
 }
 

@@ -1,4 +1,4 @@
-import { conflict, notFound, ok, type Refusal, type Reply, type Request, route } from '../kit/index.ts';
+import { conflict, type HttpError, notFound, ok, type Reply, type Request, route } from '../kit/index.ts';
 import * as is from './attributes.ts';
 import { type Call, defineKind, revise } from './kind.ts';
 import { portKind } from './ports.ts';
@@ -29,7 +29,7 @@ function add(call: Call, trunk: Trunk, added: readonly SubPort[]): Trunk {
   return result;
 }
 
-const disabled = ({ id }: Trunk): Refusal => conflict(`Trunk ${id} is currently disabled.`, 'TrunkDisabled');
+const disabled = ({ id }: Trunk): HttpError => conflict(`Trunk ${id} is currently disabled.`, 'TrunkDisabled');
 
 function remove(_call: Call, trunk: Trunk, removed: readonly SubPort[]): Trunk {
   const absent = removed.find(({ port_id }) => !trunk.sub_ports.some((each) => each.port_id === port_id));

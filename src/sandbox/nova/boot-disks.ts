@@ -3,7 +3,7 @@ import { newVolume } from '../cinder/volume-life.ts';
 import { isBootable } from '../cinder/volumes.ts';
 import { invalidField } from '../cinder/wire.ts';
 import type { Image } from '../glance/images.ts';
-import { badRequest, owns, Refusal, type Request } from '../kit/index.ts';
+import { badRequest, HttpError, owns, type Request } from '../kit/index.ts';
 import type { Disk, Flavor } from './tables.ts';
 import { deviceFor, reserveFor } from './volume-attachments.ts';
 
@@ -19,7 +19,7 @@ export interface Mapping {
   readonly delete_on_termination?: boolean;
 }
 
-const invalid = (reason: string): Refusal => badRequest(`Block Device Mapping is Invalid: ${reason}`);
+const invalid = (reason: string): HttpError => badRequest(`Block Device Mapping is Invalid: ${reason}`);
 
 const isRoot = ({ boot_index }: Mapping): boolean => String(boot_index) === '0';
 
@@ -62,7 +62,7 @@ function volumeFor(request: Request, mapping: Mapping): string {
     const { id } = newVolume(cloud, caller, { ...source, size: volume_size, volume_type, name: '', description: '' });
     return volumes(cloud).update(id, { status: 'available' }).id;
   } catch (error) {
-    throw error instanceof Refusal ? invalid(error.message) : error;
+    throw error instanceof HttpError ? invalid(error.message) : error;
   }
 }
 

@@ -7,10 +7,10 @@ import {
   conflict,
   defineTransition,
   forbidden,
+  HttpError,
   notFound,
   ok,
   owns,
-  Refusal,
   type Reply,
   type Request,
   route,
@@ -67,7 +67,7 @@ function newPort({ cloud, caller }: Request, { uuid = '', fixed_ip }: NicRequest
       ...(groups.length > 0 && { security_groups: groups }),
     });
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof HttpError)) throw error;
     if (error.type === 'OverQuota') throw forbidden('Maximum number of ports exceeded');
     throw badRequest(
       error.type === 'IpAddressAlreadyAllocated' ? `Fixed IP address ${fixed_ip} is already in use.` : error.message,
@@ -142,7 +142,7 @@ function attach(request: Request<'id'>): Reply {
   const uuid = port_id ? undefined : (net_id ?? defaultNics(request)[0]?.uuid);
   const nic = plug(request, server, { port: port_id, uuid, fixed_ip: fixed_ips?.[0]?.ip_address, tag });
   if (servers(cloud).count('macs', nic.port.mac_address) > 0) {
-    throw new Refusal(500, `Failed to attach network adapter device to ${server.id}`);
+    throw new HttpError(500, `Failed to attach network adapter device to ${server.id}`);
   }
   setNics(cloud, server.id, [...server.nics, nic]);
   listAddresses(cloud, HOST_DELAY, { id: server.id, portId: nic.port.id });

@@ -2,9 +2,9 @@ import {
   type CloudState,
   conflict,
   defineTransition,
+  HttpError,
   owns,
   preciseTimestamp,
-  Refusal,
   type Request,
 } from '../kit/index.ts';
 import { type Server, servers, type VmState } from './tables.ts';
@@ -42,7 +42,7 @@ export const ownServer = ({ cloud, caller, params }: Request<'id'>): Server =>
 
 export function findServer(request: Request<'id'>): Server {
   const server = ownServer(request);
-  if (isInDownCell(request.cloud, server)) throw new Refusal(500, 'Unexpected API Error. The cell does not answer.');
+  if (isInDownCell(request.cloud, server)) throw new HttpError(500, 'Unexpected API Error. The cell does not answer.');
   return server;
 }
 

@@ -1,5 +1,5 @@
 import { isStored } from '../barbican/tables.ts';
-import { badRequest, conflict, MANDATORY, Refusal, type Request, type Route } from '../kit/index.ts';
+import { badRequest, conflict, HttpError, MANDATORY, type Request, type Route } from '../kit/index.ts';
 import { findPart, invalid, partRoutes } from './part.ts';
 import { balancers, idsOf, listeners, type Part, policies, pools, rules } from './tables.ts';
 
@@ -12,7 +12,7 @@ const POOL_PROTOCOLS: Readonly<Record<string, readonly string[]>> = {
 };
 
 export function checkServes(listener: Part, pool: Part): void {
-  if (pool.balancer !== listener.balancer) throw new Refusal(404, `Pool ${pool.id} not found.`);
+  if (pool.balancer !== listener.balancer) throw new HttpError(404, `Pool ${pool.id} not found.`);
   if (!POOL_PROTOCOLS[String(listener.protocol)]?.includes(String(pool.protocol)))
     throw invalid(
       `The pool protocol '${pool.protocol}' is invalid while the listener protocol is '${listener.protocol}'.`,
@@ -25,7 +25,7 @@ function checkListener({ cloud }: Request<string>, listener: Part): Part {
   if (!Object.hasOwn(POOL_PROTOCOLS, String(protocol)))
     throw badRequest(`Invalid input for field/attribute protocol. Value: '${protocol}'.`);
   if (provider === 'ovn' && protocol !== 'TCP' && protocol !== 'UDP')
-    throw new Refusal(501, `Provider 'ovn' does not support a requested option: the ${protocol} protocol`);
+    throw new HttpError(501, `Provider 'ovn' does not support a requested option: the ${protocol} protocol`);
   const clashes = (other: Part): boolean =>
     other.id !== id && other.protocol_port === port && (other.protocol === 'UDP') === (protocol === 'UDP');
   if (listeners(cloud).where('balancer', listener.balancer).some(clashes))

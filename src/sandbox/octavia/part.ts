@@ -6,8 +6,8 @@ import {
   collection,
   exceedsQuota,
   forbidden,
+  type HttpError,
   owns,
-  type Refusal,
   type Request,
   type Route,
   refuseUnknown,
@@ -37,10 +37,10 @@ export interface PartKind {
   checkDelete?(request: Request<string>, part: Part): readonly string[] | undefined;
 }
 
-export const invalidOption = (value: unknown, option: string): Refusal =>
+export const invalidOption = (value: unknown, option: string): HttpError =>
   badRequest(`${value} is not a valid option for ${option}`);
 
-export const invalid = (detail: string): Refusal => badRequest(`Validation failure: ${detail}`);
+export const invalid = (detail: string): HttpError => badRequest(`Validation failure: ${detail}`);
 
 /** Octavia admits that another project's object exists. */
 export function findPart({ cloud, caller }: Request<string>, table: TableOf<Part>, id: unknown): Part {

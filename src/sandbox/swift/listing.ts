@@ -1,4 +1,4 @@
-import { Refusal, type Reply, type Request } from '../kit/index.ts';
+import { HttpError, type Reply, type Request } from '../kit/index.ts';
 import type { Headers } from './tables.ts';
 
 const LARGEST_PAGE = 10_000;
@@ -10,7 +10,7 @@ export function listing(request: Request, entries: readonly { readonly name: str
   const text = (key: string): string => query.get(key) ?? '';
   const [prefix, delimiter, marker, end] = [text('prefix'), text('delimiter'), text('marker'), text('end_marker')];
   const limit = /^\d+$/.test(text('limit')) ? Number(text('limit')) : LARGEST_PAGE;
-  if (limit > LARGEST_PAGE) throw new Refusal(412, `Maximum limit is ${LARGEST_PAGE}`);
+  if (limit > LARGEST_PAGE) throw new HttpError(412, `Maximum limit is ${LARGEST_PAGE}`);
 
   const byName = new Map<string, object>();
   for (const entry of entries.filter(({ name }) => name.startsWith(prefix))) {

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { badRequest, type CloudState, noContent, Refusal, type Reply } from '../kit/index.ts';
+import { badRequest, type CloudState, HttpError, noContent, type Reply } from '../kit/index.ts';
 import { containerId, type SwiftRequest } from './access.ts';
 import { mergeHeaders } from './metadata.ts';
 import { type Container, containers, objects, type StoredObject, timestampAfter } from './tables.ts';
@@ -21,7 +21,7 @@ function archiveOf(cloud: CloudState, { project_id, headers }: Container): Conta
   const location = headers['x-versions-location'];
   if (location === undefined) return undefined;
   const archive = containers(cloud).get(`${project_id}/${location}`);
-  if (!archive) throw new Refusal(412, 'The container for old versions does not exist.');
+  if (!archive) throw new HttpError(412, 'The container for old versions does not exist.');
   return archive;
 }
 
@@ -34,7 +34,8 @@ export function putObject(request: SwiftRequest): Reply {
   const previous = objects(cloud).get(objectId(request));
   const etag = hashOf(text);
   if (Buffer.byteLength(name) > LONGEST_NAME) throw badRequest(`Object name is longer than ${LONGEST_NAME}`);
-  if (previous && sent['if-none-match'] === '*') throw new Refusal(412, 'A precondition for this request was not met.');
+  if (previous && sent['if-none-match'] === '*')
+    throw new HttpError(412, 'A precondition for this request was not met.');
   const archive = previous && archiveOf(cloud, container);
   if (previous && archive) store(cloud, archive, versionPrefix(name) + previous.timestamp, previous);
   const headers = mergeHeaders('object', { 'content-type': 'application/octet-stream' }, sent);

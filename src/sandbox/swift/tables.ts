@@ -1,4 +1,4 @@
-import { type CloudState, defineTable, notFound, type Refusal, type Row } from '../kit/index.ts';
+import { type CloudState, defineTable, type HttpError, notFound, type Row } from '../kit/index.ts';
 
 export type Headers = Readonly<Record<string, string>>;
 
@@ -19,7 +19,7 @@ export interface StoredObject extends Entry {
   readonly text: string;
 }
 
-export const missing = (): Refusal => notFound('The resource could not be found.');
+export const missing = (): HttpError => notFound('The resource could not be found.');
 
 export const accounts = defineTable<Row & { readonly headers: Headers }>('swift.account', { internal: true });
 export const containers = defineTable<Container>('swift.container', { missing });

@@ -1,8 +1,8 @@
+import { kindOf } from '../diagnostics/report.ts';
 import type { Limits } from '../limits.ts';
-import type { Facade, ResourceView } from '../model.ts';
-import { kindOf } from '../report.ts';
-import type { MapValue, Span, StringValue, Value } from '../value.ts';
-import type { TemplateVersion } from '../versions.ts';
+import type { Facade, ResourceView } from '../model/model.ts';
+import type { TemplateVersion } from '../model/versions.ts';
+import type { MapValue, Span, StringValue, Value } from '../value/value.ts';
 
 export type FaultCode =
   | 'malformed-call'

@@ -1,7 +1,7 @@
-import { JsonSyntaxError, parseJsonText, toJsonText } from '../json-text.ts';
-import { equalityKey, isTruthy, toInteger } from '../python.ts';
-import { kindOf, member } from '../report.ts';
-import { boolean, list, type MapValue, map, markSecret, string, UNKNOWN, type Value } from '../value.ts';
+import { kindOf, member } from '../diagnostics/report.ts';
+import { JsonSyntaxError, parseJsonText, toJsonText } from '../value/json-text.ts';
+import { equalityKey, isTruthy, toInteger } from '../value/python.ts';
+import { boolean, list, type MapValue, map, markSecret, string, UNKNOWN, type Value } from '../value/value.ts';
 import { type Call, CallError, isListOf, need, positional, type TemplateFunction } from './call.ts';
 
 const mapOrNull = (value: Value | undefined, what: string): MapValue =>

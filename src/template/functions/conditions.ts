@@ -1,5 +1,5 @@
-import { equalityKey } from '../python.ts';
-import { boolean, UNKNOWN } from '../value.ts';
+import { equalityKey } from '../value/python.ts';
+import { boolean, UNKNOWN } from '../value/value.ts';
 import { isListOf, MANY, positional, type TemplateFunction } from './call.ts';
 
 export const equals: TemplateFunction = {

@@ -1,6 +1,6 @@
-import { pythonText, shown, toInteger } from '../python.ts';
-import { suggestOrList } from '../report.ts';
-import { type MapValue, string, type Value } from '../value.ts';
+import { suggestOrList } from '../diagnostics/report.ts';
+import { pythonText, shown, toInteger } from '../value/python.ts';
+import { type MapValue, string, type Value } from '../value/value.ts';
 import { CallError, need, type TemplateFunction } from './call.ts';
 
 const PARTS: readonly string[] = ['scheme', 'username', 'password', 'host', 'port', 'path', 'query', 'fragment'];

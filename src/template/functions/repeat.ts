@@ -1,6 +1,6 @@
 import type { Limits } from '../limits.ts';
-import { measure, textSize } from '../measure.ts';
-import { list, markSecret, string, UNKNOWN, type Value } from '../value.ts';
+import { measure, textSize } from '../value/measure.ts';
+import { list, markSecret, string, UNKNOWN, type Value } from '../value/value.ts';
 import {
   allowValues,
   type Call,

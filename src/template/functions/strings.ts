@@ -1,9 +1,9 @@
 import { createHash, getHashes } from 'node:crypto';
-import { byCodePoints, toJsonText } from '../json-text.ts';
+import { kindOf } from '../diagnostics/report.ts';
 import type { Limits } from '../limits.ts';
-import { codePointLength, isTruthy, pythonText, toInteger } from '../python.ts';
-import { kindOf } from '../report.ts';
-import { list, type MapValue, NULL, string, type Value } from '../value.ts';
+import { byCodePoints, toJsonText } from '../value/json-text.ts';
+import { codePointLength, isTruthy, pythonText, toInteger } from '../value/python.ts';
+import { list, type MapValue, NULL, string, type Value } from '../value/value.ts';
 import {
   allowLength,
   allowValues,

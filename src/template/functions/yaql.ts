@@ -1,5 +1,5 @@
-import { measure } from '../measure.ts';
-import { map, type Value } from '../value.ts';
+import { measure } from '../value/measure.ts';
+import { map, type Value } from '../value/value.ts';
 import { checkYaql, evaluateYaql, stepsTaken, YaqlError, YaqlLimitError } from '../yaql/index.ts';
 import { CallError, need, type TemplateFunction } from './call.ts';
 

@@ -1,5 +1,5 @@
 import type { Limits } from '../limits.ts';
-import { boolean, float, integer, list, map, NULL, string, type Value } from '../value.ts';
+import { boolean, float, integer, list, map, NULL, string, type Value } from '../value/value.ts';
 import { type Data, Dict, isCollection, itemsOf, textOf, typeName } from './data.ts';
 import { exceed, fail } from './error.ts';
 

@@ -1,5 +1,5 @@
-import { floatText } from '../json-text.ts';
-import { Pattern } from '../pattern.ts';
+import { Pattern } from '../regex/pattern.ts';
+import { floatText } from '../value/json-text.ts';
 import { checkLength, spend, spendOnText } from './budget.ts';
 import { fail } from './error.ts';
 import type { Scope } from './scope.ts';

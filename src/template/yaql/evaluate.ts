@@ -1,4 +1,4 @@
-import { closestMatch } from '../suggest.ts';
+import { closestMatch } from '../diagnostics/suggest.ts';
 import { spend } from './budget.ts';
 import { type Data, Dict, isCollection, itemsOf, Stream, typeName } from './data.ts';
 import { fail } from './error.ts';

@@ -1,6 +1,6 @@
 import type { Limits } from '../limits.ts';
-import { PatternError, PatternTimeout } from '../pattern.ts';
-import { map, type Value } from '../value.ts';
+import { PatternError, PatternTimeout } from '../regex/pattern.ts';
+import { map, type Value } from '../value/value.ts';
 import { startMeter, stepsTaken } from './budget.ts';
 import { fromValue, toValue } from './convert.ts';
 import { exceed, fail, YaqlError, YaqlLimitError } from './error.ts';

@@ -1,4 +1,4 @@
-import { Pattern } from '../pattern.ts';
+import { Pattern } from '../regex/pattern.ts';
 import { spendOnInteger, spendOnText } from './budget.ts';
 import { type Data, DataSet, Dict, isCollection, isList, isNumeric, isTruthy, itemsOf, Stream } from './data.ts';
 import { Scope } from './scope.ts';

@@ -119,7 +119,9 @@ describe('V1, N6: detach outlasts a refusal', () => {
 
   sandboxScenario('AWS: a resize, a change of ports, and the handover of Volumes', async (world) => {
     const stack = (properties: object) => ({
-      ...{ port: port(), other: port(), volume: volume() },
+      port: port(),
+      other: port(),
+      volume: volume(),
       server: awsInstance({ Volumes: [{ Device: '/dev/vdb', VolumeId: ref('volume') }], ...properties }),
     });
     await world.up('s', hot(stack({})));

@@ -7,7 +7,9 @@ import { ATTACHED, accepted, expectEnd, ref, resource, sandboxScenario, startDow
 const image = (properties: object = {}) =>
   hot({
     image: resource('OS::Glance::WebImage', {
-      ...{ container_format: 'bare', disk_format: 'qcow2', location: 'http://images.invalid/disk.qcow2' },
+      container_format: 'bare',
+      disk_format: 'qcow2',
+      location: 'http://images.invalid/disk.qcow2',
       ...properties,
     }),
   });

@@ -53,8 +53,12 @@ describe('V4: a 400 for a detach', () => {
 describe('a multiattach volume', () => {
   const SHARED = {
     volume: volume({ multiattach: true }),
-    ...{ server: server(), other: server(), third: server() },
-    ...{ first: attachment('server'), second: attachment('other'), last: attachment('third') },
+    server: server(),
+    other: server(),
+    third: server(),
+    first: attachment('server'),
+    second: attachment('other'),
+    last: attachment('third'),
   };
   const allowMultiattach = (world: World) =>
     world.sandbox.withState((cloud) => {

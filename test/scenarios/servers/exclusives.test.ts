@@ -182,10 +182,14 @@ describe("what is exclusive survives a server's replacement, and its rollback", 
   sandboxScenario('two servers can exchange their ports and volumes', async (world) => {
     const paired = (first: string, second: string) =>
       hot({
-        ...{ port: port(), spare: port(), volume: volume(), extra: volume() },
+        port: port(),
+        spare: port(),
+        volume: volume(),
+        extra: volume(),
         [first]: server({ networks: [{ port: ref('port') }] }),
         [second]: server({ networks: [{ port: ref('spare') }] }),
-        ...{ a: attachment(first, 'volume'), b: attachment(second, 'extra') },
+        a: attachment(first, 'volume'),
+        b: attachment(second, 'extra'),
       });
     await world.up('s', paired('server', 'other'));
     await world.up('s', paired('other', 'server'));
@@ -196,8 +200,12 @@ describe("what is exclusive survives a server's replacement, and its rollback", 
   sandboxScenario('two attachments can exchange their volumes', async (world) => {
     const paired = (first: string, second: string) =>
       hot({
-        ...{ server: server(), other: server(), volume: volume(), extra: volume() },
-        ...{ a: attachment('server', first), b: attachment('other', second) },
+        server: server(),
+        other: server(),
+        volume: volume(),
+        extra: volume(),
+        a: attachment('server', first),
+        b: attachment('other', second),
       });
     await world.up('s', paired('volume', 'extra'));
     await world.up('s', paired('extra', 'volume'));

@@ -26,13 +26,16 @@ interface Change {
 const booted = (user_data: string) => ({
   volume: volume({ image: 'cirros' }),
   server: server({
-    ...{ user_data, image: undefined },
+    user_data,
+    image: undefined,
     block_device_mapping_v2: [{ volume_id: ref('volume'), delete_on_termination: true }],
   }),
 });
 
 const holding = (user_data: string) => ({
-  ...{ volume: volume(), port: port(), ip: floatingIp() },
+  volume: volume(),
+  port: port(),
+  ip: floatingIp(),
   server: server({
     user_data,
     networks: [{ port: ref('port') }, { subnet: 'private-subnet', fixed_ip: '10.0.9.9', floating_ip: ref('ip') }],

@@ -4,7 +4,7 @@ import { neutronApi } from '../../../src/openstack/neutron.ts';
 import { novaApi } from '../../../src/openstack/nova.ts';
 import type { JsonObject } from '../../../src/runtime/json.ts';
 import { servers } from '../../../src/sandbox/nova/tables.ts';
-import { toPlain } from '../../../src/template/plain.ts';
+import { toPlain } from '../../../src/template/value/plain.ts';
 import { hot, type World } from '../../support/world.ts';
 import {
   ATTACHED,

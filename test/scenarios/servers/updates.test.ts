@@ -192,7 +192,8 @@ describe("a server's interfaces", () => {
 scenario('new block devices replace a server, and the volumes that it had move along', async (world) => {
   const mapped = (...names: string[]) =>
     hot({
-      ...{ volume: volume(), other: volume() },
+      volume: volume(),
+      other: volume(),
       server: server({ block_device_mapping_v2: names.map((name) => ({ volume_id: ref(name), boot_index: -1 })) }),
     });
   await world.up('s', mapped('volume'));

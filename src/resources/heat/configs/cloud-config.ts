@@ -1,6 +1,6 @@
-import { defineResource } from '../../../engine/resource-type.ts';
-import { type PropsOf, prop } from '../../../engine/schema-builders.ts';
-import { hasSecret, map } from '../../../template/value.ts';
+import { defineResource } from '../../../provider/resource-type.ts';
+import { type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { hasSecret, map } from '../../../template/value/value.ts';
 import { storedConfig } from './stored-config.ts';
 import { writeYaml } from './write-yaml.ts';
 

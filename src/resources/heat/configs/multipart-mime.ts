@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import { type Context, ResourceFailure } from '../../../engine/context.ts';
-import { defineResource } from '../../../engine/resource-type.ts';
-import { must, type PropsOf, prop } from '../../../engine/schema-builders.ts';
 import { looksLikeId } from '../../../openstack/find.ts';
-import { toPlain } from '../../../template/plain.ts';
-import { hasSecret } from '../../../template/value.ts';
+import { type Context, ResourceFailure } from '../../../provider/context.ts';
+import { defineResource } from '../../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { toPlain } from '../../../template/value/plain.ts';
+import { hasSecret } from '../../../template/value/value.ts';
 import { joinMultipart, type MimePart, splitMultipart } from '../../mime.ts';
 import { configGroup, holdsSecret, storedConfig } from './stored-config.ts';
 

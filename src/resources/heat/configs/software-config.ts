@@ -1,8 +1,8 @@
-import { defineResource, type LeafType } from '../../../engine/resource-type.ts';
-import { type Prop, type PropsOf, prop } from '../../../engine/schema-builders.ts';
+import { defineResource, type LeafType } from '../../../provider/resource-type.ts';
+import { type Prop, type PropsOf, prop } from '../../../provider/schema-builders.ts';
 import type { JsonObject } from '../../../runtime/json.ts';
-import { toPlain } from '../../../template/plain.ts';
-import { hasSecret } from '../../../template/value.ts';
+import { toPlain } from '../../../template/value/plain.ts';
+import { hasSecret } from '../../../template/value/value.ts';
 import { configGroup, deploymentInterface, storedConfig } from './stored-config.ts';
 
 function configType<T extends string | JsonObject>(

@@ -1,13 +1,13 @@
-import type { Context, ObjectContext } from '../../../engine/context.ts';
-import type { SoftwareConfig } from '../../../engine/host.ts';
-import { Exact, type LeafType } from '../../../engine/resource-type.ts';
-import { must, prop } from '../../../engine/schema-builders.ts';
-import { isoTime } from '../../../engine/status.ts';
+import type { Context, ObjectContext } from '../../../provider/context.ts';
+import type { SoftwareConfig } from '../../../provider/host.ts';
+import { Exact, type LeafType } from '../../../provider/resource-type.ts';
+import { must, prop } from '../../../provider/schema-builders.ts';
+import { isoTime } from '../../../runtime/clock.ts';
 import type { JsonObject } from '../../../runtime/json.ts';
-import { orThrow } from '../../../template/diagnostic.ts';
-import { fromPlain, toPlain } from '../../../template/plain.ts';
-import type { PropertySchema } from '../../../template/schema.ts';
-import { markSecret } from '../../../template/value.ts';
+import { orThrow } from '../../../template/diagnostics/diagnostic.ts';
+import type { PropertySchema } from '../../../template/schema/schema.ts';
+import { fromPlain, toPlain } from '../../../template/value/plain.ts';
+import { markSecret } from '../../../template/value/value.ts';
 import { readAs } from '../typed-value.ts';
 
 export const UNGROUPED = 'Heat::Ungrouped';

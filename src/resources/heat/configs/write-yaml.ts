@@ -1,6 +1,6 @@
-import { floatText } from '../../../template/json-text.ts';
-import type { Value } from '../../../template/value.ts';
-import { resolvePlain } from '../../../template/yaml-scalar.ts';
+import { resolvePlain } from '../../../template/parse/yaml-scalar.ts';
+import { floatText } from '../../../template/value/json-text.ts';
+import type { Value } from '../../../template/value/value.ts';
 
 /** Indicators, and the dates and special keys that a full YAML 1.1 reader does not take for text. */
 const NOT_PLAIN = /^(?:[ ,[\]{}#&*!|>'"%@`]|[-?:](?: |$)|---|\.\.\.|\d{4}-\d\d?-\d\d?|(?:<<|=)$)|: | #|[: ]$/;

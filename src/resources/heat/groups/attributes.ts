@@ -1,8 +1,8 @@
-import type { ChildView } from '../../../engine/composite-type.ts';
-import { ResourceFailure } from '../../../engine/context.ts';
-import { pythonText } from '../../../template/python.ts';
-import { selectPath } from '../../../template/select-path.ts';
-import { list, map, string, type Value } from '../../../template/value.ts';
+import type { ChildView } from '../../../provider/composite-type.ts';
+import { ResourceFailure } from '../../../provider/context.ts';
+import { pythonText } from '../../../template/value/python.ts';
+import { selectPath } from '../../../template/value/select-path.ts';
+import { list, map, string, type Value } from '../../../template/value/value.ts';
 
 export const memberAttributes = {
   refs: { type: 'list', doc: "The members' ids." },

@@ -1,7 +1,7 @@
-import { defineComposite } from '../../../engine/composite-type.ts';
-import { ResourceFailure } from '../../../engine/context.ts';
-import { must, prop } from '../../../engine/schema-builders.ts';
-import { integer, UNKNOWN } from '../../../template/value.ts';
+import { defineComposite } from '../../../provider/composite-type.ts';
+import { ResourceFailure } from '../../../provider/context.ts';
+import { must, prop } from '../../../provider/schema-builders.ts';
+import { integer, UNKNOWN } from '../../../template/value/value.ts';
 import { memberAttributes, nameOf, ofEach, referenceAttribute } from './attributes.ts';
 import { isKnownPolicy, rollingFields } from './rolling.ts';
 import { expandAutoScaled, healthyMembers, limitProblems } from './scaled-group.ts';

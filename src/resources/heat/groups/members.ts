@@ -1,9 +1,9 @@
-import type { ChildDefinition, ExpandContext, Expansion } from '../../../engine/composite-type.ts';
-import { ResourceFailure } from '../../../engine/context.ts';
-import { measure } from '../../../template/measure.ts';
-import { pythonText, toInteger } from '../../../template/python.ts';
-import { selectPath } from '../../../template/select-path.ts';
-import { type MapValue, map, string, type Value } from '../../../template/value.ts';
+import type { ChildDefinition, ExpandContext, Expansion } from '../../../provider/composite-type.ts';
+import { ResourceFailure } from '../../../provider/context.ts';
+import { measure } from '../../../template/value/measure.ts';
+import { pythonText, toInteger } from '../../../template/value/python.ts';
+import { selectPath } from '../../../template/value/select-path.ts';
+import { type MapValue, map, string, type Value } from '../../../template/value/value.ts';
 
 /** Member names and their entries in the child's template, in order. */
 export type Members = ReadonlyMap<string, Value>;

@@ -1,6 +1,6 @@
-import { defineComposite } from '../../../engine/composite-type.ts';
-import { prop } from '../../../engine/schema-builders.ts';
-import { hasUnknown, list, NULL, string, UNKNOWN } from '../../../template/value.ts';
+import { defineComposite } from '../../../provider/composite-type.ts';
+import { prop } from '../../../provider/schema-builders.ts';
+import { hasUnknown, list, NULL, string, UNKNOWN } from '../../../template/value/value.ts';
 import { groupAttribute, memberAttributes } from './attributes.ts';
 import { checkSize, childOf, definitionOf, sampleOf } from './members.ts';
 

@@ -1,8 +1,8 @@
-import { defineComposite, type ExpandContext } from '../../../engine/composite-type.ts';
-import { must, prop } from '../../../engine/schema-builders.ts';
+import { defineComposite, type ExpandContext } from '../../../provider/composite-type.ts';
+import { must, prop } from '../../../provider/schema-builders.ts';
 import type { Json, JsonObject } from '../../../runtime/json.ts';
-import { selectPath } from '../../../template/select-path.ts';
-import { list, string, UNKNOWN, type Value } from '../../../template/value.ts';
+import { selectPath } from '../../../template/value/select-path.ts';
+import { list, string, UNKNOWN, type Value } from '../../../template/value/value.ts';
 import { shownIn } from '../../adopted.ts';
 import { groupAttribute, memberAttributes, nameOf } from './attributes.ts';
 import { checkSize, childOf, definitionOf, fieldOf, sampleOf } from './members.ts';

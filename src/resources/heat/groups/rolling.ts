@@ -1,7 +1,7 @@
-import type { Batch, ExpandContext, Member } from '../../../engine/composite-type.ts';
-import { ResourceFailure } from '../../../engine/context.ts';
-import { must, type PropsOf, prop } from '../../../engine/schema-builders.ts';
-import { sameValue, type Value } from '../../../template/value.ts';
+import type { Batch, ExpandContext, Member } from '../../../provider/composite-type.ts';
+import { ResourceFailure } from '../../../provider/context.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { sameValue, type Value } from '../../../template/value/value.ts';
 import { childOf, type Members } from './members.ts';
 
 const batchFields = {

@@ -1,6 +1,6 @@
-import type { ChildView, ExpandContext, Expansion, Member } from '../../../engine/composite-type.ts';
-import type { Problem } from '../../../engine/resource-type.ts';
-import { sameValue, type Value } from '../../../template/value.ts';
+import type { ChildView, ExpandContext, Expansion, Member } from '../../../provider/composite-type.ts';
+import type { Problem } from '../../../provider/resource-type.ts';
+import { sameValue, type Value } from '../../../template/value/value.ts';
 import { checkSize, childOf, fieldOf, sampleOf } from './members.ts';
 import { batchesOf, type RollingPolicy, sparesNeeded } from './rolling.ts';
 

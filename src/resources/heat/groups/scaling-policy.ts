@@ -1,5 +1,5 @@
-import { defineResource } from '../../../engine/resource-type.ts';
-import { must, prop } from '../../../engine/schema-builders.ts';
+import { defineResource } from '../../../provider/resource-type.ts';
+import { must, prop } from '../../../provider/schema-builders.ts';
 import { type Adjustment, needlessStep, scale } from './scaling.ts';
 
 const PERCENT = 'percent_change_in_capacity';

@@ -1,5 +1,5 @@
-import { type ObjectContext, type Peer, ResourceFailure } from '../../../engine/context.ts';
-import type { Problem } from '../../../engine/resource-type.ts';
+import { type ObjectContext, type Peer, ResourceFailure } from '../../../provider/context.ts';
+import type { Problem } from '../../../provider/resource-type.ts';
 import { clamp, type ScalingState } from './scaled-group.ts';
 
 /** What a scaling policy asks for, however its type spells it. */

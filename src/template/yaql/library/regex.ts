@@ -1,4 +1,4 @@
-import { compilePattern, type Match, Pattern, type Stretch } from '../../pattern.ts';
+import { compilePattern, type Match, Pattern, type Stretch } from '../../regex/pattern.ts';
 import { currentLimits, spend, spendOnText } from '../budget.ts';
 import { type Data, Dict, joinAll, typeName } from '../data.ts';
 import { fail } from '../error.ts';

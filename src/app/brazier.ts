@@ -1,0 +1,47 @@
+import { type TypeRegistry, WorkerPool } from '../engine/index.ts';
+import type { Store } from '../store/contracts/store.ts';
+import type { Dispatcher } from '../store/queue/dispatcher.ts';
+import { ProjectConfigs } from './configs.ts';
+import { GuestAuthenticator } from './guests/guest-authenticator.ts';
+import { type BrazierOptions, ProcessServices } from './services.ts';
+import { Session } from './session.ts';
+import type { Caller, Stacks } from './stacks.ts';
+import { stacksFor } from './stacks-for.ts';
+
+export type { BrazierOptions };
+
+/** One process's engine: it answers callers, and runs the operations that it holds. */
+export class Brazier {
+  readonly store: Store;
+  readonly types: TypeRegistry;
+  /** Where requests from guests are taken. */
+  readonly guestAuthenticator: GuestAuthenticator;
+  readonly #services: ProcessServices;
+  readonly #pool: WorkerPool;
+
+  constructor(options: BrazierOptions) {
+    this.#services = new ProcessServices(options);
+    this.#pool = new WorkerPool(this.#services);
+    this.guestAuthenticator = new GuestAuthenticator(this.#services, this.#pool);
+    this.store = options.store;
+    this.types = this.#services.types;
+  }
+
+  as(caller: Caller): Stacks {
+    return stacksFor(new Session(this.#services, this.#pool, caller));
+  }
+
+  configs(projectId: string): ProjectConfigs {
+    return new ProjectConfigs(this.store, projectId);
+  }
+
+  /** For servers: carries on unfinished operations, now and whenever another worker leaves one. */
+  start(dispatcher?: Dispatcher): Promise<void> {
+    return this.#pool.start(dispatcher);
+  }
+
+  /** Stops promptly, and leaves running operations for the next worker. The store stays open. */
+  close(): Promise<void> {
+    return this.#pool.close();
+  }
+}

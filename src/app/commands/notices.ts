@@ -1,0 +1,88 @@
+import { forHandlers, fromInstanceRecord, type Instance, type StackState } from '../../engine/index.ts';
+import type { Json } from '../../runtime/json.ts';
+import type { InstanceQuery } from '../../store/contracts/store.ts';
+import type { Hook } from '../../template/model/model.ts';
+import { Refusal } from '../errors.ts';
+import { bindingOf, resourceNotFound, type Session } from '../session.ts';
+import { inProgress, isBusy } from './operate.ts';
+import { send, sendNotice } from './stack-watcher.ts';
+
+// Requests about one resource. They reach whichever worker holds its stack.
+
+export async function instancesOf(
+  { store }: Session,
+  { rootId, id }: StackState,
+  query: InstanceQuery,
+): Promise<Instance[]> {
+  const records = await store.listInstances({ ...query, rootId, stackIds: [id] });
+  return records.map(fromInstanceRecord).filter(({ owner }) => !owner);
+}
+
+export const inUse = (instances: readonly Instance[]): Instance | undefined =>
+  instances.find(({ current }) => current) ?? instances.at(-1);
+
+async function notStarted(session: Session, state: StackState, resource: string): Promise<Refusal> {
+  const defined = bindingOf(await session.openTemplate(state))?.stack.resources.has(resource);
+  return defined
+    ? new Refusal('not-found', `The Resource (${resource}) is not available.`)
+    : resourceNotFound(resource, state);
+}
+
+export async function signal(session: Session, stack: string, resource: string, payload: Json): Promise<void> {
+  const state = await session.live(stack);
+  const instance = inUse(await instancesOf(session, state, { name: resource }));
+  if (!instance) throw await notStarted(session, state, resource);
+  await signalInstance(session, state, instance, payload);
+}
+
+export async function signalInstance(
+  session: Session,
+  state: StackState,
+  instance: Instance,
+  payload: Json,
+): Promise<void> {
+  const type = session.services.types.find(instance.implementation);
+  if (type?.acceptsAnything) return;
+  if (type?.kind !== 'leaf' || !type.signal)
+    throw new Refusal('not-supported', 'signal is not supported for resource.');
+  if (!type.alwaysListens && ['SUSPEND', 'DELETE'].includes(instance.action)) {
+    const text = `Cannot signal resource during ${instance.action}`;
+    await sendNotice(session, state.rootId, { kind: 'note', instanceId: instance.id, text });
+    throw new Refusal('not-supported', `Signal resource during ${instance.action} is not supported.`);
+  }
+  const refusal = type.refuseSignal?.(payload, forHandlers(type.properties, instance.applied.resolved));
+  if (refusal) throw new Refusal('invalid', refusal);
+  await sendNotice(session, state.rootId, {
+    kind: 'signal',
+    instanceId: instance.id,
+    id: session.services.random.uuid(),
+    payload,
+  });
+}
+
+export async function clearHook(session: Session, stack: string, resource: string, hook: Hook): Promise<void> {
+  const state = await session.live(stack);
+  const instances = await instancesOf(session, state, { name: resource });
+  if (instances.length === 0) throw await notStarted(session, state, resource);
+  const paused = instances.find(({ gate }) => gate === hook);
+  if (!paused)
+    throw new Refusal('invalid', `The "${hook}" hook is not defined on ${resource}, or it is not paused there.`);
+  await sendNotice(session, state.rootId, { kind: 'clear-hook', instanceId: paused.id, hook });
+}
+
+export async function markUnhealthy(
+  session: Session,
+  stack: string,
+  resource: string,
+  unhealthy: boolean,
+  reason?: string,
+): Promise<void> {
+  const state = await session.live(stack);
+  const instance =
+    inUse(await instancesOf(session, state, { name: resource })) ??
+    inUse(await instancesOf(session, state, { physicalId: resource }));
+  if (!instance) throw await notStarted(session, state, resource);
+  const root = await session.rootOf(state);
+  if (isBusy(root)) throw inProgress(root);
+  await send(session, state.rootId, { kind: 'mark', instanceId: instance.id, unhealthy, reason });
+}

@@ -1,0 +1,62 @@
+import {
+  identityOf,
+  type ParsedSource,
+  type Plan,
+  PlanContext,
+  type PlanContextOptions,
+  type PlannedChange,
+  planRoot,
+  preflight,
+  quotaWarnings,
+  type Run,
+} from '../../engine/index.ts';
+import { type Diagnostic, TemplateError } from '../../template/diagnostics/diagnostic.ts';
+import type { BoundStack } from '../../template/model/model.ts';
+import type { ChangeOptions } from '../stacks.ts';
+import { inSourceOrder } from '../validate.ts';
+
+export interface Planned {
+  readonly plan: Plan;
+  readonly stack: BoundStack;
+  /** Ids of the instances that it may destroy. */
+  readonly approved: readonly string[];
+}
+
+export type PlanOptions = Pick<ChangeOptions, 'quotas' | 'failLate' | 'admit'> &
+  Pick<PlanContextOptions, 'rollback' | 'blind' | 'adoption' | 'restoration'>;
+
+const refusalsIn = (changes: readonly PlannedChange[]): Diagnostic[] =>
+  changes.flatMap(({ path, refusal, certainty, span }) =>
+    refusal && certainty === 'will'
+      ? [
+          {
+            severity: 'error',
+            code: 'change-refused',
+            message: `resources.${path.join('.')}: ${refusal}`,
+            span,
+          } as const,
+        ]
+      : [],
+  );
+
+/** Works out what converging to a source would do. Throws `TemplateError` with everything that stands in its way. */
+export async function planFor(run: Run, parsedSource: ParsedSource, options: PlanOptions): Promise<Planned> {
+  const { limits, clock } = run.services;
+  const context = new PlanContext({
+    ...options,
+    parsedSource,
+    run,
+    limits,
+    clock,
+    identity: identityOf(run.tree.root.state),
+  });
+  const { diagnostics } = context;
+  const { binding, changes } = await planRoot(context);
+  for (const { type } of context.types.keys()) options.admit?.(type);
+  if (!options.failLate && !options.rollback) diagnostics.add(refusalsIn(changes));
+  if (!diagnostics.failed) await preflight(context, run);
+  if (diagnostics.failed || !binding) throw new TemplateError(inSourceOrder(diagnostics.all, parsedSource.source));
+  const quotas = options.quotas ? await quotaWarnings(run, context.pendingWrites) : [];
+  const warnings = [...inSourceOrder(diagnostics.all, parsedSource.source), ...quotas];
+  return { plan: { changes, warnings }, stack: binding.stack, approved: context.destroyableIds };
+}

@@ -1,0 +1,50 @@
+import { deleteCopies, SNAPSHOT, type Snapshot, type StackState, snapshotOf } from '../../engine/index.ts';
+import { isoTime } from '../../runtime/clock.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import type { DocumentRecord } from '../../store/contracts/store.ts';
+import { toPlain } from '../../template/value/plain.ts';
+import { Refusal } from '../errors.ts';
+import { exported } from '../queries/definition.ts';
+import type { Session } from '../session.ts';
+import type { SnapshotView } from '../views.ts';
+import { inProgress, isBusy, notSupported, operate, refuseNested } from './operate.ts';
+
+function snapshotView(document: DocumentRecord): SnapshotView {
+  const { name, status, reason, data } = snapshotOf(document);
+  return { id: document.id, name, status, status_reason: reason, creation_time: isoTime(document.createdAt), data };
+}
+
+export async function findSnapshot({ store }: Session, state: StackState, id: string): Promise<DocumentRecord> {
+  const document = await store.getDocument(SNAPSHOT, id);
+  if (document?.rootId === state.id) return document;
+  throw new Refusal('not-found', `The Snapshot (${id}) for Stack (${state.name}) could not be found.`);
+}
+
+export async function snapshot(session: Session, stack: string, name?: string): Promise<SnapshotView> {
+  const state = await session.live(stack);
+  refuseNested(state, 'Taking a snapshot of');
+  if (isBusy(state)) throw inProgress(state);
+  const { definitionId, action, status } = state;
+  if (action === 'DELETE' || definitionId === undefined || definitionId !== state.goodDefinitionId) {
+    throw notSupported(`Taking a snapshot of a stack that is ${action}_${status}`);
+  }
+  const id = session.services.random.uuid();
+  const data = toPlain(exported(await session.open(state), false)) as JsonObject;
+  const body: Snapshot = { name: name ?? null, status: 'IN_PROGRESS', reason: null, definitionId, data, copies: {} };
+  const documents = [{ kind: SNAPSHOT, id, body: body as unknown as JsonObject }];
+  await operate(session, state, { verb: 'snapshot', snapshotId: id }, { documents });
+  return snapshotView(await findSnapshot(session, state, id));
+}
+
+export async function snapshots(session: Session, stack: string): Promise<SnapshotView[]> {
+  const { id: rootId } = await session.get(stack);
+  return (await session.store.listDocuments({ kind: SNAPSHOT, rootId })).map(snapshotView);
+}
+
+export async function deleteSnapshot(session: Session, stack: string, id: string): Promise<void> {
+  const state = await session.live(stack);
+  const document = await findSnapshot(session, state, id);
+  if (state.operation?.snapshotId === id) throw notSupported('Deleting in-progress snapshot');
+  await deleteCopies((await session.openTemplate(state)).run.services, document);
+  await session.store.deleteDocument(SNAPSHOT, id);
+}

@@ -1,0 +1,66 @@
+import {
+  ForeignStackError,
+  fromInstanceRecord,
+  fromStackRecord,
+  type Instance,
+  type WorkerPool,
+} from '../../engine/index.ts';
+import { stackUser } from '../../resources/heat/guest-access/stack-user.ts';
+import type { InstanceQuery } from '../../store/contracts/store.ts';
+import type { ProcessServices } from '../services.ts';
+import { Session } from '../session.ts';
+import { GuestSession } from './guest-session.ts';
+import { accessKeyOf, type Keys, keysFor, stackIdIn } from './keys.ts';
+
+/** Finds out which resource a guest speaks for. Whoever is not known gets `undefined`, and no reason. */
+export class GuestAuthenticator {
+  readonly #services: ProcessServices;
+  readonly #pool: WorkerPool;
+
+  constructor(services: ProcessServices, pool: WorkerPool) {
+    this.#services = services;
+    this.#pool = pool;
+  }
+
+  /** `proves` is asked before any stack is read. `resource` is the one that the request is about. */
+  async byKey(access: string, resource: string, proves: (keys: Keys) => boolean): Promise<GuestSession | undefined> {
+    const stackId = stackIdIn(access);
+    if (!stackId || !proves(keysFor(await this.#services.store.signingKey(), access))) return undefined;
+    // A key is the resource's own, or else an access key resource, whose id it is.
+    for (const query of [{ name: resource }, { physicalId: access }]) {
+      const found = await this.#instances({ ...query, stackIds: [stackId] });
+      const holder = found.find(({ marker }) => accessKeyOf(stackId, marker) === access);
+      if (holder) return this.#session(holder);
+    }
+    return undefined;
+  }
+
+  /** For a user of the stack domain, whose token Keystone has vouched for. */
+  async byUser(userId: string): Promise<GuestSession | undefined> {
+    const part = (await this.#instances({ physicalId: userId })).find(
+      ({ implementation }) => implementation === stackUser.type,
+    );
+    const named = part ? await this.#instances({ stackIds: [part.stackId], name: part.name }) : [];
+    const owner = named.find(({ id }) => id === part?.owner?.id);
+    return owner && this.#session(owner);
+  }
+
+  async #instances(query: InstanceQuery): Promise<Instance[]> {
+    return (await this.#services.store.listInstances(query)).map(fromInstanceRecord);
+  }
+
+  async #session(instance: Instance): Promise<GuestSession | undefined> {
+    const { store } = this.#services;
+    const stack = await store.getStack(instance.stackId);
+    const root = stack?.parentId === undefined ? stack : await store.getStack(stack.rootId);
+    if (!stack || !root || root.deletedAt !== undefined) return undefined;
+    try {
+      const cloud = await this.#services.cloudOf(fromStackRecord(root));
+      const session = new Session(this.#services, this.#pool, { cloud, credential: async (stored = {}) => stored });
+      return new GuestSession(session, fromStackRecord(root), fromStackRecord(stack), instance);
+    } catch (error) {
+      if (error instanceof ForeignStackError) return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,54 @@
+import { type Context, ResourceFailure } from '../../provider/context.ts';
+import { type Guests, NOT_LISTENING, type StackDomain } from '../../provider/host.ts';
+import type { Store } from '../../store/contracts/store.ts';
+import { accessKeyOf, type Keys, keysFor } from './keys.ts';
+
+/** How guests reach this process. */
+export interface GuestSettings {
+  /** Without a slash at its end; `undefined` while nothing listens. */
+  url(): string | undefined;
+  readonly stackDomain?: StackDomain;
+}
+
+const ORIGIN = 'signal-origin';
+
+export function guestsOf(store: Store, root: { id: string; projectId: string }, settings?: GuestSettings): Guests {
+  const keys = async ({ stack, marker }: Context): Promise<Keys> =>
+    keysFor(await store.signingKey(), accessKeyOf(stack.id, marker));
+
+  /** It is kept with the stack, so that a command that does not listen still shows the URLs that guests were given. */
+  async function findOrigin(): Promise<string | undefined> {
+    const [url, kept] = [settings?.url(), (await store.getDocument(ORIGIN, root.id))?.body.url as string | undefined];
+    if (url && url !== kept && (await store.getStack(root.id))) {
+      await store.putDocument({
+        kind: ORIGIN,
+        id: root.id,
+        rootId: root.id,
+        projectId: root.projectId,
+        createdAt: 0,
+        body: { url },
+      });
+    }
+    return url ?? kept;
+  }
+  let found: Promise<string | undefined> | undefined;
+  const origin = (): Promise<string | undefined> => (found ??= findOrigin());
+
+  return {
+    listening: settings?.url() !== undefined,
+    stackDomain: settings?.stackDomain,
+    origin,
+    keys,
+    async signalUrl(ctx, kind) {
+      const base = await origin();
+      if (!base) throw new ResourceFailure(`${ctx.name} has no URL: ${NOT_LISTENING}`);
+      const { projectId, name, id } = ctx.stack;
+      const path = ['stacks', name, id, 'resources', ctx.name].map(encodeURIComponent).join('/').replaceAll("'", '%27');
+      if (kind === 'heat') return `${base}/v1/${projectId}/${path}/signal`;
+      const { access, signature } = await keys(ctx);
+      const query = `SignatureMethod=HmacSHA256&SignatureVersion=2&AWSAccessKeyId=${access}&Signature=${signature}`;
+      const arn = encodeURIComponent(`arn:openstack:heat::${projectId}:`) + path;
+      return `${base}/v1/${kind === 'cfn' ? 'signal' : kind}/${arn}?${query}`;
+    },
+  };
+}

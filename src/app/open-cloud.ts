@@ -1,0 +1,65 @@
+import { resolve } from 'node:path';
+import type { Cloud } from '../openstack/cloud.ts';
+import { cloudConfigFromEntry, loadCloudConfig } from '../openstack/config.ts';
+import { connect } from '../openstack/connect.ts';
+import { CredentialError } from '../openstack/errors.ts';
+import { systemClock } from '../runtime/clock.ts';
+import { type Random, systemRandom } from '../runtime/random.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { Refusal } from './errors.ts';
+import { locateSandbox, type StateOptions } from './state-location.ts';
+
+const SANDBOX = 'sandbox';
+
+export interface CloudOptions extends StateOptions {
+  /** A name in `clouds.yaml`, or `sandbox`. Default: `OS_CLOUD`, else the `OS_*` variables. */
+  readonly cloud?: string;
+  /** A file of faults for the sandbox. Default: `BRAZIER_FAULTS`. */
+  readonly faults?: string;
+  /** Gets a line for each request to the cloud, with secrets masked. */
+  readonly debug?: (line: string) => void;
+  readonly random?: Random;
+}
+
+export interface OpenCloud {
+  readonly cloud: Cloud;
+  /** Absent for the `OS_*` variables. */
+  readonly name?: string;
+  /** To be closed after use. */
+  readonly sandbox?: Sandbox;
+}
+
+/** The sandbox that belongs with the state. */
+export async function openKeptSandbox(options: CloudOptions): Promise<Sandbox> {
+  const { env = process.env, cwd = process.cwd(), clock = systemClock, random = systemRandom } = options;
+  const faults = options.faults ?? env.BRAZIER_FAULTS;
+  const { openSandbox } = await clock.during(import('../sandbox/open.ts'));
+  return openSandbox({
+    clock,
+    random,
+    file: locateSandbox(options),
+    faultsFile: faults ? resolve(cwd, faults) : undefined,
+  });
+}
+
+/** Nothing is sent until the cloud is used. The sandbox is had only by name, never as a fallback. */
+export async function openCloud(options: CloudOptions): Promise<OpenCloud> {
+  const { env = process.env, cwd, clock = systemClock, random = systemRandom, debug } = options;
+  const name = options.cloud || env.OS_CLOUD || undefined;
+  if (name === SANDBOX) {
+    const sandbox = await openKeptSandbox(options);
+    const config = cloudConfigFromEntry(sandbox.credentials());
+    return { name, sandbox, cloud: connect(config, { clock, random, debug, transport: sandbox.transport }) };
+  }
+  const config = loadCloudConfig({ cloud: name, env, cwd });
+  if (!config) {
+    throw new CredentialError(
+      'No cloud is configured. Name one from clouds.yaml with --os-cloud or OS_CLOUD, or set the OS_* variables. ' +
+        'To try Brazier with no cloud at all, use the built-in one: --os-cloud sandbox',
+    );
+  }
+  if (options.faults ?? env.BRAZIER_FAULTS) {
+    throw new Refusal('invalid', 'Faults are for the sandbox only: leave them out, or add --os-cloud sandbox.');
+  }
+  return { name, cloud: connect(config, { clock, random, debug, env }) };
+}

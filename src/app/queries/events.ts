@@ -1,0 +1,136 @@
+import { fromStackRecord, type StackState } from '../../engine/index.ts';
+import { isoTime } from '../../runtime/clock.ts';
+import type { EventRecord } from '../../store/contracts/store.ts';
+import { StackWatcher } from '../commands/stack-watcher.ts';
+import type { Session } from '../session.ts';
+import type { EventFilter, WatchOptions } from '../stacks.ts';
+import type { EventView, StackView } from '../views.ts';
+import { viewWithCause } from './stack-views.ts';
+
+const BATCH = 2_000;
+
+/** Shows events, and remembers the stacks that they are of. */
+class EventViews {
+  readonly #session: Session;
+  readonly #stacks = new Map<string, Pick<StackState, 'name' | 'path'>>();
+
+  constructor(session: Session, known: StackState) {
+    this.#session = session;
+    this.#stacks.set(known.id, known);
+  }
+
+  async of(events: readonly EventRecord[]): Promise<EventView[]> {
+    const ids = [...new Set(events.map(({ stackId }) => stackId))].filter((id) => !this.#stacks.has(id));
+    const met =
+      ids.length > 0 ? await this.#session.store.listStacks({ ids, includeNested: true, includeDeleted: true }) : [];
+    for (const { id, name, path } of met.map(fromStackRecord)) this.#stacks.set(id, { name, path });
+    return events.map((event) => this.#view(event));
+  }
+
+  #view(event: EventRecord): EventView {
+    const { name = '', path = [] } = this.#stacks.get(event.stackId) ?? {};
+    const ofStack = event.physicalId === event.stackId;
+    return {
+      id: event.id,
+      sequence: event.sequence,
+      event_time: isoTime(event.time),
+      time_ms: event.time,
+      stack_id: event.stackId,
+      stack_name: name,
+      resource_name: event.resourceName,
+      logical_resource_id: event.resourceName,
+      path: ofStack ? path : [...path, event.resourceName],
+      of_stack: ofStack,
+      physical_resource_id: event.physicalId ?? null,
+      resource_type: event.resourceType,
+      resource_status: `${event.action}_${event.status}`,
+      resource_status_reason: event.reason,
+      resource_properties: event.properties,
+    };
+  }
+}
+
+async function stackIdsBelow(
+  { store, services }: Session,
+  state: StackState,
+  depth: number,
+): Promise<string[] | undefined> {
+  if (state.parentId === undefined && depth >= services.limits.nestingDepth) return undefined;
+  const ids = [state.id];
+  let level = [state.id];
+  for (let left = depth; left > 0 && level.length > 0; left--) {
+    const query = { rootId: state.rootId, parentIds: level, includeNested: true, includeDeleted: true };
+    level = (await store.listStacks(query)).map(({ id }) => id);
+    ids.push(...level);
+  }
+  return ids;
+}
+
+export async function events(
+  session: Session,
+  stack: string,
+  { nestedDepth = 0, ...filter }: EventFilter = {},
+): Promise<EventView[]> {
+  const state = await session.get(stack);
+  const stackIds = await stackIdsBelow(session, state, nestedDepth);
+  return new EventViews(session, state).of(
+    await session.store.listEvents({ ...filter, rootId: state.rootId, stackIds }),
+  );
+}
+
+/** Yields whenever the root may have changed, and once more when it has come to rest. */
+async function* changesOf(
+  session: Session,
+  { rootId, projectId }: StackState,
+  signal?: AbortSignal,
+): AsyncGenerator<void> {
+  const { store, pool } = session;
+  using watcher = new StackWatcher(session, rootId, signal);
+  let justSwept: string | undefined;
+  for (;;) {
+    // Read in this order, work that moves from the inbox to a holder to the stack's record cannot be missed.
+    const busy =
+      pool.isWorkingOn(rootId) ||
+      (await store.inbox(rootId)).length > 0 ||
+      (await store.isLeased(rootId)) ||
+      (await store.getStack(rootId))?.unfinished;
+    if (busy) watcher.ensureWorker();
+    yield;
+    if (!busy) break;
+    justSwept = rootId;
+    await watcher.pause();
+  }
+  await pool.sweep(projectId, justSwept);
+}
+
+export async function wait(
+  session: Session,
+  stack: string,
+  { signal }: { signal?: AbortSignal } = {},
+): Promise<StackView> {
+  const state = await session.get(stack);
+  for await (const _ of changesOf(session, state, signal));
+  return viewWithCause(session, await session.reload(state));
+}
+
+export async function* watch(
+  session: Session,
+  stack: string,
+  options: WatchOptions = {},
+): AsyncGenerator<readonly EventView[]> {
+  const { store } = session;
+  const state = await session.get(stack);
+  const { id: rootId, firstEventId } = await session.rootOf(state);
+  const [first] =
+    options.after === undefined && firstEventId ? await store.listEvents({ rootId, ids: [firstEventId] }) : [];
+  let afterSequence = options.after ?? (first ? first.sequence - 1 : 0);
+  const views = new EventViews(session, state);
+  for await (const _ of changesOf(session, state, options.signal)) {
+    for (let full = true; full; ) {
+      const batch = await store.listEvents({ rootId, afterSequence, limit: BATCH });
+      full = batch.length === BATCH;
+      afterSequence = batch.at(-1)?.sequence ?? afterSequence;
+      if (batch.length > 0) yield await views.of(batch);
+    }
+  }
+}

@@ -1,0 +1,169 @@
+import {
+  attributeNames,
+  describeError,
+  displayed,
+  type Instance,
+  readAttribute,
+  SHOW,
+  Step,
+  type Wait,
+} from '../../engine/index.ts';
+import { Exact } from '../../provider/resource-type.ts';
+import { isoTime } from '../../runtime/clock.ts';
+import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
+import { StoreError } from '../../store/contracts/store.ts';
+import type { ResourceDefinition } from '../../template/model/model.ts';
+import { fromPlain, maskSecrets, toPlain } from '../../template/value/plain.ts';
+import { map, string } from '../../template/value/value.ts';
+import { bindingOf, type Opened, resourceNotFound, type Session } from '../session.ts';
+import type { DetailQuery } from '../stacks.ts';
+import type { ResourceDetail, ResourceInfo, WaitView } from '../views.ts';
+
+export const waitView = (wait: Wait | undefined): WaitView | undefined =>
+  wait && { what: wait.what, detail: wait.detail, attempts: wait.attempts, since_ms: wait.since };
+
+/** The instance that stands for a name: the current one, or else the last that is on its way out. */
+export function shownInstance({ node }: Opened, name: string): Instance | undefined {
+  return node.current(name) ?? node.named.get(name)?.at(-1);
+}
+
+/** The resources that the stack is meant to have. One that is being emptied is meant to have none. */
+export function wantedResources(opened: Opened): ReadonlyMap<string, ResourceDefinition> {
+  const { state } = opened.node;
+  const root = opened.run.tree.root.state;
+  const emptied = state.action === 'DELETE' || (root.action === 'ROLLBACK' && root.goodDefinitionId === undefined);
+  return (!emptied && bindingOf(opened)?.stack.resources) || new Map();
+}
+
+function resourcesOf(opened: Opened): ResourceInfo[] {
+  const { run, node } = opened;
+  const { state } = node;
+  const defined = bindingOf(opened)?.stack.resources;
+  const names = [...new Set([...wantedResources(opened).keys(), ...node.named.keys()])];
+  const dependents = new Map<string, string[]>(names.map((name) => [name, []]));
+  for (const name of names) for (const need of defined?.get(name)?.dependsOn ?? []) dependents.get(need)?.push(name);
+  return names.map((name) => {
+    const definition = defined?.get(name);
+    const instance = shownInstance(opened, name);
+    const child = instance && run.tree.childOf(instance)?.state;
+    return {
+      resource_name: name,
+      logical_resource_id: name,
+      physical_resource_id: instance?.physicalId ?? '',
+      resource_type: instance?.type ?? definition?.type ?? '',
+      resource_status: instance ? `${instance.action}_${instance.status}` : 'INIT_COMPLETE',
+      resource_status_reason: instance?.reason ?? '',
+      creation_time: isoTime(instance?.createdAt ?? state.createdAt),
+      updated_time: isoTime(instance?.startedAt ?? instance?.createdAt ?? state.createdAt),
+      required_by: dependents.get(name) ?? [],
+      depends_on: definition?.dependsOn ?? [],
+      description: definition?.description ?? '',
+      stack_id: state.id,
+      stack_name: state.name,
+      parent_resource: state.path.at(-1),
+      path: [...state.path, name],
+      nested_stack: child && { id: child.id, name: child.name },
+      started_ms: instance?.startedAt,
+      finished_ms: instance?.finishedAt,
+      waiting: waitView(instance?.waiting),
+      hooks: instance?.gate && [instance.gate],
+      span: definition?.span,
+    };
+  });
+}
+
+export function resourcesBelow(opened: Opened, depth: number): ResourceInfo[] {
+  const { run } = opened;
+  return resourcesOf(opened).flatMap((resource) => {
+    const node = depth > 0 ? run.tree.stacks.get(resource.nested_stack?.id ?? '') : undefined;
+    return node ? [resource, ...resourcesBelow({ run, node }, depth - 1)] : [resource];
+  });
+}
+
+export async function resources(session: Session, stack: string, { nestedDepth = 0 } = {}): Promise<ResourceInfo[]> {
+  return resourcesBelow(await session.open(await session.get(stack)), nestedDepth);
+}
+
+type Attributes = Pick<ResourceDetail, 'attributes' | 'attribute_errors'>;
+
+async function attributesOf(
+  { run }: Opened,
+  instance: Instance,
+  asked: readonly string[],
+  brief = false,
+): Promise<Attributes> {
+  const values: [string, Exact][] = [];
+  const errors: [string, string][] = [];
+  const read = async (name: string): Promise<void> => {
+    try {
+      const value = await readAttribute(run, instance, [string(name)]);
+      values.push([name, new Exact(asked.includes(name) ? value : maskSecrets(value))]);
+    } catch (error) {
+      if (error instanceof StoreError) throw error;
+      errors.push([name, describeError(run, error, instance)]);
+    }
+  };
+  const known = run.services.types.find(instance.implementation) || run.tree.childOf(instance)?.definition;
+  const listed = known ? attributeNames(run, instance).filter((name) => name !== SHOW) : [];
+  const readAll = async (names: readonly string[]): Promise<void> => {
+    for (const name of new Set(names)) await read(name);
+  };
+  await readAll(brief ? asked : [...listed, ...asked]);
+  const isShown = values.some(([name, { value }]) => name === SHOW && value.kind === 'map');
+  if (brief && !isShown) await readAll(listed.filter((name) => !asked.includes(name)));
+  return { attributes: Object.fromEntries(values), attribute_errors: Object.fromEntries(errors) };
+}
+
+async function detailOf(
+  opened: Opened,
+  info: ResourceInfo,
+  asked: readonly string[] | false,
+  brief = false,
+): Promise<ResourceDetail> {
+  const instance = shownInstance(opened, info.resource_name);
+  const none = { attributes: {}, attribute_errors: {} };
+  return {
+    ...info,
+    properties: instance ? (displayed(instance.applied.given) as JsonObject) : {},
+    ...(instance && asked ? await attributesOf(opened, instance, asked, brief) : none),
+  };
+}
+
+export async function resource(
+  session: Session,
+  stack: string,
+  name: string,
+  { attributes = [] }: { attributes?: readonly string[] | false } = {},
+): Promise<ResourceDetail> {
+  const opened = await session.open(await session.get(stack));
+  const info = resourcesOf(opened).find(({ resource_name }) => resource_name === name);
+  if (!info) throw resourceNotFound(name, opened.node.state);
+  return detailOf(opened, info, attributes);
+}
+
+export async function details(session: Session, stack: string, query: DetailQuery): Promise<ResourceDetail[]> {
+  const opened = await session.open(await session.get(stack));
+  const { run } = opened;
+  const found: ResourceDetail[] = [];
+  for (const info of resourcesBelow(opened, query.nestedDepth ?? 0).filter(query.select)) {
+    const node = run.tree.stacks.get(info.stack_id) ?? opened.node;
+    found.push(await detailOf({ run, node }, info, [SHOW, ...(query.attributes ?? [])], true));
+  }
+  return found;
+}
+
+export async function metadata(session: Session, stack: string, name: string): Promise<Exact> {
+  const opened = await session.open(await session.get(stack));
+  const instance = shownInstance(opened, name);
+  if (!instance && !wantedResources(opened).has(name)) throw resourceNotFound(name, opened.node.state);
+  return instance ? metadataOf(opened.run, instance) : new Exact(map());
+}
+
+export async function metadataOf(run: Opened['run'], instance: Instance): Promise<Exact> {
+  const type = run.services.types.find(instance.implementation);
+  if (type?.kind !== 'leaf' || !type.metadata)
+    return new Exact(instance.metadata.kind === 'null' ? map() : instance.metadata);
+  using step = new Step(run, instance);
+  const declared = toPlain(instance.metadata);
+  return new Exact(fromPlain(await type.metadata(step.ctx, step.properties(), isJsonObject(declared) ? declared : {})));
+}

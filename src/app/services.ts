@@ -1,0 +1,176 @@
+import {
+  type EngineServices,
+  ForeignStackError,
+  identityOf,
+  type Lookups,
+  type StackServices,
+  type StackState,
+  type TypeRegistry,
+} from '../engine/index.ts';
+import type { Cloud } from '../openstack/cloud.ts';
+import { CredentialError, isOutage } from '../openstack/errors.ts';
+import { availabilityZones } from '../openstack/zones.ts';
+import type { ResourceModule } from '../provider/resource-type.ts';
+import { type Clock, systemClock } from '../runtime/clock.ts';
+import { isJsonObject, type JsonObject } from '../runtime/json.ts';
+import { type Random, systemRandom } from '../runtime/random.ts';
+import type { Changes, NewEvent, Scope, Store } from '../store/contracts/store.ts';
+import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
+import { toPlain } from '../template/value/plain.ts';
+import { loadTypes } from './built-in-types.ts';
+import { ProjectConfigs } from './configs.ts';
+import { deploymentsOf } from './guests/deployments.ts';
+import { type GuestSettings, guestsOf } from './guests/guests.ts';
+import { SourceCache } from './source-cache.ts';
+
+export interface BrazierOptions {
+  readonly store: Store;
+  /** Opens the cloud with a stack's stored credential source. It may throw `CredentialError`. */
+  connect(credential: JsonObject): Promise<Cloud>;
+  /** Told of a credential source that no stack needs any more. */
+  releaseCredential?(credential: JsonObject): Promise<void>;
+  readonly clock?: Clock;
+  readonly random?: Random;
+  readonly limits?: Partial<Limits>;
+  /** Without it, types that need callbacks are refused. */
+  readonly guests?: GuestSettings;
+  /** Plug-ins. */
+  readonly modules?: readonly ResourceModule[];
+  /** Trouble in work that nobody may be waiting for. The work is tried again later. */
+  onError?(error: unknown, stackId: string | undefined): void;
+  /** Events that have just been committed here, with the `event_sinks` of their stack's environment. */
+  onEvents?(events: readonly NewEvent[], sinks: readonly JsonObject[]): void;
+}
+
+/** Stands in where there are no credentials. What needs no cloud still works, and what does parks its operation. */
+function unusableCloud(error: CredentialError): Cloud {
+  const refuse = (): never => {
+    throw error;
+  };
+  const reject = (): Promise<never> => Promise.reject(error);
+  const cloud: Cloud = {
+    identity: reject,
+    token: reject,
+    has: reject,
+    networkExtensions: reject,
+    poll: reject,
+    service: refuse,
+    guarded: () => cloud,
+    inRegion: () => cloud,
+  };
+  return cloud;
+}
+
+export async function scopeOf(cloud: Cloud): Promise<Scope> {
+  const { authUrl, region, projectId } = await cloud.identity();
+  return { cloud: authUrl, region, projectId };
+}
+
+export const sameScope = (a: Scope, b: Scope): boolean =>
+  a.cloud === b.cloud && a.region === b.region && a.projectId === b.projectId;
+
+const MOST_PLANS_KEPT = 1_000;
+
+/** What one process's readers and workers share. */
+export class ProcessServices implements EngineServices {
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly limits: Limits;
+  readonly types: TypeRegistry;
+  readonly sources: SourceCache;
+  readonly #options: BrazierOptions;
+  readonly #lookups = new Map<string, Lookups>();
+  readonly #sinks = new WeakMap<StackState, readonly JsonObject[]>();
+
+  constructor(options: BrazierOptions) {
+    this.#options = options;
+    this.store = options.store;
+    this.clock = options.clock ?? systemClock;
+    this.random = options.random ?? systemRandom;
+    this.limits = { ...DEFAULT_LIMITS, ...options.limits };
+    this.types = loadTypes(options.modules);
+    this.sources = new SourceCache(this.store, this.types, this.limits);
+  }
+
+  forStack(root: StackState, cloud: Cloud): StackServices {
+    const { store, types, limits, clock, random } = this;
+    const host = {
+      configs: new ProjectConfigs(store, root.projectId),
+      deployments: deploymentsOf(store, root.projectId),
+      guests: guestsOf(store, root, this.#options.guests),
+    };
+    let zones: Promise<readonly string[]> | undefined;
+    const forget = (error: unknown): never => {
+      zones = undefined;
+      throw error;
+    };
+    return {
+      store,
+      types,
+      limits,
+      clock,
+      random,
+      cloud,
+      host,
+      availabilityZones: () => (zones ??= availabilityZones(cloud).catch(forget)),
+    };
+  }
+
+  /** The cloud that the stack's stored credential opens. A stack is never run against another than its own. */
+  async cloudOf(root: StackState): Promise<Cloud> {
+    try {
+      const cloud = await this.#options.connect(root.credential ?? {});
+      if (sameScope(await scopeOf(cloud), root)) return cloud;
+    } catch (error) {
+      if (error instanceof CredentialError) return unusableCloud(error);
+      throw error;
+    }
+    throw new ForeignStackError(`The stack ${root.name} belongs to another cloud, region or project.`);
+  }
+
+  async forWorker(root: StackState): Promise<StackServices> {
+    await this.loadEventSinks(root);
+    return this.forStack(root, await this.cloudOf(root));
+  }
+
+  parsedSource(definitionId: string): ReturnType<SourceCache['get']> {
+    return this.sources.get(definitionId);
+  }
+
+  /** Lets the operation go by the very ids that its plan was made with. */
+  keepLookups(operationId: string, lookups: Lookups): void {
+    this.#lookups.set(operationId, lookups);
+    const [oldest] = this.#lookups.keys();
+    if (this.#lookups.size > MOST_PLANS_KEPT) this.#lookups.delete(oldest as string);
+  }
+
+  lookupsFor(operationId: string): Lookups | undefined {
+    const lookups = this.#lookups.get(operationId);
+    this.#lookups.delete(operationId);
+    return lookups;
+  }
+
+  async loadEventSinks(root: StackState, definitionId: string | undefined = root.definitionId): Promise<void> {
+    const parsedSource = this.#options.onEvents && (await this.sources.get(definitionId));
+    const sinks = parsedSource?.bindRoot(identityOf(root)).value?.environment.eventSinks;
+    if (sinks) this.#sinks.set(root, sinks.map(toPlain).filter(isJsonObject));
+  }
+
+  committed(root: StackState, { events = [] }: Changes): void {
+    if (events.length > 0) this.#options.onEvents?.(events, this.#sinks.get(root) ?? []);
+  }
+
+  /** Throws if the cloud is away, so that it can be tried again. Any other trouble is only reported. */
+  async release(credential: JsonObject | undefined, rootId: string): Promise<void> {
+    if (!credential) return;
+    await this.#options.releaseCredential?.(credential).catch((error: unknown) => {
+      if (isOutage(error)) throw error;
+      this.failed(error, rootId);
+    });
+  }
+
+  failed(error: unknown, rootId: string | undefined): void {
+    this.#options.onError?.(error, rootId);
+  }
+}

@@ -1,0 +1,131 @@
+import {
+  type Binding,
+  fromStackRecord,
+  Journal,
+  type ParsedSource,
+  Run,
+  type StackNode,
+  type StackState,
+  Tree,
+  type WorkerPool,
+} from '../engine/index.ts';
+import { ResourceFailure } from '../provider/context.ts';
+import type { JsonObject } from '../runtime/json.ts';
+import type { Scope, Store } from '../store/contracts/store.ts';
+import { TemplateError } from '../template/diagnostics/diagnostic.ts';
+import { Refusal } from './errors.ts';
+import { type ProcessServices, sameScope, scopeOf } from './services.ts';
+import type { Caller } from './stacks.ts';
+
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
+
+/** A stack with the whole tree that it is in, for reading. What is changed in it is not stored. */
+export interface Opened {
+  readonly run: Run;
+  readonly node: StackNode;
+}
+
+export const stackNotFound = (stack: string): Refusal =>
+  new Refusal('stack-not-found', `The Stack (${stack}) could not be found.`);
+
+export const resourceNotFound = (resource: string, { name }: StackState): Refusal =>
+  new Refusal('resource-not-found', `The Resource (${resource}) could not be found in Stack ${name}.`);
+
+/** The stack's template, unless it has none that can still be bound. */
+export function bindingOf({ run, node }: Opened): Binding | undefined {
+  try {
+    return run.binding(node);
+  } catch (error) {
+    if (error instanceof TemplateError || error instanceof ResourceFailure) return undefined;
+    throw error;
+  }
+}
+
+/** One caller's access to stacks. Every use case finds its stack here, which is what keeps projects apart. */
+export class Session {
+  readonly services: ProcessServices;
+  readonly pool: WorkerPool;
+  readonly caller: Caller;
+  readonly store: Store;
+
+  constructor(services: ProcessServices, pool: WorkerPool, caller: Caller) {
+    this.services = services;
+    this.pool = pool;
+    this.caller = caller;
+    this.store = services.store;
+  }
+
+  scope(): Promise<Scope> {
+    return scopeOf(this.caller.cloud);
+  }
+
+  async find(stack: string): Promise<StackState | undefined> {
+    const scope = await this.scope();
+    const byId = UUID.test(stack) ? await this.store.getStack(stack) : undefined;
+    if (byId && sameScope(byId, this.caller.allProjects ? { ...scope, projectId: byId.projectId } : scope)) {
+      return fromStackRecord(byId);
+    }
+    const named = await this.store.listStacks({ scope, names: [stack], includeNested: true });
+    const record = named.find(({ parentId }) => parentId === undefined) ?? named[0];
+    return record && fromStackRecord(record);
+  }
+
+  async get(stack: string): Promise<StackState> {
+    const state = await this.find(stack);
+    if (!state) throw stackNotFound(stack);
+    return state;
+  }
+
+  /** For changing it, which a deleted stack does not allow. */
+  async live(stack: string): Promise<StackState> {
+    const state = await this.get(stack);
+    if (state.deletedAt !== undefined) throw stackNotFound(state.name);
+    return state;
+  }
+
+  /** The same stack as it is now. */
+  async reload({ id, name }: Pick<StackState, 'id' | 'name'>): Promise<StackState> {
+    const record = await this.store.getStack(id);
+    if (!record) throw stackNotFound(name);
+    return fromStackRecord(record);
+  }
+
+  async rootOf(state: StackState): Promise<StackState> {
+    return state.parentId === undefined ? state : this.reload({ id: state.rootId, name: state.name });
+  }
+
+  /** Whether the stack is the caller's own, and not another project's that an administrator is looking at. */
+  async owns(state: StackState): Promise<boolean> {
+    return sameScope(state, await this.scope());
+  }
+
+  /** Ends a credential that turned out not to be needed. The request does not fail for want of that. */
+  discard(credential: JsonObject | undefined, rootId: string): Promise<void> {
+    return this.services.release(credential, rootId).catch((error: unknown) => this.services.failed(error, rootId));
+  }
+
+  async runOver(tree: Tree, parsedSource?: ParsedSource): Promise<Run> {
+    const root = tree.root.state;
+    const cloud = (await this.owns(root)) ? this.caller.cloud : await this.services.cloudOf(root);
+    const services = this.services.forStack(root, cloud);
+    return new Run({
+      services,
+      tree,
+      parsedSource: parsedSource ?? (await this.services.sources.get(root.definitionId)),
+    });
+  }
+
+  async open(state: StackState): Promise<Opened> {
+    const tree = await Tree.load(this.store, { ...(await this.rootOf(state)) }, new Journal());
+    // A nested stack that has been deleted is in the tree no more.
+    const node = tree.stacks.get(state.id) ?? tree.addStack(state, tree.root);
+    return { run: await this.runOver(tree), node };
+  }
+
+  /** Like `open`, for what needs no instances. A root stack's are then not read. */
+  async openTemplate(state: StackState): Promise<Opened> {
+    if (state.parentId !== undefined) return this.open(state);
+    const tree = new Tree({ ...state }, new Journal());
+    return { run: await this.runOver(tree), node: tree.root };
+  }
+}

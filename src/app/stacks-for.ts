@@ -1,0 +1,56 @@
+import { describeDrift, findDrift } from '../engine/index.ts';
+import { clearHook, markUnhealthy, signal } from './commands/notices.ts';
+import { abandon, cancel, continueOperation, perform } from './commands/operate.ts';
+import { propose, proposeDelete, proposeRestore, proposeRollback } from './commands/propose.ts';
+import { deleteSnapshot, snapshot, snapshots } from './commands/snapshots.ts';
+import { environment, exported, source, template } from './queries/definition.ts';
+import { events, wait, watch } from './queries/events.ts';
+import { details, metadata, resource, resources } from './queries/resource-views.ts';
+import { count, list, outputsOf, show, viewWithCause } from './queries/stack-views.ts';
+import { why } from './queries/why.ts';
+import type { Session } from './session.ts';
+import type { Stacks } from './stacks.ts';
+
+export function stacksFor(session: Session): Stacks {
+  const bound =
+    <Args extends unknown[], Result>(useCase: (session: Session, ...args: Args) => Result) =>
+    (...args: Args): Result =>
+      useCase(session, ...args);
+  return {
+    propose: bound(propose),
+    proposeDelete: bound(proposeDelete),
+    proposeRollback: bound(proposeRollback),
+    proposeRestore: bound(proposeRestore),
+    continue: async (stack) => continueOperation(session, await session.live(stack)),
+    cancel: bound(cancel),
+    perform: bound(perform),
+    abandon: bound(abandon),
+    signal: bound(signal),
+    clearHook: bound(clearHook),
+    markUnhealthy: bound(markUnhealthy),
+    wait: bound(wait),
+    watch: bound(watch),
+    list: bound(list),
+    count: bound(count),
+    get: async (stack) => viewWithCause(session, await session.get(stack)),
+    show: bound(show),
+    outputs: async (stack) => outputsOf(session, await session.get(stack)),
+    resources: bound(resources),
+    resource: bound(resource),
+    details: bound(details),
+    metadata: bound(metadata),
+    events: bound(events),
+    why: bound(why),
+    async drift(stack) {
+      const { run, node } = await session.open(await session.live(stack));
+      return (await findDrift(run, node)).map((finding) => describeDrift(run, finding));
+    },
+    source: bound(source),
+    template: bound(template),
+    environment: bound(environment),
+    export: async (stack) => exported(await session.open(await session.live(stack)), true),
+    snapshot: bound(snapshot),
+    snapshots: bound(snapshots),
+    deleteSnapshot: bound(deleteSnapshot),
+  };
+}

@@ -1,0 +1,149 @@
+import type { Drift, Plan } from '../engine/index.ts';
+import type { Cloud } from '../openstack/cloud.ts';
+import type { Exact } from '../provider/resource-type.ts';
+import type { Json, JsonObject } from '../runtime/json.ts';
+import type { EventQuery, StackQuery } from '../store/contracts/store.ts';
+import type { Hook, StackSource } from '../template/model/model.ts';
+import type { MapValue, Value } from '../template/value/value.ts';
+import type {
+  EventView,
+  OutputView,
+  ResourceDetail,
+  ResourceInfo,
+  SnapshotView,
+  StackDetail,
+  StackView,
+  TemplateFacts,
+  WhyView,
+} from './views.ts';
+
+/** On whose behalf stacks are read and changed. */
+export interface Caller {
+  readonly cloud: Cloud;
+  /**
+   * The credential source to store with a root stack, given the one it has. The engine does not look inside: it hands it
+   * to `BrazierOptions.connect` whenever it works on that stack.
+   */
+  credential(stored: JsonObject | undefined): Promise<JsonObject>;
+  /** An administrator, who reaches other projects' stacks by id and may list them. */
+  readonly allProjects?: boolean;
+}
+
+export interface ChangeOptions {
+  /** Default: as the stack has it, else 60. */
+  readonly timeoutMinutes?: number;
+  /** Roll back if the operation fails. Default: as the stack has it, else not. */
+  readonly rollback?: boolean;
+  readonly tags?: readonly string[];
+  /** Refuse unless this is a create, or unless it is an update. Default: whichever applies. */
+  readonly only?: 'create' | 'update';
+  /** Compare with the live cloud first, and mend what has drifted. */
+  readonly repair?: boolean;
+  /** Warn where quota will not suffice, at the cost of a few more calls. */
+  readonly quotas?: boolean;
+  /** As in Heat, let a change that is not allowed fail its resource, instead of refusing the request. */
+  readonly failLate?: boolean;
+  /** Told of each resource type that the stack would use; it throws to forbid one. */
+  readonly admit?: (type: string) => void;
+  /** What `export` or Heat's abandon gave: the new stack takes these objects over instead of creating them. */
+  readonly adopt?: JsonObject;
+  /** The stack and its nested ones keep the ids in that data. Only for data that no tenant could have written. */
+  readonly keepIds?: boolean;
+}
+
+/** A checked change. Nothing has been written yet. */
+export interface Proposal extends TemplateFacts {
+  /** `continue` carries on an unfinished operation that has the same source. */
+  readonly action: 'create' | 'update' | 'delete' | 'continue';
+  readonly plan: Plan;
+  readonly description: string;
+  /**
+   * Starts the operation and returns once the stack shows it. It then destroys nothing that the plan did not name,
+   * unless `unbounded`, which is for callers who never saw the plan.
+   */
+  apply(options?: { unbounded?: boolean }): Promise<StackView>;
+}
+
+export interface WatchOptions {
+  /** Events after this sequence; default: from the start of the latest operation. */
+  readonly after?: number;
+  readonly signal?: AbortSignal;
+}
+
+export type ListQuery = Omit<StackQuery, 'scope' | 'rootId'> & {
+  readonly allProjects?: boolean;
+  readonly projectId?: string;
+};
+
+export interface DetailQuery {
+  select(resource: ResourceInfo): boolean;
+  readonly nestedDepth?: number;
+  /** Further ones to read. */
+  readonly attributes?: readonly string[];
+}
+
+export type EventFilter = Omit<EventQuery, 'rootId' | 'stackIds'> & { readonly nestedDepth?: number };
+
+/**
+ * The use cases, for one caller. A `stack` is an id (of a nested or deleted stack too) or the name of a live one.
+ * A `resource` is a name in that stack. Requests are turned down with `Refusal`, `TemplateError`, `CredentialError` or
+ * `LookupError`; those that start an operation return as soon as it shows, and `wait` or `watch` sees it through.
+ */
+export interface Stacks {
+  /** Checks a source against the cloud and plans its create or update. */
+  propose(stack: string, source: StackSource, options?: ChangeOptions): Promise<Proposal>;
+  proposeDelete(stack: string): Promise<Proposal>;
+  /** Back to the last source that was applied in full; if there was none, to no resources. */
+  proposeRollback(stack: string): Promise<Proposal>;
+  proposeRestore(stack: string, snapshotId: string): Promise<Proposal>;
+  /** Carries on an interrupted or parked operation, with a fresh time-out. Refused if there is none. */
+  continue(stack: string): Promise<StackView>;
+  cancel(stack: string, options: { rollback: boolean }): Promise<StackView>;
+  perform(stack: string, verb: 'suspend' | 'resume' | 'check'): Promise<StackView>;
+  /** Forgets the stack, leaving its objects, and returns what `export` does. */
+  abandon(stack: string): Promise<MapValue>;
+
+  /** Returns once the signal is durable. */
+  signal(stack: string, resource: string, payload: Json): Promise<void>;
+  clearHook(stack: string, resource: string, hook: Hook): Promise<void>;
+  /** `resource` may also be a physical id. */
+  markUnhealthy(stack: string, resource: string, unhealthy: boolean, reason?: string): Promise<void>;
+
+  /** Until no operation is running, or it is parked. An operation that nobody is running is taken over. */
+  wait(stack: string, options?: { signal?: AbortSignal }): Promise<StackView>;
+  /** The same, yielding batches of events of the whole tree on the way. */
+  watch(stack: string, options?: WatchOptions): AsyncIterable<readonly EventView[]>;
+
+  list(query?: ListQuery): Promise<StackView[]>;
+  count(query?: ListQuery): Promise<number>;
+  /** Cheap: one row. */
+  get(stack: string): Promise<StackView>;
+  show(stack: string, options?: { outputs?: boolean }): Promise<StackDetail>;
+  outputs(stack: string): Promise<OutputView[]>;
+  resources(stack: string, options?: { nestedDepth?: number }): Promise<ResourceInfo[]>;
+  /** `attributes` names further ones to read; `false` reads none. */
+  resource(
+    stack: string,
+    resource: string,
+    options?: { attributes?: readonly string[] | false },
+  ): Promise<ResourceDetail>;
+  /** As Heat shows resources: with the attribute `show`, and with the others only where that is not a map. */
+  details(stack: string, query: DetailQuery): Promise<ResourceDetail[]>;
+  metadata(stack: string, resource: string): Promise<Exact>;
+  events(stack: string, filter?: EventFilter): Promise<EventView[]>;
+  /** `startedOnly` is cheap enough to ask several times a second. */
+  why(stack: string, options?: { startedOnly?: boolean }): Promise<WhyView>;
+  drift(stack: string): Promise<Drift[]>;
+
+  /** What the root was last given, secrets included: for changing a stack with its existing template. */
+  source(stack: string): Promise<StackSource>;
+  template(stack: string): Promise<Value>;
+  /** Merged, in Heat's shape, hidden parameters masked. */
+  environment(stack: string): Promise<Value>;
+  /** Heat's abandon data, private data included. */
+  export(stack: string): Promise<MapValue>;
+
+  snapshot(stack: string, name?: string): Promise<SnapshotView>;
+  snapshots(stack: string): Promise<SnapshotView[]>;
+  deleteSnapshot(stack: string, snapshotId: string): Promise<void>;
+}

@@ -1,0 +1,77 @@
+import { rmSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { Refusal } from '../../app/errors.ts';
+import { isJsonObject } from '../../runtime/json.ts';
+import type { StackSource } from '../../template/model/model.ts';
+import { parseJsonText, toJsonText } from '../../template/value/plain.ts';
+import type { MapValue } from '../../template/value/value.ts';
+import type { Context } from '../context.ts';
+import { EXIT, UsageError } from '../exit.ts';
+import { parseJson, readText, writeNewFile } from '../files.ts';
+import { type ApprovalOptions, carryOut, confirm } from '../operation.ts';
+import { displayableJson, strong } from '../render/text.ts';
+import { type InputOptions, readSource } from '../source.ts';
+import { changeOptions, type RunOptions } from './change.ts';
+
+const PRIVATE = 0o600;
+
+function printFully({ io }: Context, text: string): Promise<void> {
+  return new Promise((done, fail) => io.stdout.write(text, (error) => (error ? fail(error) : done())));
+}
+
+export async function abandon(
+  context: Context,
+  name: string,
+  { yes, outputFile }: ApprovalOptions & { readonly outputFile?: string },
+): Promise<number> {
+  const stacks = await context.stacks();
+  const data = `${displayableJson(toJsonText(await stacks.export(name)))}\n`;
+  if (!yes && !(await confirm(context, `This forgets ${name}, and leaves its resources in the cloud`)))
+    return EXIT.failed;
+  // The data is the only way back, so it is safely out before the stack is forgotten.
+  if (outputFile === undefined) await printFully(context, data);
+  else writeNewFile(context, outputFile, data, PRIVATE);
+  await stacks.abandon(name).catch((error: unknown) => {
+    if (error instanceof Refusal && outputFile !== undefined) rmSync(resolve(context.cwd, outputFile));
+    throw error;
+  });
+  context.say(`Abandoned ${strong(name)}. Its resources are still in the cloud.`);
+  return EXIT.done;
+}
+
+/** Read again as template values, which keep `1.0` and the order of keys. */
+function sourceIn(text: string, file: string): StackSource | undefined {
+  const { entries } = parseJsonText(text) as MapValue;
+  const [template, environment, files] = ['template', 'environment', 'files'].map((key) => entries.get(key));
+  if (template?.kind !== 'map') return undefined;
+  const included = files?.kind === 'map' ? [...files.entries] : [];
+  return {
+    template: { name: `${file} (template)`, text: toJsonText(template) },
+    environments: environment?.kind === 'map' ? [{ name: `${file} (environment)`, text: toJsonText(environment) }] : [],
+    files: new Map(included.map(([key, value]) => [key, value.kind === 'string' ? value.value : toJsonText(value)])),
+    parameters: new Map(),
+  };
+}
+
+export async function adopt(
+  context: Context,
+  name: string,
+  options: InputOptions & RunOptions & ApprovalOptions & { readonly adoptFile: string; readonly template?: string },
+): Promise<number> {
+  const file = options.adoptFile;
+  const text = readText(context, file);
+  const data = parseJson(text, file);
+  if (!isJsonObject(data) || !isJsonObject(data.resources)) {
+    throw new UsageError(`${file} is not what "abandon" gives: it has no "resources".`);
+  }
+  const abandoned = sourceIn(text, file);
+  const template = options.template ?? abandoned?.template;
+  if (template === undefined) throw new UsageError(`${file} holds no template: name one with -t FILE.`);
+  const source = await readSource(context, template, options, abandoned);
+  const proposal = await (await context.stacks()).propose(name, source, {
+    ...changeOptions(options),
+    adopt: data,
+    only: 'create',
+  });
+  return carryOut(context, options, name, proposal);
+}

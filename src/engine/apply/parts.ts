@@ -1,0 +1,75 @@
+import type { Parts } from '../../provider/context.ts';
+import type { LeafType } from '../../provider/resource-type.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import { orThrow } from '../../template/diagnostics/diagnostic.ts';
+import { checkProperties } from '../../template/schema/properties.ts';
+import { fromPlain } from '../../template/value/plain.ts';
+import { differingKeys, own } from '../source/properties.ts';
+import type { Instance, Properties } from '../state/instance.ts';
+import type { Step } from '../step/step.ts';
+import { deleteWithParts } from './destroy.ts';
+import { acquireKeys } from './key-transfer.ts';
+import { createObject, updateObject } from './lifecycle.ts';
+import { addInstance } from './new-instance.ts';
+
+/** Makes and removes an owner's parts, as instances of their own that go through the same lifecycle. */
+export function partsOf(step: Step): Omit<Parts, 'ids'> {
+  const { run, instance: owner } = step;
+  const { tree } = run;
+  const find = (key: string): Instance | undefined => tree.partsOf(owner).get(key);
+
+  const checked = (type: LeafType, plain: JsonObject): Properties => {
+    const options = { typeName: type.type, translations: type.translations, limits: run.services.limits };
+    const given = orThrow(checkProperties(type.properties, fromPlain(plain), options));
+    return { given, resolved: given };
+  };
+  const add = (key: string, type: LeafType, fields: Partial<Instance>): Instance =>
+    addInstance(run, tree.stackOf(owner), {
+      name: owner.name,
+      type: type.type,
+      implementation: type.type,
+      owner: { id: owner.id, key },
+      ...fields,
+    });
+  const remove = async (key: string): Promise<void> => {
+    const part = find(key);
+    if (!part) return;
+    await step.on(part, deleteWithParts);
+    tree.remove(part);
+  };
+
+  async function ensure(key: string, type: LeafType, plain: JsonObject): Promise<string> {
+    const wanted = checked(type, plain);
+    const changesOf = ({ applied, attempts }: Instance): Set<string> =>
+      new Set([applied, ...attempts].flatMap(({ resolved }) => differingKeys(resolved, wanted.resolved)));
+    const fits = (part: Instance): boolean =>
+      part.phase !== 'deleting' &&
+      !part.broken &&
+      part.implementation === type.type &&
+      [...changesOf(part)].every((name) => type.update && own(type.properties, name)?.updatable);
+    const earlier = find(key);
+    if (earlier && !fits(earlier)) await remove(key);
+    const part = find(key) ?? add(key, type, { applied: wanted });
+    await step.on(part, async (inner) => {
+      const changed = changesOf(part);
+      if (part.phase === 'creating' || changed.size > 0) await acquireKeys(inner, wanted);
+      if (part.phase === 'creating') await createObject(inner);
+      if (changed.size > 0) await updateObject(inner, wanted, changed);
+    });
+    return part.physicalId as string;
+  }
+
+  async function record(key: string, type: LeafType, physicalId: string, plain: JsonObject): Promise<void> {
+    if (find(key)?.physicalId === physicalId) return;
+    await remove(key);
+    // It need not be described in full, as nothing is made from this.
+    const given = checkProperties(type.properties, fromPlain(plain), {
+      typeName: type.type,
+      limits: run.services.limits,
+    }).value;
+    add(key, type, { physicalId, phase: 'ready', applied: { given, resolved: given } });
+    await tree.journal.flush();
+  }
+
+  return { ensure, record, remove };
+}

@@ -1,0 +1,91 @@
+import { ResourceFailure } from '../../provider/context.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import { type Graph, reversed, walk } from '../graph/graph.ts';
+import { inspect } from '../plan/drift.ts';
+import type { Instance } from '../state/instance.ts';
+import type { StackNode } from '../state/tree.ts';
+import { completeStack, startStack } from '../step/events.ts';
+import type { Run } from '../step/run.ts';
+import { Step } from '../step/step.ts';
+import { throwFirst } from '../step/stop.ts';
+import { runAction } from './actions.ts';
+import { inChild, storedGraph } from './destroy.ts';
+
+/** Something done to every resource of a stack, on the same walker as a change. */
+export interface StackVerb {
+  readonly action: string;
+  order(graph: Graph<Instance>): Graph<Instance>;
+  apply(step: Step): Promise<void>;
+}
+
+const unordered = (graph: Graph<Instance>): Graph<Instance> => new Map(Array.from(graph.keys(), (node) => [node, []]));
+
+export async function applyVerb(run: Run, node: StackNode, verb: StackVerb): Promise<void> {
+  const instances = node.instances().filter(({ current, ownership }) => current && ownership !== 'external');
+  const errors = await walk(verb.order(storedGraph(instances)), run.scheduler, async (instance) => {
+    run.scope.throwIfStopped();
+    const child = run.tree.childOf(instance);
+    const done = instance.actedIn === run.operationId && instance.status === 'COMPLETE';
+    if (done || (instance.phase !== 'ready' && !child)) return;
+    using step = new Step(run, instance, { parts: run.parts });
+    await runAction(step, verb.action, async () => {
+      if (!child) return verb.apply(step);
+      startStack(run, child, verb.action);
+      await inChild(run, child, () => applyVerb(run, child, verb));
+      completeStack(run, child);
+    });
+  });
+  throwFirst(errors);
+}
+
+function forgetAttributes(step: Step): void {
+  step.change({ attributes: undefined });
+  step.run.seen.delete(step.instance);
+}
+
+export const suspend: StackVerb = {
+  action: 'SUSPEND',
+  order: reversed,
+  async apply(step) {
+    forgetAttributes(step);
+    await step.type.suspend?.(step.ctx, step.properties());
+  },
+};
+
+export const resume: StackVerb = {
+  action: 'RESUME',
+  order: (graph) => graph,
+  async apply(step) {
+    forgetAttributes(step);
+    await step.type.resume?.(step.ctx, step.properties());
+  },
+};
+
+/** A resource that fails its check is replaced by the next update, and one that passes again is not. */
+export const check: StackVerb = {
+  action: 'CHECK',
+  order: unordered,
+  async apply(step) {
+    forgetAttributes(step);
+    const finding = await inspect(step);
+    const gone = finding !== undefined && finding.actual === undefined;
+    const broken = gone ? 'it no longer exists' : finding?.unhealthy;
+    step.change({ broken, gone: gone || undefined });
+    if (broken) throw new ResourceFailure(broken);
+  },
+};
+
+export function snapshot(
+  tag: string,
+  keep: (path: readonly string[], type: string, copy: JsonObject) => void,
+): StackVerb {
+  return {
+    action: 'SNAPSHOT',
+    order: unordered,
+    async apply(step) {
+      const { run, instance, type } = step;
+      const copy = await type.snapshot?.(step.ctx, step.properties(), tag);
+      if (copy) keep([...run.tree.stackOf(instance).state.path, instance.name], type.type, copy);
+    },
+  };
+}

@@ -1,0 +1,124 @@
+import type { ChildView, CompositeType } from '../../provider/composite-type.ts';
+import { ResourceFailure } from '../../provider/context.ts';
+import { Exact, type LeafType } from '../../provider/resource-type.ts';
+import type { Json } from '../../runtime/json.ts';
+import { fromPlain, toPlain } from '../../template/value/plain.ts';
+import { selectPath } from '../../template/value/select-path.ts';
+import { markSecret, NULL, string, type Value } from '../../template/value/value.ts';
+import { forHandlers, own } from '../source/properties.ts';
+import type { Instance } from '../state/instance.ts';
+import type { StackNode } from '../state/tree.ts';
+import { markEchoes } from '../step/redact.ts';
+import type { Run } from '../step/run.ts';
+import { Step } from '../step/step.ts';
+import { allAttributes, childView, lacksAttribute, noSuchAttribute, SHOW } from './child-view.ts';
+import { pathKey, type Resources } from './expression.ts';
+
+/** A stack's real resources. One that does not exist yet reads as null. */
+export function liveResources(run: Run, node: StackNode): Resources {
+  return {
+    bound: () => run.binding(node).stack,
+    reference(name) {
+      const instance = node.current(name);
+      return instance ? referenceOf(instance) : NULL;
+    },
+    attribute(name, path) {
+      const instance = node.current(name);
+      return instance ? readAttribute(run, instance, path) : NULL;
+    },
+    isFailed: (name) => node.current(name)?.status === 'FAILED',
+    availabilityZones: () => run.services.availabilityZones().then(fromPlain),
+  };
+}
+
+export const referenceOf = ({ reference, physicalId }: Instance): Value =>
+  reference ?? (physicalId === undefined ? NULL : string(physicalId));
+
+export function viewOfChild(run: Run, instance: Instance, child: StackNode): ChildView {
+  return childView(child.state, instance.name, liveResources(run, child), instance.memo);
+}
+
+/** The names that a resource lists as its attributes. */
+export function attributeNames(run: Run, instance: Instance): string[] {
+  const type = run.services.types.of(instance);
+  const child = run.tree.childOf(instance);
+  const declared = Object.keys(type.attributes);
+  return child && declared.length === 0 ? [...run.binding(child).stack.outputs.keys()] : declared;
+}
+
+export function readAttribute(run: Run, instance: Instance, path: readonly Value[]): Value | Promise<Value> {
+  const type = run.services.types.of(instance);
+  const [first, ...rest] = path;
+  if (!first) return allAttributes(attributeNames(run, instance), (one) => readAttribute(run, instance, one));
+  const name = String(toPlain(first));
+  if (lacksAttribute(type, name)) throw new ResourceFailure(noSuchAttribute(instance.name, name));
+  if (type.kind === 'composite') return name === SHOW ? NULL : compositeAttribute(run, instance, type, path);
+  if (type.acceptsAnything || instance.physicalId === undefined || instance.gone) return NULL;
+  const value = instance.attributes?.get(name) ?? leafAttribute(run, instance, type, name);
+  return value instanceof Promise ? value.then((whole) => selectPath(whole, rest)) : selectPath(value, rest);
+}
+
+function compositeAttribute(
+  run: Run,
+  instance: Instance,
+  type: CompositeType,
+  path: readonly Value[],
+): Value | Promise<Value> {
+  const child = run.tree.childOf(instance);
+  if (!child?.definition) return NULL;
+  const cache = run.compositeAttributes.get(instance) ?? new Map<string, Promise<Value>>();
+  run.compositeAttributes.set(instance, cache);
+  const key = pathKey(path);
+  const cached = cache.get(key);
+  if (cached) return cached;
+
+  const liveReads = run.liveReads;
+  const value = type.attribute(
+    viewOfChild(run, instance, child),
+    path,
+    forHandlers(type.properties, instance.applied.resolved),
+  );
+  cache.set(key, value);
+  const forget = (): boolean => cache.delete(key);
+  value.then(() => run.liveReads === liveReads || forget(), forget);
+  return value;
+}
+
+/** The live object, read once per run unless it has to be fresh. */
+function liveObject(step: Step, fresh: boolean): Promise<unknown> {
+  const { run, instance, type } = step;
+  const known = fresh ? undefined : run.seen.get(instance);
+  if (known) return known;
+  const reading = (type.read?.(step.ctx, step.properties()) ?? Promise.resolve(null)).then((live) => {
+    if (live === undefined) throw new ResourceFailure(`${instance.name} (${instance.physicalId}) no longer exists`);
+    return live;
+  });
+  run.seen.set(instance, reading);
+  reading.catch(() => run.seen.delete(instance));
+  return reading;
+}
+
+function leafAttribute(run: Run, instance: Instance, type: LeafType, name: string): Value | Promise<Value> {
+  const schema = own(type.attributes, name);
+  // What a signal can change is as live as what the cloud can.
+  const live = schema?.live === true || type.signal !== undefined || !schema;
+  if (live) run.liveReads++;
+  const step = new Step(run, instance);
+  const ask = (): Json | undefined | Exact | Promise<Json | undefined | Exact> => {
+    const read = (): Promise<unknown> => liveObject(step, live && run.operation !== undefined);
+    if (schema) return schema.get({ ctx: step.ctx, properties: step.properties(), read });
+    return name === SHOW ? (read() as Promise<Json>) : type.otherAttribute?.(step.ctx, step.properties(), name);
+  };
+  const keep = (answer: Json | undefined | Exact): Value => {
+    const marked = answer instanceof Exact ? answer.value : markEchoes(fromPlain(answer), run.secrets(instance));
+    const value = schema?.secret ? markSecret(marked) : marked;
+    run.keepSecret(value);
+    if (!live && !type.local && instance.phase === 'ready') {
+      step.change({ attributes: new Map(instance.attributes).set(name, value) });
+    }
+    return value;
+  };
+  const answer = type.local ? ask() : step.waiter.throughOutages(async () => ask());
+  if (!(answer instanceof Promise)) return keep(answer);
+  return answer.then(keep).finally(() => step[Symbol.dispose]());
+}

@@ -1,0 +1,119 @@
+import type { Clock } from '../../runtime/clock.ts';
+
+/** Each node with the nodes that must be done before it. Edges to nodes that are not keys are ignored. */
+export type Graph<N> = ReadonlyMap<N, readonly N[]>;
+
+export function reversed<N>(graph: Graph<N>): Map<N, N[]> {
+  const result = new Map<N, N[]>(Array.from(graph.keys(), (node) => [node, []]));
+  for (const [node, needs] of graph) for (const need of needs) result.get(need)?.push(node);
+  return result;
+}
+
+const unmetCounts = <N>(graph: Graph<N>): Map<N, number> =>
+  new Map(Array.from(graph, ([node, needs]) => [node, needs.filter((need) => graph.has(need)).length]));
+
+/** Dependencies first. Nodes on a cycle, or behind one, are left out. */
+export function inOrder<N>(graph: Graph<N>): N[] {
+  const unmet = unmetCounts(graph);
+  const dependents = reversed(graph);
+  const order = [...graph.keys()].filter((node) => unmet.get(node) === 0);
+  for (const node of order) {
+    for (const dependent of dependents.get(node) ?? []) {
+      const left = (unmet.get(dependent) as number) - 1;
+      unmet.set(dependent, left);
+      if (left === 0) order.push(dependent);
+    }
+  }
+  return order;
+}
+
+function reaches<N>(graph: Graph<N>, from: N, to: N): boolean {
+  const seen = new Set([from]);
+  for (const node of seen) for (const need of graph.get(node) ?? []) seen.add(need);
+  return seen.has(to);
+}
+
+/** Adds as many of the optional edges as it can without making a cycle. */
+export function withOptionalEdges<N>(firm: Graph<N>, optional: Graph<N>): Graph<N> {
+  if (optional.size === 0) return firm;
+  const graph = new Map(firm);
+  for (const [node, needs] of optional) graph.set(node, [...new Set([...(firm.get(node) ?? []), ...needs])]);
+  const clear = new Set(inOrder(graph));
+  const tangled = [...optional.keys()].filter((node) => !clear.has(node));
+  for (const node of tangled) graph.set(node, firm.get(node) ?? []);
+  for (const node of tangled) {
+    for (const need of optional.get(node) ?? []) {
+      const needs = graph.get(node) as readonly N[];
+      if (!needs.includes(need) && !reaches(graph, need, node)) graph.set(node, [...needs, need]);
+    }
+  }
+  return graph;
+}
+
+const STEPS_PER_TICK = 250;
+
+/** Starts steps a few hundred at a time, so that one huge stack cannot keep the event loop from the others. */
+export class StepScheduler {
+  readonly #clock: Clock;
+  #queue: (() => void)[] = [];
+  #started = 0;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  start(step: () => void): void {
+    if (this.#started >= STEPS_PER_TICK) {
+      this.#queue.push(step);
+      return;
+    }
+    if (this.#started++ === 0) void this.#clock.sleep(0).then(() => this.#nextTick());
+    step();
+  }
+
+  #nextTick(): void {
+    this.#started = 0;
+    // Newest first: a nested stack is finished before its siblings are begun, which bounds memory.
+    for (const step of this.#queue.splice(-STEPS_PER_TICK)) this.start(step);
+  }
+}
+
+/**
+ * Visits each node the moment that all it needs is done, and returns the errors in the order they came. What follows a
+ * failed node is skipped, and everything else goes on.
+ */
+export function walk<N>(
+  graph: Graph<N>,
+  scheduler: StepScheduler,
+  visit: (node: N) => Promise<void>,
+): Promise<unknown[]> {
+  const unmet = unmetCounts(graph);
+  const dependents = reversed(graph);
+  const errors: unknown[] = [];
+  return new Promise((resolve) => {
+    let running = 1;
+    const leave = (): void => {
+      if (--running === 0) resolve(errors);
+    };
+    const release = (node: N): void => {
+      for (const dependent of dependents.get(node) ?? []) {
+        const left = (unmet.get(dependent) as number) - 1;
+        unmet.set(dependent, left);
+        if (left === 0) start(dependent);
+      }
+    };
+    const start = (node: N): void => {
+      running++;
+      scheduler.start(() => {
+        void visit(node)
+          .then(
+            () => release(node),
+            (error) => errors.push(error),
+          )
+          .then(leave);
+      });
+    };
+    for (const [node, count] of unmet) if (count === 0) start(node);
+    leave();
+  });
+}

@@ -1,0 +1,62 @@
+import type { Links, LinkView } from '../../provider/resource-type.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import { TemplateError } from '../../template/diagnostics/diagnostic.ts';
+import type { Limits } from '../../template/limits.ts';
+import type { BoundStack, ResourceDefinition, ResourceView } from '../../template/model/model.ts';
+import { string, UNKNOWN } from '../../template/value/value.ts';
+import type { ParsedSource } from '../source/parsed-source.ts';
+import { checkedProperties, forHandlers } from '../source/properties.ts';
+import { type Graph, withOptionalEdges } from './graph.ts';
+
+const STAND_IN = 'resource:';
+
+const standIns: ResourceView = { reference: (name) => string(STAND_IN + name), attribute: () => UNKNOWN };
+
+export const standIn = (name: string): string => STAND_IN + name;
+
+/** Finds a stack's resources by their stand-ins, working each out once. */
+export function peersOf(stack: BoundStack, parsedSource: ParsedSource, limits: Limits): LinkView['peer'] {
+  const drafts = new Map<string, { type: string; properties: JsonObject } | undefined>();
+  const draftOf = (resource: ResourceDefinition): { type: string; properties: JsonObject } | undefined => {
+    const type = parsedSource.typeOf(resource).value;
+    if (!type) return undefined;
+    try {
+      const given = checkedProperties(type, resource, stack.evaluate(resource.properties, standIns), limits).value;
+      return { type: type.type, properties: forHandlers(type.properties, given) };
+    } catch (error) {
+      // The resource's own step reports it.
+      if (error instanceof TemplateError) return undefined;
+      throw error;
+    }
+  };
+  return (reference) => {
+    const resource = reference?.startsWith?.(STAND_IN) && stack.resources.get(reference.slice(STAND_IN.length));
+    if (!resource) return undefined;
+    if (!drafts.has(resource.name)) drafts.set(resource.name, draftOf(resource));
+    return drafts.get(resource.name);
+  };
+}
+
+/** The order of a stack's resources: what the template says, and the hidden edges that their types add. */
+export function resourceGraph(stack: BoundStack, parsedSource: ParsedSource, limits: Limits): Graph<string> {
+  const peer = peersOf(stack, parsedSource, limits);
+  const links = new Map<string, Links>();
+  const providers = new Map<string, string[]>();
+  for (const resource of stack.resources.values()) {
+    const type = parsedSource.typeOf(resource).value;
+    const self = standIn(resource.name);
+    const draft = type?.links && peer(self);
+    if (!type?.links || !draft) continue;
+    const own = type.links(draft.properties, { self, peer });
+    links.set(resource.name, own);
+    for (const key of own.provides ?? []) providers.set(key, [...(providers.get(key) ?? []), resource.name]);
+  }
+
+  const hidden = new Map<string, string[]>();
+  for (const [name, { needs = [] }] of links) {
+    const names = needs.flatMap((key) => providers.get(key) ?? []).filter((other) => other !== name);
+    if (names.length > 0) hidden.set(name, names);
+  }
+  const written = new Map(Array.from(stack.resources, ([name, { dependsOn }]) => [name, dependsOn]));
+  return withOptionalEdges(written, hidden);
+}

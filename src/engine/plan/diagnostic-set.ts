@@ -1,0 +1,52 @@
+import { type Checked, type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
+
+const MOST = 500;
+const MOST_IN_ONE_PLACE = 12;
+
+export const placeOf = ({ code, span }: Diagnostic): string => `${code} ${span?.file}:${span?.line}:${span?.column}`;
+
+/** The members of a group all fail at the same place, each with its own name or index in the message. */
+function gistOf({ severity, code, message, span }: Diagnostic): string {
+  const text = message.replace(/^resources\.[^:]*: /, '');
+  return severity + (span && code !== 'missing-property' ? text.replace(/\d+/g, '') : text);
+}
+
+/** The diagnostics of a whole tree of stacks, each once however often its template is used. */
+export class DiagnosticSet {
+  readonly all: Diagnostic[] = [];
+  /** One of them says that a limit was passed, or there are more errors than anybody will read. */
+  overLimit = false;
+  readonly #messages = new Map<string, Set<string>>();
+  readonly #counts = { error: 0, warning: 0 };
+
+  get failed(): boolean {
+    return this.#counts.error > 0;
+  }
+
+  add(diagnostics: readonly Diagnostic[]): void {
+    for (const diagnostic of diagnostics) {
+      const isOfLimit = diagnostic.code === 'limit-exceeded' && isError(diagnostic);
+      if (isOfLimit && this.overLimit) continue;
+      this.overLimit ||= isOfLimit;
+      const told = this.#messages.get(placeOf(diagnostic)) ?? new Set<string>();
+      const gist = gistOf(diagnostic);
+      const crowded = diagnostic.span && told.size >= MOST_IN_ONE_PLACE;
+      if (told.has(gist) || crowded || this.#counts[diagnostic.severity]++ >= MOST) continue;
+      this.#messages.set(placeOf(diagnostic), told.add(gist));
+      this.all.push(diagnostic);
+      this.overLimit ||= this.#counts.error >= MOST;
+    }
+  }
+
+  /** For faults in functions, which binding has mostly met already and worded better. */
+  addUnlessReported(diagnostics: readonly Diagnostic[], severity: Diagnostic['severity']): void {
+    const news = diagnostics.filter((diagnostic) => !this.#messages.has(placeOf(diagnostic)));
+    const isWeighed = (diagnostic: Diagnostic): boolean => isError(diagnostic) && diagnostic.code !== 'limit-exceeded';
+    this.add(news.map((diagnostic) => (isWeighed(diagnostic) ? { ...diagnostic, severity } : diagnostic)));
+  }
+
+  take<T>({ value, diagnostics }: Checked<T>): T {
+    this.add(diagnostics);
+    return value;
+  }
+}

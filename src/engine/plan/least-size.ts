@@ -1,0 +1,32 @@
+import { bodyOf } from '../../template/model/body.ts';
+import { isTemplateName, resolveLink } from '../../template/model/file-references.ts';
+import type { Template } from '../../template/model/model.ts';
+import { versionOf } from '../../template/model/versions.ts';
+import type { ParsedSource } from '../source/parsed-source.ts';
+
+/**
+ * At least how many resources a template makes with the files that it names as types, down to so many levels. Each file
+ * is counted once, so files that multiply each other are refused without being expanded.
+ */
+export function leastSize(parsedSource: ParsedSource, root: Template, levels: number): number {
+  const sizes = new Map<Template, number>();
+  const sizeOf = (template: Template | undefined, depth: number): number => {
+    if (!template || depth > levels) return 0;
+    const known = sizes.get(template);
+    if (known !== undefined) return known;
+    // A template that includes itself is left to the limit on depth.
+    sizes.set(template, 0);
+    let size = 0;
+    for (const { type, condition, externalId } of bodyOf(
+      template.document,
+      versionOf(template),
+    ).value.resources.values()) {
+      if (!type || condition || externalId) continue;
+      const file = isTemplateName(type.value) && resolveLink(parsedSource.source, type.value, template.file);
+      size += 1 + (file ? sizeOf(parsedSource.childTemplate({ file }, template).value, depth + 1) : 0);
+    }
+    sizes.set(template, size);
+    return size;
+  };
+  return sizeOf(root, 0);
+}

@@ -1,0 +1,113 @@
+import type { InheritedEnvironment } from '../../provider/context.ts';
+import type { ResourceType } from '../../provider/resource-type.ts';
+import type { Clock } from '../../runtime/clock.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import { WORK_FACTOR } from '../../template/bind/evaluator.ts';
+import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
+import type { Limits } from '../../template/limits.ts';
+import type { ResourceDefinition, StackIdentity } from '../../template/model/model.ts';
+import { tooManyResources } from '../../template/value/measure.ts';
+import type { MapValue, Span } from '../../template/value/value.ts';
+import { StepScheduler } from '../graph/graph.ts';
+import type { ParsedSource } from '../source/parsed-source.ts';
+import type { Instance } from '../state/instance.ts';
+import type { Run } from '../step/run.ts';
+import { DiagnosticSet } from './diagnostic-set.ts';
+
+export interface PlanContextOptions {
+  readonly parsedSource: ParsedSource;
+  readonly identity: StackIdentity;
+  readonly limits: Limits;
+  readonly clock: Clock;
+  /** A reader of the stack as it is, and of its cloud. Without one the template is only validated. */
+  readonly run?: Run;
+  readonly rollback?: boolean;
+  /** No attribute is worked out ahead, so that a fault in its use fails the resource as it does in Heat. */
+  readonly blind?: boolean;
+  /** As in `Run`. */
+  readonly adoption?: JsonObject;
+  readonly restoration?: JsonObject;
+}
+
+/** A resource that is going to be given new properties, for checking against the cloud. */
+export interface PendingWrite {
+  readonly resource: ResourceDefinition;
+  readonly type: ResourceType;
+  /** With ids for the names that could be resolved. */
+  readonly properties: MapValue;
+  /** Set if it is updated in place. */
+  readonly instance?: Instance;
+  inheritedEnvironment(): InheritedEnvironment;
+}
+
+/** A name that has to stand for a cloud object, and where to say so if it does not. */
+export interface NameUse {
+  readonly kind: string;
+  readonly name: string;
+  readonly secret: boolean;
+  readonly subject: string;
+  readonly span?: Span;
+}
+
+/** This many resources add the limit `valueNodes` once more to what a tree may handle. */
+const RESOURCES_PER_ALLOWANCE = 200;
+
+/** What one preview of a tree of stacks gathers on its way. */
+export class PlanContext {
+  readonly options: PlanContextOptions;
+  readonly scheduler: StepScheduler;
+  readonly diagnostics = new DiagnosticSet();
+  readonly pendingWrites: PendingWrite[] = [];
+  readonly nameUses: NameUse[] = [];
+  /** The types in use, each with a resource that has it. */
+  readonly types = new Map<ResourceType, ResourceDefinition>();
+  /** Ids of the instances that the plan may destroy. */
+  readonly destroyableIds: string[] = [];
+  /** How many resources have been looked at. */
+  visited = 0;
+  #resources = 0;
+  #effort = 0;
+
+  constructor(options: PlanContextOptions) {
+    this.options = options;
+    this.scheduler = new StepScheduler(options.clock);
+  }
+
+  /** A limit was passed, and nothing more is expanded. */
+  get overLimit(): boolean {
+    return this.diagnostics.overLimit;
+  }
+
+  /** Faults that spoil only an output do not keep a stack from being created. */
+  get severityInOutputs(): Diagnostic['severity'] {
+    return this.options.run ? 'warning' : 'error';
+  }
+
+  /** Counts a stack's resources, and says whether it is within the limits. */
+  admit(resources: number, depth: number, span?: Span): boolean {
+    const { limits } = this.options;
+    this.#resources += resources;
+    if (depth > limits.nestingDepth) {
+      const help = 'does a template include itself? The limit is nestingDepth';
+      this.#refuse(`Recursion depth exceeds ${limits.nestingDepth}.`, span, help);
+    }
+    if (this.#resources > limits.resources) {
+      this.#refuse(tooManyResources(limits), span, 'the limit is resources');
+    }
+    return !this.overLimit;
+  }
+
+  /** Counts values handled. The allowance grows with each resource, so that a large tree is not refused for its size. */
+  charge(values: number, span?: Span): void {
+    const { valueNodes } = this.options.limits;
+    this.#effort += values;
+    const allowed = valueNodes * (WORK_FACTOR + this.visited / RESOURCES_PER_ALLOWANCE);
+    if (this.#effort <= allowed) return;
+    const message = `The stack and its nested stacks handle more than ${Math.round(allowed)} values in all (limit valueNodes).`;
+    this.#refuse(message, span);
+  }
+
+  #refuse(message: string, span: Span | undefined, help?: string): void {
+    this.diagnostics.add([{ severity: 'error', code: 'limit-exceeded', message, span, help }]);
+  }
+}

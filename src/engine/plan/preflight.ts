@@ -1,0 +1,110 @@
+import { CloudError, isOutage, LookupError } from '../../openstack/errors.ts';
+import type { ResourceType } from '../../provider/resource-type.ts';
+import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
+import type { ResourceDefinition } from '../../template/model/model.ts';
+import { encodeValue, MASK, secretTexts } from '../../template/value/plain.ts';
+import { forHandlers, toDiagnostic } from '../source/properties.ts';
+import { redact } from '../step/redact.ts';
+import type { Run } from '../step/run.ts';
+import type { NameUse, PendingWrite, PlanContext } from './plan-context.ts';
+
+// What can be asked of the cloud before anything is created.
+
+/** The properties by which other resources can name an object. */
+const NAMING = ['name', 'id', 'flavorid'];
+
+async function unavailable(
+  { cloud }: Run['services'],
+  type: ResourceType,
+  resource: ResourceDefinition,
+): Promise<Diagnostic[]> {
+  const fault = (lack: string): Diagnostic[] => {
+    const message = `Service ${type.service} is not available for resource type ${type.type}: this cloud has no ${lack}`;
+    return [{ severity: 'error', code: 'unavailable-type', message, span: resource.typeSpan }];
+  };
+  if (type.service && !(await cloud.has(type.service))) return fault('such endpoint');
+  if (!type.extensions?.length) return [];
+  const offered = await cloud.networkExtensions();
+  const missing = type.extensions.filter((alias) => !offered.has(alias));
+  return missing.length > 0 ? fault(`extension ${missing.join(', ')}`) : [];
+}
+
+/** The names that the stack itself is about to bring into being, and the services that get one not known yet. */
+function comingNames(work: readonly PendingWrite[]): { names: Set<string>; unnamedIn: Set<string | undefined> } {
+  const coming = { names: new Set<string>(), unnamedIn: new Set<string | undefined>() };
+  for (const { type, properties } of work) {
+    for (const key of NAMING) {
+      const name = properties.entries.get(key);
+      if (name?.kind === 'string') coming.names.add(name.value);
+      if (name?.kind === 'unknown') coming.unnamedIn.add(type.service);
+    }
+  }
+  return coming;
+}
+
+async function unresolved(
+  run: Run,
+  { kind, name, secret, subject, span }: NameUse,
+  mayCome: boolean,
+): Promise<Diagnostic[]> {
+  if (!run.lookups.knows(kind)) {
+    return [
+      {
+        severity: 'warning',
+        code: 'unchecked-constraint',
+        message: `the constraint ${kind} is not supported, so it is not checked`,
+        span,
+      },
+    ];
+  }
+  try {
+    await run.lookups.find(run.services.cloud, kind, name);
+    return [];
+  } catch (error) {
+    if (!(error instanceof LookupError)) throw error;
+    if (mayCome && error.problem === 'missing') return [];
+    const message = `${subject}: Error validating value '${secret ? MASK : name}': ${secret ? `no single ${kind} matches` : error.message}`;
+    return [{ severity: 'error', code: 'unknown-name', message, span, ...(secret && { hideSource: true }) }];
+  }
+}
+
+async function objections(
+  run: Run,
+  { resource, type, properties, inheritedEnvironment }: PendingWrite,
+): Promise<Diagnostic[]> {
+  const problems = await type
+    .preflight?.({ ...run.services, inheritedEnvironment }, forHandlers(type.properties, properties))
+    .catch((error: unknown) => {
+      if (error instanceof LookupError || (error instanceof CloudError && !isOutage(error)))
+        return [{ message: error.message }];
+      throw error;
+    });
+  const secrets = secretTexts(properties);
+  return (problems ?? []).map((problem) =>
+    toDiagnostic(resource, { ...problem, message: redact(problem.message, secrets) }),
+  );
+}
+
+/** The members of a group mostly have the same properties, and one answer does for them all. */
+function distinct(work: readonly PendingWrite[]): PendingWrite[] {
+  const keyOf = ({ type, properties }: PendingWrite): string => JSON.stringify([type.type, encodeValue(properties)]);
+  return [...new Map(work.map((one) => [keyOf(one), one])).values()];
+}
+
+/** Adds to the findings what the cloud lacks: services, named objects, and whatever the types themselves ask for. */
+export async function preflight(context: PlanContext, run: Run): Promise<void> {
+  const { diagnostics, pendingWrites, nameUses, types } = context;
+  const lacking = (
+    await Promise.all(Array.from(types, ([type, resource]) => unavailable(run.services, type, resource)))
+  ).flat();
+  diagnostics.add(lacking);
+  if (lacking.length > 0) return;
+
+  const { names, unnamedIn } = comingNames(pendingWrites);
+  const mayCome = ({ kind, name }: NameUse): boolean => names.has(name) || unnamedIn.has(kind.split('.')[0]);
+  diagnostics.add((await Promise.all(nameUses.map((mention) => unresolved(run, mention, mayCome(mention))))).flat());
+  run.lookups.forget(names);
+  if (diagnostics.failed) return;
+  const checks = distinct(pendingWrites.filter(({ type }) => type.preflight)).map((one) => objections(run, one));
+  diagnostics.add((await Promise.all(checks)).flat());
+}

@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+import type { InheritedEnvironment } from '../../provider/context.ts';
+import type { ResourceType } from '../../provider/resource-type.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import { childEnvironment } from '../../template/environment/environment.ts';
+import type { Files } from '../../template/model/model.ts';
+import { toPlain } from '../../template/value/plain.ts';
+import { type MapValue, map, markSecret, string } from '../../template/value/value.ts';
+import type { Binding, ParsedSource } from './parsed-source.ts';
+
+/** Heat knows a file only by the name that a template uses. A name that means two files is left for it to miss. */
+function filesByWrittenName({ files, links }: Files): JsonObject {
+  const targets = new Map<string, string | undefined>();
+  for (const [written, key] of [...(links?.values() ?? [])].flatMap((names) => [...names])) {
+    targets.set(written, !targets.has(written) || targets.get(written) === key ? key : undefined);
+  }
+  const aliases = [...targets].flatMap(([written, key]) => (key === undefined ? [] : [[written, files.get(key)]]));
+  return Object.fromEntries([...aliases, ...files].sort(([a = ''], [b = '']) => (a < b ? -1 : 1)));
+}
+
+export function inheritedEnvironmentOf(
+  parsedSource: ParsedSource | undefined,
+  binding: Binding,
+  name: string,
+): InheritedEnvironment {
+  const { parameterDefaults, registry } = childEnvironment(binding.environment, { name }, new Map(), undefined);
+  const environment = { parameter_defaults: toPlain(map(parameterDefaults)), resource_registry: toPlain(registry) };
+  return { files: parsedSource ? filesByWrittenName(parsedSource.source) : {}, environment };
+}
+
+/** Adds a digest of the inheritedEnvironment to the properties of a type that inherits it, so that a changed file is an update. */
+export function withInheritedDigest(
+  type: ResourceType,
+  given: MapValue,
+  inheritedEnvironment: () => InheritedEnvironment,
+): MapValue {
+  if (type.kind !== 'leaf' || !type.inherits) return given;
+  const digest = createHash('sha256').update(JSON.stringify(inheritedEnvironment())).digest('hex');
+  return map([...given.entries, ['(files and environment)', markSecret(string(digest))]]);
+}

@@ -1,0 +1,91 @@
+import type { Cloud } from '../../openstack/cloud.ts';
+import type { PropertySchema, PropertySchemas } from '../../template/schema/schema.ts';
+import type { MapValue, StringValue, Value } from '../../template/value/value.ts';
+import { own } from './properties.ts';
+import type { TypeRegistry } from './type-registry.ts';
+
+/** Turns names into ids, asking the cloud once for each. */
+export class Lookups {
+  readonly #types: TypeRegistry;
+  readonly #found = new Map<string, Promise<string>>();
+
+  constructor(types: TypeRegistry) {
+    this.#types = types;
+  }
+
+  knows(kind: string): boolean {
+    return this.#types.lookups.has(kind);
+  }
+
+  /** For names that are about to mean something else. */
+  forget(names: ReadonlySet<string>): void {
+    for (const key of this.#found.keys()) if (names.has(key.slice(key.indexOf(' ') + 1))) this.#found.delete(key);
+  }
+
+  find(cloud: Cloud, kind: string, nameOrId: string): Promise<string> {
+    const key = `${kind} ${nameOrId}`;
+    const known = this.#found.get(key);
+    if (known) return known;
+    const lookup = this.#types.lookups.get(kind);
+    if (!lookup) throw new Error(`no resource module can look up ${kind}`);
+    const found = lookup(cloud, nameOrId);
+    this.#found.set(key, found);
+    found.catch(() => this.#found.delete(key));
+    return found;
+  }
+}
+
+export type Path = readonly (string | number)[];
+
+/** Gives the value to put in place of a name. */
+export type NameResolver = (kind: string, name: StringValue, path: Path) => Promise<Value>;
+
+/** Calls `visit` for each non-empty string that a schema describes, at any depth. */
+export function forEachString(
+  schemas: PropertySchemas,
+  properties: MapValue,
+  visit: (schema: PropertySchema, value: StringValue, path: Path) => void,
+): void {
+  const descend = (schema: PropertySchema | undefined, value: Value, path: Path): void => {
+    if (!schema) return;
+    if (value.kind === 'string' && value.value !== '') visit(schema, value, path);
+    else if (value.kind === 'map' && schema.fields) {
+      for (const [key, item] of value.entries) descend(own(schema.fields, key), item, [...path, key]);
+    } else if (value.kind === 'list' && (schema.items || schema.refersTo)) {
+      const items = { ...(schema.items ?? schema), refersTo: schema.items?.refersTo ?? schema.refersTo };
+      for (const [index, item] of value.items.entries()) descend(items, item, [...path, index]);
+    }
+  };
+  for (const [key, value] of properties.entries) descend(own(schemas, key), value, [key]);
+}
+
+function withValueAt(root: Value, [step, ...rest]: Path, value: Value): Value {
+  if (step === undefined) return value;
+  if (root.kind === 'list') {
+    return {
+      ...root,
+      items: root.items.with(step as number, withValueAt(root.items[step as number] as Value, rest, value)),
+    };
+  }
+  const { entries } = root as MapValue;
+  const inner = withValueAt(entries.get(step as string) as Value, rest, value);
+  return { ...(root as MapValue), entries: new Map(entries).set(step as string, inner) };
+}
+
+/** The properties with each name resolved; the same object if nothing had to change. */
+export async function resolveNames(
+  schemas: PropertySchemas,
+  given: MapValue,
+  resolve: NameResolver,
+): Promise<MapValue> {
+  const found: Promise<readonly [Path, StringValue, Value]>[] = [];
+  forEachString(schemas, given, ({ refersTo }, name, path) => {
+    if (refersTo) found.push(resolve(refersTo, name, path).then((id) => [path, name, id]));
+  });
+  if (found.length === 0) return given;
+  let resolved: Value = given;
+  for (const [path, name, id] of await Promise.all(found)) {
+    if (id.kind !== 'string' || id.value !== name.value) resolved = withValueAt(resolved, path, id);
+  }
+  return resolved as MapValue;
+}

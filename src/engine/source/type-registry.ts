@@ -1,0 +1,43 @@
+import { ResourceFailure } from '../../provider/context.ts';
+import type { Lookup, QuotaReader, ResourceModule, ResourceType } from '../../provider/resource-type.ts';
+import type { Instance } from '../state/instance.ts';
+import { nestedTemplate } from './template-type.ts';
+
+/** The resource types, look-ups and quota readers that an engine knows. Later modules override earlier ones. */
+export class TypeRegistry {
+  readonly #types = new Map<string, ResourceType>();
+  readonly #parts = new Map<string, ResourceType>([[nestedTemplate.type, nestedTemplate]]);
+  readonly lookups = new Map<string, Lookup>();
+  readonly quotas = new Map<string, QuotaReader>();
+  /** Types that Heat has and we do not, so that they are refused as such and not as misspellings. */
+  readonly unsupported: ReadonlySet<string>;
+
+  constructor(modules: readonly ResourceModule[], unsupported: Iterable<string> = []) {
+    for (const { types, parts = [], lookups = {}, quotas = {} } of modules) {
+      for (const type of types) this.#types.set(type.type, type);
+      for (const type of parts) this.#parts.set(type.type, type);
+      for (const [kind, lookup] of Object.entries(lookups)) this.lookups.set(kind, lookup);
+      for (const [prefix, reader] of Object.entries(quotas)) this.quotas.set(prefix, reader);
+    }
+    this.unsupported = new Set(unsupported);
+  }
+
+  find(name: string): ResourceType | undefined {
+    return this.#types.get(name);
+  }
+
+  all(): ResourceType[] {
+    return [...this.#types.values()].sort((a, b) => (a.type < b.type ? -1 : 1));
+  }
+
+  /** Sorted, without the hidden ones. */
+  names(): string[] {
+    return this.all().flatMap(({ type, support }) => (support === 'HIDDEN' ? [] : [type]));
+  }
+
+  of({ implementation }: Instance): ResourceType {
+    const type = this.#parts.get(implementation) ?? this.#types.get(implementation);
+    if (!type) throw new ResourceFailure(`the type ${implementation} is not loaded: name its plug-in with --plugin`);
+    return type;
+  }
+}

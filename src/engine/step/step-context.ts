@@ -1,0 +1,151 @@
+import type { Cloud } from '../../openstack/cloud.ts';
+import { isOutage } from '../../openstack/errors.ts';
+import type { Context, Memo, ObjectContext, Parts, Peer } from '../../provider/context.ts';
+import type { Json } from '../../runtime/json.ts';
+import type { Value } from '../../template/value/value.ts';
+import { inheritedEnvironmentOf } from '../source/inherited-environment.ts';
+import { forHandlers, own } from '../source/properties.ts';
+import { type Instance, isKept } from '../state/instance.ts';
+import type { Tree } from '../state/tree.ts';
+import { logEvent } from './events.ts';
+import { redact } from './redact.ts';
+import type { Step } from './step.ts';
+
+const cannotChangeParts = (): Promise<never> => Promise.reject(new Error('parts cannot be changed from this handler'));
+const READ_ONLY_PARTS = { ensure: cannotChangeParts, record: cannotChangeParts, remove: cannotChangeParts };
+
+function memoOf({ run: { tree }, options }: Step, instance: Instance): Memo {
+  const get = <T extends Json>(key: string): T | undefined => own(instance.memo, key) as T | undefined;
+  const set = async (key: string, value: Json | undefined): Promise<void> => {
+    tree.change(instance, { memo: { ...instance.memo, [key]: value } });
+    if (!options.unflushed) await tree.journal.flush();
+  };
+  const once = async <T extends Json>(key: string, make: () => T | Promise<T>): Promise<T> => {
+    if (get(key) === undefined) await set(key, await make());
+    return get(key) as T;
+  };
+  return { get, set, once };
+}
+
+const staysInCloud = (tree: Tree, instance: Instance | undefined): boolean =>
+  instance !== undefined && (isKept(instance) || staysInCloud(tree, tree.above(instance)));
+
+function peerOf(step: Step, instance: Instance): Peer {
+  const { tree, services } = step.run;
+  const { name, implementation: type, stackId, physicalId: id, action, status, finishedAt } = instance;
+  const { operation } = tree.root.state;
+  const emptying = operation?.verb === 'delete' || (operation?.verb === 'rollback' && !operation.definitionId);
+  return {
+    name,
+    type,
+    stackId,
+    id,
+    action,
+    status,
+    finishedAt,
+    outgoing: (emptying || tree.isOutgoing(instance)) && !staysInCloud(tree, instance),
+    properties: forHandlers(services.types.of(instance).properties, instance.applied.resolved),
+    memo: memoOf(step, instance),
+    members: () =>
+      (tree.childOf(instance)?.instances() ?? [])
+        .filter(({ current }) => current)
+        .map((member) => peerOf(step, member)),
+    reconverge: () => tree.markStale(instance),
+  };
+}
+
+/** A step as its handlers see it. Most use little of it, so each part is made only when asked for. */
+export class StepContext implements ObjectContext {
+  readonly name: string;
+  readonly physicalName: string;
+  readonly marker: string;
+  readonly clock: Context['clock'];
+  readonly random: Context['random'];
+  readonly host: Context['host'];
+  readonly #step: Step;
+
+  constructor(step: Step) {
+    this.#step = step;
+    ({ name: this.name, physicalName: this.physicalName, marker: this.marker } = step.instance);
+    ({ clock: this.clock, random: this.random, host: this.host } = step.run.services);
+  }
+
+  get id(): string {
+    return this.#step.instance.physicalId as string;
+  }
+
+  get metadata(): Value {
+    return this.#step.instance.metadata;
+  }
+
+  get cloud(): Cloud {
+    return this.#step.cloud;
+  }
+
+  get stack(): Context['stack'] {
+    const { id, name, rootId, projectId } = this.#step.run.tree.stackOf(this.#step.instance).state;
+    return { id, name, rootId, projectId };
+  }
+
+  get memo(): Memo {
+    return memoOf(this.#step, this.#step.instance);
+  }
+
+  get parts(): Parts {
+    const { run, instance, options } = this.#step;
+    const ids = (): Map<string, string> =>
+      new Map(
+        [...run.tree.partsOf(instance)].flatMap(([key, { physicalId }]) =>
+          physicalId ? [[key, physicalId] as const] : [],
+        ),
+      );
+    return { ...(options.parts?.(this.#step) ?? READ_ONLY_PARTS), ids };
+  }
+
+  // These are functions rather than methods, so that handlers can take them apart from the context.
+
+  get until(): Context['until'] {
+    return (what, probe, options) => this.#step.waiter.until(what, probe, options);
+  }
+
+  get retry(): Context['retry'] {
+    // An outage goes back to the engine, which knows whether the request may be sent again.
+    return (what, passes, call) => this.#step.waiter.retry(what, (error) => !isOutage(error) && passes(error), call);
+  }
+
+  get sleepUntil(): Context['sleepUntil'] {
+    return (what, time) => this.#step.waiter.sleepUntil(what, time);
+  }
+
+  get withLock(): Context['withLock'] {
+    return (key, work) => this.#step.withLock(key, work);
+  }
+
+  get lookup(): Context['lookup'] {
+    const { tree, lookups } = this.#step.run;
+    return async (kind, nameOrId) => (tree.hasOwnId(nameOrId) ? nameOrId : lookups.find(this.cloud, kind, nameOrId));
+  }
+
+  get peer(): Context['peer'] {
+    return (reference) => this.#peer(this.#step.run.tree.byHandle(reference));
+  }
+
+  get sibling(): Context['sibling'] {
+    return (name) => this.#peer(this.#step.run.tree.stackOf(this.#step.instance).current(name));
+  }
+
+  get inheritedEnvironment(): Context['inheritedEnvironment'] {
+    const { run, instance } = this.#step;
+    return () => inheritedEnvironmentOf(run.parsedSource, run.binding(run.tree.stackOf(instance)), instance.name);
+  }
+
+  get note(): Context['note'] {
+    const { run, instance } = this.#step;
+    return (message) =>
+      logEvent(run, (instance.owner && run.tree.above(instance)) || instance, redact(message, run.secrets(instance)));
+  }
+
+  #peer(found: Instance | undefined): Peer | undefined {
+    return found && peerOf(this.#step, found);
+  }
+}

@@ -1,0 +1,111 @@
+import { setMaxListeners } from 'node:events';
+import type { Cloud } from '../../openstack/cloud.ts';
+import type { ObjectContext, Parts } from '../../provider/context.ts';
+import type { LeafType } from '../../provider/resource-type.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import { forHandlers } from '../source/properties.ts';
+import type { Instance, Properties } from '../state/instance.ts';
+import type { Run } from './run.ts';
+import { StepContext } from './step-context.ts';
+import type { StopScope } from './stop.ts';
+import { Waiter } from './waiter.ts';
+
+export interface StepOptions {
+  /** The step that this one works for, whose status shows its waits and whose turns it shares. */
+  readonly within?: Step;
+  /** Memo writes do not wait for the disk, because the journal is keeping them together. */
+  readonly unflushed?: boolean;
+  /** How to make parts. Without it they can only be listed. */
+  readonly parts?: (step: Step) => Omit<Parts, 'ids'>;
+}
+
+/** One piece of work on one instance, and the context that its handlers get. */
+export class Step {
+  readonly run: Run;
+  readonly instance: Instance;
+  readonly waiter: Waiter;
+  /** Runs before each mutating request, ahead of the commit that precedes it. */
+  beforeMutation: (() => Promise<void>) | undefined;
+
+  readonly #scope: StopScope;
+  readonly options: StepOptions;
+  readonly #heldLocks: Set<string>;
+  #context: ObjectContext | undefined;
+  #cloud: Cloud | undefined;
+  #forgetScope: (() => void) | undefined;
+
+  constructor(run: Run, instance: Instance, options: StepOptions = {}) {
+    this.run = run;
+    this.instance = instance;
+    this.options = options;
+    this.#scope = run.scopeOf(run.tree.stackOf(instance));
+    this.waiter = options.within?.waiter ?? new Waiter(run, this.#scope, instance);
+    this.#heldLocks = options.within ? options.within.#heldLocks : new Set();
+  }
+
+  /** For steps on leaves only. */
+  get type(): LeafType {
+    return this.run.services.types.of(this.instance) as LeafType;
+  }
+
+  get ctx(): ObjectContext {
+    this.#context ??= new StepContext(this);
+    return this.#context;
+  }
+
+  get cloud(): Cloud {
+    this.#cloud ??= this.#guardedCloud();
+    return this.#cloud;
+  }
+
+  properties({ resolved }: Properties = this.instance.applied): JsonObject {
+    return forHandlers(this.type.properties, resolved);
+  }
+
+  change(changes: Partial<Instance>): void {
+    this.run.tree.change(this.instance, changes);
+  }
+
+  /** Does some work on another instance, as part of this step. */
+  async on<T>(instance: Instance, work: (step: Step) => Promise<T>): Promise<T> {
+    using step = new Step(this.run, instance, { ...this.options, within: this });
+    return await work(step);
+  }
+
+  [Symbol.dispose](): void {
+    this.#forgetScope?.();
+  }
+
+  /** No request can change the cloud until all that was recorded before it is durable, and the claim still holds. */
+  #guardedCloud(): Cloud {
+    const stop = new AbortController();
+    // A handler may have any number of requests under way.
+    setMaxListeners(0, stop.signal);
+    this.#forgetScope = this.#scope.onStop((reason) => stop.abort(reason));
+    return this.run.services.cloud.guarded({
+      signal: stop.signal,
+      beforeMutation: async () => {
+        this.#scope.throwIfStopped();
+        await this.beforeMutation?.();
+        await this.run.tree.journal.flush();
+        await this.run.checkLease();
+      },
+    });
+  }
+
+  async withLock<T>(key: string, work: () => Promise<T>): Promise<T> {
+    if (this.#heldLocks.has(key)) return work();
+    const { locks } = this.run;
+    const end = await (locks.isLocked(key)
+      ? this.waiter.during(`its turn at ${key}`, locks.lock(key))
+      : locks.lock(key));
+    this.#heldLocks.add(key);
+    try {
+      this.#scope.throwIfStopped();
+      return await work();
+    } finally {
+      this.#heldLocks.delete(key);
+      end();
+    }
+  }
+}

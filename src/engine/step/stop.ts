@@ -1,0 +1,51 @@
+import { Stopped } from '../../provider/stopped.ts';
+import type { Failure } from '../state/stack-state.ts';
+
+/** A resource's failure, on its way up through the stacks above it. */
+export class StepFailure extends Error {
+  override readonly name = 'StepFailure';
+  readonly failure: Failure;
+  readonly action: string;
+  readonly timedOut: boolean;
+
+  constructor(failure: Failure, action: string, timedOut = false) {
+    super(failure.message);
+    this.failure = failure;
+    this.action = action;
+    this.timedOut = timedOut;
+  }
+
+  /** As seen from a stack this many levels below the root. */
+  describe(depth: number): string {
+    const names = this.failure.path.slice(depth).map((name) => `resources.${name}`);
+    return [this.failure.kind, names.join('.'), this.message].filter(Boolean).join(': ');
+  }
+}
+
+/** Work that is stopped together. Unlike an `AbortSignal` it stays fast with tens of thousands of listeners. */
+export class StopScope {
+  reason: Stopped | undefined;
+  readonly #listeners = new Set<(reason: Stopped) => void>();
+
+  stop(reason: Stopped): void {
+    if (this.reason) return;
+    this.reason = reason;
+    for (const listener of this.#listeners) listener(reason);
+  }
+
+  /** Returns how to stop listening. */
+  onStop(listener: (reason: Stopped) => void): () => void {
+    if (this.reason) listener(this.reason);
+    else this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  throwIfStopped(): void {
+    if (this.reason) throw this.reason;
+  }
+}
+
+/** The one error worth reporting: a resource's own failure explains more than the stops that it caused. */
+export function throwFirst(errors: readonly unknown[]): void {
+  if (errors.length > 0) throw errors.find((error) => !(error instanceof Stopped)) ?? errors[0];
+}

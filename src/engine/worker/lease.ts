@@ -1,0 +1,48 @@
+import type { Clock } from '../../runtime/clock.ts';
+import { LeaseLostError, type LeaseToken, type Store, StoreError } from '../../store/contracts/store.ts';
+
+export const LEASE = 10_000;
+const RENEW_EVERY = 2_500;
+/** A request is sent only with this much of the lease left, so that it does not outlive the claim by much. */
+const MARGIN = 2_000;
+
+/** Keeps a claim alive, and knows when it can no longer be relied on. */
+export class Lease {
+  readonly claim: LeaseToken;
+  readonly #store: Store;
+  readonly #clock: Clock;
+  readonly #lost: (error: Error) => void;
+  #renewedAt: number;
+
+  constructor(store: Store, clock: Clock, claim: LeaseToken, acquiredAt: number, lost: (error: Error) => void) {
+    this.claim = claim;
+    this.#store = store;
+    this.#clock = clock;
+    this.#lost = lost;
+    this.#renewedAt = acquiredAt;
+  }
+
+  /** Renews it when that is due. A database that is briefly away costs nothing until a request depends on the lease. */
+  async keep(): Promise<void> {
+    if (this.#clock.now() - this.#renewedAt < RENEW_EVERY) return;
+    await this.#renew().catch((error: unknown) => {
+      if (!(error instanceof StoreError || error instanceof LeaseLostError)) throw error;
+    });
+  }
+
+  /** Throws unless the claim holds now. A worker that was frozen finds out here, before it touches the cloud. */
+  async check(): Promise<void> {
+    while (this.#clock.now() > this.#renewedAt + LEASE - MARGIN) await this.#renew();
+  }
+
+  async #renew(): Promise<void> {
+    const askedAt = this.#clock.now();
+    if (await this.#store.renew(this.claim, LEASE)) {
+      this.#renewedAt = Math.max(this.#renewedAt, askedAt);
+      return;
+    }
+    const error = new LeaseLostError('another worker has taken this stack over');
+    this.#lost(error);
+    throw error;
+  }
+}

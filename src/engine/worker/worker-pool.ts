@@ -1,0 +1,177 @@
+import { Wakeup } from '../../runtime/wakeup.ts';
+import { LeaseLostError } from '../../store/contracts/store.ts';
+import type { Dispatcher } from '../../store/queue/dispatcher.ts';
+import { UNCERTAIN } from '../state/tree.ts';
+import { LEASE } from './lease.ts';
+import { type EngineServices, StackWorker } from './stack-worker.ts';
+
+/** The stack belongs to a cloud, region or project that this process has no credentials for. */
+export class ForeignStackError extends Error {
+  override readonly name = 'ForeignStack';
+}
+
+interface ActiveStack {
+  worker?: StackWorker;
+  /** More work came while the holder may already have been on its way out. */
+  again: boolean;
+  done: Promise<void>;
+}
+
+const LOOK_EVERY = 2_000;
+const SWEEP_EVERY = 60_000;
+
+/** The root stacks that this process is working on. */
+export class WorkerPool {
+  readonly #services: EngineServices;
+  readonly #active = new Map<string, ActiveStack>();
+  readonly #wakeups = new Map<string, Set<Wakeup>>();
+  readonly #foreign = new Set<string>();
+  readonly #closing = new AbortController();
+  readonly #unsubscribe: () => void;
+  #offered = new Set<string>();
+  #dispatcher: Dispatcher | undefined;
+  #polling: Promise<void> | undefined;
+
+  constructor(services: EngineServices) {
+    this.#services = services;
+    this.#unsubscribe = services.store.subscribe((rootId, what) => {
+      if (what === 'inbox') this.#active.get(rootId)?.worker?.wake();
+      else this.#notify(rootId);
+    });
+  }
+
+  get closed(): boolean {
+    return this.#closing.signal.aborted;
+  }
+
+  isWorkingOn(rootId: string): boolean {
+    return this.#active.has(rootId);
+  }
+
+  /**
+   * Works on a root until it has nothing left to do, unless another process is at it. Rejects if the state cannot be
+   * written; that is reported anyway, so nobody has to wait for it.
+   */
+  work(rootId: string): Promise<void> {
+    const running = this.#active.get(rootId);
+    if (running) {
+      running.again = true;
+      running.worker?.wake();
+      return running.done;
+    }
+    const active: ActiveStack = { again: true, done: Promise.resolve() };
+    this.#active.set(rootId, active);
+    active.done = this.#run(rootId, active);
+    active.done.catch((error: unknown) => {
+      if (error instanceof ForeignStackError) this.#foreign.add(rootId);
+      else this.#services.failed(error, rootId);
+    });
+    return active.done;
+  }
+
+  /** Has some worker attend to the root: this one, unless there is a queue to hand it out. Settles as `take` does. */
+  async dispatch(rootId: string): Promise<void> {
+    if (!this.#dispatcher || this.isWorkingOn(rootId)) return this.work(rootId);
+    // A holder elsewhere hears of its inbox by itself.
+    if (await this.#services.store.isLeased(rootId)) return;
+    await this.#dispatcher.offer(rootId).catch(() => this.work(rootId));
+  }
+
+  /** A wakeup that rings when the root may have changed. */
+  listen(rootId: string): Wakeup & Disposable {
+    const wakeups = this.#wakeups.get(rootId) ?? new Set<Wakeup>();
+    const wakeup = Object.assign(new Wakeup(this.#services.clock), {
+      [Symbol.dispose]: () => {
+        wakeups.delete(wakeup);
+        if (wakeups.size === 0) this.#wakeups.delete(rootId);
+      },
+    });
+    this.#wakeups.set(rootId, wakeups.add(wakeup));
+    return wakeup;
+  }
+
+  /** Looks once more for what unanswered requests may have made, in stacks that nobody is working on. */
+  async sweep(projectId?: string, justSwept?: string): Promise<void> {
+    const { store } = this.#services;
+    const documents = await store.listDocuments({ kind: UNCERTAIN, projectId });
+    const sweeps = Array.from(new Set(documents.map(({ rootId }) => rootId as string)), async (rootId) => {
+      if (rootId === justSwept || this.isWorkingOn(rootId) || this.#foreign.has(rootId)) return;
+      if (!(await store.getStack(rootId))?.unfinished) await this.work(rootId);
+    });
+    await Promise.allSettled(sweeps);
+  }
+
+  /** From now on, carries on whatever other workers have left unfinished. */
+  async start(dispatcher?: Dispatcher): Promise<void> {
+    this.#dispatcher = dispatcher;
+    await dispatcher?.serve((rootId) => {
+      if (!this.closed && !this.#foreign.has(rootId)) void this.work(rootId);
+    });
+    await this.#takeUnleased();
+    this.#polling ??= this.#pollUnleased();
+  }
+
+  /** Stops promptly, and leaves all operations for the next worker. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    for (const { worker } of this.#active.values()) worker?.stop();
+    await Promise.allSettled([this.#polling, ...Array.from(this.#active.values(), ({ done }) => done)]);
+    this.#unsubscribe();
+    for (const rootId of this.#wakeups.keys()) this.#notify(rootId);
+  }
+
+  #notify(rootId: string): void {
+    for (const wakeup of this.#wakeups.get(rootId) ?? []) wakeup.notify();
+  }
+
+  async #run(rootId: string, active: ActiveStack): Promise<void> {
+    const { store, clock } = this.#services;
+    try {
+      while (active.again && !this.closed) {
+        const askedAt = clock.now();
+        const claim = await store.acquire(rootId, LEASE);
+        if (!claim) return;
+        try {
+          active.worker = new StackWorker(this.#services, claim, askedAt);
+          if (!this.closed) await active.worker.run();
+        } catch (error) {
+          // Whoever has taken the stack over carries on from here.
+          if (!(error instanceof LeaseLostError)) throw error;
+        } finally {
+          // If it cannot be given up, the lease runs out.
+          await store.release(claim).catch(() => undefined);
+        }
+        // Another process may have posted just as the holder saw an empty inbox, and found the root claimed.
+        active.again = false;
+        if (!this.closed && (await store.inbox(rootId)).length > 0) active.again = true;
+      }
+    } finally {
+      this.#active.delete(rootId);
+      if (active.worker) this.#notify(rootId);
+    }
+  }
+
+  async #takeUnleased(): Promise<void> {
+    const neglected = await this.#services.store.listUnleasedWork();
+    for (const rootId of neglected) {
+      if (this.isWorkingOn(rootId) || this.#foreign.has(rootId)) continue;
+      // A root that is still neglected a round later is not getting through the queue.
+      if (this.#offered.has(rootId)) void this.work(rootId);
+      else this.dispatch(rootId).catch(() => undefined);
+    }
+    this.#offered = new Set(neglected);
+  }
+
+  async #pollUnleased(): Promise<void> {
+    const { clock } = this.#services;
+    const report = (error: unknown): void => this.#services.failed(error, undefined);
+    for (let sweptAt = 0; ; ) {
+      await clock.sleep(LOOK_EVERY, this.#closing.signal).catch(() => undefined);
+      if (this.closed) return;
+      await this.#takeUnleased().catch(report);
+      if (clock.now() - sweptAt < SWEEP_EVERY) continue;
+      sweptAt = clock.now();
+      this.sweep().catch(report);
+    }
+  }
+}

@@ -1,0 +1,124 @@
+import type { Json, JsonObject } from '../runtime/json.ts';
+import type { Template } from '../template/model/model.ts';
+import type { MapValue, Value } from '../template/value/value.ts';
+import type { AttributeSchema, Draft, TypeSchema } from './resource-type.ts';
+import type { Props, PropsOf } from './schema-builders.ts';
+
+/** A child stack, as data. */
+export interface ChildDefinition {
+  /** A key of the root's files, the text of a template, or a generated template, which may hold unknown values. */
+  readonly template: { readonly file: string } | { readonly text: string } | { readonly document: MapValue };
+  readonly parameters?: ReadonlyMap<string, Value>;
+  /** In a batch, members whose turn has not come. They are left alone: their definitions need not fit the new files. */
+  readonly held?: readonly string[];
+}
+
+/** A resource of the child stack as it is now. */
+export interface Member {
+  readonly name: string;
+  /** Its entry in the child's stored template. */
+  readonly definition: Value;
+  readonly id: string | undefined;
+  /** What `get_resource` gives. */
+  readonly reference: string | undefined;
+  readonly failed: boolean;
+  /** Absent if it has not been started yet. */
+  readonly createdAt?: number;
+}
+
+export interface ExpandPeer {
+  /** The registered type's name. */
+  readonly type: string;
+  /** As given, with their marks. */
+  readonly properties: MapValue;
+  readonly metadata: Value;
+  readonly memo: JsonObject;
+}
+
+export interface ExpandContext {
+  readonly name: string;
+  /** The template that holds this resource. */
+  readonly parent: Template;
+  /** Checked against the type's `updatePolicy`. */
+  readonly updatePolicy: JsonObject;
+  /** Undefined while there is no child stack yet. */
+  readonly members: readonly Member[] | undefined;
+  /** The properties of the last expansion. */
+  readonly before: JsonObject | undefined;
+  /** Stored group state, such as a signalled capacity or removed members. */
+  readonly memo: JsonObject;
+  /** The most resources that a child may have. Refuse a larger count before building anything. */
+  readonly maxResources: number;
+  /** The stack's time-out, which a rolling update's pauses must fit in. */
+  readonly timeoutSeconds: number | undefined;
+  /** A fresh name for a member. */
+  newName(): string;
+  /** Its create has not finished yet. */
+  readonly creating: boolean;
+  /** The resource that `get_resource` gave this value for. */
+  peer(reference: string): ExpandPeer | undefined;
+}
+
+export interface Batch {
+  readonly child: ChildDefinition;
+  /** How long to wait after this batch. */
+  readonly pauseSeconds: number;
+}
+
+export interface Expansion {
+  /** Where the child ends up. `validate` and `plan` look at this alone. */
+  readonly child: ChildDefinition;
+  /**
+   * Definitions to pass through first, each converged and cleaned up before the next. After a crash the engine finishes
+   * the batch that was stored, and then expands again from there.
+   */
+  readonly batches?: Iterable<Batch>;
+  /** Replaces the memo; committed before the child is touched. */
+  readonly memo?: JsonObject;
+  /** The set of members depends on a value that is not known yet: `child` is only a sample, good for checking. */
+  readonly sample?: boolean;
+  readonly timeoutMinutes?: number;
+}
+
+/** The child stack, for working out attributes. In a plan any answer may be unknown. */
+export interface ChildView {
+  readonly id: string;
+  readonly name: string;
+  readonly projectId: string;
+  /** In the order of the child's template. */
+  readonly members: readonly string[];
+  readonly outputNames: readonly string[];
+  readonly memo: JsonObject;
+  isFailed(member: string): boolean;
+  reference(member: string): Value;
+  /** `path` is the attribute's name and then the keys to follow. */
+  attribute(member: string, path: readonly Value[]): Promise<Value>;
+  output(name: string): Promise<Value>;
+}
+
+/** A resource that is a child stack. It has no lifecycle of its own: the engine converges what `expand` returns. */
+export interface CompositeType<P = JsonObject> extends TypeSchema<P> {
+  readonly kind: 'composite';
+  /** It answers attribute names beyond those of its schema. */
+  readonly openAttributes?: boolean;
+  /** Pure. Exact properties may hold unknown values. Throws `ResourceFailure` for what cannot be expanded. */
+  expand(ctx: ExpandContext, properties: Draft<P>): Expansion;
+  /** `path` is the attribute's name and then the keys to follow. Throws `ResourceFailure` for a wrong name. */
+  attribute(child: ChildView, path: readonly Value[], properties: P): Promise<Value>;
+  /** The memo to start from, where abandon data brings none of ours. */
+  adopt?(entry: JsonObject): JsonObject;
+  /** The value of `get_resource`, if it is not the child stack's id. */
+  reference?(child: ChildView, properties: P): Promise<Json>;
+}
+
+export type CompositeDefinition<S extends Props> = Omit<
+  CompositeType<PropsOf<S>>,
+  'kind' | 'properties' | 'attributes'
+> & {
+  readonly properties: S;
+  readonly attributes?: Readonly<Record<string, AttributeSchema>>;
+};
+
+export function defineComposite<S extends Props>(definition: CompositeDefinition<S>): CompositeType {
+  return { kind: 'composite', attributes: {}, ...definition } as unknown as CompositeType;
+}

@@ -1,0 +1,59 @@
+import type { Json, JsonObject } from '../runtime/json.ts';
+import type { Constraint, PropertySchema } from '../template/schema/schema.ts';
+import type { Value } from '../template/value/value.ts';
+
+declare const handlerType: unique symbol;
+
+/** A property's schema, carrying the type that handlers see. */
+export interface Prop<T> extends PropertySchema {
+  readonly [handlerType]?: { readonly is: T };
+}
+
+export type Props = Readonly<Record<string, Prop<unknown>>>;
+
+/** What handlers receive: coerced, defaults filled in, names resolved to ids, and `undefined` where unset or null. */
+export type PropsOf<S extends Props> = { readonly [K in keyof S]: S[K] extends Prop<infer T> ? T : never };
+
+export type PropOptions = Omit<PropertySchema, 'type' | 'fields' | 'items' | 'exact'>;
+
+type Given<T, O> = O extends { required: true } | { default: NonNullable<Json> } ? T : T | undefined;
+
+const typed =
+  <T>(type: PropertySchema['type']) =>
+  <const O extends PropOptions>(options: O): Prop<Given<T, O>> => ({ type, ...options });
+
+export const prop = {
+  string: typed<string>('string'),
+  integer: typed<number>('integer'),
+  number: typed<number>('number'),
+  boolean: typed<boolean>('boolean'),
+  any: typed<Json>('any'),
+  /** A map with any keys. */
+  map: typed<JsonObject>('map'),
+  /** A list of anything. */
+  list: typed<readonly Json[]>('list'),
+  /** A map with these keys. */
+  mapOf: <S extends Props, const O extends PropOptions>(fields: S, options: O): Prop<Given<PropsOf<S>, O>> => ({
+    type: 'map',
+    fields,
+    ...options,
+  }),
+  listOf: <T, const O extends PropOptions>(items: Prop<T>, options: O): Prop<Given<readonly NonNullable<T>[], O>> => ({
+    type: 'list',
+    items,
+    ...options,
+  }),
+  /** The same schema, but handlers get the template value, with its key order, number forms and marks. */
+  exact: <T>(schema: Prop<T>): Prop<undefined extends T ? Value | undefined : Value> => ({
+    ...(schema as PropertySchema),
+    exact: true,
+  }),
+};
+
+export const must = {
+  range: (min?: number, max?: number): Constraint => ({ kind: 'range', min, max }),
+  length: (min?: number, max?: number): Constraint => ({ kind: 'length', min, max }),
+  oneOf: (...values: Json[]): Constraint => ({ kind: 'allowed_values', values }),
+  match: (pattern: string, description?: string): Constraint => ({ kind: 'allowed_pattern', pattern, description }),
+  be: (name: string): Constraint => ({ kind: 'custom', name }),
+};

@@ -1,0 +1,133 @@
+import { createHmac } from 'node:crypto';
+import type { Cloud } from '../../../openstack/cloud.ts';
+import { ignoreNotFound, isConflict } from '../../../openstack/errors.ts';
+import { headContainer, objectNames, type SwiftHeaders, swiftPath } from '../../../openstack/swift.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
+import { defineResource } from '../../../provider/resource-type.ts';
+import { prop } from '../../../provider/schema-builders.ts';
+import type { Json } from '../../../runtime/json.ts';
+
+/** A place in Swift that a guest reads or writes through a temporary URL. */
+export type Slot = { readonly container: string; readonly object: string; readonly versioned?: boolean };
+
+const MADE_HERE = 'x-container-meta-brazier-guests';
+const CONTAINER_KEY = 'x-container-meta-temp-url-key';
+const ACCOUNT_KEY = 'x-account-meta-temp-url-key';
+const VERSIONS = 'x-versions-location';
+const SLOTS = 'slots';
+const NEWEST = { 'x-newest': 'true' };
+/** The last second that every Swift accepts, less a margin. */
+const NEVER = 2 ** 31 - 61;
+
+export const pathOf = ({ container, object }: Slot): string => swiftPath(container, ...object.split('/'));
+
+/** Swift keeps an overwritten object under this prefix and its time of writing. */
+const archiveOf = ({ object }: Slot): string => `${Buffer.byteLength(object).toString(16).padStart(3, '0')}${object}/`;
+
+async function openContainer(ctx: Context, { container, versioned }: Slot): Promise<void> {
+  if (await headContainer(ctx.cloud, container)) return;
+  const headers = {
+    [MADE_HERE]: ctx.stack.rootId,
+    [CONTAINER_KEY]: await ctx.memo.once('key', () => ctx.random.hex(40)),
+    ...(versioned && { [VERSIONS]: encodeURIComponent(container) }),
+  };
+  await ctx.cloud.service('swift').request('PUT', swiftPath(container), { headers });
+}
+
+async function clear(ctx: ObjectContext, slot: Slot): Promise<void> {
+  const swift = ctx.cloud.service('swift');
+  const found = await headContainer(ctx.cloud, slot.container);
+  if (!found) return;
+  await ctx.until(`container ${slot.container} to be cleared`, async () => {
+    // Archived versions first: deleting the object itself brings the newest of them back.
+    const archived = slot.versioned ? await objectNames(ctx.cloud, slot.container, archiveOf(slot)) : [];
+    for (const object of [...archived, slot.object]) await ignoreNotFound(swift.delete(pathOf({ ...slot, object })));
+    if (found[MADE_HERE] !== ctx.stack.rootId) return true;
+    const left = await objectNames(ctx.cloud, slot.container);
+    if (left.some((name) => name === slot.object || name.startsWith(archiveOf(slot)))) return false;
+    if (left.length > 0) return true;
+    return ignoreNotFound(swift.delete(swiftPath(slot.container))).then(
+      () => true,
+      (error) => (isConflict(error) ? pending('Swift still counts objects in it') : Promise.reject(error)),
+    );
+  });
+}
+
+export const swiftSlot = defineResource({
+  type: 'Brazier::SwiftSlot',
+  doc: "An object's name in a container, which is made if it is missing and then goes with its last object.",
+  properties: {
+    container: prop.string({ required: true, doc: 'The container.' }),
+    object: prop.string({ required: true, doc: 'The object.' }),
+    versioned: prop.boolean({ doc: 'Whether what is overwritten is kept.' }),
+  },
+  recover: async (_ctx, slot) => [pathOf(slot)],
+  create: (_ctx, slot) => pathOf(slot),
+  ready: (ctx, slot) => ctx.withLock(`container:${slot.container}`, () => openContainer(ctx, slot)),
+  delete: (ctx, slot) => ctx.withLock(`container:${slot.container}`, () => clear(ctx, slot)),
+});
+
+export const slotsOf = ({ memo }: Pick<Context, 'memo'>): readonly Slot[] => memo.get<Slot[]>(SLOTS) ?? [];
+
+/** Gives the resource a slot, which goes when the resource does. */
+export async function openSlot(ctx: Context, slot: Slot): Promise<Slot> {
+  const others = slotsOf(ctx).filter((each) => pathOf(each) !== pathOf(slot));
+  await ctx.parts.ensure(`swift:${pathOf(slot)}`, swiftSlot, slot);
+  await ctx.memo.set(SLOTS, [...others, slot]);
+  return slot;
+}
+
+export async function adoptSlots(ctx: Context): Promise<void> {
+  for (const slot of slotsOf(ctx)) await ctx.parts.record(`swift:${pathOf(slot)}`, swiftSlot, pathOf(slot), slot);
+}
+
+/** The account's key is used, and if need be set, only for a container of the user's that has none. */
+function signingKey(ctx: Context, { container }: Slot): Promise<string> {
+  const swift = ctx.cloud.service('swift');
+  const accountKey = async (): Promise<string> => {
+    const present = (await swift.request('HEAD', '', { headers: NEWEST })).headers[ACCOUNT_KEY];
+    const key = present ?? ctx.random.hex(40);
+    if (!present) await swift.request('POST', '', { headers: { [ACCOUNT_KEY]: key } });
+    return key;
+  };
+  return headContainer(ctx.cloud, container).then(
+    (found) => found?.[CONTAINER_KEY] ?? ctx.withLock('swift-key', accountKey),
+  );
+}
+
+export async function temporaryUrl(ctx: Context, slot: Slot, method: 'GET' | 'PUT'): Promise<string> {
+  const url = (await ctx.cloud.service('swift').url()) + pathOf(slot);
+  const path = decodeURIComponent(new URL(url).pathname).replace(/^.*?(?=\/v1\/)/, '');
+  const signature = createHmac('sha256', await signingKey(ctx, slot)).update(`${method}\n${NEVER}\n${path}`);
+  return `${url}?temp_url_sig=${signature.digest('hex')}&temp_url_expires=${NEVER}`;
+}
+
+export const keepsVersions = async (cloud: Cloud, { container }: Slot): Promise<boolean> =>
+  (await headContainer(cloud, container))?.[VERSIONS] !== undefined;
+
+function readObject(cloud: Cloud, slot: Slot): Promise<{ body?: string; headers: SwiftHeaders } | undefined> {
+  return ignoreNotFound(cloud.service('swift').request<string>('GET', pathOf(slot), { text: true, headers: NEWEST }));
+}
+
+function parsed(text = ''): Json {
+  try {
+    return text.trim() === '' ? {} : JSON.parse(text);
+  } catch {
+    throw new ResourceFailure('Failed to parse JSON data in a signal');
+  }
+}
+
+/** What guests have written to a slot, oldest first. `archived` keeps the versions that were read before. */
+export async function readSlot(cloud: Cloud, slot: Slot, archived = new Map<string, Json>()): Promise<Json[]> {
+  // The object is read before the list, so that a write in between moves it to the list instead of hiding it.
+  const latest = await readObject(cloud, slot);
+  const names = slot.versioned ? await objectNames(cloud, slot.container, archiveOf(slot)) : [];
+  for (const object of names.filter((name) => !archived.has(name))) {
+    const version = await readObject(cloud, { ...slot, object });
+    if (version) archived.set(object, parsed(version.body));
+  }
+  const timeOf = (name: string): number => Number.parseFloat(name.slice(archiveOf(slot).length));
+  const isListed = names.some((name) => timeOf(name) === Number.parseFloat(latest?.headers['x-timestamp'] ?? ''));
+  const earlier = [...archived].sort(([a], [b]) => timeOf(a) - timeOf(b)).map(([, payload]) => payload);
+  return latest && !isListed ? [...earlier, parsed(latest.body)] : earlier;
+}

@@ -1,0 +1,48 @@
+import type { Cloud } from '../../../openstack/cloud.ts';
+import { type Host, NOT_LISTENING } from '../../../provider/host.ts';
+import type { Problem } from '../../../provider/resource-type.ts';
+
+export const SIGNAL_TRANSPORTS = ['CFN_SIGNAL', 'TEMP_URL_SIGNAL', 'HEAT_SIGNAL', 'NO_SIGNAL', 'ZAQAR_SIGNAL'] as const;
+
+const NEEDS: Readonly<Record<string, 'listener' | 'user' | 'swift'>> = {
+  CFN_SIGNAL: 'listener',
+  TOKEN_SIGNAL: 'listener',
+  POLL_SERVER_CFN: 'listener',
+  HEAT_SIGNAL: 'user',
+  POLL_SERVER_HEAT: 'user',
+  TEMP_URL_SIGNAL: 'swift',
+  POLL_TEMP_URL: 'swift',
+};
+
+export interface TransportContext {
+  readonly cloud: Cloud;
+  readonly host: Host;
+}
+
+/** Why a transport cannot be used here. */
+export async function obstacleTo({ cloud, host }: TransportContext, transport: string): Promise<string | undefined> {
+  const [need, { listening, stackDomain }] = [NEEDS[transport], host.guests];
+  if (need === 'listener' && !listening) {
+    const throughSwift = transport === 'POLL_SERVER_CFN' ? 'POLL_TEMP_URL' : 'TEMP_URL_SIGNAL';
+    return `with ${transport}, ${NOT_LISTENING} (${throughSwift} needs no listener)`;
+  }
+  if (need === 'user' && !stackDomain)
+    return `${transport} needs a server that has a stack_domain for its guests' users`;
+  if (need === 'swift' && !(await cloud.has('swift'))) return `${transport} needs Swift, and the cloud has none`;
+  return undefined;
+}
+
+export async function transportProblems(world: TransportContext, name: string, transport?: string): Promise<Problem[]> {
+  const message = transport && (await obstacleTo(world, transport));
+  return message ? [{ path: [name], message }] : [];
+}
+
+/** For the description of a wait that a command without a listener has taken over. */
+export const unheard = ({ host }: TransportContext): string =>
+  host.guests.listening ? '' : ', which cannot come without --signal-url';
+
+export const listenerProblems = async ({ host }: TransportContext): Promise<Problem[]> =>
+  host.guests.listening ? [] : [{ message: NOT_LISTENING }];
+
+export const zaqarProblems = (name: string, transport: string | undefined): Problem[] =>
+  transport?.startsWith('ZAQAR') ? [{ path: [name], message: `${transport} is not supported` }] : [];

@@ -1,0 +1,110 @@
+import type { Clock } from '../../runtime/clock.ts';
+import { type Changes, LeaseLostError, type LeaseToken, StoreError } from '../contracts/store.ts';
+import type { Database, Notice, Sql, Work } from './database.ts';
+
+export interface Commit {
+  readonly claim: LeaseToken;
+  readonly changes: Changes;
+}
+
+/** Writes a run of commits and says of each whether its claim still held. */
+export type CommitWriter = (sql: Sql, commits: readonly Commit[]) => Promise<boolean[]>;
+
+interface Pending {
+  readonly job: Commit | Work<unknown>;
+  readonly notice?: Notice;
+  /** The root whose rows it may lock. */
+  readonly rootId: string;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** Lets writes that arrive together share one transaction, and so one wait for the disk. Each root's apply in order. */
+export class GroupCommit {
+  readonly #database: Database;
+  readonly #clock: Clock;
+  readonly #writeCommits: CommitWriter;
+  readonly #announce: (notice: Notice) => void;
+  #queue: Pending[] = [];
+  #draining: Promise<void> | undefined;
+
+  constructor(database: Database, clock: Clock, writeCommits: CommitWriter, announce: (notice: Notice) => void) {
+    this.#database = database;
+    this.#clock = clock;
+    this.#writeCommits = writeCommits;
+    this.#announce = announce;
+  }
+
+  async commit(commit: Commit): Promise<void> {
+    const { rootId } = commit.claim;
+    if (!(await this.#enqueue(commit, [rootId, 'state']))) {
+      throw new LeaseLostError(`Another worker has taken over stack ${rootId}.`);
+    }
+  }
+
+  run<T>(work: Work<T>, notice?: Notice, rootId?: string): Promise<T> {
+    return this.#enqueue(work, notice, rootId) as Promise<T>;
+  }
+
+  /** Resolves when nothing is left to write. */
+  async idle(): Promise<void> {
+    await this.#draining;
+  }
+
+  #enqueue(job: Pending['job'], notice?: Notice, rootId = notice?.[0] ?? ''): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      this.#queue.push({ job, notice, rootId, resolve, reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  async #drain(): Promise<void> {
+    while (this.#queue.length > 0) {
+      await this.#clock.sleep(0);
+      const batch = this.#queue;
+      this.#queue = [];
+      // Processes that lock claims in one order cannot deadlock. SQLite has one writer anyway.
+      if (this.#database.kind === 'postgres')
+        batch.sort((a, b) => Number(a.rootId > b.rootId) - Number(a.rootId < b.rootId));
+      await this.#write(batch);
+    }
+    this.#draining = undefined;
+  }
+
+  async #write(batch: readonly Pending[]): Promise<void> {
+    const notices = new Map<string, Notice>();
+    for (const { notice } of batch) if (notice) notices.set(notice.join(), notice);
+    try {
+      const results = await this.#database.write((sql) => this.#apply(sql, batch), [...notices.values()]);
+      for (const [index, pending] of batch.entries()) pending.resolve(results[index]);
+    } catch (error) {
+      if (error instanceof StoreError || batch.length === 1) {
+        for (const pending of batch) pending.reject(error);
+      } else {
+        // The database is well, so one of the writes is at fault. It must not take the others with it.
+        for (const pending of batch) await this.#write([pending]);
+      }
+      return;
+    }
+    for (const notice of notices.values()) queueMicrotask(() => this.#announce(notice));
+  }
+
+  async #apply(sql: Sql, batch: readonly Pending[]): Promise<unknown[]> {
+    const results: unknown[][] = [];
+    let commits: Commit[] = [];
+    const flush = async (): Promise<void> => {
+      if (commits.length > 0) results.push(await this.#writeCommits(sql, commits));
+      commits = [];
+    };
+    for (const { job } of batch) {
+      if (typeof job === 'function') {
+        await flush();
+        results.push([await job(sql)]);
+      } else {
+        commits.push(job);
+      }
+    }
+    await flush();
+    return results.flat();
+  }
+}

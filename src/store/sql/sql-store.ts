@@ -1,0 +1,211 @@
+import type { Clock } from '../../runtime/clock.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import {
+  type ChangeListener,
+  type Changes,
+  type DocumentQuery,
+  type DocumentRecord,
+  type EventQuery,
+  type EventRecord,
+  type InboxMessage,
+  type InstanceQuery,
+  type InstanceRecord,
+  type LeaseToken,
+  NameTakenError,
+  type StackQuery,
+  type StackRecord,
+  type Store,
+} from '../contracts/store.ts';
+import type { RecordCipher } from '../crypto/record-cipher.ts';
+import { applyChanges } from './apply-changes.ts';
+import type { Database, Notice, Sql } from './database.ts';
+import { type Commit, GroupCommit } from './group-commit.ts';
+import { Leases } from './leases.ts';
+import { purge } from './purge.ts';
+import {
+  countRows,
+  documentSelection,
+  eventSelection,
+  instanceSelection,
+  type Selection,
+  selectRows,
+  stackSelection,
+} from './queries.ts';
+import { documentRecord, eventRecord, instanceRecord, stackRecord, stackRow } from './rows.ts';
+
+/** The store, written once for both databases. */
+export class SqlStore implements Store {
+  readonly #database: Database;
+  readonly #cipher: RecordCipher;
+  readonly #signingKey: Uint8Array;
+  readonly #claims: Leases;
+  readonly #writes: GroupCommit;
+  readonly #listeners = new Set<ChangeListener>();
+  #listening = false;
+
+  constructor(database: Database, clock: Clock, cipher: RecordCipher, signingKey: Uint8Array) {
+    this.#database = database;
+    this.#cipher = cipher;
+    this.#signingKey = signingKey;
+    this.#claims = new Leases(database, clock);
+    this.#writes = new GroupCommit(
+      database,
+      clock,
+      (sql, commits) => this.#writeCommits(sql, commits),
+      (notice) => this.#announce(notice),
+    );
+  }
+
+  async createRoot(stack: StackRecord, changes: Changes = {}): Promise<void> {
+    const insert = async (sql: Sql): Promise<boolean> => {
+      const inserted = await sql
+        .insertInto('stacks')
+        .values(stackRow(stack, this.#cipher))
+        .onConflict((conflict) => conflict.doNothing())
+        .returning('id')
+        .executeTakeFirst();
+      if (inserted) await this.#apply(sql, changes);
+      return inserted !== undefined;
+    };
+    if (!(await this.#writes.run(insert, [stack.id, 'state']))) {
+      throw new NameTakenError(`A stack named ${stack.name} already exists.`);
+    }
+  }
+
+  commit(claim: LeaseToken, changes: Changes): Promise<void> {
+    return this.#writes.commit({ claim, changes });
+  }
+
+  async getStack(id: string): Promise<StackRecord | undefined> {
+    return (await this.#list({ table: 'stacks', where: [this.#database.oneOf('id', [id])] }, stackRecord))[0];
+  }
+
+  listStacks(query: StackQuery): Promise<StackRecord[]> {
+    return this.#list(stackSelection(this.#database, query), stackRecord);
+  }
+
+  countStacks(query: StackQuery): Promise<number> {
+    return this.#count(stackSelection(this.#database, query));
+  }
+
+  listInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
+    return this.#list(instanceSelection(this.#database, query), instanceRecord);
+  }
+
+  listEvents(query: EventQuery): Promise<EventRecord[]> {
+    return this.#list(eventSelection(this.#database, query), eventRecord);
+  }
+
+  async getDocument(kind: string, id: string): Promise<DocumentRecord | undefined> {
+    return (await this.#list(documentSelection(this.#database, { kind, id }), documentRecord))[0];
+  }
+
+  listDocuments(query: DocumentQuery): Promise<DocumentRecord[]> {
+    return this.#list(documentSelection(this.#database, query), documentRecord);
+  }
+
+  countDocuments(query: DocumentQuery): Promise<number> {
+    return this.#count(documentSelection(this.#database, query));
+  }
+
+  putDocument(document: DocumentRecord): Promise<void> {
+    return this.#writes.run((sql) => this.#apply(sql, { documents: [document] }));
+  }
+
+  deleteDocument(kind: string, id: string): Promise<void> {
+    return this.#writes.run((sql) => this.#apply(sql, { removedDocuments: [{ kind, id }] }));
+  }
+
+  acquire(rootId: string, leaseMilliseconds: number): Promise<LeaseToken | undefined> {
+    return this.#writes.run((sql) => this.#claims.acquire(sql, rootId, leaseMilliseconds), undefined, rootId);
+  }
+
+  renew(claim: LeaseToken, leaseMilliseconds: number): Promise<boolean> {
+    return this.#writes.run((sql) => this.#claims.renew(sql, claim, leaseMilliseconds), undefined, claim.rootId);
+  }
+
+  release(claim: LeaseToken): Promise<void> {
+    return this.#writes.run((sql) => this.#claims.release(sql, claim), [claim.rootId, 'state']);
+  }
+
+  isLeased(rootId: string): Promise<boolean> {
+    return this.#database.read((sql) => this.#claims.isLeased(sql, rootId));
+  }
+
+  listUnleasedWork(): Promise<string[]> {
+    return this.#database.read((sql) => this.#claims.listUnleasedWork(sql));
+  }
+
+  async post(rootId: string, body: JsonObject): Promise<number> {
+    const row = { root_id: rootId, body: this.#cipher.seal(body) };
+    const { sequence } = await this.#writes.run(
+      (sql) => sql.insertInto('inbox').values(row).returning('sequence').executeTakeFirstOrThrow(),
+      [rootId, 'inbox'],
+    );
+    return sequence;
+  }
+
+  inbox(rootId: string): Promise<InboxMessage[]> {
+    return this.#list<{ body: Buffer }, InboxMessage>(
+      { table: 'inbox', where: [this.#database.oneOf('root_id', [rootId])] },
+      ({ sequence, body }, cipher) => ({ id: sequence, body: cipher.unseal(body) }),
+    );
+  }
+
+  subscribe(listener: ChangeListener): () => void {
+    if (!this.#listening) this.#database.listen((...notice) => this.#announce(notice));
+    this.#listening = true;
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  purge(before: { deletedStacks?: number; events?: number }): Promise<{ stacks: number; events: number }> {
+    return purge(this.#database, (work) => this.#writes.run(work), before);
+  }
+
+  async signingKey(): Promise<Uint8Array> {
+    return this.#signingKey;
+  }
+
+  async ping(): Promise<void> {
+    await this.#database.snapshot((sql) => sql.selectFrom('brazier_format').selectAll().execute());
+  }
+
+  async close(): Promise<void> {
+    await this.#writes.idle();
+    await this.#database.close();
+  }
+
+  #apply(sql: Sql, changes: Changes): Promise<void> {
+    return applyChanges(this.#database, sql, this.#cipher, [changes]);
+  }
+
+  async #writeCommits(sql: Sql, commits: readonly Commit[]): Promise<boolean[]> {
+    const epochs = await this.#claims.pinEpochs(sql, [...new Set(commits.map(({ claim }) => claim.rootId))]);
+    const holds = ({ claim }: Commit): boolean => epochs.get(claim.rootId) === claim.epoch;
+    await applyChanges(
+      this.#database,
+      sql,
+      this.#cipher,
+      commits.filter(holds).map(({ changes }) => changes),
+    );
+    return commits.map(holds);
+  }
+
+  #announce(notice: Notice): void {
+    for (const listener of [...this.#listeners]) listener(...notice);
+  }
+
+  async #list<Row, T>(
+    selection: Selection,
+    read: (row: Row & { sequence: number }, cipher: RecordCipher) => T,
+  ): Promise<T[]> {
+    const { rows } = await this.#database.read((sql) => selectRows<Row>(selection).execute(sql));
+    return rows.map((row) => read(row, this.#cipher));
+  }
+
+  async #count(selection: Selection): Promise<number> {
+    const { rows } = await this.#database.read((sql) => countRows(selection).execute(sql));
+    return rows[0]?.count ?? 0;
+  }
+}

@@ -1,0 +1,174 @@
+import { chmodSync, closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import Sqlite from 'better-sqlite3';
+import { CompiledQuery, type Expression, Kysely, type SqlBool, SqliteDialect, sql } from 'kysely';
+import type { Clock } from '../../runtime/clock.ts';
+import { StoreError } from '../contracts/store.ts';
+import { type Database, errorCode, errorText, IN_MEMORY, type Sql, StoreSettingError, type Work } from './database.ts';
+import type { Tables } from './tables.ts';
+
+/** "BRZR", in the file's header. */
+const APPLICATION_ID = 0x42525a52;
+/** SQLite blocks the thread while it waits for a lock, so it waits briefly and is asked again. */
+const LOCK_WAIT_MILLISECONDS = 50;
+const CACHED_STATEMENTS = 400;
+
+function explain(error: unknown, path: string): unknown {
+  const code = errorCode(error);
+  const fail = (message: string): StoreError => new StoreError(message, { cause: error });
+  if (code.startsWith('SQLITE_BUSY')) {
+    return fail(`The state ${path} is locked by another process. Nothing was lost: let it finish, then try again.`);
+  }
+  if (/^(SQLITE_FULL|SQLITE_IOERR|ENOSPC|EDQUOT|EFBIG)/.test(code)) {
+    return fail(
+      `The state ${path} cannot be written: its disk is full or failing (${errorText(error)}). ` +
+        'What was recorded is whole: free some space, then run the command again.',
+    );
+  }
+  if (/^SQLITE_(CORRUPT|NOTADB)/.test(code)) {
+    return new StoreSettingError(
+      `${path} is damaged or is not a Brazier state (${errorText(error)}). Check the path, or restore a backup.`,
+    );
+  }
+  if (/^(SQLITE_(CANTOPEN|READONLY|PERM)|E[A-Z]+$)/.test(code)) {
+    return new StoreSettingError(
+      `The state ${path} cannot be used (${errorText(error)}). Check the path and its permissions.`,
+    );
+  }
+  return error;
+}
+
+function createPrivately(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  // Closing any descriptor of a file drops this process's locks on it, so an existing state is never opened here.
+  if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
+  if (!statSync(path).isFile()) throw new StoreSettingError(`The state must be a file, and ${path} is not one.`);
+}
+
+/** SQLite gives new side files the mode of the main one. */
+function keepPrivate(path: string): void {
+  for (const file of [path, `${path}-wal`, `${path}-shm`]) {
+    const found = statSync(file, { throwIfNoEntry: false });
+    if (found && found.mode & 0o077 && found.uid === process.getuid?.()) chmodSync(file, found.mode & 0o700);
+  }
+}
+
+class SqliteDatabase implements Database {
+  readonly kind = 'sqlite';
+  readonly name: string;
+  readonly #handle: Sqlite.Database;
+  readonly #sql: Sql;
+  readonly #clock: Clock;
+  readonly #patience: number;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+
+  constructor(path: string, clock: Clock, patience: number) {
+    this.name = path;
+    this.#clock = clock;
+    this.#patience = patience;
+    this.#handle = new Sqlite(path, { timeout: LOCK_WAIT_MILLISECONDS });
+    const database = { prepare: (text: string) => this.#prepare(text), close: () => this.#handle.close() };
+    this.#sql = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
+  }
+
+  /** Refuses another program's database before anything in it is changed. */
+  adopt(): Promise<void> {
+    return this.#withRetry(async () => {
+      const { id, tables } = this.#handle
+        .prepare(
+          'select application_id as id, (select count(*) from sqlite_schema) as tables from pragma_application_id',
+        )
+        .get() as { id: number; tables: number };
+      if (id !== APPLICATION_ID && tables > 0) {
+        throw new StoreSettingError(`${this.name} is another program's database, not a Brazier state. Check the path.`);
+      }
+      keepPrivate(this.name);
+      this.#handle.exec('pragma journal_mode = WAL; pragma synchronous = FULL; pragma fullfsync = ON');
+      if (id !== APPLICATION_ID) this.#handle.exec(`pragma application_id = ${APPLICATION_ID}`);
+    });
+  }
+
+  read<T>(work: Work<T>): Promise<T> {
+    return this.#withRetry(() => work(this.#sql));
+  }
+
+  snapshot<T>(work: Work<T>): Promise<T> {
+    return this.#withRetry(() => this.#transaction('begin', work));
+  }
+
+  write<T>(work: Work<T>): Promise<T> {
+    return this.#withRetry(() => this.#transaction('begin immediate', work));
+  }
+
+  exclusively<T>(work: Work<T>): Promise<T> {
+    return this.write(work);
+  }
+
+  async hasTable(on: Sql, name: string): Promise<boolean> {
+    return (await sql`select 1 from sqlite_schema where name = ${name}`.execute(on)).rows.length > 0;
+  }
+
+  oneOf(column: string, values: readonly (string | number)[]): Expression<SqlBool> {
+    if (values.length === 1) return sql`${sql.ref(column)} = ${values[0]}`;
+    return sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`;
+  }
+
+  /** SQLite cannot tell other processes of a change: they look for themselves. */
+  listen(): void {}
+
+  async close(): Promise<void> {
+    this.#handle.close();
+  }
+
+  #prepare(text: string): Sqlite.Statement {
+    let statement = this.#statements.get(text);
+    if (!statement) {
+      if (this.#statements.size >= CACHED_STATEMENTS) this.#statements.clear();
+      statement = this.#handle.prepare(text);
+      this.#statements.set(text, statement);
+    }
+    return statement;
+  }
+
+  #transaction<T>(begin: string, work: Work<T>): Promise<T> {
+    return this.#sql.connection().execute(async (connection) => {
+      await connection.executeQuery(CompiledQuery.raw(begin));
+      try {
+        const result = await work(connection);
+        this.#prepare('commit').run();
+        return result;
+      } finally {
+        if (this.#handle.inTransaction) this.#handle.exec('rollback');
+      }
+    });
+  }
+
+  async #withRetry<T>(attempt: () => Promise<T>): Promise<T> {
+    // Another process holds a lock in real time, whatever the injected clock says.
+    const started = performance.now();
+    for (;;) {
+      if (!this.#handle.open) throw new StoreError(`The state ${this.name} has been closed.`);
+      try {
+        return await attempt();
+      } catch (error) {
+        const locked = errorCode(error).startsWith('SQLITE_BUSY');
+        if (!locked || performance.now() - started >= this.#patience) throw explain(error, this.name);
+      }
+      await this.#clock.sleep(0);
+    }
+  }
+}
+
+export async function openSqlite(path: string, clock: Clock, patience: number): Promise<Database> {
+  if (path === IN_MEMORY) return new SqliteDatabase(path, clock, patience);
+  let database: SqliteDatabase | undefined;
+  try {
+    createPrivately(path);
+    database = new SqliteDatabase(path, clock, patience);
+    await database.adopt();
+    return database;
+  } catch (error) {
+    await database?.close();
+    throw explain(error, path);
+  }
+}

@@ -1,0 +1,220 @@
+import { type Report, suggestOrList } from '../diagnostics/report.ts';
+import type { Registry } from '../environment/registry.ts';
+import type { ResourceSnippet } from '../model/body.ts';
+import { isTemplateName, resolveLink } from '../model/file-references.ts';
+import type {
+  DeletionPolicy,
+  Implementation,
+  OutputDefinition,
+  ResourceDefinition,
+  ResourceView,
+} from '../model/model.ts';
+import { versionOf } from '../model/versions.ts';
+import { pythonText, shown } from '../value/python.ts';
+import { NULL, type StringValue, UNKNOWN, type Value } from '../value/value.ts';
+import { breakCycles } from './cycles.ts';
+import type { Evaluator, Fault } from './evaluator.ts';
+import type { StackFacts, StackScope } from './stack-scope.ts';
+
+export interface BinderOptions {
+  readonly registry: Registry;
+  readonly hasType: (name: string) => boolean;
+  /** Faults that would only spoil an output are errors too. */
+  readonly strict: boolean;
+}
+
+const NOTHING_EXISTS: ResourceView = { reference: () => UNKNOWN, attribute: () => UNKNOWN };
+const LONGEST_PATH_SHOWN = 40;
+
+/** Whether a fault refuses the stack. Heat finds some only when it needs the value, which may be late or never. */
+type Gravity = (fault: Fault) => boolean;
+
+const ALWAYS: Gravity = () => true;
+const IN_UNUSED_PROPERTIES: Gravity = ({ diagnostic: { code } }) =>
+  !['invalid-argument', 'unknown-parameter', 'missing-file'].includes(code);
+const IN_OUTPUTS: Gravity = (fault) =>
+  fault.diagnostic.code === 'unknown-resource'
+    ? ['get_attr', 'Fn::GetAtt'].includes(fault.name)
+    : IN_UNUSED_PROPERTIES(fault);
+
+/** Decides which resources and outputs a stack has. Evaluating them before anything exists finds faults and edges. */
+export class Binder {
+  readonly #facts: StackFacts;
+  readonly #scope: StackScope;
+  readonly #options: BinderOptions;
+  readonly #report: Report;
+  readonly #evaluator: Evaluator;
+  /** The current resource's dependencies, and whether each is certain. */
+  #used = new Map<string, boolean>();
+
+  constructor(facts: StackFacts, scope: StackScope, options: BinderOptions, report: Report) {
+    this.#facts = facts;
+    this.#scope = scope;
+    this.#options = options;
+    this.#report = report;
+    this.#evaluator = scope.evaluator(NOTHING_EXISTS, (name) => this.#use(name));
+  }
+
+  resources(): Map<string, ResourceDefinition> {
+    const snippets = this.#facts.body.resources;
+    const uncertain = new Set<string>();
+    for (const [name, { condition }] of snippets) {
+      const enabled = this.#enabled(condition);
+      if (enabled === false) this.#scope.disabled.add(name);
+      if (enabled === undefined) uncertain.add(name);
+    }
+    const definitions: Omit<ResourceDefinition, 'dependsOn'>[] = [];
+    const edges = new Map<string, Set<string>>();
+    const certainEdges = new Map<string, Set<string>>();
+    for (const [name, snippet] of snippets) {
+      if (!snippet.type || this.#scope.disabled.has(name)) continue;
+      this.#used = new Map();
+      this.#evaluator.tentative = uncertain.has(name);
+      this.#evaluator.subject = name;
+      definitions.push({
+        ...this.#resource(name, snippet, snippet.type),
+        ...(uncertain.has(name) && { uncertain: true }),
+      });
+      edges.set(name, new Set(this.#used.keys()));
+      certainEdges.set(name, new Set([...this.#used.keys()].filter((used) => this.#used.get(used))));
+    }
+    for (const cycle of breakCycles(certainEdges)) this.#reportCycle(cycle);
+    // A cycle through undecided conditions may never come about, so it is only broken.
+    breakCycles(edges, 0);
+    return new Map(
+      definitions.map((definition) => [
+        definition.name,
+        { ...definition, dependsOn: [...(edges.get(definition.name) ?? [])] },
+      ]),
+    );
+  }
+
+  outputs(): Map<string, OutputDefinition> {
+    const outputs = new Map<string, OutputDefinition>();
+    for (const [name, { condition, value, description, span }] of this.#facts.body.outputs) {
+      const enabled = this.#enabled(condition);
+      this.#evaluator.tentative = enabled === undefined;
+      this.#evaluator.subject = `outputs.${name}`;
+      if (enabled !== false) this.#survey(value, IN_OUTPUTS);
+      outputs.set(name, { name, description, span, value: enabled ? value : enabled === false ? NULL : UNKNOWN });
+    }
+    return outputs;
+  }
+
+  #use(name: string): void {
+    this.#used.set(name, this.#used.get(name) || !this.#evaluator.tentative);
+  }
+
+  #enabled(condition: Value | undefined): boolean | undefined {
+    this.#evaluator.tentative = false;
+    const enabled = condition ? this.#evaluator.decide(condition) : true;
+    this.#collect(ALWAYS);
+    return enabled;
+  }
+
+  #survey(expression: Value, refuses = ALWAYS): Value {
+    const value = this.#evaluator.evaluate(expression);
+    this.#collect(refuses);
+    return value;
+  }
+
+  #collect(refuses: Gravity): void {
+    for (const fault of this.#evaluator.faults.splice(0)) {
+      const grave = this.#options.strict || fault.inCondition || refuses(fault);
+      this.#report.add(grave ? fault.diagnostic : { ...fault.diagnostic, severity: 'warning' });
+    }
+  }
+
+  #resource(name: string, snippet: ResourceSnippet, type: StringValue): Omit<ResourceDefinition, 'dependsOn'> {
+    const { properties, metadata, updatePolicy, description, span } = snippet;
+    const { registry } = this.#options;
+    if (this.#facts.parameters.has(name)) {
+      this.#report.error('duplicate-name', `Duplicate names: "${name}" is both a parameter and a resource`, span);
+    }
+    const implementation = this.#implementation(name, type);
+    const externalId = this.#externalId(name, snippet);
+    // Neither a placeholder nor an external resource ever needs its properties.
+    const unused =
+      externalId !== undefined || (implementation.kind === 'type' && implementation.name === 'OS::Heat::None');
+    for (const dependency of snippet.dependsOn) this.#dependOn(name, dependency);
+    for (const expression of [properties, metadata, updatePolicy])
+      this.#survey(expression, unused ? IN_UNUSED_PROPERTIES : ALWAYS);
+    if (externalId !== undefined) this.#used.clear();
+    return {
+      name,
+      type: type.value,
+      implementation,
+      description,
+      properties,
+      metadata,
+      updatePolicy,
+      deletionPolicy: this.#deletionPolicy(snippet.deletionPolicy),
+      externalId,
+      hooks: registry.hooks(name),
+      restrictedActions: registry.restrictedActions(name),
+      span,
+      typeSpan: type.span,
+    };
+  }
+
+  #implementation(name: string, type: StringValue): Implementation {
+    const { files, template } = this.#facts;
+    if (!isTemplateName(type.value)) return this.#options.registry.resolve(type.value, name, this.#options.hasType);
+    return { kind: 'template', file: resolveLink(files, type.value, type.span?.file, template.file) };
+  }
+
+  #dependOn(name: string, dependency: StringValue): void {
+    const { resources } = this.#facts.body;
+    if (!resources.has(dependency.value)) {
+      const message = `The specified reference ${shown(dependency)} (in ${name}) is incorrect: there is no such resource`;
+      this.#report.error(
+        'unknown-resource',
+        message,
+        dependency.span,
+        this.#scope.suggest(dependency, resources.keys()),
+      );
+    } else if (resources.get(dependency.value)?.type && !this.#scope.disabled.has(dependency.value)) {
+      this.#use(dependency.value);
+    }
+  }
+
+  #externalId(name: string, { externalId, dependsOn }: ResourceSnippet): string | undefined {
+    const value = externalId && this.#survey(externalId);
+    if (!value || value.kind === 'null' || (value.kind === 'string' && value.value === '')) return undefined;
+    if (this.#used.size > 0 || dependsOn.length > 0) {
+      const message = `resource "${name}" has an external_id, so it cannot depend on other resources`;
+      this.#report.error('external-dependency', message, dependsOn[0]?.span ?? externalId?.span);
+    }
+    // While only validating, an id that is not known yet still makes the resource external.
+    if (value.kind === 'unknown') return '(not known yet)';
+    return this.#report.expect('string', value, `external_id of resource "${name}"`)?.value;
+  }
+
+  #deletionPolicy(expression: Value | undefined): DeletionPolicy {
+    const used = this.#used;
+    this.#used = new Map();
+    const value = expression ? this.#survey(expression) : NULL;
+    if (this.#used.size > 0)
+      this.#report.error('invalid-policy', 'a deletion policy cannot depend on a resource', expression?.span);
+    this.#used = used;
+    if (value.kind === 'null' || value.kind === 'unknown') return 'Delete';
+    const text = pythonText(value);
+    const valid = versionOf(this.#facts.template).deletionPolicies;
+    if (valid.includes(text)) return (text.charAt(0).toUpperCase() + text.slice(1)) as DeletionPolicy;
+    this.#report.error(
+      'invalid-policy',
+      `Invalid deletion policy ${shown(value)}`,
+      value.span,
+      suggestOrList(text, valid),
+    );
+    return 'Delete';
+  }
+
+  #reportCycle(cycle: readonly string[]): void {
+    const half = LONGEST_PATH_SHOWN / 2;
+    const skipped = cycle.length - LONGEST_PATH_SHOWN;
+    const path = skipped > 1 ? [...cycle.slice(0, half), `(${skipped} more)`, ...cycle.slice(-half)] : cycle;
+    const { span } = this.#facts.body.resources.get(cycle[0] as string) as ResourceSnippet;
+    this.#report.error('dependency-cycle', `Circular Dependency Found: ${path.join(' -> ')}`, span);
+  }
+}

@@ -1,0 +1,63 @@
+import { keySpan, type Report } from '../diagnostics/report.ts';
+import { closestMatch } from '../diagnostics/suggest.ts';
+import type { Template } from '../model/model.ts';
+import { needsVersion, spell, type TemplateVersion, versionOf } from '../model/versions.ts';
+import type { MapValue, Value } from '../value/value.ts';
+
+const MOST_SLIPS = 20;
+
+function warnOfFalseCall(name: string, call: MapValue, version: TemplateVersion, report: Report): void {
+  const help = needsVersion(version, 'functions', name);
+  if (help) {
+    const message = `"${name}" is not a function in version ${version.version}, so this is plain data`;
+    report.warn('function-too-new', message, keySpan(call, name), help);
+    return;
+  }
+  const meant = /^(?:get|str|list|map)_|^Fn::/.test(name) ? closestMatch(name, version.functions) : undefined;
+  if (meant) {
+    const message = `"${name}" is not a function, so this is plain data`;
+    report.warn('not-a-function', message, keySpan(call, name), `did you mean "${meant}"?`);
+  }
+}
+
+/** Warns of what is valid but probably not meant. */
+export function lintTemplate(template: Template, report: Report): void {
+  const version = versionOf(template);
+  const functions = [...version.functions, ...version.conditionFunctions, ...version.removedFunctions];
+  const used = new Set<string>();
+  let computedName = false;
+
+  const visit = (value: Value | undefined, mayBeCall: boolean): void => {
+    if (value?.kind === 'list') for (const item of value.items) visit(item, true);
+    if (value?.kind !== 'map') return;
+    for (const [key, item] of value.entries) {
+      if (key === 'get_param' || key === 'Ref') {
+        const name = item.kind === 'list' ? item.items[0] : item;
+        if (name?.kind === 'string') used.add(name.value);
+        else computedName = true;
+      }
+      if (mayBeCall && value.entries.size === 1 && !functions.includes(key))
+        warnOfFalseCall(key, value, version, report);
+      // A lone property may well share a function's name.
+      visit(item, key !== 'properties');
+    }
+  };
+  for (const section of ['conditions', 'resources', 'outputs'])
+    visit(template.document.entries.get(spell(version, section)), false);
+
+  if (computedName) return;
+  // A misspelled name is reported where it stands.
+  const slips = [...used].filter((name) => !template.parameters.has(name)).slice(0, MOST_SLIPS);
+  for (const name of slips) used.add(closestMatch(name, template.parameters.keys()) ?? name);
+  for (const { name, span, hidden, default: value } of template.parameters.values()) {
+    if (used.has(name)) continue;
+    const message = `parameter "${name}" is never used`;
+    report.add({
+      severity: 'warning',
+      code: 'unused-parameter',
+      message,
+      span,
+      ...(hidden && value && { hideSource: true }),
+    });
+  }
+}

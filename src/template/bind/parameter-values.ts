@@ -1,0 +1,74 @@
+import { kindOf, type Report } from '../diagnostics/report.ts';
+import type { ParameterDefinition } from '../model/model.ts';
+import { type ConstraintContext, type Violation, violations } from '../schema/constraints.ts';
+import { JsonSyntaxError, parseJsonText } from '../value/json-text.ts';
+import { excess, measure } from '../value/measure.ts';
+import { pythonText, shown, toBoolean, toNumber } from '../value/python.ts';
+import { list, markSecret, string, UNKNOWN, type Value } from '../value/value.ts';
+
+/** A converted value is as secret as what it was made of, and stands where that stood. */
+export function derivedFrom(source: Value, converted: Value): Value {
+  if (converted === source) return source;
+  const value = source.span ? { ...converted, span: source.span } : converted;
+  return measure(source).secret ? markSecret(value) : value;
+}
+
+export const splitCommas = (text: string): Value => list(text === '' ? [] : text.split(',').map(string));
+
+const asText = (value: Value): Value => (measure(value).unknown ? UNKNOWN : string(pythonText(value)));
+
+function asJson(value: Value): Value | string {
+  if (value.kind !== 'string' || value.value === '') return value;
+  try {
+    return parseJsonText(value.value);
+  } catch (error) {
+    if (error instanceof JsonSyntaxError) return `Value must be valid JSON: ${error.message}`;
+    throw error;
+  }
+}
+
+/** The value in the parameter's type, or why it cannot be. */
+export function convertParameter(type: ParameterDefinition['type'], value: Value): Value | string {
+  if (value.kind === 'unknown') return value;
+  switch (type) {
+    case 'string':
+      return value.kind === 'string' ? value : asText(value);
+    case 'number':
+      return toNumber(value) ?? `${shown(value)} is not a number`;
+    case 'boolean':
+      return toBoolean(value) ?? `${shown(value)} is not a boolean; use true or false`;
+    case 'json':
+      return asJson(value);
+    case 'comma_delimited_list':
+      if (value.kind === 'list') return list(value.items.map(asText));
+      if (value.kind === 'string') return splitCommas(value.value);
+      return `Value must be a comma-delimited list string or a list, not ${kindOf(value)}`;
+  }
+}
+
+/** The value typed, checked and marked; unknown if it is faulty. */
+export function checkParameter(
+  { name, type, hidden, constraints, span }: ParameterDefinition,
+  given: Value,
+  context: ConstraintContext,
+  report: Report,
+): Value {
+  const marked = hidden ? markSecret(given) : given;
+  const converted = convertParameter(type, marked);
+  const value = typeof converted === 'string' ? UNKNOWN : derivedFrom(marked, converted);
+  const tooLarge = excess(value, context.limits);
+  let problems: Violation[];
+  if (typeof converted === 'string') problems = [{ message: converted }];
+  else if (tooLarge) problems = [{ message: `it ${tooLarge}`, code: 'limit-exceeded' }];
+  else problems = violations(value, constraints, context, report);
+  for (const { code = 'invalid-parameter', message } of problems) {
+    report.add({
+      severity: 'error',
+      code,
+      message: `Parameter '${name}' is invalid: ${message}`,
+      span: given.span ?? span,
+      ...(measure(marked).secret && { hideSource: true }),
+    });
+  }
+  return problems.length > 0 ? UNKNOWN : value;
+}

@@ -1,0 +1,44 @@
+import { normalizeText } from '../parse/source-text.ts';
+import type { Span } from '../value/value.ts';
+import type { Diagnostic } from './diagnostic.ts';
+
+const WIDEST_EXCERPT = 160;
+const COLORS = { error: 31, warning: 33, gutter: 34, bold: 1 } as const;
+
+/** A template's text must not be able to steer the terminal. */
+const printable = (text: string): string => text.replace(/(?![\t\n])\p{Cc}/gu, '\ufffd');
+
+/** The part of a line around a span, and the blanks that lead up to the span. */
+function excerpt(line: string, { column, length }: Span): { text: string; indent: string; width: number } {
+  const start = column - 1;
+  const from = start > WIDEST_EXCERPT * 0.75 ? start - WIDEST_EXCERPT / 4 : 0;
+  const to = from + WIDEST_EXCERPT;
+  const lead = (from > 0 ? '...' : '') + line.slice(from, start);
+  return {
+    text: lead + line.slice(start, to) + (line.length > to ? '...' : ''),
+    indent: lead.replace(/\p{M}/gu, '').replace(/[^\t]/gu, ' '),
+    width: Math.max(1, [...line.slice(start, Math.min(to, start + length))].length),
+  };
+}
+
+/** `file:line:column: error[code]: message`, then the source line with carets and the help. No final line end. */
+export function renderDiagnostic(
+  { severity, code, message, span, help, hideSource }: Diagnostic,
+  textOf: (file: string) => string | undefined,
+  { color = false }: { readonly color?: boolean } = {},
+): string {
+  const paint = (style: keyof typeof COLORS, text: string): string =>
+    color ? `\x1b[${COLORS[style]}m${printable(text)}\x1b[0m` : printable(text);
+  const place = span ? `${paint('bold', `${span.file}:${span.line}:${span.column}`)}: ` : '';
+  const heading = `${place}${paint(severity, `${severity}[${code}]`)}: ${printable(message)}`;
+  const source = span && !hideSource ? textOf(span.file) : undefined;
+  const line = span && source && normalizeText(source).split('\n', span.line)[span.line - 1];
+  if (!span || line === undefined || !source) return help ? `${heading}\n  ${printable(help)}` : heading;
+  const { text, indent, width } = excerpt(line, span);
+  const number = String(span.line);
+  return [
+    heading,
+    `  ${paint('gutter', `${number} |`)} ${printable(text).trimEnd()}`,
+    `  ${paint('gutter', `${' '.repeat(number.length)} |`)} ${indent}${paint(severity, '^'.repeat(width) + (help ? ` ${help}` : ''))}`,
+  ].join('\n');
+}

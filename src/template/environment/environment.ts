@@ -1,0 +1,130 @@
+import type { Checked } from '../diagnostics/diagnostic.ts';
+import { keySpan, member, Report } from '../diagnostics/report.ts';
+import type { Limits } from '../limits.ts';
+import { isTemplateName } from '../model/file-references.ts';
+import type { ParameterDefinition, ResourceDefinition, StackSource, Template } from '../model/model.ts';
+import { readTemplate } from '../model/template.ts';
+import { pythonText } from '../value/python.ts';
+import { list, type MapValue, map, markSecret, type Span, string, type Value } from '../value/value.ts';
+import { readEnvironmentFile, readEventSinks, readRegistry, readStrategies } from './environment-file.ts';
+import { ParameterMerger } from './merge-parameters.ts';
+import { oneOrMany, registryOf } from './registry.ts';
+
+/** All of a stack's environment files and parameters, merged. */
+export interface Environment {
+  /** As given, not yet typed. Those that the template hides are marked secret. */
+  readonly parameters: ReadonlyMap<string, Value>;
+  /** Where the parameters' names were written. */
+  readonly parameterSpans?: ReadonlyMap<string, Span | undefined>;
+  readonly parameterDefaults: ReadonlyMap<string, Value>;
+  /** In the shape of `resource_registry`; templates are named by their keys in `files`. */
+  readonly registry: MapValue;
+  readonly eventSinks: readonly Value[];
+  readonly encryptedParameterNames: readonly string[];
+}
+
+/** Finds the declarations of a name in the root template and, only when asked for them, in the nested ones. */
+function declarations(source: StackSource, root: Template, limits: Limits): (name: string) => ParameterDefinition[] {
+  let templates: Template[] | undefined;
+  return (name) => {
+    templates ??= [...source.files]
+      .filter(([file]) => isTemplateName(file))
+      .flatMap(([file, text]) => readTemplate({ name: file, text }, limits).value ?? []);
+    return [root, ...templates].flatMap(({ parameters }) => parameters.get(name) ?? []);
+  };
+}
+
+/** Merges the environment files in order, and then the parameters that were given directly. */
+export function readEnvironment(source: StackSource, template: Template, limits: Limits): Checked<Environment> {
+  const report = new Report();
+  const declared = declarations(source, template, limits);
+  const merger = new ParameterMerger((name) => (template.parameters.get(name) ?? declared(name)[0])?.type, report);
+  const parameters = new Map<string, Value>();
+  const parameterSpans = new Map<string, Span | undefined>();
+  const parameterDefaults = new Map<string, Value>();
+  const registry = new Map<string, Value>();
+  const eventSinks: Value[] = [];
+  const encrypted = new Set<string>();
+
+  for (const file of source.environments) {
+    const sections = readEnvironmentFile(file, limits, report);
+    const strategies = readStrategies(sections, report);
+    const given = report.section(sections, 'parameters');
+    merger.merge(parameters, given, strategies);
+    for (const name of given.entries.keys()) parameterSpans.set(name, keySpan(given, name));
+    merger.merge(parameterDefaults, report.section(sections, 'parameter_defaults'), strategies);
+    const mappings = readRegistry(report.section(sections, 'resource_registry'), file.name, source, report);
+    if (registry.has('resources') && mappings.entries.has('resources')) {
+      const message = 'this "resources" section replaces, as a whole, that of an earlier environment file';
+      report.warn('registry-replaced', message, keySpan(mappings, 'resources'));
+    }
+    for (const [key, value] of mappings.entries) registry.set(key, value);
+    for (const sink of readEventSinks(sections, report)) eventSinks.push(sink);
+    const names = report.expect('list', member(sections, 'encrypted_param_names'), '"encrypted_param_names"');
+    for (const name of names?.items ?? []) encrypted.add(pythonText(name));
+  }
+  for (const [name, value] of source.parameters)
+    if (value.kind !== 'null' || !parameters.has(name)) parameters.set(name, value);
+
+  for (const [name, value] of parameters) {
+    if (template.parameters.get(name)?.hidden || encrypted.has(name)) parameters.set(name, markSecret(value));
+  }
+  for (const [name, value] of parameterDefaults) {
+    if (encrypted.has(name) || declared(name).some(({ hidden }) => hidden))
+      parameterDefaults.set(name, markSecret(value));
+  }
+  const encryptedParameterNames = [...encrypted];
+  return report.with({
+    parameters,
+    parameterSpans,
+    parameterDefaults,
+    registry: map(registry),
+    eventSinks,
+    encryptedParameterNames,
+  });
+}
+
+/**
+ * The environment of the stack nested in a resource. The mappings that lead to its own template are left out, so that a
+ * template may use the type that it replaces.
+ */
+export function childEnvironment(
+  parent: Environment,
+  resource: Pick<ResourceDefinition, 'name'>,
+  parameters: ReadonlyMap<string, Value>,
+  childFile: string | undefined,
+): Environment {
+  const kept = [...parent.registry.entries].filter(
+    ([, target]) => target.kind === 'string' && target.value !== childFile,
+  );
+  const resources = registryOf(parent.registry).resourcesInside(resource.name);
+  if (resources.entries.size > 0) kept.push(['resources', resources]);
+  const { parameterDefaults, eventSinks } = parent;
+  return { parameters, parameterDefaults, registry: map(kept), eventSinks, encryptedParameterNames: [] };
+}
+
+/** In the shape that Heat's API shows. */
+export function environmentToValue(environment: Environment): MapValue {
+  return map([
+    ['parameters', map(environment.parameters)],
+    ['parameter_defaults', map(environment.parameterDefaults)],
+    ['resource_registry', map([['resources', map()], ...environment.registry.entries])],
+    ['encrypted_param_names', list(environment.encryptedParameterNames.map(string))],
+    ['event_sinks', list(environment.eventSinks)],
+  ]);
+}
+
+export function environmentFromValue(value: Value): Environment {
+  const at = (key: string): Value | undefined => (value.kind === 'map' ? member(value, key) : undefined);
+  const section = (key: string): MapValue => {
+    const found = at(key);
+    return found?.kind === 'map' ? found : map();
+  };
+  return {
+    parameters: section('parameters').entries,
+    parameterDefaults: section('parameter_defaults').entries,
+    registry: section('resource_registry'),
+    eventSinks: oneOrMany(at('event_sinks')),
+    encryptedParameterNames: oneOrMany(at('encrypted_param_names')).map(pythonText),
+  };
+}
