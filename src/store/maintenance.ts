@@ -39,7 +39,7 @@ async function copyTables(from: Sql, target: Database, to: Sql): Promise<RowCoun
       );
     }
   }
-  const counts: RowCounts = { secrets: 0, stacks: 0, instances: 0, documents: 0, inbox: 0, events: 0 };
+  const counts: RowCounts = { secrets: 0, stacks: 0, instances: 0, documents: 0, inbox: 0, events: 0, reservations: 0 };
   for (const table of SEQUENCED_TABLES) {
     await to.deleteFrom(table).execute();
     let last = 0;

@@ -13,6 +13,7 @@ async function fill(store: Store): Promise<void> {
     instances: Array.from({ length: 1_100 }, (_, number) => instance(`i${number}`, { body })),
     events: [event('first'), event('second')],
     documents: [document('d', { body })],
+    reserve: ['volume'],
   });
   await store.post('root', body);
 }
@@ -40,6 +41,7 @@ test('a SQLite state in use is copied whole, and work carries on in the copy', a
   expect(counts).toMatchObject({ stacks: 1, instances: 1_100, events: 2 });
   expect(await contents(copy)).toEqual(await contents(original));
   expect(await copy.listUnleasedWork()).toEqual(['root']);
+  await expect(copy.createRoot(stack('rival'), { reserve: ['volume'] })).rejects.toMatchObject({ rootId: 'root' });
   const claim = (await copy.acquire('root', LEASE)) ?? expect.unreachable();
   await copy.commit(claim, { events: [event('third')] });
   expect(await ids(copy.listEvents({ rootId: 'root' }))).toEqual(['first', 'second', 'third']);

@@ -91,6 +91,15 @@ export interface Changes {
   readonly removedDocuments?: readonly DocumentId[];
   /** Inbox messages that have been dealt with. */
   readonly acknowledged?: readonly number[];
+  /** Opaque keys that only one root stack may have at a time. A root may reserve its own key again. */
+  readonly reserve?: readonly string[];
+  /** Gives up all of the root's reservations. This happens before `reserve`. */
+  readonly releaseReservations?: boolean;
+}
+
+export interface RootLimits {
+  /** How many root stacks that are not deleted the new stack's scope may have. Default: no limit. */
+  readonly maxStacks?: number;
 }
 
 export interface LeaseToken {
@@ -124,6 +133,8 @@ export interface InstanceQuery {
   readonly stackIds?: readonly string[];
   readonly name?: string;
   readonly physicalId?: string;
+  /** Matches any of these. */
+  readonly physicalIds?: readonly string[];
   readonly statuses?: readonly string[];
 }
 
@@ -160,9 +171,9 @@ export type ChangeListener = (rootId: string, what: 'state' | 'inbox') => void;
 
 /** Durable state. Every write has reached the disk when its promise resolves; concurrent writes share a transaction. */
 export interface Store {
-  /** Throws `NameTakenError`. */
-  createRoot(stack: StackRecord, changes?: Changes): Promise<void>;
-  /** Throws `ClaimLostError`, having written nothing, unless the claim's epoch is still the root's. */
+  /** Throws `NameTakenError`, `StackLimitError` or `ReservedError`, having written nothing. */
+  createRoot(stack: StackRecord, changes?: Changes, limits?: RootLimits): Promise<void>;
+  /** Throws `ReservedError`, or `LeaseLostError` if the root has a newer epoch, having written nothing. */
   commit(claim: LeaseToken, changes: Changes): Promise<void>;
 
   getStack(id: string): Promise<StackRecord | undefined>;
@@ -207,6 +218,29 @@ export interface Store {
 
 export class NameTakenError extends Error {
   override readonly name = 'NameTakenError';
+}
+
+export class StackLimitError extends Error {
+  override readonly name = 'StackLimitError';
+  readonly maxStacks: number;
+
+  constructor(maxStacks: number) {
+    super(`The project has reached its limit of ${maxStacks} ${maxStacks === 1 ? 'stack' : 'stacks'}.`);
+    this.maxStacks = maxStacks;
+  }
+}
+
+export class ReservedError extends Error {
+  override readonly name = 'ReservedError';
+  readonly key: string;
+  /** The root stack that has the key. The message leaves it out, because it may be in another project. */
+  readonly rootId: string;
+
+  constructor(key: string, rootId: string) {
+    super('Another stack has reserved the same object.');
+    this.key = key;
+    this.rootId = rootId;
+  }
 }
 
 export class LeaseLostError extends Error {

@@ -1,4 +1,4 @@
-import type { Changes, DocumentId } from '../contracts/store.ts';
+import type { Changes, DocumentId, DocumentRecord, InstanceRecord, StackRecord } from '../contracts/store.ts';
 import type { RecordCipher } from '../crypto/record-cipher.ts';
 import type { Database, Sql } from './database.ts';
 import { insertRows } from './insert-rows.ts';
@@ -23,8 +23,6 @@ class Outcome<Kept, Removed> {
   }
 }
 
-type Item<Name extends keyof Changes> = NonNullable<Changes[Name]>[number];
-
 /** Writes changes as if one after another, but with a few statements for them all, and each record only once. */
 export async function applyChanges(
   database: Database,
@@ -32,9 +30,9 @@ export async function applyChanges(
   cipher: RecordCipher,
   run: readonly Changes[],
 ): Promise<void> {
-  const stacks = new Outcome<Item<'stacks'>, never>(({ id }) => id);
-  const instances = new Outcome<Item<'instances'>, string>((one) => (typeof one === 'string' ? one : one.id));
-  const documents = new Outcome<Item<'documents'>, DocumentId>(({ kind, id }) => JSON.stringify([kind, id]));
+  const stacks = new Outcome<StackRecord, never>(({ id }) => id);
+  const instances = new Outcome<InstanceRecord, string>((one) => (typeof one === 'string' ? one : one.id));
+  const documents = new Outcome<DocumentRecord, DocumentId>(({ kind, id }) => JSON.stringify([kind, id]));
   for (const changes of run) {
     stacks.add(changes.stacks);
     instances.add(changes.instances, changes.removedInstances);

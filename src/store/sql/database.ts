@@ -20,6 +20,8 @@ export interface Database {
   write<T>(work: Work<T>, notices?: readonly Notice[]): Promise<T>;
   /** A transaction that no other process's `exclusively` overlaps; it works before there are tables. */
   exclusively<T>(work: Work<T>): Promise<T>;
+  /** Waits for other transactions that have locked this name, and locks it until this one ends. */
+  lock(sql: Sql, name: string): Promise<void>;
   hasTable(sql: Sql, name: string): Promise<boolean>;
   /** A test for membership that takes any number of values. */
   oneOf(column: string, values: readonly (string | number)[]): Expression<SqlBool>;

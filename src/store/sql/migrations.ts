@@ -57,6 +57,10 @@ const MIGRATIONS: readonly ((dialect: Dialect) => string[])[] = [
     `create table claims (root_id ${text} primary key, epoch bigint not null, holder text, expires_at bigint not null)`,
     'create table receipts (writer text primary key, number bigint not null)',
   ],
+  ({ sequence, text }) => [
+    `create table reservations (${sequence}, digest ${text} not null unique, root_id ${text} not null)`,
+    'create index reservations_by_root on reservations (root_id)',
+  ],
 ];
 
 export const FORMAT: number = MIGRATIONS.length;

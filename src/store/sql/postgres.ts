@@ -89,6 +89,10 @@ class PostgresDatabase implements Database {
     return this.#withRetry(() => this.#transaction(begin, work), 0);
   }
 
+  async lock(on: Sql, name: string): Promise<void> {
+    await sql`select pg_advisory_xact_lock(hashtext(${this.#channel}), hashtext(${name}))`.execute(on);
+  }
+
   async hasTable(on: Sql, name: string): Promise<boolean> {
     const query = sql`select 1 from pg_tables where schemaname = current_schema() and tablename = ${name}`;
     return (await query.execute(on)).rows.length > 0;

@@ -30,7 +30,7 @@ async function purgeSomeStacks(database: Database, sql: Sql, before: number): Pr
   };
   await count('stacks', ofRoots);
   await count('events', ofRoots);
-  for (const table of ['instances', 'documents', 'inbox', 'claims'] as const) {
+  for (const table of ['instances', 'documents', 'inbox', 'reservations', 'claims'] as const) {
     await sql.deleteFrom(table).where(ofRoots).execute();
   }
   // What is left are nested stacks that were deleted from a root that lives on.

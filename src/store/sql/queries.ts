@@ -91,7 +91,10 @@ export function stackSelection(database: Database, query: StackQuery): Selection
 export function instanceSelection(database: Database, query: InstanceQuery): Selection {
   const { rootId, stackIds, name, physicalId, statuses } = query;
   const wanted = { root_id: rootId, stack_id: stackIds, name, physical_id: physicalId, status: statuses };
-  return { table: 'instances', where: matching(database, wanted) };
+  return {
+    table: 'instances',
+    where: matching(database, wanted).concat(matching(database, { physical_id: query.physicalIds })),
+  };
 }
 
 export function eventSelection(database: Database, query: EventQuery): Selection {

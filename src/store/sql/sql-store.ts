@@ -12,6 +12,8 @@ import {
   type InstanceRecord,
   type LeaseToken,
   NameTakenError,
+  type RootLimits,
+  StackLimitError,
   type StackQuery,
   type StackRecord,
   type Store,
@@ -31,6 +33,7 @@ import {
   selectRows,
   stackSelection,
 } from './queries.ts';
+import { applyReservations } from './reservations.ts';
 import { documentRecord, eventRecord, instanceRecord, stackRecord, stackRow } from './rows.ts';
 
 /** The store, written once for both databases. */
@@ -56,16 +59,23 @@ export class SqlStore implements Store {
     );
   }
 
-  async createRoot(stack: StackRecord, changes: Changes = {}): Promise<void> {
+  async createRoot(stack: StackRecord, changes: Changes = {}, { maxStacks }: RootLimits = {}): Promise<void> {
     const insert = async (sql: Sql): Promise<boolean> => {
+      if (maxStacks !== undefined) await this.#database.lock(sql, stack.projectId);
       const inserted = await sql
         .insertInto('stacks')
         .values(stackRow(stack, this.#cipher))
         .onConflict((conflict) => conflict.doNothing())
         .returning('id')
         .executeTakeFirst();
-      if (inserted) await this.#apply(sql, changes);
-      return inserted !== undefined;
+      if (!inserted) return false;
+      if (maxStacks !== undefined) {
+        const { rows } = await countRows(stackSelection(this.#database, { scope: stack })).execute(sql);
+        if ((rows[0]?.count ?? 0) > maxStacks) throw new StackLimitError(maxStacks);
+      }
+      await applyReservations(sql, stack.id, changes);
+      await this.#apply(sql, changes);
+      return true;
     };
     if (!(await this.#writes.run(insert, [stack.id, 'state']))) {
       throw new NameTakenError(`A stack named ${stack.name} already exists.`);
@@ -183,11 +193,15 @@ export class SqlStore implements Store {
   async #writeCommits(sql: Sql, commits: readonly Commit[]): Promise<boolean[]> {
     const epochs = await this.#claims.pinEpochs(sql, [...new Set(commits.map(({ claim }) => claim.rootId))]);
     const holds = ({ claim }: Commit): boolean => epochs.get(claim.rootId) === claim.epoch;
+    const valid = commits.filter(holds);
+    for (const { claim, changes } of valid) {
+      if (changes.reserve || changes.releaseReservations) await applyReservations(sql, claim.rootId, changes);
+    }
     await applyChanges(
       this.#database,
       sql,
       this.#cipher,
-      commits.filter(holds).map(({ changes }) => changes),
+      valid.map(({ changes }) => changes),
     );
     return commits.map(holds);
   }

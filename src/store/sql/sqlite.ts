@@ -104,6 +104,9 @@ class SqliteDatabase implements Database {
     return this.write(work);
   }
 
+  /** A write transaction already has the whole file to itself. */
+  async lock(): Promise<void> {}
+
   async hasTable(on: Sql, name: string): Promise<boolean> {
     return (await sql`select 1 from sqlite_schema where name = ${name}`.execute(on)).rows.length > 0;
   }

@@ -73,10 +73,11 @@ export interface Tables {
   documents: Sequenced<DocumentRow>;
   inbox: Sequenced<{ root_id: string; body: Buffer }>;
   secrets: Sequenced<{ name: string; body: Buffer }>;
+  reservations: Sequenced<{ digest: string; root_id: string }>;
   claims: ClaimRow;
 }
 
 /** The tables with an encrypted `body`. */
 export const SEALED_TABLES = ['secrets', 'stacks', 'instances', 'documents', 'inbox'] as const;
-export const SEQUENCED_TABLES = [...SEALED_TABLES, 'events'] as const;
+export const SEQUENCED_TABLES = [...SEALED_TABLES, 'events', 'reservations'] as const;
 export type SequencedTable = (typeof SEQUENCED_TABLES)[number];
