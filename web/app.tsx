@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
-import type { Session } from '../src/api/dashboard/wire.ts';
+import type { Session } from '../src/api/dashboard/protocol.ts';
+import { ErrorBoundary, Loaded } from './components/states.tsx';
+import { ThemeSwitch } from './components/theme-switch.tsx';
 import { EditorPage } from './editor/editor-page.tsx';
 import { request } from './lib/api.ts';
 import { useRoute } from './lib/route.ts';
@@ -8,18 +10,16 @@ import { setToken, useToken } from './lib/token.ts';
 import { useLoad } from './lib/use-load.ts';
 import { SignIn } from './pages/sign-in.tsx';
 import { StackList } from './pages/stack-list.tsx';
-import { Boundary, Loaded } from './parts/states.tsx';
-import { ThemeSwitch } from './parts/theme-switch.tsx';
 import { StackPage } from './stack/stack-page.tsx';
 
 function Page(): ReactNode {
   const route = useRoute();
   return (
-    <Boundary key={`${route.page} ${'stack' in route && route.stack}`}>
+    <ErrorBoundary key={`${route.page} ${'stack' in route && route.stack}`}>
       {route.page === 'list' && <StackList />}
       {route.page === 'editor' && <EditorPage stack={route.stack} />}
       {route.page === 'stack' && <StackPage route={route} />}
-    </Boundary>
+    </ErrorBoundary>
   );
 }
 

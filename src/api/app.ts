@@ -12,12 +12,12 @@ import fastify, {
 import manifest from '../../package.json' with { type: 'json' };
 import { requireSameSite } from './auth/same-site.ts';
 import { mountGuests } from './guest/mount.ts';
+import { canonicalUrl, mountDiscovery } from './heat/discovery.ts';
 import { translateError } from './heat/errors.ts';
+import { ROUTES } from './heat/routes/index.ts';
 import { badRequest, errorBody, httpError } from './http/api-error.ts';
-import { canonicalUrl, mountDiscovery } from './http/discovery.ts';
 import { mountRoutes, sendJson } from './http/mount.ts';
 import { mountProbes } from './monitoring/probes.ts';
-import { ROUTES } from './routes/index.ts';
 import type { Services } from './services.ts';
 
 const REQUEST_ID = /^req-[0-9a-f-]{36}$/;
@@ -29,8 +29,8 @@ function sendError(error: unknown, request: FastifyRequest, reply: FastifyReply)
   return sendJson(reply.headers(refusal.headers), refusal.status, errorBody(refusal));
 }
 
-/** For what is not even HTTP, where there is no reply object. */
-function answerGarbage(error: Error & { code?: string }, socket: Socket): void {
+/** Answers a request that Node could not parse as HTTP. Fastify has no reply object for such a request. */
+function rejectMalformedRequest(error: Error & { code?: string }, socket: Socket): void {
   const status = { HPE_HEADER_OVERFLOW: 431, ERR_HTTP_REQUEST_TIMEOUT: 408 }[error.code ?? ''] ?? 400;
   const body = JSON.stringify(errorBody(httpError(status, `The request could not be read (${error.code}).`)));
   const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nconnection: close\r\ncontent-type: application/json`;
@@ -50,8 +50,8 @@ function optionsOf({ settings, log, random }: Services): FastifyServerOptions {
     rewriteUrl: ({ url = '/' }) => canonicalUrl(url),
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 16_384 },
     frameworkErrors: sendError,
-    clientErrorHandler: answerGarbage,
-    // Routes read their own input, keeping number forms and key order; their schemas are compiled into nothing.
+    clientErrorHandler: rejectMalformedRequest,
+    // Route schemas only feed the OpenAPI document: Fastify's validation would lose number forms and key order.
     schemaController: {
       compilersFactory: {
         buildValidator: (() => () => () => true) as never,
@@ -69,7 +69,7 @@ function observe(app: FastifyInstance, { settings, metrics }: Services): void {
   });
   app.addHook('onResponse', async ({ method, url, ip, headers, routeOptions, log }, { statusCode, elapsedTime }) => {
     metrics.requests.observe({ method, route: routeOptions.url ?? 'none', status: statusCode }, elapsedTime / 1000);
-    // Never the query, where a signed URL has its signature.
+    // The query is not logged, because it holds the signature of a signed URL.
     const line = { method, path: url.split('?', 1)[0], status: statusCode, ms: Math.round(elapsedTime), client: ip };
     const global_request_id = REQUEST_ID.exec(String(headers['x-openstack-request-id']))?.[0];
     log.info({ ...line, global_request_id }, 'request');
@@ -97,7 +97,7 @@ export async function buildApp(services: Services, tls?: { cert: Buffer; key: Bu
   observe(app, services);
   await publishOpenApi(app);
   mountGuests(app, {
-    reception: services.brazier.guestAuthenticator,
+    guestAuthenticator: services.brazier.guestAuthenticator,
     limits: services.limits,
     url: () => services.guests.url(),
   });

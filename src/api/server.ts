@@ -38,11 +38,11 @@ export interface Server {
   readonly app: FastifyInstance;
   readonly services: Services;
   readonly mode: Mode;
-  /** Carries on unfinished operations, and does the housekeeping. */
+  /** Starts the background work: unfinished operations and periodic maintenance. */
   work(): Promise<void>;
   /** Returns the URL that clients are to use. */
   listen(address: { host: string; port: number }): Promise<string>;
-  /** Answers the requests in hand, and hands running operations over to the next server. */
+  /** Finishes open requests, and releases running operations for the next server to continue. */
   close(): Promise<void>;
 }
 
@@ -54,7 +54,7 @@ function createLog({ log_level }: Settings, destination: DestinationStream): Log
   return pino({ level: log_level, timestamp: pino.stdTimeFunctions.isoTime, formatters }, destination);
 }
 
-async function surround(settings: Settings, options: ServerOptions, stopping: AbortSignal): Promise<ServerDeps> {
+async function createDeps(settings: Settings, options: ServerOptions, stopping: AbortSignal): Promise<ServerDeps> {
   const { clock = systemClock, random = systemRandom } = options;
   return {
     settings,
@@ -82,14 +82,8 @@ async function readTls({ tls_cert, tls_key }: Settings): Promise<{ cert: Buffer;
   return tls_cert && tls_key ? { cert: await read(tls_cert), key: await read(tls_key) } : undefined;
 }
 
-function createEngine(
-  surroundings: ServerDeps,
-  mode: Mode,
-  store: Store,
-  sinks: EventSinks,
-  guests: ServerGuests,
-): Brazier {
-  const { clock, random, limits, modules, log, metrics } = surroundings;
+function createEngine(deps: ServerDeps, mode: Mode, store: Store, sinks: EventSinks, guests: ServerGuests): Brazier {
+  const { clock, random, limits, modules, log, metrics } = deps;
   return new Brazier({
     store,
     clock,
@@ -120,21 +114,20 @@ async function drain(app: FastifyInstance): Promise<void> {
   clearTimeout(deadline);
 }
 
-/** Opens the state and builds the API. Nothing is served or carried on until `listen` and `work`. */
+/** Opens the state and builds the API. `listen` then starts serving, and `work` starts running operations. */
 export async function openServer(settings: Settings, options: ServerOptions): Promise<Server> {
   const stop = new AbortController();
-  const surroundings = await surround(settings, options, stop.signal);
+  const deps = await createDeps(settings, options, stop.signal);
   const tls = await readTls(settings);
   const located = { ...options, state: settings.state };
-  const mode =
-    settings.auth === 'keystone' ? keystoneMode(surroundings, located) : await personalMode(surroundings, located);
+  const mode = settings.auth === 'keystone' ? keystoneMode(deps, located) : await personalMode(deps, located);
   const guests = new ServerGuests(settings, mode);
   const state = locateState(located);
   const store = await openStore(state);
-  const sinks = new EventSinks(surroundings);
-  const brazier = createEngine(surroundings, mode, store, sinks, guests);
+  const sinks = new EventSinks(deps);
+  const brazier = createEngine(deps, mode, store, sinks, guests);
   const services: Services = {
-    ...surroundings,
+    ...deps,
     brazier,
     store,
     guests,
@@ -146,17 +139,17 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
   await mountDashboard(app, services, mode);
 
   let dispatcher: Dispatcher | undefined;
-  let housekeeping: Promise<void> | undefined;
+  let maintenance: Promise<void> | undefined;
   return {
     app,
     services,
     mode,
     async work() {
       dispatcher = await openDispatcher(state.location, store, (err) =>
-        surroundings.log.warn({ err }, 'the queue met an error'),
+        deps.log.warn({ err }, 'the queue met an error'),
       );
       await brazier.start(dispatcher);
-      housekeeping = runMaintenance(services);
+      maintenance = runMaintenance(services);
     },
     async listen({ host, port }) {
       await app.listen({ host, port }).catch((error: Error) => {
@@ -172,7 +165,7 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
       await brazier.close();
       await Promise.all([
         dispatcher?.close(),
-        housekeeping,
+        maintenance,
         Promise.race([sinks.settled(), delay(SINK_MILLISECONDS, undefined, { ref: false })]),
       ]);
       await store.close();

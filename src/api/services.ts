@@ -6,14 +6,13 @@ import type { ResourceModule } from '../provider/resource-type.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Limits } from '../template/limits.ts';
-import type { Admission } from './auth/admit.ts';
 import type { Authenticator } from './auth/authenticator.ts';
-import type { Principal, Rule } from './auth/policy.ts';
+import type { Admission, Principal, Rule } from './auth/policy.ts';
 import type { Metrics } from './monitoring/metrics.ts';
 import type { Outbound } from './outbound/outbound.ts';
 import type { Settings } from './settings.ts';
 
-/** What a server has before it has an engine. */
+/** The server's dependencies that exist before the state is opened. */
 export interface ServerDeps {
   readonly settings: Settings;
   readonly limits: Limits;
@@ -28,17 +27,12 @@ export interface ServerDeps {
   readonly stopping: AbortSignal;
 }
 
-/** What the server's mode contributes. */
-export interface Backend {
+/** Everything that routes use. */
+export interface Services extends ServerDeps {
   readonly brazier: Brazier;
   readonly store: Store;
   readonly guests: GuestSettings;
   readonly authenticator: Authenticator;
-  /**
-   * Asked when a stack user calls a route that the policy opens to them, with the route's parameters. It answers only if
-   * those name the user's own resource. Without it, stack users are refused everywhere.
-   */
-  admitStackUser?(principal: Principal, rule: Rule, params: Record<string, string>): Promise<Admission | undefined>;
+  /** Admits a stack user only if the route's parameters name that user's own resource. */
+  admitStackUser(principal: Principal, rule: Rule, params: Record<string, string>): Promise<Admission | undefined>;
 }
-
-export interface Services extends ServerDeps, Backend {}

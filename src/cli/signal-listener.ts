@@ -21,7 +21,7 @@ export async function listenForSignals(
 ): Promise<() => Promise<void>> {
   const address = listen ?? addressOf(url);
   return listenForGuests(
-    { reception: guestAuthenticator, limits, url: () => url },
+    { guestAuthenticator, limits, url: () => url },
     parseListenAddress(address, '--signal-listen'),
   ).catch((error: NodeJS.ErrnoException) => {
     throw new UsageError(

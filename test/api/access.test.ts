@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { ROUTES } from '../../src/api/heat/routes/index.ts';
 import type { Route } from '../../src/api/http/route.ts';
-import { ROUTES } from '../../src/api/routes/index.ts';
 import { Client, type Deployment, deploy, hot, testResource } from './server.ts';
 
 let server: Deployment;

@@ -1,8 +1,8 @@
 import { connect } from 'node:net';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ROUTES } from '../../src/api/heat/routes/index.ts';
 import { ProjectLimiter } from '../../src/api/http/project-limiter.ts';
-import { ROUTES } from '../../src/api/routes/index.ts';
 import { type Answer, type Deployment, deploy, hot, testResource } from './server.ts';
 
 let server: Deployment;

@@ -94,7 +94,7 @@ describe('settings', () => {
 
 test('personal mode answers to its secret only, and not to web pages', async () => {
   await using server = await startServer({ os_cloud: 'sandbox' }, {});
-  const { secret, entry } = (await server.mode.invite?.('http://localhost')) ?? expect.unreachable();
+  const { secret, entry } = (await server.mode.clientConfig?.('http://localhost')) ?? expect.unreachable();
   const { projectId } = await server.mode.cloud.identity();
   const owner = new Client(server, projectId, { 'x-auth-token': secret });
   const statusWith = async (headers: Record<string, string>) =>

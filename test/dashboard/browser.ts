@@ -66,9 +66,9 @@ export async function visitAs(
   stack?: string,
   client: Client = site.demo,
 ): Promise<Visit> {
-  const visitor = await visit(browser, `${site.url}/dashboard/${stack ? `#/stacks/${stack.split('/')[2]}` : ''}`);
-  await enterToken(visitor.page, client);
-  return visitor;
+  const tab = await visit(browser, `${site.url}/dashboard/${stack ? `#/stacks/${stack.split('/')[2]}` : ''}`);
+  await enterToken(tab.page, client);
+  return tab;
 }
 
 export function startShop(client: Client, name: string, parameters: object = {}): Promise<string> {

@@ -26,8 +26,8 @@ const upload = (name: string, text: string | Buffer) => ({ name, mimeType: 'text
 test('a folder becomes a form, a plan and a stack, which a confirmed delete removes whole', async () => {
   await using site = await openSite();
   const before = site.sandbox.inventory();
-  await using visitor = await visitAs(browser, site);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site);
+  const { page } = tab;
   await follow(page, 'New stack');
   await page.getByLabel('Add a folder').setInputFiles(SHOP);
 
@@ -73,8 +73,8 @@ test('a folder becomes a form, a plan and a stack, which a confirmed delete remo
 
 test('a fault is marked on its line, in the nested file that has it', async () => {
   await using site = await openSite();
-  await using visitor = await visitAs(browser, site);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site);
+  const { page } = tab;
   await follow(page, 'New stack');
   await page.getByLabel('Add files').setInputFiles([upload('logo.png', Buffer.from([0x89, 0xff]))]);
   await expect.poll(textOf(page.getByRole('alert'))).toContain('logo.png is not text');
@@ -99,8 +99,8 @@ test('an update keeps secrets that the page never sees, and shows what it destro
   await using site = await openSite();
   const stack = await startShop(site.demo, 'shop', { web_count: 2 });
   await site.demo.settled(stack);
-  await using visitor = await visitAs(browser, site, stack);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site, stack);
+  const { page } = tab;
   const answers: Promise<string>[] = [];
   page.on(
     'response',
@@ -126,8 +126,8 @@ test('an update keeps secrets that the page never sees, and shows what it destro
 test('an approval counts only for the plan that was shown', async () => {
   await using site = await openSite();
   const stack = await site.demo.create('web', hot({ resources: { one: testResource() } }));
-  await using visitor = await visitAs(browser, site, stack);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site, stack);
+  const { page } = tab;
   await follow(page, 'Update');
   await press(page, 'Review the plan');
   await page.getByText('No resource changes').waitFor();
@@ -149,8 +149,8 @@ test('drift is shown and repaired', async () => {
   const path = `/networks/${(await site.demo.get(`${stack}/resources/net`)).resource.physical_resource_id}`;
   const neutron = site.cloud(site.sandbox.credentials('demo')).service('neutron');
   await neutron.put(path, { network: { name: 'theirs' } });
-  await using visitor = await visitAs(browser, site, stack);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site, stack);
+  const { page } = tab;
   await follow(page, 'Drift');
   await expect.poll(textOf(page.locator('.changes'))).toMatch(/name\s*ours → theirs/);
   await press(page, 'Repair');
@@ -165,8 +165,8 @@ test('an operation is cancelled and then rolled back, or both at once', async ()
   const template = hot({
     resources: { one: testResource(), stuck: testResource({ action_wait_secs: { create: -1 } }) },
   });
-  await using visitor = await visitAs(browser, site, stack);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site, stack);
+  const { page } = tab;
   const hang = async () => {
     await site.demo.ask('PUT', stack, { template });
     await box(page, 'stuck').getByText('waiting for').waitFor();

@@ -31,8 +31,8 @@ test.each(Object.entries(SHAPES))(
   async (shape, resources) => {
     await using site = await openSite();
     const stack = await site.demo.start('large', hot({ resources }));
-    await using visitor = await visitAs(browser, site, stack);
-    const { page } = visitor;
+    await using tab = await visitAs(browser, site, stack);
+    const { page } = tab;
     await reaches(page, 'Create complete');
     await expect.poll(textOf(page.locator('.heading'))).toContain('2,000 resources');
 

@@ -22,8 +22,8 @@ async function personalSite(name: string, port = 0) {
 
 test("the server's address leads to a sign-in that only its secret passes", async () => {
   await using site = await personalSite('typed');
-  await using visitor = await visit(browser, site.url);
-  const { page } = visitor;
+  await using tab = await visit(browser, site.url);
+  const { page } = tab;
   await page.getByLabel('Secret').fill('something else');
   await press(page, 'Sign in');
   await expect.poll(textOf(page.getByRole('alert'))).toContain("not this server's secret");
@@ -35,8 +35,8 @@ test("the server's address leads to a sign-in that only its secret passes", asyn
 
 test('the printed link signs in and leaves the address bar; other tabs sign in and out with it', async () => {
   await using site = await personalSite('linked');
-  await using visitor = await visit(browser, site.link);
-  const { page } = visitor;
+  await using tab = await visit(browser, site.link);
+  const { page } = tab;
   await page.getByText('No stacks yet').waitFor();
   expect(page.url()).toBe(`${site.url}/dashboard/#/`);
   expect(JSON.stringify(site.lines)).not.toContain('a-secret');
@@ -73,8 +73,8 @@ test('a lost server is reported and followed again, and the operation that it le
   const owner = new Client(site, projectId, { 'x-auth-token': SECRET });
   const environment = { resource_registry: { resources: { gate: { hooks: 'pre-create' } } } };
   await owner.start('web', hot({ resources: { gate: testResource() } }), { environment });
-  await using visitor = await visit(browser, site.link);
-  const { page } = visitor;
+  await using tab = await visit(browser, site.link);
+  const { page } = tab;
   await follow(page, 'web');
   await page.locator('.heading').getByText('paused on pre-create').waitFor();
   await site.close();
@@ -94,8 +94,8 @@ test("a Keystone password opens that project's stacks and no other's", async () 
   await using site = await openSite();
   const foreign = await site.demo.create('of-demo', hot());
   await (await site.client('other')).create('of-other', hot());
-  await using visitor = await visit(browser, site.url);
-  const { page } = visitor;
+  await using tab = await visit(browser, site.url);
+  const { page } = tab;
   const password = page.locator('input[type=password]');
   await page.getByLabel('User').fill('other');
   await page.getByLabel('Project').fill('other');
@@ -113,8 +113,8 @@ test("a Keystone password opens that project's stacks and no other's", async () 
 test('a reader is offered no change', async () => {
   await using site = await openSite();
   const stack = await site.demo.create('web', hot({ resources: { one: testResource() } }));
-  await using visitor = await visitAs(browser, site, stack, await site.withRole('reader'));
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site, stack, await site.withRole('reader'));
+  const { page } = tab;
   await reaches(page, 'Create complete');
   expect(await page.locator('.heading').locator('button, .button').count()).toBe(0);
   await follow(page, 'Stacks');
@@ -124,8 +124,8 @@ test('a reader is offered no change', async () => {
 
 test('a token that is revoked leads back to the sign-in, and the draft survives it', async () => {
   await using site = await openSite({ token_cache_seconds: '0' });
-  await using visitor = await visitAs(browser, site);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site);
+  const { page } = tab;
   await follow(page, 'New stack');
   await page.getByLabel('Text of').waitFor();
   const keystone = site.cloud(site.sandbox.credentials('admin')).service('keystone');

@@ -12,8 +12,8 @@ const after = (depends_on: string[], properties: object = {}) => ({ ...testResou
 
 test('a stack appears and advances by push, saying what each resource waits for', async () => {
   await using site = await openSite();
-  await using visitor = await visitAs(browser, site);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site);
+  const { page } = tab;
   await page.getByText('No stacks yet').waitFor();
   const resources = {
     gate: testResource(),
@@ -24,7 +24,7 @@ test('a stack appears and advances by push, saying what each resource waits for'
   const stack = await site.demo.start('web', hot({ resources }), { environment });
   await follow(page, 'web');
 
-  await expect.poll(tone(page, 'gate')).toBe('held');
+  await expect.poll(tone(page, 'gate')).toBe('warning');
   await box(page, 'next').click();
   await expect.poll(textOf(panel(page))).toMatch(/Waiting for\s*gate/);
   await follow(panel(page).getByRole('status'), 'gate');
@@ -45,8 +45,8 @@ test('a stack appears and advances by push, saying what each resource waits for'
 test('nested stacks open, large groups begin closed, and a resource shows its lines and properties', async () => {
   await using site = await openSite();
   const stack = await startShop(site.demo, 'shop');
-  await using visitor = await visitAs(browser, site, stack);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site, stack);
+  const { page } = tab;
   await reaches(page, 'Create complete');
   expect(await page.locator('.arrow').count()).toBe(11);
   expect(await box(page, 'web', '0').count()).toBe(0);
@@ -74,8 +74,8 @@ test('the timeline marks the critical path, and a failure leads to its resource'
     broken: after(['joint'], { fail: true }),
     never: after(['broken']),
   };
-  await using visitor = await visitAs(browser, site, await site.demo.start('web', hot({ resources })));
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site, await site.demo.start('web', hot({ resources })));
+  const { page } = tab;
   await reaches(page, 'Create failed');
   await follow(page.getByRole('alert'), 'broken');
   await expect.poll(textOf(panel(page))).toContain('Test Resource failed broken');
@@ -106,8 +106,8 @@ test('markup in names, descriptions and outputs is shown as text, and large numb
     }),
   ).replace('"value":0', '"value":12345678901234567891');
   await site.demo.create('web', template, { tags: [markup] });
-  await using visitor = await visitAs(browser, site);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site);
+  const { page } = tab;
   const shows = async (selector: string) => {
     await page.locator(selector).getByText(markup, { exact: true }).first().waitFor();
     expect(await page.locator('main img').count()).toBe(0);
@@ -119,9 +119,9 @@ test('markup in names, descriptions and outputs is shown as text, and large numb
   await panel(page).getByText('dots', { exact: true }).waitFor();
   await box(page, markup).click();
   await shows('.panel .values');
-  for (const tab of ['Resources', 'Timeline', 'Events', 'Outputs']) {
-    await follow(page, tab);
-    await shows(`.view[aria-label=${tab}]`);
+  for (const view of ['Resources', 'Timeline', 'Events', 'Outputs']) {
+    await follow(page, view);
+    await shows(`.view[aria-label=${view}]`);
   }
   await page.getByText('12345678901234567891').waitFor();
   await follow(page, 'Update');
@@ -141,8 +141,8 @@ test('the keyboard alone finds a stack, reads a resource and deletes the stack',
   await using site = await openSite();
   await site.demo.create('other', hot());
   await site.demo.create('web', hot({ resources: { one: testResource(), two: after(['one']) } }));
-  await using visitor = await visitAs(browser, site);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site);
+  const { page } = tab;
   const { keyboard } = page;
   await page.getByRole('table').waitFor();
   await keyboard.type('/we');
@@ -174,8 +174,8 @@ test('the keyboard alone finds a stack, reads a resource and deletes the stack',
 
 test("the theme is the system's until another is chosen, which is remembered", async () => {
   await using site = await openSite();
-  await using visitor = await visitAs(browser, site);
-  const { page } = visitor;
+  await using tab = await visitAs(browser, site);
+  const { page } = tab;
   const isDark = async () =>
     Number(/\d+/.exec(await page.evaluate('getComputedStyle(document.documentElement).backgroundColor'))) < 128;
   expect(await isDark()).toBe(false);

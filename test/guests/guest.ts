@@ -96,13 +96,13 @@ export class Agent {
       if (transport === 'TEMP_URL_SIGNAL') await viaSwift(this.#world, 'PUT', url, this.outputs);
       if (transport === 'CFN_SIGNAL') {
         const access = new URL(url).searchParams.get('AWSAccessKeyId') ?? '';
-        const visitor = await this.#world.worker.brazier.guestAuthenticator.byKey(
+        const guest = await this.#world.worker.brazier.guestAuthenticator.byKey(
           access,
           deploy_resource_name,
           () => true,
         );
-        if (!visitor) throw new Error(`${deploy_stack_id} does not know the URL`);
-        await visitor.signal(this.outputs);
+        if (!guest) throw new Error(`${deploy_stack_id} does not know the URL`);
+        await guest.signal(this.outputs);
       }
       this.ran.push(config);
     }

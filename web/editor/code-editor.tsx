@@ -1,6 +1,6 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
-import type { Diagnostic } from '../../src/api/dashboard/wire.ts';
-import { distinct, severityTone } from '../parts/diagnostics.tsx';
+import type { Diagnostic } from '../../src/api/dashboard/protocol.ts';
+import { distinct, severityTone } from '../components/diagnostics.tsx';
 
 export type Span = NonNullable<Diagnostic['span']>;
 

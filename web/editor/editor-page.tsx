@@ -1,11 +1,11 @@
 import { type ReactNode, type SyntheticEvent, useState } from 'react';
-import type { DraftFile, Intent, StackView, StoredDraft } from '../../src/api/dashboard/wire.ts';
+import type { DraftFile, PlanRequest, StackView, StoredDraft } from '../../src/api/dashboard/protocol.ts';
+import { Diagnostics } from '../components/diagnostics.tsx';
+import { ErrorNotice, Loaded } from '../components/states.tsx';
 import { request, stackPath } from '../lib/api.ts';
 import { count } from '../lib/format.ts';
 import { go, hrefOf, stackRoute, useTitle } from '../lib/route.ts';
 import { useLoad } from '../lib/use-load.ts';
-import { Diagnostics } from '../parts/diagnostics.tsx';
-import { Loaded, Problem } from '../parts/states.tsx';
 import { PlanDialog } from '../plan/plan-dialog.tsx';
 import type { Span } from './code-editor.tsx';
 import { FilesPane } from './files-pane.tsx';
@@ -14,7 +14,7 @@ import { type DraftState, useDraft } from './use-draft.ts';
 
 const BLANK: readonly DraftFile[] = [{ name: 'template.yaml', role: 'template', text: '' }];
 
-function Verdict({ state: { isBlank, check, diagnostics } }: { state: DraftState }): ReactNode {
+function CheckStatus({ state: { isBlank, check, diagnostics } }: { state: DraftState }): ReactNode {
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
   if (isBlank) return 'No template yet';
   if (check.busy) return 'Checking…';
@@ -26,7 +26,7 @@ function Editor({ stack, files }: { stack?: StackView; files: readonly DraftFile
   const state = useDraft(stack?.id, files);
   const { draft, form, diagnostics, check } = state;
   const [place, setPlace] = useState<{ file?: string; span?: Span }>({});
-  const [intent, setIntent] = useState<Intent & { kind: 'change' }>();
+  const [intent, setIntent] = useState<PlanRequest & { kind: 'change' }>();
   const title = stack ? `Update ${stack.stack_name}` : 'New stack';
   useTitle(title);
 
@@ -48,7 +48,7 @@ function Editor({ stack, files }: { stack?: StackView; files: readonly DraftFile
           onPlace={setPlace}
           onChange={state.setFiles}
         />
-        <Problem error={check.error} retry={check.reload} />
+        <ErrorNotice error={check.error} retry={check.reload} />
         <Diagnostics diagnostics={inFiles} onShow={(span) => setPlace({ file: span.file, span: { ...span } })} />
       </div>
       <form className="settings" onSubmit={review}>
@@ -92,7 +92,7 @@ function Editor({ stack, files }: { stack?: StackView; files: readonly DraftFile
         </div>
         <div className="bar">
           <span className="muted grow" role="status">
-            <Verdict state={state} />
+            <CheckStatus state={state} />
           </span>
           <a className="button" href={hrefOf(stack ? stackRoute(stack.id) : { page: 'list' })} onClick={state.forget}>
             Discard

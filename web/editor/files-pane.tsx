@@ -1,8 +1,8 @@
 import type { DragEvent, ReactNode } from 'react';
-import type { Diagnostic, DraftFile } from '../../src/api/dashboard/wire.ts';
+import type { Diagnostic, DraftFile } from '../../src/api/dashboard/protocol.ts';
+import { Icon } from '../components/icon.tsx';
+import { Empty, ErrorNotice } from '../components/states.tsx';
 import { useTask } from '../lib/use-load.ts';
-import { Icon } from '../parts/icon.tsx';
-import { Empty, Problem } from '../parts/states.tsx';
 import { CodeEditor, type Span } from './code-editor.tsx';
 import { withFiles } from './read-files.ts';
 
@@ -31,7 +31,7 @@ function Picker({
       {label}
       <input
         type="file"
-        className="unseen"
+        className="visually-hidden"
         multiple
         {...(folder && { webkitdirectory: '' })}
         onChange={({ target }) => {
@@ -84,7 +84,7 @@ export function FilesPane({ files, diagnostics, place, onPlace, onChange }: File
         <Picker label="Add files" onPick={add} />
         <Picker label="Add a folder" folder onPick={add} />
       </div>
-      <Problem error={task.error} />
+      <ErrorNotice error={task.error} />
       {current.role !== 'template' && (
         <div className="bar role">
           <select

@@ -1,5 +1,5 @@
 import { type ChangeEvent, type ReactNode, useId } from 'react';
-import type { FormField } from '../../src/api/dashboard/wire.ts';
+import type { FormField } from '../../src/api/dashboard/protocol.ts';
 import { request } from '../lib/api.ts';
 import { valueText } from '../lib/format.ts';
 import { useLoad } from '../lib/use-load.ts';

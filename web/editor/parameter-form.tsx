@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Diagnostic, Form, FormField } from '../../src/api/dashboard/wire.ts';
+import type { Diagnostic, Form, FormField } from '../../src/api/dashboard/protocol.ts';
 import { ParameterField } from './parameter-field.tsx';
 
 export type Typed = ReadonlyMap<string, string | null>;

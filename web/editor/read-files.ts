@@ -1,6 +1,6 @@
-import type { DraftFile } from '../../src/api/dashboard/wire.ts';
+import type { DraftFile } from '../../src/api/dashboard/protocol.ts';
 
-const MOST_BYTES = 8 * 1024 * 1024;
+const MAX_BYTES = 8 * 1024 * 1024;
 const TEMPLATE = /^[\s{]*["']?(heat_template_version|(AWS|Heat)TemplateFormatVersion)["']?\s*:/m;
 const ENVIRONMENT = /^[\s{]*["']?(parameters|parameter_defaults|resource_registry)["']?\s*:/m;
 const TEMPLATE_NAME = /\.(ya?ml|json|template)$/;
@@ -9,7 +9,7 @@ const lastName = (name: string): string => name.slice(name.lastIndexOf('/') + 1)
 const pathOf = ({ webkitRelativePath, name }: File): string => webkitRelativePath.replace(/^[^/]*\//, '') || name;
 
 async function textOf(file: File): Promise<string> {
-  if (file.size > MOST_BYTES) throw new Error(`${file.name} has more than 8 MiB. Nothing was added.`);
+  if (file.size > MAX_BYTES) throw new Error(`${file.name} has more than 8 MiB. Nothing was added.`);
   const bytes = new Uint8Array(await file.arrayBuffer());
   const encoding = { '255,254': 'utf-16le', '254,255': 'utf-16be' }[bytes.slice(0, 2).join()] ?? 'utf-8';
   try {

@@ -1,5 +1,5 @@
 import { use, useEffect, useMemo, useState } from 'react';
-import type { CheckedDraft, Diagnostic, Draft, DraftFile, Form } from '../../src/api/dashboard/wire.ts';
+import type { CheckedDraft, Diagnostic, Draft, DraftFile, Form } from '../../src/api/dashboard/protocol.ts';
 import { request } from '../lib/api.ts';
 import { SessionContext } from '../lib/session.ts';
 import { type Load, useLoad } from '../lib/use-load.ts';

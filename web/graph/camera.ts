@@ -29,7 +29,7 @@ export function useCamera(frame: RefObject<HTMLElement | null>, layout: Layout, 
   const fitting = (): number =>
     Math.min(1, (room().width - 2 * MARGIN) / layout.width, (room().height - 2 * MARGIN) / layout.height);
 
-  /** Centred where it fits, and else from its beginning. */
+  /** Centres the graph on each axis where it fits, and otherwise shows its top or left edge. */
   function placement(zoom: number): { x: number; y: number; zoom: number } {
     const offset = (side: keyof Size): number => Math.max(MARGIN, (room()[side] - layout[side] * zoom) / 2);
     return { x: offset('width'), y: offset('height'), zoom };

@@ -1,7 +1,7 @@
 import { Position, ReactFlow, ReactFlowProvider, useReactFlow } from '@xyflow/react';
 import { type FocusEvent, type KeyboardEvent, type ReactNode, use, useMemo, useRef, useState } from 'react';
-import { IconButton } from '../parts/icon.tsx';
-import type { Live } from '../stack/live.ts';
+import { IconButton } from '../components/icon.tsx';
+import type { LiveStack } from '../stack/live.ts';
 import { RouteContext } from '../stack/resource-link.tsx';
 import { LEAST_ZOOM, LEGIBLE_ZOOM, useCamera } from './camera.ts';
 import { type Item, itemsOf } from './items.ts';
@@ -13,7 +13,7 @@ const SMALL = { inside: 8, neighbours: 16 };
 /** With more boxes than this, only those in sight are drawn. */
 const MANY_BOXES = 150;
 
-const NOTHING: never[] = [];
+const EMPTY: never[] = [];
 const STEP = 80;
 const PANS: Readonly<Record<string, readonly [number, number]>> = {
   ArrowLeft: [STEP, 0],
@@ -30,7 +30,7 @@ function visibleItems(items: readonly Item[], isOpen: (item: Item, neighbours: n
   );
 }
 
-function Canvas({ live: { resources } }: { live: Live }): ReactNode {
+function Canvas({ live: { resources } }: { live: LiveStack }): ReactNode {
   const selected = use(RouteContext).resource;
   const [toggled, setToggled] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [viewport, setViewport] = useState({ x: 0, y: 0, zoom: 1 });
@@ -70,7 +70,7 @@ function Canvas({ live: { resources } }: { live: Live }): ReactNode {
   const edges = useMemo(
     () =>
       layout.arrows.map(({ from: source, to: target, depth, points }): ArrowEdge => {
-        const data = { points, isLit: source === selected || target === selected };
+        const data = { points, isHighlighted: source === selected || target === selected };
         return { id: `${source} ${target}`, type: 'arrow', source, target, zIndex: 2 * depth, data };
       }),
     [layout, selected],
@@ -111,11 +111,20 @@ function Canvas({ live: { resources } }: { live: Live }): ReactNode {
       </div>
       <ToggleContext value={toggle}>
         <ReactFlow
-          nodes={isFar ? NOTHING : nodes}
-          edges={isFar ? NOTHING : edges}
-          {...{ viewport, onViewportChange: setViewport, nodeTypes: NODE_TYPES, edgeTypes: EDGE_TYPES }}
-          {...{ nodesDraggable: false, nodesConnectable: false, nodesFocusable: false, edgesFocusable: false }}
-          {...{ elementsSelectable: false, disableKeyboardA11y: true, panActivationKeyCode: null, deleteKeyCode: null }}
+          nodes={isFar ? EMPTY : nodes}
+          edges={isFar ? EMPTY : edges}
+          viewport={viewport}
+          onViewportChange={setViewport}
+          nodeTypes={NODE_TYPES}
+          edgeTypes={EDGE_TYPES}
+          nodesDraggable={false}
+          nodesConnectable={false}
+          nodesFocusable={false}
+          edgesFocusable={false}
+          elementsSelectable={false}
+          disableKeyboardA11y
+          panActivationKeyCode={null}
+          deleteKeyCode={null}
           zIndexMode="manual"
           minZoom={LEAST_ZOOM}
           maxZoom={1.5}
@@ -130,7 +139,7 @@ function Canvas({ live: { resources } }: { live: Live }): ReactNode {
   );
 }
 
-export function Graph({ live }: { live: Live }): ReactNode {
+export function Graph({ live }: { live: LiveStack }): ReactNode {
   return (
     <ReactFlowProvider>
       <Canvas live={live} />

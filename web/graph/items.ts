@@ -1,26 +1,26 @@
-import type { ResourceInfo } from '../../src/api/dashboard/wire.ts';
+import type { ResourceInfo } from '../../src/api/dashboard/protocol.ts';
 import { naturally } from '../lib/format.ts';
-import { grouped } from '../lib/grouped.ts';
+import { groupBy } from '../lib/group-by.ts';
 import { byParent, keyOf, type Resources } from '../stack/live.ts';
 
-/** A box of the graph: a resource, or a bundle of like ones. */
+/** A box of the graph: a resource, or a bundle of resources of one type. */
 export interface Item {
   readonly key: string;
   readonly name: string;
   readonly type: string;
   readonly resource?: ResourceInfo;
-  /** Keys of items beside it. */
+  /** Keys of the items in the same stack that this item depends on. */
   readonly needs: readonly string[];
   readonly members: readonly Item[];
   /** Every resource inside it, at any depth. */
   readonly inside: readonly ResourceInfo[];
 }
 
-/** In a stack of more resources than this, like ones are bundled. */
-const CROWD = 40;
+/** In a stack of more resources than this, resources of one type are bundled. */
+const BUNDLE_THRESHOLD = 40;
 const SMALLEST_BUNDLE = 5;
 
-/** How long a chain of needs leads to each item. */
+/** Each item's rank: the length of the longest chain of dependencies that leads to it. */
 export function ranksOf(items: readonly Item[]): ReadonlyMap<string, number> {
   const dependants = new Map<string, Item[]>(items.map(({ key }) => [key, []]));
   const unmet = new Map(items.map(({ key, needs }) => [key, needs.length]));
@@ -38,10 +38,10 @@ export function ranksOf(items: readonly Item[]): ReadonlyMap<string, number> {
 const contentsOf = (items: readonly Item[]): ResourceInfo[] =>
   items.flatMap(({ resource, inside }) => (resource ? [resource, ...inside] : inside));
 
-/** Items of one type and rank cannot need each other, so they can stand as one. */
+/** Items of one type and rank cannot depend on each other, so one box can represent them. */
 function bundled(items: readonly Item[], parent: string): readonly Item[] {
   const ranks = ranksOf(items);
-  const groups = grouped(items, ({ key, type }) => `${parent} ${ranks.get(key)} ${type}`);
+  const groups = groupBy(items, ({ key, type }) => `${parent} ${ranks.get(key)} ${type}`);
   const standsFor = new Map<string, string>();
   const result = [...groups].flatMap(([key, like]): Item[] => {
     if (like.length < SMALLEST_BUNDLE) return like;
@@ -65,7 +65,7 @@ export function itemsOf(resources: Resources): readonly Item[] {
       return { key, name, type, resource, needs, members, inside: contentsOf(members) };
     });
     items.sort((a, b) => naturally(a.name, b.name));
-    if (items.length <= CROWD) return items;
+    if (items.length <= BUNDLE_THRESHOLD) return items;
     const fewer = bundled(items, parent);
     // A group of like members is a bundle already.
     return fewer.length === 1 && parent !== keyOf([]) ? items : fewer;

@@ -1,5 +1,5 @@
 import { layout as dagre, Graph } from '@dagrejs/dagre';
-import { grouped } from '../lib/grouped.ts';
+import { groupBy } from '../lib/group-by.ts';
 import { type Item, ranksOf } from './items.ts';
 
 export interface Point {
@@ -43,7 +43,7 @@ const PADDING = 14;
 /** Beyond these, dagre would hold the page up for seconds. */
 const DAGRE_LIMITS = { items: 60, arrows: 150 };
 
-function arrangeFinely(items: readonly Sized[]): Arrangement {
+function arrangeWithDagre(items: readonly Sized[]): Arrangement {
   const graph = new Graph();
   graph.setGraph({ rankdir: 'LR', ranksep: GAP.rank, nodesep: GAP.node, edgesep: 8 });
   for (const { key, width, height } of items) graph.setNode(key, { width, height });
@@ -54,7 +54,7 @@ function arrangeFinely(items: readonly Sized[]): Arrangement {
     return { x: x - width / 2, y: y - height / 2 };
   };
   const centre = (key: string): Point => graph.node(key) as Point;
-  const ranks = grouped(items, ({ key }) => centre(key).x);
+  const ranks = groupBy(items, ({ key }) => centre(key).x);
   /** An arrow runs level through the whole width of a rank, and turns only between ranks. */
   const across = ({ x, y }: Point): Point[] => {
     const reach = Math.max(...(ranks.get(x) ?? []).map(({ width }) => width / 2));
@@ -74,7 +74,7 @@ function arrangeInBlocks(items: readonly Sized[]): Arrangement {
   const ranks = ranksOf(items);
   const corners = new Map<string, Point>();
   let x = 0;
-  for (const [, block] of [...grouped(items, ({ key }) => ranks.get(key) ?? 0)].sort(([a], [b]) => a - b)) {
+  for (const [, block] of [...groupBy(items, ({ key }) => ranks.get(key) ?? 0)].sort(([a], [b]) => a - b)) {
     const area = block.reduce((sum, { width, height }) => sum + (width + GAP.node) * (height + GAP.node), 0);
     const tallest = Math.max(Math.sqrt(area / 2), 4 * NODE.height);
     let [y, widest] = [0, 0];
@@ -103,7 +103,7 @@ export function layOut(items: readonly Item[], open: ReadonlySet<string>, depth 
   });
   const links = items.flatMap(({ key, needs }) => needs.map((need) => [need, key] as const));
   const isFine = links.length > 0 && links.length <= DAGRE_LIMITS.arrows && items.length <= DAGRE_LIMITS.items;
-  const { corners, bends } = isFine ? arrangeFinely(sized) : arrangeInBlocks(sized);
+  const { corners, bends } = isFine ? arrangeWithDagre(sized) : arrangeInBlocks(sized);
   const own = new Map(
     sized.map(({ key, width, height }) => [key, { key, width, height, depth, ...(corners.get(key) as Point) }]),
   );
@@ -123,11 +123,11 @@ export function layOut(items: readonly Item[], open: ReadonlySet<string>, depth 
     for (const arrow of members?.arrows ?? [])
       arrows.push({ ...arrow, points: arrow.points.map((point) => moved(point, origin)) });
   }
-  const bendiest = arrows.reduce((most, { points }) => Math.max(most, ...points.map(({ y }) => y)), 0);
+  const lowestBend = arrows.reduce((most, { points }) => Math.max(most, ...points.map(({ y }) => y)), 0);
   return {
     boxes,
     arrows,
     width: boxes.reduce((most, { x, width }) => Math.max(most, x + width), 0),
-    height: boxes.reduce((most, { y, height }) => Math.max(most, y + height), bendiest),
+    height: boxes.reduce((most, { y, height }) => Math.max(most, y + height), lowestBend),
   };
 }

@@ -1,16 +1,16 @@
 import { type Edge, type EdgeProps, Handle, type Node, type NodeProps, Position, ViewportPortal } from '@xyflow/react';
 import { createContext, memo, type ReactNode, use } from 'react';
+import { Icon } from '../components/icon.tsx';
+import { Meter } from '../components/status.tsx';
 import { count } from '../lib/format.ts';
-import { grouped } from '../lib/grouped.ts';
-import { remarkOn, resourceTone, statusText, TONES, type Tone, tallyOf } from '../lib/status.ts';
-import { Icon } from '../parts/icon.tsx';
-import { Meter } from '../parts/status.tsx';
+import { groupBy } from '../lib/group-by.ts';
+import { countTones, resourceTone, statusDetail, statusText, TONES, type Tone } from '../lib/status.ts';
 import { ResourceLink } from '../stack/resource-link.tsx';
 import type { Item } from './items.ts';
 import type { Point } from './layout.ts';
 
 export type ItemNode = Node<{ item: Item; isOpen: boolean }, 'item'>;
-export type ArrowEdge = Edge<{ points: readonly Point[]; isLit: boolean }, 'arrow'>;
+export type ArrowEdge = Edge<{ points: readonly Point[]; isHighlighted: boolean }, 'arrow'>;
 
 export const ToggleContext = createContext<(key: string, open: boolean) => void>(() => undefined);
 
@@ -18,8 +18,8 @@ const UUID = / [\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}/g;
 
 function itemTone({ resource, inside }: Item): Tone {
   if (resource) return resourceTone(resource);
-  const tally = tallyOf(inside);
-  return TONES.find((tone) => tally[tone] > 0) ?? 'idle';
+  const counts = countTones(inside);
+  return TONES.find((tone) => counts[tone] > 0) ?? 'idle';
 }
 
 function ItemShape({ data: { item, isOpen } }: NodeProps<ItemNode>): ReactNode {
@@ -27,7 +27,7 @@ function ItemShape({ data: { item, isOpen } }: NodeProps<ItemNode>): ReactNode {
   const toggle = use(ToggleContext);
 
   const tone = itemTone(item);
-  const remark = resource && tone !== 'done' && inside.length === 0 ? remarkOn(resource) : '';
+  const remark = resource && tone !== 'done' && inside.length === 0 ? statusDetail(resource) : '';
   const label = (
     <>
       <Icon name={tone} />
@@ -35,7 +35,7 @@ function ItemShape({ data: { item, isOpen } }: NodeProps<ItemNode>): ReactNode {
       <small className="clip" title={remark || type}>
         {remark.replace(UUID, '') || type.split('::').at(-1)}
       </small>
-      {resource && <span className="unseen">{statusText(resource.resource_status)}</span>}
+      {resource && <span className="visually-hidden">{statusText(resource.resource_status)}</span>}
     </>
   );
   return (
@@ -57,12 +57,12 @@ function ItemShape({ data: { item, isOpen } }: NodeProps<ItemNode>): ReactNode {
           </button>
         )}
       </div>
-      {inside.length > 0 && !isOpen && <Meter tally={tallyOf(inside)} />}
+      {inside.length > 0 && !isOpen && <Meter counts={countTones(inside)} />}
     </div>
   );
 }
 
-/** Leaves and reaches each point level, and ends in an arrowhead. */
+/** An SVG path that is horizontal at each point and ends in an arrowhead. */
 function curveThrough(points: readonly Point[]): string {
   const steps = points.map(({ x, y }, at) => {
     const last = points[at - 1];
@@ -74,14 +74,14 @@ function curveThrough(points: readonly Point[]): string {
 }
 
 function ArrowShape({ data }: EdgeProps<ArrowEdge>): ReactNode {
-  return <path className="arrow" data-lit={data?.isLit} d={curveThrough(data?.points ?? [])} />;
+  return <path className="arrow" data-highlighted={data?.isHighlighted} d={curveThrough(data?.points ?? [])} />;
 }
 
-/** Many boxes from afar, where no name could be read: one path for each state, in place of thousands of elements. */
+/** The zoomed-out view of a large graph: one SVG path for each state, instead of thousands of unreadable boxes. */
 export const Overview = memo(function Overview({ nodes }: { nodes: readonly ItemNode[] }): ReactNode {
   const outline = ({ position: { x, y }, width = 0, height }: ItemNode): string =>
     `M${x} ${y}h${width}v${height}h${-width}z`;
-  const byLook = grouped(nodes, ({ data }) => (data.isOpen ? 'open' : itemTone(data.item)));
+  const byLook = groupBy(nodes, ({ data }) => (data.isOpen ? 'open' : itemTone(data.item)));
   return (
     <ViewportPortal>
       <svg className="overview" role="img" aria-label="All boxes from afar; zoom in to read them">

@@ -11,10 +11,10 @@ export class RequestError extends Error {
 }
 
 export interface RequestOptions {
-  /** Makes it a POST. */
+  /** With a body the request is a POST, otherwise a GET. */
   readonly body?: object;
   readonly signal?: AbortSignal;
-  /** One to try, in place of the tab's. */
+  /** A token to use instead of the stored one. */
   readonly token?: string;
 }
 

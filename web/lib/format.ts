@@ -1,4 +1,4 @@
-import type { Json } from '../../src/api/dashboard/wire.ts';
+import type { Json } from '../../src/api/dashboard/protocol.ts';
 
 export const count = (number: number, noun: string): string =>
   `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;

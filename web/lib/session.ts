@@ -1,5 +1,5 @@
 import { createContext, use } from 'react';
-import type { Session } from '../../src/api/dashboard/wire.ts';
+import type { Session } from '../../src/api/dashboard/protocol.ts';
 
 export const SessionContext = createContext<Session | undefined>(undefined);
 

@@ -9,7 +9,7 @@ let wasRefused = false;
 
 export const getToken = (): string | undefined => sessionStorage.getItem(KEY) ?? undefined;
 
-/** Whether the last token went because the server turned it down. */
+/** True if the user was signed out because the server rejected the token. */
 export const tokenWasRefused = (): boolean => wasRefused;
 
 function store(token: string | undefined): void {

@@ -1,10 +1,10 @@
 import { useEffect, useState, useSyncExternalStore } from 'react';
-import type { Delta } from '../../src/api/dashboard/wire.ts';
+import type { Delta } from '../../src/api/dashboard/protocol.ts';
 import { messageOf, RequestError, send } from './api.ts';
 import type { Load } from './use-load.ts';
 
 const RETRY_MILLISECONDS = 1500;
-/** Three heartbeats. */
+/** Three missed heartbeats mean that the connection is dead. */
 const SILENCE_MILLISECONDS = 30_000;
 
 /** `EventSource` cannot send the token's header, so the stream is read here. Returns when it ends. */
@@ -29,10 +29,10 @@ function watchVisibility(listener: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', listener);
 }
 
-const isLasting = (error: unknown): boolean =>
+const isPermanent = (error: unknown): boolean =>
   error instanceof RequestError && [400, 401, 403, 404].includes(error.status);
 
-/** Follows pushed frames, and reconnects. A hidden tab lets go, because a browser has only six connections to a host. */
+/** Follows pushed frames, and reconnects. A hidden tab disconnects, because a browser has only six connections to a host. */
 export function useFeed<Frame, State>(
   path: string,
   fold: (state: State | undefined, frame: Frame) => State,
@@ -54,7 +54,7 @@ export function useFeed<Frame, State>(
         }).catch((error: unknown) => error);
         if (over.signal.aborted) return;
         const error = messageOf(failure ?? 'The connection was lost.');
-        if (isLasting(failure)) return setResult({ error });
+        if (isPermanent(failure)) return setResult({ error });
         setResult(({ value }) => ({ value, error }));
         await new Promise((wake) => setTimeout(wake, RETRY_MILLISECONDS));
       }
@@ -66,7 +66,7 @@ export function useFeed<Frame, State>(
   return { ...result, busy: false, reload: () => setRound(round + 1) };
 }
 
-export function patched<T>(items: ReadonlyMap<string, T> | undefined, delta: Delta<T>): ReadonlyMap<string, T> {
+export function applyDelta<T>(items: ReadonlyMap<string, T> | undefined, delta: Delta<T>): ReadonlyMap<string, T> {
   if (items && delta.changed.length + delta.removed.length === 0) return items;
   const next = new Map([...(items ?? []), ...delta.changed]);
   for (const key of delta.removed) next.delete(key);

@@ -9,7 +9,7 @@ export interface Load<T> {
   reload(): void;
 }
 
-/** Loads again whenever `key` changes, once it has stood still for `delay` milliseconds. */
+/** Loads again whenever `key` changes, once it has been unchanged for `delay` milliseconds. */
 export function useLoad<T>(key: unknown, load: (signal: AbortSignal) => Promise<T>, delay = 0): Load<T> {
   const [round, setRound] = useState(0);
   const [result, setResult] = useState<{ key?: unknown; round?: number; value?: T; error?: string }>({});

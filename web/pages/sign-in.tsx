@@ -1,10 +1,10 @@
 import { type ReactNode, type SyntheticEvent, useState } from 'react';
-import type { SignInOffer } from '../../src/api/dashboard/wire.ts';
+import type { SignInMethod } from '../../src/api/dashboard/protocol.ts';
+import { ErrorNotice, Loaded } from '../components/states.tsx';
 import { RequestError, request } from '../lib/api.ts';
 import { useTitle } from '../lib/route.ts';
 import { setToken, tokenWasRefused } from '../lib/token.ts';
 import { useLoad, useTask } from '../lib/use-load.ts';
-import { Loaded, Problem } from '../parts/states.tsx';
 
 interface Input {
   readonly name: string;
@@ -37,7 +37,7 @@ async function signIn(body: Record<string, string>, refusal: string): Promise<vo
   setToken(token);
 }
 
-function SignInForm({ auth }: SignInOffer): ReactNode {
+function SignInForm({ auth }: SignInMethod): ReactNode {
   const [method, setMethod] = useState('Password');
   const task = useTask();
   const isPersonal = auth === 'personal';
@@ -71,7 +71,7 @@ function SignInForm({ auth }: SignInOffer): ReactNode {
           <input required spellCheck={false} {...input} />
         </label>
       ))}
-      <Problem error={task.error ?? (tokenWasRefused() ? 'Your sign-in is no longer valid.' : undefined)} />
+      <ErrorNotice error={task.error ?? (tokenWasRefused() ? 'Your sign-in is no longer valid.' : undefined)} />
       <button type="submit" className="primary" aria-busy={task.busy}>
         Sign in
       </button>
@@ -81,6 +81,6 @@ function SignInForm({ auth }: SignInOffer): ReactNode {
 
 export function SignIn(): ReactNode {
   useTitle('Sign in');
-  const offer = useLoad('offer', (signal) => request<SignInOffer>('sign-in', { signal }));
+  const offer = useLoad('offer', (signal) => request<SignInMethod>('sign-in', { signal }));
   return <Loaded load={offer}>{({ auth }) => <SignInForm auth={auth} />}</Loaded>;
 }

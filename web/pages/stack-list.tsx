@@ -1,23 +1,23 @@
 import { type ReactNode, useState } from 'react';
-import type { ListFrame, StackView } from '../../src/api/dashboard/wire.ts';
+import type { ListFrame, StackView } from '../../src/api/dashboard/protocol.ts';
+import { Icon } from '../components/icon.tsx';
+import { Empty, Loaded, StaleNotice } from '../components/states.tsx';
+import { Status } from '../components/status.tsx';
+import { Search, Table } from '../components/table.tsx';
 import { dateTime, matches, naturally, pathText } from '../lib/format.ts';
 import { hrefOf, stackRoute, useTitle } from '../lib/route.ts';
 import { useMayChange } from '../lib/session.ts';
 import { statusText, toneOf } from '../lib/status.ts';
-import { patched, useFeed } from '../lib/use-feed.ts';
-import { Icon } from '../parts/icon.tsx';
-import { Empty, Loaded, Stale } from '../parts/states.tsx';
-import { Status } from '../parts/status.tsx';
-import { Search, Table } from '../parts/table.tsx';
+import { applyDelta, useFeed } from '../lib/use-feed.ts';
 
 type Known = ReadonlyMap<string, StackView>;
 
-const fold = (known: Known | undefined, { stacks }: ListFrame): Known => patched(known, stacks);
+const fold = (known: Known | undefined, { stacks }: ListFrame): Known => applyDelta(known, stacks);
 const changedAt = (stack: StackView): string => stack.updated_time ?? stack.creation_time;
 
 function Remark({ stack }: { stack: StackView }): ReactNode {
   const { failure, parked, stack_status, stack_status_reason, description } = stack;
-  if (parked) return <span data-tone="held">Parked: {parked}</span>;
+  if (parked) return <span data-tone="warning">Parked: {parked}</span>;
   if (toneOf(stack_status) !== 'failed') return description === 'No description' ? '' : description;
   const cause = failure?.path.length ? `${pathText(failure.path)}: ${failure.message}` : stack_status_reason;
   return <span data-tone="failed">{cause}</span>;
@@ -86,7 +86,7 @@ export function StackList(): ReactNode {
   return (
     <>
       <Stacks known={feed.value} />
-      <Stale feed={feed} />
+      <StaleNotice feed={feed} />
     </>
   );
 }

@@ -1,16 +1,16 @@
 import { type ReactNode, type SyntheticEvent, useState } from 'react';
-import type { Diagnostic, Intent, Outcome, StackView } from '../../src/api/dashboard/wire.ts';
+import type { Diagnostic, PlanRequest, PlanResponse, StackView } from '../../src/api/dashboard/protocol.ts';
+import { Diagnostics } from '../components/diagnostics.tsx';
+import { Dialog } from '../components/dialog.tsx';
+import { ErrorNotice, Loading, Notice } from '../components/states.tsx';
 import { request } from '../lib/api.ts';
 import { count } from '../lib/format.ts';
 import { useLoad, useTask } from '../lib/use-load.ts';
-import { Diagnostics } from '../parts/diagnostics.tsx';
-import { Dialog } from '../parts/dialog.tsx';
-import { Loading, Notice, Problem } from '../parts/states.tsx';
 import { PlanView } from './plan-view.tsx';
 
 interface PlanDialogProps {
   readonly name: string;
-  readonly intent: Intent;
+  readonly intent: PlanRequest;
   /** Takes over the showing of a template's faults. */
   onFaulty?(diagnostics: readonly Diagnostic[]): void;
   onStarted(stack: StackView): void;
@@ -23,11 +23,11 @@ const takeFocus = (element: HTMLElement | null): void => element?.focus();
 
 /** Shows what an intent will do, and starts it once that is approved. */
 export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanDialogProps): ReactNode {
-  const [revised, setRevised] = useState<Outcome>();
+  const [revised, setRevised] = useState<PlanResponse>();
   const [typed, setTyped] = useState('');
   const task = useTask();
-  const ask = async (approved?: string, signal?: AbortSignal): Promise<Outcome> => {
-    const outcome = await request<Outcome>('plan', { body: { ...intent, approved }, signal });
+  const ask = async (approved?: string, signal?: AbortSignal): Promise<PlanResponse> => {
+    const outcome = await request<PlanResponse>('plan', { body: { ...intent, approved }, signal });
     if (outcome.kind === 'faulty') onFaulty?.(outcome.diagnostics);
     if (outcome.kind === 'started') onStarted(outcome.stack);
     return outcome;
@@ -37,7 +37,7 @@ export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanD
   const offer = outcome?.kind === 'planned' ? outcome.offer : undefined;
   const verb = intent.stack ? VERBS[intent.kind] : 'Create';
   const isDelete = intent.kind === 'delete';
-  const isDrastic = isDelete || (offer?.destructive ?? 0) > 0;
+  const isDestructive = isDelete || (offer?.destructive ?? 0) > 0;
 
   const approve = (event: SyntheticEvent): void => {
     event.preventDefault();
@@ -47,14 +47,14 @@ export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanD
     <Dialog title={`${verb} ${name}`} onClose={onClose}>
       {first.busy && <Loading what="Planning" />}
       {revised?.kind === 'planned' && (
-        <Notice tone="held">
+        <Notice tone="warning">
           Things have changed since the plan was made, so nothing was started. Here is the new plan.
         </Notice>
       )}
       {outcome?.kind === 'faulty' && <Diagnostics diagnostics={outcome.diagnostics} />}
       {offer && <PlanView offer={offer} />}
-      <Problem error={first.error} retry={first.reload} />
-      <Problem error={task.error} />
+      <ErrorNotice error={first.error} retry={first.reload} />
+      <ErrorNotice error={task.error} />
       <form className="bar" onSubmit={approve}>
         <div className="grow">
           {offer && isDelete && (
@@ -69,7 +69,7 @@ export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanD
               />
             </label>
           )}
-          {offer && isDrastic && !isDelete && (
+          {offer && isDestructive && !isDelete && (
             <span data-tone="failed">This can destroy {count(offer.destructive, 'resource')}.</span>
           )}
         </div>
@@ -78,7 +78,7 @@ export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanD
         </button>
         <button
           type="submit"
-          className={isDrastic ? 'danger' : 'primary'}
+          className={isDestructive ? 'danger' : 'primary'}
           disabled={!offer || (isDelete && typed !== name)}
           aria-busy={task.busy}
         >

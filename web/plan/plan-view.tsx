@@ -1,10 +1,10 @@
 import { type ReactNode, useState } from 'react';
-import type { Offer, PlannedChange } from '../../src/api/dashboard/wire.ts';
+import type { PlannedChange, PlanSummary } from '../../src/api/dashboard/protocol.ts';
+import { Diagnostics } from '../components/diagnostics.tsx';
+import { usePage } from '../components/table.tsx';
+import { namedValues, PropertyChange, Values } from '../components/values.tsx';
 import { count, naturally, pathText } from '../lib/format.ts';
 import type { Tone } from '../lib/status.ts';
-import { Diagnostics } from '../parts/diagnostics.tsx';
-import { usePage } from '../parts/table.tsx';
-import { PropertyChange, shownOf, Values } from '../parts/values.tsx';
 
 type Action = Exclude<PlannedChange['action'], 'keep'>;
 type Change = PlannedChange & { readonly action: Action };
@@ -14,7 +14,7 @@ const TONES: Readonly<Record<Action, Tone>> = {
   delete: 'failed',
   replace: 'failed',
   forget: 'idle',
-  update: 'held',
+  update: 'warning',
   create: 'done',
 };
 const ACTIONS = Object.keys(TONES) as Action[];
@@ -25,10 +25,10 @@ function notesOn(change: Change): [tone: Tone, text: string][] {
     ['idle', cause && `Because ${cause}`],
     ['idle', action === 'forget' && 'It leaves the stack and stays in the cloud.'],
     ['idle', deleteFirst && 'The old one is deleted before the new one is made.'],
-    ['held', membersUnknown && 'Its members depend on a value that is not known yet.'],
+    ['warning', membersUnknown && 'Its members depend on a value that is not known yet.'],
     ['failed', dataLoss && `Data loss: ${dataLoss}`],
-    ['held', downtime && `Downtime: ${downtime}`],
-    ['held', irreversible && `A rollback cannot undo this: ${irreversible}`],
+    ['warning', downtime && `Downtime: ${downtime}`],
+    ['warning', irreversible && `A rollback cannot undo this: ${irreversible}`],
     ['failed', refusal && `Not allowed: ${refusal}`],
   ];
   return notes.filter((note): note is [Tone, string] => !!note[1]);
@@ -50,7 +50,7 @@ function ChangeItem({ change }: { change: Change }): ReactNode {
             properties
           </button>
         )}
-        {open && <Values values={shownOf(properties)} />}
+        {open && <Values values={namedValues(properties)} />}
         {(isNew ? [] : differences).map(({ forcesReplacement, unknown, ...difference }) => {
           const note = forcesReplacement ? `forces replacement${unknown ? ' if it differs' : ''}` : undefined;
           return <PropertyChange key={difference.property} {...difference} note={note} />;
@@ -68,7 +68,7 @@ function ChangeItem({ change }: { change: Change }): ReactNode {
 /** What loses data comes first, so that it cannot hide on a later page. */
 const urgency = ({ action, dataLoss, refusal }: Change): number => (dataLoss || refusal ? -1 : ACTIONS.indexOf(action));
 
-export function PlanView({ offer }: { offer: Offer }): ReactNode {
+export function PlanView({ offer }: { offer: PlanSummary }): ReactNode {
   const changes = offer.changes
     .filter((change): change is Change => change.action !== 'keep')
     .sort((a, b) => urgency(a) - urgency(b) || naturally(pathText(a.path), pathText(b.path)));

@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from 'react';
-import type { Action } from '../../src/api/dashboard/wire.ts';
+import type { Action } from '../../src/api/dashboard/protocol.ts';
+import { Dialog } from '../components/dialog.tsx';
+import { ErrorNotice } from '../components/states.tsx';
 import { request, stackPath } from '../lib/api.ts';
 import { hrefOf } from '../lib/route.ts';
 import { useTask } from '../lib/use-load.ts';
-import { Dialog } from '../parts/dialog.tsx';
-import { Problem } from '../parts/states.tsx';
 import { PlanDialog } from '../plan/plan-dialog.tsx';
-import type { Live } from './live.ts';
+import type { LiveStack } from './live.ts';
 
 interface Question {
   readonly verb: string;
@@ -36,7 +36,15 @@ const QUESTIONS = {
   resume: { verb: 'Resume', text: 'Its servers run again.', answers: [['resume', 'Resume stack']] },
 } satisfies Record<string, Question>;
 
-function Ask({ live: { stack }, question, onClose }: { live: Live; question: Question; onClose(): void }): ReactNode {
+function Ask({
+  live: { stack },
+  question,
+  onClose,
+}: {
+  live: LiveStack;
+  question: Question;
+  onClose(): void;
+}): ReactNode {
   const task = useTask();
   const mayRollBack = /^(CREATE|UPDATE|RESTORE)_/.test(stack.stack_status);
   const answers = question.answers.filter(([action]) => action !== 'cancel-and-roll-back' || mayRollBack);
@@ -45,7 +53,7 @@ function Ask({ live: { stack }, question, onClose }: { live: Live; question: Que
   return (
     <Dialog title={`${question.verb} ${stack.stack_name}`} onClose={onClose}>
       <p>{question.text}</p>
-      <Problem error={task.error} />
+      <ErrorNotice error={task.error} />
       <div className="bar">
         <span className="grow" />
         <button type="button" onClick={onClose}>
@@ -67,7 +75,7 @@ function Ask({ live: { stack }, question, onClose }: { live: Live; question: Que
   );
 }
 
-export function Actions({ live }: { live: Live }): ReactNode {
+export function Actions({ live }: { live: LiveStack }): ReactNode {
   const [open, setOpen] = useState<keyof typeof QUESTIONS | 'delete' | 'rollback'>();
   const { stack, operation } = live;
   const status = stack.stack_status;

@@ -1,4 +1,4 @@
-import type { ResourceInfo } from '../../src/api/dashboard/wire.ts';
+import type { ResourceInfo } from '../../src/api/dashboard/protocol.ts';
 import { byParent, keyOf, nearest, type Resources } from './live.ts';
 
 export const endOf = ({ finished_ms = Infinity }: ResourceInfo): number => finished_ms;

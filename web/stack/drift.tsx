@@ -1,14 +1,14 @@
 import { type ReactNode, useState } from 'react';
-import type { Drift, StackView } from '../../src/api/dashboard/wire.ts';
+import type { Drift, StackView } from '../../src/api/dashboard/protocol.ts';
+import { Empty, Loaded, Loading } from '../components/states.tsx';
+import { usePage } from '../components/table.tsx';
+import { PropertyChange } from '../components/values.tsx';
 import { request, stackPath } from '../lib/api.ts';
 import { count } from '../lib/format.ts';
 import { useMayChange } from '../lib/session.ts';
 import { useLoad } from '../lib/use-load.ts';
-import { Empty, Loaded, Loading } from '../parts/states.tsx';
-import { usePage } from '../parts/table.tsx';
-import { PropertyChange } from '../parts/values.tsx';
 import { PlanDialog } from '../plan/plan-dialog.tsx';
-import { keyOf, type Live } from './live.ts';
+import { keyOf, type LiveStack } from './live.ts';
 import { ResourceLink } from './resource-link.tsx';
 
 const COMPARING = 'Comparing with the cloud';
@@ -32,7 +32,7 @@ function Drifts({ stack, drifts, again }: { stack: StackView; drifts: Drift[]; a
       <ul className="changes">
         {shown.map(({ path, type, kind, physicalId, differences }) => (
           <li key={keyOf([...path, physicalId])}>
-            <span className="status" data-tone={kind === 'deleted' ? 'failed' : 'held'}>
+            <span className="status" data-tone={kind === 'deleted' ? 'failed' : 'warning'}>
               {kind}
             </span>
             <div>
@@ -81,7 +81,7 @@ function Comparison({ stack }: { stack: StackView }): ReactNode {
   );
 }
 
-export function DriftTab({ live: { stack, operation, began_ms } }: { live: Live }): ReactNode {
+export function DriftTab({ live: { stack, operation, began_ms } }: { live: LiveStack }): ReactNode {
   if (!operation) return <Comparison key={began_ms} stack={stack} />;
   return (
     <Empty title="An operation is in progress">

@@ -1,16 +1,16 @@
 import { type ReactNode, useState } from 'react';
-import type { EventView } from '../../src/api/dashboard/wire.ts';
+import type { EventView } from '../../src/api/dashboard/protocol.ts';
+import { ErrorNotice } from '../components/states.tsx';
+import { Status } from '../components/status.tsx';
+import { Search, Table } from '../components/table.tsx';
 import { request, stackPath } from '../lib/api.ts';
 import { count, dateTime, matches, pathText } from '../lib/format.ts';
-import { statusText, tellingReason } from '../lib/status.ts';
+import { shortReason, statusText } from '../lib/status.ts';
 import { useTask } from '../lib/use-load.ts';
-import { Problem } from '../parts/states.tsx';
-import { Status } from '../parts/status.tsx';
-import { Search, Table } from '../parts/table.tsx';
-import { keyOf, type Live } from './live.ts';
+import { keyOf, type LiveStack } from './live.ts';
 import { ResourceLink } from './resource-link.tsx';
 
-/** Earlier pages, which join up with the feed only while that still begins at the event `before`. */
+/** Pages of older events. They are contiguous with the feed only while its oldest event is still `before`. */
 interface Earlier {
   readonly before?: string;
   readonly events: readonly EventView[];
@@ -18,9 +18,9 @@ interface Earlier {
 }
 
 /** A nested stack's own events repeat those of the resource that it stands for. */
-const isEcho = ({ of_stack, path }: EventView): boolean => of_stack && path.length > 0;
+const isNestedStackEvent = ({ of_stack, path }: EventView): boolean => of_stack && path.length > 0;
 
-export function Events({ live }: { live: Live }): ReactNode {
+export function Events({ live }: { live: LiveStack }): ReactNode {
   const [search, setSearch] = useState('');
   const [loaded, setLoaded] = useState<Earlier>({ events: [] });
   const task = useTask();
@@ -35,7 +35,7 @@ export function Events({ live }: { live: Live }): ReactNode {
     setLoaded({ before, events: [...page, ...earlier.events], isAll: page.length === 0 });
   };
   const found = events
-    .filter((event) => !isEcho(event))
+    .filter((event) => !isNestedStackEvent(event))
     .filter((event) =>
       matches(search, event.path.join('/'), statusText(event.resource_status), event.resource_status_reason),
     )
@@ -51,7 +51,7 @@ export function Events({ live }: { live: Live }): ReactNode {
       <td>
         <Status status={resource_status} />
       </td>
-      <td className="muted prose">{tellingReason(resource_status_reason)}</td>
+      <td className="muted prose">{shortReason(resource_status_reason)}</td>
     </tr>
   );
   return (
@@ -68,7 +68,7 @@ export function Events({ live }: { live: Live }): ReactNode {
           </button>
         )}
       </div>
-      <Problem error={task.error} />
+      <ErrorNotice error={task.error} />
       <Table className="events" headings={['Time', 'Resource', 'Status', 'Reason']} items={found} row={row} />
     </>
   );

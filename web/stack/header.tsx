@@ -1,30 +1,31 @@
 import type { ReactNode } from 'react';
-import type { ResourceInfo } from '../../src/api/dashboard/wire.ts';
+import type { ResourceInfo } from '../../src/api/dashboard/protocol.ts';
+import { Notice } from '../components/states.tsx';
+import { Meter, Status } from '../components/status.tsx';
+import { SourceLines } from '../components/values.tsx';
 import { count, dateTime, duration, pathText } from '../lib/format.ts';
 import { hrefOf } from '../lib/route.ts';
 import { useMayChange } from '../lib/session.ts';
-import { remarkOn, resourceTone, tallyOf, tallyText, toneOf } from '../lib/status.ts';
-import { Notice } from '../parts/states.tsx';
-import { Meter, Status } from '../parts/status.tsx';
-import { SourceLines } from '../parts/values.tsx';
+import { countTones, describeCounts, resourceTone, statusDetail, toneOf } from '../lib/status.ts';
 import { Actions } from './actions.tsx';
-import { keyOf, type Live, useNow } from './live.ts';
+import { keyOf, type LiveStack, useNow } from './live.ts';
 import { ResourceLink } from './resource-link.tsx';
 
-/** A hook needs the user, so it comes before the longest wait. */
-function holdingUp({ resources }: Live): ResourceInfo | undefined {
+/** The resource to name in the heading: one that is paused on a hook, or else the one that has waited longest. */
+function blockingResource({ resources }: LiveStack): ResourceInfo | undefined {
   const all = [...resources.values()];
   const since = ({ waiting, started_ms }: ResourceInfo): number => waiting?.since_ms ?? started_ms ?? 0;
   const active = all.filter((each) => resourceTone(each) === 'running' && !each.nested_stack);
   return all.find(({ hooks }) => hooks?.length) ?? active.sort((a, b) => since(a) - since(b))[0];
 }
 
-function Progress({ live }: { live: Live }): ReactNode {
+function Progress({ live }: { live: LiveStack }): ReactNode {
   const now = useNow(live);
   const { operation, began_ms = now, now_ms, stack } = live;
-  if (stack.parked) return <Notice tone="held">Parked until it gets new credentials: {stack.parked}</Notice>;
-  if (!operation?.running) return <Notice tone="held">Nobody is running this operation. It can be continued.</Notice>;
-  const slowest = holdingUp(live);
+  if (stack.parked) return <Notice tone="warning">Parked until it gets new credentials: {stack.parked}</Notice>;
+  if (!operation?.running)
+    return <Notice tone="warning">Nobody is running this operation. It can be continued.</Notice>;
+  const slowest = blockingResource(live);
   const left = operation.seconds_left && operation.seconds_left * 1000 - (now - now_ms);
   return (
     <div className="notice" data-tone="running">
@@ -32,7 +33,7 @@ function Progress({ live }: { live: Live }): ReactNode {
         {slowest && (
           <>
             <ResourceLink path={slowest.path} /> is{' '}
-            {slowest.waiting || slowest.hooks?.length ? remarkOn(slowest) : 'in progress'}
+            {slowest.waiting || slowest.hooks?.length ? statusDetail(slowest) : 'in progress'}
           </>
         )}
       </span>
@@ -43,7 +44,7 @@ function Progress({ live }: { live: Live }): ReactNode {
   );
 }
 
-function Failure({ live: { stack, resources } }: { live: Live }): ReactNode {
+function Failure({ live: { stack, resources } }: { live: LiveStack }): ReactNode {
   const { failure, stack_status, stack_status_reason } = stack;
   const tone = toneOf(stack_status);
   if (tone !== 'failed' && !(failure && stack_status === 'ROLLBACK_COMPLETE')) return null;
@@ -63,9 +64,9 @@ function Failure({ live: { stack, resources } }: { live: Live }): ReactNode {
   );
 }
 
-export function Header({ live }: { live: Live }): ReactNode {
+export function Header({ live }: { live: LiveStack }): ReactNode {
   const { stack, resources, operation } = live;
-  const tally = tallyOf(resources.values());
+  const counts = countTones(resources.values());
   const mayChange = useMayChange() && !stack.deletion_time;
   return (
     <header className="heading">
@@ -84,8 +85,8 @@ export function Header({ live }: { live: Live }): ReactNode {
         <span className="grow clip" title={stack.description}>
           {stack.description !== 'No description' && stack.description}
         </span>
-        {resources.size > 0 && <Meter tally={tally} />}
-        <span>{tally.done === resources.size ? count(resources.size, 'resource') : tallyText(tally)}</span>
+        {resources.size > 0 && <Meter counts={counts} />}
+        <span>{counts.done === resources.size ? count(resources.size, 'resource') : describeCounts(counts)}</span>
         <span>· {dateTime(stack.updated_time ?? stack.creation_time)}</span>
       </div>
       {operation ? <Progress live={live} /> : <Failure live={live} />}

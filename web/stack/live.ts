@@ -1,28 +1,28 @@
 import { useEffect, useState } from 'react';
-import type { EventView, ResourceInfo, StackFrame } from '../../src/api/dashboard/wire.ts';
-import { grouped } from '../lib/grouped.ts';
-import { patched } from '../lib/use-feed.ts';
+import type { EventView, ResourceInfo, StackFrame } from '../../src/api/dashboard/protocol.ts';
+import { groupBy } from '../lib/group-by.ts';
+import { applyDelta } from '../lib/use-feed.ts';
 
 export type Resources = ReadonlyMap<string, ResourceInfo>;
 
-/** A stack as its feed has told of it so far. */
-export interface Live extends Omit<StackFrame, 'resources'> {
+/** A stack's current state, built from the frames of its feed. */
+export interface LiveStack extends Omit<StackFrame, 'resources'> {
   readonly resources: Resources;
   /** How far the server's clock is ahead of the browser's. */
   readonly skew: number;
 }
 
-const MOST_EVENTS = 10_000;
+const MAX_EVENTS = 10_000;
 
 export const keyOf = (path: readonly string[]): string => JSON.stringify(path);
 
-export function fold(live: Live | undefined, frame: StackFrame): Live {
-  const events: readonly EventView[] = [...(live?.events ?? []), ...frame.events].slice(-MOST_EVENTS);
-  return { ...frame, events, resources: patched(live?.resources, frame.resources), skew: frame.now_ms - Date.now() };
+export function fold(live: LiveStack | undefined, frame: StackFrame): LiveStack {
+  const events: readonly EventView[] = [...(live?.events ?? []), ...frame.events].slice(-MAX_EVENTS);
+  return { ...frame, events, resources: applyDelta(live?.resources, frame.resources), skew: frame.now_ms - Date.now() };
 }
 
 /** The server's time, ticking while an operation runs. */
-export function useNow({ operation, skew, now_ms }: Live): number {
+export function useNow({ operation, skew, now_ms }: LiveStack): number {
   const [tick, setTick] = useState(0);
   const isTicking = operation !== undefined;
   useEffect(() => {
@@ -53,6 +53,6 @@ export function nearest(
   return found;
 }
 
-/** The members of each stack, by the key of the resource that it stands for; the root's is that of the empty path. */
+/** Groups resources by the key of their parent resource. The root stack's key is that of the empty path. */
 export const byParent = (resources: Iterable<ResourceInfo>): ReadonlyMap<string, ResourceInfo[]> =>
-  grouped(resources, ({ path }) => keyOf(path.slice(0, -1)));
+  groupBy(resources, ({ path }) => keyOf(path.slice(0, -1)));

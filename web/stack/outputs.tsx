@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import type { StackValues } from '../../src/api/dashboard/wire.ts';
+import type { StackValues } from '../../src/api/dashboard/protocol.ts';
+import { Loaded } from '../components/states.tsx';
+import { Values } from '../components/values.tsx';
 import { request, stackPath } from '../lib/api.ts';
 import { useLoad } from '../lib/use-load.ts';
-import { Loaded } from '../parts/states.tsx';
-import { Values } from '../parts/values.tsx';
-import type { Live } from './live.ts';
+import type { LiveStack } from './live.ts';
 
-export function Outputs({ live: { stack, operation, events } }: { live: Live }): ReactNode {
+export function Outputs({ live: { stack, operation, events } }: { live: LiveStack }): ReactNode {
   // Outputs may cost calls to the cloud, so they are not read again at every step of an operation.
   const version = operation ? stack.stack_status : events.at(-1)?.id;
   const load = useLoad(version, (signal) => request<StackValues>(stackPath(stack.id, '/values'), { signal }));

@@ -1,23 +1,23 @@
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { ResourceInfo, ResourceReport, Shown } from '../../src/api/dashboard/wire.ts';
+import type { NamedValue, ResourceInfo, ResourceReport } from '../../src/api/dashboard/protocol.ts';
+import { IconButton } from '../components/icon.tsx';
+import { ErrorNotice, Loaded, Notice } from '../components/states.tsx';
+import { Status } from '../components/status.tsx';
+import { namedValues, SourceLines, Values } from '../components/values.tsx';
 import { request, stackPath } from '../lib/api.ts';
 import { count, duration, pathText } from '../lib/format.ts';
 import { useMayChange } from '../lib/session.ts';
-import { resourceTone, tellingReason } from '../lib/status.ts';
+import { resourceTone, shortReason } from '../lib/status.ts';
 import { useLoad, useTask } from '../lib/use-load.ts';
-import { IconButton } from '../parts/icon.tsx';
-import { Loaded, Notice, Problem } from '../parts/states.tsx';
-import { Status } from '../parts/status.tsx';
-import { SourceLines, shownOf, Values } from '../parts/values.tsx';
-import { keyOf, type Live, nearest, siblings, useNow } from './live.ts';
+import { keyOf, type LiveStack, nearest, siblings, useNow } from './live.ts';
 import { ResourceLink } from './resource-link.tsx';
 
 interface Props {
-  readonly live: Live;
+  readonly live: LiveStack;
   readonly resource: ResourceInfo;
 }
 
-const MOST_LINKS = 20;
+const MAX_LINKS = 20;
 
 function useReport<T>({ stack_id, resource_name: name, resource_status, finished_ms }: ResourceInfo, what: string) {
   const path = stackPath(stack_id, `/${what}?${new URLSearchParams({ name })}`);
@@ -29,12 +29,12 @@ function Links({ title, resources }: { title: string; resources: readonly Resour
   return (
     <p className="links">
       <span className="muted">{title}</span>
-      {resources.slice(0, MOST_LINKS).map(({ path, resource_name }) => (
+      {resources.slice(0, MAX_LINKS).map(({ path, resource_name }) => (
         <ResourceLink key={keyOf(path)} path={path}>
           {/^\d+$/.test(resource_name) ? pathText(path.slice(-2)) : resource_name}
         </ResourceLink>
       ))}
-      {resources.length > MOST_LINKS && <span className="muted">and {resources.length - MOST_LINKS} more</span>}
+      {resources.length > MAX_LINKS && <span className="muted">and {resources.length - MAX_LINKS} more</span>}
     </p>
   );
 }
@@ -44,7 +44,7 @@ function Paused({ resource: { stack_id, resource_name: name, hooks } }: Props): 
   const clear = (): Promise<unknown> => request(stackPath(stack_id, '/clear-hooks'), { body: { name } });
   return (
     <>
-      <Notice tone="held">
+      <Notice tone="warning">
         <span className="grow">Paused on {hooks?.join(', ')}</span>
         {useMayChange() && (
           <button type="button" aria-busy={task.busy} onClick={() => task.run(clear)}>
@@ -52,7 +52,7 @@ function Paused({ resource: { stack_id, resource_name: name, hooks } }: Props): 
           </button>
         )}
       </Notice>
-      <Problem error={task.error} />
+      <ErrorNotice error={task.error} />
     </>
   );
 }
@@ -62,7 +62,7 @@ function Why({ live, resource }: Props): ReactNode {
   const now = useNow(live);
   const { waiting, hooks, path } = resource;
   const tone = resourceTone(resource);
-  const reason = tellingReason(resource.resource_status_reason);
+  const reason = shortReason(resource.resource_status_reason);
   if (hooks?.length) return <Paused live={live} resource={resource} />;
   if (waiting) {
     return (
@@ -102,7 +102,7 @@ function Why({ live, resource }: Props): ReactNode {
 }
 
 function Attributes({ resource }: Pick<Props, 'resource'>): ReactNode {
-  const load = useReport<Shown[]>(resource, 'attributes');
+  const load = useReport<NamedValue[]>(resource, 'attributes');
   return <Loaded load={load}>{(values) => <Values values={values} />}</Loaded>;
 }
 
@@ -145,7 +145,7 @@ export function ResourcePanel({ live, resource, onClose }: Props & { onClose(): 
             {excerpt && <h3>Template</h3>}
             {excerpt && <SourceLines excerpt={excerpt} />}
             <h3>Properties</h3>
-            <Values values={shownOf(properties)} />
+            <Values values={namedValues(properties)} />
           </>
         )}
       </Loaded>

@@ -1,16 +1,16 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { ResourceInfo } from '../../src/api/dashboard/wire.ts';
+import type { ResourceInfo } from '../../src/api/dashboard/protocol.ts';
+import { Status } from '../components/status.tsx';
+import { Search, Table } from '../components/table.tsx';
 import { count, matches, naturally, pathText } from '../lib/format.ts';
-import { remarkOn, resourceTone, statusText, TONES } from '../lib/status.ts';
-import { Status } from '../parts/status.tsx';
-import { Search, Table } from '../parts/table.tsx';
-import { keyOf, type Live } from './live.ts';
+import { resourceTone, statusDetail, statusText, TONES } from '../lib/status.ts';
+import { keyOf, type LiveStack } from './live.ts';
 import { ResourceLink } from './resource-link.tsx';
 
 const urgency = (resource: ResourceInfo): number => TONES.indexOf(resourceTone(resource));
 
 function row(resource: ResourceInfo): ReactNode {
-  const remark = remarkOn(resource) || resource.physical_resource_id;
+  const remark = statusDetail(resource) || resource.physical_resource_id;
   return (
     <tr key={keyOf(resource.path)}>
       <td className="clip">
@@ -27,7 +27,7 @@ function row(resource: ResourceInfo): ReactNode {
   );
 }
 
-export function ResourceTable({ live: { resources } }: { live: Live }): ReactNode {
+export function ResourceTable({ live: { resources } }: { live: LiveStack }): ReactNode {
   const [search, setSearch] = useState('');
   const sorted = useMemo(
     () =>

@@ -1,22 +1,22 @@
 import type { ReactNode } from 'react';
+import { Empty, ErrorBoundary, Loading, StaleNotice } from '../components/states.tsx';
 import { Graph } from '../graph/graph.tsx';
 import { stackPath } from '../lib/api.ts';
 import { dateTime } from '../lib/format.ts';
 import { go, hrefOf, type StackRoute, TABS, useTitle } from '../lib/route.ts';
 import { statusText } from '../lib/status.ts';
 import { useFeed } from '../lib/use-feed.ts';
-import { Boundary, Empty, Loading, Stale } from '../parts/states.tsx';
 import { DriftTab } from './drift.tsx';
 import { Events } from './events.tsx';
 import { Header } from './header.tsx';
-import { fold, type Live } from './live.ts';
+import { fold, type LiveStack } from './live.ts';
 import { Outputs } from './outputs.tsx';
 import { RouteContext } from './resource-link.tsx';
 import { ResourcePanel } from './resource-panel.tsx';
 import { ResourceTable } from './resource-table.tsx';
 import { Timeline } from './timeline.tsx';
 
-const VIEWS: Readonly<Record<StackRoute['tab'], { title: string; View(props: { live: Live }): ReactNode }>> = {
+const VIEWS: Readonly<Record<StackRoute['tab'], { title: string; View(props: { live: LiveStack }): ReactNode }>> = {
   graph: { title: 'Graph', View: Graph },
   resources: { title: 'Resources', View: ResourceTable },
   timeline: { title: 'Timeline', View: Timeline },
@@ -31,7 +31,7 @@ const BACK = (
   </a>
 );
 
-function Body({ live, tab }: { live: Live; tab: StackRoute['tab'] }): ReactNode {
+function Body({ live, tab }: { live: LiveStack; tab: StackRoute['tab'] }): ReactNode {
   const { View } = VIEWS[tab];
   const { deletion_time } = live.stack;
   if (deletion_time && tab !== 'events') {
@@ -74,9 +74,9 @@ export function StackPage({ route }: { route: StackRoute }): ReactNode {
         </nav>
         <div className="split">
           <section className="view" aria-label={VIEWS[route.tab].title} key={route.tab}>
-            <Boundary>
+            <ErrorBoundary>
               <Body live={live} tab={route.tab} />
-            </Boundary>
+            </ErrorBoundary>
           </section>
           {selected && (
             <ResourcePanel
@@ -87,7 +87,7 @@ export function StackPage({ route }: { route: StackRoute }): ReactNode {
             />
           )}
         </div>
-        <Stale feed={feed} />
+        <StaleNotice feed={feed} />
       </div>
     </RouteContext>
   );

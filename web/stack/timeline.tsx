@@ -1,11 +1,11 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { ResourceInfo } from '../../src/api/dashboard/wire.ts';
+import type { ResourceInfo } from '../../src/api/dashboard/protocol.ts';
+import { Empty } from '../components/states.tsx';
+import { usePage } from '../components/table.tsx';
 import { count, duration, naturally } from '../lib/format.ts';
 import { resourceTone, statusText } from '../lib/status.ts';
-import { Empty } from '../parts/states.tsx';
-import { usePage } from '../parts/table.tsx';
 import { criticalPath, endOf } from './critical-path.ts';
-import { byParent, keyOf, type Live, useNow } from './live.ts';
+import { byParent, keyOf, type LiveStack, useNow } from './live.ts';
 import { ResourceLink } from './resource-link.tsx';
 
 /** With more steps than this, it opens on the critical path alone. */
@@ -31,7 +31,7 @@ function inOrder(steps: readonly ResourceInfo[]): ResourceInfo[] {
   return below([]);
 }
 
-export function Timeline({ live }: { live: Live }): ReactNode {
+export function Timeline({ live }: { live: LiveStack }): ReactNode {
   const { resources, began_ms: began = 0 } = live;
   const [chosen, setChosen] = useState<boolean>();
   const now = useNow(live);

@@ -1,23 +1,17 @@
 import type { FastifyRequest } from 'fastify';
-import type { Stacks } from '../../app/stacks.ts';
 import { forbidden, httpError } from '../http/api-error.ts';
 import type { Services } from '../services.ts';
-import { enforce, type Principal, type Rule } from './policy.ts';
+import { type Admission, enforce, type Rule } from './policy.ts';
 
-export interface Admission {
-  readonly principal: Principal;
-  readonly stacks: Stacks;
-}
-
-/** Authenticates a request, applies one rule of the policy, and gives the use cases as its sender may see them. */
+/** Authenticates a request and checks one policy rule. Returns the sender, and a `Stacks` that acts as the sender. */
 export async function admit(services: Services, request: FastifyRequest, rule: Rule): Promise<Admission> {
   const params = request.params as Record<string, string>;
   const principal = await services.authenticator.authenticate(request.headers);
   request.log = request.log.child({ user: principal.userName, project: principal.projectId });
   enforce(principal, rule);
 
-  if (principal.standing === 'guest') {
-    const admission = await services.admitStackUser?.(principal, rule, params);
+  if (principal.accessLevel === 'guest') {
+    const admission = await services.admitStackUser(principal, rule, params);
     if (!admission) throw forbidden(rule);
     return admission;
   }

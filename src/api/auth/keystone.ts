@@ -14,7 +14,7 @@ export interface KeystoneAuthOptions {
   readonly settings: Settings;
 }
 
-function standingOf({ details }: ValidToken, settings: Settings): AccessLevel {
+function accessLevelOf({ details }: ValidToken, settings: Settings): AccessLevel {
   const held = new Set(details.roles?.map(({ name }) => name?.toLowerCase()));
   const has = (roles: readonly string[]): boolean => roles.some((role) => held.has(role.toLowerCase()));
   if (!details.project) return 'none';
@@ -43,7 +43,7 @@ export function keystoneAuthenticator({
     try {
       return token === undefined ? undefined : await validator.validate(token);
     } catch (cause) {
-      // Not a 401: the caller's token may well be good, and the fault ours.
+      // 503 and not 401: the caller's token may be valid, and the server just cannot check it.
       if (!(cause instanceof CloudError || cause instanceof CredentialError)) throw cause;
       throw Object.assign(httpError(503, 'Keystone could not be asked about the token.'), { cause });
     }
@@ -53,17 +53,17 @@ export function keystoneAuthenticator({
     async authenticate(headers): Promise<Principal> {
       const token = await validate(headerText(headers, 'x-auth-token'));
       if (!token) throw unauthorized(`Keystone uri="${authUrl}"`);
-      const standing = standingOf(token, settings);
+      const accessLevel = accessLevelOf(token, settings);
       const offered = offeredCredential(headers);
       return {
         userId: token.details.user.id ?? '',
         userName: token.details.user.name ?? '',
         projectId: token.details.project?.id ?? '',
-        standing,
+        accessLevel,
         caller: {
           cloud: token.cloud,
           credential: (stored) => delegations.obtain(token, stored, offered),
-          allProjects: standing === 'admin',
+          allProjects: accessLevel === 'admin',
         },
       };
     },

@@ -7,11 +7,11 @@ const digest = (text: string): Buffer => createHash('sha256').update(text).diges
 export interface PersonalAuthOptions {
   readonly secret: string;
   readonly caller: Caller;
-  /** Whether some other token stands for the secret: the sandbox's Keystone gives such tokens in exchange for it. */
+  /** True for a token that the served sandbox's Keystone issued in exchange for the secret. */
   readonly accepts?: (token: string) => Promise<boolean>;
 }
 
-/** Personal mode: whoever has the secret is the one user. What they may do is for their cloud to say. */
+/** Personal mode: whoever has the secret acts as the server's user, limited only by that user's roles in the cloud. */
 export function personalAuthenticator({ secret, caller, accepts }: PersonalAuthOptions): Authenticator {
   const expected = digest(secret);
   return {
@@ -20,7 +20,7 @@ export function personalAuthenticator({ secret, caller, accepts }: PersonalAuthO
       const isOwner = token !== undefined && (timingSafeEqual(digest(token), expected) || (await accepts?.(token)));
       if (!isOwner) throw unauthorized('Token realm="brazier"');
       const { userId, userName, projectId } = await caller.cloud.identity();
-      return { userId, userName, projectId, standing: 'admin', caller };
+      return { userId, userName, projectId, accessLevel: 'admin', caller };
     },
   };
 }

@@ -1,4 +1,4 @@
-import type { Caller } from '../../app/stacks.ts';
+import type { Caller, Stacks } from '../../app/stacks.ts';
 import { forbidden } from '../http/api-error.ts';
 
 /** What a token's roles amount to. A `guest` is a stack user: a server's own account, confined to its resource. */
@@ -8,9 +8,15 @@ export interface Principal {
   readonly userId: string;
   readonly userName: string;
   readonly projectId: string;
-  readonly standing: AccessLevel;
+  readonly accessLevel: AccessLevel;
   /** For `brazier.as(caller)`. */
   readonly caller: Caller;
+}
+
+/** A request's sender after authentication, and a `Stacks` that acts as the sender. */
+export interface Admission {
+  readonly principal: Principal;
+  readonly stacks: Stacks;
 }
 
 const ADMIN: readonly AccessLevel[] = ['admin'];
@@ -74,7 +80,7 @@ const RULES = {
 
 export type Rule = keyof typeof RULES;
 
-export const allows = ({ standing }: Principal, rule: Rule): boolean => RULES[rule].includes(standing);
+export const allows = ({ accessLevel }: Principal, rule: Rule): boolean => RULES[rule].includes(accessLevel);
 
 export function enforce(principal: Principal, rule: Rule): void {
   if (!allows(principal, rule)) throw forbidden(rule);
@@ -84,8 +90,8 @@ export function enforce(principal: Principal, rule: Rule): void {
 const ADMIN_TYPES =
   /^OS::(Keystone::.*|\w+::Quota|Nova::(Flavor|HostAggregate)|Cinder::(.*VolumeType|QoS.*)|Neutron::(ProviderNet|Segment|QoS.*)|Octavia::Flavor.*)$/;
 
-export const allowsType = ({ standing }: Principal, type: string): boolean =>
-  standing === 'admin' || !ADMIN_TYPES.test(type);
+export const allowsType = ({ accessLevel }: Principal, type: string): boolean =>
+  accessLevel === 'admin' || !ADMIN_TYPES.test(type);
 
 export function enforceType(principal: Principal, type: string): void {
   if (!allowsType(principal, type)) throw forbidden(`resource_types:${type}`);

@@ -6,8 +6,8 @@ import type { Settings } from '../settings.ts';
 const urlOf = (text: string | undefined): URL | undefined => (text && URL.canParse(text) ? new URL(text) : undefined);
 
 /**
- * Keeps web pages away from a server on the user's own machine. A page that has rebound its name to this address still
- * sends that name as the host, and any other page is given away by its origin.
+ * Protects a server on the user's own machine from other sites' pages. The Host check stops DNS rebinding; the Origin
+ * and Sec-Fetch checks stop cross-site requests and framing.
  */
 export function requireSameSite({ headers, method }: FastifyRequest, settings: Settings): void {
   const [host, published] = [urlOf(`http://${headers.host}`), urlOf(settings.public_url)];

@@ -5,15 +5,15 @@ import type { Proposal, Stacks } from '../../app/stacks.ts';
 import { validate } from '../../app/validate.ts';
 import type { StackView } from '../../app/views.ts';
 import { TemplateError } from '../../template/diagnostics/diagnostic.ts';
-import { proposeAdmitted } from '../heat/change-request.ts';
+import { proposeWithinPolicy } from '../heat/change-request.ts';
 import { badRequest } from '../http/api-error.ts';
 import { count, flag, oneOf, required, text, type ValuesOf } from '../http/fields.ts';
 import { type Call, type Route, route } from '../http/route.ts';
 import { DRAFT, filesOf, sourceOf } from './draft.ts';
 import { formOf } from './form.ts';
-import type { Action, CheckedDraft, Offer, Outcome, StoredDraft } from './wire.ts';
+import type { Action, CheckedDraft, PlanResponse, PlanSummary, StoredDraft } from './protocol.ts';
 
-const INTENT = {
+const PLAN_REQUEST = {
   ...DRAFT,
   kind: required(oneOf(['change', 'delete', 'rollback', 'repair'], 'What to do.')),
   name: text("A new stack's name."),
@@ -22,12 +22,12 @@ const INTENT = {
   approved: text('The digest of the plan that was shown. Without it, nothing is started.'),
 };
 
-async function propose(call: Call, intent: ValuesOf<typeof INTENT>): Promise<Proposal> {
+async function propose(call: Call, intent: ValuesOf<typeof PLAN_REQUEST>): Promise<Proposal> {
   const { stacks } = call;
   const { kind, stack, name = '' } = intent;
   if (kind === 'change') {
     if (stack === undefined) checkStackName(name);
-    return proposeAdmitted(call, stack ?? name, await sourceOf(call, intent), {
+    return proposeWithinPolicy(call, stack ?? name, await sourceOf(call, intent), {
       only: stack === undefined ? 'create' : 'update',
       timeoutMinutes: intent.timeout || undefined,
       rollback: intent.rollback,
@@ -37,11 +37,11 @@ async function propose(call: Call, intent: ValuesOf<typeof INTENT>): Promise<Pro
   if (stack === undefined) throw badRequest('Name the stack.');
   if (kind === 'delete') return stacks.proposeDelete(stack);
   if (kind === 'rollback') return stacks.proposeRollback(stack);
-  return proposeAdmitted(call, stack, await stacks.source(stack), { only: 'update', repair: true });
+  return proposeWithinPolicy(call, stack, await stacks.source(stack), { only: 'update', repair: true });
 }
 
 /** A new resource's properties are left out: they may name a new stack's id, which differs in every proposal. */
-function offerOf({ action, plan }: Proposal): Offer {
+function summarize({ action, plan }: Proposal): PlanSummary {
   const effects = plan.changes.map((change) =>
     change.action === 'create' ? change.path : [change.path, change.action, change.physicalId, change.differences],
   );
@@ -92,12 +92,12 @@ export const changeRoutes: readonly Route[] = [
     path: '/plan',
     rule: 'stacks:update',
     summary: 'Plan a change, and start it if that very plan was approved',
-    body: INTENT,
+    body: PLAN_REQUEST,
     heavy: true,
-    async handle(call): Promise<Outcome> {
+    async handle(call): Promise<PlanResponse> {
       try {
         const proposal = await propose(call, call.body);
-        const offer = offerOf(proposal);
+        const offer = summarize(proposal);
         if (offer.digest !== call.body.approved) return { kind: 'planned', offer };
         return { kind: 'started', stack: await proposal.apply() };
       } catch (error) {

@@ -8,7 +8,7 @@ import { badRequest } from '../http/api-error.ts';
 import { field, mapping, oneOf, readFields, required, text, type ValuesOf } from '../http/fields.ts';
 import type { Call } from '../http/route.ts';
 import { linkFiles } from './link-files.ts';
-import type { DraftFile } from './wire.ts';
+import type { DraftFile } from './protocol.ts';
 
 const FILE = {
   name: required(text("The file's name.")),

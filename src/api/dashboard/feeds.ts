@@ -6,17 +6,17 @@ import { admit } from '../auth/admit.ts';
 import type { Rule } from '../auth/policy.ts';
 import { httpError } from '../http/api-error.ts';
 import type { Services } from '../services.ts';
-import { type Frames, listFrames, stackFrames } from './frames.ts';
+import { type FrameSource, listFrames, stackFrames } from './frames.ts';
 
 const PAUSE_MILLISECONDS = 400;
 /** A feed takes no more than this share of the server's time, however large the stack. */
 const BUSY_SHARE = 0.15;
 const HEARTBEAT_MILLISECONDS = 10_000;
-const MOST_FEEDS_PER_PROJECT = 50;
+const MAX_FEEDS_PER_PROJECT = 50;
 
 interface Feed {
   readonly rule: Rule;
-  open(stacks: Stacks, params: Record<string, string>): Promise<Frames<object>>;
+  open(stacks: Stacks, params: Record<string, string>): Promise<FrameSource<object>>;
 }
 
 const asEvent = (frame: object | undefined): string => (frame ? `data: ${JSON.stringify(frame)}\n\n` : ':\n\n');
@@ -52,7 +52,7 @@ export function mountFeeds(app: FastifyInstance, services: Services, base: strin
       const { principal, stacks } = await admit(services, request, rule);
       const frames = await open(stacks, request.params as Record<string, string>);
       const first = await frames(stacks);
-      if ([...openFeeds.values()].filter((project) => project === principal.projectId).length >= MOST_FEEDS_PER_PROJECT)
+      if ([...openFeeds.values()].filter((project) => project === principal.projectId).length >= MAX_FEEDS_PER_PROJECT)
         throw httpError(429, 'This project has too many dashboards open.', { 'retry-after': '5' });
 
       // The token is checked for each frame, so that a feed does not outlive it.

@@ -6,7 +6,7 @@ import { measure } from '../../template/value/measure.ts';
 import { toJsonText } from '../../template/value/plain.ts';
 import { pythonText } from '../../template/value/python.ts';
 import type { Value } from '../../template/value/value.ts';
-import type { Form, FormField } from './wire.ts';
+import type { Form, FormField } from './protocol.ts';
 
 /** As it would be typed. */
 function textOf({ type }: ParameterDefinition, value: Value): string {

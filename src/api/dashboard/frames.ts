@@ -2,10 +2,10 @@ import { STACK_EVENT_TYPE } from '../../app/model.ts';
 import type { Stacks } from '../../app/stacks.ts';
 import type { EventView, ResourceInfo, StackView } from '../../app/views.ts';
 import type { Services } from '../services.ts';
-import type { Delta, ListFrame, StackFrame } from './wire.ts';
+import type { Delta, ListFrame, StackFrame } from './protocol.ts';
 
-/** Gives what has changed since it was last asked, if anything. It reads the database, so it sees every worker's work. */
-export type Frames<Frame> = (stacks: Stacks) => Promise<Frame | undefined>;
+/** Returns what has changed since the last call, if anything. It reads the database, so it sees every worker's work. */
+export type FrameSource<Frame> = (stacks: Stacks) => Promise<Frame | undefined>;
 
 const EVENT_PAGE = 200;
 
@@ -24,7 +24,7 @@ function deltas<T>(keyOf: (item: T) => string): (items: readonly T[]) => Delta<T
 
 const isEmpty = ({ changed, removed }: Delta<unknown>): boolean => changed.length + removed.length === 0;
 
-export function listFrames({ settings }: Services): Frames<ListFrame> {
+export function listFrames({ settings }: Services): FrameSource<ListFrame> {
   const deltaOf = deltas<StackView>(({ id }) => id);
   let isFirst = true;
   return async (stacks) => {
@@ -55,14 +55,14 @@ async function operationStart(stacks: Stacks, { id, stack_name }: StackView): Pr
   return start?.time_ms;
 }
 
-export function stackFrames({ clock, limits }: Services, id: string): Frames<StackFrame> {
+export function stackFrames({ clock, limits }: Services, id: string): FrameSource<StackFrame> {
   const nestedDepth = limits.nestingDepth;
   const deltaOf = deltas<ResourceInfo>(({ path }) => JSON.stringify(path));
   let afterSequence: number | undefined;
   let lastHead: string | undefined;
 
   return async (stacks) => {
-    // In this order, a stack is never shown as finished above resources that are not.
+    // The stack is read before its resources, so that it never shows as finished while they do not.
     const stack = await stacks.get(id);
     const events =
       lastHead === undefined
@@ -71,13 +71,13 @@ export function stackFrames({ clock, limits }: Services, id: string): Frames<Sta
     afterSequence = events.at(-1)?.sequence ?? afterSequence;
     const why = stack.stack_status.endsWith('_IN_PROGRESS') ? await stacks.why(id, { startedOnly: true }) : undefined;
     const head = JSON.stringify([stack, why?.running]);
-    const isNews = head !== lastHead || events.length > 0;
+    const hasChanged = head !== lastHead || events.length > 0;
     lastHead = head;
     // During an operation, what a resource waits for changes without an event.
-    if (!isNews && !why) return undefined;
+    if (!hasChanged && !why) return undefined;
 
     const resources = deltaOf(stack.deletion_time ? [] : await stacks.resources(id, { nestedDepth }));
-    if (!isNews && isEmpty(resources)) return undefined;
+    if (!hasChanged && isEmpty(resources)) return undefined;
     const operation = why && { running: why.running, seconds_left: why.seconds_left };
     return { stack, now_ms: clock.now(), began_ms: await operationStart(stacks, stack), operation, resources, events };
   };

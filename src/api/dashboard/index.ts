@@ -4,9 +4,9 @@ import type { Mode } from '../modes/mode.ts';
 import type { Services } from '../services.ts';
 import { changeRoutes } from './changes.ts';
 import { mountFeeds } from './feeds.ts';
-import { mountPage } from './page.ts';
 import { readRoutes } from './reads.ts';
 import { mountSignIn } from './sign-in.ts';
+import { mountPage } from './static-files.ts';
 
 const API = '/dashboard/api';
 

@@ -9,23 +9,23 @@ import { text } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { choicesFor } from './choices.ts';
 import { eventPage } from './frames.ts';
-import type { Excerpt, ResourceInfo, ResourceReport, Session, Shown, StackValues } from './wire.ts';
+import type { Excerpt, NamedValue, ResourceInfo, ResourceReport, Session, StackValues } from './protocol.ts';
 
-const MOST_EXCERPT_LINES = 60;
+const MAX_EXCERPT_LINES = 60;
 const LONGEST_EXCERPT_LINE = 400;
 
-const shown = (name: string, exact: Exact): Shown => ({
+const namedValue = (name: string, exact: Exact): NamedValue => ({
   name,
   text: exact.value.kind === 'string' ? exact.value.value : jsonText(exact, 2),
 });
 
-const allShown = (values: Readonly<Record<string, Exact>>): Shown[] =>
-  Object.entries(values).map(([name, exact]) => shown(name, exact));
+const namedValues = (values: Readonly<Record<string, Exact>>): NamedValue[] =>
+  Object.entries(values).map(([name, exact]) => namedValue(name, exact));
 
 /** The line that a resource is named on, and those indented below it. */
 function excerptAt({ template, files }: StackSource, { file, line }: Span): Excerpt | undefined {
   const text = file === template.name ? template.text : files.get(file);
-  const lines = text?.split(/\r?\n/).slice(line - 1, line - 1 + MOST_EXCERPT_LINES) ?? [];
+  const lines = text?.split(/\r?\n/).slice(line - 1, line - 1 + MAX_EXCERPT_LINES) ?? [];
   const indent = lines[0]?.search(/\S/) ?? -1;
   if (indent < 0) return undefined;
   const end = lines.findIndex((each, at) => at > 0 && each.slice(0, indent + 1).trim() !== '');
@@ -34,7 +34,7 @@ function excerptAt({ template, files }: StackSource, { file, line }: Span): Exce
   return { file, firstLine: line, lines: filled.map((each) => each.slice(indent, indent + LONGEST_EXCERPT_LINE)) };
 }
 
-/** A group's members are written nowhere, so the group stands for them. */
+/** Where a resource is written. A group's member appears in no template, so the group's position is used. */
 async function placeOf(stacks: Stacks, { span, stack_id, parent_resource }: ResourceInfo): Promise<Span | undefined> {
   if (span || parent_resource === undefined) return span;
   const { parent } = await stacks.get(stack_id);
@@ -76,9 +76,9 @@ export const readRoutes: readonly Route[] = [
     async handle({ stacks, params }): Promise<StackValues> {
       const { parameters, outputs = [] } = await stacks.show(params.stack, { outputs: true });
       return {
-        parameters: allShown(parameters),
+        parameters: namedValues(parameters),
         outputs: outputs.map(({ output_key, output_value, description, output_error }) => ({
-          ...shown(output_key, output_value),
+          ...namedValue(output_key, output_value),
           description: description === 'No description given' ? undefined : description,
           secret: measure(output_value.value).secret,
           error: output_error,
@@ -113,10 +113,10 @@ export const readRoutes: readonly Route[] = [
     rule: 'resource:show',
     summary: "Read a resource's attributes from the cloud",
     query: { name: text("The resource's name.") },
-    async handle({ stacks, params, query }): Promise<Shown[]> {
+    async handle({ stacks, params, query }): Promise<NamedValue[]> {
       const { attributes, attribute_errors } = await stacks.resource(params.stack, query.name ?? '');
       const unread = Object.entries(attribute_errors).map(([name, error]) => ({ name, text: '', error }));
-      return [...allShown(attributes), ...unread];
+      return [...namedValues(attributes), ...unread];
     },
   }),
 ];

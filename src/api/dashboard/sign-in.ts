@@ -8,9 +8,9 @@ import { readFields, required, text, withDefault } from '../http/fields.ts';
 import { sendJson } from '../http/mount.ts';
 import type { Mode } from '../modes/mode.ts';
 import type { Services } from '../services.ts';
-import type { SignInOffer } from './wire.ts';
+import type { SignInMethod } from './protocol.ts';
 
-const MOST_BYTES = 16_384;
+const MAX_BYTES = 16_384;
 
 const CREDENTIALS = {
   user: required(text("The user's name.")),
@@ -28,18 +28,18 @@ function authOf(given: ReadonlyMap<string, Value>): Auth {
 
 /** Says how to sign in, and in Keystone mode exchanges a password for a token. Neither is kept. */
 export function mountSignIn(app: FastifyInstance, services: Services, { connectAs }: Mode, base: string): void {
-  const offer: SignInOffer = { auth: services.settings.auth };
+  const offer: SignInMethod = { auth: services.settings.auth };
   app.get(`${base}/sign-in`, (_, reply) => sendJson(reply, 200, offer));
   if (!connectAs) return;
 
   app.post(`${base}/sign-in`, async (request, reply) => {
-    const body = parseBody(await readText(request.raw, MOST_BYTES), services.limits);
+    const body = parseBody(await readText(request.raw, MAX_BYTES), services.limits);
     if (body?.kind !== 'map') throw badRequest('The request body must be a JSON object.');
     try {
       return sendJson(reply, 200, { token: await connectAs(authOf(body.entries)).token() });
     } catch (error) {
       if (!(error instanceof CredentialError)) throw error;
-      // Its message names Keystone's address, which a stranger need not learn.
+      // The error names Keystone's address, which is not disclosed to an unauthenticated caller.
       request.log.info({ reason: error.message }, 'sign-in refused');
       throw httpError(401, 'Keystone did not accept these credentials, or they give no role in that project.');
     }

@@ -3,13 +3,13 @@ import type { FastifyRequest } from 'fastify';
 import { isoTime } from '../../runtime/clock.ts';
 import { isSignedWith } from '../../runtime/ec2-signature.ts';
 import { toJsonText } from '../../template/value/plain.ts';
+import { wantsJson } from '../cfn/format.ts';
 import { badRequest } from '../http/api-error.ts';
-import { wantsJson } from './cfn-format.ts';
 import { denied, type GuestServices, queryOf } from './request.ts';
 
 const NO_BODY = createHash('sha256').digest('hex');
 
-/** A signature covers the address that the guest used, which behind a proxy is not the one that arrives. */
+/** Behind a proxy the guest signed the public URL and not the one that arrives here, so both are tried. */
 function isSigned({ url }: GuestServices, request: FastifyRequest, secret: string): boolean {
   const params = queryOf(request);
   const headers = request.headers as Record<string, string>;
@@ -43,14 +43,16 @@ export async function describeResource(services: GuestServices, request: Fastify
   const credential =
     /Credential=(\w+)/.exec(request.headers.authorization ?? '')?.[1] ?? params['X-Amz-Credential']?.split('/')[0];
   const access = params.AWSAccessKeyId ?? credential ?? '';
-  const visitor = await services.reception.byKey(access, name, ({ secret }) => isSigned(services, request, secret));
-  const instance = await visitor?.resource(name);
-  if (!visitor || !instance) throw denied();
+  const guest = await services.guestAuthenticator.byKey(access, name, ({ secret }) =>
+    isSigned(services, request, secret),
+  );
+  const instance = await guest?.resource(name);
+  if (!guest || !instance) throw denied();
 
-  const { projectId, name: stackName, id } = visitor.stack;
+  const { projectId, name: stackName, id } = guest.stack;
   const StackId = `arn:openstack:heat::${projectId}:stacks/${stackName}/${id}`;
   if (![stackName, id, StackId].includes(StackName ?? '')) throw denied();
-  const metadata = await visitor.metadata(instance);
+  const metadata = await guest.metadata(instance);
   const StackResourceDetail = {
     StackId,
     StackName: stackName,

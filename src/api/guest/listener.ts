@@ -20,7 +20,7 @@ export async function listenForGuests(
     const refusal = translateError(error);
     return sendJson(reply, refusal.status, errorBody(refusal));
   });
-  // The signal that ends an operation is answered after it, and its connection must not keep the command waiting.
+  // No keep-alive: the connection of an operation's last signal would delay the command's exit.
   app.addHook('onRequest', async (_request, reply) => void reply.header('connection', 'close'));
   mountGuests(app, services);
   await app.listen(address);

@@ -7,14 +7,14 @@ import { type ApiError, badRequest, httpError } from '../http/api-error.ts';
 import { parseBody, readText } from '../http/body.ts';
 
 export interface GuestServices {
-  readonly reception: GuestAuthenticator;
+  readonly guestAuthenticator: GuestAuthenticator;
   readonly limits: Limits;
   /** Where guests are told to find this server. */
   url(): string | undefined;
 }
 
 /** A deployment's outputs hold all that its script printed. */
-const LARGEST_SIGNAL = 4 * 1024 * 1024;
+const MAX_SIGNAL_BYTES = 4 * 1024 * 1024;
 
 export const denied = (): ApiError => httpError(403, 'User is not authorized to perform action');
 
@@ -25,7 +25,7 @@ export function queryOf({ query }: FastifyRequest): Record<string, string> {
 }
 
 /** Agents send JSON under any content type, or under none. */
-export async function signalIn(request: FastifyRequest, limits: Limits): Promise<Json> {
-  const payload = parseBody(await readText(request.raw, LARGEST_SIGNAL), limits);
+export async function readSignal(request: FastifyRequest, limits: Limits): Promise<Json> {
+  const payload = parseBody(await readText(request.raw, MAX_SIGNAL_BYTES), limits);
   return payload ? toPlain(payload) : null;
 }

@@ -16,14 +16,14 @@ import type { Call } from '../http/route.ts';
 import { checkSinks } from '../outbound/event-sinks.ts';
 import { patchSource } from './patch-source.ts';
 import { completeSource, document, readSource, SOURCE, textOf } from './source-request.ts';
-import { Places, templateFault } from './template-errors.ts';
+import { DiagnosticLocator, templateApiError } from './template-errors.ts';
 
 const CHANGE = {
   ...SOURCE,
   timeout_mins: count('Minutes that the operation may take.'),
   disable_rollback: flag('Leave a failed operation as it is.'),
   tags: commaList("The stack's tags."),
-  converge: flag('In an update: compare with the live cloud, and mend what has drifted.'),
+  converge: flag('In an update: compare with the live cloud, and repair what has drifted.'),
 };
 
 export const CREATE = {
@@ -34,13 +34,13 @@ export const CREATE = {
 
 export const UPDATE = { ...CHANGE, clear_parameters: texts('In a PATCH: parameters that go back to their defaults.') };
 
-const LONGEST_TAG = 80;
-const MOST_TAGS = 100;
+const MAX_TAG_LENGTH = 80;
+const MAX_TAGS = 100;
 
 function optionsOf({ timeout_mins, disable_rollback, tags }: ValuesOf<typeof CHANGE>): ChangeOptions {
-  const long = tags?.find((tag) => tag.length > LONGEST_TAG);
-  if (long) throw badRequest(`Invalid tag, "${long}" is longer than ${LONGEST_TAG} characters`);
-  if (tags && tags.length > MOST_TAGS) throw badRequest(`A stack may have ${MOST_TAGS} tags at most.`);
+  const long = tags?.find((tag) => tag.length > MAX_TAG_LENGTH);
+  if (long) throw badRequest(`Invalid tag, "${long}" is longer than ${MAX_TAG_LENGTH} characters`);
+  if (tags && tags.length > MAX_TAGS) throw badRequest(`A stack may have ${MAX_TAGS} tags at most.`);
   return {
     timeoutMinutes: timeout_mins || undefined,
     rollback: disable_rollback === undefined ? undefined : !disable_rollback,
@@ -50,11 +50,11 @@ function optionsOf({ timeout_mins, disable_rollback, tags }: ValuesOf<typeof CHA
 }
 
 function sinksOf({ services }: Call, { environments }: StackSource): JsonObject[] {
-  // Faults in the files are the proposal's to report.
-  const unheard = new Report();
+  // Errors in these files are reported later, by `propose`.
+  const ignored = new Report();
   return environments
     .filter(({ text }) => text.includes('event_sinks'))
-    .flatMap((file) => readEventSinks(readEnvironmentFile(file, services.limits, unheard), unheard))
+    .flatMap((file) => readEventSinks(readEnvironmentFile(file, services.limits, ignored), ignored))
     .map(toPlain)
     .filter(isJsonObject);
 }
@@ -64,8 +64,8 @@ export interface Proposed {
   readonly proposal: Proposal;
 }
 
-/** Proposes within what the server allows this caller: their types, and event sinks that may be reached. */
-export async function proposeAdmitted(
+/** Proposes a change, refusing resource types that the caller may not use and event sinks that are not permitted. */
+export async function proposeWithinPolicy(
   call: Call,
   stack: string,
   source: StackSource,
@@ -77,10 +77,10 @@ export async function proposeAdmitted(
 
 async function propose(call: Call, stack: string, source: StackSource, options: ChangeOptions): Promise<Proposed> {
   try {
-    return { source, proposal: await proposeAdmitted(call, stack, source, options) };
+    return { source, proposal: await proposeWithinPolicy(call, stack, source, options) };
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
-    throw templateFault(error.diagnostics, new Places(source, call.services.limits));
+    throw templateApiError(error.diagnostics, new DiagnosticLocator(source, call.services.limits));
   }
 }
 
@@ -93,7 +93,7 @@ function readAdoptData({ services }: Call, text: string): MapValue {
   return value;
 }
 
-/** The adopt data's template is the one that counts; its files and environment lie under the request's. */
+/** The template comes from the adopt data. The request's files, environment and parameters override the adopt data's. */
 function adoptedSource(data: MapValue, body: ValuesOf<typeof CREATE>): ValuesOf<typeof SOURCE> {
   const section = (owner: Value | undefined, key: string): MapValue => {
     const found = owner?.kind === 'map' ? member(owner, key) : undefined;

@@ -7,17 +7,17 @@ interface StoredObject {
   readonly bytes: number;
 }
 
-const MOST_OBJECTS = 1000;
+const MAX_OBJECTS = 1000;
 
 /** A `files_container`: every object of one of the caller's Swift containers, by name. */
 export async function containerFiles(cloud: Cloud, container: string, maxBytes: number): Promise<[string, string][]> {
   const swift = cloud.service('swift');
   const path = `/${encodeURIComponent(container)}`;
   try {
-    const listing = await swift.get<StoredObject[] | ''>(path, { query: { format: 'json', limit: MOST_OBJECTS + 1 } });
+    const listing = await swift.get<StoredObject[] | ''>(path, { query: { format: 'json', limit: MAX_OBJECTS + 1 } });
     const objects = listing || [];
-    if (objects.length > MOST_OBJECTS || objects.reduce((sum, { bytes }) => sum + bytes, 0) > maxBytes) {
-      const message = `Permissible download limit exceeded: the container may hold ${MOST_OBJECTS} objects and ${maxBytes} bytes.`;
+    if (objects.length > MAX_OBJECTS || objects.reduce((sum, { bytes }) => sum + bytes, 0) > maxBytes) {
+      const message = `Permissible download limit exceeded: the container may hold ${MAX_OBJECTS} objects and ${maxBytes} bytes.`;
       throw new ApiError(400, 'DownloadLimitExceeded', message);
     }
     const download = async ({ name }: StoredObject): Promise<[string, string]> => [

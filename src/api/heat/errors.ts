@@ -3,7 +3,7 @@ import { StoreError } from '../../app/state.ts';
 import { CloudError, CredentialError, isOutage, LookupError } from '../../openstack/errors.ts';
 import { TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import { ApiError, httpError } from '../http/api-error.ts';
-import { templateFault } from './template-errors.ts';
+import { templateApiError } from './template-errors.ts';
 
 const REFUSALS: Readonly<Record<RefusalKind, readonly [status: number, type: string]>> = {
   'stack-not-found': [404, 'EntityNotFound'],
@@ -17,13 +17,13 @@ const REFUSALS: Readonly<Record<RefusalKind, readonly [status: number, type: str
   invalid: [400, 'StackValidationFailed'],
 };
 
-/** Whatever was thrown, as Heat's clients expect to hear of it. A fault of ours tells them nothing of its cause. */
+/** Maps any error to the status and type that Heat's clients expect. An internal error's cause is not disclosed. */
 export function translateError(error: unknown): ApiError {
   if (error instanceof ApiError) return error;
   if (error instanceof Refusal && error.message.startsWith('signal is not supported'))
     return new ApiError(400, 'ResourceActionNotSupported', error.message);
   if (error instanceof Refusal) return new ApiError(...REFUSALS[error.kind], error.message);
-  if (error instanceof TemplateError) return templateFault(error.diagnostics);
+  if (error instanceof TemplateError) return templateApiError(error.diagnostics);
   if (error instanceof CredentialError) return new ApiError(400, 'MissingCredentialError', error.message);
   if (error instanceof LookupError) {
     const type = error.problem === 'no-service' ? 'ResourceTypeUnavailable' : 'StackValidationFailed';

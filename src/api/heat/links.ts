@@ -20,7 +20,7 @@ export class Links {
 
   url({ project, stack_name, id }: StackAddress, ...below: string[]): string {
     const segments = [project, 'stacks', stack_name, id, ...below];
-    // By way of UTF-8, since a lone surrogate in a name would make the encoder throw.
+    // The round trip through UTF-8 replaces lone surrogates, on which `encodeURIComponent` throws.
     return `${this.origin}/v1/${segments.map((part) => encodeURIComponent(Buffer.from(part).toString())).join('/')}`;
   }
 

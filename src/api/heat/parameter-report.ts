@@ -17,8 +17,8 @@ import { hasUnknown, map, markSecret, UNKNOWN, type Value } from '../../template
 import { limitExceeded } from '../http/api-error.ts';
 import { CFN_TYPES, cfnConstraint } from './type-format.ts';
 
-const NOTHING_YET: ResourceView = { reference: () => UNKNOWN, attribute: () => UNKNOWN };
-const NOBODY = { id: UNKNOWN, name: UNKNOWN, projectId: UNKNOWN, region: UNKNOWN };
+const UNKNOWN_RESOURCES: ResourceView = { reference: () => UNKNOWN, attribute: () => UNKNOWN };
+const UNKNOWN_IDENTITY = { id: UNKNOWN, name: UNKNOWN, projectId: UNKNOWN, region: UNKNOWN };
 
 function formatParameter(parameter: ParameterDefinition, environment: Environment, bound: BoundStack): object {
   const { name, hidden, constraints } = parameter;
@@ -56,7 +56,7 @@ export class ParameterReport {
 
   of(template: Template, environment: Environment, levelsBelow: number): object {
     if (++this.#stacks > this.#limits.resources) throw limitExceeded('Maximum resources per stack exceeded.');
-    const input = { template, environment, files: this.#source, identity: NOBODY, limits: this.#limits };
+    const input = { template, environment, files: this.#source, identity: UNKNOWN_IDENTITY, limits: this.#limits };
     const bound = bindStack({ ...input, missingParameters: 'unknown' }).value;
     const parameters = [...template.parameters].map(([name, each]) => [
       name,
@@ -76,7 +76,7 @@ export class ParameterReport {
 
   #nested(resource: ResourceDefinition, bound: BoundStack, parent: Environment, levels: number): object | undefined {
     const { implementation } = resource;
-    const properties = entriesOf(bound.tryEvaluate(resource.properties, NOTHING_YET).value);
+    const properties = entriesOf(bound.tryEvaluate(resource.properties, UNKNOWN_RESOURCES).value);
     if (implementation.kind === 'template')
       return this.#file(implementation.file, resource.name, properties, parent, levels);
     if (implementation.name !== 'OS::Heat::ResourceGroup') return undefined;

@@ -10,7 +10,7 @@ import { type Field, field, mapping, text, texts, type ValuesOf } from '../http/
 import type { Call } from '../http/route.ts';
 import { OutboundError } from '../outbound/outbound.ts';
 import { containerFiles } from './container-files.ts';
-import { templateFault } from './template-errors.ts';
+import { templateApiError } from './template-errors.ts';
 
 export const textOf = (value: Value): string => (value.kind === 'string' ? value.value : jsonText(new Exact(value), 1));
 
@@ -46,7 +46,7 @@ async function fetchTemplate({ services }: Call, url: string): Promise<string> {
   }
 }
 
-/** What a request gives. `kept` are files that it may name without sending them again. */
+/** Reads the source in a request. `kept` are the stack's files, which the request may name without sending them. */
 export async function readSource(
   call: Call,
   body: SourceRequest,
@@ -73,13 +73,13 @@ export async function readSource(
   return { template, environments, files, parameters: body.parameters?.entries ?? new Map() };
 }
 
-const MOST_FETCHES = 50;
+const MAX_FETCHES = 50;
 
 /** A cheap test that spares most requests a second parse. */
 const mayNameRemoteTemplate = (text: string): boolean =>
   /https?:/i.test(text) && /\.(yaml|template)\b|TemplateURL/.test(text);
 
-/** Insists on a template, and fetches the nested ones that are named by web address and were not sent along. */
+/** Requires a template, and fetches the nested templates that are named by URL and were not sent with the request. */
 export async function completeSource({ services }: Call, partial: PartialSource): Promise<StackSource> {
   const { template, environments, files } = partial;
   if (!template) throw badRequest('No template specified');
@@ -88,17 +88,17 @@ export async function completeSource({ services }: Call, partial: PartialSource)
 
   let fetches = 0;
   const read = async (url: URL): Promise<Uint8Array> => {
-    if (++fetches > MOST_FETCHES) throw new OutboundError(`one request may fetch ${MOST_FETCHES} files at most`);
+    if (++fetches > MAX_FETCHES) throw new OutboundError(`one request may fetch ${MAX_FETCHES} files at most`);
     return services.outbound.get(url.href).catch((error: unknown) => {
       // The request has failed, so further time-outs need not be waited for.
-      fetches = MOST_FETCHES;
+      fetches = MAX_FETCHES;
       throw error;
     });
   };
   const { value, diagnostics } = await collectSource({ template, environments, files, read, limits: services.limits });
-  // What the command line could fetch later, a server never will.
+  // A missing file is only a warning for the command line, which may fetch it later. The server never does.
   const fault = diagnostics.find((each) => isError(each) || each.code === 'missing-file');
-  if (fault || !value) throw templateFault(fault ? [{ ...fault, severity: 'error' }] : diagnostics);
+  if (fault || !value) throw templateApiError(fault ? [{ ...fault, severity: 'error' }] : diagnostics);
   const links = new Map([...(partial.links ?? []), ...(value.links ?? [])]);
   return { ...partial, template, files: value.files, links };
 }

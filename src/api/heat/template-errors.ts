@@ -5,9 +5,9 @@ import { parseYaml } from '../../template/parse/yaml.ts';
 import type { Span, Value } from '../../template/value/value.ts';
 import { ApiError } from '../http/api-error.ts';
 
-const MOST_REPORTED = 20;
-/** Characters. Finding a fault's keys means parsing its file again, which holds up everybody else. */
-const MOST_PARSED_AGAIN = 512 * 1024;
+const MAX_REPORTED = 20;
+/** In characters. Locating an error parses its file again, which blocks other requests. */
+const MAX_PARSED_AGAIN = 512 * 1024;
 const VALIDATION_FAILED = 'StackValidationFailed';
 
 const TYPES = new Map([
@@ -23,7 +23,7 @@ const TYPES = new Map([
   ['invalid-template', 'HTTPBadRequest'],
 ]);
 
-/** Their messages name their place, and clients match the whole of them. */
+/** Errors whose messages already say where they are, and which clients match in full. */
 const VERBATIM_CODES = new Set(['remote-refusal', 'facade-mismatch']);
 
 const isBadSection = ({ message }: Diagnostic): boolean => message.startsWith('The template section is invalid');
@@ -41,7 +41,7 @@ function keysTo(value: Value, span: Span): string[] {
 }
 
 /** Says where in a source a diagnostic is. Clients rewrite templates as JSON, so keys mean more to users than lines. */
-export class Places {
+export class DiagnosticLocator {
   readonly #source: StackSource;
   readonly #limits: Limits;
   readonly #documents = new Map<string, Value>();
@@ -58,7 +58,7 @@ export class Places {
     const name = span.file;
     const text = [template, ...environments].find((file) => file.name === name)?.text ?? files.get(name) ?? '';
     if (!this.#documents.has(name)) {
-      if (this.#parsed + text.length > MOST_PARSED_AGAIN) return [];
+      if (this.#parsed + text.length > MAX_PARSED_AGAIN) return [];
       this.#parsed += text.length;
     }
     const document = this.#documents.get(name) ?? parseYaml({ name, text }, this.#limits).value;
@@ -74,7 +74,7 @@ export class Places {
     return PROPERTY_VALUE_CODES.has(code) || span.file !== this.#source.template.name;
   }
 
-  /** Heat's name for a fault, where its place decides that. */
+  /** Heat's error type, for errors whose type depends on where they are. */
   typeOf(diagnostic: Diagnostic): string | undefined {
     const { code, message, span } = diagnostic;
     if (!span) return undefined;
@@ -107,24 +107,24 @@ export class Places {
 const isInProperties = ([section, , part]: readonly string[]): boolean =>
   section?.toLowerCase() === 'resources' && part?.toLowerCase() === 'properties';
 
-function typeOf(diagnostic: Diagnostic, places?: Places): string {
+function typeOf(diagnostic: Diagnostic, locator?: DiagnosticLocator): string {
   if (diagnostic.message.endsWith('was not defined in template.')) return 'UnknownUserParameter';
-  return places?.typeOf(diagnostic) ?? TYPES.get(diagnostic.code) ?? VALIDATION_FAILED;
+  return locator?.typeOf(diagnostic) ?? TYPES.get(diagnostic.code) ?? VALIDATION_FAILED;
 }
 
-/** One error in Heat's manner, with a line for each fault. Faults of form come first, and the first gives the type. */
-export function templateFault(
+/** Joins diagnostics into one Heat error, a line each. Structural errors come first, and the first sets the type. */
+export function templateApiError(
   diagnostics: readonly Diagnostic[],
-  places?: Places,
+  locator?: DiagnosticLocator,
   usual = VALIDATION_FAILED,
 ): ApiError {
-  // What follows from a misspelt section, or from a template that does not fit its facade, would only obscure that.
+  // A misspelt section or a facade mismatch causes further errors that would hide it, so those are left out.
   const causes = diagnostics.filter((each) => isBadSection(each) || each.code === 'facade-mismatch');
   const errors = causes.length > 0 ? causes : diagnostics.filter(isError);
-  const rank = (each: Diagnostic): number => Number(places?.isOfValue(each) ?? false);
-  const shown = errors.slice(0, MOST_REPORTED).sort((a, b) => rank(a) - rank(b));
-  const lines = shown.map((each) => places?.describe(each) ?? each.message);
-  if (errors.length > MOST_REPORTED) lines.push(`and ${errors.length - MOST_REPORTED} more`);
-  const type = shown[0] ? typeOf(shown[0], places) : VALIDATION_FAILED;
+  const rank = (each: Diagnostic): number => Number(locator?.isOfValue(each) ?? false);
+  const shown = errors.slice(0, MAX_REPORTED).sort((a, b) => rank(a) - rank(b));
+  const lines = shown.map((each) => locator?.describe(each) ?? each.message);
+  if (errors.length > MAX_REPORTED) lines.push(`and ${errors.length - MAX_REPORTED} more`);
+  const type = shown[0] ? typeOf(shown[0], locator) : VALIDATION_FAILED;
   return new ApiError(400, type === VALIDATION_FAILED ? usual : type, [...new Set(lines)].join('\n'));
 }

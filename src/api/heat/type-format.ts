@@ -8,7 +8,7 @@ export const mapValues = <T, R>(record: Readonly<Record<string, T>>, change: (va
 const pick = <T>(record: Readonly<Record<string, T>>, keep: (value: T) => boolean): Record<string, T> =>
   Object.fromEntries(Object.entries(record).filter(([, value]) => keep(value)));
 
-/** Those that a new template should use. */
+/** The properties that a new template should use: neither hidden nor refused. */
 export const offeredProperties = (properties: PropertySchemas): PropertySchemas =>
   pick(properties, ({ support, refused }) => support !== 'HIDDEN' && !refused);
 
@@ -33,13 +33,13 @@ function constraintBody(constraint: Constraint): JsonObject {
   }
 }
 
-/** As a HOT template writes them. */
+/** Constraints as a HOT template writes them. */
 export const hotConstraints = (constraints: readonly Constraint[] = []): Json[] | undefined =>
   constraints.length > 0
     ? constraints.map((each) => ({ ...constraintBody(each), description: each.description }))
     : undefined;
 
-/** As the members of a CloudFormation parameter, which `validate` reports in too. */
+/** A constraint as members of a CloudFormation parameter. `POST /validate` reports constraints in this form too. */
 export function cfnConstraint(constraint: Constraint): JsonObject {
   switch (constraint.kind) {
     case 'length':

@@ -45,7 +45,7 @@ const EXPLANATIONS: Readonly<Record<number, string>> = {
 };
 
 // A message may quote what the client sent, which may be megabytes.
-const LONGEST_MESSAGE = 8000;
+const MAX_MESSAGE_LENGTH = 8000;
 
 export function errorBody({ status, type, message }: ApiError): JsonObject {
   return {
@@ -55,7 +55,7 @@ export function errorBody({ status, type, message }: ApiError): JsonObject {
     error: {
       type,
       traceback: null,
-      message: message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE)}…` : message,
+      message: message.length > MAX_MESSAGE_LENGTH ? `${message.slice(0, MAX_MESSAGE_LENGTH)}…` : message,
     },
   };
 }

@@ -6,7 +6,7 @@ import { type ApiError, badRequest, limitExceeded } from './api-error.ts';
 
 const UTF8 = new TextDecoder('utf-8', { fatal: true });
 
-/** The request's body. One that is too large is refused without being kept. */
+/** Reads the request's body as UTF-8. A body over `maxBytes` is refused without being buffered. */
 export async function readText(request: IncomingMessage, maxBytes: number): Promise<string> {
   const tooLarge = (): ApiError => limitExceeded(`JSON body size exceeds maximum allowed size (${maxBytes} bytes).`);
   if (Number(request.headers['content-length']) > maxBytes) throw tooLarge();

@@ -19,12 +19,12 @@ export function field<T>(schema: JsonObject, read: (value: Value, name: string) 
   return { schema, read: (value, name) => (value === undefined ? undefined : read(value, name)) };
 }
 
-export function required<T>(inner: Field<T | undefined>, complaint?: string): Field<T> {
+export function required<T>(inner: Field<T | undefined>, message?: string): Field<T> {
   return {
     ...inner,
     required: true,
     read(value, name) {
-      if (value === undefined) throw badRequest(complaint ?? `Missing mandatory (${name}) key.`);
+      if (value === undefined) throw badRequest(message ?? `Missing mandatory (${name}) key.`);
       return inner.read(value, name) as T;
     },
   };
@@ -61,7 +61,7 @@ export const flag = (description: string): Field<boolean | undefined> =>
     throw badRequest(`Unrecognized value "${word}" for "${name}", acceptable values are: true, false.`);
   });
 
-const LARGEST_COUNT = 2 ** 31 - 1;
+const MAX_COUNT = 2 ** 31 - 1;
 
 export const count = (description: string): Field<number | undefined> =>
   field({ type: 'integer', minimum: 0, description }, (value, name) => {
@@ -69,7 +69,7 @@ export const count = (description: string): Field<number | undefined> =>
     if (!/^-?\d+$/.test(digits)) throw badRequest(`Only integer is acceptable by '${name}'.`);
     if (Number(digits) < 0)
       throw badRequest(`Value '${digits}' is invalid for '${name}' which only accepts non-negative integer.`);
-    return Math.min(Number(digits), LARGEST_COUNT);
+    return Math.min(Number(digits), MAX_COUNT);
   });
 
 export const oneOf = <const T extends string>(choices: readonly T[], description: string): Field<T | undefined> =>

@@ -22,7 +22,7 @@ const LARGE_BODY_BYTES = 256 * 1024;
 const isLarge = ({ headers }: FastifyRequest): boolean =>
   'transfer-encoding' in headers || Number(headers['content-length']) > LARGE_BODY_BYTES;
 
-/** Heat's clients read any other content type, even with a charset, as "no body". */
+/** Sends exactly `application/json`: Heat's clients ignore the body under any other type, even one with a charset. */
 export function sendJson(reply: FastifyReply, status: number, body: unknown): FastifyReply {
   if (status === 204) return reply.code(status).send();
   return reply
@@ -91,8 +91,8 @@ export function mountRoutes(
   routes: readonly Route[],
   base = '/v1/:project',
 ): void {
-  const gate = new ProjectLimiter(services.settings.max_concurrent_requests);
-  const narrowGate = new ProjectLimiter(1, { rests: true });
+  const limiter = new ProjectLimiter(services.settings.max_concurrent_requests);
+  const largeBodyLimiter = new ProjectLimiter(1, { coolsDown: true });
   for (const route of routes) {
     app.route({
       method: route.method,
@@ -102,10 +102,10 @@ export function mountRoutes(
         const { principal, stacks } = await admit(services, request, route.rule);
         const links = new Links(originOf(request, services.settings));
         const work = (): Promise<unknown> => answer(route, { services, principal, stacks, links, request }, reply);
-        // Checking a remote stack asks this very server to validate, which must not wait behind the request that asks.
-        const lane = `${principal.projectId} ${route.rule === 'stacks:validate_template'}`;
-        if (route.body && isLarge(request)) return narrowGate.pass(lane, work);
-        return route.heavy ? gate.pass(lane, work) : work();
+        // Validation has its own queue: planning a remote stack sends a validation to this server, and would deadlock.
+        const queue = `${principal.projectId} ${route.rule === 'stacks:validate_template'}`;
+        if (route.body && isLarge(request)) return largeBodyLimiter.run(queue, work);
+        return route.heavy ? limiter.run(queue, work) : work();
       },
     });
   }

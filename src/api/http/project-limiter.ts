@@ -1,31 +1,31 @@
 import { performance } from 'node:perf_hooks';
 import { httpError } from './api-error.ts';
 
-const MOST_WAITING = 1000;
-const LONGEST_REST_MILLISECONDS = 2000;
+const MAX_WAITING = 1000;
+const MAX_COOLDOWN_MILLISECONDS = 2000;
 
 /** Lets only a few of each project's costly requests run at once, so that one project cannot crowd out the others. */
 export class ProjectLimiter {
   readonly #width: number;
-  readonly #rests: boolean;
+  readonly #coolsDown: boolean;
   readonly #lanes = new Map<string, { running: number; waiting: (() => void)[] }>();
 
-  /** With `rests`, a request keeps its place afterwards for as long again as the process was busy during it. */
-  constructor(width: number, { rests = false } = {}) {
+  /** With `coolsDown`, a finished request holds its slot for as long as it kept the event loop busy. */
+  constructor(width: number, { coolsDown = false } = {}) {
     this.#width = width;
-    this.#rests = rests;
+    this.#coolsDown = coolsDown;
   }
 
-  async pass<T>(projectId: string, work: () => Promise<T>): Promise<T> {
+  async run<T>(projectId: string, work: () => Promise<T>): Promise<T> {
     const lane = this.#lanes.get(projectId) ?? { running: 0, waiting: [] };
     this.#lanes.set(projectId, lane);
-    if (lane.waiting.length >= MOST_WAITING)
+    if (lane.waiting.length >= MAX_WAITING)
       throw httpError(429, 'Too many requests of this project are waiting.', { 'retry-after': '5' });
     if (lane.running < this.#width) lane.running++;
     else await new Promise<void>((admit) => lane.waiting.push(admit));
     const leave = (): void => {
       const next = lane.waiting.shift();
-      // After the event loop has looked at its sockets, where other projects' requests are.
+      // `setImmediate` lets the event loop read other projects' requests first.
       if (next) setImmediate(next);
       else if (--lane.running === 0) this.#lanes.delete(projectId);
     };
@@ -34,7 +34,7 @@ export class ProjectLimiter {
       return await work();
     } finally {
       const busy = performance.eventLoopUtilization(start).active;
-      if (this.#rests) setTimeout(leave, Math.min(busy, LONGEST_REST_MILLISECONDS));
+      if (this.#coolsDown) setTimeout(leave, Math.min(busy, MAX_COOLDOWN_MILLISECONDS));
       else leave();
     }
   }

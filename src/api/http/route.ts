@@ -26,7 +26,7 @@ export interface RouteCall<Path extends string, Query extends Fields, Body exten
   readonly params: Readonly<Record<Params<Path>, string>>;
   readonly query: ValuesOf<Query>;
   readonly body: ValuesOf<Body>;
-  /** The body as it came. */
+  /** The whole parsed body. */
   readonly payload: Value | undefined;
   setHeader(name: string, value: string): void;
 }
@@ -41,9 +41,9 @@ export interface Route<Path extends string = string, Query extends Fields = Fiel
   readonly query?: Query;
   /** The members of a JSON object. With none declared, any JSON is taken, as `payload`. */
   readonly body?: Body;
-  /** Refuse query or body members that are not declared, with this complaint. */
+  /** Refuse query or body members that are not declared, with this message. */
   readonly strict?: string;
-  /** It carries a template or a script: it may be large, and waits its project's turn. */
+  /** The request is costly: its body may be large, and only a few run at once for each project. */
   readonly heavy?: boolean;
   /** Default: 200. */
   readonly status?: number;

@@ -20,8 +20,8 @@ function serviceConfig({ service_user, os_cloud }: Settings, { env = process.env
 }
 
 /** Serves every project of a cloud, each with its own tokens and trusts. */
-export function keystoneMode(surroundings: ServerDeps, options: CloudOptions & { transport?: Transport }): Mode {
-  const { settings, clock, random } = surroundings;
+export function keystoneMode(deps: ServerDeps, options: CloudOptions & { transport?: Transport }): Mode {
+  const { settings, clock, random } = deps;
   const config = serviceConfig(settings, options);
   // One pool of connections for all tenants' sessions.
   const transport = options.transport ?? nodeTransport(config.tls ?? {}, options.env ?? process.env);

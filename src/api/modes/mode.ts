@@ -16,7 +16,7 @@ export interface Mode {
   /** Adds routes of the mode's own. */
   mount?(app: FastifyInstance): void;
   /** In personal mode: the secret, and the `clouds.yaml` entry that reaches the server at this address. */
-  invite?(url: string): Promise<ClientConfig>;
+  clientConfig?(url: string): Promise<ClientConfig>;
   close?(): void;
 }
 

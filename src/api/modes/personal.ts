@@ -19,7 +19,7 @@ export async function personalMode({ settings, random }: ServerDeps, options: Cl
     cloud,
     connect: async () => cloud,
     mount: (app) => served?.mount(app),
-    async invite(url) {
+    async clientConfig(url) {
       const endpoint = `${url}/v1/${(await cloud.identity()).projectId}`;
       return { secret, entry: served?.entry(url) ?? { auth_type: 'admin_token', auth: { endpoint, token: secret } } };
     },

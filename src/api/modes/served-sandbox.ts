@@ -9,8 +9,8 @@ import { originOf } from '../http/origin.ts';
 import type { Settings } from '../settings.ts';
 
 /**
- * The sandbox, on the server's own port and with the server in its catalog. From outside, the secret takes the place of
- * the sandbox's well-known password, so that every token leads back to it.
+ * Serves the sandbox on the server's own port, with the server in its catalog. Clients must sign in with the server's
+ * secret instead of the sandbox's well-known password, so only holders of the secret get a token.
  */
 export class ServedSandbox {
   readonly #sandbox: Sandbox;
@@ -35,7 +35,7 @@ export class ServedSandbox {
     return { ...entry, auth: { ...entry.auth, password: this.#secret } };
   }
 
-  /** Whether the sandbox gave this token to the user whose session `cloud` is. */
+  /** True if the sandbox issued this token for the same user and project as `cloud`. */
   async knows(token: string, cloud: Cloud): Promise<boolean> {
     const { authUrl, userId, projectId } = await cloud.identity();
     const headers = { 'x-auth-token': token, 'x-subject-token': token };
@@ -70,7 +70,7 @@ export class ServedSandbox {
     try {
       return JSON.stringify(JSON.parse(body, (key, value) => (key.endsWith('password') && swaps.get(value)) || value));
     } catch {
-      // What cannot be inspected is not passed on.
+      // A body that is not JSON is dropped, because it could carry the well-known password.
       return '';
     }
   }

@@ -20,11 +20,13 @@ export async function runMaintenance(services: Services): Promise<void> {
         await purge(services);
       }
     } catch (err) {
-      log.error({ err }, 'housekeeping failed');
+      log.error({ err }, 'maintenance failed');
     }
     await clock.sleep(REPORT_SECONDS * 1000, stopping).catch(() => undefined);
   }
-  await store.deleteDocument(KIND, record.id).catch((err) => log.warn({ err }, 'could not sign off'));
+  await store
+    .deleteDocument(KIND, record.id)
+    .catch((err) => log.warn({ err }, 'could not remove this process from the list'));
 }
 
 async function purge({ store, clock, settings, log }: Services): Promise<void> {

@@ -4,13 +4,13 @@ import { badRequest } from '../http/api-error.ts';
 import type { ServerDeps } from '../services.ts';
 import { type Outbound, OutboundError } from './outbound.ts';
 
-const MOST_SINKS = 5;
-const MOST_QUEUED = 10_000;
+const MAX_SINKS = 5;
+const MAX_QUEUED = 10_000;
 const RETRY_PAUSES = [1000, 5000];
 
-/** Refuses sinks that could never be posted to, while the user can still be told. */
+/** Refuses unusable event sinks during the request, because a failed delivery is not reported to the user. */
 export async function checkSinks(outbound: Outbound, sinks: readonly JsonObject[]): Promise<void> {
-  if (sinks.length > MOST_SINKS) throw badRequest(`A stack may have ${MOST_SINKS} event sinks at most.`);
+  if (sinks.length > MAX_SINKS) throw badRequest(`A stack may have ${MAX_SINKS} event sinks at most.`);
   for (const { type, target } of sinks) {
     if (type !== 'webhook' || typeof target !== 'string')
       throw badRequest(`The event sink type "${type}" is not supported; use "type: webhook" with a URL as "target".`);
@@ -43,20 +43,20 @@ function messageOf(event: NewEvent): string {
 
 /** Posts events to webhooks, in order for each. No stack waits for a sink: what cannot be delivered is dropped. */
 export class EventSinks {
-  readonly #surroundings: ServerDeps;
+  readonly #deps: ServerDeps;
   readonly #queues = new Map<string, NewEvent[]>();
   readonly #sending = new Set<Promise<void>>();
 
-  constructor(surroundings: ServerDeps) {
-    this.#surroundings = surroundings;
+  constructor(deps: ServerDeps) {
+    this.#deps = deps;
   }
 
   send(events: readonly NewEvent[], sinks: readonly JsonObject[]): void {
-    for (const { type, target } of sinks.slice(0, MOST_SINKS)) {
+    for (const { type, target } of sinks.slice(0, MAX_SINKS)) {
       if (type !== 'webhook' || typeof target !== 'string') continue;
       const running = this.#queues.get(target);
       const queue = running ?? [];
-      const taken = events.slice(0, MOST_QUEUED - queue.length);
+      const taken = events.slice(0, MAX_QUEUED - queue.length);
       queue.push(...taken);
       this.#count('dropped', events.length - taken.length);
       if (running) continue;
@@ -66,7 +66,7 @@ export class EventSinks {
     }
   }
 
-  /** Until everything queued has been delivered or given up. */
+  /** Resolves when every queued event has been delivered or dropped. */
   async settled(): Promise<void> {
     await Promise.all(this.#sending);
   }
@@ -77,17 +77,17 @@ export class EventSinks {
         await this.#deliver(target, messageOf(event));
         this.#count('delivered', 1);
       } catch (error) {
-        // A dead sink would otherwise be waited for once per event. Its URL may hold a secret, so it is not logged.
+        // Drop the whole queue, or each event would wait for the dead sink. The URL may hold a secret, so it is not logged.
         const dropped = 1 + queue.splice(0).length;
         this.#count('dropped', dropped);
-        this.#surroundings.log.warn({ stack: event.rootId, dropped }, `event sink failed: ${(error as Error).message}`);
+        this.#deps.log.warn({ stack: event.rootId, dropped }, `event sink failed: ${(error as Error).message}`);
       }
     }
     this.#queues.delete(target);
   }
 
   async #deliver(target: string, message: string): Promise<void> {
-    const { outbound, clock, stopping } = this.#surroundings;
+    const { outbound, clock, stopping } = this.#deps;
     for (const pause of RETRY_PAUSES) {
       try {
         return await outbound.post(target, message);
@@ -99,6 +99,6 @@ export class EventSinks {
   }
 
   #count(outcome: string, events: number): void {
-    this.#surroundings.metrics.sinkDeliveries.inc({ outcome }, events);
+    this.#deps.metrics.sinkDeliveries.inc({ outcome }, events);
   }
 }

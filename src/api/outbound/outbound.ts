@@ -21,7 +21,7 @@ export class OutboundError extends Error {
 
 const systemResolver: Resolver = async (host) => (await lookup(host, { all: true })).map(({ address }) => address);
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 
 /** Requests to URLs that tenants chose. They are bounded in size and time, and reach only permitted addresses. */
 export class Outbound {
@@ -37,14 +37,14 @@ export class Outbound {
   get(address: string): Promise<Buffer> {
     return this.#bounded(async (signal) => {
       let url = parse(address);
-      for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+      for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
         const reply = await this.#send(url, signal);
         const { statusCode = 0, headers } = reply;
         if (statusCode < 300 || statusCode >= 400 || !headers.location) return this.#read(reply);
         reply.destroy();
         url = parse(headers.location, url);
       }
-      throw new OutboundError(`it redirects more than ${MOST_REDIRECTS} times`);
+      throw new OutboundError(`it redirects more than ${MAX_REDIRECTS} times`);
     });
   }
 
@@ -95,7 +95,7 @@ export class Outbound {
       agent: false,
       signal,
       autoSelectFamily: true,
-      // The socket gets the addresses that were checked: asking again could give others.
+      // Connect to the addresses that were checked, because a second DNS lookup could return others.
       lookup: (_host, _options, found) => setImmediate(found, null, addresses),
     } satisfies http.RequestOptions & { autoSelectFamily: boolean };
     return new Promise((resolve, reject) => {

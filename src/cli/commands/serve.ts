@@ -29,12 +29,12 @@ async function signIn({ mode, services }: Server): Promise<void> {
 
 async function announce(context: Context, { mode, services }: Server, url: string): Promise<void> {
   services.log.info({ url, auth: services.settings.auth }, 'listening');
-  const invitation = await mode.invite?.(url);
-  if (!invitation) return;
-  context.print(cloudsYaml({ brazier: invitation.entry }));
+  const config = await mode.clientConfig?.(url);
+  if (!config) return;
+  context.print(cloudsYaml({ brazier: config.entry }));
   context.say(`Brazier is listening on ${strong(url)}. Ctrl-C stops it.`);
-  context.say(`Its dashboard: ${strong(`${url}/dashboard/#secret=${encodeURIComponent(invitation.secret)}`)}`);
-  context.say(`Its secret, for the X-Auth-Token header: ${invitation.secret}`);
+  context.say(`Its dashboard: ${strong(`${url}/dashboard/#secret=${encodeURIComponent(config.secret)}`)}`);
+  context.say(`Its secret, for the X-Auth-Token header: ${config.secret}`);
   context.say(`Save what it printed as clouds.yaml, and then: ${strong('openstack --os-cloud brazier stack list')}`);
 }
 

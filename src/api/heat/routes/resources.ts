@@ -1,15 +1,15 @@
-import type { ResourceInfo } from '../../app/views.ts';
-import type { Json } from '../../runtime/json.ts';
-import { HOOKS } from '../../template/environment/registry.ts';
-import { toJsonText, toPlain } from '../../template/value/plain.ts';
-import type { Value } from '../../template/value/value.ts';
-import { formatDetail, formatResource, RESOURCE } from '../heat/resource-format.ts';
-import { splitStatus, statusFilter } from '../heat/status.ts';
-import { ApiError } from '../http/api-error.ts';
-import { count, flag, required, text, texts, type ValuesOf, withDefault } from '../http/fields.ts';
-import { type Call, type Route, route } from '../http/route.ts';
-import { ANY, listOf, shape } from '../http/shapes.ts';
-import { anyStack, liveStack, STACK_PATH } from './addressed.ts';
+import type { ResourceInfo } from '../../../app/views.ts';
+import type { Json } from '../../../runtime/json.ts';
+import { HOOKS } from '../../../template/environment/registry.ts';
+import { toJsonText, toPlain } from '../../../template/value/plain.ts';
+import type { Value } from '../../../template/value/value.ts';
+import { ApiError } from '../../http/api-error.ts';
+import { count, flag, required, text, texts, type ValuesOf, withDefault } from '../../http/fields.ts';
+import { type Call, type Route, route } from '../../http/route.ts';
+import { ANY, listOf, shape } from '../../http/shapes.ts';
+import { formatDetail, formatResource, RESOURCE } from '../resource-format.ts';
+import { splitStatus, statusFilter } from '../status.ts';
+import { anyStack, liveStack, STACK_PATH } from './stack-path.ts';
 
 const RESOURCE_PATH = `${STACK_PATH}/resources/:resource_name`;
 

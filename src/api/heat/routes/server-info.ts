@@ -1,7 +1,7 @@
-import manifest from '../../../package.json' with { type: 'json' };
-import { type Route, route } from '../http/route.ts';
-import { listOf, shape, TEXT } from '../http/shapes.ts';
-import { listServices } from '../monitoring/maintenance.ts';
+import manifest from '../../../../package.json' with { type: 'json' };
+import { type Route, route } from '../../http/route.ts';
+import { listOf, shape, TEXT } from '../../http/shapes.ts';
+import { listServices } from '../../monitoring/maintenance.ts';
 
 const REVISION = shape({ revision: TEXT });
 const revision = `brazier ${manifest.version}`;

@@ -1,11 +1,11 @@
-import type { ListQuery } from '../../app/stacks.ts';
-import type { StackView } from '../../app/views.ts';
-import { enforce } from '../auth/policy.ts';
-import { formatStack, formatSummary, STACK, STACK_SUMMARY } from '../heat/stack-format.ts';
-import { statusFilter } from '../heat/status.ts';
-import { commaList, count, flag, oneOf, text, texts, type ValuesOf } from '../http/fields.ts';
-import { type Call, type Route, route } from '../http/route.ts';
-import { COUNT, LINKS, listOf, shape } from '../http/shapes.ts';
+import type { ListQuery } from '../../../app/stacks.ts';
+import type { StackView } from '../../../app/views.ts';
+import { enforce } from '../../auth/policy.ts';
+import { commaList, count, flag, oneOf, text, texts, type ValuesOf } from '../../http/fields.ts';
+import { type Call, type Route, route } from '../../http/route.ts';
+import { COUNT, LINKS, listOf, shape } from '../../http/shapes.ts';
+import { formatStack, formatSummary, STACK, STACK_SUMMARY } from '../stack-format.ts';
+import { statusFilter } from '../status.ts';
 
 export const PAGING = {
   limit: count('The most items to return.'),
@@ -83,7 +83,7 @@ function filterOf({ principal, services }: Call, query: Listing): ListQuery {
 }
 
 /** The filters that the store cannot apply, if any is given. */
-function furtherTest({ stack_status_reason, disable_rollback, timeout_mins }: Listing): StackTest | undefined {
+function extraFilter({ stack_status_reason, disable_rollback, timeout_mins }: Listing): StackPredicate | undefined {
   if ((stack_status_reason ?? disable_rollback ?? timeout_mins) === undefined) return undefined;
   return (stack) =>
     (stack_status_reason?.includes(stack.stack_status_reason) ?? true) &&
@@ -91,7 +91,7 @@ function furtherTest({ stack_status_reason, disable_rollback, timeout_mins }: Li
     (timeout_mins ?? stack.timeout_mins) === stack.timeout_mins;
 }
 
-type StackTest = (stack: StackView) => boolean;
+type StackPredicate = (stack: StackView) => boolean;
 
 async function findStacks(call: Call, query: Listing): Promise<{ page: StackView[]; total?: number }> {
   const { stacks, principal } = call;
@@ -102,7 +102,7 @@ async function findStacks(call: Call, query: Listing): Promise<{ page: StackView
   const sort = query.sort_keys?.flatMap((key) => SORT_KEYS.get(key) ?? []) ?? [];
   const order = sort.length > 0 ? { sort, direction: query.sort_dir ?? 'asc' } : { direction: query.sort_dir };
   const paged = { ...filter, ...order, marker: query.marker };
-  const test = furtherTest(query);
+  const test = extraFilter(query);
   if (test) {
     const page = (await stacks.list(paged)).filter(test).slice(0, query.limit);
     return { page, total: query.with_count ? (await stacks.list(filter)).filter(test).length : undefined };

@@ -23,7 +23,7 @@ const HEADERS = {
   'cache-control': 'no-cache',
 };
 
-/** The bundle lies beside the built server; the sources use the checkout's. */
+/** The built page is beside the built server, or in the checkout's `dist` when running from the sources. */
 const FOLDER = join(import.meta.dirname, import.meta.filename.endsWith('.ts') ? '../../../dist/web' : 'web');
 
 /** Serves the built page. Redirects are relative, so that they hold behind a proxy that adds a prefix. */

@@ -1,5 +1,5 @@
-import { type Route, route } from '../http/route.ts';
-import { shape, TEXT } from '../http/shapes.ts';
+import { type Route, route } from '../../http/route.ts';
+import { shape, TEXT } from '../../http/shapes.ts';
 
 function lookup(method: Route['method'], below?: string): Route {
   return route({

@@ -1,7 +1,7 @@
-import { Refusal } from '../../app/errors.ts';
-import type { StackView } from '../../app/views.ts';
-import { entityNotFound } from '../http/api-error.ts';
-import type { Call } from '../http/route.ts';
+import { Refusal } from '../../../app/errors.ts';
+import type { StackView } from '../../../app/views.ts';
+import { entityNotFound } from '../../http/api-error.ts';
+import type { Call } from '../../http/route.ts';
 
 export const STACK_PATH = '/stacks/:stack_name/:stack_id';
 
@@ -10,7 +10,7 @@ export interface StackCall extends Call {
 }
 
 /** Reads the stack that a URL names; both its name and its id must match. It may be a deleted one. */
-export async function readAddressed<View extends StackView>(
+export async function readStackInPath<View extends StackView>(
   { params }: StackCall,
   read: (id: string) => Promise<View>,
 ): Promise<View> {
@@ -23,7 +23,7 @@ export async function readAddressed<View extends StackView>(
   throw entityNotFound('Stack', params.stack_name);
 }
 
-export const anyStack = (call: StackCall): Promise<StackView> => readAddressed(call, (id) => call.stacks.get(id));
+export const anyStack = (call: StackCall): Promise<StackView> => readStackInPath(call, (id) => call.stacks.get(id));
 
 export async function liveStack(call: StackCall): Promise<StackView> {
   const stack = await anyStack(call);

@@ -1,9 +1,9 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { httpError } from '../http/api-error.ts';
+import { sendJson } from '../http/mount.ts';
+import { originOf } from '../http/origin.ts';
+import { LINKS, listOf, shape, TEXT } from '../http/shapes.ts';
 import type { Settings } from '../settings.ts';
-import { httpError } from './api-error.ts';
-import { sendJson } from './mount.ts';
-import { originOf } from './origin.ts';
-import { LINKS, listOf, shape, TEXT } from './shapes.ts';
 
 const VERSION = shape({ id: TEXT, status: TEXT, links: LINKS });
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE'] as const;
@@ -15,7 +15,7 @@ export function canonicalUrl(url: string): string {
   return url
     .replace(/^\/v1\.0(?=\/|$)/, '/v1')
     .replace(ARN_IN_URL, (whole: string, stacks: string, name: string, id: string, _at: number, all: string) =>
-      // By itself it is a look-up, which clients expect to be redirected.
+      // An ARN with no path after it is a look-up, which clients expect to be redirected.
       /^\/[^?]/.test(all.slice(whole.length)) ? `${stacks}/${name}/${id}` : `${stacks}/${id}`,
     );
 }

@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import type { Diagnostic } from '../../src/api/dashboard/wire.ts';
+import type { Diagnostic } from '../../src/api/dashboard/protocol.ts';
 import type { Tone } from '../lib/status.ts';
 
-export const severityTone = ({ severity }: Diagnostic): Tone => (severity === 'error' ? 'failed' : 'held');
+export const severityTone = ({ severity }: Diagnostic): Tone => (severity === 'error' ? 'failed' : 'warning');
 
 /** Errors first, and each once, with a key. */
 export function distinct(diagnostics: readonly Diagnostic[]): [key: string, Diagnostic][] {

@@ -1,10 +1,10 @@
-import { TEMPLATE_VERSIONS } from '../../template/model/versions.ts';
-import { ApiError } from '../http/api-error.ts';
-import { flag } from '../http/fields.ts';
-import { type Route, route } from '../http/route.ts';
-import { listOf, shape, TEXT } from '../http/shapes.ts';
+import { TEMPLATE_VERSIONS } from '../../../template/model/versions.ts';
+import { ApiError } from '../../http/api-error.ts';
+import { flag } from '../../http/fields.ts';
+import { type Route, route } from '../../http/route.ts';
+import { listOf, shape, TEXT } from '../../http/shapes.ts';
 
-/** By the names that each function goes by. */
+/** What each function is for. A key lists the function's names in HOT and CloudFormation. */
 const PURPOSES: Readonly<Record<string, string>> = {
   'get_attr Fn::GetAtt': "reading a resource's attribute",
   get_file: 'including a file inline',

@@ -1,13 +1,13 @@
-import type { EventFilter } from '../../app/stacks.ts';
-import type { EventView, StackView } from '../../app/views.ts';
-import type { Links } from '../heat/links.ts';
-import { statusFilter } from '../heat/status.ts';
-import { httpError } from '../http/api-error.ts';
-import { count, texts, type ValuesOf } from '../http/fields.ts';
-import { type Route, route } from '../http/route.ts';
-import { LINKS, listOf, OBJECT, orNull, shape, TEXT, TIME } from '../http/shapes.ts';
-import { anyStack, STACK_PATH, type StackCall } from './addressed.ts';
+import type { EventFilter } from '../../../app/stacks.ts';
+import type { EventView, StackView } from '../../../app/views.ts';
+import { httpError } from '../../http/api-error.ts';
+import { count, texts, type ValuesOf } from '../../http/fields.ts';
+import { type Route, route } from '../../http/route.ts';
+import { LINKS, listOf, OBJECT, orNull, shape, TEXT, TIME } from '../../http/shapes.ts';
+import type { Links } from '../links.ts';
+import { statusFilter } from '../status.ts';
 import { PAGING, SORTING } from './stack-list.ts';
+import { anyStack, STACK_PATH, type StackCall } from './stack-path.ts';
 
 const EVENT = {
   id: TEXT,

@@ -1,13 +1,13 @@
-import type { Cloud } from '../../openstack/cloud.ts';
-import type { ResourceType } from '../../provider/resource-type.ts';
-import { matchesPattern, PatternError } from '../../template/regex/pattern.ts';
-import { allowsType, enforceType } from '../auth/policy.ts';
-import { sampleTemplate } from '../heat/sample-template.ts';
-import { formatType } from '../heat/type-format.ts';
-import { ApiError, badRequest, entityNotFound, notSupported } from '../http/api-error.ts';
-import { flag, oneOf, text, withDefault } from '../http/fields.ts';
-import { type Call, type Route, route } from '../http/route.ts';
-import { listOf, OBJECT, shape, TEXT } from '../http/shapes.ts';
+import type { Cloud } from '../../../openstack/cloud.ts';
+import type { ResourceType } from '../../../provider/resource-type.ts';
+import { matchesPattern, PatternError } from '../../../template/regex/pattern.ts';
+import { allowsType, enforceType } from '../../auth/policy.ts';
+import { ApiError, badRequest, entityNotFound, notSupported } from '../../http/api-error.ts';
+import { flag, oneOf, text, withDefault } from '../../http/fields.ts';
+import { type Call, type Route, route } from '../../http/route.ts';
+import { listOf, OBJECT, shape, TEXT } from '../../http/shapes.ts';
+import { sampleTemplate } from '../sample-template.ts';
+import { formatType } from '../type-format.ts';
 
 const WITH_DESCRIPTION = withDefault(flag('Include the description.'), false);
 

@@ -1,12 +1,12 @@
 import { type ReactNode, useState } from 'react';
-import type { Excerpt, Json, Shown } from '../../src/api/dashboard/wire.ts';
+import type { Excerpt, Json, NamedValue } from '../../src/api/dashboard/protocol.ts';
 import { valueText } from '../lib/format.ts';
 import { usePage } from './table.tsx';
 
-export const shownOf = (values: Readonly<Record<string, Json | undefined>>): Shown[] =>
+export const namedValues = (values: Readonly<Record<string, Json | undefined>>): NamedValue[] =>
   Object.entries(values).map(([name, value]) => ({ name, text: valueText(value ?? null) }));
 
-function Copy({ name, text }: Shown): ReactNode {
+function Copy({ name, text }: NamedValue): ReactNode {
   const [copied, setCopied] = useState(false);
   // Browsers offer the clipboard only on loopback and over TLS.
   if (!isSecureContext) return null;
@@ -18,7 +18,7 @@ function Copy({ name, text }: Shown): ReactNode {
   );
 }
 
-function Entry({ value, copyable }: { value: Shown; copyable?: boolean }): ReactNode {
+function Entry({ value, copyable }: { value: NamedValue; copyable?: boolean }): ReactNode {
   const { name, text, description, secret, error } = value;
   const [revealed, setRevealed] = useState(false);
   return (
@@ -40,7 +40,7 @@ function Entry({ value, copyable }: { value: Shown; copyable?: boolean }): React
   );
 }
 
-export function Values({ values, copyable }: { values: readonly Shown[]; copyable?: boolean }): ReactNode {
+export function Values({ values, copyable }: { values: readonly NamedValue[]; copyable?: boolean }): ReactNode {
   const [shown, more] = usePage(values);
   if (values.length === 0) return <p className="muted">None.</p>;
   return (

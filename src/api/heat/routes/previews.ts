@@ -1,15 +1,15 @@
-import type { PlannedAction, PlannedChange } from '../../app/model.ts';
-import type { ResourceInfo } from '../../app/views.ts';
-import { isoTime } from '../../runtime/clock.ts';
-import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../heat/change-request.ts';
-import type { StackAddress } from '../heat/links.ts';
-import { formatStack } from '../heat/stack-format.ts';
-import { splitStatus } from '../heat/status.ts';
-import { mapValues } from '../heat/type-format.ts';
-import { flag } from '../http/fields.ts';
-import { type Call, type Route, route } from '../http/route.ts';
-import { listOf, OBJECT, shape } from '../http/shapes.ts';
-import { liveStack, STACK_PATH } from './addressed.ts';
+import type { PlannedAction, PlannedChange } from '../../../app/model.ts';
+import type { ResourceInfo } from '../../../app/views.ts';
+import { isoTime } from '../../../runtime/clock.ts';
+import { flag } from '../../http/fields.ts';
+import { type Call, type Route, route } from '../../http/route.ts';
+import { listOf, OBJECT, shape } from '../../http/shapes.ts';
+import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../change-request.ts';
+import type { StackAddress } from '../links.ts';
+import { formatStack } from '../stack-format.ts';
+import { splitStatus } from '../status.ts';
+import { mapValues } from '../type-format.ts';
+import { liveStack, STACK_PATH } from './stack-path.ts';
 
 /** Heat's id for what does not exist yet. */
 const NO_ID = 'None';
@@ -151,8 +151,8 @@ export const previewRoutes: readonly Route[] = [
       const { changes } = proposal.plan;
       const { region } = await principal.caller.cloud.identity();
       const resources = nest(new Preview(call, stack, changes, []), changes);
-      const unborn = { stack_status: undefined, stack_status_reason: undefined };
-      return { stack: { ...formatStack(links, stack, region), ...unborn, resources } };
+      const withoutStatus = { stack_status: undefined, stack_status_reason: undefined };
+      return { stack: { ...formatStack(links, stack, region), ...withoutStatus, resources } };
     },
   }),
   previewUpdate('PUT', 'stacks:preview_update'),

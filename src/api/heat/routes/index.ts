@@ -1,14 +1,14 @@
-import { deploymentRoutes } from '../guest/deployment-routes.ts';
-import type { Route } from '../http/route.ts';
-import { aboutRoutes } from './about.ts';
+import type { Route } from '../../http/route.ts';
 import { actionRoutes } from './actions.ts';
 import { eventRoutes } from './events.ts';
 import { lookupRoutes } from './lookups.ts';
 import { previewRoutes } from './previews.ts';
 import { resourceTypeRoutes } from './resource-types.ts';
 import { resourceRoutes } from './resources.ts';
+import { aboutRoutes } from './server-info.ts';
 import { snapshotRoutes } from './snapshots.ts';
 import { softwareConfigRoutes } from './software-configs.ts';
+import { deploymentRoutes } from './software-deployments.ts';
 import { stackChangeRoutes } from './stack-changes.ts';
 import { stackListRoutes } from './stack-list.ts';
 import { stackReadRoutes } from './stack-reads.ts';

@@ -1,22 +1,22 @@
-import { validate } from '../../app/validate.ts';
-import { Exact } from '../../provider/resource-type.ts';
-import { type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
-import { type Environment, environmentToValue, readEnvironment } from '../../template/environment/environment.ts';
-import type { BoundStack } from '../../template/model/model.ts';
-import { maskSecrets } from '../../template/value/plain.ts';
-import { map, string, type Value } from '../../template/value/value.ts';
-import { ParameterReport } from '../heat/parameter-report.ts';
-import { completeSource, readSource, SOURCE } from '../heat/source-request.ts';
-import { Places, templateFault } from '../heat/template-errors.ts';
-import { badRequest } from '../http/api-error.ts';
-import { commaList, flag } from '../http/fields.ts';
-import { type Route, route } from '../http/route.ts';
-import { listOf, OBJECT, shape, TEXT } from '../http/shapes.ts';
+import { validate } from '../../../app/validate.ts';
+import { Exact } from '../../../provider/resource-type.ts';
+import { type Diagnostic, isError } from '../../../template/diagnostics/diagnostic.ts';
+import { type Environment, environmentToValue, readEnvironment } from '../../../template/environment/environment.ts';
+import type { BoundStack } from '../../../template/model/model.ts';
+import { maskSecrets } from '../../../template/value/plain.ts';
+import { map, string, type Value } from '../../../template/value/value.ts';
+import { badRequest } from '../../http/api-error.ts';
+import { commaList, flag } from '../../http/fields.ts';
+import { type Route, route } from '../../http/route.ts';
+import { listOf, OBJECT, shape, TEXT } from '../../http/shapes.ts';
+import { ParameterReport } from '../parameter-report.ts';
+import { completeSource, readSource, SOURCE } from '../source-request.ts';
+import { DiagnosticLocator, templateApiError } from '../template-errors.ts';
 import { isAvailable, unavailable } from './resource-types.ts';
 
 const SERVICE_UNAVAILABLE = '99001';
-/** Placing a fault costs a search of its file. */
-const MOST_WEIGHED = 500;
+/** Locating an error costs a search of its file. */
+const MAX_LOCATED_ERRORS = 500;
 
 /** Heat lists the templates that are used as types in the registry, each mapped to itself. */
 function reportedEnvironment(environment: Environment, bound: BoundStack): Value {
@@ -54,11 +54,11 @@ export const validateRoutes: readonly Route[] = [
       const source = await completeSource(call, await readSource(call, call.body));
       const { diagnostics, template, bound, changes } = await validate(source, { limits, modules });
 
-      const places = new Places(source, limits);
+      const locator = new DiagnosticLocator(source, limits);
       const counts = (fault: Diagnostic): boolean =>
-        !(fault.code === 'unsupported-type' && ignored.length > 0) && !places.isOfValue(fault);
-      const errors = diagnostics.filter(isError).slice(0, MOST_WEIGHED).filter(counts);
-      if (errors.length > 0 || !template || !bound) throw templateFault(errors, places, 'HTTPBadRequest');
+        !(fault.code === 'unsupported-type' && ignored.length > 0) && !locator.isOfValue(fault);
+      const errors = diagnostics.filter(isError).slice(0, MAX_LOCATED_ERRORS).filter(counts);
+      if (errors.length > 0 || !template || !bound) throw templateApiError(errors, locator, 'HTTPBadRequest');
       for (const name of new Set(ignored.length > 0 ? [] : changes.map(({ type }) => type))) {
         const type = brazier.types.find(name);
         if (type && !(await isAvailable(call.principal.caller.cloud, type))) throw unavailable(type);

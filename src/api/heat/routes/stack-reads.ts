@@ -1,10 +1,10 @@
-import { Exact } from '../../provider/resource-type.ts';
-import { formatOutput, formatStack, OUTPUT, STACK } from '../heat/stack-format.ts';
-import { ApiError } from '../http/api-error.ts';
-import { flag, withDefault } from '../http/fields.ts';
-import { type Route, route } from '../http/route.ts';
-import { listOf, OBJECT, shape } from '../http/shapes.ts';
-import { anyStack, liveStack, readAddressed, STACK_PATH } from './addressed.ts';
+import { Exact } from '../../../provider/resource-type.ts';
+import { ApiError } from '../../http/api-error.ts';
+import { flag, withDefault } from '../../http/fields.ts';
+import { type Route, route } from '../../http/route.ts';
+import { listOf, OBJECT, shape } from '../../http/shapes.ts';
+import { formatOutput, formatStack, OUTPUT, STACK } from '../stack-format.ts';
+import { anyStack, liveStack, readStackInPath, STACK_PATH } from './stack-path.ts';
 
 export const stackReadRoutes: readonly Route[] = [
   route({
@@ -15,7 +15,7 @@ export const stackReadRoutes: readonly Route[] = [
     query: { resolve_outputs: withDefault(flag('Include the outputs.'), true) },
     reply: shape({ stack: STACK }),
     async handle(call) {
-      const stack = await readAddressed(call, (id) => call.stacks.show(id, { outputs: call.query.resolve_outputs }));
+      const stack = await readStackInPath(call, (id) => call.stacks.show(id, { outputs: call.query.resolve_outputs }));
       const { region } = await call.principal.caller.cloud.identity();
       return { stack: formatStack(call.links, stack, region) };
     },

@@ -20,7 +20,7 @@ function xmlOf(content: Json | undefined): string {
 
 export const wantsJson = ({ query }: FastifyRequest): boolean => (query as JsonObject).ContentType === 'JSON';
 
-export function sendDocument(
+export function sendCfnDocument(
   request: FastifyRequest,
   reply: FastifyReply,
   status: number,
@@ -33,11 +33,11 @@ export function sendDocument(
     .send(xmlOf(document as JsonObject));
 }
 
-export function sendFault(error: unknown, request: FastifyRequest, reply: FastifyReply): FastifyReply {
+export function sendCfnError(error: unknown, request: FastifyRequest, reply: FastifyReply): FastifyReply {
   const { status, message } = translateError(error);
   if (status >= 500) request.log.error({ err: error }, 'request failed');
   const Code =
     { 403: 'AccessDenied', 500: 'InternalFailure', 503: 'ServiceUnavailable' }[status] ?? 'InvalidParameterValue';
   const fault = { Message: message, Code, Type: status >= 500 ? 'Server' : 'Sender' };
-  return sendDocument(request, reply, status, { ErrorResponse: { Error: fault } });
+  return sendCfnDocument(request, reply, status, { ErrorResponse: { Error: fault } });
 }

@@ -1,9 +1,9 @@
-import type { Stacks } from '../../app/stacks.ts';
-import type { StackView } from '../../app/views.ts';
-import { badRequest, notSupported } from '../http/api-error.ts';
-import { anything } from '../http/fields.ts';
-import { type Route, route } from '../http/route.ts';
-import { liveStack, STACK_PATH } from './addressed.ts';
+import type { Stacks } from '../../../app/stacks.ts';
+import type { StackView } from '../../../app/views.ts';
+import { badRequest, notSupported } from '../../http/api-error.ts';
+import { anything } from '../../http/fields.ts';
+import { type Route, route } from '../../http/route.ts';
+import { liveStack, STACK_PATH } from './stack-path.ts';
 
 type Action = (stacks: Stacks, stack: StackView) => Promise<unknown>;
 

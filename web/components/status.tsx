@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { statusText, type Tally, TONES, tallyText, toneOf } from '../lib/status.ts';
+import { describeCounts, statusText, TONES, type ToneCounts, toneOf } from '../lib/status.ts';
 import { Icon } from './icon.tsx';
 
 export function Status({ status }: { status: string }): ReactNode {
@@ -13,11 +13,11 @@ export function Status({ status }: { status: string }): ReactNode {
 }
 
 /** The shares of resources in each state. */
-export function Meter({ tally }: { tally: Tally }): ReactNode {
+export function Meter({ counts }: { counts: ToneCounts }): ReactNode {
   const order = [...TONES.filter((tone) => tone !== 'idle').reverse(), 'idle' as const];
   return (
-    <span className="meter" role="img" aria-label={tallyText(tally)} title={tallyText(tally)}>
-      {order.map((tone) => tally[tone] > 0 && <span key={tone} data-tone={tone} style={{ flexGrow: tally[tone] }} />)}
+    <span className="meter" role="img" aria-label={describeCounts(counts)} title={describeCounts(counts)}>
+      {order.map((tone) => counts[tone] > 0 && <span key={tone} data-tone={tone} style={{ flexGrow: counts[tone] }} />)}
     </span>
   );
 }

@@ -49,7 +49,7 @@ interface SearchProps {
   onChange(value: string): void;
 }
 
-/** The `/` key leads to it. */
+/** A filter box, which the `/` key focuses. */
 export function Search({ label, value, onChange }: SearchProps): ReactNode {
   const input = useRef<HTMLInputElement>(null);
   useEffect(() => {

@@ -1,13 +1,13 @@
-import { deploymentsOf } from '../../app/guests/deployments.ts';
-import type { Deployment, Host } from '../../provider/host.ts';
-import { deployedConfigs, deploymentView, publish } from '../../resources/heat/deployments/feed.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { toPlain } from '../../template/value/plain.ts';
-import type { MapValue } from '../../template/value/value.ts';
-import { ApiError, limitExceeded } from '../http/api-error.ts';
-import { mapping, required, text } from '../http/fields.ts';
-import { type Call, type Route, route } from '../http/route.ts';
-import { listOf, OBJECT, orNull, shape, TEXT, TIME } from '../http/shapes.ts';
+import { deploymentsOf } from '../../../app/guests/deployments.ts';
+import type { Deployment, Host } from '../../../provider/host.ts';
+import { deployedConfigs, deploymentView, publish } from '../../../resources/heat/deployments/feed.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { toPlain } from '../../../template/value/plain.ts';
+import type { MapValue } from '../../../template/value/value.ts';
+import { ApiError, limitExceeded } from '../../http/api-error.ts';
+import { mapping, required, text } from '../../http/fields.ts';
+import { type Call, type Route, route } from '../../http/route.ts';
+import { listOf, OBJECT, orNull, shape, TEXT, TIME } from '../../http/shapes.ts';
 
 const DEPLOYMENT = shape({
   id: TEXT,

@@ -1,9 +1,9 @@
-import { Exact } from '../../provider/resource-type.ts';
-import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../heat/change-request.ts';
-import { limitExceeded, notSupported } from '../http/api-error.ts';
-import { type Call, type Route, route } from '../http/route.ts';
-import { LINKS, OBJECT, shape, TEXT } from '../http/shapes.ts';
-import { liveStack, STACK_PATH } from './addressed.ts';
+import { Exact } from '../../../provider/resource-type.ts';
+import { limitExceeded, notSupported } from '../../http/api-error.ts';
+import { type Call, type Route, route } from '../../http/route.ts';
+import { LINKS, OBJECT, shape, TEXT } from '../../http/shapes.ts';
+import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../change-request.ts';
+import { liveStack, STACK_PATH } from './stack-path.ts';
 
 export const ACCEPTED = { message: 'The request is accepted for processing.', code: '202 Accepted', title: 'Accepted' };
 export const ACCEPTED_REPLY = shape({ message: TEXT, code: TEXT, title: TEXT });
@@ -13,7 +13,7 @@ const creating = new WeakMap<Call['services'], Map<string, number>>();
 
 async function withinStackLimit<T>({ services, stacks, principal }: Call, create: () => Promise<T>): Promise<T> {
   const most = services.settings.max_stacks_per_project;
-  if (most === 0 || principal.standing === 'admin') return create();
+  if (most === 0 || principal.accessLevel === 'admin') return create();
   const counts = creating.get(services) ?? new Map<string, number>();
   creating.set(services, counts);
   const ahead = counts.get(principal.projectId) ?? 0;

@@ -1,9 +1,9 @@
-import { ApiError, limitExceeded } from '../http/api-error.ts';
-import { text } from '../http/fields.ts';
-import { type Route, route } from '../http/route.ts';
-import { ANY, listOf, orNull, shape, TEXT, TIME } from '../http/shapes.ts';
-import { liveStack, STACK_PATH } from './addressed.ts';
+import { ApiError, limitExceeded } from '../../http/api-error.ts';
+import { text } from '../../http/fields.ts';
+import { type Route, route } from '../../http/route.ts';
+import { ANY, listOf, orNull, shape, TEXT, TIME } from '../../http/shapes.ts';
 import { ACCEPTED, ACCEPTED_REPLY } from './stack-changes.ts';
+import { liveStack, STACK_PATH } from './stack-path.ts';
 
 const SNAPSHOT = shape({
   id: TEXT,

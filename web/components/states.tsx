@@ -29,7 +29,7 @@ export function Notice({ tone, children }: { tone: Tone; children: ReactNode }):
   );
 }
 
-export function Problem({ error, retry }: { error?: string; retry?(): void }): ReactNode {
+export function ErrorNotice({ error, retry }: { error?: string; retry?(): void }): ReactNode {
   if (!error) return null;
   return (
     <Notice tone="failed">
@@ -44,11 +44,11 @@ export function Problem({ error, retry }: { error?: string; retry?(): void }): R
 }
 
 /** Says so when a feed has broken off, since what is shown may then be out of date. */
-export function Stale({ feed }: { feed: Load<unknown> }): ReactNode {
+export function StaleNotice({ feed }: { feed: Load<unknown> }): ReactNode {
   if (!feed.error || feed.value === undefined) return null;
   return (
     <div className="toast">
-      <Notice tone="held">{feed.error} This may be out of date; reconnecting…</Notice>
+      <Notice tone="warning">{feed.error} This may be out of date; reconnecting…</Notice>
     </div>
   );
 }
@@ -60,11 +60,11 @@ interface LoadedProps<T> {
 }
 
 export function Loaded<T>({ load, what, children }: LoadedProps<T>): ReactNode {
-  if (load.error) return <Problem error={load.error} retry={load.reload} />;
+  if (load.error) return <ErrorNotice error={load.error} retry={load.reload} />;
   return load.value === undefined ? <Loading what={what} /> : children(load.value);
 }
 
-export class Boundary extends Component<{ children: ReactNode }, { error?: string }> {
+export class ErrorBoundary extends Component<{ children: ReactNode }, { error?: string }> {
   override state: { error?: string } = {};
 
   static getDerivedStateFromError(error: unknown): { error: string } {
@@ -73,6 +73,10 @@ export class Boundary extends Component<{ children: ReactNode }, { error?: strin
 
   override render(): ReactNode {
     const { error } = this.state;
-    return error ? <Problem error={error} retry={() => this.setState({ error: undefined })} /> : this.props.children;
+    return error ? (
+      <ErrorNotice error={error} retry={() => this.setState({ error: undefined })} />
+    ) : (
+      this.props.children
+    );
   }
 }

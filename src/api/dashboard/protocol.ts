@@ -8,7 +8,7 @@ import type { ParameterDefinition, ParameterGroup } from '../../template/model/m
 
 export type { Diagnostic, Drift, EventView, Json, PlannedChange, ResourceInfo, StackView };
 
-export interface SignInOffer {
+export interface SignInMethod {
   readonly auth: 'personal' | 'keystone';
 }
 
@@ -44,7 +44,7 @@ export interface StackFrame {
 }
 
 /** A value as text, since a browser would round large numbers in JSON. */
-export interface Shown {
+export interface NamedValue {
   readonly name: string;
   readonly text: string;
   readonly description?: string;
@@ -53,8 +53,8 @@ export interface Shown {
 }
 
 export interface StackValues {
-  readonly parameters: readonly Shown[];
-  readonly outputs: readonly Shown[];
+  readonly parameters: readonly NamedValue[];
+  readonly outputs: readonly NamedValue[];
 }
 
 export interface Excerpt {
@@ -105,7 +105,7 @@ export interface CheckedDraft {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-export type Intent =
+export type PlanRequest =
   | (Draft & {
       readonly kind: 'change';
       readonly name: string;
@@ -114,7 +114,7 @@ export type Intent =
     })
   | { readonly kind: 'delete' | 'rollback' | 'repair'; readonly stack: string };
 
-export interface Offer extends Plan {
+export interface PlanSummary extends Plan {
   readonly action: 'create' | 'update' | 'delete' | 'continue';
   /** How many of the changes may destroy an object or its data. */
   readonly destructive: number;
@@ -122,9 +122,9 @@ export interface Offer extends Plan {
   readonly digest: string;
 }
 
-export type Outcome =
+export type PlanResponse =
   | { readonly kind: 'faulty'; readonly diagnostics: readonly Diagnostic[] }
-  | { readonly kind: 'planned'; readonly offer: Offer }
+  | { readonly kind: 'planned'; readonly offer: PlanSummary }
   | { readonly kind: 'started'; readonly stack: StackView };
 
 export type Action = 'cancel' | 'cancel-and-roll-back' | 'continue' | 'suspend' | 'resume';
