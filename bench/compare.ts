@@ -3,7 +3,7 @@ import { connect } from '../src/openstack/connect.ts';
 import { systemClock } from '../src/runtime/clock.ts';
 import { systemRandom } from '../src/runtime/random.ts';
 import { type Cost, medianOf, printHead, printRow } from './measure.ts';
-import { countingCalls, hasTofu, onBrazier, onFloor, onHeat, onTofu } from './peers.ts';
+import { countingCalls, hasTofu, onBaseline, onBrazier, onHeat, onTofu } from './peers.ts';
 import { LOCAL, ON_CLOUD } from './workloads.ts';
 
 export interface Rounds {
@@ -12,7 +12,7 @@ export interface Rounds {
   chosen(name: string): boolean;
 }
 
-const PEERS = ['Brazier', 'Heat', 'OpenTofu', 'Floor'] as const;
+const PEERS = ['Brazier', 'Heat', 'OpenTofu', 'Baseline'] as const;
 
 function cell(cost: Cost | undefined, ours: Cost): string {
   if (!cost) return '';
@@ -21,7 +21,7 @@ function cell(cost: Cost | undefined, ours: Cost): string {
   return [`${cost.seconds.toFixed(2)} s${ratio}`, ...extras.filter(Boolean)].join(', ');
 }
 
-/** Peers take turns within each round, so that a slow spell of the machine falls on all of them. */
+/** Peers take turns within each round, so that a temporary slowdown of the machine affects all of them. */
 export async function compare({ rounds, heatRounds, chosen }: Rounds): Promise<void> {
   const config = process.env.OS_CLOUD === 'sandbox' ? undefined : loadCloudConfig({ env: process.env });
   const cloud = config && connect(config, { clock: systemClock, random: systemRandom });
@@ -35,9 +35,9 @@ export async function compare({ rounds, heatRounds, chosen }: Rounds): Promise<v
       () => onBrazier(workload),
       cloud && withHeat && !workload.withoutHeat && (() => onHeat(cloud, workload)),
       withTofu && workload.tofu && (() => onTofu(workload)),
-      cloud && workload.floor && (() => onFloor(cloud, workload)),
+      cloud && workload.baseline && (() => onBaseline(cloud, workload)),
     ];
-    const user = workload.floor && (await cloud?.identity())?.userName;
+    const user = workload.baseline && (await cloud?.identity())?.userName;
     const costs: Cost[][] = PEERS.map(() => []);
     for (let round = 0; round < rounds; round++) {
       for (const [index, run] of runs.entries()) {

@@ -1,8 +1,8 @@
 // Usage: npm run bench [-- --rounds N --heat-rounds N NAME…]. docs/benchmarks.md has the method.
 import { parseArgs } from 'node:util';
-import { growth, smallUpdates, startUp } from './alone.ts';
 import { compare } from './compare.ts';
 import { server } from './server.ts';
+import { growth, smallUpdates, startUp } from './standalone.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

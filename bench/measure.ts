@@ -6,7 +6,7 @@ import { join } from 'node:path';
 
 export interface Cost {
   readonly seconds: number;
-  /** The peak, where it is a process of ours that is measured. */
+  /** Peak memory, if the benchmark started the process that it measures. */
   readonly megabytes?: number;
   readonly calls?: number;
 }
@@ -61,7 +61,7 @@ export async function commands(lines: readonly (readonly string[])[], cwd: strin
   return { seconds, megabytes };
 }
 
-export async function inScratch<T>(work: (folder: string) => Promise<T>): Promise<T> {
+export async function inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = mkdtempSync(join(process.env.BRAZIER_BENCH_FOLDER ?? tmpdir(), 'brazier-bench-'));
   try {
     return await work(folder);

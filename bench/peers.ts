@@ -5,16 +5,16 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { loadTypes } from '../src/app/built-in-types.ts';
 import type { Cloud } from '../src/openstack/cloud.ts';
 import { loadCloudConfig } from '../src/openstack/config.ts';
-import { BRAZIER, type Cost, commands, inScratch, timed } from './measure.ts';
+import { BRAZIER, type Cost, commands, inTemporaryFolder, timed } from './measure.ts';
 import type { Workload } from './workloads.ts';
 
-// Each peer creates and deletes a workload once, and says what that cost.
+// Each `on…` function creates and deletes a workload once with one tool, and returns the cost.
 
 const textOf = (document: object | string): string =>
   typeof document === 'string' ? document : JSON.stringify(document, undefined, 1);
 
 export function onBrazier({ template, files = {} }: Workload, flags: readonly string[] = []): Promise<Cost> {
-  return inScratch((folder) => {
+  return inTemporaryFolder((folder) => {
     for (const [name, document] of Object.entries({ ...files, 'stack.yaml': template }))
       writeFileSync(join(folder, name), textOf(document));
     const brazier = (...args: string[]): string[] => [
@@ -41,7 +41,7 @@ export function hasTofu(): boolean {
 
 /** `init` is not counted. */
 export function onTofu({ tofu }: Workload): Promise<Cost> {
-  return inScratch(async (folder) => {
+  return inTemporaryFolder(async (folder) => {
     writeFileSync(join(folder, 'main.tf.json'), JSON.stringify(tofu));
     await commands([['tofu', 'init']], folder);
     return commands(
@@ -51,7 +51,7 @@ export function onTofu({ tofu }: Workload): Promise<Cost> {
   });
 }
 
-/** Through its API, already signed in, so no client's start-up is counted against it. */
+/** Calls Heat's API with a token in hand, so no client's start-up is counted against it. */
 export function onHeat(cloud: Cloud, { template, files = {} }: Workload): Promise<Cost> {
   const heat = cloud.service('heat');
   const stack_name = `bench-${Date.now()}`;
@@ -77,7 +77,7 @@ export function onHeat(cloud: Cloud, { template, files = {} }: Workload): Promis
   });
 }
 
-export async function onFloor(cloud: Cloud, { floor = '' }: Workload): Promise<Cost> {
+export async function onBaseline(cloud: Cloud, { baseline = '' }: Workload): Promise<Cost> {
   const { lookups } = loadTypes();
   const find = (kind: string, name: string) => lookups.get(kind)?.(cloud, name);
   const ids = {
@@ -88,14 +88,14 @@ export async function onFloor(cloud: Cloud, { floor = '' }: Workload): Promise<C
   };
   const { authUrl, userId, projectId } = await cloud.identity();
   const method = loadCloudConfig({ env: process.env })?.auth;
-  if (method?.kind !== 'password') throw new Error('the floor signs in with a password');
+  if (method?.kind !== 'password') throw new Error('the baseline signs in with a password');
   const identity = { methods: ['password'], password: { user: { id: userId, password: method.password } } };
-  const FLOOR = JSON.stringify({ authUrl, ids, auth: { identity, scope: { project: { id: projectId } } } });
-  const { seconds } = await commands([[process.execPath, 'floor.mjs', floor]], import.meta.dirname, { FLOOR });
+  const BASELINE = JSON.stringify({ authUrl, ids, auth: { identity, scope: { project: { id: projectId } } } });
+  const { seconds } = await commands([[process.execPath, 'baseline.mjs', baseline]], import.meta.dirname, { BASELINE });
   return { seconds };
 }
 
-/** Adds the calls that the lab logged for this user meanwhile, less those that its services made to each other. */
+/** Adds the number of calls that the lab logged for this user during `run`, without calls between its services. */
 export async function countingCalls(userName: string, run: () => Promise<Cost>): Promise<Cost> {
   const folder = join(process.env.LAB_DIR ?? '/var/tmp/openstack-lab', 'access');
   if (!existsSync(folder)) return run();

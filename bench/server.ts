@@ -12,7 +12,7 @@ import { listenSandbox } from '../src/sandbox/listen.ts';
 import { Sandbox } from '../src/sandbox/sandbox.ts';
 import type { StackRecord } from '../src/store/contracts/store.ts';
 import { openStore } from '../src/store/open.ts';
-import { BRAZIER, inScratch, megabytesOf, percentile, printHead, printRow, timed } from './measure.ts';
+import { BRAZIER, inTemporaryFolder, megabytesOf, percentile, printHead, printRow, timed } from './measure.ts';
 import { hot, value } from './workloads.ts';
 
 const IN_PROGRESS = 200;
@@ -62,7 +62,7 @@ async function printFairness(big: Tenant, small: Tenant): Promise<void> {
   );
 }
 
-/** Finished stacks with their events, written straight to the state. */
+/** Writes finished stacks with their events directly to the state. */
 async function fill(location: string): Promise<void> {
   const store = await openStore({ location, clock });
   const [model] = await store.listStacks({ names: ['huge'] });
@@ -98,7 +98,7 @@ async function fill(location: string): Promise<void> {
 
 export function server(): Promise<void> {
   printHead('The server, in Keystone mode on SQLite, with the sandbox in another process', 'Measure', 'Result');
-  return inScratch(async (folder) => {
+  return inTemporaryFolder(async (folder) => {
     const sandbox = new Sandbox({ clock, random, callsKept: 1_000 });
     sandbox.faults.add({ kind: 'slow-transition', target: 'nova.*', by: '1h' });
     const { url, close } = await listenSandbox(sandbox);

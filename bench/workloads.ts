@@ -7,8 +7,8 @@ export interface Workload {
   readonly files?: Readonly<Record<string, object>>;
   /** The same graph of `terraform_data`, in OpenTofu's JSON syntax. */
   readonly tofu?: object;
-  /** Its name in `floor.mjs`. */
-  readonly floor?: string;
+  /** The workload's name in `baseline.mjs`. */
+  readonly baseline?: string;
   /** Heat would take too long, or refuse it. */
   readonly withoutHeat?: boolean;
 }
@@ -79,12 +79,12 @@ export const ON_CLOUD: readonly Workload[] = [
   {
     name: 'server',
     template: readFileSync(new URL('../tools/lab/examples/server.yaml', import.meta.url), 'utf8'),
-    floor: 'example',
+    baseline: 'example',
   },
   {
     name: 'volumes-20',
     template: copies(20, { type: 'OS::Cinder::Volume', properties: { size: 1 } }),
-    floor: 'volumes',
+    baseline: 'volumes',
   },
-  { name: 'servers-20', template: copies(20, server), floor: 'servers' },
+  { name: 'servers-20', template: copies(20, server), baseline: 'servers' },
 ];

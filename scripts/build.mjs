@@ -18,7 +18,7 @@ const out = resolve(flags.out);
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 /** Bundled because most commands load them, and one file loads much faster than many. The rest is left to npm. */
-const BUNDLED = ['commander', 'ipaddr.js', 'js-yaml', 'kysely'];
+const BUNDLED = ['commander', 'diff', 'ipaddr.js', 'js-yaml', 'kysely', 'string-width'];
 
 function run(command, ...args) {
   execFileSync(command, args, { cwd: root, stdio: ['ignore', process.stderr, process.stderr] });
@@ -32,7 +32,7 @@ function installToolsIfMissing() {
   run('npm', 'install', '--global=false', '--prefix', '.', '--ignore-scripts', '--include=dev', '--no-audit');
 }
 
-/** Returns the paths of the files that went in. */
+/** Returns the paths of the bundled source files. */
 async function bundle(options) {
   const { build } = await import('esbuild');
   const common = { absWorkingDir: root, bundle: true, splitting: true, format: 'esm', metafile: true };

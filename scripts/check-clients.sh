@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Drives a stack's whole life with Heat's real clients, against personal mode with the sandbox.
+# Creates, changes and deletes a stack with Heat's real clients, against personal mode with the sandbox.
 # Needs a built dist/ (or, as its argument, another build of brazier.js) and
 # Debian's python3-openstackclient, python3-heatclient and python3-openstacksdk.
 set -euo pipefail

@@ -36,7 +36,7 @@ const UP = ['up', STACK, '--yes', '-t', resolve(import.meta.dirname, '../test/si
 const COMMANDS = { create: UP, update: [...UP, '--parameter', 'image=fedora'], delete: ['down', STACK, '--yes'] };
 type Operation = keyof typeof COMMANDS;
 
-/** Times count from its first report of progress, so that no kill is spent on a process that is still starting. */
+/** Runs the command. Times count from its first report of progress, so that no kill is spent on a process that is still starting. */
 async function brazier(args: string[], killAfter?: number) {
   const child = spawn(process.execPath, [flags.cli, ...args, '--state', join(folder, 'state.db')], {
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -70,7 +70,7 @@ const status = async (): Promise<string> => (await read('list'))[0]?.stack_statu
 const durations = new Map<Operation, number>();
 const kills: string[] = [];
 
-/** The first time, it is only timed, so that later kills can be spread over its length. */
+/** Runs an operation to its end. Its first run is only timed, so that later kills can be spread over its duration. */
 async function finish(operation: Operation): Promise<void> {
   const duration = durations.get(operation);
   const moment = duration !== undefined && kills.length < wanted ? randomInt(duration + 1) : undefined;
@@ -90,8 +90,8 @@ const before = await inventoryOf(cloud);
 const added = async (): Promise<string[]> => (await inventoryOf(cloud)).filter((line) => !before.includes(line));
 let expectedKinds: string[] | undefined;
 
-/** What a replacement of the server must leave alone. It also checks that nothing was made twice. */
-async function lasting(): Promise<unknown> {
+/** The objects and outputs that replacing the server must not change. Also fails if an object is duplicated. */
+async function stableObjects(): Promise<unknown> {
   const objects = await added();
   const kinds = objects.map((line) => line.split(' ', 1).join());
   expectedKinds ??= kinds;
@@ -101,9 +101,10 @@ async function lasting(): Promise<unknown> {
 
 while (kills.length < wanted) {
   await finish('create');
-  const created = await lasting();
+  const created = await stableObjects();
   await finish('update');
-  if (!isDeepStrictEqual(await lasting(), created)) fail('The update replaced a healthy object or changed an output.');
+  if (!isDeepStrictEqual(await stableObjects(), created))
+    fail('The update replaced a healthy object or changed an output.');
   await finish('delete');
   const orphans = await added();
   if (orphans.length > 0) fail(`Orphans:\n${orphans.join('\n')}`);

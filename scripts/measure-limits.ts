@@ -1,4 +1,4 @@
-// Gives each bomb to the built command line, and fails if a refusal takes more than 2 s of processor time or 300 MB.
+// Gives each oversized template to the built command line, and fails if a refusal takes more than 2 s of processor time or 300 MB.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -51,7 +51,7 @@ async function shown(s: Session, name: string, ...asked: string[]): Promise<Body
   return (await s.send('GET', `${s.path}/resources/${name}?${query}`)).body.resource.attributes;
 }
 
-/** What guests are given, and what comes of their answers. */
+/** Scenarios for the URLs and metadata that guests get, and for the signals that they send. */
 export const GUESTS: Record<string, Scenario> = {
   async handles(s) {
     const transports = ['TOKEN_SIGNAL', 'CFN_SIGNAL', 'HEAT_SIGNAL', 'NO_SIGNAL'];

@@ -5,8 +5,8 @@ import { parseArgs } from 'node:util';
 import { openCloud } from '../../src/app/open-cloud.ts';
 import { isJsonObject } from '../../src/runtime/json.ts';
 import { GUESTS } from './guests.ts';
-import { KNOWN } from './known.ts';
-import { LIVES } from './lives.ts';
+import { KNOWN_DIFFERENCES } from './known-differences.ts';
+import { LIFECYCLES } from './lifecycles.ts';
 import { READS } from './reads.ts';
 import { REFUSALS } from './refusals.ts';
 import { type Scenario, Session } from './session.ts';
@@ -45,13 +45,17 @@ function leaves(place: string, value: unknown): [string, string][] {
 }
 
 const counts = { same: 0, known: 0, unexplained: 0 };
-for (const [name, scenario] of Object.entries({ ...REFUSALS, ...READS, ...LIVES, ...GUESTS })) {
+for (const [name, scenario] of Object.entries({ ...REFUSALS, ...READS, ...LIFECYCLES, ...GUESTS })) {
   if (!new RegExp(filter).test(name)) continue;
   const theirs = await answersOfHeat(heat, name, scenario);
   const ours = await replay(brazier, name, scenario);
   for (const place of new Set([...theirs.keys(), ...ours.keys()])) {
     const isSame = theirs.get(place) === ours.get(place);
-    const verdict = isSame ? 'same' : KNOWN.some(([pattern]) => pattern.test(place)) ? 'known' : 'unexplained';
+    const verdict = isSame
+      ? 'same'
+      : KNOWN_DIFFERENCES.some(([pattern]) => pattern.test(place))
+        ? 'known'
+        : 'unexplained';
     counts[verdict]++;
     if (verdict === 'unexplained' || (values.all && !isSame))
       process.stdout.write(`${place}\n  Heat:    ${theirs.get(place) ?? '-'}\n  Brazier: ${ours.get(place) ?? '-'}\n`);

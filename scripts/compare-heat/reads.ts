@@ -26,7 +26,7 @@ const withOutputsSorted = ({ stack }: Body): unknown => ({
   outputs: stack.outputs && sorted(stack.outputs, 'output_key'),
 });
 
-/** Whole bodies of what only reads. */
+/** Scenarios that compare the whole replies to read-only requests. */
 export const READS: Record<string, Scenario> = {
   async stack(s) {
     await s.create(template, { ...source, tags: 'one' });

@@ -9,7 +9,7 @@ export interface Reply {
 
 export type Scenario = (session: Session) => Promise<void>;
 
-const PATIENCE_SECONDS = 120;
+const TIMEOUT_SECONDS = 120;
 
 /** Takes out what differs between any two runs: ids, times, random suffixes and the server's address. */
 function normalize(value: unknown): unknown {
@@ -21,7 +21,7 @@ function normalize(value: unknown): unknown {
   return JSON.parse(text);
 }
 
-/** One scenario's talk with one engine about one stack, and what it noted on the way. */
+/** Sends one scenario's requests about one stack to one engine, and records the replies as `notes`. */
 export class Session {
   readonly notes = new Map<string, unknown>();
   readonly name: string;
@@ -73,7 +73,7 @@ export class Session {
     return reply;
   }
 
-  /** Asks for the stack, without waiting for it. Returns whether that was accepted. */
+  /** Sends the create request, without waiting for the stack. Returns whether that was accepted. */
   async start(template: unknown, more: object = {}): Promise<boolean> {
     const { status, body } = await this.ask('create', 'POST', 'stacks', { stack_name: this.name, template, ...more });
     if (status === 201) this.path = `stacks/${this.name}/${body.stack.id}`;
@@ -96,7 +96,7 @@ export class Session {
   act = (action: string, label = action): Promise<void> => this.change(label, 'POST', '/actions', { [action]: null });
 
   async until(path: string, holds: (body: Body) => boolean): Promise<Body> {
-    for (let tries = 0; tries < PATIENCE_SECONDS * 2; tries++) {
+    for (let tries = 0; tries < TIMEOUT_SECONDS * 2; tries++) {
       const { body } = await this.send('GET', path);
       if (holds(body)) return body;
       await delay(500);
@@ -145,7 +145,7 @@ export class Session {
     return Object.fromEntries(rows);
   }
 
-  /** By resource, since resources that do not depend on each other may come in any order. */
+  /** New events, grouped by resource, since resources that do not depend on each other may come in any order. */
   async #events(): Promise<object> {
     const { events } = (await this.send('GET', `${this.path}/events?sort_dir=asc`)).body;
     const statuses: Record<string, string> = {};

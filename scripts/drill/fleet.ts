@@ -4,13 +4,13 @@ import { createInterface } from 'node:readline';
 
 export interface Member {
   readonly process: ChildProcess;
-  /** Of a server. */
+  /** Where it listens, if it is a server. */
   readonly url?: string;
 }
 
 /** Real `brazier serve` and `brazier worker` processes with one configuration. */
 export class Fleet {
-  /** Lines that they logged as errors. */
+  /** Lines that the processes logged as errors. */
   readonly errors: string[] = [];
   readonly #command: string;
   readonly #env: NodeJS.ProcessEnv;
@@ -21,7 +21,7 @@ export class Fleet {
     this.#env = env;
   }
 
-  /** Resolves once it is at work. */
+  /** Starts a process, and resolves once it is listening or working. */
   start(...args: string[]): Promise<Member> {
     const child = spawn(process.execPath, [this.#command, ...args], {
       env: this.#env,

@@ -12,12 +12,12 @@ import { systemClock as clock } from '../../src/runtime/clock.ts';
 import { systemRandom as random } from '../../src/runtime/random.ts';
 import { listenSandbox } from '../../src/sandbox/listen.ts';
 import { Sandbox } from '../../src/sandbox/sandbox.ts';
+import { FaultInjector, postgres, runQuery } from './fault-injector.ts';
 import { Fleet } from './fleet.ts';
-import { ask, Mayhem, postgres } from './mayhem.ts';
 import { OBJECTS, SIGNALS, Tenant } from './tenant.ts';
 
-const LONGEST_TAKEOVER = 15;
-const PATIENCE = 15 * 60_000;
+const LONGEST_TAKEOVER_SECONDS = 15;
+const TIMEOUT_MILLISECONDS = 15 * 60_000;
 
 const { values } = parseArgs({
   options: {
@@ -38,9 +38,9 @@ async function drill(): Promise<void> {
   const state = await postgres('start');
   const service_user = sandbox.credentials('orchestrator', listening.url);
   writeFileSync(config, JSON.stringify({ auth: 'keystone', state, service_user, listen: '127.0.0.1:0' }));
-  // All at once on an empty database, which tries the migrations too.
+  // The processes start together on an empty database, which also tests concurrent migration.
   const members = await Promise.all(['serve', 'serve', 'worker', 'worker', 'worker'].map((role) => fleet.start(role)));
-  const mayhem = new Mayhem(fleet, members.slice(2), state);
+  const faults = new FaultInjector(fleet, members.slice(2), state);
   const cloud = connect(cloudConfigFromEntry(sandbox.credentials('demo', listening.url)), { clock, random });
   const tenant = new Tenant(
     members.flatMap(({ url }) => url ?? []),
@@ -58,28 +58,31 @@ async function drill(): Promise<void> {
   const cancelling = each(Math.ceil(count / 10), async (index) =>
     tenant.delete(await tenant.createAndCancel(`cancelled-${index}`, pause)),
   );
-  const [paths, cancelled] = await mayhem.during(
+  const [paths, cancelled] = await faults.during(
     Promise.all([each(count, (index) => tenant.create(`drill-${index}`, pause)), cancelling]),
   );
   for (const kind of OBJECTS) assert.equal(made(kind), count, `objects of the kind ${kind}`);
 
-  // Deleting takes long enough for harm to find it under way.
+  // Slow deletes give the injected faults time to hit them.
   sandbox.faults.add({ kind: 'slow-transition', target: 'nova.*', by: '8s' });
-  await mayhem.during(each(count, (index) => tenant.delete(paths[index] as string)));
-  while ((await ask(state, 'select 1 from stacks where unfinished = 1')).length > 0) await sleep(500);
+  await faults.during(each(count, (index) => tenant.delete(paths[index] as string)));
+  while ((await runQuery(state, 'select 1 from stacks where unfinished = 1')).length > 0) await sleep(500);
   const left = sandbox
     .inventory()
     .filter(({ kind, id }) => !before.some((item) => item.kind === kind && item.id === id));
   // A stack keeps its trust for an hour after a create that was not answered, to look for that object.
-  const watchful = await ask(state, "select distinct root_id from documents where kind = 'uncertain-create'");
+  const stillSearching = await runQuery(
+    state,
+    "select distinct root_id from documents where kind = 'uncertain-create'",
+  );
   assert.deepEqual(
     left.map(({ kind }) => kind),
-    watchful.map(() => 'keystone.trust'),
+    stillSearching.map(() => 'keystone.trust'),
     'what is left in the cloud',
   );
   assert.deepEqual(sandbox.bugs, []);
 
-  const takeovers = mayhem.takeovers.filter(({ stacks }) => stacks > 0);
+  const takeovers = faults.takeovers.filter(({ stacks }) => stacks > 0);
   console.table(takeovers.map(({ seconds, ...rest }) => ({ ...rest, seconds: Number(seconds.toFixed(1)) })));
   for (const cause of ['SIGKILL', 'SIGSTOP'])
     assert.ok(
@@ -87,10 +90,10 @@ async function drill(): Promise<void> {
       `no ${cause} hit a busy worker`,
     );
   assert.ok(
-    takeovers.every(({ seconds }) => seconds <= LONGEST_TAKEOVER),
-    `a takeover took over ${LONGEST_TAKEOVER} s`,
+    takeovers.every(({ seconds }) => seconds <= LONGEST_TAKEOVER_SECONDS),
+    `a takeover took over ${LONGEST_TAKEOVER_SECONDS} s`,
   );
-  const { kills, freezes, restarts } = mayhem.done;
+  const { kills, freezes, restarts } = faults.done;
   console.log(
     `${count} stacks created and deleted, ${cancelled.length} cancelled, ${count * SIGNALS} signals counted,`,
   );
@@ -98,7 +101,10 @@ async function drill(): Promise<void> {
 }
 
 try {
-  await Promise.race([drill(), sleep(PATIENCE, undefined, { ref: false }).then(() => assert.fail('the drill hung'))]);
+  await Promise.race([
+    drill(),
+    sleep(TIMEOUT_MILLISECONDS, undefined, { ref: false }).then(() => assert.fail('the drill hung')),
+  ]);
 } catch (error) {
   console.error([...new Set(fleet.errors.map((line) => JSON.parse(line).err?.message))].join('\n'), error);
   process.exitCode = 1;
@@ -106,6 +112,6 @@ try {
   await fleet.stop();
   await Promise.all([listening.close(), postgres('stop')]);
   rmSync(folder, { recursive: true, force: true });
-  // Clients of a failed drill would go on trying.
+  // After a failure the clients would otherwise retry for ever.
   process.exit();
 }

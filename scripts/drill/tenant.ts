@@ -83,7 +83,7 @@ export class Tenant {
     return path;
   }
 
-  /** It is never signalled, so only the cancel can end it. */
+  /** This stack is never signalled, so only the cancel can end it. */
   async createAndCancel(name: string, pause: () => number): Promise<string> {
     const path = await this.#begin(name);
     await sleep(pause());

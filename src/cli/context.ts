@@ -9,7 +9,7 @@ export interface FormatOptions {
   readonly format?: string;
 }
 
-/** What a command works with: its settings, its stacks, and the only ways to write to the user. */
+/** A command's settings, its connection to the state and the cloud, and its output. */
 export class Context {
   readonly io: Io;
   readonly env: Io['env'];
@@ -19,7 +19,7 @@ export class Context {
   readonly debug: boolean;
   /** The stack whose operation would be left unfinished if the command stopped now. */
   unfinished: string | undefined;
-  /** The files in hand, by name, from which diagnostics quote their lines. */
+  /** The text of each source file that has been read, by name, so that diagnostics can quote it. */
   texts: ReadonlyMap<string, string> = new Map();
   readonly #flags: GlobalOptions;
   #opened: Promise<OpenStacks> | undefined;
@@ -67,18 +67,18 @@ export class Context {
   }
 
   async close(): Promise<void> {
-    // A failure to open has been reported by whoever asked for it.
+    // A failure to open has already been thrown to the caller of `open`.
     const opened = await this.#opened?.catch(() => undefined);
     await this.#stopListening?.();
     await opened?.close();
   }
 
-  /** Progress, questions and errors. */
+  /** Writes progress, a question or an error to stderr. */
   say(text: string): void {
     this.io.stderr.write(`${this.displayable(text, this.io.stderr)}\n`);
   }
 
-  /** Results. */
+  /** Writes a result to stdout. */
   print(text: string): void {
     this.io.stdout.write(`${this.displayable(text, this.io.stdout)}\n`);
   }
@@ -103,7 +103,7 @@ export class Context {
     return stream.isTTY === true && this.env.TERM !== 'dumb';
   }
 
-  /** A command for the user to run next. */
+  /** A command line to suggest to the user, with the global flags that this command was given. */
   command(...words: string[]): string {
     return commandLine(words, this.#flags);
   }

@@ -9,6 +9,6 @@ export async function findResource(
   const nestedDepth = path.split('/').length - 1;
   const members = nestedDepth > 0 ? await stacks.resources(name, { nestedDepth }) : [];
   const found = members.find((member) => member.path.join('/') === path);
-  // What is not found is left for the use case to refuse.
+  // An unknown path is passed on, so that the application layer gives the usual error for it.
   return found ? [found.stack_id, found.resource_name] : [name, path];
 }

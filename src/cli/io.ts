@@ -8,7 +8,7 @@ export interface OutputStream {
   readonly rows?: number;
 }
 
-/** All that a command knows of the process that it runs in. */
+/** The process that a command runs in. Tests supply their own. */
 export interface Io {
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly cwd: string;

@@ -6,7 +6,7 @@ import { run } from './run.ts';
 
 const interruption = new AbortController();
 for (const name of ['SIGINT', 'SIGTERM'] as const) {
-  // Stopping at once is always safe, so a second signal does.
+  // A second signal exits at once, which is safe because an operation survives a crash.
   process.on(name, () => (interruption.signal.aborted ? process.exit(EXIT.interrupted) : interruption.abort()));
 }
 
@@ -32,6 +32,6 @@ const status = await run(process.argv.slice(2), {
   random: systemRandom,
 });
 
-// Idle connections and abandoned requests would keep the process alive, so it exits once its output is out.
+// Idle connections and abandoned requests would keep the process alive, so it exits explicitly once its output is flushed.
 await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))));
 process.exit(status || (outputLost ? EXIT.failed : EXIT.done));

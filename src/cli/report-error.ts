@@ -5,7 +5,7 @@ import { EXIT } from './exit.ts';
 import { renderDiagnostics } from './render/diagnostics.ts';
 import { bad, strong } from './render/text.ts';
 
-// Known by name, so that reporting one does not load the room that throws it.
+// Errors are matched by name, so that reporting an error does not load the modules that define them.
 const BAD_INPUT = new Set([
   'UsageError',
   'Refusal',
@@ -16,7 +16,7 @@ const BAD_INPUT = new Set([
 ]);
 const FAILURES = new Set(['CloudError', 'StoreError', 'LeaseLostError', 'SandboxFileError']);
 
-/** Tells the user of an error in one message, and returns the exit status that it calls for. */
+/** Prints an error and returns the exit status for it. */
 export function reportError(context: Context, thrown: unknown): number {
   if (thrown instanceof TemplateError) {
     context.say(renderDiagnostics(thrown.diagnostics, context.texts));

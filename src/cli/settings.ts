@@ -24,12 +24,16 @@ export interface Settings extends OpenOptions {
 
 const kebab = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
-export const LIMIT_NAMES: readonly string[] = Object.keys(DEFAULT_LIMITS).map(kebab);
+export const LIMIT_NAMES: readonly string[] = Object.keys(DEFAULT_LIMITS);
 
 function parseLimit(setting: string): [string, number] {
   const [, name = '', value = ''] = /^([^=]*)=?(.*)$/s.exec(setting.trim()) ?? [];
-  const key = Object.keys(DEFAULT_LIMITS).find((known) => kebab(known) === kebab(name));
-  if (!key) throw new UsageError(`There is no limit "${name}". The limits are ${LIMIT_NAMES.join(', ')}.`);
+  const key = LIMIT_NAMES.find((known) => kebab(known) === kebab(name));
+  if (!key) {
+    throw new UsageError(
+      `There is no limit "${name}". The limits are ${LIMIT_NAMES.join(', ')}. Dashed spellings such as file-bytes work too.`,
+    );
+  }
   if (!/^\d{1,15}$/.test(value)) throw new UsageError(`The limit ${name} must be a whole number, not "${value}".`);
   return [key, Number(value)];
 }
@@ -42,7 +46,7 @@ function signalUrlOf({ signalUrl, signalListen }: GlobalOptions): string | undef
   throw new UsageError(`--signal-url takes a URL such as http://192.0.2.10:8000, not "${signalUrl}".`);
 }
 
-/** A flag wins over its variable. */
+/** A flag overrides its environment variable. */
 export function readSettings({ env, cwd, clock, random }: Io, flags: GlobalOptions): Settings {
   const limits = [env.BRAZIER_LIMITS ?? '', ...(flags.limit ?? [])].flatMap((list) => list.split(','));
   const signalUrl = signalUrlOf(flags);
@@ -79,8 +83,8 @@ export function commandLine(words: readonly string[], flags: GlobalOptions): str
     '--plugin': flags.plugin ?? [],
     '--limit': flags.limit ?? [],
   };
-  const carried = Object.entries(given).flatMap(([flag, values]) =>
+  const repeated = Object.entries(given).flatMap(([flag, values]) =>
     values.flatMap((value) => (value ? [flag, value] : [])),
   );
-  return ['brazier', ...words, ...carried].map(quoted).join(' ');
+  return ['brazier', ...words, ...repeated].map(quoted).join(' ');
 }

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import type { EventView } from '../../src/app/views.ts';
-import { Board } from '../../src/cli/render/board.ts';
 import { renderDifference } from '../../src/cli/render/differences.ts';
-import { displayable, duration, truncate, width } from '../../src/cli/render/text.ts';
+import { ProgressTable } from '../../src/cli/render/progress-table.ts';
+import { displayable, duration } from '../../src/cli/render/text.ts';
+import { truncate, width } from '../../src/cli/render/width.ts';
 import { commandLine } from '../../src/cli/settings.ts';
 import { Terminal, template } from './terminal.ts';
 
@@ -13,13 +14,13 @@ function event(name: string, status: string, time: number, reason = 'state chang
   return { ...fields, resource_status: status, resource_status_reason: reason } as unknown as EventView;
 }
 
-test('with thousands of resources the live view fits the screen, and shows trouble first', () => {
-  const board = new Board('big', 0, []);
-  for (let number = 0; number < 5_000; number++) board.record(event(`r${number}`, 'CREATE_IN_PROGRESS', 0));
-  for (let number = 1; number < 4_999; number++) board.record(event(`r${number}`, 'CREATE_COMPLETE', 1_000));
-  board.record(event('r4999', 'CREATE_FAILED', 2_000, `No valid host.\n${'More. '.repeat(50)}`));
+test('with thousands of resources the live view fits the screen, and shows failures first', () => {
+  const table = new ProgressTable('big', 0, []);
+  for (let number = 0; number < 5_000; number++) table.record(event(`r${number}`, 'CREATE_IN_PROGRESS', 0));
+  for (let number = 1; number < 4_999; number++) table.record(event(`r${number}`, 'CREATE_COMPLETE', 1_000));
+  table.record(event('r4999', 'CREATE_FAILED', 2_000, `No valid host.\n${'More. '.repeat(50)}`));
 
-  const lines = board.render(65_000, 60, 5).map(plain);
+  const lines = table.render(65_000, 60, 5).map(plain);
 
   expect(lines).toEqual([
     '✗ r4999  create    2.0s  No valid host. More. More. More. M…',
@@ -43,7 +44,7 @@ test('on a terminal the view is redrawn in place, and says what a resource waits
   expect(frames.at(-1)).toMatch(/^✓ slow .* 2\.0s\n✓ after .*\ns {2}CREATE_COMPLETE {2}2\.\ds {2}2 done\n$/);
 });
 
-test('a change deep in a long value is what a difference shows', () => {
+test('a difference shows the changed part of a long value', () => {
   const rule = (port: number) => ({ protocol: 'tcp', remote_ip_prefix: '192.0.2.0/24', port_range_min: port });
   const script = (line: string): string => ['#!/bin/sh', 'set -eu', line, 'systemctl restart nginx'].join('\n');
 

@@ -16,7 +16,7 @@ export interface Result {
   readonly stderr: string;
 }
 
-export interface Circumstances {
+export interface RunOptions {
   readonly env?: Io['env'];
   /** All three streams are a terminal, on which the user types this. */
   readonly typed?: string;
@@ -56,7 +56,7 @@ export class Terminal implements Disposable {
   }
 
   /** A string is split at its spaces. */
-  async run(command: string | readonly string[], { env, typed, signal }: Circumstances = {}): Promise<Result> {
+  async run(command: string | readonly string[], { env, typed, signal }: RunOptions = {}): Promise<Result> {
     const isTTY = typed !== undefined;
     const [stdout, stderr] = [capture(isTTY), capture(isTTY)];
     const status = await run(typeof command === 'string' ? command.split(' ') : command, {
@@ -73,8 +73,8 @@ export class Terminal implements Disposable {
   }
 
   /** Fails the test unless the command succeeds. */
-  async ok(command: string | readonly string[], circumstances?: Circumstances): Promise<Result> {
-    const result = await this.run(command, circumstances);
+  async ok(command: string | readonly string[], options?: RunOptions): Promise<Result> {
+    const result = await this.run(command, options);
     if (result.status !== 0)
       throw new Error(`${command} ended with ${result.status}:\n${result.stderr}${result.stdout}`);
     return result;
@@ -90,7 +90,7 @@ export class Terminal implements Disposable {
     return Object.fromEntries(resources.map((one) => [one.resource_name, one.physical_resource_id]));
   }
 
-  /** Acts on the sandbox behind Brazier's back. */
+  /** Changes the sandbox without Brazier knowing. */
   async onCloud<T>(act: (cloud: Cloud) => Promise<T>): Promise<T> {
     const { cloud, sandbox } = await openCloud({
       env: this.env,

@@ -9,7 +9,7 @@ interface Source {
   readonly path: string;
   readonly key?: string;
   readonly query?: (projectId: string) => RequestOptions['query'];
-  /** Objects of the whole cloud, which only administrators make. */
+  /** The objects belong to no project, and only administrators create them. */
   readonly global?: boolean;
 }
 
@@ -72,8 +72,8 @@ function describe(kind: string, item: Listed): string {
   return [kind, id, object.name].filter(Boolean).join(' ');
 }
 
-/** Neutron makes these by itself, on a project's first use and whenever a subnet wants DHCP. */
-function withoutNeutronsOwn(items: readonly Listed[], defaultGroups: ReadonlySet<unknown>): Listed[] {
+/** Drops what Neutron creates by itself: the default security group with its rules, and DHCP ports. */
+function withoutAutomaticObjects(items: readonly Listed[], defaultGroups: ReadonlySet<unknown>): Listed[] {
   return items.filter(
     ({ id, security_group_id, device_owner }) =>
       !defaultGroups.has(id) && !defaultGroups.has(security_group_id) && device_owner !== 'network:dhcp',
@@ -105,6 +105,6 @@ export async function inventoryOf(cloud: Cloud, globalsNamed?: string): Promise<
   const groups = lists.get('neutron/security-groups') ?? [];
   const defaultGroups = new Set(groups.filter(({ name }) => name === 'default').map(({ id }) => id));
   return [...lists]
-    .flatMap(([kind, items]) => withoutNeutronsOwn(items, defaultGroups).map((item) => describe(kind, item)))
+    .flatMap(([kind, items]) => withoutAutomaticObjects(items, defaultGroups).map((item) => describe(kind, item)))
     .sort();
 }

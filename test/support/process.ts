@@ -7,7 +7,7 @@ const WRITES = new Set(['commit', 'createRoot', 'post', 'putDocument', 'deleteDo
 /** `before commit`, `after commit`, or a request that has had its effect: `POST /compute/v2.1/servers`. */
 export type CrashPoint = string;
 
-/** The life of one worker. Once it is killed, nothing that it does reaches the store or the cloud. */
+/** Wraps a worker's clock, store and transport. Once it is killed, nothing that it does reaches the store or the cloud. */
 export class KillableWorker {
   dead = false;
   readonly #diesAt: (point: CrashPoint) => boolean;
@@ -17,7 +17,7 @@ export class KillableWorker {
     this.#diesAt = diesAt;
   }
 
-  /** As in a paused machine: no timer fires and no answer arrives until then. */
+  /** Simulates a paused machine: no timer fires and no reply arrives until `thaw` resolves. */
   freezeUntil(thaw: Promise<void>): void {
     this.#frozen ??= thaw.then(() => {
       this.#frozen = undefined;
@@ -32,7 +32,7 @@ export class KillableWorker {
     };
   }
 
-  #pass(point?: CrashPoint): void {
+  #checkAlive(point?: CrashPoint): void {
     if (!this.dead && point !== undefined) this.dead = this.#diesAt(point);
     if (this.dead) throw new StoreError('the worker was killed');
   }
@@ -43,10 +43,10 @@ export class KillableWorker {
         const method = (real[name] as (...args: unknown[]) => unknown)?.bind(real);
         if (!method || name === 'subscribe') return method;
         return async (...args: unknown[]) => {
-          this.#pass(WRITES.has(name) ? 'before commit' : undefined);
+          this.#checkAlive(WRITES.has(name) ? 'before commit' : undefined);
           const result = await method(...args);
           if (this.#frozen) await this.#frozen;
-          this.#pass(WRITES.has(name) ? 'after commit' : undefined);
+          this.#checkAlive(WRITES.has(name) ? 'after commit' : undefined);
           return result;
         };
       },
@@ -55,11 +55,11 @@ export class KillableWorker {
 
   transport(real: Transport): Transport {
     return async (request) => {
-      this.#pass();
+      this.#checkAlive();
       const reply = await real(request).finally(() => this.#frozen);
       const { pathname } = new URL(request.url);
       const mutating = !['GET', 'HEAD'].includes(request.method) && !pathname.endsWith('/auth/tokens');
-      this.#pass(mutating ? `${request.method} ${pathname}` : undefined);
+      this.#checkAlive(mutating ? `${request.method} ${pathname}` : undefined);
       return reply;
     };
   }

@@ -15,7 +15,7 @@ export interface TestState extends AsyncDisposable {
   readonly keyFile: string;
   /** A scratch folder, removed with the state. */
   readonly folder: string;
-  /** The store is closed with the state. */
+  /** Opens a store, which is closed when the state is disposed of. */
   open(clock: Clock, options?: Partial<StoreOptions>): Promise<Store>;
 }
 
@@ -58,7 +58,7 @@ export async function createTestState(server: string | false = TEST_POSTGRES ?? 
   };
 }
 
-/** An empty store, of which nothing is left once it is closed. */
+/** An empty store whose data is removed when it is closed. */
 export async function openTestStore(clock: Clock): Promise<Store> {
   if (!TEST_POSTGRES) return openStore({ location: ':memory:', clock });
   const state = await clock.during(createTestState());

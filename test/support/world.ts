@@ -25,7 +25,7 @@ import { openTestStore } from './store.ts';
 /** The scenarios are running on the cloud that `OS_CLOUD` names, in real time. */
 export const ON_REAL_CLOUD = process.env.BRAZIER_TEST_CLOUD === 'real';
 
-/** For what needs scripted faults, virtual time or a look inside the sandbox. */
+/** A test that needs scripted faults, virtual time or a look inside the sandbox. */
 export const sandboxTest = test.runIf(!ON_REAL_CLOUD);
 
 /** Text, or an object to be written as JSON. */
@@ -43,7 +43,7 @@ export interface WorldOptions {
   readonly user?: 'demo' | 'admin';
   readonly modules?: readonly ResourceModule[];
   readonly limits?: Partial<Limits>;
-  /** Use the sandbox even when the others are on a real cloud. */
+  /** Use the sandbox even when the other tests run on a real cloud. */
   readonly sandbox?: boolean;
   /** False for a command without `--signal-url`. Otherwise guests are given an address, which no test contacts. */
   readonly listening?: boolean;
@@ -78,7 +78,7 @@ export interface Worker {
   readonly life: KillableWorker;
 }
 
-interface Surroundings {
+interface WorldDeps {
   readonly clock: Clock;
   readonly random: Random;
   readonly config: CloudConfig;
@@ -90,31 +90,31 @@ interface Surroundings {
 export class World implements AsyncDisposable {
   readonly clock: Clock;
   readonly store: Store;
-  /** For acting behind Brazier's back. */
+  /** A client for changing the cloud without Brazier knowing. */
   readonly cloud: Cloud;
   /** Every point at which a worker could have been killed so far. */
   readonly crashPoints: CrashPoint[] = [];
-  readonly #around: Surroundings;
+  readonly #deps: WorldDeps;
   readonly #options: WorldOptions;
   readonly #workers: Worker[] = [];
   #worker: Worker;
   #crash: ((point: CrashPoint) => boolean) | undefined;
 
-  constructor(around: Surroundings, store: Store, options: WorldOptions) {
-    this.#around = around;
+  constructor(deps: WorldDeps, store: Store, options: WorldOptions) {
+    this.#deps = deps;
     this.#options = options;
-    this.clock = around.clock;
+    this.clock = deps.clock;
     this.store = store;
-    this.cloud = connect(around.config, around);
+    this.cloud = connect(deps.config, deps);
     this.#worker = this.addWorker();
   }
 
   get sandbox(): Sandbox {
-    if (!this.#around.sandbox) throw new Error('this test needs the sandbox: declare it with sandboxTest');
-    return this.#around.sandbox;
+    if (!this.#deps.sandbox) throw new Error('this test needs the sandbox: declare it with sandboxTest');
+    return this.#deps.sandbox;
   }
 
-  /** Of the main worker, which is started anew if it has been killed. */
+  /** The main worker's stacks. That worker is restarted if it has been killed. */
   get stacks(): Stacks {
     return this.worker.stacks;
   }
@@ -128,12 +128,12 @@ export class World implements AsyncDisposable {
     if (!this.#options.stackDomain) return undefined;
     const { auth_url, password } = this.sandbox.credentials().auth;
     const auth = { auth_url, password, username: 'stack_domain_admin', user_domain_name: 'heat', domain_name: 'heat' };
-    return { cloud: connect(cloudConfigFromEntry({ auth }), this.#around), role: 'heat_stack_user' };
+    return { cloud: connect(cloudConfigFromEntry({ auth }), this.#deps), role: 'heat_stack_user' };
   }
 
   /** Another process on the same state. */
   addWorker(): Worker {
-    const { random, config, transport } = this.#around;
+    const { random, config, transport } = this.#deps;
     const life = new KillableWorker((point) => {
       this.crashPoints.push(point);
       return this.#crash?.(point) ?? false;
@@ -155,7 +155,7 @@ export class World implements AsyncDisposable {
     return worker;
   }
 
-  /** Kills a worker, once: when it has passed this many further points, or at the first that matches after `skip` such. */
+  /** Kills a worker once: after `where` more crash points, or at the first point that matches `where` after `skip` matches. */
   crashAt(where: number | RegExp, skip = 0): { fired: boolean } {
     const crash = { fired: false };
     let passed = 0;
@@ -167,7 +167,7 @@ export class World implements AsyncDisposable {
     return crash;
   }
 
-  /** Runs a command as a user would: again, if the process was killed. */
+  /** Runs a command, and runs it again if its worker was killed, as a user would. */
   async command<T>(run: (stacks: Stacks) => Promise<T>): Promise<T> {
     for (;;) {
       const { stacks, life, brazier } = this.worker;
@@ -244,14 +244,14 @@ export class World implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     this.#crash = undefined;
     // A test that failed halfway must not leave its stacks on a real cloud.
-    for (const { id } of this.#around.sandbox ? [] : await this.stacks.list()) await this.tryDown(id);
+    for (const { id } of this.#deps.sandbox ? [] : await this.stacks.list()) await this.tryDown(id);
     for (const { brazier } of this.#workers) await brazier.close();
     await this.store.close();
-    expect(this.#around.sandbox?.bugs ?? []).toEqual([]);
+    expect(this.#deps.sandbox?.bugs ?? []).toEqual([]);
   }
 }
 
-function surroundings({ seed = 1, user = 'demo', sandbox: forced }: WorldOptions): Surroundings {
+function createDeps({ seed = 1, user = 'demo', sandbox: forced }: WorldOptions): WorldDeps {
   if (ON_REAL_CLOUD && !forced) {
     const cloud = user === 'admin' ? process.env.BRAZIER_TEST_ADMIN_CLOUD : process.env.OS_CLOUD;
     const config = cloud && loadCloudConfig({ cloud, env: process.env });
@@ -271,6 +271,6 @@ function surroundings({ seed = 1, user = 'demo', sandbox: forced }: WorldOptions
 }
 
 export async function createWorld(options: WorldOptions = {}): Promise<World> {
-  const around = surroundings(options);
-  return new World(around, await openTestStore(around.clock), options);
+  const deps = createDeps(options);
+  return new World(deps, await openTestStore(deps.clock), options);
 }

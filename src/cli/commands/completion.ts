@@ -47,11 +47,11 @@ export async function completion(context: Context, shell: string): Promise<void>
   context.print(script);
 }
 
-/** Where the cursor is, after the words before it. */
+/** What the words before the cursor have selected. */
 interface Position {
   readonly command: Command;
   readonly options: readonly Option[];
-  /** How many arguments it has been given. */
+  /** How many arguments the command has so far. */
   readonly given: number;
   /** The option whose value comes next. */
   readonly awaiting?: Option;
@@ -71,7 +71,7 @@ function positionAfter(root: Command, words: readonly string[]): Position {
   return { command, options, given, awaiting };
 }
 
-/** Read from the state alone: pressing Tab must not wait for a cloud. */
+/** Reads only the state, because pressing Tab must not wait for a cloud. */
 async function stackNames(context: Context, words: readonly string[]): Promise<string[]> {
   const [{ locateState }, { openStore }] = await Promise.all([
     import('../../app/state-location.ts'),
@@ -112,7 +112,7 @@ async function candidates(
   }
 }
 
-/** What the scripts above call. With no candidates, the shell offers files. */
+/** The hidden command that the completion scripts call. With no candidates, the shell offers files. */
 export function complete(root: Command) {
   return async (context: Context, words: readonly string[]): Promise<void> => {
     const word = words.at(-1) ?? '';

@@ -16,15 +16,15 @@ interface ImportOptions extends FormatOptions {
   readonly parameter?: readonly string[];
 }
 
-const LETTING_GO = `Heat still counts these resources as its own, and deleting its stack would delete them. To make it let go:
+const HOW_TO_RELEASE_FROM_HEAT = `Heat still counts these resources as its own, and deleting its stack would delete them. To make it let go:
   openstack stack abandon NAME
 or, where that is switched off, add "deletion_policy: Retain" to every resource of the top template, and then:
   openstack stack update --existing --wait -t TEMPLATE NAME
   openstack stack delete NAME
 Heat then keeps the records of nested stacks, out of sight. Leave those alone: deleting one deletes its resources.`;
 
-/** What is typed is not shown. */
-async function askUnseen(context: Context, question: string): Promise<string | undefined> {
+/** Asks on the terminal without echoing the answer. */
+async function askSecret(context: Context, question: string): Promise<string | undefined> {
   const { stdin, stderr } = context.io;
   if (!stdin.isTTY) return undefined;
   stderr.write(context.displayable(question, stderr));
@@ -48,8 +48,8 @@ function givenValues(assignments: readonly string[] = []): Map<string, string> {
 
 function render({ stack_name, resources, left_behind, drift }: Imported): string {
   const done = `${good('✓')} ${strong(stack_name)} ${drift ? 'is' : 'can be'} imported: ${count(resources.length, 'resource')}.`;
-  const ties = left_behind.map(({ path, message }) => `  ${caution('!')} ${path.join('/')}: ${message}`);
-  return paragraphs([done, ...ties].join('\n'), !!drift?.length && renderDrift(stack_name, drift));
+  const leftBehind = left_behind.map(({ path, message }) => `  ${caution('!')} ${path.join('/')}: ${message}`);
+  return paragraphs([done, ...leftBehind].join('\n'), !!drift?.length && renderDrift(stack_name, drift));
 }
 
 async function chosenStacks(context: Context, name: string | undefined): Promise<HeatStack[]> {
@@ -83,7 +83,7 @@ export async function importStacks(
       types: brazier.types,
       dryRun: options.dryRun,
       askHidden: async (hidden) =>
-        given.get(hidden) ?? askUnseen(context, `Hidden parameter ${hidden} of ${stack.stack_name}: `),
+        given.get(hidden) ?? askSecret(context, `Hidden parameter ${hidden} of ${stack.stack_name}: `),
       onSource(source) {
         context.texts = textsOf(source);
       },
@@ -97,6 +97,6 @@ export async function importStacks(
     }
   }
   await context.report(options, options.all ? imported : imported[0], () => imported.map(render).join('\n'));
-  if (imported.length > 0) context.say(`\n${LETTING_GO}`);
+  if (imported.length > 0) context.say(`\n${HOW_TO_RELEASE_FROM_HEAT}`);
   return status;
 }

@@ -64,7 +64,7 @@ export async function events(
   options: DepthOptions & { readonly resource?: readonly string[]; readonly last?: number; readonly follow?: boolean },
 ): Promise<void> {
   const stacks = await context.stacks();
-  // Its name stops working when it is deleted.
+  // The stack is followed by its id, because its name no longer resolves once it is deleted.
   const { id } = await stacks.get(name);
   const filter: EventFilter = { nestedDepth: options.nestedDepth, resourceNames: options.resource };
   let batch: EventView[] = (await stacks.events(id, { ...filter, direction: 'desc', limit: options.last })).reverse();

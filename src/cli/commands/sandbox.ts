@@ -20,7 +20,7 @@ export async function sandbox(
         `The sandbox cannot listen on ${options.listen} (${error.message}). Choose another --listen.`,
       );
     });
-    // None is called "sandbox", which Brazier would take for the one in its own process.
+    // Neither entry is called "sandbox": Brazier would take that name for its in-process sandbox.
     const clouds = { 'sandbox-demo': cloud.credentials('demo', url), 'sandbox-admin': cloud.credentials('admin', url) };
     await context.report(options, { clouds }, () => cloudsYaml(clouds));
     context.say(

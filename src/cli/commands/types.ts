@@ -6,8 +6,9 @@ import { closestMatch } from '../../template/diagnostics/suggest.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { UsageError } from '../exit.ts';
 import { columns } from '../render/table.ts';
-import { faint, truncate } from '../render/text.ts';
+import { faint } from '../render/text.ts';
 import { renderType } from '../render/types.ts';
+import { truncate } from '../render/width.ts';
 
 const LONGEST_SUMMARY = 80;
 

@@ -29,13 +29,13 @@ function rootCommand({ stdout, stderr }: Io): Command {
     .option('--os-region-name <name>', 'the region [OS_REGION_NAME]')
     .option('--state <file|url>', 'where stacks are recorded: a file or a postgres:// URL [BRAZIER_STATE]')
     .option('--key-file <file>', 'the key that encrypts the state [BRAZIER_KEY_FILE, or the key in BRAZIER_KEY]')
-    .addOption(repeatable('--plugin <module>', 'a file or package of further resource types [BRAZIER_PLUGINS]'))
+    .addOption(repeatable('--plugin <module>', 'a file or package of additional resource types [BRAZIER_PLUGINS]'))
     .option(
       '--signal-url <url>',
       'where guests reach this machine; their callbacks are answered while the command runs',
     )
     .option('--signal-listen <host:port>', "where to listen for them (default: the URL's host and port)")
-    .option('--faults <file>', 'faults for the sandbox to act out [BRAZIER_FAULTS]')
+    .option('--faults <file>', 'a script of faults for the sandbox to simulate [BRAZIER_FAULTS]')
     .addOption(repeatable('--limit <name=number>', `change one of ${LIMIT_NAMES.join(', ')} [BRAZIER_LIMITS]`))
     .option('--debug', 'show requests to the cloud, with secrets masked')
     .addHelpText('after', `${examplesText(EXAMPLES)}\n${EXIT_STATUSES}`)
@@ -49,7 +49,7 @@ function rootCommand({ stdout, stderr }: Io): Command {
     .exitOverride();
 }
 
-/** Throws `CommanderError` once it has printed help, the version or a complaint. */
+/** Throws `CommanderError` once it has printed help, the version or a usage error. */
 export function parseCommandLine(args: readonly string[], io: Io): Invocation {
   let chosen: Invocation | undefined;
   const program = new Program(rootCommand(io), (invocation) => {

@@ -36,15 +36,16 @@ function declareControls(program: Program): void {
   }
   program.add({
     usage: 'mark-unhealthy <name> <resource> [reason]',
-    summary: 'Have the next "up" replace a resource',
-    options: [option('--reset', 'take the mark off again')],
+    summary: 'Mark a resource to be replaced by the next "up"',
+    options: [option('--reset', 'remove the mark')],
     examples: ['mark-unhealthy web workers/2/server "does not answer"', 'mark-unhealthy web server --reset'],
     load: async () => (await commands()).markUnhealthy,
   });
   program.add({
     usage: 'clear-hook <name> [resources...]',
-    summary: 'Let resources that are paused on a hook go on',
-    details: 'A resource is named by its path, in which * stands for any text. With none, all paused ones go on.',
+    summary: 'Resume resources that are paused on a hook',
+    details:
+      'A resource is named by its path, in which * stands for any text. By default all paused resources are resumed.',
     options: [option('--hook <hook>', 'only this hook').choices(HOOKS)],
     examples: ['clear-hook web server', "clear-hook web 'workers/*/server' --hook pre-update"],
     load: async () => (await commands()).clearHook,
@@ -114,7 +115,7 @@ export function declareOperations(program: Program): void {
     usage: 'adopt <name>',
     summary: 'Make a stack of the resources that Brazier or Heat abandoned',
     options: [
-      option('--adopt-file <file>', 'what "abandon" gave').makeOptionMandatory(),
+      option('--adopt-file <file>', 'the file that "abandon" wrote').makeOptionMandatory(),
       templateOption(),
       ...inputOptions(),
       ...runOptions(),
@@ -128,7 +129,7 @@ export function declareOperations(program: Program): void {
     summary: "Take over a live stack from the cloud's Heat",
     details: 'It only reads from Heat and the cloud. It asks for hidden parameters that Heat does not show.',
     options: [
-      option('--all', 'every stack of the project that is not here yet'),
+      option('--all', 'every stack of the project that has not been imported yet'),
       option('--dry-run', 'check and report, but store nothing'),
       repeatable('--parameter <key=value>', 'the value of a hidden parameter'),
       format(),

@@ -7,7 +7,7 @@ export type Handler = (context: Context, ...input: never[]) => Promise<number | 
 
 export interface Invocation {
   readonly globals: GlobalOptions;
-  /** It watches `context.signal` and ends by itself; any other command is cut short by the signal. */
+  /** A server watches `context.signal` and shuts down by itself. Any other command is abandoned when it fires. */
   readonly isServer: boolean;
   perform(context: Context): Promise<number | undefined>;
 }
@@ -19,7 +19,7 @@ export interface Declaration {
   /** Further paragraphs of the help. */
   readonly details?: string;
   readonly options?: readonly Option[];
-  /** Without the leading `brazier`. */
+  /** Command lines, without the leading `brazier`. */
   readonly examples: readonly string[];
   /** Imports the handler. Only the command that is run is ever loaded. */
   readonly load: () => Promise<Handler>;

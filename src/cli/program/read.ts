@@ -41,7 +41,7 @@ export function declareReading(program: Program): void {
       nestedDepth(),
       repeatable('--resource <name>', 'only events of this resource'),
       wholeNumber('--last <number>', 'only the latest events', 1),
-      option('--follow', 'go on until the operation ends; JSON is then one event a line'),
+      option('--follow', 'keep printing until the operation ends; JSON is then one event per line'),
       format(),
     ],
     examples: ['events web --last 20', 'events web --follow --nested-depth 3'],

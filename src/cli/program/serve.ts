@@ -24,7 +24,7 @@ export function declareServe(program: Program): void {
   program.add({
     usage: 'worker',
     summary: 'Run operations for the servers that share a PostgreSQL state',
-    details: 'It takes the settings of "serve", so one file does for both, and listens on no port.',
+    details: 'It takes the settings of "serve", so both can use one file, and listens on no port.',
     options: [
       option('--keystone', "work with the tenants' trusts, as such a server does [BRAZIER_AUTH=keystone]"),
       option('--config <file>', 'a YAML file of settings [BRAZIER_CONFIG]'),

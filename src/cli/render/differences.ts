@@ -1,5 +1,6 @@
 import { isJsonObject, type Json } from '../../runtime/json.ts';
-import { bad, faint, good, indent, oneLine, truncate } from './text.ts';
+import { bad, faint, good, indent, oneLine } from './text.ts';
+import { truncate } from './width.ts';
 
 const LONGEST_VALUE = 100;
 const MOST_LINES = 12;

@@ -4,7 +4,7 @@ export interface GraphNode {
   /** Resource names from the root stack down. */
   readonly path: readonly string[];
   readonly type: string;
-  /** Names in the same stack. */
+  /** Names of resources in the same stack. */
   readonly depends_on: readonly string[];
   readonly status?: string;
 }

@@ -3,20 +3,18 @@ import type { Exact } from '../../provider/resource-type.ts';
 import { maskSecrets, toJsonText } from '../../template/value/plain.ts';
 import type { Value } from '../../template/value/value.ts';
 import { renderPlace } from './diagnostics.ts';
-import { renderPath, renderStatus, renderWait, tellingReason } from './status.ts';
+import { informativeReason, renderPath, renderStatus, renderWait } from './status.ts';
 import { fields, table } from './table.ts';
-import { bad, indent, paragraphs, strong } from './text.ts';
+import { bad, paragraphs, section, strong } from './text.ts';
 
-/** Text stands for itself; anything else is JSON. */
+/** A string as it is, and any other value as JSON. */
 export const valueText = (value: Value): string => (value.kind === 'string' ? value.value : toJsonText(value));
-
-const section = (title: string, body: string): string => body && `${strong(title)}\n${indent(body, 2)}`;
 
 function exactFields(values: Readonly<Record<string, Exact>>): [string, string][] {
   return Object.entries(values).map(([name, { value }]) => [name, valueText(value)]);
 }
 
-/** `mask` keeps secrets out of logs when the outputs were not what was asked for. */
+/** `mask` hides secrets, for commands such as `up` whose output often ends up in a log. */
 export function renderOutputs(outputs: readonly OutputView[], { mask }: { mask: boolean }): string {
   return fields(
     outputs.map(({ output_key, output_value: { value }, output_error }) => [
@@ -62,8 +60,8 @@ export function renderStack(stack: StackDetail): string {
   );
 }
 
-function news({ waiting, resource_status_reason }: ResourceInfo): string {
-  return waiting ? renderWait(waiting) : tellingReason(resource_status_reason);
+function statusDetail({ waiting, resource_status_reason }: ResourceInfo): string {
+  return waiting ? renderWait(waiting) : informativeReason(resource_status_reason);
 }
 
 export function renderResources(resources: readonly ResourceInfo[]): string {
@@ -74,7 +72,7 @@ export function renderResources(resources: readonly ResourceInfo[]): string {
       resource.resource_type,
       renderStatus(resource.resource_status),
       resource.physical_resource_id,
-      news(resource),
+      statusDetail(resource),
     ]),
   );
 }
@@ -92,7 +90,7 @@ export function renderResource(resource: ResourceDetail): string {
       ['type', resource.resource_type],
       ['id', resource.physical_resource_id || undefined],
       ['status', renderStatus(resource.resource_status)],
-      ['reason', news(resource) || undefined],
+      ['reason', statusDetail(resource) || undefined],
       ['depends on', resource.depends_on.join(', ') || undefined],
       ['required by', resource.required_by.join(', ') || undefined],
       ['updated', resource.updated_time],

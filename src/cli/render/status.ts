@@ -15,8 +15,8 @@ export const renderStatus = (status: string): string => styleOf(status)(status);
 
 export const renderPath = (path: readonly string[]): string => oneLine(path.join('/'));
 
-/** Heat gives every ordinary step the reason "state changed", which tells nothing. */
-export const tellingReason = (reason: string): string => (/^state changed$/i.test(reason) ? '' : reason);
+/** Drops "state changed", the reason that Heat's API gives for every ordinary step. */
+export const informativeReason = (reason: string): string => (/^state changed$/i.test(reason) ? '' : reason);
 
 export function renderWait({ what, detail }: WaitView): string {
   return oneLine(`waiting for ${what}${detail ? `: ${detail}` : ''}`);
@@ -24,6 +24,6 @@ export function renderWait({ what, detail }: WaitView): string {
 
 export function renderEvent(event: EventView): string {
   const name = renderPath(event.path) || oneLine(event.resource_name);
-  const reason = oneLine(tellingReason(event.resource_status_reason));
+  const reason = oneLine(informativeReason(event.resource_status_reason));
   return `${faint(event.event_time)} [${name}] ${renderStatus(event.resource_status)}  ${reason}`.trimEnd();
 }

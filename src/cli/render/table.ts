@@ -1,6 +1,7 @@
-import { faint, oneLine, pad, width } from './text.ts';
+import { faint, oneLine } from './text.ts';
+import { pad, width } from './width.ts';
 
-/** One long value must not push a whole column out. */
+/** A longer cell overflows its own row instead of widening the column. */
 const WIDEST_COLUMN = 72;
 
 /** Lines up cells, one row a line. A column that is empty throughout takes no room. */

@@ -1,7 +1,7 @@
 import type { ResourceType } from '../../provider/resource-type.ts';
 import type { Constraint, PropertySchema, PropertySchemas } from '../../template/schema/schema.ts';
 import { fields } from './table.ts';
-import { caution, faint, indent, paragraphs, strong } from './text.ts';
+import { caution, faint, indent, paragraphs, section, strong } from './text.ts';
 
 type Literal = (text: string) => string;
 
@@ -57,7 +57,6 @@ function renderProperties(schemas: PropertySchemas, type?: ResourceType): string
 
 export function renderType(found: ResourceType): string {
   const { type, doc, support, successor, caveat, properties, attributes, updatePolicy } = found;
-  const section = (title: string, body: string): string => body && `${title}\n${indent(body, 2)}`;
   const shown = Object.entries(attributes).filter(([, attribute]) => attribute.support !== 'HIDDEN');
   return paragraphs(
     `${strong(type)}\n${doc}`,

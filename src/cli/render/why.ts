@@ -12,17 +12,17 @@ export function renderFailure({ path, message, span, line }: FailureView): strin
   return span ? `${heading}\n${indent(renderSpan(span, line), 2)}` : heading;
 }
 
-/** The stack's status, and the cause if it is not well. */
+/** The stack's status, and the cause if it failed or was rolled back. */
 export function renderOutcome(stack: StackView): string {
   const { stack_name, stack_status, stack_status_reason, failure, parked } = stack;
-  const isUnwell = hasFailed(stack_status) || stack_status.startsWith('ROLLBACK_');
-  const cause = isUnwell && renderFailure(failure ?? { path: [], message: stack_status_reason });
-  const rollbackTrouble =
+  const hasCause = hasFailed(stack_status) || stack_status.startsWith('ROLLBACK_');
+  const cause = hasCause && renderFailure(failure ?? { path: [], message: stack_status_reason });
+  const rollbackFailed =
     failure && stack_status === 'ROLLBACK_FAILED' && !stack_status_reason.includes(failure.message);
   return paragraphs(
     `${strong(stack_name)} is ${renderStatus(stack_status)}.`,
     cause,
-    rollbackTrouble && renderFailure({ path: [], message: stack_status_reason }),
+    rollbackFailed && renderFailure({ path: [], message: stack_status_reason }),
     parked && `${caution('Parked:')} ${parked}`,
   );
 }
@@ -38,13 +38,17 @@ function explanation({ waiting, blocked_by }: WhyView['resources'][number], now:
   return [`blocked by ${oneLine(blocked_by.slice(0, MOST_BLOCKERS).join(', '))}${more > 0 ? ` and ${more} more` : ''}`];
 }
 
-export function renderWhy({ stack, running, seconds_left, resources }: WhyView, now: number, carryOn: string): string {
+export function renderWhy(
+  { stack, running, seconds_left, resources }: WhyView,
+  now: number,
+  continueCommand: string,
+): string {
   if (!isRunning(stack.stack_status)) {
     return stack.failure || hasFailed(stack.stack_status)
       ? renderOutcome(stack)
       : `${renderOutcome(stack)} Nothing is waiting.`;
   }
-  // What is under way explains what is blocked, so it comes first.
+  // Resources that are waiting or running come first, since they are what blocks the others.
   const urgency = ({ waiting, started_ms }: WhyView['resources'][number]): number => (waiting ? 0 : started_ms ? 1 : 2);
   const shown = resources.toSorted((a, b) => urgency(a) - urgency(b)).slice(0, MOST_RESOURCES);
   const headings = columns(
@@ -65,6 +69,6 @@ export function renderWhy({ stack, running, seconds_left, resources }: WhyView, 
     renderOutcome(stack),
     indent(lines.join('\n'), 2),
     running && seconds_left !== undefined && `It times out in ${duration(seconds_left * 1000)}.`,
-    !running && `${caution('Nobody is running this operation.')} Carry on with:\n  ${strong(carryOn)}`,
+    !running && `${caution('Nobody is running this operation.')} Carry on with:\n  ${strong(continueCommand)}`,
   );
 }

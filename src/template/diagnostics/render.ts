@@ -3,7 +3,9 @@ import type { Span } from '../value/value.ts';
 import type { Diagnostic } from './diagnostic.ts';
 
 const WIDEST_EXCERPT = 160;
-const COLORS = { error: 31, warning: 33, gutter: 34, bold: 1 } as const;
+
+/** How to highlight each part of a diagnostic. */
+export type DiagnosticStyles = Readonly<Record<'error' | 'warning' | 'gutter' | 'place', (text: string) => string>>;
 
 /** A template's text must not be able to steer the terminal. */
 const printable = (text: string): string => text.replace(/(?![\t\n])\p{Cc}/gu, '\ufffd');
@@ -25,11 +27,10 @@ function excerpt(line: string, { column, length }: Span): { text: string; indent
 export function renderDiagnostic(
   { severity, code, message, span, help, hideSource }: Diagnostic,
   textOf: (file: string) => string | undefined,
-  { color = false }: { readonly color?: boolean } = {},
+  styles?: DiagnosticStyles,
 ): string {
-  const paint = (style: keyof typeof COLORS, text: string): string =>
-    color ? `\x1b[${COLORS[style]}m${printable(text)}\x1b[0m` : printable(text);
-  const place = span ? `${paint('bold', `${span.file}:${span.line}:${span.column}`)}: ` : '';
+  const paint = (part: keyof DiagnosticStyles, text: string): string => (styles?.[part] ?? String)(printable(text));
+  const place = span ? `${paint('place', `${span.file}:${span.line}:${span.column}`)}: ` : '';
   const heading = `${place}${paint(severity, `${severity}[${code}]`)}: ${printable(message)}`;
   const source = span && !hideSource ? textOf(span.file) : undefined;
   const line = span && source && normalizeText(source).split('\n', span.line)[span.line - 1];

@@ -1,5 +1,5 @@
 /** Places where Brazier's answer differs on purpose, and why. */
-export const KNOWN: readonly (readonly [place: RegExp, reason: string])[] = [
+export const KNOWN_DIFFERENCES: readonly (readonly [place: RegExp, reason: string])[] = [
   [/ message$/, 'Messages keep only the key phrases.'],
   [/^(cycle|nested-itself):/, 'Heat answers with 500.'],
   [/^group-(type|member): validate:/, "Validation also looks at a group's members."],
@@ -15,10 +15,7 @@ export const KNOWN: readonly (readonly [place: RegExp, reason: string])[] = [
   [/^stack: environment: body resource_registry/, 'The registry is shown as it was given.'],
   [/^stack: event: body event resource_properties/, 'Events show defaults too.'],
   [/^stack: resources\/a\/events.* physical_resource_id$/, 'A resource has no id until it has an object.'],
-  [
-    /^failure: after mended again: (resources \/a|events a)$/,
-    'A failed update is tried again in place; Heat replaces.',
-  ],
+  [/^failure: after fixed again: (resources \/a|events a)$/, 'A failed update is tried again in place; Heat replaces.'],
   [/^failure: created: resources \/a$/, 'A failed resource keeps the id of what it made.'],
   [/^validate: preview: body resources \d metadata/, 'Previews do not show metadata.'],
   [/^config: .* inputs 0 description$/, 'An input always has a description.'],

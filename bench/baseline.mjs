@@ -1,8 +1,8 @@
-// The floor: only the calls that a workload cannot do without, with no state, no checks and no recovery.
-// It signs in once, is told the ids of what it names, and polls four times a second with one call for all.
+// The baseline: the fewest calls that a workload needs, with no state, no checks and no recovery.
+// It signs in once, is given the ids of the image, flavor and networks, and polls all objects with one call, four times a second.
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const { authUrl, auth, ids } = JSON.parse(process.env.FLOOR);
+const { authUrl, auth, ids } = JSON.parse(process.env.BASELINE);
 const json = { 'content-type': 'application/json' };
 const signIn = await fetch(`${authUrl}/auth/tokens`, { method: 'POST', headers: json, body: JSON.stringify({ auth }) });
 const headers = { ...json, 'x-auth-token': signIn.headers.get('x-subject-token') };
@@ -29,7 +29,7 @@ async function until(probe, pause = 250) {
 
 const make = async (api, kind, fields) => (await api('POST', `/${kind}s`, { [kind]: fields }))[kind].id;
 const boot = (network) =>
-  make(nova, 'server', { name: 'floor', flavorRef: ids.flavor, imageRef: ids.image, networks: [network] });
+  make(nova, 'server', { name: 'baseline', flavorRef: ids.flavor, imageRef: ids.image, networks: [network] });
 const reaches = (api, kind, id, status) =>
   until(async () => (await api('GET', `/${kind}s/${id}`))?.[kind].status === status);
 

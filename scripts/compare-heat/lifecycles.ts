@@ -28,7 +28,7 @@ const changesOf = ({ resource_changes }: Body): object =>
   );
 
 /** Stacks that are made and then changed. */
-export const LIVES: Record<string, Scenario> = {
+export const LIFECYCLES: Record<string, Scenario> = {
   async update(s) {
     await s.create(pair({ value: '1' }));
     await s.update('the same', pair({ value: '1' }));
@@ -41,9 +41,9 @@ export const LIVES: Record<string, Scenario> = {
   },
   async failure(s) {
     await s.create(pair({ fail: true }));
-    await s.update('mended', pair({}));
+    await s.update('fixed', pair({}));
     await s.update('failing', pair({ value: '2', fail: true }));
-    await s.update('mended again', pair({ value: '3' }));
+    await s.update('fixed again', pair({ value: '3' }));
     await s.update('rolled back', pair({ value: '4', update_replace: true, fail: true }), { disable_rollback: false });
   },
   async 'create-rollback'(s) {
@@ -99,7 +99,7 @@ export const LIVES: Record<string, Scenario> = {
     await s.update('property', outer('2'), inner());
     await s.update('file', outer('2'), inner({ update_replace_value: 'x' }));
     await s.update('failing', outer('3'), inner({ update_replace_value: 'x', fail: true }));
-    await s.update('mended', outer('4'), inner());
+    await s.update('fixed', outer('4'), inner());
     const request = { template: outer('5'), ...inner({ update_replace: true }) };
     await s.ask('preview', 'PUT', `${s.path}/preview`, request, changesOf);
     await s.ask('nested preview', 'PUT', `${s.path}/preview?show_nested=true`, request, changesOf);

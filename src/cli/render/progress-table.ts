@@ -1,13 +1,14 @@
 import type { PlannedChange } from '../../app/model.ts';
 import type { EventView, WaitView, WhyView } from '../../app/views.ts';
-import { hasFailed, isRunning, renderPath, renderStatus, renderWait, tellingReason } from './status.ts';
+import { hasFailed, informativeReason, isRunning, renderPath, renderStatus, renderWait } from './status.ts';
 import { columns } from './table.ts';
-import { active, bad, duration, faint, good, strong, truncate } from './text.ts';
+import { active, bad, duration, faint, good, strong } from './text.ts';
+import { truncate } from './width.ts';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 const SPIN_MILLISECONDS = 100;
 const LONGEST_NAME = 40;
-/** On a narrower terminal the types give way to the reasons. */
+/** A terminal narrower than this leaves out the types, to make room for the reasons. */
 const COLUMNS_FOR_TYPES = 100;
 
 const PHASES = ['failed', 'running', 'done', 'queued'] as const;
@@ -23,12 +24,12 @@ interface Row {
   finished?: number;
 }
 
-/** What the live view knows: the latest word on each resource of an operation. */
-export class Board {
+/** The latest status of each resource in an operation, for the live view. */
+export class ProgressTable {
   readonly #stack: string;
   readonly #started: number;
   readonly #rows = new Map<string, Row>();
-  readonly #made = new Set<string>();
+  readonly #created = new Set<string>();
   #status = '';
   #waits = new Map<string, WaitView>();
 
@@ -49,16 +50,16 @@ export class Board {
     }
     const name = renderPath(path);
     const earlier = this.#rows.get(name);
-    // The clean-up of what it replaced is not news of the resource itself.
-    const isReplaced = status === 'DELETE_COMPLETE' && this.#status.startsWith('UPDATE_') && this.#made.has(name);
-    if (status === 'CREATE_COMPLETE') this.#made.add(name);
+    // After a replacement the old object is deleted under the same name, which must not show the resource as deleted.
+    const isReplaced = status === 'DELETE_COMPLETE' && this.#status.startsWith('UPDATE_') && this.#created.has(name);
+    if (status === 'CREATE_COMPLETE') this.#created.add(name);
     const phase = hasFailed(status) ? 'failed' : isRunning(status) ? 'running' : 'done';
     this.#rows.set(name, {
       name,
       type: resource_type,
       phase,
       status: isReplaced ? 'CREATE_COMPLETE' : status,
-      reason: isReplaced ? 'replaced' : tellingReason(resource_status_reason),
+      reason: isReplaced ? 'replaced' : informativeReason(resource_status_reason),
       started: earlier?.started ?? time_ms,
       finished: phase === 'running' ? undefined : time_ms,
     });
@@ -89,11 +90,11 @@ export class Board {
     const spinner = SPINNER.charAt(Math.floor(now / SPIN_MILLISECONDS) % SPINNER.length);
     const sign = { failed: bad('✗'), running: active(spinner), done: good('✓'), queued: faint('·') }[phase];
     const wait = phase === 'running' ? this.#waits.get(name) : undefined;
-    const roomy = width >= COLUMNS_FOR_TYPES;
+    const isWide = width >= COLUMNS_FOR_TYPES;
     return [
       `${sign} ${truncate(name, LONGEST_NAME)}`,
-      roomy ? faint(type) : '',
-      roomy ? renderStatus(status) : status.replace(/_(IN_PROGRESS|COMPLETE|FAILED)$/, '').toLowerCase(),
+      isWide ? faint(type) : '',
+      isWide ? renderStatus(status) : status.replace(/_(IN_PROGRESS|COMPLETE|FAILED)$/, '').toLowerCase(),
       started === undefined ? '' : duration((finished ?? now) - started).padStart(6),
       wait ? renderWait(wait) : phase === 'failed' ? bad(reason) : faint(reason),
     ];

@@ -2,11 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { loadSource, openStacks } from '../src/index.ts';
 import type { Changes } from '../src/store/contracts/store.ts';
-import { BRAZIER, type Cost, commands, inScratch, medianOf, printHead, printRow, timed } from './measure.ts';
+import { BRAZIER, type Cost, commands, inTemporaryFolder, medianOf, printHead, printRow, timed } from './measure.ts';
 import { onBrazier } from './peers.ts';
 import { diamond, hot, value } from './workloads.ts';
 
-// What is measured of Brazier by itself.
+// Benchmarks that compare Brazier with no other tool.
 
 async function repeated(rounds: number, run: () => Promise<Cost>): Promise<Cost> {
   const costs: Cost[] = [];
@@ -17,7 +17,7 @@ async function repeated(rounds: number, run: () => Promise<Cost>): Promise<Cost>
 export async function growth(rounds: number): Promise<void> {
   printHead('Growth: a diamond, created and deleted', 'Resources', 'Time', 'Each', 'Peak memory', 'Each');
   for (const size of [1_000, 10_000, 50_000]) {
-    const limits = ['--limit', 'resources=50000', '--limit', 'file-bytes=20000000,value-nodes=5000000'];
+    const limits = ['--limit', 'resources=50000', '--limit', 'fileBytes=20000000,valueNodes=5000000'];
     const { seconds, megabytes = 0 } = await repeated(rounds, () => onBrazier(diamond(size), limits));
     const each = (amount: number): string => ((amount * 1000) / size).toFixed(2);
     printRow(
@@ -32,7 +32,7 @@ export async function growth(rounds: number): Promise<void> {
 
 export async function smallUpdates(): Promise<void> {
   printHead('Updates of a stack of 10,000 values', 'Changed', 'Time', 'Resource rows written', 'Events written');
-  await inScratch(async (cwd) => {
+  await inTemporaryFolder(async (cwd) => {
     const { stacks, store, close } = await openStacks({ cloud: 'sandbox', state: 'state.db', cwd });
     const commits: Changes[] = [];
     const commit = store.commit.bind(store);
@@ -61,7 +61,7 @@ export async function smallUpdates(): Promise<void> {
 
 export async function startUp(): Promise<void> {
   printHead('Start-up: medians of 15', 'Command', 'Time', 'Over bare Node');
-  await inScratch(async (folder) => {
+  await inTemporaryFolder(async (folder) => {
     writeFileSync(join(folder, 'empty.js'), '');
     const template = new URL('../tools/lab/examples/server.yaml', import.meta.url).pathname;
     const time = async (...args: string[]): Promise<number> =>
