@@ -4,12 +4,12 @@ import Sqlite from 'better-sqlite3';
 import { withStoredProgress } from './faults/progress.ts';
 import type { Change } from './kit/database.ts';
 import type { CloudState } from './kit/index.ts';
-import { type PendingTransition, pendingTransitions } from './kit/transitions.ts';
+import { type PendingTransition, pendingTransitions } from './kit/schedule.ts';
 import type { Storage } from './sandbox.ts';
 
 const FORMAT = 1;
 const LOCK_WAIT = 30_000;
-/** A process that has missed more changes than this reads everything again. */
+/** The length of the change log. A process that is further behind than this reloads every record. */
 const CHANGES_KEPT = 5000;
 
 const SCHEMA = `
@@ -23,8 +23,8 @@ const QUERIES = {
   since: 'SELECT kind, id, data FROM changes LEFT JOIN records USING (kind, id) WHERE serial > ? ORDER BY serial',
   put: 'INSERT INTO records (kind, id, data) VALUES (?, ?, ?) ON CONFLICT (kind, id) DO UPDATE SET data = excluded.data',
   remove: 'DELETE FROM records WHERE kind = ? AND id = ?',
-  note: 'INSERT INTO changes (serial, kind, id) VALUES (?, ?, ?)',
-  forget: 'DELETE FROM changes WHERE serial <= ?',
+  logChange: 'INSERT INTO changes (serial, kind, id) VALUES (?, ?, ?)',
+  trimLog: 'DELETE FROM changes WHERE serial <= ?',
   begin: 'BEGIN IMMEDIATE',
   commit: 'COMMIT',
   rollback: 'ROLLBACK',
@@ -74,7 +74,7 @@ function openDatabase(file: string): Sqlite.Database {
   try {
     prepare.immediate();
     switchToWriteAheadLog(sqlite);
-    // Enough to outlive the process; a rehearsal need not outlive a power cut.
+    // Survives a killed process but not a power cut, which is enough for a simulated cloud.
     sqlite.pragma('synchronous = NORMAL');
   } catch (error) {
     sqlite.close();
@@ -88,7 +88,7 @@ function load(cloud: CloudState, records: readonly StoredRecord[]): void {
   for (const { kind, id, data } of records) {
     const row = data === null ? undefined : JSON.parse(data);
     cloud.database.table(kind).restore(id, row);
-    if (row && kind === pending.spec.kind) cloud.schedule.note(row as PendingTransition);
+    if (row && kind === pending.spec.kind) cloud.schedule.add(row as PendingTransition);
   }
 }
 
@@ -97,22 +97,22 @@ export class FileStorage implements Storage {
   readonly #file: string;
   readonly #sqlite: Sqlite.Database;
   readonly #sql: Record<keyof typeof QUERIES, Sqlite.Statement>;
-  /** The last change that memory holds. */
+  /** The serial number of the last change that has been loaded into memory. */
   #serial = Number.NEGATIVE_INFINITY;
 
   constructor(file: string) {
     this.#file = file;
-    this.#sqlite = this.#guarded(() => openDatabase(file));
+    this.#sqlite = this.#withFileErrors(() => openDatabase(file));
     const prepared = Object.entries(QUERIES).map(([name, text]) => [name, this.#sqlite.prepare(text)]);
     this.#sql = Object.fromEntries(prepared);
   }
 
   transaction<T>(cloud: CloudState, work: () => T): T {
-    this.#guarded(() => this.#sql.begin.run());
+    this.#withFileErrors(() => this.#sql.begin.run());
     try {
-      this.#guarded(() => this.#refresh(cloud));
+      this.#withFileErrors(() => this.#refresh(cloud));
       const result = withStoredProgress(cloud, work);
-      this.#guarded(() => this.#commit(cloud.database.takeChanges()));
+      this.#withFileErrors(() => this.#commit(cloud.database.takeChanges()));
       return result;
     } catch (error) {
       // Memory may now be ahead of the file, so the next transaction starts from the file again.
@@ -143,13 +143,13 @@ export class FileStorage implements Storage {
       const row = table.get(id);
       if (row) this.#sql.put.run(table.spec.kind, id, JSON.stringify(row));
       else this.#sql.remove.run(table.spec.kind, id);
-      this.#sql.note.run(++this.#serial, table.spec.kind, id);
+      this.#sql.logChange.run(++this.#serial, table.spec.kind, id);
     }
-    if (changes.length > 0) this.#sql.forget.run(this.#serial - CHANGES_KEPT);
+    if (changes.length > 0) this.#sql.trimLog.run(this.#serial - CHANGES_KEPT);
     this.#sql.commit.run();
   }
 
-  #guarded<T>(work: () => T): T {
+  #withFileErrors<T>(work: () => T): T {
     try {
       return work();
     } catch (error) {

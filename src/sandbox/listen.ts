@@ -12,7 +12,7 @@ export interface ListeningSandbox {
   close(): Promise<void>;
 }
 
-/** `undefined` if it is too large. */
+/** Returns `undefined` if the body is too large. */
 async function readBody(request: IncomingMessage): Promise<string | undefined> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -23,15 +23,17 @@ async function readBody(request: IncomingMessage): Promise<string | undefined> {
   return size > LARGEST_BODY ? undefined : Buffer.concat(chunks).toString();
 }
 
-function explain(response: ServerResponse, status: number, text: string): void {
+function replyWithText(response: ServerResponse, status: number, text: string): void {
   response.writeHead(status, { 'content-type': 'text/plain' }).end(`${text}\n`);
 }
 
 async function serve(sandbox: Sandbox, request: IncomingMessage, response: ServerResponse): Promise<void> {
   const url = `http://${request.headers.host}${request.url}`;
-  if (!request.headers.host || !URL.canParse(url)) return explain(response, 400, 'The request has no valid address.');
+  if (!request.headers.host || !URL.canParse(url))
+    return replyWithText(response, 400, 'The request has no valid address.');
   const body = await readBody(request);
-  if (body === undefined) return explain(response, 413, `The sandbox takes bodies of up to ${LARGEST_BODY} bytes.`);
+  if (body === undefined)
+    return replyWithText(response, 413, `The sandbox takes bodies of up to ${LARGEST_BODY} bytes.`);
   const hungUp = new AbortController();
   response.once('close', () => hungUp.abort());
   const headers = Object.fromEntries(Object.entries(request.headers).map(([name, value]) => [name, String(value)]));
@@ -40,16 +42,16 @@ async function serve(sandbox: Sandbox, request: IncomingMessage, response: Serve
   response.writeHead(reply.status, reply.headers).end(reply.body);
 }
 
-/** Serves ordinary OpenStack clients. Port 0 takes any free one. */
+/** Serves the sandbox over HTTP, for ordinary OpenStack clients. Port 0 picks a free port. */
 export async function listenSandbox(
   sandbox: Sandbox,
   { host = '127.0.0.1', port = 0 }: { readonly host?: string; readonly port?: number } = {},
 ): Promise<ListeningSandbox> {
   const server = createServer((request, response) => {
     serve(sandbox, request, response).catch((error: Error & { code?: string }) => {
-      const lostOnPurpose = error.code === 'ECONNRESET' || error.code === 'ETIMEDOUT';
-      if (lostOnPurpose || response.headersSent) response.destroy();
-      else explain(response, 500, error.message);
+      const isScriptedLoss = error.code === 'ECONNRESET' || error.code === 'ETIMEDOUT';
+      if (isScriptedLoss || response.headersSent) response.destroy();
+      else replyWithText(response, 500, error.message);
     });
   });
   await once(server.listen(port, host), 'listening');

@@ -3,17 +3,18 @@ import type { Random } from '../runtime/random.ts';
 import { Faults } from './faults/faults.ts';
 import { Database } from './kit/database.ts';
 import { type CloudState, HttpError, type SandboxService } from './kit/index.ts';
-import { applyTransition, Schedule } from './kit/transitions.ts';
+import { Schedule } from './kit/schedule.ts';
+import { applyTransition } from './kit/transitions.ts';
 import { SERVICES, VOCABULARY } from './services.ts';
 
-/** The state of one sandbox. It has no timers: time passes when somebody looks. */
+/** The state of one sandbox. It sets no timers: background work that is due is applied when the next request arrives. */
 export class SimulatedCloud implements CloudState {
   readonly database: Database = new Database();
   readonly schedule: Schedule = new Schedule();
   readonly services: readonly SandboxService[] = SERVICES;
   readonly random: Random;
   readonly faults: Faults;
-  /** The address by which the current request came in, which links and the catalog follow. */
+  /** The origin of the current request. Links and the catalog use it. */
   baseUrl: string;
   readonly #clock: Clock;
   #transitionTime: number | undefined;
@@ -42,7 +43,7 @@ export class SimulatedCloud implements CloudState {
       try {
         this.database.atomically(() => applyTransition(this, transition));
       } catch (error) {
-        // A refusal only means that the transition's object has gone.
+        // An HttpError here is the 404 for an object that was deleted before its transition was due.
         if (!(error instanceof HttpError)) report(error);
       }
     }

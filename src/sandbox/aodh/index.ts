@@ -28,8 +28,8 @@ function actionsOf(input: JsonObject, field: string): [string, string[]] {
   return [field, [...new Set(actions)]];
 }
 
-/** A create and an update both describe the whole alarm. */
-function described({ cloud, caller }: Request<string>, id: string, input: JsonObject): Alarm {
+/** Builds the record for a create or an update, which both send the whole alarm. */
+function alarmFrom({ cloud, caller }: Request<string>, id: string, input: JsonObject): Alarm {
   const common = withDefaults(input, {
     name: MANDATORY,
     type: MANDATORY,
@@ -71,9 +71,9 @@ const routes = collection<Alarm>({
     const total = (): number => alarms(cloud).count('project_id', caller.projectId) + 1;
     if (exceedsQuota(cloud, caller.projectId, 'aodh.alarms', total))
       throw forbidden(`Alarm quota exceeded for user ${caller.userId} on project ${caller.projectId}`);
-    return described(request, cloud.random.uuid(), input);
+    return alarmFrom(request, cloud.random.uuid(), input);
   },
-  update: (request, { id }, input) => described(request, id, input),
+  update: (request, { id }, input) => alarmFrom(request, id, input),
 });
 
 export const aodh: SandboxService = {

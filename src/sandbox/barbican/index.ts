@@ -42,7 +42,7 @@ function view(request: Request, noun: Noun, { id, name, creator_id, shown, holds
   };
 }
 
-/** Barbican pages by offset. */
+/** Barbican paginates by offset, not by marker. */
 function list(request: Request, noun: Noun): Reply {
   const { cloud, caller, query } = request;
   const rows = TABLES[noun](cloud)

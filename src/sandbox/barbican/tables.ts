@@ -8,7 +8,7 @@ export interface Owner {
   readonly creator_id: string;
 }
 
-/** `shown` is what the wire has, less the references, which follow the address that the sandbox is reached by. */
+/** `shown` is the API's representation without its URLs, which depend on the address that a request was sent to. */
 export interface Stored extends Owner {
   readonly id: string;
   readonly name: string | null;

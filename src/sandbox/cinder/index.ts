@@ -1,9 +1,9 @@
 import { faultErrors, type SandboxService } from '../kit/index.ts';
-import { snapshotAndBackupRoutes } from './copies.ts';
 import { qosRoutes } from './qos.ts';
 import { QUOTA_NAMES, quotaRoutes } from './quotas.ts';
+import { snapshotAndBackupRoutes } from './snapshots-and-backups.ts';
 import { DEFAULT_TYPE, volumeTypes } from './tables.ts';
-import { newType, typeRoutes } from './types.ts';
+import { newType, typeRoutes } from './volume-types.ts';
 import { volumeRoutes } from './volumes.ts';
 
 export const cinder: SandboxService = {

@@ -1,6 +1,7 @@
 import { accepted, badRequest, collection, conflict, ok, type Reply, type Request, route } from '../kit/index.ts';
-import { type QosSpecs, qosSpecs, type TextMap, volumeTypes } from './tables.ts';
-import { withoutKeys } from './wire.ts';
+import type { TextMap } from '../kit/nova-cinder.ts';
+import { withoutKeys } from '../kit/nova-cinder.ts';
+import { type QosSpecs, qosSpecs, volumeTypes } from './tables.ts';
 
 const ADMIN = { admin: true };
 
@@ -45,7 +46,7 @@ export const qosRoutes = [
     listKey: 'qos_specs',
     table: qosSpecs,
     admin: 'all',
-    // Cinder keeps the name as a spec, not as a column, so this filter matches nothing.
+    // Cinder stores the name as a spec, not as a column, so a list filtered by name is always empty.
     visible: ({ query }) => !query.has('name'),
     statuses: { create: 200, delete: 202 },
     create({ cloud }, { name = '', consumer = 'back-end', ...specs }) {

@@ -1,5 +1,5 @@
 import { type CloudState, exceedsQuota, HttpError, ok, quotaLimit, route } from '../kit/index.ts';
-import { quotaSetRoutes } from './quota-sets.ts';
+import { quotaSetRoutes } from '../kit/quota-sets.ts';
 import { backups, snapshots, volumes } from './tables.ts';
 
 const sizeOf = (rows: readonly { size: number }[]): number => rows.reduce((sum, { size }) => sum + size, 0);
@@ -17,7 +17,7 @@ type QuotaName = keyof typeof USAGE;
 
 export const QUOTA_NAMES = Object.keys(USAGE) as QuotaName[];
 
-export function takeQuota(cloud: CloudState, projectId: string, wanted: Partial<Record<QuotaName, number>>): void {
+export function checkQuota(cloud: CloudState, projectId: string, wanted: Partial<Record<QuotaName, number>>): void {
   for (const name of QUOTA_NAMES) {
     const amount = wanted[name] ?? 0;
     if (amount > 0 && exceedsQuota(cloud, projectId, `cinder.${name}`, () => USAGE[name](cloud, projectId) + amount)) {

@@ -1,9 +1,8 @@
 import type { JsonObject } from '../../runtime/json.ts';
 import { defineTable, notFound, type Row } from '../kit/index.ts';
+import type { TextMap } from '../kit/nova-cinder.ts';
 
-export type TextMap = Readonly<Record<string, string>>;
-
-interface Labelled extends Row {
+interface StorageObject extends Row {
   readonly project_id: string;
   readonly name: string | null;
   readonly description: string | null;
@@ -21,7 +20,7 @@ export interface Attachment {
   readonly attached_at: string | null;
 }
 
-export interface Volume extends Labelled {
+export interface Volume extends StorageObject {
   readonly user_id: string;
   readonly availability_zone: string;
   readonly volume_type_id: string;
@@ -29,17 +28,17 @@ export interface Volume extends Labelled {
   readonly source_volid: string | null;
   readonly image_id: string | null;
   readonly multiattach: boolean;
-  /** Unless set, whether it was filled from an image. */
+  /** When unset, a volume is bootable if it was filled from an image. */
   readonly bootable?: boolean;
   readonly readonly?: boolean;
   readonly attachments: readonly Attachment[];
 }
 
 /** A snapshot or a backup. */
-export interface Copy extends Labelled {
+export interface Copy extends StorageObject {
   readonly volume_id: string;
   readonly image_id: string | null;
-  /** What a restored backup writes over the labels of its target. */
+  /** The source volume's fields. Restoring a backup copies its name, description and metadata to the target. */
   readonly source: Pick<Volume, 'name' | 'description' | 'metadata' | 'volume_type_id'>;
 }
 

@@ -11,9 +11,10 @@ import {
   type Request,
   route,
 } from '../kit/index.ts';
-import { takeQuota } from './quotas.ts';
-import { type TextMap, type Volume, volumes, volumeTypes } from './tables.ts';
-import { findType } from './types.ts';
+import type { TextMap } from '../kit/nova-cinder.ts';
+import { checkedMetadata, projectRows, selfLinks } from '../kit/nova-cinder.ts';
+import { checkQuota } from './quotas.ts';
+import { type Volume, volumes, volumeTypes } from './tables.ts';
 import {
   invalidVolume,
   isAttached,
@@ -22,8 +23,8 @@ import {
   startDelete,
   startWork,
   type VolumeRequest,
-} from './volume-life.ts';
-import { checkedMetadata, projectRows, selfLinks } from './wire.ts';
+} from './volume-lifecycle.ts';
+import { findType } from './volume-types.ts';
 
 export const findVolume = ({ cloud, caller }: Request, id: string): Volume =>
   volumes(cloud).require(id, (row) => owns(caller, row));
@@ -57,7 +58,7 @@ function view(request: Request, volume: Volume): object {
 
 function wantedMetadata(query: URLSearchParams): [string, string][] {
   try {
-    // It is a Python literal, which may have either kind of quote.
+    // The filter is a Python dict literal, which may use either kind of quote.
     return Object.entries(JSON.parse((query.get('metadata') ?? '{}').replaceAll("'", '"')));
   } catch {
     throw badRequest('Invalid value for the metadata filter.');
@@ -125,7 +126,7 @@ const extend: Action = (request, volume, { new_size }) => {
       `Invalid input received: New size for extend must be greater than current size. (current: ${volume.size}, extended: ${size}).`,
     );
   }
-  takeQuota(cloud, volume.project_id, { gigabytes: size - volume.size });
+  checkQuota(cloud, volume.project_id, { gigabytes: size - volume.size });
   startWork(
     cloud,
     volume.id,

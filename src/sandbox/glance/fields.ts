@@ -21,7 +21,7 @@ const isText = (value: unknown): boolean => typeof value === 'string' && value.l
 const isCount = (value: unknown): boolean => Number.isInteger(value) && (value as number) >= 0;
 const isFlag = (value: unknown): boolean => typeof value === 'boolean';
 
-/** Glance's own fields that a user may set. Any other name is a further property, which must be text. */
+/** Glance's own fields that a user may set. Any other name is a custom property, which must be text. */
 const FIELDS = new Map<string, (value: Json) => boolean>([
   ['name', (value) => value === null || isText(value)],
   ['visibility', (value) => ['public', 'private', 'shared', 'community'].includes(value as string)],

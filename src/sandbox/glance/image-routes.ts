@@ -45,7 +45,7 @@ function show({ project_id, properties, members: _, ...fields }: Image): Record<
   };
 }
 
-/** Community images, and shared ones that were not accepted, can be read but are not listed unasked. */
+/** Community images, and shared images that were not accepted, are listed only with a `visibility` filter. */
 const isListed = (caller: Caller, image: Image): boolean =>
   owns(caller, image) || image.visibility === 'public' || image.members[caller.projectId] === 'accepted';
 

@@ -23,9 +23,9 @@ export interface Image extends Row {
   readonly min_ram: number;
   readonly size: number | null;
   readonly tags: readonly string[];
-  /** Further properties, which Glance shows beside its own. */
+  /** Custom properties, which Glance shows beside its own fields. */
   readonly properties: Readonly<Record<string, string>>;
-  /** Projects that it is shared with, and whether each has accepted. */
+  /** The membership status of each project that the image is shared with. */
   readonly members: Readonly<Record<string, string>>;
   readonly created_at: string;
   readonly updated_at: string;

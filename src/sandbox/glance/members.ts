@@ -53,7 +53,7 @@ function add(request: Request<'id'>): Reply {
   return setMember(request, image, member, 'pending');
 }
 
-function answer(request: Request<'id' | 'member'>): Reply {
+function setStatus(request: Request<'id' | 'member'>): Reply {
   const { caller, params, body } = request;
   const image = shared(visibleImage(request));
   show(image, params.member);
@@ -74,6 +74,6 @@ function remove(request: Request<'id' | 'member'>): Reply {
 export const memberRoutes: Route[] = [
   route('listMembers', 'GET /images/:id/members', list),
   route('createMember', 'POST /images/:id/members', add),
-  route('updateMember', 'PUT /images/:id/members/:member', answer),
+  route('updateMember', 'PUT /images/:id/members/:member', setStatus),
   route('deleteMember', 'DELETE /images/:id/members/:member', remove),
 ];

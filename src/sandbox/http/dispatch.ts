@@ -13,6 +13,7 @@ import {
   type SandboxService,
   unauthorized,
 } from '../kit/index.ts';
+import { SERVICES } from '../services.ts';
 import { findRoute, type Match, underRoot } from './router.ts';
 import { compareVersions, discover, negotiateVersion, versionSegment } from './versions.ts';
 
@@ -53,7 +54,7 @@ export function identify(cloud: CloudState, request: HttpRequest): Call {
   const url = new URL(request.url);
   const call = { request, url, json: parseJson(request.body) };
   const [name, ...segments] = url.pathname.replace(/\/$/, '').split('/').slice(1).map(decodeSegment);
-  const service = cloud.services.find((candidate) => candidate.name === name);
+  const service = SERVICES.find((candidate) => candidate.name === name);
   if (!service || cloud.faults.settings.missingServices?.includes(service.name)) return { ...call, name: 'unknown' };
   const inside = underRoot(service, segments);
   const found = inside && findRoute(service, request.method, inside.rest, objectOf(call.json));

@@ -1,8 +1,18 @@
 import type { Random } from '../../runtime/random.ts';
 import type { Faults } from '../faults/faults.ts';
 import type { Database } from './database.ts';
-import type { SandboxService } from './service.ts';
-import type { Schedule } from './transitions.ts';
+import type { Schedule } from './schedule.ts';
+
+/** Where a service is served, as the catalog needs to know it. */
+export interface ServiceAddress {
+  readonly name: string;
+  /** The service type in the catalog. */
+  readonly type: string;
+  /** What routes are relative to: `/v2.1`, `/v3/{project}`, `/v1/AUTH_{project}`. The project is `params.project`. */
+  readonly root: string;
+  /** Whether the catalog's URL includes the root (Nova) or stops before it (Neutron). */
+  readonly rootInCatalog: boolean;
+}
 
 /** One simulated cloud, as its services see it. They reach each other's records through the same tables. */
 export interface CloudState {
@@ -11,8 +21,8 @@ export interface CloudState {
   readonly random: Random;
   readonly faults: Faults;
   readonly baseUrl: string;
-  readonly services: readonly SandboxService[];
-  /** Inside a transition, the moment it was due. */
+  readonly services: readonly ServiceAddress[];
+  /** The current time; during a transition, the time at which that transition was due. */
   now(): number;
 }
 

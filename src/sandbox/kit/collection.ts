@@ -1,13 +1,14 @@
 import type { JsonObject } from '../../runtime/json.ts';
+import type { TableOf } from './database.ts';
 import { candidates, linkedPage, queryFilter, selectFields } from './listing.ts';
 import { bodyOf, ok, owns, type Reply, type Request, type Route, route } from './service.ts';
-import type { Row, TableOf } from './table.ts';
+import type { Row } from './table.ts';
 
-/** A plain REST collection. A hook that is left out leaves its route out, except `remove`. */
+/** A plain REST collection. Without `create` or `update` there is no such route; the delete route always exists. */
 export interface Collection<T extends Row, Input = JsonObject> {
   /** `Network` gives `createNetwork`, `listNetworks`, `getNetwork`, `updateNetwork` and `deleteNetwork`. */
   readonly noun: string;
-  /** It may have parameters of its own, other than `:id`: `/pools/:pool/members`. */
+  /** May contain parameters other than `:id`, as in `/pools/:pool/members`. */
   readonly path: `/${string}`;
   /** The key that wraps one object in bodies. Without it, bodies are bare. */
   readonly key?: string;
@@ -33,7 +34,7 @@ export interface Collection<T extends Row, Input = JsonObject> {
   create?(request: Request<string>, input: Input): T;
   /** Returns the changes to store. */
   update?(request: Request<string>, row: T, input: Input): Partial<T>;
-  /** Refuses, or cleans up. The record is then deleted, unless this returns `'later'`. */
+  /** Throws to refuse the delete, or cleans up. The record is then deleted, unless this returns `'later'`. */
   remove?(request: Request<string>, row: T): unknown;
 }
 

@@ -1,4 +1,6 @@
-import { type Row, specOf, Table } from './table.ts';
+import { type Row, Table, type TableSpec } from './table.ts';
+
+const specs = new Map<string, TableSpec>();
 
 export interface Change {
   readonly table: Table<Row>;
@@ -14,7 +16,9 @@ export class Database {
   table(kind: string): Table<Row> {
     let table = this.#tables.get(kind);
     if (!table) {
-      table = new Table(specOf(kind), (changed, id, before) => this.#journal.push({ table: changed, id, before }));
+      // A file written by another version may hold kinds that no service declares any more.
+      const spec = specs.get(kind) ?? { kind, internal: true };
+      table = new Table(spec, (changed, id, before) => this.#journal.push({ table: changed, id, before }));
       this.#tables.set(kind, table);
     }
     return table;
@@ -35,10 +39,18 @@ export class Database {
     }
   }
 
-  /** What changed since this was last asked. */
+  /** Returns the changes since the last call, and empties the journal. */
   takeChanges(): readonly Change[] {
     const changes = this.#journal;
     this.#journal = [];
     return changes;
   }
+}
+
+export type TableOf<T extends Row> = (cloud: { readonly database: Database }) => Table<T>;
+
+/** `const servers = defineTable<Server>('nova.server')`, then `servers(cloud).get(id)` from any service. */
+export function defineTable<T extends Row>(kind: string, options: Omit<TableSpec, 'kind'> = {}): TableOf<T> {
+  specs.set(kind, { kind, ...options });
+  return (cloud) => cloud.database.table(kind) as unknown as Table<T>;
 }

@@ -41,7 +41,7 @@ export const neutronErrors: ErrorFormat = ({ status, message, type }) => ({
   NeutronError: { type: type ?? `HTTP${titleOf(status).replaceAll(' ', '')}`, message, detail: '' },
 });
 
-/** Also how every service refuses a token. */
+/** Keystone's format, which every service also uses for a 401. */
 export const keystoneErrors: ErrorFormat = ({ status, message }) => ({
   error: { code: status, title: titleOf(status), message },
 });
@@ -58,7 +58,7 @@ export const octaviaErrors: ErrorFormat = ({ status, message }) => ({
   debuginfo: null,
 });
 
-export const aodhErrors: ErrorFormat = (refusal) => ({ error_message: octaviaErrors(refusal) });
+export const aodhErrors: ErrorFormat = (error) => ({ error_message: octaviaErrors(error) });
 
 export const designateErrors: ErrorFormat = ({ status, message, type }) => ({
   code: status,

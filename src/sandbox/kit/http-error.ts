@@ -2,14 +2,14 @@ import type { JsonObject } from '../../runtime/json.ts';
 
 /** Thrown by a handler to answer with an error. The request's changes are undone. */
 export class HttpError extends Error {
-  override readonly name = 'Refusal';
+  override readonly name = 'HttpError';
   readonly status: number;
   /** The service's own name for the error, such as Neutron's `PortInUse`. */
   readonly type: string | undefined;
   readonly headers: Readonly<Record<string, string>>;
 
   constructor(status: number, message: string, type?: string, headers: Readonly<Record<string, string>> = {}) {
-    // Refusals are routine answers, and a stack trace would be most of their cost.
+    // Error replies are routine, and capturing a stack trace would be most of their cost.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     super(message);
@@ -28,5 +28,5 @@ export const conflict = (message: string, type?: string): HttpError => new HttpE
 export const unauthorized = (message = 'The request you have made requires authentication.'): HttpError =>
   new HttpError(401, message);
 
-/** A service's way of writing an error. Text is sent as plain text. */
-export type ErrorFormat = (refusal: HttpError) => JsonObject | string;
+/** Writes an error in one service's format. A string is sent as plain text, an object as JSON. */
+export type ErrorFormat = (error: HttpError) => JsonObject | string;

@@ -1,11 +1,12 @@
 export * from './accounts.ts';
 export * from './cloud-state.ts';
 export * from './collection.ts';
+export { defineTable, type TableOf } from './database.ts';
 export * from './error-formats.ts';
 export * from './http-error.ts';
 export * from './listing.ts';
 export * from './quotas.ts';
 export * from './service.ts';
-export { defineTable, type Row, type Table, type TableOf } from './table.ts';
+export type { Row, Table } from './table.ts';
 export { defineTransition, type Transition } from './transitions.ts';
 export * from './wsme.ts';

@@ -54,7 +54,7 @@ export interface Page<T> {
   readonly next: URL | undefined;
 }
 
-/** Applies `marker` and `limit`. A scripted page size caps every page. */
+/** Applies `marker` and `limit`. The setting `pageSize` caps every page. */
 export function paginate<T extends Row>(request: Request, rows: readonly T[], defaultLimit = LARGEST_PAGE): Page<T> {
   const { query, cloud } = request;
   const asked = Number(query.get('limit') ?? 0);

@@ -1,5 +1,6 @@
 import type { CloudState } from './cloud-state.ts';
-import { defineTable, type Row } from './table.ts';
+import { defineTable } from './database.ts';
+import type { Row } from './table.ts';
 
 interface Quota extends Row {
   readonly limit: number;
@@ -9,12 +10,12 @@ const quotas = defineTable<Quota>('sandbox.quota', { internal: true });
 
 export const UNLIMITED = -1;
 
-/** The project's own limit, else the scripted one, else none. Names are `nova.instances`, `neutron.port`. */
+/** The project's own limit, else the one in the settings, else unlimited. `name` is like `nova.instances`. */
 export function quotaLimit(cloud: CloudState, projectId: string, name: string): number {
   return quotas(cloud).get(`${projectId}/${name}`)?.limit ?? cloud.faults.settings.quotas?.[name] ?? UNLIMITED;
 }
 
-/** Null brings the default back. */
+/** A `limit` of null restores the default. */
 export function setQuota(cloud: CloudState, projectId: string, name: string, limit: number | null): void {
   if (limit === null) quotas(cloud).delete(`${projectId}/${name}`);
   else quotas(cloud).put({ id: `${projectId}/${name}`, project_id: projectId, limit });
@@ -26,7 +27,7 @@ export function resetQuotas(cloud: CloudState, projectId: string, service: strin
   }
 }
 
-/** `total` is the use that the request would lead to. It is only worked out when there is a limit. */
+/** `total` gives the usage after the request. It is called only when there is a limit. */
 export function exceedsQuota(cloud: CloudState, projectId: string, name: string, total: () => number): boolean {
   const limit = quotaLimit(cloud, projectId, name);
   return limit !== UNLIMITED && total() > limit;

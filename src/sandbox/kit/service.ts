@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
 import type { HttpMethod } from '../../runtime/transport.ts';
-import type { CloudState } from './cloud-state.ts';
+import type { CloudState, ServiceAddress } from './cloud-state.ts';
 import { badRequest, type ErrorFormat, forbidden } from './http-error.ts';
 import type { Row } from './table.ts';
 
@@ -14,7 +14,7 @@ export interface Caller {
 
 export interface Request<Param extends string = never> {
   readonly cloud: CloudState;
-  /** On an `open` route without a valid token, nobody: empty ids and no roles. */
+  /** On an `open` route without a valid token, the ids are empty and there are no roles. */
   readonly caller: Caller;
   readonly method: HttpMethod;
   readonly url: URL;
@@ -79,14 +79,7 @@ export function route<Line extends `${HttpMethod} /${string}`>(
 }
 
 /** One service, served under `<base URL>/<name>`. */
-export interface SandboxService {
-  readonly name: string;
-  /** Its type in the catalog. */
-  readonly type: string;
-  /** What routes are relative to: `/v2.1`, `/v3/{project}`, `/v1/AUTH_{project}`. The project is `params.project`. */
-  readonly root: string;
-  /** Whether the catalog's URL includes the root (Nova) or stops before it (Neutron). */
-  readonly rootInCatalog: boolean;
+export interface SandboxService extends ServiceAddress {
   /** `header` is the service's word in `OpenStack-API-Version`. */
   readonly microversions?: { readonly header: string; readonly min: string; readonly max: string };
   /** The quotas that it enforces, without its own name: `instances`. */
@@ -95,7 +88,7 @@ export interface SandboxService {
   readonly routes: readonly Route[];
   /** Replaces the usual version documents. `url` is the service's, without the root. */
   discover?(url: string, versioned: boolean): Reply;
-  /** Makes what a new cloud starts with. Services are seeded in the order of their list. */
+  /** Creates the objects that a new cloud starts with. Services are seeded in the order of `SERVICES`. */
   seed?(cloud: CloudState): void;
 }
 
@@ -106,7 +99,7 @@ export function requireAdmin({ caller }: Request, action: string): void {
   if (!caller.admin) throw forbidden(`Policy doesn't allow ${action} to be performed.`, 'PolicyNotAuthorized');
 }
 
-/** The object under `key` in the body. Its type is the handler's claim, to be checked where the real service does. */
+/** The object under `key` in the body. `T` is not checked: the handler validates what the real service validates. */
 export function bodyOf<T = JsonObject>({ body }: Request, key: string): T {
   const member = body[key];
   if (!isJsonObject(member)) throw badRequest(`The request body must hold an object named '${key}'.`);

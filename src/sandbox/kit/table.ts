@@ -1,4 +1,3 @@
-import type { CloudState } from './cloud-state.ts';
 import { type HttpError, notFound } from './http-error.ts';
 
 /** A record is plain JSON and is never changed in place: `update` and `put` store a new one. */
@@ -10,9 +9,9 @@ export interface Row {
 export interface TableSpec {
   /** `nova.server`. */
   readonly kind: string;
-  /** Bookkeeping that no user would call an object: left out of the inventory. */
+  /** The sandbox's own bookkeeping, which is left out of the inventory. */
   readonly internal?: boolean;
-  /** The service's own 404. */
+  /** Builds the service's own 404 for a missing record. */
   readonly missing?: (id: string) => HttpError;
 }
 
@@ -115,17 +114,4 @@ function addTo(index: Map<unknown, Set<string>>, key: unknown, id: string): void
 function removeFrom(index: Map<unknown, Set<string>>, key: unknown, id: string): void {
   const ids = index.get(key);
   if (ids?.delete(id) && ids.size === 0) index.delete(key);
-}
-
-const specs = new Map<string, TableSpec>();
-
-/** A file from another version may hold kinds that no service declares any more. */
-export const specOf = (kind: string): TableSpec => specs.get(kind) ?? { kind, internal: true };
-
-export type TableOf<T extends Row> = (cloud: CloudState) => Table<T>;
-
-/** `const servers = defineTable<Server>('nova.server')`, then `servers(cloud).get(id)` from any service. */
-export function defineTable<T extends Row>(kind: string, options: Omit<TableSpec, 'kind'> = {}): TableOf<T> {
-  specs.set(kind, { kind, ...options });
-  return (cloud) => cloud.database.table(kind) as unknown as Table<T>;
 }

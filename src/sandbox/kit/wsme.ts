@@ -1,7 +1,7 @@
 import type { Json, JsonObject } from '../../runtime/json.ts';
 import { badRequest } from './http-error.ts';
 
-// Octavia and Aodh are both built on WSME, and refuse bodies in its words.
+// Request validation with the messages of WSME, the framework that Octavia and Aodh are built on.
 
 export const MANDATORY: unique symbol = Symbol('mandatory');
 

@@ -1,7 +1,6 @@
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
-import { newCopy } from '../cinder/copies.ts';
-import { type TextMap, volumes } from '../cinder/tables.ts';
-import { checkedMetadata, invalidField } from '../cinder/wire.ts';
+import { newCopy } from '../cinder/snapshots-and-backups.ts';
+import { volumes } from '../cinder/tables.ts';
 import { images, newImage } from '../glance/images.ts';
 import {
   accepted,
@@ -13,9 +12,11 @@ import {
   type Route,
   route,
 } from '../kit/index.ts';
+import type { TextMap } from '../kit/nova-cinder.ts';
+import { checkedMetadata, invalidField } from '../kit/nova-cinder.ts';
 import { bootableImage, checkedUserData, requireDisk } from './boot.ts';
 import { usableFlavor } from './flavors.ts';
-import { takeQuota } from './quotas.ts';
+import { checkQuota } from './quotas.ts';
 import { findServer, HOST_DELAY, requireReady, requireState, requireUnlocked, startTask } from './server-state.ts';
 import { serverView } from './server-view.ts';
 import { destroy } from './servers.ts';
@@ -31,14 +32,14 @@ function actionRoute(name: string, action: string, act: Action, admin = false): 
   return route(name, 'POST /servers/:id/action', handle, { action, admin });
 }
 
-/** An action that only takes the server from one of some states, through a task, to another. */
-const passage = (name: string, action: string, from: readonly VmState[], task: string, to: VmState): Route =>
+/** An action that only moves the server from one of the `from` states, through `task`, to `to`. */
+const stateChangeRoute = (name: string, action: string, from: readonly VmState[], task: string, to: VmState): Route =>
   actionRoute(name, action, (request, server) => {
     requireReady(request, server, action, from);
     startTask(request.cloud, server, task, { vm_state: to });
   });
 
-const setting = (
+const flagRoute = (
   name: string,
   action: string,
   changes: (details: JsonObject) => Partial<Server>,
@@ -53,7 +54,7 @@ const resize: Action = (request, server, { flavorRef }) => {
   const flavor = usableFlavor(request, String(flavorRef));
   if (flavor.id === old.id) throw badRequest('When resizing, instances must change flavor!');
   if (server.image_id) requireDisk(flavor, server.min_disk);
-  takeQuota(cloud, server.project_id, { cores: flavor.vcpus - old.vcpus, ram: flavor.ram - old.ram });
+  checkQuota(cloud, server.project_id, { cores: flavor.vcpus - old.vcpus, ram: flavor.ram - old.ram });
   const resized = { flavor, vm_state: 'resized', beforeResize: { flavor: old, vm_state } } as const;
   startTask(cloud, server, 'resize_prep', cloud.faults.take('fail-resize', server) ? {} : resized);
 };
@@ -65,7 +66,7 @@ const finishConfirm = defineTransition<{ id: string; vm_state: VmState }>(
   },
 );
 
-function unconfirmed(request: Request, server: Server, action: string): NonNullable<Server['beforeResize']> {
+function takeUnconfirmedResize(request: Request, server: Server, action: string): NonNullable<Server['beforeResize']> {
   requireReady(request, server, action, ['resized']);
   if (!server.beforeResize) throw badRequest('Instance has not been resized.');
   servers(request.cloud).update(server.id, { beforeResize: undefined });
@@ -75,13 +76,13 @@ function unconfirmed(request: Request, server: Server, action: string): NonNulla
 const confirmResize: Action = (request, server) => {
   finishConfirm(request.cloud, HOST_DELAY / 2, {
     id: server.id,
-    vm_state: unconfirmed(request, server, 'confirmResize').vm_state,
+    vm_state: takeUnconfirmedResize(request, server, 'confirmResize').vm_state,
   });
   return noContent;
 };
 
 const revertResize: Action = (request, server) => {
-  startTask(request.cloud, server, 'resize_reverting', unconfirmed(request, server, 'revertResize'));
+  startTask(request.cloud, server, 'resize_reverting', takeUnconfirmedResize(request, server, 'revertResize'));
 };
 
 const rebuild: Action = (request, server, details) => {
@@ -155,16 +156,16 @@ const forceDelete: Action = (request, server) => {
 };
 
 export const actionRoutes = [
-  passage('stopServer', 'os-stop', ['active', 'error'], 'powering-off', 'stopped'),
-  passage('startServer', 'os-start', ['stopped'], 'powering-on', 'active'),
-  passage('pauseServer', 'pause', ['active'], 'pausing', 'paused'),
-  passage('unpauseServer', 'unpause', ['paused'], 'unpausing', 'active'),
-  passage('suspendServer', 'suspend', ['active'], 'suspending', 'suspended'),
-  passage('resumeServer', 'resume', ['suspended'], 'resuming', 'active'),
-  passage('changePassword', 'changePassword', ['active'], 'updating_password', 'active'),
-  setting('lockServer', 'lock', () => ({ locked: true })),
-  setting('unlockServer', 'unlock', () => ({ locked: false })),
-  setting(
+  stateChangeRoute('stopServer', 'os-stop', ['active', 'error'], 'powering-off', 'stopped'),
+  stateChangeRoute('startServer', 'os-start', ['stopped'], 'powering-on', 'active'),
+  stateChangeRoute('pauseServer', 'pause', ['active'], 'pausing', 'paused'),
+  stateChangeRoute('unpauseServer', 'unpause', ['paused'], 'unpausing', 'active'),
+  stateChangeRoute('suspendServer', 'suspend', ['active'], 'suspending', 'suspended'),
+  stateChangeRoute('resumeServer', 'resume', ['suspended'], 'resuming', 'active'),
+  stateChangeRoute('changePassword', 'changePassword', ['active'], 'updating_password', 'active'),
+  flagRoute('lockServer', 'lock', () => ({ locked: true })),
+  flagRoute('unlockServer', 'unlock', () => ({ locked: false })),
+  flagRoute(
     'resetServerState',
     'os-resetState',
     ({ state }) => ({ vm_state: state === 'error' ? 'error' : 'active', task_state: null }),

@@ -1,4 +1,4 @@
-import { type TextMap, ZONE } from '../cinder/tables.ts';
+import { ZONE } from '../cinder/tables.ts';
 import {
   badRequest,
   bodyOf,
@@ -12,6 +12,7 @@ import {
   type Route,
   route,
 } from '../kit/index.ts';
+import type { TextMap } from '../kit/nova-cinder.ts';
 import { type Aggregate, aggregates, HOSTS } from './tables.ts';
 
 type Input = { readonly name?: string; readonly availability_zone?: string | null };
@@ -32,7 +33,7 @@ const view = (aggregate: Aggregate): object => ({
   deleted: false,
 });
 
-/** Null removes any key but the zone. */
+/** A null value removes its key. The availability zone cannot be removed. */
 function merged(metadata: TextMap, changes: Changes): TextMap {
   if (changes.availability_zone === null || changes.availability_zone === '')
     throw badRequest('Cannot update aggregate. Reason: it does not support empty named availability zone.');

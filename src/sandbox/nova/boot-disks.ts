@@ -1,9 +1,9 @@
 import { volumes } from '../cinder/tables.ts';
-import { newVolume } from '../cinder/volume-life.ts';
+import { newVolume } from '../cinder/volume-lifecycle.ts';
 import { isBootable } from '../cinder/volumes.ts';
-import { invalidField } from '../cinder/wire.ts';
 import type { Image } from '../glance/images.ts';
 import { badRequest, HttpError, owns, type Request } from '../kit/index.ts';
+import { invalidField } from '../kit/nova-cinder.ts';
 import type { Disk, Flavor } from './tables.ts';
 import { deviceFor, reserveFor } from './volume-attachments.ts';
 
@@ -23,7 +23,7 @@ const invalid = (reason: string): HttpError => badRequest(`Block Device Mapping 
 
 const isRoot = ({ boot_index }: Mapping): boolean => String(boot_index) === '0';
 
-/** The image of a server whose disks were volumes names a snapshot of each. */
+/** An image taken of a volume-backed server lists a snapshot of each of its volumes. */
 function mappingsOf(image: Image | undefined): Mapping[] {
   const stored = JSON.parse(image?.properties.block_device_mapping ?? '[]') as (Mapping & { snapshot_id: string })[];
   return stored.map((mapping) => ({ ...mapping, uuid: mapping.snapshot_id }));

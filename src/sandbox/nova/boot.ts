@@ -1,6 +1,5 @@
 import { isJsonObject, type Json } from '../../runtime/json.ts';
-import { completeAttach } from '../cinder/volume-life.ts';
-import { checkedMetadata, invalidField, selfLinks } from '../cinder/wire.ts';
+import { completeAttach } from '../cinder/volume-lifecycle.ts';
 import { canSeeImage, type Image, images } from '../glance/images.ts';
 import {
   accepted,
@@ -13,13 +12,14 @@ import {
   type Request,
   timestamp,
 } from '../kit/index.ts';
+import { checkedMetadata, invalidField, selfLinks } from '../kit/nova-cinder.ts';
 import { groupsOfProject } from '../neutron/devices.ts';
 import { zonesOf } from './aggregates.ts';
 import { bootDisks, type Mapping } from './boot-disks.ts';
 import { usableFlavor } from './flavors.ts';
 import { defaultNics, hasMacInUse, type NicRequest, plug, setNics, unplug } from './interfaces.ts';
-import { takeQuota } from './quotas.ts';
-import { HOST_DELAY, mayHold } from './server-state.ts';
+import { checkQuota } from './quotas.ts';
+import { applyHoldFault, HOST_DELAY } from './server-state.ts';
 import { type Flavor, keyPairs, type Server, serverGroups, servers } from './tables.ts';
 
 interface BootRequest {
@@ -114,7 +114,7 @@ function hintedGroup({ cloud, caller, body }: Request): string | null {
   if (!isJsonObject(hints) || hints.group === undefined) return null;
   const id = String(hints.group);
   if (!serverGroups(cloud).get(id)) throw badRequest(`Instance group ${id} could not be found.`);
-  takeQuota(cloud, caller.projectId, { server_group_members: servers(cloud).count('group_id', id) + 1 });
+  checkQuota(cloud, caller.projectId, { server_group_members: servers(cloud).count('group_id', id) + 1 });
   return id;
 }
 
@@ -133,7 +133,7 @@ const finishBuild = defineTransition<string>('nova.finishBuild', (cloud, id) => 
   }
   for (const { volume_id } of server.disks) completeAttach(cloud, volume_id, id);
   const nics = server.nics.map((nic) => ({ ...nic, state: 'listed' as const }));
-  mayHold(
+  applyHoldFault(
     cloud,
     servers(cloud).update(id, { nics, vm_state: 'active', task_state: null, launched_at: preciseTimestamp(cloud) }),
   );
@@ -150,7 +150,7 @@ export function createServer(request: Request): Reply {
   if (input.key_name && !keyPairs(cloud).get(`${caller.userId}/${input.key_name}`))
     throw badRequest('Invalid key_name provided.');
   const metadata = checkedMetadata(input.metadata);
-  takeQuota(cloud, caller.projectId, {
+  checkQuota(cloud, caller.projectId, {
     instances: 1,
     cores: flavor.vcpus,
     ram: flavor.ram,

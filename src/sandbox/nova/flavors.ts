@@ -1,5 +1,4 @@
 import type { JsonObject } from '../../runtime/json.ts';
-import { invalidField, selfLinks, withoutKeys } from '../cinder/wire.ts';
 import {
   badRequest,
   bodyOf,
@@ -14,6 +13,7 @@ import {
   type Request,
   route,
 } from '../kit/index.ts';
+import { invalidField, selfLinks, withoutKeys } from '../kit/nova-cinder.ts';
 import { type Flavor, flavors } from './tables.ts';
 
 const ADMIN = { admin: true };

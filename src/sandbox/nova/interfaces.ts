@@ -1,4 +1,3 @@
-import { invalidField } from '../cinder/wire.ts';
 import {
   accepted,
   badRequest,
@@ -15,6 +14,7 @@ import {
   type Request,
   route,
 } from '../kit/index.ts';
+import { invalidField } from '../kit/nova-cinder.ts';
 import { bindPort, canSeeNetwork, createPort, deletePort, unbindPort, usableNetworks } from '../neutron/devices.ts';
 import { networks, type Port, ports, subnets } from '../neutron/tables.ts';
 import { findServer, HOST_DELAY, requireReady } from './server-state.ts';

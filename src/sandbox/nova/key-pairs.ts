@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { invalidField } from '../cinder/wire.ts';
 import { badRequest, bodyOf, conflict, ok, type Reply, type Request, requireAdmin, route } from '../kit/index.ts';
-import { takeQuota } from './quotas.ts';
+import { invalidField } from '../kit/nova-cinder.ts';
+import { checkQuota } from './quotas.ts';
 import { type KeyPair, keyPairs } from './tables.ts';
 
 type Input = {
@@ -25,13 +25,13 @@ const view = ({ name, public_key, fingerprint, type, user_id }: KeyPair): object
   user_id,
 });
 
-/** Text in the shape of a key: nothing in the sandbox could use a real one. */
-function imitationPair({ cloud }: Request, type: string): { public_key: string; private_key: string } {
+/** Random text that looks like a key pair. Nothing in the sandbox needs a real key. */
+function fakeKeyPair({ cloud }: Request, type: string): { public_key: string; private_key: string } {
   const material = (): string => Buffer.from(cloud.random.hex(96), 'hex').toString('base64');
   const armoured = (label: string): string => `-----BEGIN ${label}-----\n${material()}\n-----END ${label}-----\n`;
   return {
     public_key: type === 'x509' ? armoured('CERTIFICATE') : `ssh-rsa ${material()} Generated-by-Nova`,
-    // A certificate's comes as PKCS #12 in base 64.
+    // Nova returns a certificate's private key as PKCS #12 in base 64.
     private_key: type === 'x509' ? `MII${material()}` : armoured('PRIVATE KEY'),
   };
 }
@@ -45,13 +45,13 @@ function create(request: Request): Reply {
   if (given === undefined && request.atLeast('2.92'))
     throw invalidField('keypair', "'public_key' is a required property");
   const { public_key, private_key } =
-    given === undefined ? imitationPair(request, type) : { public_key: given, private_key: undefined };
+    given === undefined ? fakeKeyPair(request, type) : { public_key: given, private_key: undefined };
   if (!(type === 'x509' ? /^-----BEGIN CERTIFICATE/ : /^(ssh|ecdsa|sk)-\S+ +\S/).test(public_key)) {
     throw badRequest('Keypair data is invalid: failed to generate fingerprint');
   }
   const id = `${user_id}/${name}`;
   if (keyPairs(cloud).get(id)) throw conflict(`Key pair '${name}' already exists.`);
-  takeQuota(cloud, caller.projectId, { key_pairs: 1 });
+  checkQuota(cloud, caller.projectId, { key_pairs: 1 });
   const fingerprint = createHash('sha256')
     .update(public_key)
     .digest('hex')

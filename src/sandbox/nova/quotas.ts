@@ -1,5 +1,5 @@
-import { quotaSetRoutes } from '../cinder/quota-sets.ts';
 import { type CloudState, exceedsQuota, forbidden, ok, quotaLimit, route } from '../kit/index.ts';
+import { quotaSetRoutes } from '../kit/quota-sets.ts';
 import { type Flavor, keyPairs, serverGroups, servers } from './tables.ts';
 
 const total = (cloud: CloudState, projectId: string, size: keyof Flavor & ('vcpus' | 'ram')): number =>
@@ -21,8 +21,8 @@ export const QUOTA_NAMES = [
   ...['injected_files', 'injected_file_content_bytes', 'injected_file_path_bytes'],
 ];
 
-/** Refuses what would take the project past a limit. Amounts of what is not counted per project are totals. */
-export function takeQuota(cloud: CloudState, projectId: string, wanted: Readonly<Record<string, number>>): void {
+/** Throws 403 if adding these amounts exceeds a limit. For a quota that is not in `USAGE`, the amount is the total. */
+export function checkQuota(cloud: CloudState, projectId: string, wanted: Readonly<Record<string, number>>): void {
   for (const [name, amount] of Object.entries(wanted)) {
     const used = (): number => USAGE[name as keyof typeof USAGE]?.(cloud, projectId) ?? 0;
     if (amount > 0 && exceedsQuota(cloud, projectId, `nova.${name}`, () => used() + amount)) {

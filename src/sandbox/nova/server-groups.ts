@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../runtime/json.ts';
-import { invalidField } from '../cinder/wire.ts';
 import { badRequest, collection } from '../kit/index.ts';
-import { takeQuota } from './quotas.ts';
+import { invalidField } from '../kit/nova-cinder.ts';
+import { checkQuota } from './quotas.ts';
 import { type ServerGroup, serverGroups, servers } from './tables.ts';
 
 type Input = {
@@ -34,7 +34,7 @@ export const serverGroupRoutes = collection<ServerGroup, Input>({
     if (!known.test(policy)) throw invalidField('server_group', `'${policy}' is not one of the policies`);
     if (Object.keys(rules).length > 0 && policy !== 'anti-affinity')
       throw badRequest('Only anti-affinity policy supports rules.');
-    takeQuota(cloud, caller.projectId, { server_groups: 1 });
+    checkQuota(cloud, caller.projectId, { server_groups: 1 });
     return { id: cloud.random.uuid(), project_id: caller.projectId, user_id: caller.userId, name, policy, rules };
   },
 });

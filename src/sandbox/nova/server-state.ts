@@ -72,8 +72,8 @@ const endHold = defineTransition<string>('nova.endHold', (cloud, id) => {
   if (servers(cloud).get(id)) servers(cloud).update(id, { held: undefined });
 });
 
-/** An occasion for an operator to get in the way of somebody who waits for the server. */
-export function mayHold(cloud: CloudState, server: Server): void {
+/** Applies a `hold-server` fault, which imitates an operator who acts on the server while a client waits for it. */
+export function applyHoldFault(cloud: CloudState, server: Server): void {
   const fault = cloud.faults.take('hold-server', server);
   if (!fault) return;
   servers(cloud).update(server.id, { held: String(fault.spec.status) });
@@ -86,11 +86,11 @@ const finishTask = defineTransition<{ id: string; task: string; changes: Partial
     if (servers(cloud).get(id)?.task_state !== task) return;
     servers(cloud).update(id, { task_state: null, ...changes });
     if (task === 'rebuilding' || task === 'resize_prep')
-      mayHold(cloud, servers(cloud).update(id, { launched_at: preciseTimestamp(cloud) }));
+      applyHoldFault(cloud, servers(cloud).update(id, { launched_at: preciseTimestamp(cloud) }));
   },
 );
 
-/** The host works on the server for a while, and then these changes show. */
+/** Sets the task state now. After `HOST_DELAY`, clears it and applies `changes`. */
 export function startTask(cloud: CloudState, { id }: Server, task: string, changes: Partial<Server> = {}): void {
   servers(cloud).update(id, { task_state: task });
   finishTask(cloud, HOST_DELAY, { id, task, changes });

@@ -1,5 +1,5 @@
-import { selfLinks } from '../cinder/wire.ts';
 import type { CloudState, Request } from '../kit/index.ts';
+import { selfLinks } from '../kit/nova-cinder.ts';
 import { floatingIps, networks, ports, securityGroups } from '../neutron/tables.ts';
 import { statusOf } from './server-state.ts';
 import { HOSTS, type Server, type VmState } from './tables.ts';

@@ -1,6 +1,5 @@
 import { volumes } from '../cinder/tables.ts';
-import { isDeletable, release, startDelete } from '../cinder/volume-life.ts';
-import { checkedMetadata, projectRows, selfLinks, withoutKeys } from '../cinder/wire.ts';
+import { isDeletable, release, startDelete } from '../cinder/volume-lifecycle.ts';
 import {
   badRequest,
   bodyOf,
@@ -15,9 +14,10 @@ import {
   type Request,
   route,
 } from '../kit/index.ts';
+import { checkedMetadata, projectRows, selfLinks, withoutKeys } from '../kit/nova-cinder.ts';
 import { checkedName, checkedTags, createServer } from './boot.ts';
 import { unplug } from './interfaces.ts';
-import { takeQuota } from './quotas.ts';
+import { checkQuota } from './quotas.ts';
 import {
   findServer,
   HOST_DELAY,
@@ -30,7 +30,7 @@ import {
 import { serverView } from './server-view.ts';
 import { type Server, servers } from './tables.ts';
 
-const LABELLED_STATES = ['active', 'paused', 'suspended', 'stopped'] as const;
+const METADATA_STATES = ['active', 'paused', 'suspended', 'stopped'] as const;
 
 const stubOf = (request: Request, { id, project_id, created }: Server): object => ({
   id,
@@ -48,7 +48,7 @@ function namePattern(text: string | null): RegExp {
   }
 }
 
-/** Filters that an ordinary user may not use, such as metadata, are dropped without a word. */
+/** Like Nova, silently ignores the filters that an ordinary user may not use, such as metadata. */
 function list(request: Request, show: (server: Server) => object): Reply {
   const { cloud, query } = request;
   const name = namePattern(query.get('name'));
@@ -83,7 +83,7 @@ const finishDelete = defineTransition<string>('nova.finishDelete', (cloud, id) =
     )
       release(cloud, volume_id, id);
     const volume = volumes(cloud).get(volume_id);
-    // A volume that cannot be deleted is only logged.
+    // Nova only logs a failure to delete a volume.
     if (volume && delete_on_termination && isDeletable(cloud, volume)) startDelete(cloud, volume);
   }
   servers(cloud).delete(id);
@@ -115,8 +115,8 @@ function writeMetadata(request: Request<'id'>, change: (server: Server) => Serve
   const server = findServer(request);
   const metadata = change(server);
   requireUnlocked(request, server);
-  requireState(server, 'update metadata', LABELLED_STATES);
-  takeQuota(request.cloud, server.project_id, { metadata_items: Object.keys(metadata).length });
+  requireState(server, 'update metadata', METADATA_STATES);
+  checkQuota(request.cloud, server.project_id, { metadata_items: Object.keys(metadata).length });
   servers(request.cloud).update(server.id, { metadata });
   return request.method === 'DELETE' ? noContent : ok({ metadata });
 }
@@ -126,7 +126,7 @@ const givenMetadata = (request: Request): Server['metadata'] => checkedMetadata(
 function replaceTags(request: Request<'id'>): Reply {
   if (!request.atLeast('2.26')) throw notFound('The resource could not be found.');
   const server = findServer(request);
-  requireState(server, 'update tags', LABELLED_STATES);
+  requireState(server, 'update tags', METADATA_STATES);
   return ok({ tags: servers(request.cloud).update(server.id, { tags: checkedTags(request.body.tags) }).tags });
 }
 

@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../runtime/json.ts';
-import type { TextMap } from '../cinder/tables.ts';
 import { defineTable, notFound, type Row } from '../kit/index.ts';
+import type { TextMap } from '../kit/nova-cinder.ts';
 import type { Port } from '../neutron/tables.ts';
 
 export interface Flavor extends Row {
@@ -39,7 +39,7 @@ export interface Server extends Row {
   readonly name: string;
   readonly vm_state: VmState;
   readonly task_state: string | null;
-  /** The status that a scripted operator keeps it in. */
+  /** The status that a `hold-server` fault makes the server show. */
   readonly held?: string;
   readonly locked: boolean;
   readonly fault?: string;
@@ -59,14 +59,14 @@ export interface Server extends Row {
   readonly disk_config: string;
   readonly group_id: string | null;
   readonly nics: readonly Nic[];
-  /** For the index: the MAC address of each of `nics`. */
+  /** The MAC addresses of `nics`, repeated here so that the table can index them. */
   readonly macs: readonly string[];
   readonly disks: readonly Disk[];
   readonly created: string;
   readonly launched_at: string | null;
 }
 
-/** Its id is the user's and the name, joined by a slash. */
+/** A key pair's id is `USER_ID/NAME`. */
 export interface KeyPair extends Row {
   readonly user_id: string;
   readonly name: string;

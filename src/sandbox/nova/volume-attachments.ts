@@ -1,7 +1,6 @@
 import { type Volume, volumes } from '../cinder/tables.ts';
-import { abandonDetach, beginDetach, completeAttach, release, reserve } from '../cinder/volume-life.ts';
+import { abandonDetach, beginDetach, completeAttach, release, reserve } from '../cinder/volume-lifecycle.ts';
 import { findVolume } from '../cinder/volumes.ts';
-import { invalidField } from '../cinder/wire.ts';
 import {
   accepted,
   badRequest,
@@ -15,12 +14,13 @@ import {
   type Request,
   route,
 } from '../kit/index.ts';
+import { invalidField } from '../kit/nova-cinder.ts';
 import { findServer, HOST_DELAY, requireReady } from './server-state.ts';
 import { type Disk, type Server, servers } from './tables.ts';
 
 const CHANGEABLE = ['active', 'paused', 'stopped', 'resized', 'soft-delete'] as const;
 
-/** The name asked for, which is honoured, or else the next free one. */
+/** The requested device name, or else the next free one. */
 export function deviceFor(disks: readonly Disk[], wanted: string | null | undefined, root = false): string {
   const taken = disks.map(({ device }) => device);
   if (root) return '/dev/vda';

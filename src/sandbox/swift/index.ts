@@ -11,7 +11,7 @@ import {
 } from './containers.ts';
 import { deleteObject, getObject, putObject, updateObject } from './objects.ts';
 
-/** Swift decides for itself who gets in, since some requests need no token. */
+/** Swift does its own authorization, because temporary URLs and public containers need no token. */
 function guarded(name: string, line: `${HttpMethod} /${string}`, handle: (request: SwiftRequest) => Reply): Route {
   const checked = (request: SwiftRequest): Reply => {
     authorize(request);

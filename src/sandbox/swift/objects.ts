@@ -16,7 +16,7 @@ function store(cloud: CloudState, { id, project_id }: Container, name: string, c
   objects(cloud).put({ ...content, id: `${id}/${name}`, container: id, project_id, name });
 }
 
-/** Where `X-Versions-Location` has overwritten objects kept. */
+/** The container named by `X-Versions-Location`, which keeps overwritten objects. */
 function archiveOf(cloud: CloudState, { project_id, headers }: Container): Container | undefined {
   const location = headers['x-versions-location'];
   if (location === undefined) return undefined;
@@ -62,7 +62,7 @@ export function updateObject(request: SwiftRequest): Reply {
   return { status: 202 };
 }
 
-/** In a versioned container, the version before comes back. */
+/** In a versioned container, deleting an object restores its previous version. */
 export function deleteObject(request: SwiftRequest): Reply {
   const { cloud } = request;
   const { id, name } = objects(cloud).require(objectId(request));

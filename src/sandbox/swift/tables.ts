@@ -10,10 +10,10 @@ interface Entry extends Row {
   readonly headers: Headers;
 }
 
-/** Its id is `PROJECT/NAME`. */
+/** A container's id is `PROJECT/NAME`. */
 export type Container = Entry;
 
-/** Its id is `PROJECT/CONTAINER/NAME`. */
+/** An object's id is `PROJECT/CONTAINER/NAME`. */
 export interface StoredObject extends Entry {
   readonly container: string;
   readonly text: string;

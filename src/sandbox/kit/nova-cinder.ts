@@ -1,8 +1,9 @@
 import { isJsonObject, type Json } from '../../runtime/json.ts';
-import { badRequest, type CloudState, type HttpError, type Request, type Row, type Table } from '../kit/index.ts';
-import type { TextMap } from './tables.ts';
+import { badRequest, type CloudState, type HttpError, type Request, type Row, type Table } from './index.ts';
 
 // What Nova's and Cinder's APIs have in common.
+
+export type TextMap = Readonly<Record<string, string>>;
 
 const LONGEST_TEXT = 255;
 
@@ -25,7 +26,7 @@ export const withoutKeys = (map: TextMap, ...keys: readonly string[]): TextMap =
 
 export const selfLinks = ({ root }: Request, path: string): object[] => [{ rel: 'self', href: root + path }];
 
-/** The caller's project's records, newest first; everybody's for an administrator who asks. */
+/** The records of the caller's project, newest first. An administrator gets every project's with `all_tenants`. */
 export function projectRows<T extends Row>(
   { cloud, caller, query }: Request,
   table: (cloud: CloudState) => Table<T>,

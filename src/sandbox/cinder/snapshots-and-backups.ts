@@ -15,11 +15,11 @@ import {
   type Route,
   route,
 } from '../kit/index.ts';
-import { takeQuota } from './quotas.ts';
+import { checkedMetadata, projectRows } from '../kit/nova-cinder.ts';
+import { checkQuota } from './quotas.ts';
 import { backups, type Copy, snapshots, type Volume } from './tables.ts';
-import { BACKEND_DELAY, invalidVolume, startWork } from './volume-life.ts';
+import { BACKEND_DELAY, invalidVolume, startWork } from './volume-lifecycle.ts';
 import { findVolume, requireStatus } from './volumes.ts';
-import { checkedMetadata, projectRows } from './wire.ts';
 
 const TABLES = { snapshot: snapshots, backup: backups };
 type Kind = keyof typeof TABLES;
@@ -32,7 +32,7 @@ interface CopyRequest {
   readonly force?: boolean;
 }
 
-const settle = defineTransition<{ kind: Kind; id: string }>('cinder.finishCopy', (cloud, { kind, id }) => {
+const finishCopy = defineTransition<{ kind: Kind; id: string }>('cinder.finishCopy', (cloud, { kind, id }) => {
   const table = TABLES[kind](cloud);
   if (table.get(id)?.status === 'deleting') table.delete(id);
   else if (table.get(id)) table.update(id, { status: 'available' });
@@ -40,7 +40,7 @@ const settle = defineTransition<{ kind: Kind; id: string }>('cinder.finishCopy',
 
 export function newCopy(cloud: CloudState, kind: Kind, volume: Volume, input: CopyRequest): Copy {
   const { project_id, size, image_id, name, description, metadata, volume_type_id } = volume;
-  takeQuota(
+  checkQuota(
     cloud,
     project_id,
     kind === 'backup' ? { backups: 1, backup_gigabytes: size } : { snapshots: 1, gigabytes: size },
@@ -58,7 +58,7 @@ export function newCopy(cloud: CloudState, kind: Kind, volume: Volume, input: Co
     source: { name, description, metadata, volume_type_id },
     created_at: preciseTimestamp(cloud),
   });
-  settle(cloud, BACKEND_DELAY, { kind, id: copy.id });
+  finishCopy(cloud, BACKEND_DELAY, { kind, id: copy.id });
   return copy;
 }
 
@@ -87,7 +87,7 @@ function copyRoutes(kind: Kind, noun: string): Route[] {
     return accepted({ [kind]: view(newCopy(request.cloud, kind, volume, input)) });
   }
 
-  function relabel(request: Request<'id'>): Reply {
+  function update(request: Request<'id'>): Reply {
     const copy = findCopy(request, kind);
     const { name = copy.name, description = copy.description } = bodyOf<CopyRequest>(request, kind);
     return ok({ [kind]: view(TABLES[kind](request.cloud).update(copy.id, { name, description })) });
@@ -97,7 +97,7 @@ function copyRoutes(kind: Kind, noun: string): Route[] {
     const { id, status } = findCopy(request, kind);
     if (status !== 'available') throw badRequest(`Invalid ${kind}: ${noun} status must be available or error`);
     TABLES[kind](request.cloud).update(id, { status: 'deleting' });
-    settle(request.cloud, BACKEND_DELAY, { kind, id });
+    finishCopy(request.cloud, BACKEND_DELAY, { kind, id });
     return accepted();
   }
 
@@ -106,7 +106,7 @@ function copyRoutes(kind: Kind, noun: string): Route[] {
     route(`list${noun}s`, `GET /${kind}s/detail`, list),
     route(`get${noun}`, `GET /${kind}s/:id`, (request) => ok({ [kind]: view(findCopy(request, kind)) })),
     route(`create${noun}`, `POST /${kind}s`, create),
-    route(`update${noun}`, `PUT /${kind}s/:id`, relabel),
+    route(`update${noun}`, `PUT /${kind}s/:id`, update),
     route(`delete${noun}`, `DELETE /${kind}s/:id`, remove),
   ];
 }
@@ -121,12 +121,12 @@ function restore(request: Request<'id'>): Reply {
     throw invalidVolume(`volume size ${volume.size} is too small to restore backup of size ${backup.size}.`);
   const { name, description, metadata } = backup.source;
   backups(cloud).update(backup.id, { status: 'restoring' });
-  settle(cloud, BACKEND_DELAY, { kind: 'backup', id: backup.id });
+  finishCopy(cloud, BACKEND_DELAY, { kind: 'backup', id: backup.id });
   startWork(cloud, volume.id, 'restoring-backup', {
     name,
     description,
     image_id: backup.image_id,
-    // Not every backup driver restores the flag.
+    // Not every backup driver restores the bootable flag.
     bootable: false,
     metadata: { ...volume.metadata, ...metadata, src_backup_id: backup.id },
   });

@@ -11,8 +11,8 @@ import {
   resetQuotas,
   route,
   setQuota,
-} from '../kit/index.ts';
-import { invalidField } from './wire.ts';
+} from './index.ts';
+import { invalidField } from './nova-cinder.ts';
 
 type Usage = Readonly<Record<string, (cloud: CloudState, projectId: string) => number>>;
 

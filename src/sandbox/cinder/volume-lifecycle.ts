@@ -1,12 +1,12 @@
 import type { Json } from '../../runtime/json.ts';
 import { canSeeImage, images } from '../glance/images.ts';
 import { badRequest, type Caller, type CloudState, defineTransition, owns, preciseTimestamp } from '../kit/index.ts';
-import { takeQuota } from './quotas.ts';
+import { checkedMetadata, invalidField } from '../kit/nova-cinder.ts';
+import { checkQuota } from './quotas.ts';
 import { type Attachment, DEFAULT_TYPE, snapshots, type Volume, volumes, volumeTypes, ZONE } from './tables.ts';
-import { findType } from './types.ts';
-import { checkedMetadata, invalidField } from './wire.ts';
+import { findType } from './volume-types.ts';
 
-// What happens to volumes, whether Cinder's API or Nova asks for it.
+// The state changes of volumes, shared by Cinder's routes and Nova's.
 
 export const BACKEND_DELAY = 60;
 
@@ -28,17 +28,17 @@ const invalidInput = (reason: string): Error => badRequest(`Invalid input receiv
 
 export const isAttached = (attachment: Attachment): boolean => attachment.attached_at !== null;
 
-export function restingStatus({ attachments }: Pick<Volume, 'attachments'>): string {
+export function idleStatus({ attachments }: Pick<Volume, 'attachments'>): string {
   if (attachments.some(isAttached)) return 'in-use';
   return attachments.length > 0 ? 'reserved' : 'available';
 }
 
-/** Ends a piece of backend work, if the volume is still in the status that it began. */
+/** Finishes backend work, unless the volume has left the status that the work gave it. */
 export const finishWork = defineTransition<{ id: string; from: string; changes?: Partial<Volume> }>(
   'cinder.finishWork',
   (cloud, { id, from, changes }) => {
     const volume = volumes(cloud).get(id);
-    if (volume?.status === from) volumes(cloud).update(id, { status: restingStatus(volume), ...changes });
+    if (volume?.status === from) volumes(cloud).update(id, { status: idleStatus(volume), ...changes });
   },
 );
 
@@ -76,7 +76,7 @@ function sourceOf(
   return { image_id: image.id };
 }
 
-/** Stores a volume that is `creating`; the caller says when that ends. */
+/** Stores a volume in status `creating`. The caller schedules its next status. */
 export function newVolume(cloud: CloudState, caller: Caller, input: VolumeRequest): Volume {
   if (input.multiattach)
     throw badRequest('multiattach parameter has been removed. Use a multiattach enabled volume type.');
@@ -90,7 +90,7 @@ export function newVolume(cloud: CloudState, caller: Caller, input: VolumeReques
   if (zone !== ZONE) throw badRequest(`Availability zone '${zone}' is invalid.`);
   const inherited = volumeTypes(cloud).get(source.type ?? '')?.id;
   const type = findType(cloud, caller, input.volume_type || inherited || DEFAULT_TYPE);
-  takeQuota(cloud, caller.projectId, { volumes: 1, gigabytes: size });
+  checkQuota(cloud, caller.projectId, { volumes: 1, gigabytes: size });
   return volumes(cloud).put({
     id: cloud.random.uuid(),
     project_id: caller.projectId,
@@ -153,7 +153,7 @@ function changeAttachments(
   const volume = volumes(cloud).get(id);
   if (!volume) return;
   const attachments = change(volume.attachments);
-  volumes(cloud).update(id, { attachments, status: restingStatus({ attachments }) });
+  volumes(cloud).update(id, { attachments, status: idleStatus({ attachments }) });
 }
 
 export function completeAttach(cloud: CloudState, id: string, serverId: string): void {

@@ -13,8 +13,8 @@ import {
   type Request,
   route,
 } from '../kit/index.ts';
+import { checkedMetadata, withoutKeys } from '../kit/nova-cinder.ts';
 import { DEFAULT_TYPE, type VolumeType, volumes, volumeTypes } from './tables.ts';
-import { checkedMetadata, withoutKeys } from './wire.ts';
 
 interface TypeRequest {
   readonly name?: string;
@@ -53,8 +53,8 @@ function freeName(cloud: CloudState, name: string | undefined): string {
   return name;
 }
 
-function requireUnused(cloud: CloudState, { id }: VolumeType, refusal: string): void {
-  if (volumes(cloud).count('volume_type_id', id) > 0) throw badRequest(refusal);
+function requireUnused(cloud: CloudState, { id }: VolumeType, message: string): void {
+  if (volumes(cloud).count('volume_type_id', id) > 0) throw badRequest(message);
 }
 
 const typeOf = ({ cloud, params }: Request<'id'>): VolumeType => volumeTypes(cloud).require(params.id);
