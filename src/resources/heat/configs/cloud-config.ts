@@ -1,8 +1,8 @@
 import { defineResource } from '../../../provider/resource-type.ts';
 import { type PropsOf, prop } from '../../../provider/schema-builders.ts';
 import { hasSecret, map } from '../../../template/value/value.ts';
+import { writeYaml } from '../../../template/value/write-yaml.ts';
 import { storedConfig } from './stored-config.ts';
-import { writeYaml } from './write-yaml.ts';
 
 const properties = { cloud_config: prop.exact(prop.map({ doc: "cloud-init's settings." })) };
 

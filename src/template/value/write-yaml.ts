@@ -1,6 +1,6 @@
-import { resolvePlain } from '../../../template/parse/yaml-scalar.ts';
-import { floatText } from '../../../template/value/json-text.ts';
-import type { Value } from '../../../template/value/value.ts';
+import { resolvePlain } from '../parse/yaml-scalar.ts';
+import { floatText } from './json-text.ts';
+import type { Value } from './value.ts';
 
 /** Indicators, and the dates and special keys that a full YAML 1.1 reader does not take for text. */
 const NOT_PLAIN = /^(?:[ ,[\]{}#&*!|>'"%@`]|[-?:](?: |$)|---|\.\.\.|\d{4}-\d\d?-\d\d?|(?:<<|=)$)|: | #|[: ]$/;
@@ -29,16 +29,24 @@ function writeFloat(value: number): string {
 const isBlock = (value: Value): boolean =>
   (value.kind === 'list' && value.items.length > 0) || (value.kind === 'map' && value.entries.size > 0);
 
-function writeEntry(key: string, value: Value, indent: string): string {
+/** Several lines as a literal block, if they are plain ASCII that such a block gives back unchanged. */
+function literalBlock(text: string, indent: string): string | undefined {
+  if (!/^[!-~][ -~]*\n[ -~\n]*$/.test(text) || /\n\s*\n$|\n +$/.test(text)) return undefined;
+  const lines = text.replace(/\n$/, '').split('\n');
+  return [text.endsWith('\n') ? '|' : '|-', ...lines.map((line) => line && `${indent}  ${line}`)].join('\n');
+}
+
+function writeEntry(key: string, value: Value, indent: string, readable: boolean): string {
   const name = writeText(key);
   const head = name.length > LONGEST_SIMPLE_KEY ? `? ${name}\n${indent}:` : `${name}:`;
-  if (!isBlock(value)) return `${head} ${write(value, indent)}`;
+  const literal = readable && value.kind === 'string' && literalBlock(value.value, indent);
+  if (!isBlock(value)) return `${head} ${literal || write(value, indent, readable)}`;
   const inner = value.kind === 'list' ? indent : `${indent}  `;
-  return `${head}\n${inner}${write(value, inner)}`;
+  return `${head}\n${inner}${write(value, inner, readable)}`;
 }
 
 /** `indent` goes before every line but the first. */
-function write(value: Value, indent: string): string {
+function write(value: Value, indent: string, readable: boolean): string {
   switch (value.kind) {
     case 'null':
     case 'unknown':
@@ -48,15 +56,18 @@ function write(value: Value, indent: string): string {
     case 'float':
       return writeFloat(value.value);
     case 'list':
-      return value.items.map((item) => `- ${write(item, `${indent}  `)}`).join(`\n${indent}`) || '[]';
+      return value.items.map((item) => `- ${write(item, `${indent}  `, readable)}`).join(`\n${indent}`) || '[]';
     case 'map': {
-      const sorted = [...value.entries].sort(([a], [b]) => (a < b ? -1 : 1));
-      return sorted.map(([key, item]) => writeEntry(key, item, indent)).join(`\n${indent}`) || '{}';
+      const entries = readable ? [...value.entries] : [...value.entries].sort(([a], [b]) => (a < b ? -1 : 1));
+      return entries.map(([key, item]) => writeEntry(key, item, indent, readable)).join(`\n${indent}`) || '{}';
     }
     default:
       return String(value.value);
   }
 }
 
-/** ASCII block-style YAML with sorted keys, as Heat writes it, which reads back as the same value under YAML 1.1. */
-export const writeYaml = (value: Value): string => `${write(value, '')}\n`;
+/**
+ * ASCII block-style YAML that reads back as the same value under YAML 1.1. Keys are sorted, as Heat writes them, unless
+ * `readable`, which keeps their order and writes scripts as literal blocks.
+ */
+export const writeYaml = (value: Value, { readable = false } = {}): string => `${write(value, '', readable)}\n`;

@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
-import { writeYaml } from '../../src/resources/heat/configs/write-yaml.ts';
 import { orThrow } from '../../src/template/diagnostics/diagnostic.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
 import { parseYaml } from '../../src/template/parse/yaml.ts';
@@ -17,6 +16,7 @@ import {
   string,
   type Value,
 } from '../../src/template/value/value.ts';
+import { writeYaml } from '../../src/template/value/write-yaml.ts';
 
 const TRAPS =
   'yes No on ~ null 0644 0x1f 1_000 22:22 1.0 .5 .inf 2020-01-01 << = - ? : # --- ... & * ! | > % @ \' " \\ , [ {';
@@ -25,6 +25,7 @@ const text = fc.oneof(
   fc.string({ unit: 'grapheme' }),
   fc.string({ unit: 'binary-ascii' }),
   fc.constant('k'.repeat(1100)),
+  fc.string({ unit: fc.constantFrom('a', ' ', '\n', '#', '---'), maxLength: 8 }),
 );
 const { value } = fc.letrec<{ value: Value }>((tie) => ({
   value: fc.oneof(
@@ -38,12 +39,12 @@ const { value } = fc.letrec<{ value: Value }>((tie) => ({
 
 test('what is written reads back the same under YAML 1.1', () => {
   fc.assert(
-    fc.property(text, value, (key, item) => {
-      const written = writeYaml(map([[key, item]]));
+    fc.property(text, value, fc.boolean(), (key, item, readable) => {
+      const written = writeYaml(map([[key, item]]), { readable });
       const read = orThrow(parseYaml({ name: 'config', text: written }, DEFAULT_LIMITS));
       expect(sameValue(read, map([[key, item]])), `${written} gave ${JSON.stringify(encodeValue(read))}`).toBe(true);
     }),
-    { seed: 20261225, numRuns: 1500 },
+    { seed: 20261225, numRuns: 2000 },
   );
 });
 
