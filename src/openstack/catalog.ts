@@ -1,20 +1,17 @@
 import type { TokenDetails } from './auth.ts';
-import type { ServiceName } from './cloud.ts';
+import type { ServiceDefinition, ServiceName, ServiceRef } from './cloud.ts';
 import type { CloudConfig } from './config.ts';
 import { LookupError } from './errors.ts';
 
-interface ServiceKind {
-  /** Its types in the catalog, best first. */
-  readonly types: readonly string[];
-  /** The API version that paths are relative to. Without one, the catalog's URL is the root. */
-  readonly version?: string;
-  /** Its name in the microversion header. */
-  readonly microversions?: string;
-}
-
-export const SERVICES: Readonly<Record<ServiceName, ServiceKind>> = {
+const SERVICES: Readonly<Record<ServiceName, Omit<ServiceDefinition, 'name'>>> = {
   keystone: { types: ['identity'], version: 'v3' },
-  nova: { types: ['compute'], version: 'v2.1', microversions: 'compute' },
+  // Nova understood only its own header until 2.27.
+  nova: {
+    types: ['compute'],
+    version: 'v2.1',
+    microversions: 'compute',
+    microversionHeader: 'x-openstack-nova-api-version',
+  },
   cinder: {
     types: ['block-storage', 'volumev3', 'block-store', 'volume', 'volumev2'],
     version: 'v3',
@@ -29,6 +26,15 @@ export const SERVICES: Readonly<Record<ServiceName, ServiceKind>> = {
   aodh: { types: ['alarming', 'alarm'], version: 'v2' },
   heat: { types: ['orchestration'] },
 };
+
+export function definitionOf(service: ServiceRef): ServiceDefinition {
+  if (typeof service !== 'string') return service;
+  if (Object.hasOwn(SERVICES, service)) return { name: service, ...SERVICES[service] };
+  throw new LookupError(
+    'no-service',
+    `there is no built-in service "${service}": pass its definition, { name, types }`,
+  );
+}
 
 /** Splits a URL around its version: `https://host/volume`, `v3`, `/PROJECT`. */
 export function splitAtVersion(url: string): { base: string; version?: string; rest: string } {
@@ -60,24 +66,24 @@ export class Catalog {
   }
 
   /** The versioned root. */
-  find(service: ServiceName): string | undefined {
-    const url = this.#listed(service) ?? (service === 'keystone' ? this.#config.authUrl : undefined);
-    const wanted = SERVICES[service].version;
+  find(service: ServiceRef): string | undefined {
+    const { name, types, version: wanted } = definitionOf(service);
+    const url = this.#listed(types) ?? (name === 'keystone' ? this.#config.authUrl : undefined);
     if (!url || !wanted) return url?.replace(/\/+$/, '');
     const { base, version, rest } = splitAtVersion(url);
     // Older Cinders need the project in the path, and newer ones accept it.
-    return `${base}/${wanted}${service === 'cinder' && !version ? `/${this.#projectId}` : rest}`;
+    return `${base}/${wanted}${name === 'cinder' && !version ? `/${this.#projectId}` : rest}`;
   }
 
-  require(service: ServiceName): string {
+  require(service: ServiceRef): string {
     const url = this.find(service);
     if (url) return url;
-    const what = `${this.#config.interface ?? 'public'} ${SERVICES[service].types[0]} endpoint (${service})`;
+    const { name, types } = definitionOf(service);
+    const what = `${this.#config.interface ?? 'public'} ${types[0]} endpoint (${name})`;
     throw new LookupError('no-service', `the cloud has no ${what}${this.region && ` in region ${this.region}`}`);
   }
 
-  #listed(service: ServiceName): string | undefined {
-    const { types } = SERVICES[service];
+  #listed(types: readonly string[]): string | undefined {
     const { endpoints = {}, region = this.region } = this.#config;
     const override = region === this.region ? types.map((type) => endpoints[type]).find(Boolean) : undefined;
     if (override) return override.replace(/[%$]\((project|tenant)_id\)s/, this.#projectId);

@@ -1,5 +1,6 @@
 import type { HttpMethod } from '../runtime/transport.ts';
 
+/** The services that can be asked for by name. Any other is given as a `ServiceDefinition`. */
 export type ServiceName =
   | 'keystone'
   | 'nova'
@@ -12,6 +13,24 @@ export type ServiceName =
   | 'swift'
   | 'aodh'
   | 'heat';
+
+/** How to find a service in the catalog, and how to ask it for a microversion. */
+export interface ServiceDefinition {
+  /** For messages: `manila`. */
+  readonly name: string;
+  /** Its types in the catalog, best first. */
+  readonly types: readonly string[];
+  /** The API version that paths are relative to. Without one, the catalog's URL is the root. */
+  readonly version?: string;
+  /** Its name in the standard `OpenStack-API-Version` header. */
+  readonly microversions?: string;
+  /** A header of its own that takes the bare microversion. */
+  readonly microversionHeader?: string;
+}
+
+export type ServiceRef = ServiceName | ServiceDefinition;
+
+export const nameOfService = (service: ServiceRef): string => (typeof service === 'string' ? service : service.name);
 
 /** Who the credentials turned out to be, and where they point. */
 export interface Identity {
@@ -84,9 +103,9 @@ export interface Cloud {
   /** Signs in if that has not happened yet. */
   identity(): Promise<Identity>;
   token(): Promise<string>;
-  service(name: ServiceName): Service;
+  service(service: ServiceRef): Service;
   /** Whether the catalog has this service in this region. */
-  has(name: ServiceName): Promise<boolean>;
+  has(service: ServiceRef): Promise<boolean>;
   /** The aliases of Neutron's extensions. */
   networkExtensions(): Promise<ReadonlySet<string>>;
   /** An observation made after this call, shared with all who wait for the same kind of object. */

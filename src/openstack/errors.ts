@@ -1,8 +1,7 @@
 import type { HttpMethod } from '../runtime/transport.ts';
-import type { ServiceName } from './cloud.ts';
 
 export interface CloudErrorDetails {
-  readonly service: ServiceName;
+  readonly service: string;
   readonly method: HttpMethod;
   readonly url: string;
   /** Zero when no reply came. */

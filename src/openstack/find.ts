@@ -1,9 +1,9 @@
-import type { Cloud, RequestOptions, ServiceName } from './cloud.ts';
+import type { Cloud, RequestOptions, ServiceRef } from './cloud.ts';
 import { hasStatus, LookupError } from './errors.ts';
 
 /** Where objects of one kind are found. */
 export interface Findable {
-  readonly service: ServiceName;
+  readonly service: ServiceRef;
   /** For messages: `network`. */
   readonly noun: string;
   /** The collection: `/networks`. One object is at `PATH/ID`. */

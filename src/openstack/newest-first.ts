@@ -1,4 +1,4 @@
-import type { Cloud, PollSource, RequestOptions, ServiceName } from './cloud.ts';
+import type { Cloud, PollSource, RequestOptions, ServiceRef } from './cloud.ts';
 
 const SMALLEST_PAGE = 100;
 
@@ -7,7 +7,7 @@ const SMALLEST_PAGE = 100;
  * wait never lists the whole of a large project; what that page lacks is then read by id.
  */
 export function newestPage<T extends { readonly id: string }>(
-  service: ServiceName,
+  service: ServiceRef,
   collection: string,
   options: (cloud: Cloud) => Promise<RequestOptions> = async () => ({}),
 ): PollSource<T>['many'] {

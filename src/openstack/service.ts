@@ -1,6 +1,6 @@
 import type { HttpMethod, HttpReply } from '../runtime/transport.ts';
-import { SERVICES } from './catalog.ts';
-import type { Guard, Reply, RequestOptions, Service, ServiceName } from './cloud.ts';
+import { definitionOf } from './catalog.ts';
+import type { Guard, Reply, RequestOptions, Service, ServiceDefinition, ServiceRef } from './cloud.ts';
 import { hasStatus } from './errors.ts';
 import { type Call, failure } from './http/sender.ts';
 import { allPages } from './pages.ts';
@@ -11,12 +11,12 @@ import { discoverVersions, isWithin } from './versions.ts';
 
 /** One service of one region, under one guard. */
 export class HttpService implements Service {
-  readonly #name: ServiceName;
+  readonly #service: ServiceDefinition;
   readonly #region: Region;
   readonly #guard: Guard;
 
-  constructor(name: ServiceName, region: Region, guard: Guard) {
-    this.#name = name;
+  constructor(service: ServiceRef, region: Region, guard: Guard) {
+    this.#service = definitionOf(service);
     this.#region = region;
     this.#guard = guard;
   }
@@ -51,9 +51,10 @@ export class HttpService implements Service {
 
   async supports(microversion: string): Promise<boolean> {
     const root = await this.url();
-    const unguarded = new HttpService(this.#name, this.#region, {});
+    const unguarded = new HttpService(this.#service, this.#region, {});
+    const { microversions, microversionHeader } = this.#service;
     const range = this.#region.versions.get(root, () =>
-      discoverVersions(root, SERVICES[this.#name].microversions !== undefined, async (url) => {
+      discoverVersions(root, (microversions ?? microversionHeader) !== undefined, async (url) => {
         return (await unguarded.#send<object | undefined>('GET', url, {})).body;
       }),
     );
@@ -61,7 +62,7 @@ export class HttpService implements Service {
   }
 
   async url(): Promise<string> {
-    return (await unlessAborted(this.#region.catalog(), this.#guard.signal)).require(this.#name);
+    return (await unlessAborted(this.#region.catalog(), this.#guard.signal)).require(this.#service);
   }
 
   async #urlOf(path: string, { query = {} }: RequestOptions): Promise<string> {
@@ -77,7 +78,7 @@ export class HttpService implements Service {
     const { signal } = this.#guard;
     const body =
       options.body === undefined || typeof options.body === 'string' ? options.body : JSON.stringify(options.body);
-    const call: Call = { service: this.#name, method, url, body, headers: this.#headers(options) };
+    const call: Call = { service: this.#service.name, method, url, body, headers: this.#headers(options) };
     const sendWith = (token: Token): Promise<HttpReply> =>
       sender.send({ ...call, headers: { 'x-auth-token': token.id, ...call.headers } }, this.#guard);
     const token = await unlessAborted(session.token(), signal);
@@ -93,14 +94,13 @@ export class HttpService implements Service {
   }
 
   #headers({ body, headers = {}, microversion }: RequestOptions): Record<string, string> {
-    const family = SERVICES[this.#name].microversions;
+    const { microversions: family, microversionHeader } = this.#service;
     return {
       accept: 'application/json',
       'user-agent': 'brazier',
       ...(body !== undefined && { 'content-type': typeof body === 'string' ? 'text/plain' : 'application/json' }),
       ...(microversion && family && { 'openstack-api-version': `${family} ${microversion}` }),
-      // Nova understood only this one until 2.27.
-      ...(microversion && this.#name === 'nova' && { 'x-openstack-nova-api-version': microversion }),
+      ...(microversion && microversionHeader && { [microversionHeader]: microversion }),
       ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
     };
   }

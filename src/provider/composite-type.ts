@@ -1,35 +1,36 @@
 import type { Json, JsonObject } from '../runtime/json.ts';
 import type { Template } from '../template/model/model.ts';
 import type { MapValue, Value } from '../template/value/value.ts';
-import type { AttributeSchema, Draft, TypeSchema } from './resource-type.ts';
 import type { Props, PropsOf } from './schema-builders.ts';
+import type { AttributeSchema, Draft, TypeSchema } from './type-schema.ts';
 
 /** A child stack, as data. */
 export interface ChildDefinition {
   /** A key of the root's files, the text of a template, or a generated template, which may hold unknown values. */
   readonly template: { readonly file: string } | { readonly text: string } | { readonly document: MapValue };
   readonly parameters?: ReadonlyMap<string, Value>;
-  /** In a batch, members whose turn has not come. They are left alone: their definitions need not fit the new files. */
+  /** In a batch of a rolling update: the members that a later batch updates. They are neither checked nor changed now. */
   readonly held?: readonly string[];
 }
 
 /** A resource of the child stack as it is now. */
 export interface Member {
   readonly name: string;
-  /** Its entry in the child's stored template. */
+  /** The member's entry in the child's stored template. */
   readonly definition: Value;
   readonly id: string | undefined;
   /** What `get_resource` gives. */
   readonly reference: string | undefined;
   readonly failed: boolean;
-  /** Absent if it has not been started yet. */
+  /** Absent if its create has not started. */
   readonly createdAt?: number;
 }
 
+/** Another resource of the stack, as `expand` sees it. */
 export interface ExpandPeer {
   /** The registered type's name. */
   readonly type: string;
-  /** As given, with their marks. */
+  /** As template values, which keep the "not known yet" and "secret" marks. */
   readonly properties: MapValue;
   readonly metadata: Value;
   readonly memo: JsonObject;
@@ -53,7 +54,7 @@ export interface ExpandContext {
   readonly timeoutSeconds: number | undefined;
   /** A fresh name for a member. */
   newName(): string;
-  /** Its create has not finished yet. */
+  /** True until the composite's first create has finished. */
   readonly creating: boolean;
   /** The resource that `get_resource` gave this value for. */
   peer(reference: string): ExpandPeer | undefined;
@@ -66,16 +67,16 @@ export interface Batch {
 }
 
 export interface Expansion {
-  /** Where the child ends up. `validate` and `plan` look at this alone. */
+  /** The final definition of the child. `validate` and `plan` look only at this, not at the batches. */
   readonly child: ChildDefinition;
   /**
    * Definitions to pass through first, each converged and cleaned up before the next. After a crash the engine finishes
    * the batch that was stored, and then expands again from there.
    */
   readonly batches?: Iterable<Batch>;
-  /** Replaces the memo; committed before the child is touched. */
+  /** Replaces the memo. It is committed before the child is changed. */
   readonly memo?: JsonObject;
-  /** The set of members depends on a value that is not known yet: `child` is only a sample, good for checking. */
+  /** The set of members depends on a value that is not known yet: `child` is only a sample for validation. */
   readonly sample?: boolean;
   readonly timeoutMinutes?: number;
 }
@@ -99,13 +100,13 @@ export interface ChildView {
 /** A resource that is a child stack. It has no lifecycle of its own: the engine converges what `expand` returns. */
 export interface CompositeType<P = JsonObject> extends TypeSchema<P> {
   readonly kind: 'composite';
-  /** It answers attribute names beyond those of its schema. */
+  /** The type also has attributes that its schema does not list. */
   readonly openAttributes?: boolean;
   /** Pure. Exact properties may hold unknown values. Throws `ResourceFailure` for what cannot be expanded. */
   expand(ctx: ExpandContext, properties: Draft<P>): Expansion;
   /** `path` is the attribute's name and then the keys to follow. Throws `ResourceFailure` for a wrong name. */
   attribute(child: ChildView, path: readonly Value[], properties: P): Promise<Value>;
-  /** The memo to start from, where abandon data brings none of ours. */
+  /** The initial memo of an adopted resource, if the abandon data was not written by Brazier. */
   adopt?(entry: JsonObject): JsonObject;
   /** The value of `get_resource`, if it is not the child stack's id. */
   reference?(child: ChildView, properties: P): Promise<Json>;

@@ -3,15 +3,14 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Value } from '../template/value/value.ts';
-import type { Host } from './host.ts';
-import type { LeafType } from './resource-type.ts';
+import type { Host, ResourceIdentity } from './host.ts';
 
-/** A lasting failure of one resource. The message is what the user reads. */
+/** A failure of one resource that waiting will not fix. The user sees the message. */
 export class ResourceFailure extends Error {
   override readonly name = 'ResourceFailure';
   /** A fresh attempt may succeed (a build that ended in ERROR): the engine deletes the object and creates another. */
   readonly worthRetrying: boolean;
-  /** Heat's name for such an error, which leads the status reason for those who match on it. */
+  /** Heat's class name for this error. It starts the status reason, because some clients match on it. */
   readonly kind: string | undefined;
 
   constructor(message: string, options: { worthRetrying?: boolean; kind?: string } = {}) {
@@ -21,7 +20,7 @@ export class ResourceFailure extends Error {
   }
 }
 
-/** A probe's "not yet", with what it saw. */
+/** The result of a probe in `ctx.until` that means "not yet". The user sees the detail. */
 export class Pending {
   readonly detail: string;
 
@@ -32,27 +31,33 @@ export class Pending {
 
 export const pending = (detail: string): Pending => new Pending(detail);
 
-/** An instance's private, encrypted notes, for what cannot be observed or repeated. */
+/** An instance's private, encrypted storage, for facts that cannot be read from the cloud or computed again. */
 export interface Memo {
   get<T extends Json>(key: string): T | undefined;
-  /** Durable once it resolves. `undefined` forgets the key. */
+  /** Durable once it resolves. `undefined` deletes the key. */
   set(key: string, value: Json | undefined): Promise<void>;
-  /** The stored value, or else `make`'s, stored before it is returned. */
+  /** Returns the stored value. If there is none, calls `make` and stores the result first. */
   once<T extends Json>(key: string, make: () => T | Promise<T>): Promise<T>;
+}
+
+/** A type that `defineResource` returned, and that its module lists under `parts` or `types`. */
+export interface PartType {
+  readonly kind: 'leaf';
+  readonly type: string;
 }
 
 /** Objects made on a resource's behalf. They get markers and recovery of their own, and are deleted after it. */
 export interface Parts {
   /** Creates the part, or updates it if its properties differ, and returns its id. Names must be ids already. */
-  ensure(key: string, type: LeafType, properties: JsonObject): Promise<string>;
-  /** Records an object that the cloud made for this resource, so that it is seen to go. */
-  record(key: string, type: LeafType, id: string, properties: JsonObject): Promise<void>;
+  ensure(key: string, type: PartType, properties: JsonObject): Promise<string>;
+  /** Records an object that the cloud made for this resource, so that deleting the resource also deletes it. */
+  record(key: string, type: PartType, id: string, properties: JsonObject): Promise<void>;
   remove(key: string): Promise<void>;
   /** Key to id, for the parts that exist. */
   ids(): ReadonlyMap<string, string>;
 }
 
-/** What a stack hands down to one that another engine runs for it, as the members of a request to Heat's API. */
+/** The files and environment that a remote stack inherits, in the form that Heat's API takes. */
 export type InheritedEnvironment = { readonly files: JsonObject; readonly environment: JsonObject };
 
 /** Another resource under the same root stack. */
@@ -63,9 +68,9 @@ export interface Peer {
   readonly id: string | undefined;
   readonly action: string;
   readonly status: string;
-  /** When its last action ended. */
+  /** When the peer's last action ended. */
   readonly finishedAt?: number;
-  /** The running operation is going to delete it. */
+  /** The running operation is going to delete the peer. */
   readonly outgoing: boolean;
   readonly properties: JsonObject;
   readonly memo: Memo;
@@ -81,16 +86,12 @@ export interface WaitOptions {
 }
 
 /**
- * What a handler works with. Any handler may be run again from its start: after a crash, and after any error for which
- * `isOutage` holds, which handlers therefore just let through.
+ * What a handler works with. Any handler may be run again from its start: after a crash, and after an outage of the
+ * cloud (no reply, 429 or 5xx). So handlers do not catch outages.
  */
-export interface Context {
-  readonly name: string;
+export interface Context extends ResourceIdentity {
   /** Heat's generated name, `stack-resource-suffix`. It never changes for one instance. */
   readonly physicalName: string;
-  /** `brazier-` and 32 random hex digits, committed before the first request. Send it with the create. */
-  readonly marker: string;
-  readonly stack: { readonly id: string; readonly name: string; readonly rootId: string; readonly projectId: string };
   /** The resource's `metadata` section, evaluated. */
   readonly metadata: Value;
   readonly cloud: Cloud;
@@ -105,12 +106,12 @@ export interface Context {
    * to the stack cuts a pause short. `what` follows "waiting for": "volume 1234 to attach".
    */
   until<T>(what: string, probe: () => Promise<T | Pending | false | undefined>, options?: WaitOptions): Promise<T>;
-  /** Calls again for as long as the error is one that passes; the user sees its message. */
-  retry<T>(what: string, passes: (error: unknown) => boolean, call: () => Promise<T>): Promise<T>;
+  /** Repeats `call` while it throws an error that `isRetryable` accepts. The user sees that error's message. */
+  retry<T>(what: string, isRetryable: (error: unknown) => boolean, call: () => Promise<T>): Promise<T>;
   sleepUntil(what: string, time: number): Promise<void>;
-  /** Runs `work` when no other step has this key (`server:ID`). Take a server before a volume; keys are re-entrant. */
+  /** Runs `work` while holding a re-entrant lock, such as `server:ID`. To avoid deadlock, lock a server before a volume. */
   withLock<T>(key: string, work: () => Promise<T>): Promise<T>;
-  /** Resolves a name whose kind the schema cannot state. Throws `LookupError`. */
+  /** Resolves a name to an id, where the kind is not fixed and so `refersTo` cannot state it. Throws `LookupError`. */
   lookup(kind: string, nameOrId: string): Promise<string>;
   /** The resource that `get_resource` gave this value for, or that has it as its id. */
   peer(reference: string): Peer | undefined;

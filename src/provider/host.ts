@@ -21,7 +21,7 @@ export interface SoftwareConfigs {
   delete(id: string): Promise<void>;
 }
 
-/** One config on its way to one server, and what came of it. */
+/** The delivery of one config to one server, and its result. */
 export type Deployment = {
   readonly id: string;
   readonly serverId: string;
@@ -35,7 +35,7 @@ export type Deployment = {
   readonly updatedAt?: number;
 };
 
-/** For a server that polls Swift: the objects that hold its metadata, and that metadata less its deployments. */
+/** For a server that polls Swift: the paths of the objects that hold its metadata, and that metadata without deployments. */
 export type Feed = { readonly paths: readonly string[]; readonly metadata: JsonObject };
 
 /** One project's software deployments, which the API also serves. Any stack may deploy to any of its servers. */
@@ -49,7 +49,7 @@ export interface Deployments {
   setFeed(serverId: string, feed: Feed | undefined): Promise<void>;
 }
 
-/** What a guest proves itself with. They open one instance only, and end with it. */
+/** A guest's credentials. They give access to one instance only, and stop working when it is deleted. */
 export interface GuestKeys {
   readonly access: string;
   readonly secret: string;
@@ -59,7 +59,7 @@ export interface GuestKeys {
 
 /** The Keystone domain that holds guests' own users. */
 export interface StackDomain {
-  /** A session of its administrator. */
+  /** A session of the domain's administrator. */
   readonly cloud: Cloud;
   /** The role that confines a user to its resource. */
   readonly role: string;
@@ -67,14 +67,22 @@ export interface StackDomain {
 
 export const NOT_LISTENING = 'nothing listens for its callbacks; give --signal-url, or to a server signal_url';
 
+/** Identifies one instance of a resource. */
+export interface ResourceIdentity {
+  readonly name: string;
+  /** `brazier-` and 32 random hex digits, committed before the first request. Send it with the create. */
+  readonly marker: string;
+  readonly stack: { readonly id: string; readonly name: string; readonly rootId: string; readonly projectId: string };
+}
+
 /** How servers and other outside parties reach a resource. */
 export interface Guests {
   /** Whether this process answers guests. */
   readonly listening: boolean;
   readonly stackDomain?: StackDomain;
-  /** Where they reach it; failing that, where they last reached this stack. */
+  /** The base URL for guests: this process's if it listens, else the one last used for this stack. */
   origin(): Promise<string | undefined>;
-  keys(ctx: Context): Promise<GuestKeys>;
+  keys(resource: ResourceIdentity): Promise<GuestKeys>;
   /**
    * Where this resource is signalled: by a POST (`cfn`) or a PUT (`waitcondition`) to a signed URL that needs no token,
    * or in Heat's API.
@@ -82,7 +90,7 @@ export interface Guests {
   signalUrl(ctx: Context, kind: 'cfn' | 'waitcondition' | 'heat'): Promise<string>;
 }
 
-/** What types need besides the cloud. `stacks` supplies it, bound to the stack's project. */
+/** What Brazier itself offers to resource types, bound to the stack's project. */
 export interface Host {
   readonly configs: SoftwareConfigs;
   readonly deployments: Deployments;

@@ -1,7 +1,7 @@
 import type { Clock } from '../../runtime/clock.ts';
 import type { Random } from '../../runtime/random.ts';
 import type { HttpReply, HttpRequest, Transport } from '../../runtime/transport.ts';
-import type { Guard, ServiceName } from '../cloud.ts';
+import type { Guard } from '../cloud.ts';
 import { CloudError, type CloudErrorDetails, CredentialError, isOutage } from '../errors.ts';
 import { unlessAborted } from '../shared-work.ts';
 import { AdaptiveLimiter } from './adaptive-limiter.ts';
@@ -20,7 +20,7 @@ export interface SenderOptions {
 }
 
 export interface Call extends Omit<HttpRequest, 'signal'> {
-  readonly service: ServiceName;
+  readonly service: string;
   /** It may be sent twice although it is not a read: signing in. */
   readonly repeatable?: boolean;
 }

@@ -1,13 +1,13 @@
 import type { PollSource, ServiceName } from '../../openstack/cloud.ts';
 import type { Json } from '../../runtime/json.ts';
 import type { Context, ObjectContext } from '../context.ts';
-import type { Change } from '../resource-type.ts';
-import type { Awaitable, Body, Fields } from './fields.ts';
+import type { Awaitable, Change } from '../resource-type.ts';
+import type { Body, Fields } from './fields.ts';
 import type { Marker } from './markers.ts';
 
 export type Verb = 'create' | 'update' | 'delete';
 
-/** A live object of which nothing more is declared. */
+/** The default type of a live object. */
 export type RestObject = Readonly<Record<string, Json>>;
 
 export interface Statuses<Live> {
@@ -15,11 +15,11 @@ export interface Statuses<Live> {
   readonly field?: string;
   readonly ready: readonly string[];
   readonly failed: readonly string[];
-  /** A delete is under way, so it is not sent again. */
+  /** Statuses that mean a delete is under way, so that it is not sent again. */
   readonly deleting?: readonly string[];
-  /** As good as 404. */
+  /** Statuses that mean the same as a 404. */
   readonly gone?: readonly string[];
-  /** The service's own words for a failure. */
+  /** The service's explanation of a failed status. */
   reason?(live: Live): string | undefined;
 }
 
@@ -32,9 +32,9 @@ export interface RestDeclaration<P, Live> {
   readonly key?: string;
   /** For messages; by default the key. */
   readonly noun?: string;
-  /** The key of a list's reply; by default the path's last part. */
+  /** The key of the list in a reply; by default the path's last part. */
   readonly listKey?: string;
-  /** Added to the path for a list that shows the marker: `/detail`. */
+  /** Added to the path when listing, if the plain list does not show the marker: `/detail`. */
   readonly listSuffix?: string;
   readonly idField?: string;
   /** The part of an id that goes in paths, where ids are URLs. */
@@ -48,19 +48,19 @@ export interface RestDeclaration<P, Live> {
   readonly generatesName?: boolean;
   /** Without this, an object is ready as soon as a request is accepted. */
   readonly status?: Statuses<Live>;
-  /** Shares the reads of a wait with others of this kind. */
+  /** Lets all objects of this kind that are being waited for share one list request. */
   readonly poll?: PollSource<Live>;
   /** The service answers a delete only when the object is gone, so no read has to confirm it. */
   readonly deletesAtOnce?: boolean;
 
-  /** Whether a refusal passes, so that the request is sent again until the deadline. By default: 409 on a delete. */
-  passes?(error: unknown, verb: Verb): boolean;
-  /** The key under which mutating requests take turns: `router:ID`. */
-  turn?(properties: P, ctx: Context): Awaitable<string | undefined>;
-  /** Runs around each try of a mutating request: to await a parent first, or to say more about a refusal. */
+  /** True if a refused request may succeed later, and so is sent again until the deadline. By default: 409 on a delete. */
+  isRetryable?(error: unknown, verb: Verb): boolean;
+  /** The lock that each mutating request holds, for objects that the service cannot change concurrently: `router:ID`. */
+  lockKey?(properties: P, ctx: Context): Awaitable<string | undefined>;
+  /** Wraps each attempt at a mutating request, such as to wait for a parent first or to explain an error. */
   around?<T>(send: () => Promise<T>, call: { ctx: Context; properties: P; verb: Verb }): Promise<T>;
-  /** Has the last word on a body, before the marker is added. `change` is there for an update; an empty one is not sent. */
+  /** Adjusts a request's body before the marker is added. `change` is set for an update, which is skipped if its body is empty. */
   body?(body: Body, call: { ctx: Context; properties: P; change?: Change<P> }): Awaitable<Body>;
-  /** Further calls (tags, say), once a create or update has settled. Returns the object as it then is. */
+  /** Makes further calls (such as for tags) once a created or updated object is ready. Returns the resulting object. */
   finish?(live: Live, call: { ctx: ObjectContext; properties: P; change?: Change<P> }): Promise<Live>;
 }

@@ -1,16 +1,15 @@
 import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
 import type { PropertySchema, PropertySchemas } from '../../template/schema/schema.ts';
 import type { Context } from '../context.ts';
+import type { Awaitable } from '../resource-type.ts';
 
-export type Awaitable<T> = T | Promise<T>;
-
-/** How one property travels. */
+/** How one property is sent to the service and read back. */
 export interface Field<T, P, Live> {
-  /** Its name in requests and replies, if that is not the property's. */
+  /** The field's name in requests and replies, if it differs from the property's. */
   readonly wire?: string;
-  /** The wire form of a value that is set. It is also what the live value is compared with, for drift. */
+  /** Converts a value that is set to what the service takes. Drift detection compares the live value with the result. */
   send?(value: T, properties: P, ctx: Context): Awaitable<Json | undefined>;
-  /** The live value in the property's form, where it is not simply the wire field. `false`: it cannot be observed. */
+  /** Converts the live object back to the property's value. `false` if the service does not show it. */
   readonly observe?: false | ((live: Live, properties: P) => unknown);
   /** Sent when the property is removed. By default `[]`, `{}`, `''` for a description, and otherwise null. */
   readonly reset?: Json;
@@ -20,7 +19,7 @@ export interface Field<T, P, Live> {
   readonly ordered?: boolean;
 }
 
-/** A property that is left out travels under its own name; a string is its wire name; `false` keeps it out of bodies. */
+/** By property. A property that is not listed is sent under its own name; a string renames it; `false` omits it. */
 export type Fields<P, Live> = { readonly [K in keyof P]?: string | false | Field<NonNullable<P[K]>, P, Live> };
 
 export type Body = Record<string, Json | undefined>;
@@ -60,7 +59,7 @@ export class FieldMap<P, Live extends object> {
     return Object.fromEntries([...resets, ...entries.flat()]);
   }
 
-  /** A live value that means the same as the property is spelled as the property. */
+  /** The live value of each property, or the property's own value where the two are equivalent. */
   async observe(ctx: Context, live: Live, properties: P): Promise<{ [K in keyof P]?: unknown }> {
     const wire = live as JsonObject;
     const observed: Record<string, unknown> = {};
@@ -70,7 +69,8 @@ export class FieldMap<P, Live extends object> {
       const wanted = (properties as JsonObject)[field.name];
       const seen = field.observe ? field.observe(live, properties) : wire[field.wire];
       const expected = field.observe ? wanted : await this.#wireValue(field, ctx, properties);
-      observed[field.name] = wanted !== undefined && means(expected, seen, field.schema, field.ordered) ? wanted : seen;
+      observed[field.name] =
+        wanted !== undefined && isEquivalent(expected, seen, field.schema, field.ordered) ? wanted : seen;
     }
     return observed as { [K in keyof P]?: unknown };
   }
@@ -95,12 +95,12 @@ function resetOf({ reset, schema, wire }: { reset?: Json; schema: PropertySchema
   return wire === 'description' ? '' : null;
 }
 
-/** Services fill in a structured map's unset keys, reorder lists, and return numbers as text or the other way round. */
-function means(wanted: unknown, seen: unknown, schema: PropertySchema | undefined, ordered = false): boolean {
+/** Compares loosely, because services fill in a structured map's unset keys, reorder lists, and return numbers as text or the other way round. */
+function isEquivalent(wanted: unknown, seen: unknown, schema: PropertySchema | undefined, ordered = false): boolean {
   if (Array.isArray(wanted)) {
     const left: unknown[] = Array.isArray(seen) ? [...seen] : [];
     const takeMatch = (item: unknown): boolean => {
-      const index = left.findIndex((candidate) => means(item, candidate, schema?.items));
+      const index = left.findIndex((candidate) => isEquivalent(item, candidate, schema?.items));
       return index >= 0 && (!ordered || index === 0) && left.splice(index, 1).length > 0;
     };
     return wanted.every(takeMatch) && left.length === 0;
@@ -109,7 +109,7 @@ function means(wanted: unknown, seen: unknown, schema: PropertySchema | undefine
     const actual = isJsonObject(seen) ? seen : {};
     const set = Object.keys(wanted).filter((key) => wanted[key] !== undefined);
     const keys = schema?.fields ? set : [...set, ...Object.keys(actual)];
-    return keys.every((key) => means(wanted[key], actual[key], schema?.fields?.[key]));
+    return keys.every((key) => isEquivalent(wanted[key], actual[key], schema?.fields?.[key]));
   }
   return String(wanted ?? '') === String(seen ?? '');
 }

@@ -4,7 +4,7 @@ import { listKeyOf } from '../../openstack/find.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { HttpMethod } from '../../runtime/transport.ts';
 import type { PropertySchemas } from '../../template/schema/schema.ts';
-import { type Context, type Memo, type ObjectContext, pending, ResourceFailure } from '../context.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../context.ts';
 import type { Change } from '../resource-type.ts';
 import type { RestDeclaration, Verb } from './declaration.ts';
 import { type Body, FieldMap } from './fields.ts';
@@ -14,13 +14,13 @@ const RESEND_DELETE_AFTER = 15_000;
 
 const conflictOnDelete = (error: unknown, verb: Verb): boolean => verb === 'delete' && isConflict(error);
 
-/** "POST, wait, PUT, DELETE" for one declared kind of object. */
+/** The handlers of a REST type: POST, wait, PUT and DELETE, as its declaration describes them. */
 export class RestLifecycle<P, Live extends object> {
   readonly #api: RestDeclaration<P, Live>;
   readonly #fields: FieldMap<P, Live>;
   readonly #noun: string;
-  /** A create's reply, kept for `ready` in the same step, where it saves a read. */
-  readonly #replies = new WeakMap<Memo, Live>();
+  /** The reply to a create, by the step's context. `ready` uses it instead of reading the object again. */
+  readonly #replies = new WeakMap<Context, Live>();
 
   constructor(schemas: PropertySchemas, api: RestDeclaration<P, Live>) {
     this.#api = api;
@@ -52,13 +52,13 @@ export class RestLifecycle<P, Live extends object> {
     const path = await this.#collection(ctx, properties);
     const live = await this.mutate(ctx, properties, 'create', () => this.#send(ctx, properties, 'POST', path, body));
     if (!live) throw new ResourceFailure(`the reply to creating the ${this.#noun} does not describe it`);
-    this.#replies.set(ctx.memo, live);
+    this.#replies.set(ctx, live);
     return this.#idOf(live);
   }
 
   async ready(ctx: ObjectContext, properties: P): Promise<Live> {
-    const reply = this.#replies.get(ctx.memo);
-    this.#replies.delete(ctx.memo);
+    const reply = this.#replies.get(ctx);
+    this.#replies.delete(ctx);
     let live = await this.settled(ctx, properties, reply && this.#idOf(reply) === ctx.id ? reply : undefined);
     const { borrows } = this.#api.marker;
     const displaced = borrows && (await this.#createBody(ctx, properties))[borrows];
@@ -119,7 +119,7 @@ export class RestLifecycle<P, Live extends object> {
     return this.settled(ctx, properties, await this.mutate(ctx, properties, 'update', send));
   }
 
-  /** The object once its status is a ready one. `known` is a fresh observation, such as a reply. */
+  /** Waits until the object's status is a ready one. `known` is a reply that has just described the object. */
   async settled(ctx: ObjectContext, properties: P, known?: Live): Promise<Live> {
     const isReady = (live: Live): boolean => !this.#api.status || this.#is(live, 'ready');
     if (known && isReady(known)) return this.#hidden(known);
@@ -132,15 +132,15 @@ export class RestLifecycle<P, Live extends object> {
     });
   }
 
-  /** Makes a mutating call in its turn, again and again while it is refused for a passing reason. */
+  /** Makes a mutating call under the type's lock, and repeats it while the error is retryable. */
   async mutate<T>(ctx: Context, properties: P, verb: Verb, send: () => Promise<T>): Promise<T> {
-    const { passes = conflictOnDelete, around, turn } = this.#api;
-    const key = await turn?.(properties, ctx);
+    const { isRetryable = conflictOnDelete, around, lockKey } = this.#api;
+    const key = await lockKey?.(properties, ctx);
     const attempt = (): Promise<T> => (around ? around(send, { ctx, properties, verb }) : send());
-    // The turn is given up between tries: what blocks this call may itself be waiting for a turn.
+    // The lock is released between attempts, because whatever blocks this call may be waiting for the same lock.
     return ctx.retry(
       `the cloud to ${verb} the ${this.#noun}`,
-      (error) => passes(error, verb),
+      (error) => isRetryable(error, verb),
       () => (key === undefined ? attempt() : ctx.withLock(key, attempt)),
     );
   }

@@ -1,20 +1,20 @@
 import type { RequestOptions } from '../../openstack/cloud.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
 
-/** Where an object carries the proof that it is ours. `sent` is the create request's body, already marked. */
+/** Where an object carries its marker, by which a create with a lost reply is recognised. `sent` is the create's body. */
 export interface Marker {
-  /** The fields to lay over a create body. */
+  /** The fields to add to a create's body. */
   mark(body: JsonObject, marker: string): JsonObject;
-  /** The same for an update, which must not lose the marker. */
+  /** The fields to add to an update's body, if the update would otherwise remove the marker. */
   keep?(body: JsonObject, marker: string): JsonObject;
-  /** The fields to lay over a live object so that no marker shows. */
+  /** The fields to replace in a live object, so that users do not see the marker. */
   hide?(live: JsonObject): JsonObject;
-  /** Narrows the list that is searched. */
+  /** The query that narrows the list in which the marker is searched for. */
   query?(marker: string, sent: JsonObject): RequestOptions['query'];
   carries(live: JsonObject, marker: string, sent: JsonObject): boolean;
   /** The id that the client chose: the object is then read, not searched for. */
   id?(marker: string): string;
-  /** The field that the marker takes from the user, until the id is stored. */
+  /** A field of the user's that holds the marker at first. The user's value is written once the id is stored. */
   readonly borrows?: string;
   readonly naturalKey?: boolean;
 }
@@ -26,7 +26,7 @@ export const isMarker = (value: unknown): boolean => typeof value === 'string' &
 const listOf = (value: Json | undefined): readonly Json[] => (Array.isArray(value) ? value : []);
 const mapOf = (value: Json | undefined): JsonObject => (isJsonObject(value) ? value : {});
 
-/** Markers ride in a text field. The user's own text, if any, is put there once the id is stored. */
+/** The marker is sent in a text field. The user's own text, if any, replaces it once the id is stored. */
 export const inText = (field: string, query?: Marker['query']): Marker => ({
   borrows: field,
   mark: (_body, marker) => ({ [field]: marker }),
@@ -73,7 +73,7 @@ export const asId = (field = 'id', id: (marker: string) => string = markerUuid):
   carries: () => true,
 });
 
-/** No marker can travel: the object is known by these wire fields. */
+/** The object cannot carry a marker, and is identified by these fields. */
 export const naturalKey = (...fields: string[]): Marker => ({
   naturalKey: true,
   mark: () => ({}),

@@ -15,7 +15,7 @@ export type { Body, Field, Fields } from './fields.ts';
 export type { RestLifecycle } from './lifecycle.ts';
 export { asId, inDescription, inMetadata, inTags, inText, type Marker, naturalKey } from './markers.ts';
 
-/** An attribute without `get` is a field of the live object: `from`, or else the one of its own name. */
+/** An attribute without `get` is the live object's field `from`, or else the field with the attribute's name. */
 export type RestAttribute<P, Live> = AttributeSchema & Partial<Attribute<P, Live>> & { readonly from?: string };
 
 type Handlers<S extends Props, Live> = Partial<Omit<LeafDefinition<S, Live>, 'properties' | 'attributes'>>;
@@ -26,7 +26,7 @@ export interface RestDefinition<S extends Props, Live extends object> extends Ha
   readonly properties: S;
   readonly attributes?: Readonly<Record<string, RestAttribute<PropsOf<S>, Live>>>;
   readonly api: RestDeclaration<PropsOf<S>, Live>;
-  /** Handlers that build on the shared ones. Those that do not can be given directly. */
+  /** Replaces handlers with ones that call the standard handlers. Other handlers can be given directly in the definition. */
   override?(rest: RestLifecycle<PropsOf<S>, Live>): Handlers<S, Live>;
 }
 

@@ -71,8 +71,10 @@ export function alarm<R extends Props>({ kind, rule, send, observe, ...described
           };
           return rest.observe(flat as RestObject, given, ctx);
         },
-        suspend: (ctx, given) => switchTo(ctx, given, false),
-        resume: (ctx, given) => switchTo(ctx, given, given.enabled),
+        suspension: {
+          suspend: (ctx, given) => switchTo(ctx, given, false),
+          resume: (ctx, given) => switchTo(ctx, given, given.enabled),
+        },
       };
     },
   });

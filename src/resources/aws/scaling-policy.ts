@@ -50,12 +50,14 @@ export const awsScalingPolicy = defineResource({
   update: async () => {},
   reference: alarmUrl,
 
-  signal: (ctx, policy) =>
-    scale(ctx, {
-      group: policy.AutoScalingGroupName,
-      kind: KINDS[policy.AdjustmentType] as Adjustment['kind'],
-      amount: policy.ScalingAdjustment,
-      minStep: policy.MinAdjustmentStep,
-      cooldown: policy.Cooldown,
-    }),
+  signals: {
+    receive: (ctx, policy) =>
+      scale(ctx, {
+        group: policy.AutoScalingGroupName,
+        kind: KINDS[policy.AdjustmentType] as Adjustment['kind'],
+        amount: policy.ScalingAdjustment,
+        minStep: policy.MinAdjustmentStep,
+        cooldown: policy.Cooldown,
+      }),
+  },
 });

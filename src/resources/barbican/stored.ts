@@ -2,8 +2,7 @@ import { type BarbicanCollection, barbicanPath, idInReference } from '../../open
 import { hasStatus, LookupError } from '../../openstack/errors.ts';
 import { looksLikeId } from '../../openstack/find.ts';
 import { type Context, ResourceFailure } from '../../provider/context.ts';
-import type { LeafType, Lookup } from '../../provider/resource-type.ts';
-import type { Awaitable } from '../../provider/rest/fields.ts';
+import type { Awaitable, LeafType, Lookup } from '../../provider/resource-type.ts';
 import { isMarker } from '../../provider/rest/markers.ts';
 import {
   type Marker,

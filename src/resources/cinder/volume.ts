@@ -97,7 +97,14 @@ export const volume = defineResource<typeof volumeProperties, Volume>({
     };
   },
 
-  snapshot: async (ctx, _properties, tag) => ({ backup_id: await backUp(ctx, ctx.id, tag) }),
-  deleteSnapshot: (cloud, { backup_id }) => ignoreNotFound(cinderApi(cloud).deleteCopy('backup', String(backup_id))),
-  fromSnapshot: ({ backup_id }) => ({ backup_id, image: undefined, source_volid: undefined, snapshot_id: undefined }),
+  snapshots: {
+    create: async (ctx, _properties, tag) => ({ backup_id: await backUp(ctx, ctx.id, tag) }),
+    delete: (cloud, { backup_id }) => ignoreNotFound(cinderApi(cloud).deleteCopy('backup', String(backup_id))),
+    restoredProperties: ({ backup_id }) => ({
+      backup_id,
+      image: undefined,
+      source_volid: undefined,
+      snapshot_id: undefined,
+    }),
+  },
 });

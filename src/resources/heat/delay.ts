@@ -53,6 +53,8 @@ export const delay = defineResource({
   create: (ctx) => ctx.physicalName,
   ready: delayed('CREATE'),
   delete: delayed('DELETE'),
-  suspend: delayed('SUSPEND'),
-  resume: delayed('RESUME'),
+  suspension: {
+    suspend: delayed('SUSPEND'),
+    resume: delayed('RESUME'),
+  },
 });

@@ -165,8 +165,10 @@ export const remoteStack = defineResource({
   },
   unhealthy: ({ stack_status, stack_status_reason }) =>
     stack_status.endsWith('_FAILED') ? `it is ${stack_status}: ${stack_status_reason}` : undefined,
-  suspend: (ctx, place) => perform(ctx, place, 'SUSPEND'),
-  resume: (ctx, place) => perform(ctx, place, 'RESUME'),
+  suspension: {
+    suspend: (ctx, place) => perform(ctx, place, 'SUSPEND'),
+    resume: (ctx, place) => perform(ctx, place, 'RESUME'),
+  },
   async delete(ctx, place) {
     await ctx.retry(`stack ${ctx.id} to be free`, isConflict, async () => {
       const stack = await summaryOf(ctx, place);

@@ -115,7 +115,7 @@ export function neutronResource<S extends Props, Live extends object = RestObjec
     api: {
       service: 'neutron',
       marker: inDescription,
-      passes: (error, verb) => (verb === 'delete' ? isInUse(error) : isRace(error)),
+      isRetryable: (error, verb) => (verb === 'delete' ? isInUse(error) : isRace(error)),
       ...api,
       fields: { ...api.fields, value_specs: false } as RestDeclaration<P, Live>['fields'],
       around(send, call) {

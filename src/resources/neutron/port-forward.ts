@@ -55,7 +55,7 @@ export const portForward = neutronResource({
       internal_port_id: properties.internal_port,
       internal_ip_address: properties.internal_ip_address,
     }),
-    turn: ({ floating_ip }) => `floating-ip:${floating_ip}`,
+    lockKey: ({ floating_ip }) => `floating-ip:${floating_ip}`,
     around: (send, { ctx, properties }) => pointingAt(ctx, [properties.internal_port], send),
   },
 });

@@ -43,7 +43,7 @@ function qosRule(
       marker: naturalKey('direction'),
       deletesAtOnce: true,
       fields: { policy: false },
-      turn: (rule) => `qos-policy:${rule.policy}`,
+      lockKey: (rule) => `qos-policy:${rule.policy}`,
     },
   });
 }

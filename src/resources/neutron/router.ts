@@ -86,7 +86,7 @@ export const routerApi = {
   path: '/routers',
   key: 'router',
   status: BUILT,
-  turn: (_properties: unknown, ctx: Context): string | undefined => {
+  lockKey: (_properties: unknown, ctx: Context): string | undefined => {
     const { id } = ctx as Partial<ObjectContext>;
     return id && routerTurn(id);
   },

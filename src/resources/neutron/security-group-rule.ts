@@ -68,7 +68,7 @@ export const securityGroupRule = neutronResource({
       remote_group: optionalId('remote_group_id'),
       remote_ip_prefix: optionalId('remote_ip_prefix'),
     },
-    turn: ({ security_group }) => groupTurn(security_group),
+    lockKey: ({ security_group }) => groupTurn(security_group),
   },
   override: (rest) => ({
     async create(ctx, rule) {

@@ -44,6 +44,6 @@ export const segment = neutronResource({
     key: 'segment',
     deletesAtOnce: true,
     fields: { network: 'network_id' },
-    turn: ({ network }) => `network:${network}`,
+    lockKey: ({ network }) => `network:${network}`,
   },
 });

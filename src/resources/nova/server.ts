@@ -47,8 +47,10 @@ export const serverLifecycle = {
   service: 'nova',
   read: readServer,
   unhealthy: (live) => (statusOf(live) === 'ERROR' ? faultOf(live) : undefined),
-  suspend: (ctx) => switchTo(ctx, 'SUSPENDED', 'suspend', 'suspending'),
-  resume: (ctx) => switchTo(ctx, 'ACTIVE', 'resume', 'resuming'),
+  suspension: {
+    suspend: (ctx) => switchTo(ctx, 'SUSPENDED', 'suspend', 'suspending'),
+    resume: (ctx) => switchTo(ctx, 'ACTIVE', 'resume', 'resuming'),
+  },
 } satisfies Partial<LeafType<unknown, Server>>;
 
 function serverLinks({ networks = [] }: ServerDraft): Links {
@@ -102,9 +104,7 @@ export const server = withGuest(
     survivesRelease,
     restore: restoreToServer,
 
-    snapshot: snapshotServer,
-    deleteSnapshot: deleteServerSnapshot,
-    fromSnapshot: serverFromSnapshot,
+    snapshots: { create: snapshotServer, delete: deleteServerSnapshot, restoredProperties: serverFromSnapshot },
     preserve: preserveServer,
   }),
 );

@@ -103,7 +103,7 @@ export function balancerPart<S extends Props>({ parent, api, ...definition }: Pa
       service: 'octavia',
       marker: inTags,
       status: provisioning,
-      passes: passesWhenBusy,
+      isRetryable: passesWhenBusy,
       around: (send, { ctx, properties, verb }) =>
         whenBalancerRests(ctx, parent(properties), async () => {
           const reply = await send();

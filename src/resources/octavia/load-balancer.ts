@@ -48,7 +48,7 @@ export const loadBalancer = restResource({
     noun: 'load balancer',
     marker: inTags,
     status: provisioning,
-    passes: passesWhenBusy,
+    isRetryable: passesWhenBusy,
     fields: {
       vip_subnet: 'vip_subnet_id',
       flavor: 'flavor_id',

@@ -84,8 +84,10 @@ const lifecycle: Omit<LeafType<DeploymentProperties, JsonObject>, 'kind' | 'type
     return name === undefined ? {} : { replace: `the input ${name} changes, and has replace_on_change` };
   },
   update: (ctx, { after }) => deploy(ctx, after, 'UPDATE'),
-  suspend: (ctx, properties) => deploy(ctx, properties, 'SUSPEND'),
-  resume: (ctx, properties) => deploy(ctx, properties, 'RESUME'),
+  suspension: {
+    suspend: (ctx, properties) => deploy(ctx, properties, 'SUSPEND'),
+    resume: (ctx, properties) => deploy(ctx, properties, 'RESUME'),
+  },
   async delete(ctx, properties) {
     await deploy(ctx, properties, 'DELETE');
     await withdraw(ctx, properties);
@@ -118,12 +120,14 @@ const lifecycle: Omit<LeafType<DeploymentProperties, JsonObject>, 'kind' | 'type
     });
   },
 
-  alwaysListens: true,
-  refuseSignal: refuseOutputs,
-  async signal(ctx, _properties, { payload }) {
-    const text = await takeOutputs(ctx, payload);
-    await ctx.memo.set(SIGNALS, (ctx.memo.get<number>(SIGNALS) ?? 0) + 1);
-    return `Signal: ${text}`;
+  signals: {
+    inAnyState: true,
+    refuse: refuseOutputs,
+    async receive(ctx, _properties, { payload }) {
+      const text = await takeOutputs(ctx, payload);
+      await ctx.memo.set(SIGNALS, (ctx.memo.get<number>(SIGNALS) ?? 0) + 1);
+      return `Signal: ${text}`;
+    },
   },
 };
 

@@ -56,12 +56,14 @@ export const scalingPolicy = defineResource({
   // Each signal reads the stored properties.
   update: async () => {},
 
-  signal: (ctx, policy) =>
-    scale(ctx, {
-      group: policy.auto_scaling_group_id,
-      kind: KINDS[policy.adjustment_type] as Adjustment['kind'],
-      amount: policy.scaling_adjustment,
-      minStep: policy.min_adjustment_step,
-      cooldown: policy.cooldown,
-    }),
+  signals: {
+    receive: (ctx, policy) =>
+      scale(ctx, {
+        group: policy.auto_scaling_group_id,
+        kind: KINDS[policy.adjustment_type] as Adjustment['kind'],
+        amount: policy.scaling_adjustment,
+        minStep: policy.min_adjustment_step,
+        cooldown: policy.cooldown,
+      }),
+  },
 });

@@ -1,7 +1,7 @@
 import { type Context, ResourceFailure } from '../../../provider/context.ts';
 import { defineResource, type Problem } from '../../../provider/resource-type.ts';
 import { must, prop } from '../../../provider/schema-builders.ts';
-import { openUser, suspendsUser } from './stack-user.ts';
+import { openUser, userSuspension } from './stack-user.ts';
 
 export const accessPolicy = defineResource({
   type: 'OS::Heat::AccessPolicy',
@@ -57,7 +57,7 @@ export const iamUser = defineResource({
       throw new ResourceFailure(`the policy ${stray} is not an ${accessPolicy.type} of this stack`);
     if (LoginProfile?.Password) await openUser(ctx, LoginProfile.Password);
   },
-  ...suspendsUser,
+  suspension: userSuspension,
 });
 
 const notKept = { refused: 'a key is active for as long as it exists; rename the resource to get another' };

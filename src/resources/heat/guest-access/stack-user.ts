@@ -3,7 +3,7 @@ import { CredentialError, ignoreNotFound } from '../../../openstack/errors.ts';
 import { type Entity, findEntityId, getEntity, listEntities } from '../../../openstack/keystone.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import type { StackDomain } from '../../../provider/host.ts';
-import { defineResource, type LeafType } from '../../../provider/resource-type.ts';
+import { defineResource, type LeafType, type Suspension } from '../../../provider/resource-type.ts';
 import { prop } from '../../../provider/schema-builders.ts';
 
 /** What a guest signs in to Keystone with. */
@@ -107,7 +107,7 @@ async function enableUser(ctx: ObjectContext, enabled: boolean): Promise<void> {
 }
 
 /** A suspended resource's user cannot sign in. */
-export const suspendsUser = {
-  suspend: (ctx: ObjectContext): Promise<void> => enableUser(ctx, false),
-  resume: (ctx: ObjectContext): Promise<void> => enableUser(ctx, true),
+export const userSuspension: Suspension<unknown> = {
+  suspend: (ctx) => enableUser(ctx, false),
+  resume: (ctx) => enableUser(ctx, true),
 };

@@ -4,7 +4,7 @@ import { must, prop } from '../../../provider/schema-builders.ts';
 import type { JsonObject } from '../../../runtime/json.ts';
 import { fromPlain, toJsonText } from '../../../template/value/plain.ts';
 import { idOf } from '../configs/stored-config.ts';
-import { openUser, suspendsUser, userOf } from '../guest-access/stack-user.ts';
+import { openUser, userOf, userSuspension } from '../guest-access/stack-user.ts';
 import { adoptSlots, openSlot, temporaryUrl } from '../guest-access/swift-slot.ts';
 import { listenerProblems, SIGNAL_TRANSPORTS, transportProblems, zaqarProblems } from '../guest-access/transports.ts';
 import { AWS, type Dialect, HEAT, type Report, refusalOf, SignalLog } from './signal-log.ts';
@@ -19,7 +19,7 @@ export const reportsOf = ({ memo }: Pick<Peer, 'memo'>): readonly Report[] => me
 /** A handle's id is the same on a second try, so finding it again takes no search. */
 const idFromMarker = { create: idOf, recover: async (ctx: Context) => [idOf(ctx)] };
 
-function receiving(dialect: Dialect): Pick<LeafType<unknown>, 'refuseSignal' | 'signal' | 'metadata'> {
+function receiving(dialect: Dialect): Pick<LeafType<unknown>, 'signals' | 'metadata'> {
   const { keys } = dialect;
   const entryOf = ({ status, reason, data }: Report): JsonObject => ({
     [keys.status]: status,
@@ -27,15 +27,17 @@ function receiving(dialect: Dialect): Pick<LeafType<unknown>, 'refuseSignal' | '
     [keys.data]: data,
   });
   return {
-    refuseSignal: (payload) => refusalOf(payload, dialect),
-    async signal(ctx, _properties, { payload }) {
-      const tally = new SignalLog(reportsOf(ctx));
-      const { status, reason } = tally.add(payload, dialect);
-      if (JSON.stringify(tally.reports).length > MOST_REPORTED_CHARACTERS) {
-        throw new ResourceFailure(`its signals would hold more than ${MOST_REPORTED_CHARACTERS} characters in all`);
-      }
-      await ctx.memo.set(REPORTS, tally.reports);
-      return `Signal: status:${status} reason:${reason}`;
+    signals: {
+      refuse: (payload) => refusalOf(payload, dialect),
+      async receive(ctx, _properties, { payload }) {
+        const log = new SignalLog(reportsOf(ctx));
+        const { status, reason } = log.add(payload, dialect);
+        if (JSON.stringify(log.reports).length > MOST_REPORTED_CHARACTERS) {
+          throw new ResourceFailure(`its signals would hold more than ${MOST_REPORTED_CHARACTERS} characters in all`);
+        }
+        await ctx.memo.set(REPORTS, log.reports);
+        return `Signal: status:${status} reason:${reason}`;
+      },
     },
     metadata: (ctx, _properties, declared) => ({
       ...declared,
@@ -113,7 +115,7 @@ export const heatHandle = defineResource({
     if (signal_transport === 'TEMP_URL_SIGNAL') await openSwiftUrl(ctx);
   },
   adopt: adoptSlots,
-  ...suspendsUser,
+  suspension: userSuspension,
   ...receiving(HEAT),
 });
 
