@@ -1,8 +1,8 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { type Clock, systemClock } from '../runtime/clock.ts';
+import { IN_MEMORY, isPostgresUrl } from '../store/contracts/location.ts';
 import type { StoreOptions } from '../store/open.ts';
-import { IN_MEMORY, isPostgresUrl } from '../store/sql/database.ts';
 
 export interface StateOptions {
   /** A file, a `postgres://` URL or `:memory:`. Default: `BRAZIER_STATE`, else a file in the XDG state folder. */

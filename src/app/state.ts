@@ -1,8 +1,9 @@
 // Opening and maintaining the state, for the command line and the API.
 
+export { StoreSettingError } from '../store/contracts/errors.ts';
+export { IN_MEMORY, isPostgresUrl } from '../store/contracts/location.ts';
 export { type NewEvent, type Store, StoreError } from '../store/contracts/store.ts';
 export { keyFileOf } from '../store/crypto/keys.ts';
 export { copyState, type RowCounts, rotateKey } from '../store/maintenance.ts';
 export { openStore, type StoreOptions } from '../store/open.ts';
 export { type Dispatcher, openDispatcher } from '../store/queue/dispatcher.ts';
-export { IN_MEMORY, isPostgresUrl, StoreSettingError } from '../store/sql/database.ts';

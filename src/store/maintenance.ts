@@ -1,17 +1,19 @@
 import { existsSync, rmSync } from 'node:fs';
 import { sql as raw } from 'kysely';
+import { StoreSettingError } from './contracts/errors.ts';
+import { isPostgresUrl } from './contracts/location.ts';
 import { keySource } from './crypto/keys.ts';
-import { unlock } from './crypto/record-cipher.ts';
 import type { StoreOptions } from './open.ts';
+import { ENCRYPTED_TABLES, TABLES, type TableName } from './rows/rows.ts';
 import { connect } from './sql/connect.ts';
-import { type Database, isPostgresUrl, type Sql, StoreSettingError } from './sql/database.ts';
+import type { Database, Sql } from './sql/database.ts';
 import { insertRows } from './sql/insert-rows.ts';
 import { selectRows } from './sql/queries.ts';
-import { SEALED_TABLES, SEQUENCED_TABLES, type SequencedTable } from './sql/tables.ts';
+import { unlock } from './sql/unlock.ts';
 
 const PAGE_ROWS = 1_000;
 
-export type RowCounts = Record<SequencedTable, number>;
+export type RowCounts = Record<TableName, number>;
 
 async function using<T>(options: StoreOptions, work: (database: Database) => Promise<T>): Promise<T> {
   const database = await connect(options);
@@ -27,7 +29,7 @@ function requireState(location: string): void {
     throw new StoreSettingError(`There is no state at ${location}.`);
 }
 
-async function pageAfter<Row>(sql: Sql, table: SequencedTable, last: number): Promise<(Row & { sequence: number })[]> {
+async function pageAfter<Row>(sql: Sql, table: TableName, last: number): Promise<(Row & { sequence: number })[]> {
   return (await selectRows<Row>({ table, where: [raw`sequence > ${last}`], limit: PAGE_ROWS }).execute(sql)).rows;
 }
 
@@ -40,7 +42,7 @@ async function copyTables(from: Sql, target: Database, to: Sql): Promise<RowCoun
     }
   }
   const counts: RowCounts = { secrets: 0, stacks: 0, instances: 0, documents: 0, inbox: 0, events: 0, reservations: 0 };
-  for (const table of SEQUENCED_TABLES) {
+  for (const table of TABLES) {
     await to.deleteFrom(table).execute();
     let last = 0;
     for (let rows = await pageAfter(from, table, last); rows.length > 0; rows = await pageAfter(from, table, last)) {
@@ -91,18 +93,18 @@ export function rotateKey(options: StoreOptions, { newKey = true }: { newKey?: b
   const keys = keySource(options.location, options);
   return using(options, async (database) => {
     const { cipher } = await unlock(database, keys);
-    const madeKey = newKey && keys.renew();
+    const madeKey = newKey && keys.addKey();
     cipher.reload();
     let reencrypted = 0;
-    for (const table of SEALED_TABLES) {
+    for (const table of ENCRYPTED_TABLES) {
       for (let last: number | undefined = 0; last !== undefined; ) {
         const after: number = last;
         const rows = await database.read((sql) => pageAfter<{ body: Buffer }>(sql, table, after));
-        const stale = rows.filter(({ body }) => !cipher.isUnderNewestKey(body));
+        const stale = rows.filter(({ body }) => !cipher.usesNewestKey(body));
         await database.write(async (sql) => {
           for (const { sequence, body } of stale) {
             // A record that a worker has written meanwhile is left as the worker wrote it.
-            const update = sql.updateTable(table).set({ body: cipher.seal(cipher.unseal(body)) });
+            const update = sql.updateTable(table).set({ body: cipher.encrypt(cipher.decrypt(body)) });
             await update.where('sequence', '=', sequence).where('body', '=', body).execute();
           }
         });

@@ -1,13 +1,13 @@
+import type { LocationOptions } from './contracts/location.ts';
 import type { Store } from './contracts/store.ts';
 import { type KeyOptions, keySource } from './crypto/keys.ts';
-import { unlock } from './crypto/record-cipher.ts';
 import { connect } from './sql/connect.ts';
-import type { DatabaseOptions } from './sql/database.ts';
 import { SqlStore } from './sql/sql-store.ts';
+import { unlock } from './sql/unlock.ts';
 
-export interface StoreOptions extends DatabaseOptions, KeyOptions {}
+export interface StoreOptions extends LocationOptions, KeyOptions {}
 
-/** Opens a state, making it if there is none. Each store that is opened is one holder of claims. */
+/** Opens a state, making it if there is none. Each open store acquires leases under an identity of its own. */
 export async function openStore(options: StoreOptions): Promise<Store> {
   const keys = keySource(options.location, options);
   const database = await connect(options);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
 import { NameTakenError, ReservedError, StackLimitError } from '../../src/store/contracts/store.ts';
 import { createTestState } from '../support/store.ts';
-import { claimedRoot, ids, instance, stack } from './records.ts';
+import { ids, instance, leasedRoot, stack } from './records.ts';
 
 test('racing creates never pass the limit, which counts only live roots of the project', async () => {
   await using state = await createTestState();
@@ -50,7 +50,7 @@ test('one of several racing roots gets a key', async () => {
 test('a commit that wants a reserved key writes nothing and fails alone', async () => {
   await using state = await createTestState();
   const store = await state.open(new VirtualClock());
-  const [owner, rival] = [await claimedRoot(store), await claimedRoot(store, 'rival')];
+  const [owner, rival] = [await leasedRoot(store), await leasedRoot(store, 'rival')];
   await store.commit(owner, { reserve: ['volume'] });
   await store.commit(rival, { reserve: ['port'] });
 
@@ -72,7 +72,7 @@ test('a commit that wants a reserved key writes nothing and fails alone', async 
 test('a key is free again once it is released or its root is purged', async () => {
   await using state = await createTestState();
   const store = await state.open(new VirtualClock());
-  const [owner, rival] = [await claimedRoot(store), await claimedRoot(store, 'rival')];
+  const [owner, rival] = [await leasedRoot(store), await leasedRoot(store, 'rival')];
   await store.createRoot(stack('deleted', { deletedAt: 1 }), { reserve: ['purged'] });
   await store.commit(owner, { reserve: ['released', 'kept'] });
 

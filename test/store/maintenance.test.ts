@@ -5,11 +5,11 @@ import { systemClock as clock } from '../../src/runtime/clock.ts';
 import type { Store } from '../../src/store/contracts/store.ts';
 import { copyState, rotateKey } from '../../src/store/maintenance.ts';
 import { createTestState } from '../support/store.ts';
-import { claimedRoot, document, event, ids, instance, LEASE, stack } from './records.ts';
+import { document, event, ids, instance, LEASE, leasedRoot, stack } from './records.ts';
 
 async function fill(store: Store): Promise<void> {
   const body = { password: 'hunter2' };
-  await store.commit(await claimedRoot(store, 'root', { body, unfinished: true }), {
+  await store.commit(await leasedRoot(store, 'root', { body, unfinished: true }), {
     instances: Array.from({ length: 1_100 }, (_, number) => instance(`i${number}`, { body })),
     events: [event('first'), event('second')],
     documents: [document('d', { body })],
@@ -42,8 +42,8 @@ test('a SQLite state in use is copied whole, and work carries on in the copy', a
   expect(await contents(copy)).toEqual(await contents(original));
   expect(await copy.listUnleasedWork()).toEqual(['root']);
   await expect(copy.createRoot(stack('rival'), { reserve: ['volume'] })).rejects.toMatchObject({ rootId: 'root' });
-  const claim = (await copy.acquire('root', LEASE)) ?? expect.unreachable();
-  await copy.commit(claim, { events: [event('third')] });
+  const lease = (await copy.acquire('root', LEASE)) ?? expect.unreachable();
+  await copy.commit(lease, { events: [event('third')] });
   expect(await ids(copy.listEvents({ rootId: 'root' }))).toEqual(['first', 'second', 'third']);
 });
 

@@ -4,7 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { systemClock as clock } from '../../src/runtime/clock.ts';
 import { openStore } from '../../src/store/open.ts';
 import { createTestState, TEST_POSTGRES } from '../support/store.ts';
-import { claimedRoot, event, ids } from './records.ts';
+import { event, ids, leasedRoot } from './records.ts';
 
 /** Stands between a store and its server, to lose connections at chosen moments. */
 async function startRelay(location: string) {
@@ -13,17 +13,17 @@ async function startRelay(location: string) {
   const dropAll = (): void => {
     for (const socket of sockets) socket.destroy();
   };
-  const trouble = { down: false, losesCommit: undefined as 'request' | 'reply' | undefined };
+  const faults = { down: false, losesCommit: undefined as 'request' | 'reply' | undefined };
   const server = createServer((client) => {
-    if (trouble.down) return void client.destroy();
+    if (faults.down) return void client.destroy();
     const upstream = connect(Number(target.port || 5432), target.hostname);
     for (const socket of [client, upstream]) sockets.add(socket.on('error', () => socket.destroy()));
     upstream.pipe(client);
     client.on('end', () => upstream.end());
     client.on('data', (chunk) => {
-      const lost = chunk.includes('commit\0') ? trouble.losesCommit : undefined;
+      const lost = chunk.includes('commit\0') ? faults.losesCommit : undefined;
       if (!lost) return void upstream.write(chunk);
-      trouble.losesCommit = undefined;
+      faults.losesCommit = undefined;
       upstream.unpipe(client).end(lost === 'reply' ? chunk : '');
       client.destroy();
     });
@@ -35,12 +35,12 @@ async function startRelay(location: string) {
     dropAll();
     server.close();
   };
-  return { location: relayed.href, trouble, dropAll, [Symbol.dispose]: dispose };
+  return { location: relayed.href, faults, dropAll, [Symbol.dispose]: dispose };
 }
 
 test('an unreachable server is named without its password', async () => {
   using relay = await startRelay('postgres://brazier:hunter2@127.0.0.1/state');
-  relay.trouble.down = true;
+  relay.faults.down = true;
   const opening = openStore({ location: relay.location, key: 'ab'.repeat(32), clock, patienceMilliseconds: 0 });
   await expect(opening).rejects.toThrow(/^The state postgres:\/\/brazier@127.0.0.1:\d+\/state cannot be reached/);
   await expect(openStore({ location: relay.location, clock })).rejects.toThrow('needs a key');
@@ -51,12 +51,12 @@ if (TEST_POSTGRES) {
     await using state = await createTestState();
     using relay = await startRelay(state.location);
     const store = await state.open(clock, { location: relay.location });
-    const claim = await claimedRoot(store);
+    const lease = await leasedRoot(store);
 
-    relay.trouble.losesCommit = lost;
-    const [id] = await Promise.all([store.post('root', {}), store.commit(claim, { events: [event('once')] })]);
+    relay.faults.losesCommit = lost;
+    const [id] = await Promise.all([store.post('root', {}), store.commit(lease, { events: [event('once')] })]);
 
-    expect(relay.trouble.losesCommit).toBeUndefined();
+    expect(relay.faults.losesCommit).toBeUndefined();
     expect(await ids(store.listEvents({ rootId: 'root' }))).toEqual(['once']);
     expect(await store.inbox('root')).toEqual([{ id, body: {} }]);
   });
@@ -65,15 +65,15 @@ if (TEST_POSTGRES) {
     await using state = await createTestState();
     using relay = await startRelay(state.location);
     const [store, other] = [await state.open(clock, { location: relay.location }), await state.open(clock)];
-    const claim = await claimedRoot(store);
+    const lease = await leasedRoot(store);
     const heard: string[] = [];
     store.subscribe((_, what) => heard.push(what));
 
-    relay.trouble.down = true;
+    relay.faults.down = true;
     relay.dropAll();
-    const written = store.commit(claim, { events: [event('waited')] });
+    const written = store.commit(lease, { events: [event('waited')] });
     await expect(store.ping()).rejects.toThrow('cannot be reached');
-    relay.trouble.down = false;
+    relay.faults.down = false;
     await written;
 
     expect(await ids(other.listEvents({ rootId: 'root' }))).toEqual(['waited']);

@@ -2,7 +2,7 @@ import { afterEach, beforeEach, expect, test } from 'vitest';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
 import { NameTakenError, type StackQuery, type Store } from '../../src/store/contracts/store.ts';
 import { openTestStore } from '../support/store.ts';
-import { claimedRoot, document, event, ids, instance, stack } from './records.ts';
+import { document, event, ids, instance, leasedRoot, stack } from './records.ts';
 
 let store: Store;
 beforeEach(async () => {
@@ -30,14 +30,14 @@ test('records come back as they were written', async () => {
 });
 
 test('a name is taken only by a living root of the same cloud, region and project', async () => {
-  const claim = await claimedRoot(store, 'first', { name: 'web' });
+  const lease = await leasedRoot(store, 'first', { name: 'web' });
   const twin = store.createRoot(stack('twin', { name: 'web' }), { instances: [instance('i')] });
   await expect(twin).rejects.toThrow(NameTakenError);
   expect(await store.listInstances({})).toEqual([]);
 
   await store.createRoot(stack('other-project', { name: 'web', projectId: 'other' }));
   await store.createRoot(stack('other-region', { name: 'web', region: 'two' }));
-  await store.commit(claim, { stacks: [stack('first', { name: 'web', deletedAt: 5 })] });
+  await store.commit(lease, { stacks: [stack('first', { name: 'web', deletedAt: 5 })] });
   await store.createRoot(stack('second', { name: 'web' }));
 
   expect(await find({ names: ['web'], scope: { projectId: 'demo', region: 'one' } })).toEqual(['second']);

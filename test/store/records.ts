@@ -52,11 +52,11 @@ export function document(id: string, more: Partial<DocumentRecord> = {}): Docume
   return { kind: 'config', id, projectId: 'demo', createdAt: 1, body: {}, ...more };
 }
 
-export async function claimedRoot(store: Store, id = 'root', more: Partial<StackRecord> = {}): Promise<LeaseToken> {
+export async function leasedRoot(store: Store, id = 'root', more: Partial<StackRecord> = {}): Promise<LeaseToken> {
   await store.createRoot(stack(id, more));
-  const claim = await store.acquire(id, LEASE);
-  if (!claim) throw new Error(`${id} is already claimed`);
-  return claim;
+  const lease = await store.acquire(id, LEASE);
+  if (!lease) throw new Error(`${id} is already leased`);
+  return lease;
 }
 
 export async function ids(records: Promise<readonly { id: string }[]>): Promise<string[]> {

@@ -2,7 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
 import { LeaseLostError } from '../../src/store/contracts/store.ts';
 import { createTestState, TEST_POSTGRES } from '../support/store.ts';
-import { claimedRoot, document, event, ids, instance, LEASE } from './records.ts';
+import { document, event, ids, instance, LEASE, leasedRoot } from './records.ts';
 
 test('one of several rivals gets a root, and the next only when the lease has run out', async () => {
   await using state = await createTestState();
@@ -21,8 +21,8 @@ test('a worker that was overtaken can neither write, renew nor release, and fail
   await using state = await createTestState();
   const clock = new VirtualClock();
   const [frozen, rival] = [await state.open(clock), await state.open(clock)];
-  const lost = await claimedRoot(frozen);
-  const kept = await claimedRoot(frozen, 'other');
+  const lost = await leasedRoot(frozen);
+  const kept = await leasedRoot(frozen, 'other');
   await clock.sleep(LEASE);
   expect(await frozen.renew(kept, LEASE)).toBe(true);
   await rival.acquire('root', LEASE);
@@ -44,15 +44,15 @@ test('a worker that was overtaken can neither write, renew nor release, and fail
 test('writes made together apply in their order', async () => {
   await using state = await createTestState();
   const store = await state.open(new VirtualClock());
-  const claim = await claimedRoot(store);
+  const lease = await leasedRoot(store);
 
   const outcomes = await Promise.allSettled([
-    store.commit(claim, { instances: ['a', 'b', 'c'].map((id) => instance(id)), events: [event('1')] }),
-    store.commit(claim, { removedInstances: ['b', 'c'], documents: [document('d')], events: [event('2')] }),
-    store.commit(claim, { instances: [instance('c'), instance('a', { status: 'FAILED' })] }),
-    store.commit(claim, { removedDocuments: [{ kind: 'config', id: 'd' }] }),
-    store.release(claim),
-    store.commit(claim, { events: [event('too late')] }),
+    store.commit(lease, { instances: ['a', 'b', 'c'].map((id) => instance(id)), events: [event('1')] }),
+    store.commit(lease, { removedInstances: ['b', 'c'], documents: [document('d')], events: [event('2')] }),
+    store.commit(lease, { instances: [instance('c'), instance('a', { status: 'FAILED' })] }),
+    store.commit(lease, { removedDocuments: [{ kind: 'config', id: 'd' }] }),
+    store.release(lease),
+    store.commit(lease, { events: [event('too late')] }),
   ]);
 
   expect(outcomes.map(({ status }) => status === 'fulfilled')).toEqual([true, true, true, true, true, false]);
@@ -64,11 +64,11 @@ test('writes made together apply in their order', async () => {
 test('a faulty write leaves nothing of itself and spares its neighbours', async () => {
   await using state = await createTestState();
   const store = await state.open(new VirtualClock());
-  const claim = await claimedRoot(store);
+  const lease = await leasedRoot(store);
 
   const outcomes = await Promise.allSettled([
-    store.commit(claim, { instances: [instance('half')], events: [event('bad', { time: Number.NaN })] }),
-    store.commit(claim, { instances: [instance('whole')] }),
+    store.commit(lease, { instances: [instance('half')], events: [event('bad', { time: Number.NaN })] }),
+    store.commit(lease, { instances: [instance('whole')] }),
   ]);
 
   expect(outcomes.map(({ status }) => status)).toEqual(['rejected', 'fulfilled']);
@@ -79,7 +79,7 @@ test('a commit of thousands of records keeps their order', async () => {
   await using state = await createTestState();
   const store = await state.open(new VirtualClock());
   const names = Array.from({ length: 2_345 }, (_, number) => `r${(number * 7919) % 2_345}`);
-  await store.commit(await claimedRoot(store), {
+  await store.commit(await leasedRoot(store), {
     instances: names.map((name) => instance(name)),
     events: names.map((name) => event(name)),
   });
@@ -87,12 +87,12 @@ test('a commit of thousands of records keeps their order', async () => {
   expect(await ids(store.listEvents({ rootId: 'root' }))).toEqual(names);
 });
 
-test('a root is neglected while it has work or messages and no holder', async () => {
+test('a root is unleased work while it is unfinished or has messages, and no worker has it', async () => {
   await using state = await createTestState();
   const clock = new VirtualClock();
   const store = await state.open(clock);
-  await claimedRoot(store, 'busy', { unfinished: true });
-  const idle = await claimedRoot(store, 'idle');
+  await leasedRoot(store, 'busy', { unfinished: true });
+  const idle = await leasedRoot(store, 'idle');
   const first = await store.post('idle', { signal: 1 });
   const second = await store.post('idle', { signal: 2 });
   expect(await store.listUnleasedWork()).toEqual([]);
@@ -112,10 +112,10 @@ test('subscribers hear of writes and messages, on PostgreSQL those of other stor
   const writing = TEST_POSTGRES ? await state.open(clock) : listening;
   const heard = new Set<string>();
   const stop = listening.subscribe((rootId, what) => heard.add(`${rootId} ${what}`));
-  const claim = await claimedRoot(writing);
+  const lease = await leasedRoot(writing);
 
   await vi.waitFor(async () => {
-    await Promise.all([writing.commit(claim, {}), writing.post('root', {})]);
+    await Promise.all([writing.commit(lease, {}), writing.post('root', {})]);
     expect([...heard].sort()).toEqual(['root inbox', 'root state']);
   }, 20_000);
   stop();

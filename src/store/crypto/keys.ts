@@ -12,8 +12,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
-import { StoreError } from '../contracts/store.ts';
-import { errorCode, errorText, IN_MEMORY, isPostgresUrl, StoreSettingError } from '../sql/database.ts';
+import { errorCode, errorText, StoreError, StoreSettingError } from '../contracts/errors.ts';
+import { IN_MEMORY, isPostgresUrl } from '../contracts/location.ts';
 
 const KEY_BYTES = 32;
 
@@ -24,16 +24,16 @@ export interface KeyOptions {
   readonly key?: string;
 }
 
-/** Where the encryption keys are kept: never in the database. */
+/** Where the encryption keys are kept: never in the state itself. */
 export interface KeySource {
   /** For messages. */
   readonly name: string;
   /** The newest first. */
   load(): Buffer[];
   /** Makes a first key if there is none. Only for a state that holds nothing yet. */
-  provide(): void;
-  /** Puts a new key in front; false if the keys are the caller's to change. */
-  renew(): boolean;
+  createIfMissing(): void;
+  /** Puts a new key in front; false if the keys were given directly, so that there is no file to change. */
+  addKey(): boolean;
 }
 
 function parseKeys(text: string, name: string): Buffer[] {
@@ -48,7 +48,7 @@ function parseKeys(text: string, name: string): Buffer[] {
 }
 
 function givenKeys(keys: Buffer[]): KeySource {
-  return { name: 'the given key', load: () => keys, provide: () => {}, renew: () => false };
+  return { name: 'the given key', load: () => keys, createIfMissing: () => {}, addKey: () => false };
 }
 
 function syncFolder(path: string): void {
@@ -61,7 +61,7 @@ function syncFolder(path: string): void {
   }
 }
 
-/** The file appears whole or not at all, and is on disk before anything is encrypted with it. */
+/** Writes a new key followed by `older`. The file appears whole or not at all, and is on disk before anything is encrypted with it. */
 function publishKeys(path: string, older: readonly Buffer[], publish: (draft: string, path: string) => void): void {
   const draft = `${path}.${randomBytes(6).toString('hex')}`;
   const text = [randomBytes(KEY_BYTES), ...older].map((key) => `${key.toString('base64')}\n`).join('');
@@ -84,9 +84,9 @@ function keysInFile(path: string): KeySource {
     try {
       return readFileSync(path, 'utf8');
     } catch (error) {
-      const trouble = errorCode(error) === 'ENOENT' ? 'is missing' : `cannot be read (${errorText(error)})`;
+      const problem = errorCode(error) === 'ENOENT' ? 'is missing' : `cannot be read (${errorText(error)})`;
       throw new StoreSettingError(
-        `The state is encrypted, and ${name} ${trouble}. Put it back, or name where the key is.`,
+        `The state is encrypted, and ${name} ${problem}. Put it back, or name where the key is.`,
       );
     }
   };
@@ -94,10 +94,10 @@ function keysInFile(path: string): KeySource {
   return {
     name,
     load,
-    provide: () => {
+    createIfMissing: () => {
       if (!existsSync(path)) publishKeys(path, [], linkSync);
     },
-    renew: () => {
+    addKey: () => {
       publishKeys(path, load(), renameSync);
       return true;
     },

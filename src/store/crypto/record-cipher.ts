@@ -7,12 +7,10 @@ import {
   randomBytes,
 } from 'node:crypto';
 import type { JsonObject } from '../../runtime/json.ts';
-import { StoreError } from '../contracts/store.ts';
-import type { Database } from '../sql/database.ts';
-import { StoreSettingError } from '../sql/database.ts';
+import { StoreError, StoreSettingError } from '../contracts/errors.ts';
 import type { KeySource } from './keys.ts';
 
-// A sealed body is: key id, nonce, ciphertext, authentication tag.
+// An encrypted body is: key id, nonce, ciphertext, authentication tag.
 const ID_BYTES = 6;
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
@@ -42,20 +40,20 @@ export class RecordCipher {
     }));
   }
 
-  seal(body: JsonObject): Buffer {
+  encrypt(body: JsonObject): Buffer {
     const { id, secret } = this.#newest();
     const nonce = this.#nonce();
     const cipher = createCipheriv(CIPHER, secret, nonce);
     return Buffer.concat([id, nonce, cipher.update(JSON.stringify(body), 'utf8'), cipher.final(), cipher.getAuthTag()]);
   }
 
-  unseal(sealed: Buffer): JsonObject {
-    const { secret } = this.#keyOf(sealed);
+  decrypt(encrypted: Buffer): JsonObject {
+    const { secret } = this.#keyOf(encrypted);
     try {
-      const nonce = sealed.subarray(ID_BYTES, ID_BYTES + NONCE_BYTES);
+      const nonce = encrypted.subarray(ID_BYTES, ID_BYTES + NONCE_BYTES);
       const decipher = createDecipheriv(CIPHER, secret, nonce, { authTagLength: TAG_BYTES });
-      decipher.setAuthTag(sealed.subarray(-TAG_BYTES));
-      const text = decipher.update(sealed.subarray(ID_BYTES + NONCE_BYTES, -TAG_BYTES));
+      decipher.setAuthTag(encrypted.subarray(-TAG_BYTES));
+      const text = decipher.update(encrypted.subarray(ID_BYTES + NONCE_BYTES, -TAG_BYTES));
       decipher.final();
       return JSON.parse(text.toString());
     } catch (cause) {
@@ -63,16 +61,16 @@ export class RecordCipher {
     }
   }
 
-  isUnderNewestKey(sealed: Buffer): boolean {
-    return this.#newest().id.equals(sealed.subarray(0, ID_BYTES));
+  usesNewestKey(encrypted: Buffer): boolean {
+    return this.#newest().id.equals(encrypted.subarray(0, ID_BYTES));
   }
 
   #newest(): Key {
     return this.#keys[0] as Key;
   }
 
-  #keyOf(sealed: Buffer): Key {
-    const id = sealed.subarray(0, ID_BYTES);
+  #keyOf(encrypted: Buffer): Key {
+    const id = encrypted.subarray(0, ID_BYTES);
     const find = (): Key | undefined => this.#keys.find((key) => key.id.equals(id));
     // Another process may have rotated the key since this one started.
     if (!find()) this.reload();
@@ -91,28 +89,4 @@ export class RecordCipher {
     this.#nonces = this.#nonces.subarray(NONCE_BYTES);
     return nonce;
   }
-}
-
-/** The signing key is a state's first encrypted record, so reading it also proves that the keys are the right ones. */
-export async function unlock(
-  database: Database,
-  source: KeySource,
-): Promise<{ cipher: RecordCipher; signingKey: Uint8Array }> {
-  const read = (): Promise<{ body: Buffer } | undefined> =>
-    database.read((sql) => sql.selectFrom('secrets').select('body').where('name', '=', 'signing').executeTakeFirst());
-  let row = await read();
-  if (!row) source.provide();
-  const cipher = new RecordCipher(source);
-  while (!row) {
-    const fresh = { name: 'signing', body: cipher.seal({ key: randomBytes(32).toString('base64') }) };
-    await database.exclusively((sql) =>
-      sql
-        .insertInto('secrets')
-        .values(fresh)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute(),
-    );
-    row = await read();
-  }
-  return { cipher, signingKey: Buffer.from(String(cipher.unseal(row.body).key), 'base64') };
 }

@@ -1,11 +1,11 @@
 import type { Changes, DocumentId, DocumentRecord, InstanceRecord, StackRecord } from '../contracts/store.ts';
 import type { RecordCipher } from '../crypto/record-cipher.ts';
+import { documentRow, eventRow, instanceRow, stackRow } from '../rows/convert.ts';
 import type { Database, Sql } from './database.ts';
 import { insertRows } from './insert-rows.ts';
-import { documentRow, eventRow, instanceRow, stackRow } from './rows.ts';
 
-/** The last word on each record, after a run of changes. */
-class Outcome<Kept, Removed> {
+/** The final version of each record after a series of changes, or the fact that it was removed. */
+class NetChanges<Kept, Removed> {
   readonly kept = new Map<string, Kept>();
   readonly removed = new Map<string, Removed>();
   readonly #identify: (record: Kept | Removed) => string;
@@ -28,12 +28,12 @@ export async function applyChanges(
   database: Database,
   sql: Sql,
   cipher: RecordCipher,
-  run: readonly Changes[],
+  series: readonly Changes[],
 ): Promise<void> {
-  const stacks = new Outcome<StackRecord, never>(({ id }) => id);
-  const instances = new Outcome<InstanceRecord, string>((one) => (typeof one === 'string' ? one : one.id));
-  const documents = new Outcome<DocumentRecord, DocumentId>(({ kind, id }) => JSON.stringify([kind, id]));
-  for (const changes of run) {
+  const stacks = new NetChanges<StackRecord, never>(({ id }) => id);
+  const instances = new NetChanges<InstanceRecord, string>((one) => (typeof one === 'string' ? one : one.id));
+  const documents = new NetChanges<DocumentRecord, DocumentId>(({ kind, id }) => JSON.stringify([kind, id]));
+  for (const changes of series) {
     stacks.add(changes.stacks);
     instances.add(changes.instances, changes.removedInstances);
     documents.add(changes.documents, changes.removedDocuments);
@@ -51,7 +51,7 @@ export async function applyChanges(
     const ids = removed.filter((document) => document.kind === kind).map(({ id }) => id);
     await sql.deleteFrom('documents').where('kind', '=', kind).where(database.oneOf('id', ids)).execute();
   }
-  const acknowledged = run.flatMap((changes) => changes.acknowledged ?? []);
+  const acknowledged = series.flatMap((changes) => changes.acknowledged ?? []);
   if (acknowledged.length > 0) await sql.deleteFrom('inbox').where(database.oneOf('sequence', acknowledged)).execute();
 
   const rows = <T>(kept: Map<string, T>, toRow: (record: T, cipher: RecordCipher) => object): object[] =>
@@ -59,5 +59,5 @@ export async function applyChanges(
   await insertRows(database, sql, 'stacks', rows(stacks.kept, stackRow), ['id']);
   await insertRows(database, sql, 'instances', rows(instances.kept, instanceRow), ['id']);
   await insertRows(database, sql, 'documents', rows(documents.kept, documentRow), ['kind', 'id']);
-  await insertRows(database, sql, 'events', run.flatMap((changes) => changes.events ?? []).map(eventRow));
+  await insertRows(database, sql, 'events', series.flatMap((changes) => changes.events ?? []).map(eventRow));
 }

@@ -1,10 +1,10 @@
-import { type Database, type DatabaseOptions, isPostgresUrl, StoreSettingError } from './database.ts';
+import { StoreSettingError } from '../contracts/errors.ts';
+import { DEFAULT_PATIENCE_MILLISECONDS, isPostgresUrl, type LocationOptions } from '../contracts/location.ts';
+import type { Database } from './database.ts';
 import { migrate } from './migrations.ts';
 
-const PATIENCE_MILLISECONDS = 30_000;
-
-async function openDatabase({ location, clock, patienceMilliseconds }: DatabaseOptions): Promise<Database> {
-  const patience = patienceMilliseconds ?? PATIENCE_MILLISECONDS;
+async function openDatabase({ location, clock, patienceMilliseconds }: LocationOptions): Promise<Database> {
+  const patience = patienceMilliseconds ?? DEFAULT_PATIENCE_MILLISECONDS;
   if (isPostgresUrl(location)) {
     const { openPostgres } = await clock.during(import('./postgres.ts'));
     return openPostgres(location, clock, patience);
@@ -19,7 +19,7 @@ async function openDatabase({ location, clock, patienceMilliseconds }: DatabaseO
 }
 
 /** Opens the database, making or upgrading its tables if need be. */
-export async function connect(options: DatabaseOptions): Promise<Database> {
+export async function connect(options: LocationOptions): Promise<Database> {
   const database = await openDatabase(options);
   try {
     await migrate(database);

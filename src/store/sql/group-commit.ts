@@ -1,25 +1,26 @@
 import type { Clock } from '../../runtime/clock.ts';
-import { type Changes, LeaseLostError, type LeaseToken, StoreError } from '../contracts/store.ts';
+import { StoreError } from '../contracts/errors.ts';
+import { type Changes, LeaseLostError, type LeaseToken } from '../contracts/store.ts';
 import type { Database, Notice, Sql, Work } from './database.ts';
 
 export interface Commit {
-  readonly claim: LeaseToken;
+  readonly lease: LeaseToken;
   readonly changes: Changes;
 }
 
-/** Writes a run of commits and says of each whether its claim still held. */
+/** Writes several commits, and returns for each whether its lease was still valid. */
 export type CommitWriter = (sql: Sql, commits: readonly Commit[]) => Promise<boolean[]>;
 
 interface Pending {
   readonly job: Commit | Work<unknown>;
   readonly notice?: Notice;
-  /** The root whose rows it may lock. */
+  /** The root whose rows the job may lock. */
   readonly rootId: string;
   resolve(result: unknown): void;
   reject(error: unknown): void;
 }
 
-/** Lets writes that arrive together share one transaction, and so one wait for the disk. Each root's apply in order. */
+/** Lets writes that arrive together share one transaction, and so one wait for the disk. A root's writes keep their order. */
 export class GroupCommit {
   readonly #database: Database;
   readonly #clock: Clock;
@@ -36,7 +37,7 @@ export class GroupCommit {
   }
 
   async commit(commit: Commit): Promise<void> {
-    const { rootId } = commit.claim;
+    const { rootId } = commit.lease;
     if (!(await this.#enqueue(commit, [rootId, 'state']))) {
       throw new LeaseLostError(`Another worker has taken over stack ${rootId}.`);
     }
@@ -63,7 +64,7 @@ export class GroupCommit {
       await this.#clock.sleep(0);
       const batch = this.#queue;
       this.#queue = [];
-      // Processes that lock claims in one order cannot deadlock. SQLite has one writer anyway.
+      // Processes that lock leases in the same order cannot deadlock. SQLite has one writer anyway.
       if (this.#database.kind === 'postgres')
         batch.sort((a, b) => Number(a.rootId > b.rootId) - Number(a.rootId < b.rootId));
       await this.#write(batch);
@@ -81,7 +82,7 @@ export class GroupCommit {
       if (error instanceof StoreError || batch.length === 1) {
         for (const pending of batch) pending.reject(error);
       } else {
-        // The database is well, so one of the writes is at fault. It must not take the others with it.
+        // The database works, so one of the writes caused the error. Each is repeated alone, so that only that one fails.
         for (const pending of batch) await this.#write([pending]);
       }
       return;

@@ -1,10 +1,10 @@
 import { sql as raw } from 'kysely';
 import type { Clock } from '../../runtime/clock.ts';
 import type { LeaseToken } from '../contracts/store.ts';
+import { isLive, newProcessIdentity } from '../rows/process-identity.ts';
 import type { Database, Sql } from './database.ts';
-import { hasDied, newProcessIdentity } from './process-identity.ts';
 
-/** One holder's leases on root stacks. The epoch rises whenever a root is taken or given up. */
+/** Acquires, renews and releases leases on root stacks for one open store. */
 export class Leases {
   readonly #database: Database;
   readonly #clock: Clock;
@@ -17,12 +17,12 @@ export class Leases {
 
   async acquire(sql: Sql, rootId: string, leaseMilliseconds: number): Promise<LeaseToken | undefined> {
     const seen = await sql.selectFrom('claims').selectAll().where('root_id', '=', rootId).executeTakeFirst();
-    if (seen && this.#isLive(seen)) return undefined;
-    const lease = { epoch: (seen?.epoch ?? 0) + 1, holder: this.#holder, expires_at: this.#in(leaseMilliseconds) };
+    if (seen && isLive(seen, this.#clock.now())) return undefined;
+    const lease = { epoch: (seen?.epoch ?? 0) + 1, holder: this.#holder, expires_at: this.#expiry(leaseMilliseconds) };
     const taken = await sql
       .insertInto('claims')
       .values({ root_id: rootId, ...lease })
-      // On PostgreSQL another worker may have taken or renewed it since it was read.
+      // On PostgreSQL another worker may have acquired or renewed the lease since it was read.
       .onConflict((conflict) =>
         conflict
           .column('root_id')
@@ -38,7 +38,7 @@ export class Leases {
   async renew(sql: Sql, { rootId, epoch }: LeaseToken, leaseMilliseconds: number): Promise<boolean> {
     const { numUpdatedRows } = await sql
       .updateTable('claims')
-      .set({ expires_at: this.#in(leaseMilliseconds) })
+      .set({ expires_at: this.#expiry(leaseMilliseconds) })
       .where((is) => is.and({ root_id: rootId, epoch }))
       .executeTakeFirstOrThrow();
     return numUpdatedRows > 0;
@@ -52,8 +52,8 @@ export class Leases {
       .execute();
   }
 
-  /** The roots' epochs, which then cannot change until the transaction ends. */
-  async pinEpochs(sql: Sql, rootIds: readonly string[]): Promise<Map<string, number>> {
+  /** Returns the roots' epochs, and keeps them from changing until the transaction ends. */
+  async lockEpochs(sql: Sql, rootIds: readonly string[]): Promise<Map<string, number>> {
     const rows = await sql
       .selectFrom('claims')
       .select(['root_id', 'epoch'])
@@ -65,23 +65,19 @@ export class Leases {
 
   async isLeased(sql: Sql, rootId: string): Promise<boolean> {
     const row = await sql.selectFrom('claims').selectAll().where('root_id', '=', rootId).executeTakeFirst();
-    return row !== undefined && this.#isLive(row);
+    return row !== undefined && isLive(row, this.#clock.now());
   }
 
   async listUnleasedWork(sql: Sql): Promise<string[]> {
-    const { rows } = await raw<{ root_id: string; holder: string | null; expires_at: number | null }>`
-      select wanted.root_id, holder, expires_at
+    const { rows } = await raw<{ root_id: string; holder: string | null; expires_at: number }>`
+      select wanted.root_id, holder, coalesce(expires_at, 0) as expires_at
       from (select root_id from stacks where unfinished = 1 union select root_id from inbox) wanted
       left join claims on claims.root_id = wanted.root_id
       order by wanted.root_id`.execute(sql);
-    return rows.filter((row) => !this.#isLive(row)).map((row) => row.root_id);
+    return rows.filter((row) => !isLive(row, this.#clock.now())).map((row) => row.root_id);
   }
 
-  #in(milliseconds: number): number {
+  #expiry(milliseconds: number): number {
     return Math.ceil(this.#clock.now() + milliseconds);
-  }
-
-  #isLive({ holder, expires_at }: { holder: string | null; expires_at: number | null }): boolean {
-    return holder !== null && (expires_at ?? 0) > this.#clock.now() && !hasDied(holder);
   }
 }

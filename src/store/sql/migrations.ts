@@ -1,6 +1,6 @@
 import { CompiledQuery } from 'kysely';
+import { StoreSettingError } from '../contracts/errors.ts';
 import type { Database, Sql } from './database.ts';
-import { StoreSettingError } from './database.ts';
 
 interface Dialect {
   readonly sequence: string;

@@ -20,16 +20,16 @@ async function listenUntilLost(client: pg.Client, channel: string, signal: Abort
   }
 }
 
-/** Hears a channel until aborted, connecting again whenever the server goes away. */
-export async function hearChannel(
+/** Listens to a channel until aborted, connecting again whenever the server goes away. */
+export async function listenToChannel(
   url: string,
   channel: string,
-  hear: (payload: string) => void,
+  onPayload: (payload: string) => void,
   signal: AbortSignal,
 ): Promise<void> {
   while (!signal.aborted) {
     const client = new pg.Client(connectionSettings(url));
-    client.on('notification', ({ payload }) => hear(payload ?? ''));
+    client.on('notification', ({ payload }) => onPayload(payload ?? ''));
     await listenUntilLost(client, channel, signal);
     await systemClock.sleep(RECONNECT_MILLISECONDS, signal).catch(() => undefined);
   }

@@ -1,18 +1,19 @@
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
 import pg from 'pg';
-import { StoreError } from '../contracts/store.ts';
-import { errorCode, errorText } from './database.ts';
+import { errorCode, errorText, StoreError } from '../contracts/errors.ts';
 
 const NETWORK_CODES = /^(ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN|ENOENT)/;
 /** Connection lost, deadlock, too many clients, shutting down or starting, idle too long, a standby. */
-const PASSING_STATES = /^(08|40001|40P01|53300|57P0[123]|25P03|25006)/;
-/** The driver gives these no code. */
-const PASSING_MESSAGES = /Connection terminated|not queryable|timeout exceeded|timeout expired|Query read timeout/;
+const TEMPORARY_STATES = /^(08|40001|40P01|53300|57P0[123]|25P03|25006)/;
+/** Connection errors for which the driver sets no code. */
+const TEMPORARY_MESSAGES = /Connection terminated|not queryable|timeout exceeded|timeout expired|Query read timeout/;
 
-export function isPassing(error: unknown): boolean {
+export function isTemporary(error: unknown): boolean {
   if (error instanceof StoreError) return false;
   const code = errorCode(error);
-  return NETWORK_CODES.test(code) || PASSING_STATES.test(code) || (!code && PASSING_MESSAGES.test(errorText(error)));
+  return (
+    NETWORK_CODES.test(code) || TEMPORARY_STATES.test(code) || (!code && TEMPORARY_MESSAGES.test(errorText(error)))
+  );
 }
 
 export function connectionSettings(url: string): pg.ClientConfig {
@@ -45,7 +46,7 @@ function guard(client: pg.PoolClient): PostgresPoolClient {
       const results: pg.QueryResult | pg.QueryResult[] = await client.query(text, parameters.map(storable));
       return Array.isArray(results) ? results.at(-1) : results;
     } catch (error) {
-      if (isPassing(error)) broken = error;
+      if (isTemporary(error)) broken = error;
       throw error;
     }
   };
@@ -56,10 +57,10 @@ function guard(client: pg.PoolClient): PostgresPoolClient {
   };
 }
 
-/** A pool that outlives its server: a connection that failed is thrown away, never reused. */
+/** A pool that survives restarts of the server: a connection that failed is discarded. */
 export function createPool(url: string): PostgresPool {
   const pool = new pg.Pool({ ...connectionSettings(url), max: 6, allowExitOnIdle: true });
-  // A lost connection is reported by the next query on it; unheard, the event would end the process.
+  // A lost connection is reported by the next query on it; without a listener, the event would end the process.
   const ignore = (): void => {};
   pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
   return { connect: async () => guard(await pool.connect()), end: () => pool.end() };

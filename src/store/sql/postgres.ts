@@ -1,24 +1,17 @@
 import { type Expression, Kysely, PostgresDialect, type RawBuilder, type SqlBool, sql } from 'kysely';
 import { type Clock, systemClock } from '../../runtime/clock.ts';
 import { systemRandom } from '../../runtime/random.ts';
-import { type ChangeListener, StoreError } from '../contracts/store.ts';
-import {
-  type Database,
-  errorCode,
-  errorText,
-  type Notice,
-  type Sql,
-  StoreSettingError,
-  type Work,
-} from './database.ts';
-import { hearChannel } from './postgres-notices.ts';
-import { createPool, isPassing } from './postgres-pool.ts';
+import { errorCode, errorText, StoreError, StoreSettingError } from '../contracts/errors.ts';
+import type { ChangeListener } from '../contracts/store.ts';
+import type { Database, Notice, Sql, Work } from './database.ts';
+import { listenToChannel } from './postgres-notices.ts';
+import { createPool, isTemporary } from './postgres-pool.ts';
 import type { Tables } from './tables.ts';
 
 const RETRY_MILLISECONDS = 250;
 /** A server that was never reached is more likely misnamed than restarting. */
 const FIRST_CONTACT_MILLISECONDS = 2_000;
-/** Classes of SQLSTATE that blame a statement or its data rather than the server. */
+/** Classes of SQLSTATE that are caused by a statement or its data, not by the server. */
 const STATEMENT_FAULTS = /^(21|22|23|54)/;
 
 function withoutPassword(url: string): string {
@@ -28,7 +21,7 @@ function withoutPassword(url: string): string {
 function explain(error: unknown, name: string): unknown {
   const code = errorCode(error);
   const fail = (message: string): StoreError => new StoreError(message, { cause: error });
-  if (isPassing(error) || code === 'ENOTFOUND') {
+  if (isTemporary(error) || code === 'ENOTFOUND') {
     return fail(`The state ${name} cannot be reached (${errorText(error)}). Check that PostgreSQL is running there.`);
   }
   if (code === '53100') {
@@ -59,8 +52,8 @@ class PostgresDatabase implements Database {
     this.#sql = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: createPool(url) }) });
   }
 
-  async greet(): Promise<void> {
-    // States in different schemas of one database do not hear each other.
+  async connect(): Promise<void> {
+    // States in different schemas of one database must not receive each other's notices.
     const query = sql<{ channel: string }>`select 'brazier_' || md5(coalesce(current_schema(), '')) as channel`;
     const patience = Math.min(this.#patience, FIRST_CONTACT_MILLISECONDS);
     const { rows } = await this.#withRetry(() => query.execute(this.#sql), patience);
@@ -103,11 +96,11 @@ class PostgresDatabase implements Database {
   }
 
   listen(listener: ChangeListener): void {
-    const hear = (payload: string): void => {
+    const onPayload = (payload: string): void => {
       const [, writer, what, rootId] = /^(\w+) (state|inbox) (.*)$/s.exec(payload) ?? [];
       if (rootId && writer !== this.#writer) listener(rootId, what === 'inbox' ? 'inbox' : 'state');
     };
-    void hearChannel(this.#url, this.#channel, hear, this.#closing.signal);
+    void listenToChannel(this.#url, this.#channel, onPayload, this.#closing.signal);
   }
 
   async close(): Promise<void> {
@@ -166,7 +159,7 @@ class PostgresDatabase implements Database {
           return await attempt();
         } catch (error) {
           failingSince ??= performance.now();
-          if (!isPassing(error) || performance.now() - failingSince >= patience) throw explain(error, this.name);
+          if (!isTemporary(error) || performance.now() - failingSince >= patience) throw explain(error, this.name);
         }
         await systemClock.sleep(RETRY_MILLISECONDS);
       }
@@ -178,7 +171,7 @@ class PostgresDatabase implements Database {
 export async function openPostgres(url: string, clock: Clock, patience: number): Promise<Database> {
   const database = new PostgresDatabase(url, clock, patience);
   try {
-    await database.greet();
+    await database.connect();
     return database;
   } catch (error) {
     await database.close();

@@ -1,13 +1,9 @@
+import type { PurgeCutoffs, Purged } from '../contracts/store.ts';
 import type { Database, Sql, Work } from './database.ts';
 
 // Small transactions, so that running operations are not kept waiting.
 const STACKS_AT_ONCE = 200;
 const EVENTS_AT_ONCE = 10_000;
-
-interface Purged {
-  stacks: number;
-  events: number;
-}
 
 async function purgeSomeStacks(database: Database, sql: Sql, before: number): Promise<Purged> {
   const stacks = await sql
@@ -33,7 +29,7 @@ async function purgeSomeStacks(database: Database, sql: Sql, before: number): Pr
   for (const table of ['instances', 'documents', 'inbox', 'reservations', 'claims'] as const) {
     await sql.deleteFrom(table).where(ofRoots).execute();
   }
-  // What is left are nested stacks that were deleted from a root that lives on.
+  // What is left are nested stacks that were deleted from a root that still exists.
   await count('stacks', database.oneOf('id', ids));
   await count(
     'events',
@@ -56,7 +52,7 @@ async function purgeSomeEvents(sql: Sql, before: number): Promise<Purged> {
 export async function purge(
   database: Database,
   write: (work: Work<Purged>) => Promise<Purged>,
-  { deletedStacks, events }: { deletedStacks?: number; events?: number },
+  { deletedStacks, events }: PurgeCutoffs,
 ): Promise<Purged> {
   const total = { stacks: 0, events: 0 };
   const repeat = async (work: Work<Purged>): Promise<void> => {

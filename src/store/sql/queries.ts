@@ -1,15 +1,15 @@
 import { type Expression, type RawBuilder, type SqlBool, sql } from 'kysely';
 import type { DocumentQuery, EventQuery, InstanceQuery, StackQuery } from '../contracts/store.ts';
+import { tagLine } from '../rows/convert.ts';
+import type { TableName } from '../rows/rows.ts';
 import type { Database } from './database.ts';
-import { tagLine } from './rows.ts';
-import type { SequencedTable } from './tables.ts';
 
 type Condition = Expression<SqlBool>;
 type Wanted = string | readonly string[] | undefined;
 
 /** Which rows of a table, and in what order. */
 export interface Selection {
-  readonly table: SequencedTable;
+  readonly table: TableName;
   readonly where: readonly Condition[];
   /** SQL expressions; ties are broken by `sequence`. */
   readonly sort?: readonly string[];
@@ -60,7 +60,7 @@ function tagConditions({ all: every, any: some, notAll, notAny }: NonNullable<St
 }
 
 export function stackSelection(database: Database, query: StackQuery): Selection {
-  // A unary plus stops SQLite from walking the project's index when a few ids say where to look.
+  // A unary plus stops SQLite from walking the project's index when an index on ids would find the rows faster.
   const narrow = database.kind === 'sqlite' && (query.ids ?? query.rootId ?? query.parentIds) !== undefined;
   const { cloud, region, projectId } = query.scope ?? {};
   const where = matching(database, {

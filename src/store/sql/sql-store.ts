@@ -12,6 +12,8 @@ import {
   type InstanceRecord,
   type LeaseToken,
   NameTakenError,
+  type PurgeCutoffs,
+  type Purged,
   type RootLimits,
   StackLimitError,
   type StackQuery,
@@ -19,6 +21,7 @@ import {
   type Store,
 } from '../contracts/store.ts';
 import type { RecordCipher } from '../crypto/record-cipher.ts';
+import { documentRecord, eventRecord, instanceRecord, stackRecord, stackRow } from '../rows/convert.ts';
 import { applyChanges } from './apply-changes.ts';
 import type { Database, Notice, Sql } from './database.ts';
 import { type Commit, GroupCommit } from './group-commit.ts';
@@ -34,14 +37,13 @@ import {
   stackSelection,
 } from './queries.ts';
 import { applyReservations } from './reservations.ts';
-import { documentRecord, eventRecord, instanceRecord, stackRecord, stackRow } from './rows.ts';
 
-/** The store, written once for both databases. */
+/** The store on SQLite and PostgreSQL. */
 export class SqlStore implements Store {
   readonly #database: Database;
   readonly #cipher: RecordCipher;
   readonly #signingKey: Uint8Array;
-  readonly #claims: Leases;
+  readonly #leases: Leases;
   readonly #writes: GroupCommit;
   readonly #listeners = new Set<ChangeListener>();
   #listening = false;
@@ -50,7 +52,7 @@ export class SqlStore implements Store {
     this.#database = database;
     this.#cipher = cipher;
     this.#signingKey = signingKey;
-    this.#claims = new Leases(database, clock);
+    this.#leases = new Leases(database, clock);
     this.#writes = new GroupCommit(
       database,
       clock,
@@ -82,8 +84,8 @@ export class SqlStore implements Store {
     }
   }
 
-  commit(claim: LeaseToken, changes: Changes): Promise<void> {
-    return this.#writes.commit({ claim, changes });
+  commit(lease: LeaseToken, changes: Changes): Promise<void> {
+    return this.#writes.commit({ lease, changes });
   }
 
   async getStack(id: string): Promise<StackRecord | undefined> {
@@ -127,27 +129,27 @@ export class SqlStore implements Store {
   }
 
   acquire(rootId: string, leaseMilliseconds: number): Promise<LeaseToken | undefined> {
-    return this.#writes.run((sql) => this.#claims.acquire(sql, rootId, leaseMilliseconds), undefined, rootId);
+    return this.#writes.run((sql) => this.#leases.acquire(sql, rootId, leaseMilliseconds), undefined, rootId);
   }
 
-  renew(claim: LeaseToken, leaseMilliseconds: number): Promise<boolean> {
-    return this.#writes.run((sql) => this.#claims.renew(sql, claim, leaseMilliseconds), undefined, claim.rootId);
+  renew(lease: LeaseToken, leaseMilliseconds: number): Promise<boolean> {
+    return this.#writes.run((sql) => this.#leases.renew(sql, lease, leaseMilliseconds), undefined, lease.rootId);
   }
 
-  release(claim: LeaseToken): Promise<void> {
-    return this.#writes.run((sql) => this.#claims.release(sql, claim), [claim.rootId, 'state']);
+  release(lease: LeaseToken): Promise<void> {
+    return this.#writes.run((sql) => this.#leases.release(sql, lease), [lease.rootId, 'state']);
   }
 
   isLeased(rootId: string): Promise<boolean> {
-    return this.#database.read((sql) => this.#claims.isLeased(sql, rootId));
+    return this.#database.read((sql) => this.#leases.isLeased(sql, rootId));
   }
 
   listUnleasedWork(): Promise<string[]> {
-    return this.#database.read((sql) => this.#claims.listUnleasedWork(sql));
+    return this.#database.read((sql) => this.#leases.listUnleasedWork(sql));
   }
 
   async post(rootId: string, body: JsonObject): Promise<number> {
-    const row = { root_id: rootId, body: this.#cipher.seal(body) };
+    const row = { root_id: rootId, body: this.#cipher.encrypt(body) };
     const { sequence } = await this.#writes.run(
       (sql) => sql.insertInto('inbox').values(row).returning('sequence').executeTakeFirstOrThrow(),
       [rootId, 'inbox'],
@@ -158,7 +160,7 @@ export class SqlStore implements Store {
   inbox(rootId: string): Promise<InboxMessage[]> {
     return this.#list<{ body: Buffer }, InboxMessage>(
       { table: 'inbox', where: [this.#database.oneOf('root_id', [rootId])] },
-      ({ sequence, body }, cipher) => ({ id: sequence, body: cipher.unseal(body) }),
+      ({ sequence, body }, cipher) => ({ id: sequence, body: cipher.decrypt(body) }),
     );
   }
 
@@ -169,7 +171,7 @@ export class SqlStore implements Store {
     return () => this.#listeners.delete(listener);
   }
 
-  purge(before: { deletedStacks?: number; events?: number }): Promise<{ stacks: number; events: number }> {
+  purge(before: PurgeCutoffs): Promise<Purged> {
     return purge(this.#database, (work) => this.#writes.run(work), before);
   }
 
@@ -191,11 +193,11 @@ export class SqlStore implements Store {
   }
 
   async #writeCommits(sql: Sql, commits: readonly Commit[]): Promise<boolean[]> {
-    const epochs = await this.#claims.pinEpochs(sql, [...new Set(commits.map(({ claim }) => claim.rootId))]);
-    const holds = ({ claim }: Commit): boolean => epochs.get(claim.rootId) === claim.epoch;
+    const epochs = await this.#leases.lockEpochs(sql, [...new Set(commits.map(({ lease }) => lease.rootId))]);
+    const holds = ({ lease }: Commit): boolean => epochs.get(lease.rootId) === lease.epoch;
     const valid = commits.filter(holds);
-    for (const { claim, changes } of valid) {
-      if (changes.reserve || changes.releaseReservations) await applyReservations(sql, claim.rootId, changes);
+    for (const { lease, changes } of valid) {
+      if (changes.reserve || changes.releaseReservations) await applyReservations(sql, lease.rootId, changes);
     }
     await applyChanges(
       this.#database,

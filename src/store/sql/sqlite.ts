@@ -3,8 +3,9 @@ import { dirname } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { CompiledQuery, type Expression, Kysely, type SqlBool, SqliteDialect, sql } from 'kysely';
 import type { Clock } from '../../runtime/clock.ts';
-import { StoreError } from '../contracts/store.ts';
-import { type Database, errorCode, errorText, IN_MEMORY, type Sql, StoreSettingError, type Work } from './database.ts';
+import { errorCode, errorText, StoreError, StoreSettingError } from '../contracts/errors.ts';
+import { IN_MEMORY } from '../contracts/location.ts';
+import type { Database, Sql, Work } from './database.ts';
 import type { Tables } from './tables.ts';
 
 /** "BRZR", in the file's header. */
@@ -72,7 +73,7 @@ class SqliteDatabase implements Database {
   }
 
   /** Refuses another program's database before anything in it is changed. */
-  adopt(): Promise<void> {
+  configure(): Promise<void> {
     return this.#withRetry(async () => {
       const { id, tables } = this.#handle
         .prepare(
@@ -116,7 +117,7 @@ class SqliteDatabase implements Database {
     return sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`;
   }
 
-  /** SQLite cannot tell other processes of a change: they look for themselves. */
+  /** SQLite cannot tell other processes of a change: they poll. */
   listen(): void {}
 
   async close(): Promise<void> {
@@ -168,7 +169,7 @@ export async function openSqlite(path: string, clock: Clock, patience: number): 
   try {
     createPrivately(path);
     database = new SqliteDatabase(path, clock, patience);
-    await database.adopt();
+    await database.configure();
     return database;
   } catch (error) {
     await database?.close();

@@ -7,15 +7,15 @@ import { expect, test } from 'vitest';
 import { systemClock as clock } from '../../src/runtime/clock.ts';
 import { StoreError } from '../../src/store/contracts/store.ts';
 import { openStore } from '../../src/store/open.ts';
+import { hasDied, newProcessIdentity } from '../../src/store/rows/process-identity.ts';
 import { connect } from '../../src/store/sql/connect.ts';
-import { hasDied, newProcessIdentity } from '../../src/store/sql/process-identity.ts';
 import { createTestState, type TestState } from '../support/store.ts';
-import { claimedRoot, document, event, ids, instance, LEASE, stack } from './records.ts';
+import { document, event, ids, instance, LEASE, leasedRoot, stack } from './records.ts';
 
 const storeError = (words: RegExp) => ({ name: 'StoreError', message: expect.stringMatching(words) });
 
-function startHolder(state: TestState, rootId: string, shellSetup = ''): ChildProcessWithoutNullStreams {
-  const node = [process.execPath, '--import', 'tsx', join(import.meta.dirname, 'holder-process.ts')];
+function startWorker(state: TestState, rootId: string, shellSetup = ''): ChildProcessWithoutNullStreams {
+  const node = [process.execPath, '--import', 'tsx', join(import.meta.dirname, 'worker-process.ts')];
   return spawn('sh', ['-c', `${shellSetup} exec "$@"`, 'sh', ...node, state.location, state.keyFile, rootId]);
 }
 
@@ -26,15 +26,15 @@ async function outputOf(child: ChildProcessWithoutNullStreams): Promise<string[]
   return text.trim().split('\n');
 }
 
-test('processes that start at once share a new state, and a killed holder is taken over at once', async () => {
+test('processes that start at once share a new state, and a killed worker is taken over at once', async () => {
   await using state = await createTestState();
-  const holders = ['a', 'b'].map((rootId) => startHolder(state, rootId));
-  const outputs = holders.map(outputOf);
-  await Promise.all(holders.map((holder) => once(holder.stdout, 'data')));
+  const workers = ['a', 'b'].map((rootId) => startWorker(state, rootId));
+  const outputs = workers.map(outputOf);
+  await Promise.all(workers.map((worker) => once(worker.stdout, 'data')));
   const store = await state.open(clock);
   const whileAlive = await store.acquire('a', LEASE);
 
-  for (const holder of holders) holder.kill('SIGKILL');
+  for (const worker of workers) worker.kill('SIGKILL');
   const acknowledged = (await Promise.all(outputs)).flat().map((line) => line.replace('committed ', ''));
 
   expect(whileAlive).toBeUndefined();
@@ -54,7 +54,7 @@ test('a reused process id is not the holder, and a holder elsewhere is never pre
 test('a full disk is a clear error that keeps exactly what was acknowledged', async () => {
   await using state = await createTestState(false);
   const store = await state.open(clock);
-  const lines = await outputOf(startHolder(state, 'a', 'export TSX_DISABLE_CACHE=1; ulimit -f 1000;'));
+  const lines = await outputOf(startWorker(state, 'a', 'export TSX_DISABLE_CACHE=1; ulimit -f 1000;'));
 
   expect(lines.pop()).toMatch(/^StoreError: .* disk is full .* free some space/);
   expect(lines.length).toBeGreaterThan(0);
@@ -83,8 +83,8 @@ test('files are private to the user, and hold no body in the clear', async () =>
   chmodSync(state.location, 0o644);
   const store = await state.open(clock, { keyFile: undefined });
   const body = { password: 'hunter2' };
-  const claim = await claimedRoot(store, 'root', { body });
-  await store.commit(claim, { instances: [instance('i', { body })], documents: [document('d', { body })] });
+  const lease = await leasedRoot(store, 'root', { body });
+  await store.commit(lease, { instances: [instance('i', { body })], documents: [document('d', { body })] });
   await store.post('root', body);
 
   const files = readdirSync(state.folder).sort();

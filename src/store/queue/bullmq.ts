@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { createPostgresBackend, Queue, Worker } from 'bullmq';
-import { errorText, StoreSettingError } from '../sql/database.ts';
+import { errorText, StoreSettingError } from '../contracts/errors.ts';
 import type { Dispatcher } from './dispatcher.ts';
 
 const SCHEMA = 'brazier_queue';

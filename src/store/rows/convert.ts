@@ -1,6 +1,6 @@
 import type { DocumentRecord, EventRecord, InstanceRecord, NewEvent, StackRecord } from '../contracts/store.ts';
 import type { RecordCipher } from '../crypto/record-cipher.ts';
-import type { DocumentRow, EventRow, InstanceRow, StackRow } from './tables.ts';
+import type { DocumentRow, EventRow, InstanceRow, StackRow } from './rows.ts';
 
 /** A line of JSON between line breaks, so that plain SQL can find a whole tag in a list of them. */
 export function tagLine(tag: string): string {
@@ -25,7 +25,7 @@ export function stackRow(stack: StackRecord, cipher: RecordCipher): StackRow {
     updated_at: stack.updatedAt ?? null,
     deleted_at: stack.deletedAt ?? null,
     unfinished: stack.unfinished ? 1 : 0,
-    body: cipher.seal(stack.body),
+    body: cipher.encrypt(stack.body),
   };
 }
 
@@ -47,7 +47,7 @@ export function stackRecord(row: StackRow, cipher: RecordCipher): StackRecord {
     updatedAt: row.updated_at ?? undefined,
     deletedAt: row.deleted_at ?? undefined,
     unfinished: row.unfinished === 1,
-    body: cipher.unseal(row.body),
+    body: cipher.decrypt(row.body),
   };
 }
 
@@ -59,7 +59,7 @@ export function instanceRow(instance: InstanceRecord, cipher: RecordCipher): Ins
     name: instance.name,
     physical_id: instance.physicalId ?? null,
     status: instance.status,
-    body: cipher.seal(instance.body),
+    body: cipher.encrypt(instance.body),
   };
 }
 
@@ -71,7 +71,7 @@ export function instanceRecord(row: InstanceRow, cipher: RecordCipher): Instance
     name: row.name,
     physicalId: row.physical_id ?? undefined,
     status: row.status,
-    body: cipher.unseal(row.body),
+    body: cipher.decrypt(row.body),
   };
 }
 
@@ -116,7 +116,7 @@ export function documentRow(document: DocumentRecord, cipher: RecordCipher): Doc
     root_id: document.rootId ?? null,
     lookup_key: document.key ?? null,
     created_at: document.createdAt,
-    body: cipher.seal(document.body),
+    body: cipher.encrypt(document.body),
   };
 }
 
@@ -128,6 +128,6 @@ export function documentRecord(row: DocumentRow, cipher: RecordCipher): Document
     rootId: row.root_id ?? undefined,
     key: row.lookup_key ?? undefined,
     createdAt: row.created_at,
-    body: cipher.unseal(row.body),
+    body: cipher.decrypt(row.body),
   };
 }

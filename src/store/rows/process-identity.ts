@@ -1,13 +1,14 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { systemRandom } from '../../runtime/random.ts';
-import { errorCode } from './database.ts';
+import { errorCode } from '../contracts/errors.ts';
+import type { LeaseRow } from './rows.ts';
 
 interface ProcessIdentity {
-  /** Where a process id means one process: a host, since one boot, in one pid namespace. */
+  /** The host, boot and pid namespace: within these, a process id is unambiguous. */
   readonly place: string;
   readonly pid: number;
-  /** Tells the process from a later one that is given the same id. */
+  /** The start time, which distinguishes the process from a later one with the same id. */
   readonly started?: string;
   /** Tells apart the stores of one process. */
   readonly store: string;
@@ -48,9 +49,9 @@ export function newProcessIdentity(): string {
   return JSON.stringify({ ...thisProcess(), store: systemRandom.hex(16) } satisfies ProcessIdentity);
 }
 
-/** True only when it is certain. A holder elsewhere is trusted until its lease runs out. */
-export function hasDied(holder: string): boolean {
-  const { place, pid, started }: ProcessIdentity = JSON.parse(holder);
+/** True only if the process has certainly ended. One on another machine counts as alive until its lease expires. */
+export function hasDied(identity: string): boolean {
+  const { place, pid, started }: ProcessIdentity = JSON.parse(identity);
   const here = thisProcess();
   if (place !== here.place) return false;
   if (pid === here.pid) return started !== here.started;
@@ -61,4 +62,8 @@ export function hasDied(holder: string): boolean {
   }
   const now = processStatus(pid);
   return now.state === 'Z' || (now.started !== undefined && now.started !== started);
+}
+
+export function isLive({ holder, expires_at }: Pick<LeaseRow, 'holder' | 'expires_at'>, now: number): boolean {
+  return holder !== null && expires_at > now && !hasDied(holder);
 }

@@ -1,16 +1,16 @@
-// A worker for the tests to kill: it claims a root for an hour, then commits until it cannot.
+// A worker for the tests to kill: it leases a root for an hour, then commits until it cannot.
 import { systemClock } from '../../src/runtime/clock.ts';
 import { openStore } from '../../src/store/open.ts';
 import { event, instance } from './records.ts';
 
 const [location = '', keyFile, rootId = ''] = process.argv.slice(2);
 const store = await openStore({ location, keyFile, clock: systemClock });
-const claim = await store.acquire(rootId, 3_600_000);
+const lease = await store.acquire(rootId, 3_600_000);
 try {
-  for (let number = 1; claim; number++) {
+  for (let number = 1; lease; number++) {
     const id = `${rootId}-${number}`;
     const body = { padding: 'x'.repeat(4_000) };
-    await store.commit(claim, { instances: [instance(id, { rootId, body })], events: [event(id, { rootId })] });
+    await store.commit(lease, { instances: [instance(id, { rootId, body })], events: [event(id, { rootId })] });
     console.log(`committed ${id}`);
     await systemClock.sleep(2);
   }

@@ -1,0 +1,46 @@
+export class NameTakenError extends Error {
+  override readonly name = 'NameTakenError';
+}
+
+export class StackLimitError extends Error {
+  override readonly name = 'StackLimitError';
+  readonly maxStacks: number;
+
+  constructor(maxStacks: number) {
+    super(`The project has reached its limit of ${maxStacks} ${maxStacks === 1 ? 'stack' : 'stacks'}.`);
+    this.maxStacks = maxStacks;
+  }
+}
+
+export class ReservedError extends Error {
+  override readonly name = 'ReservedError';
+  readonly key: string;
+  /** The root stack that has the key. The message leaves it out, because it may be in another project. */
+  readonly rootId: string;
+
+  constructor(key: string, rootId: string) {
+    super('Another stack has reserved the same object.');
+    this.key = key;
+    this.rootId = rootId;
+  }
+}
+
+export class LeaseLostError extends Error {
+  override readonly name = 'LeaseLostError';
+}
+
+/** The state cannot be read or written (full disk, locked, unreachable, wrong key). The message says what to do. */
+export class StoreError extends Error {
+  override readonly name = 'StoreError';
+}
+
+/** The location or the key that the user gave is wrong, so trying again will not help. */
+export class StoreSettingError extends StoreError {}
+
+export function errorCode(error: unknown): string {
+  return error instanceof Error && 'code' in error ? String(error.code) : '';
+}
+
+export function errorText(error: unknown): string {
+  return error instanceof Error ? error.message || errorCode(error) : String(error);
+}
