@@ -8,7 +8,7 @@ export async function syncMembers(
   for (const member of new Set(wanted)) if (!live.includes(member)) await change.add(member);
 }
 
-/** For drift: the wanted list itself if the live one has the same members. */
+/** For drift detection: `wanted` if the live list has the same members in any order, and otherwise the live list. */
 export const membersAs = (
   wanted: readonly string[] | undefined,
   live: readonly string[],

@@ -13,7 +13,7 @@ interface QuotaSetDefinition {
   readonly doc: string;
   readonly service: 'nova' | 'cinder';
   readonly limits: Readonly<Record<string, Prop<number | undefined>>>;
-  /** Options for the request that sets them. */
+  /** The query of the request that sets the limits. */
   readonly query?: Readonly<Record<string, string>>;
 }
 

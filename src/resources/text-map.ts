@@ -19,11 +19,11 @@ export const sameTextMap = (a: TextMap, b: TextMap): boolean =>
 export const omitKeys = (map: TextMap, ...keys: string[]): TextMap =>
   Object.fromEntries(Object.entries(map).filter(([key]) => !keys.includes(key)));
 
-/** For drift: the wanted map itself if the live one is its text. */
+/** For drift detection: `wanted` if the live map is its text form, and otherwise the live map. */
 export const textMapAs = (wanted: JsonObject | undefined, live: TextMap): JsonObject | undefined =>
   sameTextMap(plainTextMap(wanted), live) ? wanted : live;
 
-/** Makes a service's map the wanted one, with `set` for all that is new or different and `unset` for each stray key. */
+/** Updates a service's map: `unset` for each key that is not wanted, then `set` if any value is new or different. */
 export async function syncTextMap(
   live: TextMap,
   wanted: JsonObject | undefined,

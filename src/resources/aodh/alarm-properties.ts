@@ -12,7 +12,7 @@ const queues = (state: string): Prop<readonly string[]> =>
     doc: `Zaqar queues to post to when the state becomes "${state}".`,
   });
 
-/** What every kind of alarm has. */
+/** The properties that every kind of alarm has. */
 export const alarmProperties = {
   description: prop.string({ updatable: true, doc: 'Free text about it.' }),
   enabled: prop.boolean({ updatable: true, default: true, doc: 'Whether it is evaluated.' }),

@@ -13,14 +13,14 @@ export interface AlarmKind<R extends Props>
   readonly rule: R;
   /** The rule as Aodh takes it, if that is not simply those properties. */
   send?(rule: PropsOf<R>): JsonObject;
-  /** The live rule's differing fields, as properties. */
+  /** The properties whose live values cannot be read directly from the rule's fields. */
   observe?(live: JsonObject, rule: PropsOf<R>): JsonObject;
 }
 
 const STATES = ['alarm', 'ok', 'insufficient_data'];
 const QUEUE = /^trust\+zaqar:\/*\?/;
 
-/** Users cannot name an alarm, and a generated name has a random ending that is stored before it is sent. */
+/** The generated name serves as the marker: it has a random ending, is stored before the create, and cannot be set. */
 const asGeneratedName: Marker = {
   mark: () => ({}),
   query: (_marker, { name }) => ({ 'q.field': 'name', 'q.op': 'eq', 'q.value': String(name) }),
@@ -46,7 +46,7 @@ export function alarm<R extends Props>({ kind, rule, send, observe, ...described
       idField: 'alarm_id',
       marker: asGeneratedName,
       deletesAtOnce: true,
-      // An update replaces the whole alarm, its state too.
+      // Aodh's update replaces the whole alarm, so the name and state are sent back as they are.
       body: async (_changed, { ctx, properties: given, change }) => ({
         ...commonFields(given as JsonObject),
         name: change ? undefined : ctx.physicalName,
@@ -96,7 +96,7 @@ async function keptFields(ctx: ObjectContext): Promise<Body> {
   return { name, state };
 }
 
-/** Aodh keeps queues among the actions, and drops repeats. */
+/** The live actions and queues as properties. Aodh stores queues as action URLs, and removes duplicates. */
 function liveActions(live: JsonObject, given: JsonObject): JsonObject {
   const entries = STATES.flatMap((state) => {
     const [all, wanted] = [textsOf(live[`${state}_actions`]), given[`${state}_actions`]];

@@ -47,11 +47,11 @@ export const gnocchiAggregationByResourcesAlarm = alarm({
     ...ofResources,
     query: prop.string({ required: true, updatable: true, doc: "Gnocchi's search for the resources, as JSON text." }),
   },
-  observe: (live, { query }) => (isNarrowed(String(live.query), query) ? { query } : {}),
+  observe: (live, { query }) => (isScopedToProject(String(live.query), query) ? { query } : {}),
 });
 
-/** Aodh stores a query as `{"and": [the project's own, the query]}`. */
-function isNarrowed(stored: string, wanted: string): boolean {
+/** True if `stored` is `wanted` as Aodh rewrites it: `{"and": [a filter on the project, the query]}`. */
+function isScopedToProject(stored: string, wanted: string): boolean {
   try {
     return isDeepStrictEqual(JSON.parse(stored).and[1], JSON.parse(wanted));
   } catch {

@@ -64,7 +64,7 @@ export const compositeAlarm = alarm({
   },
 });
 
-/** Aodh fills in what a rule leaves out. */
+/** The live rule without the defaults that Aodh adds, so that they do not show as drift. */
 function withoutDefaults(live: Json | undefined, wanted: Json | undefined): Json | undefined {
   if (Array.isArray(live) && Array.isArray(wanted))
     return live.map((each, at) => withoutDefaults(each, wanted[at]) ?? null);

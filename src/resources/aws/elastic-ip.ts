@@ -55,8 +55,8 @@ export const elasticIp = neutronResource<typeof properties, FloatingIp>({
   },
 });
 
-/** As in Heat, a VPC gets its way out as soon as an address needs one. */
-async function openVpc(ctx: Context, floatingIp: string, [target]: readonly Target[]): Promise<void> {
+/** As in Heat, gives the VPC's main router an external gateway when a floating IP first needs one. */
+async function ensureGateway(ctx: Context, floatingIp: string, [target]: readonly Target[]): Promise<void> {
   const api = neutronApi(ctx.cloud);
   const main = target && (await mainRouterOf(ctx, (await api.get('port', target.port_id)).network_id));
   if (!main || main.external_gateway_info) return;
@@ -94,7 +94,7 @@ export const elasticIpAssociation = defineResource({
     floatingIp: (ctx, { AllocationId, EIP = '' }) => resolve(ctx, 'neutron.floatingip', AllocationId || EIP),
     targets: (ctx, { NetworkInterfaceId: port_id, InstanceId: server = '' }) =>
       port_id ? [{ port_id }] : requireTargetsOn(ctx, server),
-    prepare: openVpc,
+    prepare: ensureGateway,
   }),
   observe: async (live, given, ctx) =>
     given.NetworkInterfaceId ? { NetworkInterfaceId: live.port_id } : { InstanceId: await serverOf(ctx, live) },

@@ -12,7 +12,7 @@ import { expandAutoScaled, expandScaledGroup, healthyMembers, limitProblems } fr
 import { keyValue } from './key-values.ts';
 import { COPIED, LAUNCH_CONFIGURATION } from './launch-configuration.ts';
 
-/** Groups of `AWS::EC2::Instance`, made from a launch configuration. */
+// Groups of `AWS::EC2::Instance`, made from a launch configuration.
 
 const INSTANCE = string('AWS::EC2::Instance');
 const LONGEST_PAUSE = 3600;

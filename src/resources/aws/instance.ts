@@ -117,7 +117,7 @@ function hintsOf({ NovaSchedulerHints: hints }: Draft<Properties>): Record<strin
   );
 }
 
-/** The same instance as an OS::Nova::Server. What is not known yet in a draft stays so. */
+/** Translates the properties to those of an OS::Nova::Server. Values that are not known yet stay undefined. */
 function asServer(given: Draft<Properties>): ServerProperties {
   const made = (given.BlockDeviceMappings ?? []).map((disk) => ({
     device_name: disk?.DeviceName,

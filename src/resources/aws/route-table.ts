@@ -12,7 +12,7 @@ import { idOf } from '../neutron/schema.ts';
 import { neutronTags, Tags, VpcId } from './network-schema.ts';
 import { mainRouterOf } from './vpc.ts';
 
-/** How a VPC's route tables are found. */
+/** The tag on a route table's router, by which a VPC's route tables are found. */
 const vpcTag = (vpc: string): string => `VpcId=${vpc}`;
 
 export const routeTable = neutronResource({
@@ -49,7 +49,7 @@ export const subnetRouteTableAssociation = defineResource({
   links: (_given, view) => ({ provides: interfaceKeys(view, undefined) }),
   holds: ({ SubnetId }) => keyFor('gateway-address-of', SubnetId),
 
-  // Nothing is sent until the id is stored.
+  // `create` sends no request, so there is nothing to recover.
   recover: async () => [],
   create: (ctx) => ctx.physicalName,
   async ready(ctx, { RouteTableId, SubnetId: subnet_id }) {
@@ -90,7 +90,7 @@ export const vpcGatewayAttachment = defineResource({
   links: (given) => ({ provides: [ANY_GATEWAY], needs: keyFor('route-table-of', given.VpcId) }),
   holds: (given) => keyFor('gateway-of', given.VpcId),
 
-  // Nothing is sent until the id is stored.
+  // `create` sends no request, so there is nothing to recover.
   recover: async () => [],
   create: (ctx) => ctx.physicalName,
   async ready(ctx, given) {

@@ -1,7 +1,7 @@
 import type { ObjectContext } from '../../provider/context.ts';
 import { defineResource } from '../../provider/resource-type.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
-import { type Adjustment, needlessStep, scale } from '../heat/groups/scaling.ts';
+import { type Adjustment, scale, unusedStepProblem } from '../heat/groups/scaling.ts';
 import { listenerProblems } from '../heat/guest-access/transports.ts';
 
 const PERCENT = 'PercentChangeInCapacity';
@@ -41,12 +41,14 @@ export const awsScalingPolicy = defineResource({
   },
 
   validate: ({ AdjustmentType: type = PERCENT }, { has }) =>
-    has('MinAdjustmentStep') && type !== PERCENT ? [needlessStep('MinAdjustmentStep', 'AdjustmentType', PERCENT)] : [],
+    has('MinAdjustmentStep') && type !== PERCENT
+      ? [unusedStepProblem('MinAdjustmentStep', 'AdjustmentType', PERCENT)]
+      : [],
 
   preflight: listenerProblems,
 
   create: ({ random }) => random.hex(32),
-  // Each signal reads the stored properties.
+  // There is nothing to do: each signal reads the stored properties.
   update: async () => {},
   reference: alarmUrl,
 

@@ -59,7 +59,7 @@ const ruleFor = (traffic: Traffic): Partial<Rule> => ({
 const declaredRules = (given: Properties): Traffic[] =>
   LISTS.flatMap(([list, direction]) => given[list]?.map((each) => trafficFor(each, direction)) ?? []);
 
-/** A port that is not a number must not quietly come to mean any port. */
+/** Refuses a port that is not a number, which would otherwise be sent as "any port". */
 const validate = (given: Draft<Properties>): Problem[] =>
   LISTS.flatMap(([list]) =>
     (given[list] ?? []).flatMap((each, index) =>

@@ -19,7 +19,7 @@ function repeatedSecrets(references: readonly (string | undefined)[]): Problem[]
   return new Set(known).size < known.length ? [{ message: 'a container may hold each secret only once' }] : [];
 }
 
-function holdsJust(
+function hasExactlySecrets(
   live: RestObject,
   kind: string,
   wanted: readonly (readonly [string, string | undefined])[],
@@ -57,7 +57,7 @@ export const genericContainer = storedResource('container', {
     body: (body) => ({ ...body, type: 'generic' }),
   },
   hasContent: (live, { secrets = [] }) =>
-    holdsJust(
+    hasExactlySecrets(
       live,
       'generic',
       secrets.map(({ name, ref }) => [name, ref]),
@@ -88,7 +88,7 @@ function slottedContainer(type: string, doc: string, kind: string, slots: Record
       }),
     },
     hasContent: (live, given) =>
-      holdsJust(
+      hasExactlySecrets(
         live,
         kind,
         names.map((slot) => [slot, given[`${slot}_ref`]]),

@@ -107,7 +107,7 @@ export const order = restResource({
   },
   dataLoss: () => 'the generated key, and access to whatever is encrypted with it',
   override: (rest) => ({
-    // The order goes last: it is the only record of what it generated.
+    // The order is deleted last, because it is the only record of the secrets that it generated.
     async delete(ctx, properties) {
       const live = await ctx.until(`order ${ctx.id} to finish`, async () => {
         const seen = await rest.read(ctx, properties);

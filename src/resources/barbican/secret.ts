@@ -6,7 +6,7 @@ import { storedResource } from './stored.ts';
 
 const BINARY = 'application/octet-stream';
 
-/** What a stored secret and an ordered one are both described by. */
+/** The properties that a secret and an order have in common. */
 export const keyProps = {
   name: prop.string({ doc: 'Name to show.' }),
   algorithm: prop.string({ doc: 'Algorithm that the key is for, such as `aes` or `rsa`.' }),

@@ -17,7 +17,7 @@ type Noun = 'secret' | 'container' | 'order';
 
 type SharedApi = Omit<RestDeclaration<object, RestObject>, 'marker' | 'body' | 'finish' | 'fields'>;
 
-/** What secrets, containers and orders share. */
+/** The REST conventions of secrets, containers and orders. */
 export const barbicanApi = (noun: Noun): SharedApi => ({
   service: 'barbican',
   path: `/${noun}s`,
@@ -51,8 +51,8 @@ const asMissingName: Marker = {
 
 const NAMESAKES = 'namesakes';
 
-/** This user's objects of this name, less those that the stack has on record. */
-async function namesakes(ctx: Context, noun: Noun, name: string): Promise<Map<string, RestObject>> {
+/** The caller's objects with this name, except those that belong to a resource of the stack. */
+async function sameNamed(ctx: Context, noun: Noun, name: string): Promise<Map<string, RestObject>> {
   const collection: BarbicanCollection = `${noun}s`;
   const { userId } = await ctx.cloud.identity();
   const query = { name, limit: 100 };
@@ -69,9 +69,9 @@ type StoredDefinition<S extends Props> = Omit<RestDefinition<S, RestObject>, 'ap
 };
 
 /**
- * Declares a secret or a container. Their one free field is a name that cannot be changed, so the marker travels only
- * in those without a name. Otherwise the namesakes are noted before the request, and ours is the one
- * newcomer with our content.
+ * Declares a secret or a container. Their only free field is the name, which cannot be changed, so only unnamed ones
+ * carry a marker. For a named one, the objects with that name are recorded before the request, and recovery takes the
+ * one new object that has the wanted content.
  */
 export function storedResource<S extends Props>(
   noun: Noun,
@@ -84,11 +84,11 @@ export function storedResource<S extends Props>(
     override: (rest) => ({
       async create(ctx, properties) {
         const name = nameOf(properties);
-        if (name) await ctx.memo.once(NAMESAKES, async () => [...(await namesakes(ctx, noun, name)).keys()]);
+        if (name) await ctx.memo.once(NAMESAKES, async () => [...(await sameNamed(ctx, noun, name)).keys()]);
         return rest.create(ctx, properties);
       },
       async ready(ctx, properties) {
-        // From here on, a newcomer is somebody else's.
+        // The id is stored, so any later object with this name belongs to somebody else.
         if (ctx.memo.get(NAMESAKES)) await ctx.memo.set(NAMESAKES, undefined);
         return rest.ready(ctx, properties);
       },
@@ -96,13 +96,13 @@ export function storedResource<S extends Props>(
         const [name, earlier] = [nameOf(properties), ctx.memo.get<string[]>(NAMESAKES)];
         if (!name) return rest.recover(ctx, properties);
         if (!earlier) return [];
-        const newcomers: string[] = [];
-        for (const [reference, live] of await namesakes(ctx, noun, name))
-          if (!earlier.includes(reference) && (await hasContent(live, properties, ctx))) newcomers.push(reference);
-        if (newcomers.length <= 1) return newcomers;
+        const candidates: string[] = [];
+        for (const [reference, live] of await sameNamed(ctx, noun, name))
+          if (!earlier.includes(reference) && (await hasContent(live, properties, ctx))) candidates.push(reference);
+        if (candidates.length <= 1) return candidates;
         throw new ResourceFailure(
           `a request for the ${noun} "${name}" went unanswered, and several like it have appeared since; delete ` +
-            `those that are not in use: ${newcomers.join(', ')}`,
+            `those that are not in use: ${candidates.join(', ')}`,
         );
       },
     }),

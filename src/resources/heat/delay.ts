@@ -2,7 +2,7 @@ import type { Context } from '../../provider/context.ts';
 import { defineResource } from '../../provider/resource-type.ts';
 import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 
-/** Waits for so many seconds in all, however often it is interrupted and called again. */
+/** Waits until `seconds` after the first call. The end time is stored, so a restart does not wait from the beginning. */
 export async function waitOnce(ctx: Context, action: string, seconds: number): Promise<void> {
   if (seconds <= 0) return;
   const key = `${action}-${seconds}-ends`;

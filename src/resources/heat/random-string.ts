@@ -44,7 +44,7 @@ interface Alphabet {
 }
 
 function alphabetsOf(given: Draft<PropsOf<typeof properties>>): Alphabet[] {
-  // The old `sequence` is added to the classes that are given, but takes the place of the default one.
+  // The deprecated `sequence` is added to any given `character_classes`, but replaces the default class.
   const classes = given.character_classes ?? [];
   const [first] = classes;
   const isDefault = classes.length === 1 && first?.class === 'lettersdigits' && first.min === 1;

@@ -42,7 +42,7 @@ const cloudAt = (cloud: Cloud, { context }: Place): Cloud =>
 const heatAt = ({ cloud }: { cloud: Cloud }, place: Place): Service => cloudAt(cloud, place).service('heat');
 const pathOf = ({ stack_name, id }: Stack): string => `/stacks/${encodeURIComponent(stack_name)}/${id}`;
 
-/** A listing, unlike showing a stack, needs no name and resolves no outputs. */
+/** Finds the stack in a listing, which unlike showing the stack needs no name and resolves no outputs. */
 async function summaryOf(ctx: ObjectContext, place: Place): Promise<Stack | undefined> {
   const { stacks } = await heatAt(ctx, place).get<{ stacks: Stack[] }>('/stacks', {
     query: { id: ctx.id, show_hidden: true },
@@ -65,7 +65,7 @@ function awaitAction(ctx: ObjectContext, place: Place, action: string): Promise<
   });
 }
 
-/** Asks for an action, unless an earlier attempt has, and sees it through. */
+/** Requests the action, unless an earlier attempt has, and waits for it to complete. */
 async function perform(ctx: ObjectContext, place: Place, action: 'SUSPEND' | 'RESUME'): Promise<void> {
   await ctx.retry(`stack ${ctx.id} to be free`, isConflict, async () => {
     const stack = await existing(ctx, place);
@@ -90,7 +90,7 @@ async function hasHeat(cloud: Cloud): Promise<boolean> {
   return cloud.has('heat').catch((error: unknown) => (error instanceof LookupError ? false : Promise.reject(error)));
 }
 
-/** The words are those that Heat's clients know. */
+/** The wording is Heat's, because clients match on it. */
 const refusal = (failure: string, region: string, cause: string): Problem[] => [
   { message: `${failure} Heat endpoint at region "${region}" due to "${cause}"`, verbatim: true },
 ];

@@ -4,7 +4,7 @@ import { checkProperties } from '../../template/schema/properties.ts';
 import type { PropertySchema } from '../../template/schema/schema.ts';
 import { map, NULL, type Value } from '../../template/value/value.ts';
 
-/** Reads a value as a property with this name and schema would be read. A null becomes the type's empty value. */
+/** Converts and checks a value as if it were a property with this schema. Null becomes the type's empty value. */
 export function readAs(name: string, schema: Omit<PropertySchema, 'doc'>, given: Value, owner: string): Checked<Value> {
   const options = { typeName: owner, limits: DEFAULT_LIMITS, nullAsEmpty: true };
   const { value, diagnostics } = checkProperties({ [name]: { ...schema, doc: '' } }, map([[name, given]]), options);

@@ -38,6 +38,6 @@ export const value = defineResource({
   },
 
   create: (ctx) => ctx.physicalName,
-  // The attribute reads the stored property.
+  // There is nothing to do: the attribute is computed from the stored property.
   update: async () => {},
 });

@@ -1,9 +1,9 @@
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { asId, restResource } from '../../provider/rest/rest-resource.ts';
 import { prop } from '../../provider/schema-builders.ts';
-import { enabledFlag, entityApi, holdsName, nameOf, refuseToTakeAlong } from './entity.ts';
+import { enabledFlag, entityApi, holdsName, nameOf, refuseIfHasChildren } from './entity.ts';
 
-/** Keystone wants the digits of a version 4 UUID. */
+/** Keystone accepts an explicit domain id only if it is a version 4 UUID, so the marker's version digits are set. */
 const domainId = (marker: string): string => marker.slice(-32).replace(/^(.{12}).(.{3})./, (_, a, b) => `${a}4${b}8`);
 
 export const domain = restResource({
@@ -19,7 +19,7 @@ export const domain = restResource({
   override: (rest) => ({
     async delete(ctx, properties) {
       if (!(await rest.read(ctx, properties))) return;
-      await refuseToTakeAlong(ctx, `domain ${ctx.id}`, ['project', 'user', 'group', 'role'], { domain_id: ctx.id });
+      await refuseIfHasChildren(ctx, `domain ${ctx.id}`, ['project', 'user', 'group', 'role'], { domain_id: ctx.id });
       // Keystone deletes only a disabled domain.
       await ignoreNotFound(rest.write(ctx, properties, { enabled: false }));
       await rest.delete(ctx, properties);

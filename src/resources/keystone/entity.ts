@@ -22,7 +22,7 @@ type EntityApi = Pick<
   'service' | 'key' | 'updateMethod' | 'deletesAtOnce' | 'marker'
 >;
 
-/** Keystone keeps a description on any object, and has done what it answers. */
+/** Keystone stores a description on any object, and completes each request before it replies. */
 export function entityApi(kind: EntityKind, marker: Marker = inDescription): EntityApi & { path: string } {
   return { service: 'keystone', path: `/${kind}s`, key: kind, updateMethod: 'PATCH', deletesAtOnce: true, marker };
 }
@@ -59,8 +59,8 @@ export const staysInDomain =
       ? {}
       : { refuse: `Keystone cannot move a ${kind} to another domain; rename the resource to get a new ${kind}` };
 
-/** Keystone would delete these along with their parent, and they are not the stack's to delete. */
-export async function refuseToTakeAlong(
+/** Fails the delete if the object has children, which Keystone would delete too and which the stack does not own. */
+export async function refuseIfHasChildren(
   ctx: Context,
   parent: string,
   kinds: readonly EntityKind[],

@@ -30,7 +30,7 @@ export function validateRoles({ roles = [] }: Draft<{ roles?: readonly Grant[] }
 
 const pathOf = (...segments: string[]): string => `/${segments.map(encodeURIComponent).join('/')}`;
 
-/** A role's grant and a group's membership are both a path that is PUT, checked and deleted. */
+/** The path that is PUT to grant a role, HEAD to check the grant and DELETE to revoke it. Memberships work the same. */
 export function grantPath(
   actor: ActorKind,
   actorId: string,
@@ -52,8 +52,8 @@ export async function granted<T>(ctx: Context, items: readonly T[], path: (item:
 const OWNED = 'grants';
 
 /**
- * Makes the wanted grants, and revokes those that this resource made and no longer wants. One that was there before is
- * somebody else's and outlives the resource, unless it cannot be, because the actor is `new`.
+ * Makes the wanted grants, and revokes those that this resource made and no longer wants. A grant that existed before
+ * belongs to somebody else and is left in place. An actor that is `new` can have no such grants.
  */
 export async function convergeGrants(ctx: Context, wanted: readonly string[], actor?: 'new'): Promise<void> {
   const owned = ctx.memo.get<string[]>(OWNED) ?? [];

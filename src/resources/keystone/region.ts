@@ -2,7 +2,7 @@ import { getEntity } from '../../openstack/keystone.ts';
 import type { Context } from '../../provider/context.ts';
 import { restResource } from '../../provider/rest/rest-resource.ts';
 import { prop } from '../../provider/schema-builders.ts';
-import { enabledFlag, entityApi, naming, refuseToTakeAlong } from './entity.ts';
+import { enabledFlag, entityApi, naming, refuseIfHasChildren } from './entity.ts';
 
 const regionId = (ctx: Context, given: string | undefined): string => given || ctx.marker.slice(-32);
 
@@ -27,7 +27,7 @@ export const region = restResource({
   },
   override: (rest) => ({
     async delete(ctx, properties) {
-      await refuseToTakeAlong(ctx, `region ${ctx.id}`, ['region'], { parent_region_id: ctx.id });
+      await refuseIfHasChildren(ctx, `region ${ctx.id}`, ['region'], { parent_region_id: ctx.id });
       await rest.delete(ctx, properties);
     },
   }),

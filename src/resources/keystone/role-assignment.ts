@@ -22,7 +22,7 @@ function roleAssignment(type: string, actor: ActorKind): LeafType {
     ...naming(actor),
     doc: `The ${actor} to grant them to.`,
   });
-  // Each of the two types has only its own actor's property.
+  // The user type has only the property `user`, and the group type only `group`.
   const properties = { [actor]: holder, roles: rolesProperty } as Record<ActorKind, Prop<string>> & {
     roles: typeof rolesProperty;
   };

@@ -1,6 +1,6 @@
 import { restResource } from '../../provider/rest/rest-resource.ts';
 import { prop } from '../../provider/schema-builders.ts';
-import { enabledFlag, entityApi, nameOf, recoverByDescription, refuseToTakeAlong } from './entity.ts';
+import { enabledFlag, entityApi, nameOf, recoverByDescription, refuseIfHasChildren } from './entity.ts';
 
 export const service = restResource({
   type: 'OS::Keystone::Service',
@@ -15,7 +15,7 @@ export const service = restResource({
   recover: (ctx, { name = ctx.physicalName, type }) => recoverByDescription(ctx, 'service', { name, type }),
   override: (rest) => ({
     async delete(ctx, properties) {
-      await refuseToTakeAlong(ctx, `service ${ctx.id}`, ['endpoint'], { service_id: ctx.id });
+      await refuseIfHasChildren(ctx, `service ${ctx.id}`, ['endpoint'], { service_id: ctx.id });
       await rest.delete(ctx, properties);
     },
   }),

@@ -35,7 +35,7 @@ const parameterFields = {
   }),
 };
 
-/** What a config that is meant for deployments declares. */
+/** The properties of every config type that a software deployment can apply. */
 export const deploymentInterface = {
   options: prop.map({ doc: 'Settings for the tool that applies it.' }),
   inputs: prop.listOf(
@@ -63,18 +63,18 @@ export const deploymentInterface = {
 
 export interface ConfigContent extends Partial<Pick<SoftwareConfig, 'group' | 'inputs' | 'outputs' | 'options'>> {
   readonly config: SoftwareConfig['config'];
-  /** It was made from a secret, so its `config` attribute is one too. */
+  /** The config contains a secret, so its `config` attribute is masked. */
   readonly secret: boolean;
 }
 
 /** Whether the config with this id, made by a resource under the same root stack, holds a secret. */
 export const holdsSecret = (ctx: Context, id: string): boolean => ctx.peer(id)?.memo.get('secret') === true;
 
-/** The marker is committed before anything is written, so an id made from it can always be found again. */
+/** An id derived from the marker, which is committed before the create, so recovery can compute the id again. */
 export const idOf = ({ marker }: Context): string =>
   marker.slice(-32).replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 
-/** As Heat stores it: the default has the input's type, and `replace_on_change` shows only where it is set. */
+/** An input as Heat stores it: the default has the input's type, and `replace_on_change` appears only if set. */
 export function storedInput({ replace_on_change, ...input }: JsonObject): JsonObject {
   const type = PARAMETER_TYPES[input.type as string] ?? 'string';
   const schema = { type, convertible: true };
@@ -87,7 +87,7 @@ export function storedInput({ replace_on_change, ...input }: JsonObject): JsonOb
 
 const described = (parameter: JsonObject): JsonObject => ({ description: '', ...parameter });
 
-/** As Heat shows it. */
+/** A software config in the format of Heat's API. */
 export function configView({
   id,
   name,

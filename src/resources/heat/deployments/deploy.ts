@@ -6,23 +6,23 @@ import type { Deployment, SoftwareConfig } from '../../../provider/host.ts';
 import { Stopped } from '../../../provider/stopped.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../../runtime/json.ts';
 import { pathOf, readSlot, slotsOf } from '../guest-access/swift-slot.ts';
-import { obstacleTo, unheard } from '../guest-access/transports.ts';
+import { listenerHint, whyUnavailable } from '../guest-access/transports.ts';
 import { deployedServer } from './deployed-server.ts';
 import { awaitsOutputs, CANCELLED, takeOutputs } from './deployment-outputs.ts';
 import { type DeploymentProperties, deriveConfig } from './derived-config.ts';
 import { publish } from './feed.ts';
 import { UNREACHABLE } from './server-channel.ts';
 
-/** One action's run on the server. An agent runs each config id once, so the id is kept for a second try. */
+/** One run of a config on the server. An agent runs each config id once, so a retry after a crash reuses the id. */
 type Round = { readonly key: string; readonly id: string; readonly previous?: string; readonly spent?: boolean };
 
 const ROUND = 'round';
-/** In the memo: whether it has had a record, how many signals have come, and the inputs whose change replaces it. */
+/** Memo keys: whether a deployment record was ever made, the count of signals, and the `replace_on_change` inputs. */
 export const OFFERED = 'offered';
 export const SIGNALS = 'signals';
 export const REPLACING_INPUTS = 'replacing_inputs';
-/** Short of a signal, only the API, Swift or the server's loss can end the wait: they are looked at this often. */
-const LOOK_EVERY = 1_000;
+/** How often a wait checks for outcomes that come without a signal: through the API or a transport, or a lost server. */
+const CHECK_EVERY = 1_000;
 
 function runsOn(action: string, { actions }: DeploymentProperties, source: SoftwareConfig | undefined): boolean {
   const configs = source?.group === 'component' && isJsonObject(source.config) ? source.config.configs : undefined;
@@ -30,7 +30,7 @@ function runsOn(action: string, { actions }: DeploymentProperties, source: Softw
   return wanted.includes(action);
 }
 
-const announce = (ctx: ObjectContext, serverId: string): Promise<void> =>
+const publishToServer = (ctx: ObjectContext, serverId: string): Promise<void> =>
   ctx.withLock(`feed:${serverId}`, () => publish(ctx.cloud, ctx.host, serverId));
 
 async function roundFor(ctx: ObjectContext, action: string, properties: DeploymentProperties): Promise<Round> {
@@ -46,13 +46,13 @@ async function roundFor(ctx: ObjectContext, action: string, properties: Deployme
   return round;
 }
 
-/** Deletes the configs of the last round and the one before it, but for the one in use. */
+/** Deletes the derived configs of the last two rounds, except the one in use. */
 async function dropConfigs(ctx: ObjectContext, inUse: string | undefined): Promise<void> {
   const round = ctx.memo.get<Round>(ROUND);
   for (const id of [round?.id, round?.previous]) if (id && id !== inUse) await ctx.host.configs.delete(id);
 }
 
-async function offer(
+async function recordDeployment(
   ctx: ObjectContext,
   properties: DeploymentProperties,
   config: SoftwareConfig,
@@ -80,17 +80,17 @@ async function serverExists(ctx: ObjectContext, id: string): Promise<boolean> {
   return (await ctx.cloud.has('nova')) && (await novaApi(ctx.cloud).server(id)) !== undefined;
 }
 
-/** `undefined` if there is nothing left to wait for, because what is being deleted has gone. */
+/** Returns `undefined` if the action is DELETE and the deployment or its server is already gone. */
 async function awaitOutputs(
   ctx: ObjectContext,
   { server }: DeploymentProperties,
   action: string,
 ): Promise<Deployment | undefined> {
-  let [seen, lookedAt] = [ctx.memo.get(SIGNALS), Number.NEGATIVE_INFINITY];
-  const what = `the outputs from server ${server}${slotsOf(ctx).length > 0 ? '' : unheard(ctx)}`;
+  let [seen, checkedAt] = [ctx.memo.get(SIGNALS), Number.NEGATIVE_INFINITY];
+  const what = `the outputs from server ${server}${slotsOf(ctx).length > 0 ? '' : listenerHint(ctx)}`;
   const { outcome } = await ctx.until(what, async () => {
-    if (seen === ctx.memo.get(SIGNALS) && ctx.clock.now() - lookedAt < LOOK_EVERY) return false;
-    [seen, lookedAt] = [ctx.memo.get(SIGNALS), ctx.clock.now()];
+    if (seen === ctx.memo.get(SIGNALS) && ctx.clock.now() - checkedAt < CHECK_EVERY) return false;
+    [seen, checkedAt] = [ctx.memo.get(SIGNALS), ctx.clock.now()];
     for (const slot of slotsOf(ctx))
       for (const payload of await readSlot(ctx.cloud, slot)) await takeOutputs(ctx, payload);
     const deployment = await ctx.host.deployments.get(ctx.id);
@@ -101,16 +101,16 @@ async function awaitOutputs(
   return outcome;
 }
 
-async function restate(ctx: ObjectContext, status: string, statusReason: string): Promise<void> {
+async function setStatus(ctx: ObjectContext, status: string, statusReason: string): Promise<void> {
   const deployment = await ctx.host.deployments.get(ctx.id);
   if (!deployment || !awaitsOutputs(deployment) || deployment.status === status) return;
   await ctx.host.deployments.put({ ...deployment, status, statusReason, updatedAt: ctx.clock.now() });
 }
 
-async function checkReach(ctx: ObjectContext, { server, signal_transport }: DeploymentProperties): Promise<void> {
+async function checkReachable(ctx: ObjectContext, { server, signal_transport }: DeploymentProperties): Promise<void> {
   const peer = ctx.peer(server);
-  const obstacle = (await obstacleTo(ctx, signal_transport)) ?? peer?.memo.get<string>(UNREACHABLE);
-  if (obstacle) throw new ResourceFailure(obstacle);
+  const reason = (await whyUnavailable(ctx, signal_transport)) ?? peer?.memo.get<string>(UNREACHABLE);
+  if (reason) throw new ResourceFailure(reason);
 }
 
 /** Has the server apply the config, if this is one of the deployment's actions, and waits for its outputs. */
@@ -134,21 +134,26 @@ export async function deploy(ctx: ObjectContext, properties: DeploymentPropertie
     return;
 
   if ((await ctx.host.deployments.get(ctx.id))?.configId === round.id)
-    await restate(ctx, 'IN_PROGRESS', 'Deploy data available');
+    await setStatus(ctx, 'IN_PROGRESS', 'Deploy data available');
   else {
-    await checkReach(ctx, properties);
-    await offer(ctx, properties, await deriveConfig(ctx, properties, source, { id: round.id, action }), action);
+    await checkReachable(ctx, properties);
+    await recordDeployment(
+      ctx,
+      properties,
+      await deriveConfig(ctx, properties, source, { id: round.id, action }),
+      action,
+    );
   }
   await ctx.memo.once(OFFERED, () => true);
   await dropConfigs(ctx, round.id);
-  await announce(ctx, properties.server);
+  await publishToServer(ctx, properties.server);
   try {
     const outcome = await awaitOutputs(ctx, properties, action);
     if (outcome?.status === 'FAILED') throw new ResourceFailure(`Deployment to server failed: ${outcome.statusReason}`);
   } catch (error) {
     const why = error instanceof Stopped ? error.why : undefined;
-    if (why && why !== 'leaving' && why !== 'parked') await restate(ctx, 'FAILED', CANCELLED);
-    // The agent will not run this config again, so another try needs another.
+    if (why && why !== 'leaving' && why !== 'parked') await setStatus(ctx, 'FAILED', CANCELLED);
+    // The agent never runs a config id twice, so the next attempt needs a new round.
     if (why === 'timeout' || error instanceof ResourceFailure) await ctx.memo.set(ROUND, { ...round, spent: true });
     throw error;
   }
@@ -158,5 +163,5 @@ export async function deploy(ctx: ObjectContext, properties: DeploymentPropertie
 export async function withdraw(ctx: ObjectContext, { server }: DeploymentProperties): Promise<void> {
   await ctx.host.deployments.delete(ctx.id);
   await dropConfigs(ctx, undefined);
-  await announce(ctx, server);
+  await publishToServer(ctx, server);
 }

@@ -11,7 +11,7 @@ import { batchPolicies, policyBatches } from '../groups/rolling.ts';
 import { STANDARD_OUTPUTS } from './deployment-outputs.ts';
 import { deploymentProperties, softwareDeployment, structuredDeployment, structuredProperties } from './deployments.ts';
 
-/** Every property is passed on as it was given, with its marks. */
+/** Makes every property exact, so that members get the values with their "secret" and "not known yet" marks. */
 const exactly = (schemas: Props): Props =>
   Object.fromEntries(Object.entries(schemas).map(([name, schema]) => [name, prop.exact(schema)]));
 

@@ -6,14 +6,14 @@ import { textOf } from '../wait-conditions/signal-log.ts';
 export const STANDARD_OUTPUTS = ['deploy_stdout', 'deploy_stderr', 'deploy_status_code'] as const;
 export const CANCELLED = 'Deployment cancelled.';
 
-/** The outputs of a deployment that was cancelled are still taken: its script ran, and need not run again. */
+/** A cancelled deployment still accepts outputs: its script has run, and need not run again. */
 export const awaitsOutputs = ({ status, statusReason }: Deployment): boolean =>
   status === 'IN_PROGRESS' || (status === 'FAILED' && statusReason === CANCELLED);
 
 export const refuseOutputs = (payload: Json): string | undefined =>
   payload === null || isJsonObject(payload) ? undefined : "a deployment's outputs must be a JSON object";
 
-/** Records what the server has sent, and says what came of it. */
+/** Records the outputs that the server has sent, and returns the text of the event. */
 export async function takeOutputs({ host, id, clock }: ObjectContext, payload: Json): Promise<string> {
   const deployment = await host.deployments.get(id);
   if (!deployment || !awaitsOutputs(deployment)) return `deployment ${id} was not waiting for outputs`;

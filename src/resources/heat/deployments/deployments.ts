@@ -18,7 +18,7 @@ import { readOutput, refuseOutputs, takeOutputs } from './deployment-outputs.ts'
 import type { DeploymentProperties } from './derived-config.ts';
 import { deploymentView } from './feed.ts';
 
-/** What a deployment and a group of them share. */
+/** The properties that a deployment and a deployment group have in common. */
 export const deploymentProperties = {
   config: prop.string({ updatable: true, doc: 'The id of the config to apply.' }),
   input_values: prop.map({ updatable: true, doc: "Values for the config's inputs." }),
@@ -51,7 +51,7 @@ const output = (name: string, doc: string): Attribute<DeploymentProperties, Json
   get: ({ ctx, properties }) => readOutput(ctx, properties.config, name),
 });
 
-/** A deployment to a server that will never ask for it would only run out of time. */
+/** Refuses a deployment to a server that will never fetch it, which would otherwise end in a time-out. */
 function serverProblems(server: ReturnType<Siblings['peer']>, host: Host | undefined): Problem[] {
   if (server?.type !== 'OS::Nova::Server') return [];
   const { user_data_format: format = 'SOFTWARE_CONFIG', software_config_transport: transport } = server.properties;
@@ -92,7 +92,7 @@ const lifecycle: Omit<LeafType<DeploymentProperties, JsonObject>, 'kind' | 'type
     await deploy(ctx, properties, 'DELETE');
     await withdraw(ctx, properties);
   },
-  // There is no record until one of its actions has come.
+  // A deployment has no record until one of its actions has run, and that is not drift.
   async read({ host, id, memo }) {
     const deployment = await host.deployments.get(id);
     if (deployment) return deploymentView(deployment);

@@ -82,7 +82,7 @@ function withInputs(config: Json, properties: DeploymentProperties, inputs: read
   return fill(config);
 }
 
-/** The config as one server is to apply it for one action: with its inputs' values, and a way to answer. */
+/** The config that one server applies for one action: with its inputs' values, and the means to send outputs. */
 export async function deriveConfig(
   ctx: ObjectContext,
   properties: DeploymentProperties,

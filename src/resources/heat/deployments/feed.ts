@@ -17,9 +17,9 @@ export async function deployedConfigs({ configs, deployments }: Records, serverI
     .map(configView);
 }
 
-/** Brings the copy in Swift up to date, for a server that polls one. */
+/** Writes a server's current metadata and deployments to where its agent collects them, if that is not Brazier itself. */
 export async function publish(cloud: Cloud, records: Records, serverId: string): Promise<void> {
-  // Another stack may be writing too, so the last look must find what was last written.
+  // Another stack may be writing too, so this repeats until the records match what was last written.
   for (let written: string | undefined; ; ) {
     const feed = await records.deployments.feed(serverId);
     if (!feed) return;
@@ -31,7 +31,7 @@ export async function publish(cloud: Cloud, records: Records, serverId: string):
   }
 }
 
-/** As Heat shows it. */
+/** A deployment in the format of Heat's API. */
 export function deploymentView(deployment: Deployment): JsonObject {
   const { id, serverId, configId, action, status, statusReason, inputValues, outputValues, createdAt, updatedAt } =
     deployment;

@@ -5,7 +5,7 @@ import { fromPlain, toPlain } from '../../../template/value/plain.ts';
 import { type MapValue, map, markSecret, type Value } from '../../../template/value/value.ts';
 import { openUser } from '../guest-access/stack-user.ts';
 import { adoptSlots, openSlot, pathOf, slotsOf, temporaryUrl } from '../guest-access/swift-slot.ts';
-import { obstacleTo, type TransportContext, transportProblems, zaqarProblems } from '../guest-access/transports.ts';
+import { type TransportContext, transportProblems, whyUnavailable, zaqarProblems } from '../guest-access/transports.ts';
 import { deployedConfigs, publish } from './feed.ts';
 
 // How a server's agent, os-collect-config, gets its metadata and deployments.
@@ -17,7 +17,7 @@ export interface ChannelProperties {
 
 const TRANSPORT = 'software_config_transport';
 const AGENT = 'os-collect-config';
-/** In the memo of a server whose agent has nowhere to poll: why. */
+/** A memo key. It holds the reason why the server's agent has nowhere to poll. */
 export const UNREACHABLE = 'unreachable';
 
 async function collectorFor(ctx: Context, properties: ChannelProperties): Promise<JsonObject> {
@@ -41,7 +41,7 @@ async function collectorFor(ctx: Context, properties: ChannelProperties): Promis
 
 const settingsOf = ({ memo }: Context): JsonObject | undefined => memo.get<JsonObject>(AGENT);
 
-/** An earlier transport stays open, since that is where the agent learns of the new one; its settings turn to null. */
+/** Sets up the transport. An earlier one stays open, so that the agent learns of the change; its settings become null. */
 export async function openChannel(ctx: Context, properties: ChannelProperties, ...first: string[]): Promise<void> {
   if (ctx.metadata.kind === 'map' && ctx.metadata.entries.has('deployments')) {
     throw new ResourceFailure('the metadata of a server that takes deployments cannot have the key "deployments"');
@@ -55,14 +55,14 @@ export async function openChannel(ctx: Context, properties: ChannelProperties, .
     ctx.memo.set(AGENT, { collectors, ...Object.fromEntries(emptied), ...collector }),
     ctx.memo.set(
       UNREACHABLE,
-      Object.keys(collector).length > 0 ? undefined : await obstacleTo(ctx, properties[TRANSPORT]),
+      Object.keys(collector).length > 0 ? undefined : await whyUnavailable(ctx, properties[TRANSPORT]),
     ),
   ]);
 }
 
 const declaredBy = ({ metadata }: Context): MapValue => (metadata.kind === 'map' ? metadata : map());
 
-/** The template's own settings for the agent, with ours on top. */
+/** The agent's settings from the template's metadata, overridden by those of the transport. */
 function agentSettings(ctx: Context): JsonObject {
   const declared = toPlain(declaredBy(ctx).entries.get(AGENT) ?? map());
   return { ...(isJsonObject(declared) && declared), ...settingsOf(ctx) };

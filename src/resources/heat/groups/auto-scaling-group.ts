@@ -41,7 +41,7 @@ export const autoScalingGroup = defineComposite({
 
   expand(ctx, properties) {
     const { resource = UNKNOWN, min_size: min, max_size: max, desired_capacity: desired, cooldown } = properties;
-    // A value that is not known yet is there, but undefined.
+    // A property that is set but not known yet is present with the value `undefined`.
     const known = desired !== undefined || !('desired_capacity' in properties);
     const { rolling_updates: given } = properties;
     const policy = isKnownPolicy(given) ? given : undefined;

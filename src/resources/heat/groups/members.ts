@@ -8,7 +8,7 @@ import { type MapValue, map, string, type Value } from '../../../template/value/
 /** Member names and their entries in the child's template, in order. */
 export type Members = ReadonlyMap<string, Value>;
 
-/** The most values in all members' definitions together; long text counts as several. */
+/** The limit on the number of values in all members' definitions together. Long text counts as several values. */
 const LARGEST_GROUP = 4_000_000;
 
 export function childOf(members: Members): ChildDefinition {
@@ -23,7 +23,7 @@ export function childOf(members: Members): ChildDefinition {
   };
 }
 
-/** For a group whose size is not known yet: one member to check, if even its type is known. */
+/** For a group whose size is not known yet: a child with one member to validate, or none if its type is not known. */
 export function sampleOf(definition?: Value): Expansion {
   const checkable = definition !== undefined && fieldOf(definition, 'type').kind !== 'unknown';
   return { child: childOf(new Map(checkable ? [['0', definition]] : [])), sample: true };
@@ -36,7 +36,7 @@ export function definitionOf(keys: Readonly<Record<string, Value | undefined>>):
   return map(Object.entries(keys).flatMap(([key, value]) => (value && value.kind !== 'null' ? [[key, value]] : [])));
 }
 
-/** At least how many resources a definition stands for, so that groups of groups are refused without being built. */
+/** A lower bound on the resources that a definition expands to, to refuse huge groups of groups before building them. */
 function membersIn(definition: Value): number {
   if (pythonText(fieldOf(definition, 'type')) !== 'OS::Heat::ResourceGroup') return 1;
   const properties = fieldOf(definition, 'properties');
@@ -44,7 +44,7 @@ function membersIn(definition: Value): number {
   return Math.max(1, count * membersIn(fieldOf(properties, 'resource_def')));
 }
 
-/** Call before building any member. */
+/** Throws if the group would exceed the limits. Call it before building any member. */
 export function checkSize(ctx: ExpandContext, count: number, definition: Value): void {
   const members = count * membersIn(definition);
   if (members > ctx.maxResources) {

@@ -8,13 +8,13 @@ import { groupAttribute, memberAttributes, nameOf } from './attributes.ts';
 import { checkSize, childOf, definitionOf, fieldOf, sampleOf } from './members.ts';
 import { batchPolicies, policyBatches } from './rolling.ts';
 
-/** An entry of a `resource_list`, and the member that it stood for: a deleted member's id can no longer be traced. */
+/** An entry of a `resource_list` and the member that it named. It is stored, as a deleted member cannot be looked up. */
 type Removal = readonly [entry: string, member: string];
 
 const removalsIn = (memo: JsonObject): readonly Removal[] => (memo.removed as readonly Removal[] | undefined) ?? [];
 const removedNames = (removals: readonly Removal[]): Set<string> => new Set(removals.map(([, member]) => member));
 
-/** An entry that names no member is ignored, except at the start, when it reserves the name. */
+/** An entry that names no member is ignored, except when the group is first created, where it reserves the name. */
 function removalsAfter(ctx: ExpandContext, entries: readonly Json[], mode: string): Removal[] {
   const earlier = removalsIn(ctx.memo);
   const known = new Map<string, string>(earlier);
@@ -28,7 +28,7 @@ function removalsAfter(ctx: ExpandContext, entries: readonly Json[], mode: strin
   return [...new Map(all.map((removal) => [JSON.stringify(removal), removal])).values()];
 }
 
-/** Parts without the variable are shared between members, not copied. */
+/** Replaces the index variable in a value. Parts without the variable are shared between members, not copied. */
 function withIndex(value: Value, variable: string, index: string): Value {
   if (value.kind === 'string') {
     return value.value.includes(variable) ? { ...value, value: value.value.replaceAll(variable, index) } : value;

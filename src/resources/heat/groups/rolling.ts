@@ -28,11 +28,11 @@ export const batchPolicies = {
 
 export interface Rollout {
   readonly policy: RollingPolicy;
-  /** Where the group ends up. */
+  /** The members that the group has after the update. */
   readonly wanted: Members;
-  /** The members that may serve meanwhile. Those that are not wanted go when they are no longer needed, first first. */
+  /** The existing members. Those that are not wanted stay in service until no longer needed, and go in this order. */
   readonly present: readonly Member[];
-  /** Makes a further member that is only there during the update. */
+  /** Makes an extra member that exists only during the update. */
   readonly spare?: () => readonly [string, Value];
 }
 
@@ -48,7 +48,7 @@ interface Step {
   readonly drop: readonly string[];
 }
 
-/** Worked out from the present members alone, so that it can start again from wherever an update has stopped. */
+/** The steps of a rollout. They depend only on the present members, so an interrupted update can start again. */
 function stepsOf({ policy, wanted, present, spare }: Rollout): Step[] {
   const byName = new Map(present.map((member) => [member.name, member]));
   const missing = [...wanted].filter(([name]) => !byName.has(name));
@@ -86,7 +86,7 @@ function stepsOf({ policy, wanted, present, spare }: Rollout): Step[] {
   return spares.length > 0 ? steps : steps.slice(0, -1);
 }
 
-/** The stages before the last. They are built one at a time, since each is as large as the group. */
+/** The batches before the final definition. They are built lazily, because each is as large as the group. */
 export function batchesOf(ctx: ExpandContext, rollout: Rollout): Iterable<Batch> {
   const steps = stepsOf(rollout);
   const { policy, wanted, present } = rollout;

@@ -4,13 +4,13 @@ import { sameValue, type Value } from '../../../template/value/value.ts';
 import { checkSize, childOf, fieldOf, sampleOf } from './members.ts';
 import { batchesOf, type RollingPolicy, sparesNeeded } from './rolling.ts';
 
-/** Groups whose members are interchangeable and have generated names. The child's template lists the oldest first. */
+// Groups whose members are interchangeable and have generated names. The child's template lists the oldest first.
 
 interface Shape {
   /** `undefined` while it is not known. */
   readonly size: number | undefined;
   readonly definition: Value;
-  /** Without one, members keep the definition that they were made with. */
+  /** Without a rolling policy, existing members keep the definition that they were created with. */
   readonly policy: RollingPolicy | undefined;
 }
 
@@ -21,7 +21,7 @@ export function expandScaledGroup(ctx: ExpandContext, { size, definition, policy
   const outdated = new Set(policy ? present.filter((member) => !sameValue(member.definition, definition)) : []);
   const fresh = (): [string, Value] => [ctx.newName(), definition];
 
-  // Members that are added to keep the service up stay, and as many outdated ones go instead.
+  // Members that were added to keep the minimum in service are kept, and as many outdated ones are removed.
   const surplus = Math.max(0, present.length - size);
   const pending = size - Math.min(size, present.length - outdated.size);
   const spares = policy ? Math.min(outdated.size, sparesNeeded(policy, present.length, size, pending)) : 0;
@@ -50,17 +50,17 @@ export type ScalingState = {
   readonly capacity: number;
   readonly min: number;
   readonly max: number;
-  /** The template's capacity when it was last seen. */
+  /** The desired capacity in the template at the last expansion, to notice when the template changes it. */
   readonly desired?: number;
   /** The group's own cooldown, in seconds. */
   readonly cooldown: number;
-  /** When a policy last changed the capacity, and the cooldown that came with that. */
+  /** When a policy last changed the capacity, and the cooldown that applies to that change. */
   readonly scaled?: { readonly at: number; readonly cooldown: number };
 };
 
 export const clamp = (value: number, min: number, max: number): number => Math.min(Math.max(value, min), max);
 
-/** A capacity reached by signals lasts until the template asks for another, or its limits exclude it. */
+/** A capacity set by signals lasts until the template changes the desired capacity, or moves a limit past it. */
 export function expandAutoScaled(
   ctx: ExpandContext,
   { min, max, desired, cooldown = 0, known }: Limits & { cooldown: number | undefined; known: boolean },
@@ -75,7 +75,7 @@ export function expandAutoScaled(
   return { ...expandScaledGroup(ctx, { ...shape, size: capacity }), memo };
 }
 
-/** `names` are those of the three properties. The wording is Heat's, whichever way they are spelled. */
+/** Checks a group's size limits, in Heat's wording. `names` are the type's own names for the three properties. */
 export function limitProblems({ min, max, desired }: Limits, names: Record<keyof Limits, string>): Problem[] {
   const problem = (key: keyof Limits, message: string): Problem[] => [{ path: [names[key]], message }];
   if (min !== undefined && min < 0) return problem('min', 'The size of AutoScalingGroup can not be less than zero');

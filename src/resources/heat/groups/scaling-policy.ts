@@ -1,6 +1,6 @@
 import { defineResource } from '../../../provider/resource-type.ts';
 import { must, prop } from '../../../provider/schema-builders.ts';
-import { type Adjustment, needlessStep, scale } from './scaling.ts';
+import { type Adjustment, scale, unusedStepProblem } from './scaling.ts';
 
 const PERCENT = 'percent_change_in_capacity';
 const KINDS: Record<string, Adjustment['kind']> = {
@@ -49,11 +49,11 @@ export const scalingPolicy = defineResource({
 
   validate: ({ adjustment_type: type = PERCENT }, { has }) =>
     has('min_adjustment_step') && type !== PERCENT
-      ? [needlessStep('min_adjustment_step', 'adjustment_type', PERCENT)]
+      ? [unusedStepProblem('min_adjustment_step', 'adjustment_type', PERCENT)]
       : [],
 
   create: ({ random }) => random.hex(32),
-  // Each signal reads the stored properties.
+  // There is nothing to do: each signal reads the stored properties.
   update: async () => {},
 
   signals: {

@@ -2,7 +2,7 @@ import { type ObjectContext, type Peer, ResourceFailure } from '../../../provide
 import type { Problem } from '../../../provider/resource-type.ts';
 import { clamp, type ScalingState } from './scaled-group.ts';
 
-/** What a scaling policy asks for, however its type spells it. */
+/** What a scaling policy asks for, in the same form for Heat's type and CloudFormation's. */
 export interface Adjustment {
   readonly group: string;
   readonly kind: 'change' | 'exact' | 'percent';
@@ -20,7 +20,7 @@ function adjusted(capacity: number, { kind, amount, minStep = 0 }: Adjustment): 
   return capacity + Math.sign(amount) * step;
 }
 
-/** A cooldown lasts while the group is changing, and is counted from when it has settled. */
+/** The cooldown includes the time in which the group is changing, and its seconds count from the end of the change. */
 function coolingDown(group: Peer, now: number): boolean {
   const scaled = group.memo.get<NonNullable<ScalingState['scaled']>>('scaled');
   const seconds = scaled?.cooldown ?? group.memo.get<number>('cooldown') ?? 0;
@@ -28,7 +28,7 @@ function coolingDown(group: Peer, now: number): boolean {
   return group.status === 'IN_PROGRESS' || now < Math.max(scaled?.at ?? 0, group.finishedAt ?? 0) + seconds * 1000;
 }
 
-/** Changes the group's stored capacity, and says what came of the signal. */
+/** Changes the group's stored capacity, and returns the text of the signal's event. */
 export async function scale(ctx: ObjectContext, adjustment: Adjustment): Promise<string> {
   const group = ctx.peer(adjustment.group);
   const [capacity, min, max] = ['capacity', 'min', 'max'].map((key) => group?.memo.get<number>(key));
@@ -50,7 +50,7 @@ export async function scale(ctx: ObjectContext, adjustment: Adjustment): Promise
   return `Scaling ${subject} from ${capacity} to ${next}`;
 }
 
-/** The names are the type's own. */
-export function needlessStep(step: string, type: string, percent: string): Problem {
+/** The error for a minimum step without a percentage. The arguments are the type's own names for these. */
+export function unusedStepProblem(step: string, type: string, percent: string): Problem {
   return { path: [step], message: `${step} property should only be specified for ${type} with value ${percent}` };
 }

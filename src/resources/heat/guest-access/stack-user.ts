@@ -6,7 +6,7 @@ import type { StackDomain } from '../../../provider/host.ts';
 import { defineResource, type LeafType, type Suspension } from '../../../provider/resource-type.ts';
 import { prop } from '../../../provider/schema-builders.ts';
 
-/** What a guest signs in to Keystone with. */
+/** The credentials with which a guest signs in to Keystone. */
 export type StackUser = {
   readonly auth_url: string;
   readonly username: string;
@@ -18,7 +18,7 @@ export type StackUser = {
 };
 
 const USER = 'user';
-/** Of a project. What is cut off is the start: the end is random. */
+/** Keystone's limit for project names. Longer names lose their start, because the end is the random part. */
 const LONGEST_NAME = 64;
 
 function domainOf({ host }: Context): StackDomain {
@@ -28,7 +28,7 @@ function domainOf({ host }: Context): StackDomain {
 
 const keystoneOf = (ctx: Context): Service => domainOf(ctx).cloud.service('keystone');
 
-/** The domain is its administrator's own. */
+/** The stack domain is the one that its administrator belongs to. */
 async function domainId(ctx: Context): Promise<string> {
   const { cloud } = domainOf(ctx);
   const { userId } = await cloud.identity().catch((error: unknown) => {
@@ -40,7 +40,7 @@ async function domainId(ctx: Context): Promise<string> {
   return (await getEntity(cloud, 'user', userId))?.domain_id as string;
 }
 
-/** An entity of the stack domain that is known by the name it was given. */
+/** The handlers for a project or user in the stack domain, which recovery finds by its generated name. */
 function inDomain<P extends { name: string }>(
   kind: 'project' | 'user',
 ): Pick<LeafType<P>, 'recover' | 'create' | 'delete'> {
@@ -84,11 +84,11 @@ export const stackUser = defineResource({
 
 export const userOf = ({ memo }: Context): StackUser | undefined => memo.get<StackUser>(USER);
 
-/** Gives the resource a user, which goes when the resource does. */
+/** Creates a Keystone user as a part of the resource, so that it is deleted with the resource. */
 export function openUser(ctx: Context, chosenPassword?: string): Promise<StackUser> {
   return ctx.memo.once(USER, async (): Promise<StackUser> => {
     const username = ctx.physicalName.slice(-LONGEST_NAME);
-    // Every class of character, for clouds with rules about passwords.
+    // The prefix has every class of character, for clouds with password rules.
     const password = chosenPassword ?? (await ctx.memo.once('password', () => `Aa1-${ctx.random.hex(28)}`));
     const project_id = await ctx.parts.ensure('project', stackUserProject, { name: username });
     const user_id = await ctx.parts.ensure(USER, stackUser, {

@@ -10,24 +10,24 @@ import type { Json } from '../../../runtime/json.ts';
 /** A place in Swift that a guest reads or writes through a temporary URL. */
 export type Slot = { readonly container: string; readonly object: string; readonly versioned?: boolean };
 
-const MADE_HERE = 'x-container-meta-brazier-guests';
+const OWNER_STACK = 'x-container-meta-brazier-guests';
 const CONTAINER_KEY = 'x-container-meta-temp-url-key';
 const ACCOUNT_KEY = 'x-account-meta-temp-url-key';
 const VERSIONS = 'x-versions-location';
 const SLOTS = 'slots';
 const NEWEST = { 'x-newest': 'true' };
-/** The last second that every Swift accepts, less a margin. */
-const NEVER = 2 ** 31 - 61;
+/** The expiry time of temporary URLs: just under the largest that every version of Swift accepts. */
+const EXPIRY = 2 ** 31 - 61;
 
 export const pathOf = ({ container, object }: Slot): string => swiftPath(container, ...object.split('/'));
 
-/** Swift keeps an overwritten object under this prefix and its time of writing. */
+/** The prefix under which Swift archives overwritten versions of the object. A timestamp follows it. */
 const archiveOf = ({ object }: Slot): string => `${Buffer.byteLength(object).toString(16).padStart(3, '0')}${object}/`;
 
 async function openContainer(ctx: Context, { container, versioned }: Slot): Promise<void> {
   if (await headContainer(ctx.cloud, container)) return;
   const headers = {
-    [MADE_HERE]: ctx.stack.rootId,
+    [OWNER_STACK]: ctx.stack.rootId,
     [CONTAINER_KEY]: await ctx.memo.once('key', () => ctx.random.hex(40)),
     ...(versioned && { [VERSIONS]: encodeURIComponent(container) }),
   };
@@ -42,7 +42,7 @@ async function clear(ctx: ObjectContext, slot: Slot): Promise<void> {
     // Archived versions first: deleting the object itself brings the newest of them back.
     const archived = slot.versioned ? await objectNames(ctx.cloud, slot.container, archiveOf(slot)) : [];
     for (const object of [...archived, slot.object]) await ignoreNotFound(swift.delete(pathOf({ ...slot, object })));
-    if (found[MADE_HERE] !== ctx.stack.rootId) return true;
+    if (found[OWNER_STACK] !== ctx.stack.rootId) return true;
     const left = await objectNames(ctx.cloud, slot.container);
     if (left.some((name) => name === slot.object || name.startsWith(archiveOf(slot)))) return false;
     if (left.length > 0) return true;
@@ -69,7 +69,7 @@ export const swiftSlot = defineResource({
 
 export const slotsOf = ({ memo }: Pick<Context, 'memo'>): readonly Slot[] => memo.get<Slot[]>(SLOTS) ?? [];
 
-/** Gives the resource a slot, which goes when the resource does. */
+/** Creates a slot as a part of the resource, so that it is deleted with the resource. */
 export async function openSlot(ctx: Context, slot: Slot): Promise<Slot> {
   const others = slotsOf(ctx).filter((each) => pathOf(each) !== pathOf(slot));
   await ctx.parts.ensure(`swift:${pathOf(slot)}`, swiftSlot, slot);
@@ -81,7 +81,7 @@ export async function adoptSlots(ctx: Context): Promise<void> {
   for (const slot of slotsOf(ctx)) await ctx.parts.record(`swift:${pathOf(slot)}`, swiftSlot, pathOf(slot), slot);
 }
 
-/** The account's key is used, and if need be set, only for a container of the user's that has none. */
+/** The container's temporary-URL key. For a user's container without one: the account's key, set if missing. */
 function signingKey(ctx: Context, { container }: Slot): Promise<string> {
   const swift = ctx.cloud.service('swift');
   const accountKey = async (): Promise<string> => {
@@ -98,8 +98,8 @@ function signingKey(ctx: Context, { container }: Slot): Promise<string> {
 export async function temporaryUrl(ctx: Context, slot: Slot, method: 'GET' | 'PUT'): Promise<string> {
   const url = (await ctx.cloud.service('swift').url()) + pathOf(slot);
   const path = decodeURIComponent(new URL(url).pathname).replace(/^.*?(?=\/v1\/)/, '');
-  const signature = createHmac('sha256', await signingKey(ctx, slot)).update(`${method}\n${NEVER}\n${path}`);
-  return `${url}?temp_url_sig=${signature.digest('hex')}&temp_url_expires=${NEVER}`;
+  const signature = createHmac('sha256', await signingKey(ctx, slot)).update(`${method}\n${EXPIRY}\n${path}`);
+  return `${url}?temp_url_sig=${signature.digest('hex')}&temp_url_expires=${EXPIRY}`;
 }
 
 export const keepsVersions = async (cloud: Cloud, { container }: Slot): Promise<boolean> =>
@@ -117,7 +117,7 @@ function parsed(text = ''): Json {
   }
 }
 
-/** What guests have written to a slot, oldest first. `archived` keeps the versions that were read before. */
+/** What guests have written to a slot, oldest first. `archived` caches the old versions between calls. */
 export async function readSlot(cloud: Cloud, slot: Slot, archived = new Map<string, Json>()): Promise<Json[]> {
   // The object is read before the list, so that a write in between moves it to the list instead of hiding it.
   const latest = await readObject(cloud, slot);

@@ -19,8 +19,11 @@ export interface TransportContext {
   readonly host: Host;
 }
 
-/** Why a transport cannot be used here. */
-export async function obstacleTo({ cloud, host }: TransportContext, transport: string): Promise<string | undefined> {
+/** The reason why this process or cloud cannot serve the transport, if there is one. */
+export async function whyUnavailable(
+  { cloud, host }: TransportContext,
+  transport: string,
+): Promise<string | undefined> {
   const [need, { listening, stackDomain }] = [NEEDS[transport], host.guests];
   if (need === 'listener' && !listening) {
     const throughSwift = transport === 'POLL_SERVER_CFN' ? 'POLL_TEMP_URL' : 'TEMP_URL_SIGNAL';
@@ -33,12 +36,12 @@ export async function obstacleTo({ cloud, host }: TransportContext, transport: s
 }
 
 export async function transportProblems(world: TransportContext, name: string, transport?: string): Promise<Problem[]> {
-  const message = transport && (await obstacleTo(world, transport));
+  const message = transport && (await whyUnavailable(world, transport));
   return message ? [{ path: [name], message }] : [];
 }
 
-/** For the description of a wait that a command without a listener has taken over. */
-export const unheard = ({ host }: TransportContext): string =>
+/** A hint for the description of a wait, if this process cannot receive the awaited signal. */
+export const listenerHint = ({ host }: TransportContext): string =>
   host.guests.listening ? '' : ', which cannot come without --signal-url';
 
 export const listenerProblems = async ({ host }: TransportContext): Promise<Problem[]> =>

@@ -11,15 +11,15 @@ import { AWS, type Dialect, HEAT, type Report, refusalOf, SignalLog } from './si
 
 export const REPORTS = 'reports';
 const SWIFT_URL = 'endpoint';
-/** They are all stored again with each signal. */
+/** The limit on all of a handle's signals together, because each new signal rewrites the whole list. */
 const MOST_REPORTED_CHARACTERS = 4_000_000;
 
 export const reportsOf = ({ memo }: Pick<Peer, 'memo'>): readonly Report[] => memo.get<Report[]>(REPORTS) ?? [];
 
-/** A handle's id is the same on a second try, so finding it again takes no search. */
+/** A handle's id is derived from its marker, so recovery needs no search. */
 const idFromMarker = { create: idOf, recover: async (ctx: Context) => [idOf(ctx)] };
 
-function receiving(dialect: Dialect): Pick<LeafType<unknown>, 'signals' | 'metadata'> {
+function signalHandlers(dialect: Dialect): Pick<LeafType<unknown>, 'signals' | 'metadata'> {
   const { keys } = dialect;
   const entryOf = ({ status, reason, data }: Report): JsonObject => ({
     [keys.status]: status,
@@ -56,7 +56,7 @@ const apiUrl = (ctx: Context): Promise<string> => ctx.host.guests.signalUrl(ctx,
 const signedUrl = (ctx: Context): Promise<string> => ctx.host.guests.signalUrl(ctx, 'waitcondition');
 const tokenOf = async (ctx: Context): Promise<string> => (await ctx.host.guests.keys(ctx)).token;
 
-async function howToSignal(ctx: Context, transport: string): Promise<JsonObject | null> {
+async function signalDetails(ctx: Context, transport: string): Promise<JsonObject | null> {
   if (transport === 'CFN_SIGNAL') return { alarm_url: await signedUrl(ctx) };
   if (transport === 'TEMP_URL_SIGNAL') return { alarm_url: swiftUrl(ctx) };
   if (transport === 'HEAT_SIGNAL') {
@@ -104,7 +104,7 @@ export const heatHandle = defineResource({
       secret: true,
       doc: 'With another transport: JSON with the URL to signal (`alarm_url`) and any credentials for it.',
       get: async ({ ctx, properties }) =>
-        toJsonText(fromPlain(await howToSignal(ctx, properties.signal_transport)), { python: true }),
+        toJsonText(fromPlain(await signalDetails(ctx, properties.signal_transport)), { python: true }),
     },
   },
   validate: ({ signal_transport }) => zaqarProblems('signal_transport', signal_transport),
@@ -116,7 +116,7 @@ export const heatHandle = defineResource({
   },
   adopt: adoptSlots,
   suspension: userSuspension,
-  ...receiving(HEAT),
+  ...signalHandlers(HEAT),
 });
 
 export const awsHandle = defineResource({
@@ -127,7 +127,7 @@ export const awsHandle = defineResource({
   ...idFromMarker,
   reference: signedUrl,
   secretReference: true,
-  ...receiving(AWS),
+  ...signalHandlers(AWS),
 });
 
 export const updateHandle: LeafType = {

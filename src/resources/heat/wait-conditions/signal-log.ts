@@ -6,10 +6,10 @@ import { pythonText } from '../../../template/value/python.ts';
 /** One signal that a wait condition's handle has received. */
 export type Report = { readonly id: string; readonly status: string; readonly reason: string; readonly data: Json };
 
-/** How a kind of handle spells a signal. */
+/** The JSON format of the signals that one kind of handle accepts. */
 export interface Dialect {
   readonly keys: Readonly<Record<keyof Report, string>>;
-  /** `all`: each of the keys, and no other. `some`: no other key. `any`: other keys are passed over. */
+  /** `all`: every key is required, and others are refused. `some`: others are refused. `any`: others are ignored. */
   readonly takes: 'all' | 'some' | 'any';
 }
 
@@ -40,7 +40,7 @@ export function refusalOf(payload: Json, dialect: Dialect): string | undefined {
   return fault && `Metadata format invalid: ${fault}`;
 }
 
-/** The signals of one handle. One that repeats an id takes the place of the earlier one. */
+/** The signals of one handle. A signal with the id of an earlier one replaces it. */
 export class SignalLog {
   readonly #reports: Map<string, Report>;
 
@@ -57,7 +57,7 @@ export class SignalLog {
     if (refusal) throw new ResourceFailure(refusal);
     const field = (name: keyof Report): Json | undefined =>
       isJsonObject(payload) ? payload[dialect.keys[name]] : undefined;
-    // A signal without an id must not take the place of one that chose this number as its own.
+    // A signal without an id gets the next free number, so that it never replaces a signal with an explicit id.
     let number = this.#reports.size + 1;
     while (field('id') === undefined && this.#reports.has(String(number))) number++;
     const id = textOf(field('id') ?? number);

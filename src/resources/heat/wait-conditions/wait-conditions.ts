@@ -5,7 +5,7 @@ import type { Json } from '../../../runtime/json.ts';
 import { fromPlain, toJsonText } from '../../../template/value/plain.ts';
 import { map } from '../../../template/value/value.ts';
 import { keepsVersions, readSlot, slotsOf } from '../guest-access/swift-slot.ts';
-import { unheard } from '../guest-access/transports.ts';
+import { listenerHint } from '../guest-access/transports.ts';
 import { awsHandle, heatHandle, REPORTS, reportsOf, swiftHandle, updateHandle } from './handles.ts';
 import { HEAT, type Report, SignalLog, SWIFT } from './signal-log.ts';
 
@@ -16,25 +16,25 @@ interface WaitSpec {
 }
 
 const DEADLINE = 'deadline';
-/** In the handle's memo: the wait condition that last used it. */
+/** A key in the handle's memo. It holds the marker of the wait condition that last used the handle. */
 const WAITER = 'waiter';
 const SWIFT_PACE = 1_000;
 
 function findHandle(ctx: Context, reference: string, kinds: readonly LeafType[]): Peer {
   const handle = ctx.peer(reference);
   if (handle && kinds.some(({ type }) => type === handle.type)) return handle;
-  // A URL's query holds its signature.
+  // The reference may be a signed URL, so its query is kept out of the message.
   throw new ResourceFailure(`${handle?.name ?? reference.split('?')[0]} is not a valid wait condition handle.`);
 }
 
 async function received(ctx: Context, handle: Peer, count: number, archived?: Map<string, Json>): Promise<Report[]> {
-  const tally = new SignalLog(reportsOf(handle));
+  const log = new SignalLog(reportsOf(handle));
   const dialect = handle.type === swiftHandle.type ? SWIFT : HEAT;
   for (const slot of slotsOf(handle))
-    for (const payload of await readSlot(ctx.cloud, slot, archived)) tally.add(payload, dialect);
+    for (const payload of await readSlot(ctx.cloud, slot, archived)) log.add(payload, dialect);
   if (handle.properties.signal_transport === 'NO_SIGNAL')
-    for (let had = tally.reports.length; had < count; had++) tally.add({}, HEAT);
-  return tally.reports;
+    for (let had = log.reports.length; had < count; had++) log.add({}, HEAT);
+  return log.reports;
 }
 
 const reasonsOf = (reports: readonly Report[]): string => reports.map(({ reason }) => reason).join(';');
@@ -45,11 +45,11 @@ async function awaitSignals(ctx: ObjectContext, handle: Peer, { count, timeout }
     throw new ResourceFailure(`this cloud's Swift keeps no versions of objects, so it cannot count ${count} signals`);
   }
   await handle.memo.set(WAITER, ctx.marker);
-  // Kept across a crash, but an update with other terms starts the clock again.
-  const terms = `${count} ${timeout}`;
+  // The deadline survives a crash, but an update that changes the count or the time-out sets a new one.
+  const settings = `${count} ${timeout}`;
   const [earlier, time = 0] = ctx.memo.get<[string, number]>(DEADLINE) ?? [];
-  const deadline = earlier === terms ? time : ctx.clock.now() + timeout * 1000;
-  await ctx.memo.set(DEADLINE, [terms, deadline]);
+  const deadline = earlier === settings ? time : ctx.clock.now() + timeout * 1000;
+  await ctx.memo.set(DEADLINE, [settings, deadline]);
 
   const archived = new Map<string, Json>();
   const probe = async (): Promise<true | ResourceFailure | ReturnType<typeof pending>> => {
@@ -63,27 +63,27 @@ async function awaitSignals(ctx: ObjectContext, handle: Peer, { count, timeout }
       `WaitConditionTimeout: ${progress}${reports.length > 0 ? ` - ${reasonsOf(reports)}` : ''}`,
     );
   };
-  const outcome = await ctx.until(`signals to ${handle.name}${slot ? '' : unheard(ctx)}`, probe, {
+  const outcome = await ctx.until(`signals to ${handle.name}${slot ? '' : listenerHint(ctx)}`, probe, {
     pace: slot && SWIFT_PACE,
   });
   await ctx.memo.set(DEADLINE, undefined);
   if (outcome !== true) throw outcome;
 }
 
-/** The lifecycle of a wait condition, however its type spells the properties. */
-function waiting<P>(
+/** The handlers of a wait condition. `specOf` maps the type's own property names to a `WaitSpec`. */
+function waitHandlers<P>(
   kinds: readonly LeafType[],
-  termsOf: (properties: P) => WaitSpec,
+  specOf: (properties: P) => WaitSpec,
 ): { data: Attribute<P, unknown>; handlers: Pick<LeafType<P>, 'local' | 'create' | 'ready' | 'update' | 'delete'> } {
   const wait = (ctx: ObjectContext, properties: P): Promise<void> =>
-    awaitSignals(ctx, findHandle(ctx, termsOf(properties).handle, kinds), termsOf(properties));
+    awaitSignals(ctx, findHandle(ctx, specOf(properties).handle, kinds), specOf(properties));
   return {
     data: {
       type: 'string',
       live: true,
       doc: "JSON: each signal's data, by the signal's id.",
       async get({ ctx, properties }) {
-        const { handle, count } = termsOf(properties);
+        const { handle, count } = specOf(properties);
         const peer = ctx.peer(handle);
         const reports = peer ? await received(ctx, peer, count) : [];
         return toJsonText(map(reports.map(({ id, data }) => [id, fromPlain(data)])), { python: true });
@@ -94,9 +94,9 @@ function waiting<P>(
       create: (ctx) => ctx.physicalName,
       ready: wait,
       update: (ctx, { after }) => wait(ctx, after),
-      // The handle starts afresh, unless a replacement is counting its signals by now.
+      // Clears the handle's signals, unless a replacement wait condition is already counting them.
       async delete(ctx, properties) {
-        const memo = ctx.peer(termsOf(properties).handle)?.memo;
+        const memo = ctx.peer(specOf(properties).handle)?.memo;
         if (memo?.get(WAITER) === ctx.marker) await memo.set(REPORTS, undefined);
       },
     },
@@ -112,7 +112,7 @@ const timeout = {
 const count = { default: 1, constraints: [must.range(1)], doc: 'How many signals of success it takes.' } as const;
 const DOC = 'Waits until its handle has received enough signals of success, and fails at one of failure.';
 
-const heat = waiting<WaitSpec>([heatHandle, awsHandle, updateHandle], (terms) => terms);
+const heat = waitHandlers<WaitSpec>([heatHandle, awsHandle, updateHandle], (spec) => spec);
 
 export const waitCondition = defineResource({
   type: 'OS::Heat::WaitCondition',
@@ -122,7 +122,7 @@ export const waitCondition = defineResource({
   ...heat.handlers,
 });
 
-const aws = waiting<{ Handle: string; Count: number; Timeout: number }>([awsHandle, updateHandle], (given) => ({
+const aws = waitHandlers<{ Handle: string; Count: number; Timeout: number }>([awsHandle, updateHandle], (given) => ({
   handle: given.Handle,
   count: given.Count,
   timeout: given.Timeout,
@@ -136,7 +136,7 @@ export const awsWaitCondition = defineResource({
   ...aws.handlers,
 });
 
-const swift = waiting<WaitSpec>([swiftHandle], (terms) => terms);
+const swift = waitHandlers<WaitSpec>([swiftHandle], (spec) => spec);
 
 export const swiftSignal = defineResource({
   type: 'OS::Heat::SwiftSignal',
