@@ -19,6 +19,13 @@ export interface Findable {
   readonly microversion?: string;
 }
 
+export interface Lookup {
+  /** Turns a name or an id into an id. Throws `LookupError`. */
+  (cloud: Cloud, nameOrId: string): Promise<string>;
+  /** The name of the object with this id, which may be empty, or `undefined` if there is no such object. */
+  nameOf?(cloud: Cloud, id: string): Promise<string | undefined>;
+}
+
 export interface Found {
   readonly id: string;
 }
@@ -45,10 +52,14 @@ export async function find<T extends Found>(cloud: Cloud, kind: Findable, nameOr
 }
 
 /** A function from name or id to id, for a module's `lookups`. */
-export const lookupOf =
-  (kind: Findable) =>
-  async (cloud: Cloud, nameOrId: string): Promise<string> =>
-    (await find(cloud, kind, nameOrId)).id;
+export function lookupOf(kind: Findable): Lookup {
+  const lookup: Lookup = async (cloud, nameOrId) => (await find(cloud, kind, nameOrId)).id;
+  lookup.nameOf = async (cloud, id) => {
+    const found = await withId<Found & Fields>(cloud, kind, id);
+    return found && String(found[kind.nameField ?? 'name'] ?? '');
+  };
+  return lookup;
+}
 
 /** The only one of these namesakes, or the only one that the project owns. */
 export async function chooseNamesake<T extends Found>(

@@ -1,4 +1,5 @@
 import type { Cloud } from '../openstack/cloud.ts';
+import type { Lookup } from '../openstack/find.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
 import { toPlain } from '../template/value/plain.ts';
 import type { Value } from '../template/value/value.ts';
@@ -117,6 +118,8 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   observe?(live: Live, properties: P, ctx: ObjectContext): Awaitable<{ readonly [K in keyof P]?: unknown }>;
   /** Why the live object is not fit for use (a server in ERROR). */
   unhealthy?(live: Live): string | undefined;
+  /** Something about the live object that its owner should know, but that no property controls: a stopped server. */
+  notice?(live: Live): string | undefined;
   /** The value of `get_resource`, if it is not the id. */
   reference?(ctx: ObjectContext, properties: P): Awaitable<string>;
   /** The value of `get_resource` is a secret, and is masked like one. */
@@ -126,8 +129,11 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
 
   /** Judges a change that the schema allows in place, or an update with no change. Pure: `plan` and `up` both call it. */
   assess?(change: { before: P; after: Draft<P>; changed: ReadonlySet<keyof P & string>; memo: JsonObject }): Assessment;
-  /** What deleting the object destroys for good, for the plan's warning. */
-  dataLoss?(properties: P): string | undefined;
+  /**
+   * What deleting the object destroys for good, for the plan's warning. `released` are the keys from `holds` that
+   * another object takes over first.
+   */
+  dataLoss?(properties: P, released?: readonly string[]): string | undefined;
   /** How much of each quota the object uses, by keys such as `nova.cores`. */
   usage?(cloud: Cloud, properties: Draft<P>): Awaitable<Readonly<Record<string, number>>>;
 
@@ -198,8 +204,7 @@ export function defineResource<S extends Props, Live = unknown>(definition: Leaf
   return { kind: 'leaf', attributes: {}, ...definition, ...flat } as unknown as LeafType;
 }
 
-/** Turns a name or an id into an id. Throws `LookupError`. */
-export type Lookup = (cloud: Cloud, nameOrId: string) => Promise<string>;
+export type { Lookup };
 
 /** What is left of each quota, by the keys that `usage` uses. Unlimited quotas are left out. */
 export type QuotaReader = (cloud: Cloud) => Promise<Readonly<Record<string, number>>>;

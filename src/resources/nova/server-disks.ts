@@ -75,12 +75,14 @@ export function diskUsage(properties: WithDisks): Record<string, number> {
 }
 
 /** What goes for good with the server. */
-export function disksLost(properties: WithDisks): string | undefined {
+export function disksLost(properties: WithDisks, released: readonly string[] = []): string | undefined {
   const disks = disksOf(properties);
   const lost = [
     ...(disks.some(isBootDisk) ? [] : ['its root disk']),
     ...(disks.some(isLocal) ? ['its local disks'] : []),
-    ...(disks.some((disk) => disk.delete_on_termination && !isLocal(disk))
+    ...(disks.some(
+      (disk) => disk.delete_on_termination && !isLocal(disk) && !released.includes(`volume:${disk.volume_id}`),
+    )
       ? ['its delete_on_termination volumes']
       : []),
   ];

@@ -27,13 +27,16 @@ export function assessServer(change: {
     ...(rebuilds ? ['the server is restarted to be rebuilt'] : []),
     ...(changed.has('networks') ? ['interfaces that no longer fit are unplugged'] : []),
   ];
-  const resizesDisk = changed.has('flavor') && !disksOf(before).some(isBootDisk);
+  const bootsFromVolume = disksOf(before).some(isBootDisk);
+  const resizesDisk = changed.has('flavor') && !bootsFromVolume;
+  // A rebuild with the same image leaves a boot volume as it is.
+  const erasesDisk = changed.has('image') || (rebuilds && !bootsFromVolume);
   const irreversible = [
-    ...(rebuilds ? ['an erased root disk cannot be brought back'] : []),
+    ...(erasesDisk ? ['an erased root disk cannot be brought back'] : []),
     ...(resizesDisk ? ['if the root disk grows, it cannot shrink again'] : []),
   ];
   return {
-    dataLoss: rebuilds ? 'a rebuild erases the root disk' : undefined,
+    dataLoss: erasesDisk ? 'a rebuild erases the root disk' : undefined,
     irreversible: irreversible.join('; ') || undefined,
     downtime: downtime.join('; ') || undefined,
   };

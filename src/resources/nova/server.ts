@@ -27,6 +27,8 @@ import {
 import { assessServer, updateServer } from './server-update.ts';
 import { type ServerDraft, validateServer } from './server-validation.ts';
 
+const stateText = (live: Server): string => (statusOf(live) === 'SHUTOFF' ? 'stopped (SHUTOFF)' : statusOf(live));
+
 async function readServer(ctx: ObjectContext): Promise<Server | undefined> {
   const live = await novaApi(ctx.cloud).server(ctx.id);
   return live && !isDeleted(live) ? withoutMarkers(live) : undefined;
@@ -47,6 +49,7 @@ export const serverLifecycle = {
   service: 'nova',
   read: readServer,
   unhealthy: (live) => (statusOf(live) === 'ERROR' ? faultOf(live) : undefined),
+  notice: (live) => (['ACTIVE', 'ERROR'].includes(statusOf(live)) ? undefined : `the server is ${stateText(live)}`),
   suspension: {
     suspend: (ctx) => switchTo(ctx, 'SUSPENDED', 'suspend', 'suspending'),
     resume: (ctx) => switchTo(ctx, 'ACTIVE', 'resume', 'resuming'),
