@@ -1,6 +1,8 @@
 // Imports point down each of these lists only. docs/architecture.md says what each folder is for.
 const LAYERS = ['cli', 'api', 'app', 'resources', 'engine', 'provider', 'openstack', 'store', 'template', 'runtime'];
 
+const ENGINE = ['worker', 'apply', 'plan', 'evaluate', 'step', 'graph', 'source', 'state'];
+
 const within = (folders) => `^src/(${folders.join('|')})/`;
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 const pointDown = (folders) =>
@@ -13,6 +15,7 @@ const pointDown = (folders) =>
 module.exports = {
   forbidden: [
     ...pointDown(LAYERS),
+    ...pointDown(ENGINE.map((folder) => `engine/${folder}`)),
     forbid('cli-and-api-go-through-app', { path: within(['cli', 'api']) }, { path: within(['engine', 'store']) }),
     forbid(
       'engine-has-one-entry-point',

@@ -1,11 +1,12 @@
 // The library. What is exported here keeps working in every later release.
 
 export { Refusal } from './app/errors.ts';
-export { type OpenOptions, type OpenStacks, openStacks } from './app/open.ts';
+export type { OpenOptions, OpenStacks } from './app/open.ts';
 export { loadSource, type SourceRequest } from './app/source-loader/load-source.ts';
 export type { ChangeOptions, Proposal, Stacks } from './app/stacks.ts';
 export { type ValidateOptions, type Validation, validate } from './app/validate.ts';
 export type * from './app/views.ts';
+export { openStacks } from './compat.ts';
 export { type Difference, type Drift, isDestructive, type Plan, type PlannedChange } from './engine/index.ts';
 export type { Cloud } from './openstack/cloud.ts';
 export { CloudError, CredentialError, ignoreNotFound, isConflict, LookupError } from './openstack/errors.ts';

@@ -2,10 +2,12 @@
 
 export {
   type Drift,
+  heatStatusOf,
   isDestructive,
   type Plan,
   type PlannedAction,
   type PlannedChange,
   STACK_EVENT_TYPE,
+  statusText,
   type TypeRegistry,
 } from '../engine/index.ts';

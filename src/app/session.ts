@@ -3,16 +3,14 @@ import {
   fromStackRecord,
   Journal,
   type ParsedSource,
-  Run,
   type StackNode,
+  StackReader,
   type StackState,
   Tree,
   type WorkerPool,
 } from '../engine/index.ts';
-import { ResourceFailure } from '../provider/context.ts';
 import type { JsonObject } from '../runtime/json.ts';
 import type { Scope, Store } from '../store/contracts/store.ts';
-import { TemplateError } from '../template/diagnostics/diagnostic.ts';
 import { Refusal } from './errors.ts';
 import { type ProcessServices, sameScope, scopeOf } from './services.ts';
 import type { Caller } from './stacks.ts';
@@ -21,7 +19,7 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 /** A stack with the whole tree that it is in, for reading. What is changed in it is not stored. */
 export interface Opened {
-  readonly run: Run;
+  readonly run: StackReader;
   readonly node: StackNode;
 }
 
@@ -32,14 +30,7 @@ export const resourceNotFound = (resource: string, { name }: StackState): Refusa
   new Refusal('resource-not-found', `The Resource (${resource}) could not be found in Stack ${name}.`);
 
 /** The stack's template, unless it has none that can still be bound. */
-export function bindingOf({ run, node }: Opened): Binding | undefined {
-  try {
-    return run.binding(node);
-  } catch (error) {
-    if (error instanceof TemplateError || error instanceof ResourceFailure) return undefined;
-    throw error;
-  }
-}
+export const bindingOf = ({ run, node }: Opened): Binding | undefined => run.bindings.find(node);
 
 /** One caller's access to stacks. Every use case finds its stack here, which is what keeps projects apart. */
 export class Session {
@@ -104,11 +95,11 @@ export class Session {
     return this.services.release(credential, rootId).catch((error: unknown) => this.services.failed(error, rootId));
   }
 
-  async runOver(tree: Tree, parsedSource?: ParsedSource): Promise<Run> {
+  async runOver(tree: Tree, parsedSource?: ParsedSource): Promise<StackReader> {
     const root = tree.root.state;
     const cloud = (await this.owns(root)) ? this.caller.cloud : await this.services.cloudOf(root);
     const services = this.services.forStack(root, cloud);
-    return new Run({
+    return new StackReader({
       services,
       tree,
       parsedSource: parsedSource ?? (await this.services.sources.get(root.definitionId)),

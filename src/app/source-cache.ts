@@ -31,9 +31,7 @@ export class SourceCache {
     const kept = this.#kept.get(definitionId);
     if (kept) return this.keep(definitionId, kept);
     const document = await this.#store.getDocument(DEFINITION, definitionId);
-    return (
-      document && this.keep(definitionId, new ParsedSource(decodeSource(document.body), this.#types, this.#limits))
-    );
+    return document && this.keep(definitionId, new ParsedSource(decodeSource(document), this.#types, this.#limits));
   }
 
   keep(definitionId: string, parsedSource: ParsedSource): ParsedSource {

@@ -1,7 +1,7 @@
 // The engine's entry point: code outside this folder imports the engine from here only.
 
-export { ADOPTION, beginOperation, type OperationDocument } from './apply/operation.ts';
-export { copiesOf, deleteCopies, SNAPSHOT, type Snapshot, snapshotOf } from './apply/snapshots.ts';
+export { beginOperation } from './apply/operation.ts';
+export { copiesOf, deleteCopies } from './apply/snapshots.ts';
 export { attributeNames, readAttribute } from './evaluate/attributes.ts';
 export { SHOW } from './evaluate/child-view.ts';
 export { evaluateOutputs } from './evaluate/outputs.ts';
@@ -22,19 +22,34 @@ export { PlanContext, type PlanContextOptions } from './plan/plan-context.ts';
 export { preflight } from './plan/preflight.ts';
 export { quotaWarnings } from './plan/quotas.ts';
 export { planRoot } from './plan/stack.ts';
+export { identityOf } from './source/bindings.ts';
 export type { Lookups } from './source/lookups.ts';
 export { type Binding, ParsedSource } from './source/parsed-source.ts';
 export { displayed, forHandlers } from './source/properties.ts';
 export { TypeRegistry } from './source/type-registry.ts';
-export { fromInstanceRecord, type Instance, type Wait } from './state/instance.ts';
+export { ADOPTION, DEFINITION, SNAPSHOT, type Snapshot, snapshotCodec, snapshotOf } from './state/codec/documents.ts';
+export { fromInstanceRecord } from './state/codec/instance.ts';
+export { encodeMessage } from './state/codec/message.ts';
+export { decodeSource, definitionIdOf, encodeSource } from './state/codec/source.ts';
+export { fromStackRecord } from './state/codec/stack.ts';
+export { heatStatusOf, statusText } from './state/heat-status.ts';
+export type { Instance, Wait } from './state/instance.ts';
 export { Journal } from './state/journal.ts';
-export { deadlineFrom, fromStackRecord, type Operation, type StackState, type Verb } from './state/stack-state.ts';
-export { DEFINITION, decodeSource, definitionIdOf, encodeSource } from './state/stored-source.ts';
+export type { Message } from './state/messages.ts';
+export {
+  type ConvergeOperation,
+  deadlineFrom,
+  isConverging,
+  nestedStackOf,
+  type Operation,
+  type OperationDocument,
+  type Verb,
+} from './state/operation.ts';
+export { isBeingDeleted, isSuspended, type Settings, type StackState } from './state/stack-state.ts';
 export { type StackNode, Tree } from './state/tree.ts';
 export { describeError, STACK_EVENT_TYPE } from './step/events.ts';
-export { redact } from './step/redact.ts';
-export { identityOf, Run, type StackServices } from './step/run.ts';
+export { StackReader, type StackServices } from './step/stack-reader.ts';
 export { Step } from './step/step.ts';
-export type { Message, Settings } from './worker/inbox.ts';
-export type { EngineServices } from './worker/stack-worker.ts';
+export { StepContext } from './step/step-context.ts';
+export type { EngineServices } from './worker/engine-services.ts';
 export { ForeignStackError, WorkerPool } from './worker/worker-pool.ts';

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { FastifyRequest } from 'fastify';
+import { heatStatusOf, statusText } from '../../app/model.ts';
 import { isoTime } from '../../runtime/clock.ts';
 import { isSignedWith } from '../../runtime/ec2-signature.ts';
 import { toJsonText } from '../../template/value/plain.ts';
@@ -60,9 +61,9 @@ export async function describeResource(services: GuestServices, request: Fastify
     PhysicalResourceId: instance.physicalId ?? '',
     ResourceType: instance.type,
     Description: '',
-    ResourceStatusReason: instance.reason,
-    ResourceStatus: `${instance.action}_${instance.status}`,
-    LastUpdatedTimestamp: isoTime(instance.finishedAt ?? instance.createdAt),
+    ResourceStatusReason: instance.lastStep?.reason ?? '',
+    ResourceStatus: statusText(heatStatusOf(instance)),
+    LastUpdatedTimestamp: isoTime(instance.lastStep?.finishedAt ?? instance.createdAt),
     Metadata: wantsJson(request) ? metadata : toJsonText(metadata.value, { python: true }),
   };
   return { DescribeStackResourceResponse: { DescribeStackResourceResult: { StackResourceDetail } } };

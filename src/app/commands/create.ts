@@ -60,7 +60,7 @@ export async function create(
     services.committed(root, changes);
   };
   const tree = new Tree(root, new Journal({ rootId: root.id, clock, commit, failed: () => undefined }));
-  await services.loadEventSinks(root, order.definitionId);
+  await services.loadEventSinks(root, 'definitionId' in order ? order.definitionId : undefined);
   const run = await session.runOver(tree);
   beginOperation(run, { ...order, deadline: deadlineFrom(clock.now(), root.timeoutMinutes) }, documents);
   try {

@@ -45,10 +45,11 @@ export async function signalInstance(
   if (type?.acceptsAnything) return;
   if (type?.kind !== 'leaf' || !type.signal)
     throw new Refusal('not-supported', 'signal is not supported for resource.');
-  if (!type.alwaysListens && ['SUSPEND', 'DELETE'].includes(instance.action)) {
-    const text = `Cannot signal resource during ${instance.action}`;
+  const action = instance.lastStep?.action;
+  if (!type.alwaysListens && (action === 'SUSPEND' || action === 'DELETE')) {
+    const text = `Cannot signal resource during ${action}`;
     await sendNotice(session, state.rootId, { kind: 'note', instanceId: instance.id, text });
-    throw new Refusal('not-supported', `Signal resource during ${instance.action} is not supported.`);
+    throw new Refusal('not-supported', `Signal resource during ${action} is not supported.`);
   }
   const refusal = type.refuseSignal?.(payload, forHandlers(type.properties, instance.applied.resolved));
   if (refusal) throw new Refusal('invalid', refusal);
@@ -64,7 +65,7 @@ export async function clearHook(session: Session, stack: string, resource: strin
   const state = await session.live(stack);
   const instances = await instancesOf(session, state, { name: resource });
   if (instances.length === 0) throw await notStarted(session, state, resource);
-  const paused = instances.find(({ gate }) => gate === hook);
+  const paused = instances.find(({ pausedOn }) => pausedOn === hook);
   if (!paused)
     throw new Refusal('invalid', `The "${hook}" hook is not defined on ${resource}, or it is not paused there.`);
   await sendNotice(session, state.rootId, { kind: 'clear-hook', instanceId: paused.id, hook });

@@ -1,5 +1,7 @@
 import {
   deadlineFrom,
+  isBeingDeleted,
+  nestedStackOf,
   type Operation,
   type OperationDocument,
   type Settings,
@@ -15,7 +17,9 @@ import type { StackView } from '../views.ts';
 import { send } from './stack-watcher.ts';
 
 /** An operation less what is given to it as it starts. */
-export type OperationRequest = Omit<Operation, 'id' | 'deadline'> & { readonly id?: string };
+export type OperationRequest<O = Operation> = O extends Operation
+  ? Omit<O, 'id' | 'deadline'> & { readonly id?: string }
+  : never;
 
 export const inProgress = ({ name, action }: StackState): Refusal =>
   new Refusal('in-progress', `Stack ${name} already has an action (${action}) in progress.`);
@@ -23,7 +27,7 @@ export const inProgress = ({ name, action }: StackState): Refusal =>
 export const notSupported = (what: string): Refusal => new Refusal('not-supported', `${what} is not supported.`);
 
 /** Scaling is no obstacle: whatever supersedes it, it is taken up again afterwards. */
-export const isBusy = ({ operation }: StackState): boolean => operation !== undefined && operation.verb !== 'adjust';
+export const isBusy = ({ operation }: StackState): boolean => operation !== undefined && operation.verb !== 'scale';
 
 export function refuseNested({ parentId }: StackState, what: string): void {
   if (parentId !== undefined) throw notSupported(`${what} a nested stack directly`);
@@ -94,10 +98,10 @@ export async function perform(
 ): Promise<StackView> {
   const state = await session.live(stack);
   const root = await session.rootOf(state);
-  if (root.operation?.verb === verb && (root.operation.stackId ?? root.id) === state.id)
+  if (root.operation?.verb === verb && (nestedStackOf(root.operation) ?? root.id) === state.id)
     return continueOperation(session, state);
   if (isBusy(root)) throw inProgress(root);
-  if (state.action === 'DELETE') throw notSupported(`To ${verb} a stack when it is deleting`);
+  if (isBeingDeleted(state)) throw notSupported(`To ${verb} a stack when it is deleting`);
   return operate(session, state, { verb });
 }
 
@@ -106,7 +110,7 @@ export async function abandon(session: Session, stack: string): Promise<MapValue
   refuseNested(state, 'Abandoning');
   if (isBusy(state) && state.operation?.verb !== 'abandon') throw inProgress(state);
   const data = exported(await session.open(state), true);
-  await operate(session, state, { verb: 'abandon', forget: true });
+  await operate(session, state, { verb: 'abandon' });
   await wait(session, state.id);
   return data;
 }

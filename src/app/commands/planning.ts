@@ -8,7 +8,7 @@ import {
   planRoot,
   preflight,
   quotaWarnings,
-  type Run,
+  type StackReader,
 } from '../../engine/index.ts';
 import { type Diagnostic, TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import type { BoundStack } from '../../template/model/model.ts';
@@ -40,7 +40,7 @@ const refusalsIn = (changes: readonly PlannedChange[]): Diagnostic[] =>
   );
 
 /** Works out what converging to a source would do. Throws `TemplateError` with everything that stands in its way. */
-export async function planFor(run: Run, parsedSource: ParsedSource, options: PlanOptions): Promise<Planned> {
+export async function planFor(run: StackReader, parsedSource: ParsedSource, options: PlanOptions): Promise<Planned> {
   const { limits, clock } = run.services;
   const context = new PlanContext({
     ...options,

@@ -1,10 +1,15 @@
 import {
   ADOPTION,
+  type ConvergeOperation,
   copiesOf,
   DEFINITION,
   definitionIdOf,
   encodeSource,
   findDrift,
+  isBeingDeleted,
+  isConverging,
+  isSuspended,
+  nestedStackOf,
   type OperationDocument,
   ParsedSource,
   recordDrift,
@@ -58,8 +63,8 @@ function bounded(
 
 function refuseChange(state: StackState): void {
   refuseNested(state, 'Updating');
-  if (state.action === 'DELETE') throw notSupported('Updating a stack when it is deleting');
-  if (state.action === 'SUSPEND') throw notSupported('Updating a stack when it is suspended');
+  if (isBeingDeleted(state)) throw notSupported('Updating a stack when it is deleting');
+  if (isSuspended(state)) throw notSupported('Updating a stack when it is suspended');
   const superseded: readonly (Verb | undefined)[] = [...CARRIED_ON_BY_UP, 'rollback', 'restore', 'check'];
   if (isBusy(state) && !superseded.includes(state.operation?.verb)) throw inProgress(state);
 }
@@ -99,7 +104,7 @@ export async function propose(
   const state = { ...(existing ?? (await newRoot(session, stack, keepIds ? keptId : undefined))), ...settings };
   const opened = await (existing ? session.open(state) : session.openTemplate(state));
   const { run } = opened;
-  if (options.repair) recordDrift(run, await findDrift(run, opened.node));
+  if (options.repair) recordDrift(await findDrift(run, opened.node));
 
   const body = encodeSource(source);
   const definitionId = definitionIdOf(state.id, body, await store.signingKey());
@@ -112,13 +117,17 @@ export async function propose(
   refuseImmutable(before, planned.stack);
 
   const { operation } = state;
-  const same = CARRIED_ON_BY_UP.includes(operation?.verb) && operation?.definitionId === definitionId;
+  const same =
+    CARRIED_ON_BY_UP.includes(operation?.verb) && isConverging(operation) && operation.definitionId === definitionId;
   if (same && !options.only && !options.repair)
     return proposal('continue', planned, () => continueOperation(session, state, settings));
-  const verb = existing ? 'update' : options.adopt ? 'adopt' : 'create';
+  const request: OperationRequest =
+    options.adopt && !existing
+      ? { verb: 'adopt', definitionId, keepIds }
+      : { verb: existing ? 'update' : 'create', definitionId, findDrift: options.repair };
   return proposal(existing ? 'update' : 'create', planned, ({ unbounded } = {}) => {
     services.sources.keep(definitionId, parsedSource);
-    const order = bounded(session, opened, { verb, definitionId, repair: options.repair, keepIds }, planned, unbounded);
+    const order = bounded(session, opened, request, planned, unbounded);
     const documents: OperationDocument[] = [{ kind: DEFINITION, id: definitionId, body }];
     if (options.adopt) documents.push({ kind: ADOPTION, id: order.id, body: options.adopt });
     if (existing) return operate(session, existing, order, { settings, documents });
@@ -134,7 +143,7 @@ export async function proposeDelete(session: Session, stack: string): Promise<Pr
   const state = await session.live(stack);
   const root = await session.rootOf(state);
   const planned = emptying(await session.open(state));
-  const underWay = root.operation?.verb === 'delete' && (root.operation.stackId ?? root.id) === state.id;
+  const underWay = root.operation?.verb === 'delete' && (nestedStackOf(root.operation) ?? root.id) === state.id;
   if (underWay) return proposal('continue', planned, () => continueOperation(session, state));
   if (state !== root && isBusy(root)) throw inProgress(root);
   return proposal('delete', planned, () => operate(session, state, { verb: 'delete' }));
@@ -143,7 +152,7 @@ export async function proposeDelete(session: Session, stack: string): Promise<Pr
 async function proposeReturn(
   session: Session,
   state: StackState,
-  order: OperationRequest,
+  order: OperationRequest<ConvergeOperation>,
   options: Parameters<typeof planFor>[2],
 ): Promise<Proposal> {
   const opened = await session.open(state);
@@ -176,7 +185,7 @@ export async function proposeRestore(session: Session, stack: string, snapshotId
   if (snapshot.status !== 'COMPLETE') throw notSupported(`Restoring a snapshot that is ${snapshot.status}`);
   const order: OperationRequest = { verb: 'restore', definitionId: snapshot.definitionId, snapshotId };
   const proposed = await proposeReturn(session, state, order, { restoration: copiesOf(snapshot) });
-  return state.operation?.snapshotId === snapshotId
+  return state.operation?.verb === 'restore' && state.operation.snapshotId === snapshotId
     ? { ...proposed, action: 'continue', apply: () => continueOperation(session, state) }
     : proposed;
 }

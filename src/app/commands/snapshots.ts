@@ -1,4 +1,11 @@
-import { deleteCopies, SNAPSHOT, type Snapshot, type StackState, snapshotOf } from '../../engine/index.ts';
+import {
+  deleteCopies,
+  SNAPSHOT,
+  type Snapshot,
+  type StackState,
+  snapshotCodec,
+  snapshotOf,
+} from '../../engine/index.ts';
 import { isoTime } from '../../runtime/clock.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { DocumentRecord } from '../../store/contracts/store.ts';
@@ -31,7 +38,7 @@ export async function snapshot(session: Session, stack: string, name?: string): 
   const id = session.services.random.uuid();
   const data = toPlain(exported(await session.open(state), false)) as JsonObject;
   const body: Snapshot = { name: name ?? null, status: 'IN_PROGRESS', reason: null, definitionId, data, copies: {} };
-  const documents = [{ kind: SNAPSHOT, id, body: body as unknown as JsonObject }];
+  const documents = [{ kind: SNAPSHOT, id, body: snapshotCodec.encode(body) }];
   await operate(session, state, { verb: 'snapshot', snapshotId: id }, { documents });
   return snapshotView(await findSnapshot(session, state, id));
 }
@@ -44,7 +51,8 @@ export async function snapshots(session: Session, stack: string): Promise<Snapsh
 export async function deleteSnapshot(session: Session, stack: string, id: string): Promise<void> {
   const state = await session.live(stack);
   const document = await findSnapshot(session, state, id);
-  if (state.operation?.snapshotId === id) throw notSupported('Deleting in-progress snapshot');
+  if (state.operation && 'snapshotId' in state.operation && state.operation.snapshotId === id)
+    throw notSupported('Deleting in-progress snapshot');
   await deleteCopies((await session.openTemplate(state)).run.services, document);
   await session.store.deleteDocument(SNAPSHOT, id);
 }

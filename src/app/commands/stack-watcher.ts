@@ -1,5 +1,4 @@
-import type { Message } from '../../engine/index.ts';
-import type { JsonObject } from '../../runtime/json.ts';
+import { encodeMessage, type Message } from '../../engine/index.ts';
 import type { Wakeup } from '../../runtime/wakeup.ts';
 import { StoreError } from '../../store/contracts/store.ts';
 import type { Session } from '../session.ts';
@@ -65,7 +64,7 @@ async function untilTaken(session: Session, rootId: string, messageId: number, d
 }
 
 const post = ({ store }: Session, rootId: string, message: Message): Promise<number> =>
-  store.post(rootId, message as unknown as JsonObject);
+  store.post(rootId, encodeMessage(message));
 
 /** Puts a message in the root's inbox, and returns once it has been acted on. */
 export async function send(session: Session, rootId: string, message: Message): Promise<void> {

@@ -1,4 +1,4 @@
-import { type Instance, Journal, Run, type StackState, Tree } from '../../engine/index.ts';
+import { type Instance, Journal, StackReader, type StackState, Tree } from '../../engine/index.ts';
 import type { Exact } from '../../provider/resource-type.ts';
 import { accessKey, iamUser } from '../../resources/heat/guest-access/access.ts';
 import type { Json } from '../../runtime/json.ts';
@@ -41,7 +41,7 @@ export class GuestSession {
     }
     const physicalId = String(propertyOf(instance, 'UserName'));
     const user = instance.implementation === iamUser.type ? instance : await this.#find({ physicalId });
-    if (!user || user.action === 'SUSPEND') return undefined;
+    if (!user || user.lastStep?.action === 'SUSPEND') return undefined;
     for (const policy of namesIn(user, 'Policies')) {
       if (!namesIn(await this.#find({ name: policy }), 'AllowedResources').includes(name)) return undefined;
     }
@@ -53,7 +53,7 @@ export class GuestSession {
     const tree = new Tree(this.#root, new Journal());
     if (this.stack.id !== this.#root.id) tree.addStack(this.stack, tree.root);
     const services = this.session.services.forStack(this.#root, this.session.caller.cloud);
-    return metadataOf(new Run({ services, tree, parsedSource: undefined }), instance);
+    return metadataOf(new StackReader({ services, tree, parsedSource: undefined }), instance);
   }
 
   async #find(query: { name: string } | { physicalId: string }): Promise<Instance | undefined> {

@@ -1,4 +1,4 @@
-import type { Instance } from '../../engine/index.ts';
+import { heatStatusOf, type Instance } from '../../engine/index.ts';
 import { type Environment, environmentToValue } from '../../template/environment/environment.ts';
 import type { StackSource } from '../../template/model/model.ts';
 import { fromPlain, maskSecrets } from '../../template/value/plain.ts';
@@ -37,7 +37,8 @@ function filesOf({ run }: Opened): MapValue {
 }
 
 function resourceEntry({ run }: Opened, instance: Instance, withPrivate: boolean): MapValue {
-  const { name, type, action, status, physicalId, metadata, memo } = instance;
+  const { name, type, physicalId, metadata, memo } = instance;
+  const { action, status } = heatStatusOf(instance);
   const child = run.tree.childOf(instance);
   const own = fromPlain({
     name,

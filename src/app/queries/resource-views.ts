@@ -2,10 +2,13 @@ import {
   attributeNames,
   describeError,
   displayed,
+  heatStatusOf,
   type Instance,
+  isBeingDeleted,
   readAttribute,
   SHOW,
   Step,
+  statusText,
   type Wait,
 } from '../../engine/index.ts';
 import { Exact } from '../../provider/resource-type.ts';
@@ -31,7 +34,7 @@ export function shownInstance({ node }: Opened, name: string): Instance | undefi
 export function wantedResources(opened: Opened): ReadonlyMap<string, ResourceDefinition> {
   const { state } = opened.node;
   const root = opened.run.tree.root.state;
-  const emptied = state.action === 'DELETE' || (root.action === 'ROLLBACK' && root.goodDefinitionId === undefined);
+  const emptied = isBeingDeleted(state) || (root.action === 'ROLLBACK' && root.goodDefinitionId === undefined);
   return (!emptied && bindingOf(opened)?.stack.resources) || new Map();
 }
 
@@ -51,10 +54,10 @@ function resourcesOf(opened: Opened): ResourceInfo[] {
       logical_resource_id: name,
       physical_resource_id: instance?.physicalId ?? '',
       resource_type: instance?.type ?? definition?.type ?? '',
-      resource_status: instance ? `${instance.action}_${instance.status}` : 'INIT_COMPLETE',
-      resource_status_reason: instance?.reason ?? '',
+      resource_status: instance ? statusText(heatStatusOf(instance)) : 'INIT_COMPLETE',
+      resource_status_reason: instance?.lastStep?.reason ?? '',
       creation_time: isoTime(instance?.createdAt ?? state.createdAt),
-      updated_time: isoTime(instance?.startedAt ?? instance?.createdAt ?? state.createdAt),
+      updated_time: isoTime(instance?.lastStep?.startedAt ?? instance?.createdAt ?? state.createdAt),
       required_by: dependents.get(name) ?? [],
       depends_on: definition?.dependsOn ?? [],
       description: definition?.description ?? '',
@@ -63,10 +66,10 @@ function resourcesOf(opened: Opened): ResourceInfo[] {
       parent_resource: state.path.at(-1),
       path: [...state.path, name],
       nested_stack: child && { id: child.id, name: child.name },
-      started_ms: instance?.startedAt,
-      finished_ms: instance?.finishedAt,
+      started_ms: instance?.lastStep?.startedAt,
+      finished_ms: instance?.lastStep?.finishedAt,
       waiting: waitView(instance?.waiting),
-      hooks: instance?.gate && [instance.gate],
+      hooks: instance?.pausedOn && [instance.pausedOn],
       span: definition?.span,
     };
   });

@@ -1,4 +1,4 @@
-import { evaluateOutputs, fromStackRecord, redact, type StackState } from '../../engine/index.ts';
+import { evaluateOutputs, fromStackRecord, isBeingDeleted, type StackState } from '../../engine/index.ts';
 import { Exact } from '../../provider/resource-type.ts';
 import { isoTime } from '../../runtime/clock.ts';
 import type { StackQuery } from '../../store/contracts/store.ts';
@@ -42,7 +42,7 @@ export async function viewWithCause(session: Session, state: StackState): Promis
   const opened = await session.openTemplate(await session.rootOf(state));
   const text = opened.run.parsedSource?.textOf(span.file)?.split(/\r\n?|\n/)[span.line - 1];
   bindingOf(opened);
-  const line = text && redact(text, opened.run.secrets());
+  const line = text && opened.run.secrets.redact(text);
   return { ...view, failure: { ...(view.failure as FailureView), line } };
 }
 
@@ -90,6 +90,6 @@ export async function show(session: Session, stack: string, { outputs = true } =
   return {
     ...(await viewWithCause(session, state)),
     ...templateFacts(bindingOf(await session.openTemplate(state))?.stack),
-    outputs: outputs && state.action !== 'DELETE' ? await outputsOf(session, state) : undefined,
+    outputs: outputs && !isBeingDeleted(state) ? await outputsOf(session, state) : undefined,
   };
 }

@@ -1,10 +1,12 @@
 import {
   fromInstanceRecord,
   fromStackRecord,
+  heatStatusOf,
   type Instance,
   inOrder,
   resourceGraph,
   type StackState,
+  statusText,
 } from '../../engine/index.ts';
 import { bindingOf, type Opened, type Session } from '../session.ts';
 import type { WhyView } from '../views.ts';
@@ -16,13 +18,13 @@ type Unfinished = WhyView['resources'][number];
 const entryOf = (stackPath: readonly string[], instance: Instance, blockers: readonly string[] = []): Unfinished => ({
   path: [...stackPath, instance.name],
   resource_type: instance.type,
-  resource_status: `${instance.action}_${instance.status}`,
-  started_ms: instance.status === 'IN_PROGRESS' ? instance.startedAt : undefined,
+  resource_status: statusText(heatStatusOf(instance)),
+  started_ms: instance.isRunning ? instance.lastStep?.startedAt : undefined,
   waiting: waitView(instance.waiting),
   blocked_by: blockers,
 });
 
-const isStarted = ({ status, gate }: Instance): boolean => status === 'IN_PROGRESS' || gate !== undefined;
+const isStarted = ({ isRunning, pausedOn }: Instance): boolean => isRunning || pausedOn !== undefined;
 
 async function started({ store }: Session, { rootId, id, path }: StackState): Promise<Unfinished[]> {
   const records = await store.listInstances({ rootId, statuses: ['IN_PROGRESS'] });
@@ -48,7 +50,7 @@ function blocked(opened: Opened): Unfinished[] {
   for (const name of inOrder(graph)) {
     const instance = node.current(name);
     const blockers = (graph.get(name) ?? []).filter((need) => found.has(need));
-    const underWay = instance !== undefined && (isStarted(instance) || instance.status === 'FAILED');
+    const underWay = instance !== undefined && (isStarted(instance) || instance.hasFailed);
     if (!underWay && instance && blockers.length === 0) continue;
     found.add(name);
     if (instance && isStarted(instance)) continue;

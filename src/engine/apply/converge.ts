@@ -1,32 +1,36 @@
 import { ResourceFailure } from '../../provider/context.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
-import { adoptionFor, copyFor, targetOf } from '../evaluate/target.ts';
+import { liveResources } from '../evaluate/attributes.ts';
+import { evaluate } from '../evaluate/expression.ts';
+import { adoptionFor, copyFor, liveTarget, type Target } from '../evaluate/target.ts';
 import { walk } from '../graph/graph.ts';
 import { resourceGraph } from '../graph/hidden-dependencies.ts';
-import { type Comparison, decide, externalRefusal, refusalOf, type Target } from '../plan/decide.ts';
+import { type Comparison, decide, externalRefusal, refusalOf } from '../plan/decide.ts';
 import type { ParsedSource } from '../source/parsed-source.ts';
 import type { Instance, Properties } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
-import { logEvent, setStatus } from '../step/events.ts';
-import type { Run } from '../step/run.ts';
-import { Step } from '../step/step.ts';
+import { logEvent, recordStep } from '../step/events.ts';
 import { StepFailure, throwFirst } from '../step/stop.ts';
 import { Waiter } from '../step/waiter.ts';
 import { classify, pauseAt } from './actions.ts';
 import { convergeComposite } from './composite-step.ts';
 import { destroy } from './destroy.ts';
-import { attachLeaf, createLeaf, startingFrom, updateLeaf, WorthRetrying } from './leaf-step.ts';
+import { attachLeaf, createLeaf, RetryableCreateFailure, startingFrom, updateLeaf } from './leaf-step.ts';
 import { addInstance } from './new-instance.ts';
+import type { OperationRun } from './operation-run.ts';
 
 const CREATE_ATTEMPTS = 3;
 
-/** Brings a stack's resources to its template, each as soon as those it needs are done. Deleting comes afterwards. */
-export async function converge(run: Run, node: StackNode): Promise<void> {
-  const { stack } = run.binding(node);
+/**
+ * Creates and updates a stack's resources, each as soon as its dependencies are done. `cleanUp` does the deletes
+ * afterwards.
+ */
+export async function converge(run: OperationRun, node: StackNode): Promise<void> {
+  const { stack } = run.bindings.get(node);
   for (const instance of node.instances()) {
     if (!instance.current || stack.resources.has(instance.name)) continue;
-    run.announce(node);
-    run.tree.change(instance, { current: false });
+    run.markChanging(node);
+    instance.setCurrent(false);
   }
   const graph = resourceGraph(stack, run.parsedSource as ParsedSource, run.services.limits);
   const held = node.held();
@@ -45,7 +49,7 @@ export async function converge(run: Run, node: StackNode): Promise<void> {
   throwFirst(errors);
 }
 
-/** What is to be done about one resource. Working it out changes nothing. */
+/** What to do about one resource. Deciding changes nothing. */
 interface Decision {
   readonly target: Target;
   /** Absent if a new instance is needed. */
@@ -53,9 +57,9 @@ interface Decision {
   readonly properties: Properties;
 }
 
-function checkAllowed(run: Run, resource: ResourceDefinition, comparison: Comparison): void {
+function checkAllowed(run: OperationRun, resource: ResourceDefinition, comparison: Comparison): void {
   const { instance, action, assessment } = comparison;
-  const refusal = run.operation?.verb === 'rollback' ? assessment.refuse : refusalOf(comparison, resource);
+  const refusal = run.operation.verb === 'rollback' ? assessment.refuse : refusalOf(comparison, resource);
   const kind = assessment.refuse ? 'NotSupported' : 'ResourceActionRestricted';
   if (refusal) throw new ResourceFailure(refusal, { kind });
   const destructive = action === 'replace' || assessment.dataLoss !== undefined;
@@ -65,16 +69,15 @@ function checkAllowed(run: Run, resource: ResourceDefinition, comparison: Compar
   }
 }
 
-async function decideResource(run: Run, node: StackNode, resource: ResourceDefinition): Promise<Decision> {
-  const target = await targetOf(run, node, resource);
+async function decideResource(run: OperationRun, node: StackNode, resource: ResourceDefinition): Promise<Decision> {
+  const target = await liveTarget(run, node, resource, run.restoration);
   const { given, type } = target;
   const refusal = externalRefusal(node.current(resource.name), resource);
   if (refusal) throw new ResourceFailure(refusal);
   if (resource.externalId !== undefined) return { target, properties: { given, resolved: given } };
 
-  const instances = (node.named.get(resource.name) ?? []).filter(({ ownership }) => ownership !== 'external');
-  const circumstances = { operationId: run.operationId, rollback: run.operation?.verb === 'rollback' };
-  const comparison = instances.length > 0 ? await decide(instances, target, circumstances) : undefined;
+  const circumstances = { operationId: run.operationId, rollback: run.operation.verb === 'rollback' };
+  const comparison = await decide(node.named.get(resource.name) ?? [], target, circumstances);
   if (comparison) checkAllowed(run, resource, comparison);
   if (comparison && comparison.action !== 'replace')
     return { target, staying: comparison, properties: comparison.after };
@@ -83,41 +86,40 @@ async function decideResource(run: Run, node: StackNode, resource: ResourceDefin
   return { target, properties: copy && type.kind === 'leaf' ? startingFrom(copy, type, properties) : properties };
 }
 
-/** A failure before anything was touched leaves an existing instance as it is; otherwise a placeholder shows it. */
-function failEarly(run: Run, node: StackNode, { name, type }: ResourceDefinition, error: unknown): unknown {
+/**
+ * Records a failure that came before the resource was touched. An existing instance keeps its status; a resource
+ * without one gets an empty instance that shows the failure.
+ */
+function failEarly(run: OperationRun, node: StackNode, { name, type }: ResourceDefinition, error: unknown): unknown {
   const current = node.current(name);
   const action = current?.phase === 'ready' ? 'UPDATE' : 'CREATE';
   const outcome = classify(run, error, { node, name, action });
   if (!(outcome instanceof StepFailure)) return outcome;
-  run.announce(node);
+  run.markChanging(node);
   const reason = outcome.describe(node.state.path.length);
   if (current) logEvent(run, current, outcome.message, { action, status: 'FAILED' });
   else
-    setStatus(
+    recordStep(
       run,
-      addInstance(run, node, { name, type, implementation: type, broken: 'its creation failed' }),
+      addInstance(run, node, { name, type, implementation: type, taintReason: 'its creation failed' }),
       action,
-      'FAILED',
+      'failed',
       reason,
     );
   return outcome;
 }
 
-function makeCurrent(run: Run, node: StackNode, name: string, instance?: Instance): void {
+function makeCurrent(run: OperationRun, node: StackNode, name: string, instance?: Instance): void {
   const current = node.current(name);
   if (current === instance) return;
-  run.announce(node);
-  if (current) run.tree.change(current, { current: false, gate: undefined });
-  if (instance) run.tree.change(instance, { current: true });
+  run.markChanging(node);
+  current?.pause(undefined);
+  current?.setCurrent(false);
+  instance?.setCurrent(true);
 }
 
-/** Keeps the instance's record in step with the parts of its definition that no handler needs to hear of. */
-function recordDefinition(
-  run: Run,
-  instance: Instance,
-  resource: ResourceDefinition,
-  requires: readonly string[],
-): void {
+/** Records the parts of the resource's definition that need no handler. */
+function recordDefinition(instance: Instance, resource: ResourceDefinition, requires: readonly string[]): void {
   const wanted = {
     type: resource.type,
     deletionPolicy: resource.deletionPolicy,
@@ -125,20 +127,21 @@ function recordDefinition(
     requires,
   };
   const keys = Object.keys(wanted) as (keyof typeof wanted)[];
-  if (keys.some((key) => String(wanted[key]) !== String(instance[key]))) run.tree.change(instance, wanted);
+  if (keys.some((key) => String(wanted[key]) !== String(instance[key]))) instance.redefine(wanted);
 }
 
 async function applyDecision(
-  run: Run,
+  run: OperationRun,
   instance: Instance,
   { target, staying, properties }: Decision,
   requires: readonly string[],
 ): Promise<void> {
-  // Not in the caller's loop: compiled for Node 20, a `using` there throws an earlier round's error again.
-  using step = new Step(run, instance, { parts: run.parts });
+  // This is not in the caller's loop, because a `using` in a loop is miscompiled for Node 20: it rethrows an earlier
+  // error.
+  using step = run.step(instance);
   const { resource, type } = target;
-  // Until it has been brought to its target, it may still use what it depended on before.
-  recordDefinition(run, instance, resource, [...new Set([...instance.requires, ...requires])]);
+  // Until the step has succeeded, the object may still use its old dependencies, so both sets are recorded.
+  recordDefinition(instance, resource, [...new Set([...instance.requires, ...requires])]);
   const adoption = adoptionFor(run.adoption, [...run.tree.stackOf(instance).state.path, resource.name]);
   if (type.kind === 'composite') {
     await convergeComposite(step, target, properties, converge, adoption);
@@ -150,13 +153,13 @@ async function applyDecision(
   else if (adopting) await attachLeaf(step, adoption?.resource_id as string | undefined, adoption ?? {});
   else if (staying) await updateLeaf(step, staying, target);
   else await createLeaf(step);
-  recordDefinition(run, instance, resource, requires);
+  recordDefinition(instance, resource, requires);
 }
 
-function startInstance(run: Run, node: StackNode, { target, properties }: Decision): Instance {
+function startInstance(run: OperationRun, node: StackNode, { target, properties }: Decision): Instance {
   const { resource, type, metadata } = target;
   makeCurrent(run, node, resource.name);
-  run.announce(node);
+  run.markChanging(node);
   return addInstance(run, node, {
     name: resource.name,
     type: resource.type,
@@ -167,27 +170,27 @@ function startInstance(run: Run, node: StackNode, { target, properties }: Decisi
   });
 }
 
-/** A replacement is an update to whoever set the hook, so it pauses on the instance that is about to go. */
-async function pauseBeforeReplacing(run: Run, node: StackNode, resource: ResourceDefinition): Promise<void> {
+/** A replacement pauses on the `pre-update` hook too, and does so on the instance that is about to be replaced. */
+async function pauseBeforeReplacing(run: OperationRun, node: StackNode, resource: ResourceDefinition): Promise<void> {
   const current = node.current(resource.name);
   if (current?.phase !== 'ready' || !resource.hooks.includes('pre-update')) return;
-  run.tree.change(current, { hooks: resource.hooks });
-  using step = new Step(run, current);
+  current.redefine({ hooks: resource.hooks });
+  using step = run.step(current);
   await pauseAt(step, 'pre-update', 'UPDATE');
 }
 
 async function convergeResource(
-  run: Run,
+  run: OperationRun,
   node: StackNode,
   resource: ResourceDefinition,
   requires: readonly string[],
 ): Promise<void> {
   const waiter = new Waiter(run, run.scopeOf(node));
   const decision = await waiter
-    .throughOutages(() => decideResource(run, node, resource))
+    .retryOutages(() => decideResource(run, node, resource))
     .catch((error: unknown) => Promise.reject(failEarly(run, node, resource, error)));
   if (resource.externalId !== undefined && node.current(resource.name)?.phase === 'ready') return;
-  // Looking names up took time, in which another step may have had to delete this instance first.
+  // While names were being looked up, another step may have deleted this instance to free an exclusive key.
   if (decision.staying && !run.tree.instances.has(decision.staying.instance.id))
     return convergeResource(run, node, resource, requires);
   if (!decision.staying && run.tree.instances.size > run.services.limits.resources * 3) {
@@ -207,7 +210,7 @@ async function convergeResource(
     try {
       return await applyDecision(run, instance, attempt, requires);
     } catch (error) {
-      if (!(error instanceof WorthRetrying)) throw error;
+      if (!(error instanceof RetryableCreateFailure)) throw error;
       if (attempts === CREATE_ATTEMPTS || run.halted) throw error.failure;
       await destroy(run, instance);
       attempt = { target: decision.target, properties: decision.properties };
@@ -216,9 +219,9 @@ async function convergeResource(
 }
 
 /** Expands a composite again with the properties that it has, after a signal has changed its memo. */
-export async function adjust(run: Run, instance: Instance): Promise<void> {
+export async function scaleGroup(run: OperationRun, instance: Instance): Promise<void> {
   const node = run.tree.stackOf(instance);
-  const resource = run.binding(node).stack.resources.get(instance.name);
+  const resource = run.bindings.get(node).stack.resources.get(instance.name);
   const type = resource && run.parsedSource?.typeOf(resource).value;
   if (!resource || !type) return;
   const target = {
@@ -226,8 +229,9 @@ export async function adjust(run: Run, instance: Instance): Promise<void> {
     type,
     given: instance.applied.given,
     metadata: instance.metadata,
+    updatePolicy: await evaluate(liveResources(run, node), resource.updatePolicy),
     resolve: async () => instance.applied.resolved,
   };
-  using step = new Step(run, instance);
+  using step = run.step(instance);
   await convergeComposite(step, target, instance.applied, converge);
 }

@@ -1,19 +1,19 @@
-import type { Parts } from '../../provider/context.ts';
 import type { LeafType } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { orThrow } from '../../template/diagnostics/diagnostic.ts';
 import { checkProperties } from '../../template/schema/properties.ts';
 import { fromPlain } from '../../template/value/plain.ts';
 import { differingKeys, own } from '../source/properties.ts';
-import type { Instance, Properties } from '../state/instance.ts';
-import type { Step } from '../step/step.ts';
+import type { Instance, InstanceFields, Properties } from '../state/instance.ts';
+import type { PartChanges } from '../step/step-context.ts';
 import { deleteWithParts } from './destroy.ts';
 import { acquireKeys } from './key-transfer.ts';
 import { createObject, updateObject } from './lifecycle.ts';
 import { addInstance } from './new-instance.ts';
+import type { OperationStep } from './operation-run.ts';
 
 /** Makes and removes an owner's parts, as instances of their own that go through the same lifecycle. */
-export function partsOf(step: Step): Omit<Parts, 'ids'> {
+export function partsOf(step: OperationStep): PartChanges {
   const { run, instance: owner } = step;
   const { tree } = run;
   const find = (key: string): Instance | undefined => tree.partsOf(owner).get(key);
@@ -23,7 +23,7 @@ export function partsOf(step: Step): Omit<Parts, 'ids'> {
     const given = orThrow(checkProperties(type.properties, fromPlain(plain), options));
     return { given, resolved: given };
   };
-  const add = (key: string, type: LeafType, fields: Partial<Instance>): Instance =>
+  const add = (key: string, type: LeafType, fields: Partial<InstanceFields>): Instance =>
     addInstance(run, tree.stackOf(owner), {
       name: owner.name,
       type: type.type,
@@ -40,11 +40,11 @@ export function partsOf(step: Step): Omit<Parts, 'ids'> {
 
   async function ensure(key: string, type: LeafType, plain: JsonObject): Promise<string> {
     const wanted = checked(type, plain);
-    const changesOf = ({ applied, attempts }: Instance): Set<string> =>
-      new Set([applied, ...attempts].flatMap(({ resolved }) => differingKeys(resolved, wanted.resolved)));
+    const changesOf = ({ applied, pendingUpdates }: Instance): Set<string> =>
+      new Set([applied, ...pendingUpdates].flatMap(({ resolved }) => differingKeys(resolved, wanted.resolved)));
     const fits = (part: Instance): boolean =>
-      part.phase !== 'deleting' &&
-      !part.broken &&
+      !part.isDeleting &&
+      !part.taintReason &&
       part.implementation === type.type &&
       [...changesOf(part)].every((name) => type.update && own(type.properties, name)?.updatable);
     const earlier = find(key);
@@ -62,7 +62,7 @@ export function partsOf(step: Step): Omit<Parts, 'ids'> {
   async function record(key: string, type: LeafType, physicalId: string, plain: JsonObject): Promise<void> {
     if (find(key)?.physicalId === physicalId) return;
     await remove(key);
-    // It need not be described in full, as nothing is made from this.
+    // Errors are ignored: nothing is created from these properties, so they need not be complete.
     const given = checkProperties(type.properties, fromPlain(plain), {
       typeName: type.type,
       limits: run.services.limits,

@@ -1,33 +1,32 @@
 import { ResourceFailure } from '../../provider/context.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import { type Graph, reversed, walk } from '../graph/graph.ts';
+import { type Graph, reversed, storedGraph, walk } from '../graph/graph.ts';
 import { inspect } from '../plan/drift.ts';
-import type { Instance } from '../state/instance.ts';
+import type { Instance, StepAction } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { completeStack, startStack } from '../step/events.ts';
-import type { Run } from '../step/run.ts';
-import { Step } from '../step/step.ts';
 import { throwFirst } from '../step/stop.ts';
 import { runAction } from './actions.ts';
-import { inChild, storedGraph } from './destroy.ts';
+import { inChild } from './destroy.ts';
+import type { OperationRun, OperationStep } from './operation-run.ts';
 
-/** Something done to every resource of a stack, on the same walker as a change. */
+/** An action that is done to every resource of a stack: suspend, resume, check or snapshot. */
 export interface StackVerb {
-  readonly action: string;
+  readonly action: StepAction;
   order(graph: Graph<Instance>): Graph<Instance>;
-  apply(step: Step): Promise<void>;
+  apply(step: OperationStep): Promise<void>;
 }
 
 const unordered = (graph: Graph<Instance>): Graph<Instance> => new Map(Array.from(graph.keys(), (node) => [node, []]));
 
-export async function applyVerb(run: Run, node: StackNode, verb: StackVerb): Promise<void> {
+export async function applyVerb(run: OperationRun, node: StackNode, verb: StackVerb): Promise<void> {
   const instances = node.instances().filter(({ current, ownership }) => current && ownership !== 'external');
   const errors = await walk(verb.order(storedGraph(instances)), run.scheduler, async (instance) => {
     run.scope.throwIfStopped();
     const child = run.tree.childOf(instance);
-    const done = instance.actedIn === run.operationId && instance.status === 'COMPLETE';
+    const done = instance.stepIs('succeeded', run.operationId);
     if (done || (instance.phase !== 'ready' && !child)) return;
-    using step = new Step(run, instance, { parts: run.parts });
+    using step = run.step(instance);
     await runAction(step, verb.action, async () => {
       if (!child) return verb.apply(step);
       startStack(run, child, verb.action);
@@ -38,9 +37,9 @@ export async function applyVerb(run: Run, node: StackNode, verb: StackVerb): Pro
   throwFirst(errors);
 }
 
-function forgetAttributes(step: Step): void {
-  step.change({ attributes: undefined });
-  step.run.seen.delete(step.instance);
+function forgetAttributes(step: OperationStep): void {
+  step.instance.forgetAttributes();
+  step.run.attributes.liveObjects.delete(step.instance);
 }
 
 export const suspend: StackVerb = {
@@ -69,9 +68,10 @@ export const check: StackVerb = {
     forgetAttributes(step);
     const finding = await inspect(step);
     const gone = finding !== undefined && finding.actual === undefined;
-    const broken = gone ? 'it no longer exists' : finding?.unhealthy;
-    step.change({ broken, gone: gone || undefined });
-    if (broken) throw new ResourceFailure(broken);
+    const fault = gone ? 'it no longer exists' : finding?.unhealthy;
+    if (!fault) return step.instance.untaint();
+    step.instance.taint(fault, { gone });
+    throw new ResourceFailure(fault);
   },
 };
 

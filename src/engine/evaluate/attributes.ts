@@ -6,18 +6,18 @@ import { fromPlain, toPlain } from '../../template/value/plain.ts';
 import { selectPath } from '../../template/value/select-path.ts';
 import { markSecret, NULL, string, type Value } from '../../template/value/value.ts';
 import { forHandlers, own } from '../source/properties.ts';
+import { markEchoes } from '../source/secrets.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
-import { markEchoes } from '../step/redact.ts';
-import type { Run } from '../step/run.ts';
+import type { StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
 import { allAttributes, childView, lacksAttribute, noSuchAttribute, SHOW } from './child-view.ts';
 import { pathKey, type Resources } from './expression.ts';
 
-/** A stack's real resources. One that does not exist yet reads as null. */
-export function liveResources(run: Run, node: StackNode): Resources {
+/** A stack's resources as they are now. A resource that does not exist yet reads as null. */
+export function liveResources(run: StackReader, node: StackNode): Resources {
   return {
-    bound: () => run.binding(node).stack,
+    bound: () => run.bindings.get(node).stack,
     reference(name) {
       const instance = node.current(name);
       return instance ? referenceOf(instance) : NULL;
@@ -26,7 +26,7 @@ export function liveResources(run: Run, node: StackNode): Resources {
       const instance = node.current(name);
       return instance ? readAttribute(run, instance, path) : NULL;
     },
-    isFailed: (name) => node.current(name)?.status === 'FAILED',
+    isFailed: (name) => node.current(name)?.hasFailed === true,
     availabilityZones: () => run.services.availabilityZones().then(fromPlain),
   };
 }
@@ -34,19 +34,19 @@ export function liveResources(run: Run, node: StackNode): Resources {
 export const referenceOf = ({ reference, physicalId }: Instance): Value =>
   reference ?? (physicalId === undefined ? NULL : string(physicalId));
 
-export function viewOfChild(run: Run, instance: Instance, child: StackNode): ChildView {
+export function viewOfChild(run: StackReader, instance: Instance, child: StackNode): ChildView {
   return childView(child.state, instance.name, liveResources(run, child), instance.memo);
 }
 
 /** The names that a resource lists as its attributes. */
-export function attributeNames(run: Run, instance: Instance): string[] {
+export function attributeNames(run: StackReader, instance: Instance): string[] {
   const type = run.services.types.of(instance);
   const child = run.tree.childOf(instance);
   const declared = Object.keys(type.attributes);
-  return child && declared.length === 0 ? [...run.binding(child).stack.outputs.keys()] : declared;
+  return child && declared.length === 0 ? [...run.bindings.get(child).stack.outputs.keys()] : declared;
 }
 
-export function readAttribute(run: Run, instance: Instance, path: readonly Value[]): Value | Promise<Value> {
+export function readAttribute(run: StackReader, instance: Instance, path: readonly Value[]): Value | Promise<Value> {
   const type = run.services.types.of(instance);
   const [first, ...rest] = path;
   if (!first) return allAttributes(attributeNames(run, instance), (one) => readAttribute(run, instance, one));
@@ -59,20 +59,20 @@ export function readAttribute(run: Run, instance: Instance, path: readonly Value
 }
 
 function compositeAttribute(
-  run: Run,
+  run: StackReader,
   instance: Instance,
   type: CompositeType,
   path: readonly Value[],
 ): Value | Promise<Value> {
   const child = run.tree.childOf(instance);
   if (!child?.definition) return NULL;
-  const cache = run.compositeAttributes.get(instance) ?? new Map<string, Promise<Value>>();
-  run.compositeAttributes.set(instance, cache);
+  const cache = run.attributes.ofComposites.get(instance) ?? new Map<string, Promise<Value>>();
+  run.attributes.ofComposites.set(instance, cache);
   const key = pathKey(path);
   const cached = cache.get(key);
   if (cached) return cached;
 
-  const liveReads = run.liveReads;
+  const liveReads = run.attributes.liveReads;
   const value = type.attribute(
     viewOfChild(run, instance, child),
     path,
@@ -80,29 +80,29 @@ function compositeAttribute(
   );
   cache.set(key, value);
   const forget = (): boolean => cache.delete(key);
-  value.then(() => run.liveReads === liveReads || forget(), forget);
+  value.then(() => run.attributes.liveReads === liveReads || forget(), forget);
   return value;
 }
 
 /** The live object, read once per run unless it has to be fresh. */
 function liveObject(step: Step, fresh: boolean): Promise<unknown> {
   const { run, instance, type } = step;
-  const known = fresh ? undefined : run.seen.get(instance);
+  const known = fresh ? undefined : run.attributes.liveObjects.get(instance);
   if (known) return known;
   const reading = (type.read?.(step.ctx, step.properties()) ?? Promise.resolve(null)).then((live) => {
     if (live === undefined) throw new ResourceFailure(`${instance.name} (${instance.physicalId}) no longer exists`);
     return live;
   });
-  run.seen.set(instance, reading);
-  reading.catch(() => run.seen.delete(instance));
+  run.attributes.liveObjects.set(instance, reading);
+  reading.catch(() => run.attributes.liveObjects.delete(instance));
   return reading;
 }
 
-function leafAttribute(run: Run, instance: Instance, type: LeafType, name: string): Value | Promise<Value> {
+function leafAttribute(run: StackReader, instance: Instance, type: LeafType, name: string): Value | Promise<Value> {
   const schema = own(type.attributes, name);
-  // What a signal can change is as live as what the cloud can.
+  // A signal can change any attribute of its resource at any time, so those are not cached either.
   const live = schema?.live === true || type.signal !== undefined || !schema;
-  if (live) run.liveReads++;
+  if (live) run.attributes.liveReads++;
   const step = new Step(run, instance);
   const ask = (): Json | undefined | Exact | Promise<Json | undefined | Exact> => {
     const read = (): Promise<unknown> => liveObject(step, live && run.operation !== undefined);
@@ -110,15 +110,13 @@ function leafAttribute(run: Run, instance: Instance, type: LeafType, name: strin
     return name === SHOW ? (read() as Promise<Json>) : type.otherAttribute?.(step.ctx, step.properties(), name);
   };
   const keep = (answer: Json | undefined | Exact): Value => {
-    const marked = answer instanceof Exact ? answer.value : markEchoes(fromPlain(answer), run.secrets(instance));
+    const marked = answer instanceof Exact ? answer.value : markEchoes(fromPlain(answer), run.secrets.list(instance));
     const value = schema?.secret ? markSecret(marked) : marked;
-    run.keepSecret(value);
-    if (!live && !type.local && instance.phase === 'ready') {
-      step.change({ attributes: new Map(instance.attributes).set(name, value) });
-    }
+    run.secrets.add(value);
+    if (!live && !type.local && instance.phase === 'ready') instance.cacheAttribute(name, value);
     return value;
   };
-  const answer = type.local ? ask() : step.waiter.throughOutages(async () => ask());
+  const answer = type.local ? ask() : step.waiter.retryOutages(async () => ask());
   if (!(answer instanceof Promise)) return keep(answer);
   return answer.then(keep).finally(() => step[Symbol.dispose]());
 }

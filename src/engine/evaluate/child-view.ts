@@ -44,7 +44,7 @@ export async function allAttributes(
   return map(await Promise.all(names.map(async (name) => [name, await read([string(name)])] as const)));
 }
 
-/** Whether a name can be ruled out without asking the resource. */
+/** Whether the type certainly has no attribute of this name. */
 export function lacksAttribute(type: ResourceType, name: string): boolean {
   if (name === SHOW || type.acceptsAnything || Object.hasOwn(type.attributes, name)) return false;
   return type.kind === 'leaf' ? !type.otherAttribute : !type.openAttributes;

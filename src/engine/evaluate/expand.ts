@@ -8,8 +8,8 @@ import { checkProperties } from '../../template/schema/properties.ts';
 import { fromPlain, toPlain } from '../../template/value/plain.ts';
 import { type MapValue, map, NULL, type Value } from '../../template/value/value.ts';
 import { forHandlers } from '../source/properties.ts';
+import { decodeChild, encodeChild, type StoredChild } from '../state/codec/source.ts';
 import type { Instance } from '../state/instance.ts';
-import { decodeChild, encodeChild } from '../state/stored-source.ts';
 import type { StackNode, Tree } from '../state/tree.ts';
 
 export function checkedPolicy(
@@ -18,7 +18,7 @@ export function checkedPolicy(
   evaluated: Value,
   limits: Limits,
 ): Checked<MapValue> {
-  // A nested template can read its own with `resource_facade`.
+  // A nested template may have any update policy, which it can read with `resource_facade`.
   const isFree = type.acceptsAnything || resource.implementation.kind === 'template';
   if (isFree) return { value: map(), diagnostics: [] };
   return checkProperties(type.updatePolicy ?? {}, evaluated, {
@@ -28,8 +28,11 @@ export function checkedPolicy(
   });
 }
 
-/** A group's members are read from its child's template, so an adopted group starts with the one it had. */
-export function adoptedChild({ template }: JsonObject): JsonObject | undefined {
+/**
+ * The child definition in an entry of adopt data. An adopted group needs it, because that is where its members are
+ * listed.
+ */
+export function adoptedChild({ template }: JsonObject): StoredChild | undefined {
   if (!isJsonObject(template)) return undefined;
   const facade = { metadata: NULL, updatePolicy: NULL, deletionPolicy: 'Delete' as const };
   return encodeChild({ template: { document: fromPlain(template) as MapValue }, facade });
@@ -39,7 +42,7 @@ export function adoptedMemo(type: CompositeType, entry: JsonObject | undefined):
   return { ...(entry && type.adopt?.(entry)), ...(isJsonObject(entry?.resource_data) && entry.resource_data) };
 }
 
-function membersOf(stored: JsonObject, child: StackNode | undefined): Member[] {
+function membersOf(stored: StoredChild, child: StackNode | undefined): Member[] {
   const { template } = decodeChild(stored);
   const section = 'document' in template ? template.document.entries : undefined;
   const resources = section?.get('resources') ?? section?.get('Resources');
@@ -47,7 +50,7 @@ function membersOf(stored: JsonObject, child: StackNode | undefined): Member[] {
   return Array.from(resources.entries, ([name, definition]) => {
     const instance = child?.current(name);
     const reference = instance?.reference ? String(toPlain(instance.reference)) : instance?.physicalId;
-    const failed = instance?.status === 'FAILED';
+    const failed = instance?.hasFailed === true;
     return { name, definition, id: instance?.physicalId, reference, failed, createdAt: instance?.createdAt };
   });
 }
@@ -70,7 +73,7 @@ export interface ExpandRequest {
   readonly instance: Instance | undefined;
   readonly child: StackNode | undefined;
   /** What the child was last asked to be, encoded. */
-  readonly definition: JsonObject | undefined;
+  readonly definition: StoredChild | undefined;
   readonly memo: JsonObject;
   readonly limits: Limits;
   readonly timeoutMinutes: number | undefined;

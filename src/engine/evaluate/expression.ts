@@ -3,7 +3,7 @@ import type { BoundStack } from '../../template/model/model.ts';
 import { toJsonText } from '../../template/value/plain.ts';
 import { hasUnknown, list, type Span, UNKNOWN, type Value } from '../../template/value/value.ts';
 
-/** One stack's resources as its functions see them: real ones in an operation, foreseen ones in a plan. */
+/** One stack's resources as template functions see them: real ones in an operation, planned ones in a plan. */
 export interface Resources {
   bound(): BoundStack;
   reference(name: string): Value;
@@ -36,7 +36,7 @@ export async function evaluate(
       const answer = ask();
       if (!(answer instanceof Promise)) return answer;
       const stored = answer.then((value) => fetched.set(keyOf(), value));
-      // Its failure is reported below, unless evaluation has thrown first.
+      // A rejection is thrown by `Promise.all` below. This keeps it from being unhandled if evaluation throws first.
       stored.catch(() => undefined);
       fetching.set(keyOf(), stored);
       return UNKNOWN;

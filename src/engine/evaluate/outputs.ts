@@ -4,7 +4,7 @@ import { NULL, type Value } from '../../template/value/value.ts';
 import type { StoredOutput } from '../state/stack-state.ts';
 import type { StackNode } from '../state/tree.ts';
 import { describeError } from '../step/events.ts';
-import type { Run } from '../step/run.ts';
+import type { StackReader } from '../step/stack-reader.ts';
 import { liveResources } from './attributes.ts';
 import { evaluate } from './expression.ts';
 
@@ -16,7 +16,7 @@ export interface Output {
 }
 
 /** As in Heat, an output that cannot be worked out has an error of its own and does not fail the stack. */
-export function evaluateOutputs(run: Run, node: StackNode): Promise<Output[]> {
+export function evaluateOutputs(run: StackReader, node: StackNode): Promise<Output[]> {
   const resources = liveResources(run, node);
   return Promise.all(
     Array.from(resources.bound().outputs.values(), async ({ name: key, description, value }) => {
@@ -30,10 +30,10 @@ export function evaluateOutputs(run: Run, node: StackNode): Promise<Output[]> {
   );
 }
 
-/** The root's outputs, if they will stay as they are until its next operation. */
-export async function lastingOutputs(run: Run): Promise<StoredOutput[] | undefined> {
-  const liveReads = run.liveReads;
+/** The root's outputs for storing, or `undefined` if any of them can change before the next operation. */
+export async function lastingOutputs(run: StackReader): Promise<StoredOutput[] | undefined> {
+  const liveReads = run.attributes.liveReads;
   const outputs = await evaluateOutputs(run, run.tree.root);
-  if (run.liveReads !== liveReads || outputs.some(({ error }) => error !== undefined)) return undefined;
+  if (run.attributes.liveReads !== liveReads || outputs.some(({ error }) => error !== undefined)) return undefined;
   return outputs.map(({ key, description, value }) => ({ key, description, value: encodeValue(value) }));
 }

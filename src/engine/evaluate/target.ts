@@ -1,16 +1,17 @@
 import type { ResourceType } from '../../provider/resource-type.ts';
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
-import { isError, orThrow, TemplateError } from '../../template/diagnostics/diagnostic.ts';
+import { type Checked, orThrow } from '../../template/diagnostics/diagnostic.ts';
+import type { Limits } from '../../template/limits.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
-import { type MapValue, NULL, string } from '../../template/value/value.ts';
-import type { Target } from '../plan/decide.ts';
+import { type MapValue, NULL, string, type Value } from '../../template/value/value.ts';
 import { inheritedEnvironmentOf, withInheritedDigest } from '../source/inherited-environment.ts';
 import { resolveNames } from '../source/lookups.ts';
-import { type ParsedSource, required } from '../source/parsed-source.ts';
+import { type Binding, type ParsedSource, required } from '../source/parsed-source.ts';
 import { brokenRules, checkedProperties, own } from '../source/properties.ts';
 import type { StackNode } from '../state/tree.ts';
-import type { Run } from '../step/run.ts';
+import type { StackReader } from '../step/stack-reader.ts';
 import { liveResources } from './attributes.ts';
+import { checkedPolicy } from './expand.ts';
 import { evaluate } from './expression.ts';
 
 /** The copy that a restore has for a resource, if any. */
@@ -18,8 +19,8 @@ export function copyFor(restoration: JsonObject | undefined, path: readonly stri
   return restoration && (own(restoration, JSON.stringify(path)) as JsonObject | undefined);
 }
 
-/** Why a restore makes the resource anew, if it does. */
-export function renewalOf(
+/** Why a restore replaces the resource, if it does. */
+function renewalOf(
   type: ResourceType,
   restoration: JsonObject | undefined,
   path: readonly string[],
@@ -40,27 +41,75 @@ export function adoptionFor(adoption: JsonObject | undefined, path: readonly str
   return entry;
 }
 
-/** What a resource should be, now that all it depends on is done. */
-export async function targetOf(run: Run, node: StackNode, resource: ResourceDefinition): Promise<Target> {
-  const type = required((run.parsedSource as ParsedSource).typeOf(resource));
-  const resources = liveResources(run, node);
-  const evaluated = type.acceptsAnything ? NULL : await evaluate(resources, resource.properties);
-  const metadata = await evaluate(resources, resource.metadata);
-  const checked = checkedProperties(type, resource, evaluated, run.services.limits);
-  // An external resource's properties are never applied, so they need not be complete.
-  const given = resource.externalId === undefined ? orThrow(checked) : checked.value;
-  const problems = resource.externalId === undefined ? brokenRules(type, resource, evaluated, given) : [];
-  if (problems.some(isError)) throw new TemplateError(problems);
+/** What a resource should be. In a plan, parts of it may not be known yet. */
+export interface Target {
+  readonly resource: ResourceDefinition;
+  readonly type: ResourceType;
+  readonly given: MapValue;
+  readonly metadata: Value;
+  readonly updatePolicy: Value;
+  /** Turns the names among these properties into ids. */
+  resolve(properties: MapValue): Promise<MapValue>;
+  /** Why the resource must be replaced, whatever its properties. */
+  readonly renew?: string;
+}
 
-  const resolve = (properties: MapValue): Promise<MapValue> =>
-    resolveNames(type.properties, properties, async (kind, name) =>
-      run.tree.hasOwnId(name.value)
-        ? name
-        : { ...name, ...string(await run.lookups.find(run.services.cloud, kind, name.value)) },
-    );
-  const renew = renewalOf(type, run.restoration, [...node.state.path, resource.name]);
-  const whole = withInheritedDigest(type, given, () =>
-    inheritedEnvironmentOf(run.parsedSource, run.binding(node), resource.name),
+/** The stack that a target is built in. Plans and operations differ only in how they evaluate and resolve. */
+export interface TargetScope {
+  readonly parsedSource: ParsedSource | undefined;
+  readonly binding: Binding;
+  readonly path: readonly string[];
+  readonly limits: Limits;
+  readonly restoration: JsonObject | undefined;
+  /** `unused` says that the value is never applied, so that faults in it do not matter. */
+  evaluate(expression: Value, unused: boolean): Promise<Value>;
+  resolve(properties: MapValue): Promise<MapValue>;
+}
+
+/** Evaluates and checks one resource's definition. This is the only way from source to target. */
+export async function buildTarget(
+  scope: TargetScope,
+  resource: ResourceDefinition,
+  type: ResourceType,
+): Promise<Checked<Target>> {
+  const { parsedSource, binding, path, limits, restoration, resolve } = scope;
+  // An external resource's properties are never applied, so they need not be complete.
+  const unused = type.acceptsAnything === true || resource.externalId !== undefined;
+  const evaluated = await scope.evaluate(resource.properties, unused);
+  const metadata = await scope.evaluate(resource.metadata, false);
+  const updatePolicy = await scope.evaluate(resource.updatePolicy, false);
+  const checked = checkedProperties(type, resource, evaluated, limits);
+  const diagnostics = [...checkedPolicy(type, resource, updatePolicy, limits).diagnostics];
+  if (!unused) diagnostics.push(...checked.diagnostics, ...brokenRules(type, resource, evaluated, checked.value));
+  const given = withInheritedDigest(type, checked.value, () =>
+    inheritedEnvironmentOf(parsedSource, binding, resource.name),
   );
-  return { resource, type, given: whole, metadata, resolve, renew };
+  const renew = renewalOf(type, restoration, [...path, resource.name]);
+  return { value: { resource, type, given, metadata, updatePolicy, resolve, renew }, diagnostics };
+}
+
+/** A resource's target in an operation, once all that it depends on is done. Throws `TemplateError`. */
+export async function liveTarget(
+  run: StackReader,
+  node: StackNode,
+  resource: ResourceDefinition,
+  restoration: JsonObject | undefined,
+): Promise<Target> {
+  const { parsedSource, services, tree, lookups } = run;
+  const type = required((parsedSource as ParsedSource).typeOf(resource));
+  const resources = liveResources(run, node);
+  const scope: TargetScope = {
+    parsedSource,
+    binding: run.bindings.get(node),
+    path: node.state.path,
+    limits: services.limits,
+    restoration,
+    evaluate: async (expression, unused) =>
+      unused && type.acceptsAnything ? NULL : evaluate(resources, expression, unused ? () => undefined : undefined),
+    resolve: (properties) =>
+      resolveNames(type.properties, properties, async (kind, name) =>
+        tree.hasOwnId(name.value) ? name : { ...name, ...string(await lookups.find(services.cloud, kind, name.value)) },
+      ),
+  };
+  return orThrow(await buildTarget(scope, resource, type));
 }

@@ -5,7 +5,7 @@ import type { TypeRegistry } from '../source/type-registry.ts';
 import type { Instance, Properties } from '../state/instance.ts';
 import type { Tree } from '../state/tree.ts';
 
-/** The exclusive things that an object with these properties holds. */
+/** The exclusive keys (ports, addresses, attachments) that an object with these properties holds. */
 export function keysOf(type: LeafType, { resolved }: Pick<Properties, 'resolved'>): readonly string[] {
   return type.holds?.(forHandlers(type.properties, resolved)) ?? [];
 }
@@ -17,7 +17,7 @@ export function excludes({ clashes }: LeafType, held: string, wanted: readonly s
   return wanted.some((key) => key === held || (kindOf(key) === kindOf(held) && clashes?.(held, key)));
 }
 
-/** Who holds which exclusive thing, across a tree. */
+/** Which instance holds which exclusive key, across a tree. */
 export class ExclusiveKeyIndex {
   readonly #tree: Tree;
   readonly #types: TypeRegistry;
@@ -50,7 +50,7 @@ export class ExclusiveKeyIndex {
   #heldBy(instance: Instance): string[] {
     const type = this.#types.find(instance.implementation);
     if (type?.kind !== 'leaf' || !type.holds) return [];
-    return [instance.applied, ...instance.attempts].flatMap((properties) => keysOf(type, properties));
+    return [instance.applied, ...instance.pendingUpdates].flatMap((properties) => keysOf(type, properties));
   }
 
   #index(): Map<string, Set<Instance>> {
@@ -62,13 +62,16 @@ export class ExclusiveKeyIndex {
   }
 }
 
-/** Whether an instance outlives giving these keys up. If not, it has to be deleted first. */
+/** Whether the object can give these keys up and go on existing. If not, it has to be deleted first. */
 export function canRelease(type: LeafType, instance: Instance, keys: readonly string[]): boolean {
   if (!type.release || instance.physicalId === undefined) return false;
   return type.survivesRelease?.(forHandlers(type.properties, instance.applied.resolved), keys) ?? true;
 }
 
-/** Whether a dependent cannot outlive this instance: it is on its way out, or has the id where no update can change it. */
+/**
+ * Whether a dependent must be deleted before this instance can be: it is outgoing anyway, or refers to the instance in
+ * a property that cannot be updated.
+ */
 export function mustDeleteWith(dependent: Instance, instance: Instance, types: TypeRegistry): boolean {
   if (dependent.ownership === 'external' || !dependent.requires.includes(instance.id)) return false;
   const id = instance.physicalId;
@@ -82,4 +85,9 @@ export function mustDeleteWith(dependent: Instance, instance: Instance, types: T
     ([key, value]) =>
       own(properties, key)?.refersTo && !own(properties, key)?.updatable && toJsonText(value).includes(id),
   );
+}
+
+/** Whether the instance, or one of its parts, has given up exclusive keys that it would have to acquire again. */
+export function hasReleased(tree: Tree, instance: Instance): boolean {
+  return instance.released !== undefined || [...tree.partsOf(instance).values()].some(({ released }) => released);
 }

@@ -1,4 +1,5 @@
 import type { Clock } from '../../runtime/clock.ts';
+import type { Instance } from '../state/instance.ts';
 
 /** Each node with the nodes that must be done before it. Edges to nodes that are not keys are ignored. */
 export type Graph<N> = ReadonlyMap<N, readonly N[]>;
@@ -73,14 +74,14 @@ export class StepScheduler {
 
   #nextTick(): void {
     this.#started = 0;
-    // Newest first: a nested stack is finished before its siblings are begun, which bounds memory.
+    // The newest steps start first, so a nested stack finishes before its siblings begin. That bounds memory.
     for (const step of this.#queue.splice(-STEPS_PER_TICK)) this.start(step);
   }
 }
 
 /**
- * Visits each node the moment that all it needs is done, and returns the errors in the order they came. What follows a
- * failed node is skipped, and everything else goes on.
+ * Visits each node as soon as all its dependencies are done, and returns the errors in the order they occurred. Nodes
+ * that depend on a failed one are skipped; all others are visited.
  */
 export function walk<N>(
   graph: Graph<N>,
@@ -116,4 +117,11 @@ export function walk<N>(
     for (const [node, count] of unmet) if (count === 0) start(node);
     leave();
   });
+}
+
+/** Instances with their stored dependencies. An unfinished update can leave a cycle among those, which is broken here. */
+export function storedGraph(instances: readonly Instance[]): Graph<Instance> {
+  const byId = new Map(instances.map((instance) => [instance.id, instance]));
+  const edges = instances.map((instance) => [instance, instance.requires.flatMap((id) => byId.get(id) ?? [])] as const);
+  return withOptionalEdges(new Map(instances.map((instance) => [instance, []])), new Map(edges));
 }

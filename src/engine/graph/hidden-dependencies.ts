@@ -8,29 +8,30 @@ import type { ParsedSource } from '../source/parsed-source.ts';
 import { checkedProperties, forHandlers } from '../source/properties.ts';
 import { type Graph, withOptionalEdges } from './graph.ts';
 
-const STAND_IN = 'resource:';
+const PLACEHOLDER_PREFIX = 'resource:';
 
-const standIns: ResourceView = { reference: (name) => string(STAND_IN + name), attribute: () => UNKNOWN };
+const placeholders: ResourceView = { reference: (name) => string(PLACEHOLDER_PREFIX + name), attribute: () => UNKNOWN };
 
-export const standIn = (name: string): string => STAND_IN + name;
+export const placeholderFor = (name: string): string => PLACEHOLDER_PREFIX + name;
 
-/** Finds a stack's resources by their stand-ins, working each out once. */
+/** Finds a stack's resources by the placeholders that `get_resource` gives before anything exists. */
 export function peersOf(stack: BoundStack, parsedSource: ParsedSource, limits: Limits): LinkView['peer'] {
   const drafts = new Map<string, { type: string; properties: JsonObject } | undefined>();
   const draftOf = (resource: ResourceDefinition): { type: string; properties: JsonObject } | undefined => {
     const type = parsedSource.typeOf(resource).value;
     if (!type) return undefined;
     try {
-      const given = checkedProperties(type, resource, stack.evaluate(resource.properties, standIns), limits).value;
+      const given = checkedProperties(type, resource, stack.evaluate(resource.properties, placeholders), limits).value;
       return { type: type.type, properties: forHandlers(type.properties, given) };
     } catch (error) {
-      // The resource's own step reports it.
+      // The error is reported when the resource itself is planned or applied.
       if (error instanceof TemplateError) return undefined;
       throw error;
     }
   };
   return (reference) => {
-    const resource = reference?.startsWith?.(STAND_IN) && stack.resources.get(reference.slice(STAND_IN.length));
+    const resource =
+      reference?.startsWith?.(PLACEHOLDER_PREFIX) && stack.resources.get(reference.slice(PLACEHOLDER_PREFIX.length));
     if (!resource) return undefined;
     if (!drafts.has(resource.name)) drafts.set(resource.name, draftOf(resource));
     return drafts.get(resource.name);
@@ -44,7 +45,7 @@ export function resourceGraph(stack: BoundStack, parsedSource: ParsedSource, lim
   const providers = new Map<string, string[]>();
   for (const resource of stack.resources.values()) {
     const type = parsedSource.typeOf(resource).value;
-    const self = standIn(resource.name);
+    const self = placeholderFor(resource.name);
     const draft = type?.links && peer(self);
     if (!type?.links || !draft) continue;
     const own = type.links(draft.properties, { self, peer });

@@ -2,17 +2,15 @@ import type { ResourceType } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { hasSecret, hasUnknown, type MapValue, markSecret, NULL, sameValue } from '../../template/value/value.ts';
-import { storedGraph } from '../apply/destroy.ts';
-import { hasReleased } from '../apply/key-transfer.ts';
-import { canRelease, excludes, keysOf } from '../graph/exclusive-keys.ts';
-import { inOrder } from '../graph/graph.ts';
+import { canRelease, excludes, hasReleased, keysOf } from '../graph/exclusive-keys.ts';
+import { inOrder, storedGraph } from '../graph/graph.ts';
 import { displayed, forHandlers } from '../source/properties.ts';
-import { type Instance, isKept, mayExist } from '../state/instance.ts';
-import type { Run } from '../step/run.ts';
+import type { Instance } from '../state/instance.ts';
+import type { StackReader } from '../step/stack-reader.ts';
 import { type Comparison, refusalOf } from './decide.ts';
 import type { Difference, PlannedChange } from './plan.ts';
 
-// How decisions are told to the user.
+// Turns decisions into the `PlannedChange` records that users see.
 
 export function creation(path: readonly string[], resource: ResourceDefinition, given: MapValue): PlannedChange {
   const { type, dependsOn, span, uncertain } = resource;
@@ -24,8 +22,8 @@ export function creation(path: readonly string[], resource: ResourceDefinition, 
 function differencesOf({ instance, after, changed, forcing }: Comparison): Difference[] {
   return Array.from(changed, (property) => {
     const wanted = after.given.entries.get(property);
-    // Where the template has not changed, it is the live object that is somewhere else.
-    const candidates = [instance.applied.given, ...instance.attempts.map(({ resolved }) => resolved).reverse()];
+    // If the template has not changed this property, the old value to show is the live one that drift recorded.
+    const candidates = [instance.applied.given, ...instance.pendingUpdates.map(({ resolved }) => resolved).reverse()];
     const was = candidates
       .map(({ entries }) => entries.get(property))
       .find((one) => !sameValue(one ?? NULL, wanted ?? NULL));
@@ -40,8 +38,8 @@ function differencesOf({ instance, after, changed, forcing }: Comparison): Diffe
   });
 }
 
-/** What is lost for good with this instance's object. */
-function lossOf(run: Run, instance: Instance): string | undefined {
+/** The data that deleting this instance's object destroys, if any. */
+function lossOf(run: StackReader, instance: Instance): string | undefined {
   const type = run.services.types.find(instance.implementation);
   if (type?.kind !== 'leaf' || instance.phase !== 'ready' || instance.gone || instance.deletionPolicy !== 'Delete')
     return undefined;
@@ -55,15 +53,15 @@ function mustGoFirst(type: ResourceType, { instance, after }: Comparison): boole
   return contested.length > 0 && !canRelease(type, instance, contested);
 }
 
-/** Fills a creation in with what is to become of the instance that is there. */
+/** Completes the change for a resource that has an instance already. `created` is the change as if it had none. */
 export function alteration(
-  run: Run,
+  run: StackReader,
   created: PlannedChange,
   { resource, type }: { resource: ResourceDefinition; type: ResourceType },
   comparison: Comparison,
 ): PlannedChange {
   const { instance, action, assessment, cause, certain } = comparison;
-  if (action === 'replace' && !mayExist(instance)) return { ...created, cause };
+  if (action === 'replace' && !instance.mayExist) return { ...created, cause };
   const change = {
     ...created,
     action,
@@ -86,26 +84,26 @@ export function alteration(
   }
   if (instance.phase === 'creating' && type.kind === 'leaf') return { ...change, action: 'create', certainty: 'will' };
   const { dataLoss, downtime, irreversible } = assessment;
-  const returning = (!instance.current || hasReleased({ run, instance })) && {
+  const returning = (!instance.current || hasReleased(run.tree, instance)) && {
     action: 'update' as const,
     certainty: 'will' as const,
   };
   return { ...change, dataLoss, downtime, irreversible, ...returning };
 }
 
-/** What becomes of the members of an instance that goes. */
-export function removalsInside(run: Run, instance: Instance, forget = isKept(instance)): PlannedChange[] {
+/** The changes for the members of a nested stack that is deleted or replaced. */
+export function removalsInside(run: StackReader, instance: Instance, forget = instance.isRetained): PlannedChange[] {
   return removals(run, run.tree.childOf(instance)?.instances() ?? [], forget);
 }
 
-/** These instances going, dependents first. Those that never had an object are left out. */
-export function removals(run: Run, instances: readonly Instance[], forget = false): PlannedChange[] {
+/** The changes that remove these instances, dependents first. Instances that never had an object are left out. */
+export function removals(run: StackReader, instances: readonly Instance[], forget = false): PlannedChange[] {
   const graph = storedGraph(instances);
   return inOrder(graph)
     .reverse()
-    .filter(mayExist)
+    .filter(({ mayExist }) => mayExist)
     .flatMap((instance) => {
-      const kept = forget || isKept(instance);
+      const kept = forget || instance.isRetained;
       const change: PlannedChange = {
         path: [...run.tree.stackOf(instance).state.path, instance.name],
         type: instance.type,

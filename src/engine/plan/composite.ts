@@ -10,13 +10,13 @@ import { referenceOf } from '../evaluate/attributes.ts';
 import { childView } from '../evaluate/child-view.ts';
 import { adoptedChild, adoptedMemo, expand } from '../evaluate/expand.ts';
 import { adoptionFor } from '../evaluate/target.ts';
+import { identityOf } from '../source/bindings.ts';
 import { forHandlers } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
-import { identityOf } from '../step/run.ts';
 import type { Comparison } from './decide.ts';
 import type { Difference, PlannedChange } from './plan.ts';
-import type { PlannedTarget, ResourcePlan } from './resource.ts';
+import type { PlannedTarget, ResourcePlan } from './walk.ts';
 
 function tryExpand(
   subject: ResourcePlan,
@@ -66,22 +66,30 @@ async function referenceAfter(
   const plain = await reference(view, forHandlers(type.properties, given)).catch((error: unknown) => {
     if (!(error instanceof ResourceFailure)) throw error;
   });
-  // A nested template can hand out one of its outputs instead, which keeps its marks while it stays the same.
+  // With an `OS::stack_id` output the reference is that output. If it is unchanged, the stored value is used, which has
+  // its secret mark.
   return plain !== undefined && sameValue(fromPlain(plain), referenceOf(instance)) ? referenceOf(instance) : UNKNOWN;
 }
 
-/** A `TemplateURL` that could not be fetched keeps a stack from being made, but not from being checked. */
+/**
+ * Whether the child's template is a URL that was not fetched. That prevents creating the stack, but not validating it.
+ */
 function isOutOfReach({ context, resource }: ResourcePlan, { child: { template } }: Expansion): boolean {
   const { run, parsedSource } = context.options;
   if (run || resource.implementation.kind !== 'type' || !('file' in template)) return false;
   return isWebAddress(template.file) && !parsedSource.source.files.has(template.file);
 }
 
-/** A group's generated template is paid for member by member. */
+/**
+ * What binding a child counts against the limit on values. A generated template is counted member by member instead.
+ */
 const costOfBinding = ({ template, work }: BoundStack, { child }: Expansion): number =>
   work() + ('document' in child.template ? 0 : measure(template.document).size);
 
-/** Heat's clients turn a template's name into a URL. Whether the file is another one, its members show. */
+/**
+ * Whether only the spelling of a template's file name differs: Heat's clients send names as URLs. If the file's content
+ * differs too, the members' changes show that.
+ */
 function isRespelling({ before, after }: Difference): boolean {
   const bare = (side: unknown): string =>
     JSON.stringify(side ?? null).replace(/"[^"]*\/(?=[^"/]+\.(yaml|template)")/g, '"');
@@ -118,7 +126,8 @@ export async function planComposite(
   const opaque = { type, properties, reference: UNKNOWN };
   scope.byName.set(resource.name, opaque);
 
-  // A faulty group would report its fault again for each member; a faulty use of a template hides none of that file's.
+  // A group with an error is not expanded, because each member would repeat the error. A nested template is, because
+  // its file may have other errors.
   const skipped = context.overLimit || (target.faulty && resource.implementation.kind !== 'template');
   const expansion = skipped ? undefined : tryExpand(subject, target, instance, child);
   if (!expansion || isOutOfReach(subject, expansion)) return [change, []];

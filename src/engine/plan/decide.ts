@@ -1,21 +1,11 @@
-import type { Assessment, ResourceType } from '../../provider/resource-type.ts';
+import type { Assessment } from '../../provider/resource-type.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
-import { hasUnknown, type MapValue, map, NULL, sameValue, type Value } from '../../template/value/value.ts';
+import { hasUnknown, map, NULL, sameValue, type Value } from '../../template/value/value.ts';
+import type { Target } from '../evaluate/target.ts';
 import { differingKeys, forHandlers, own } from '../source/properties.ts';
-import { type Instance, mayExist, type Properties } from '../state/instance.ts';
+import type { Instance, Properties } from '../state/instance.ts';
 
-/** What a resource should be. In a plan, parts of it may not be known yet. */
-export interface Target {
-  readonly resource: ResourceDefinition;
-  readonly type: ResourceType;
-  readonly given: MapValue;
-  readonly metadata: Value;
-  /** Turns the names among these properties into ids. */
-  resolve(properties: MapValue): Promise<MapValue>;
-  /** Why it must be made anew, whatever its properties. */
-  readonly renew?: string;
-}
-
+/** What it takes to bring one instance to a target. */
 export interface Comparison {
   readonly instance: Instance;
   /** `update` may mean that only the metadata differs. */
@@ -32,27 +22,30 @@ export interface Comparison {
 
 export interface Circumstances {
   readonly operationId: string;
-  /** Going back: what was right before is right again, even for a type that is replaced on every update. */
+  /** In a rollback an instance that has the wanted properties is kept, even if its type is replaced on every update. */
   readonly rollback: boolean;
 }
 
-/** Only properties that were respelled are looked up again: an image that was renamed since is no reason to rebuild. */
+/**
+ * The target's properties with ids for names. Only those that the template changed are looked up again, so an image
+ * that was renamed in the cloud does not cause a rebuild.
+ */
 async function propertiesAfter({ applied }: Instance, target: Target): Promise<Properties> {
-  const respelled = differingKeys(applied.given, target.given);
-  if (respelled.length === 0) return applied;
-  const fresh = await target.resolve(map([...target.given.entries].filter(([key]) => respelled.includes(key))));
-  const resolved = new Map([...applied.resolved.entries].filter(([key]) => !respelled.includes(key)));
+  const edited = differingKeys(applied.given, target.given);
+  if (edited.length === 0) return applied;
+  const fresh = await target.resolve(map([...target.given.entries].filter(([key]) => edited.includes(key))));
+  const resolved = new Map([...applied.resolved.entries].filter(([key]) => !edited.includes(key)));
   for (const [key, value] of fresh.entries) resolved.set(key, value);
   const merged = map(resolved);
   return { given: target.given, resolved: sameValue(merged, target.given) ? target.given : merged };
 }
 
-function unfitness(instance: Instance, target: Target, { operationId }: Circumstances): string | undefined {
+function replacementCause(instance: Instance, target: Target, { operationId }: Circumstances): string | undefined {
   if (![target.type.type, target.type.formerName].includes(instance.implementation))
     return `its type changes from ${instance.type}`;
-  if (instance.broken) return instance.broken;
-  if (instance.phase === 'deleting') return 'its deletion has begun';
-  return instance.bornIn === operationId ? undefined : target.renew;
+  if (instance.taintReason) return instance.taintReason;
+  if (instance.isDeleting) return 'its deletion has begun';
+  return instance.createdByOperation === operationId ? undefined : target.renew;
 }
 
 function assess(instance: Instance, { type }: Target, after: Properties, changed: ReadonlySet<string>): Assessment {
@@ -64,35 +57,36 @@ function assess(instance: Instance, { type }: Target, after: Properties, changed
 }
 
 /** Whether two values differ, whatever the unknown parts of the second turn out to be. */
-function surelyDiffers(before: Value = NULL, after: Value = NULL): boolean {
+function certainlyDiffers(before: Value = NULL, after: Value = NULL): boolean {
   if (after.kind === 'unknown') return after.fresh === true;
   if (before.kind === 'list' && after.kind === 'list' && before.items.length === after.items.length) {
-    return after.items.some((item, index) => surelyDiffers(before.items[index], item));
+    return after.items.some((item, index) => certainlyDiffers(before.items[index], item));
   }
   if (before.kind !== 'map' || after.kind !== 'map') return !sameValue(before, after);
   const keys = [...before.entries.keys(), ...after.entries.keys()];
-  return keys.some((key) => surelyDiffers(before.entries.get(key), after.entries.get(key)));
+  return keys.some((key) => certainlyDiffers(before.entries.get(key), after.entries.get(key)));
 }
 
 async function compare(instance: Instance, target: Target, circumstances: Circumstances): Promise<Comparison> {
   const { type } = target;
-  const unfit = unfitness(instance, target, circumstances);
-  const after = unfit ? { given: target.given, resolved: target.given } : await propertiesAfter(instance, target);
-  const tried = unfit ? [{ resolved: instance.applied.given }] : [instance.applied, ...instance.attempts];
+  const forcedBy = replacementCause(instance, target, circumstances);
+  const after = forcedBy ? { given: target.given, resolved: target.given } : await propertiesAfter(instance, target);
+  const tried = forcedBy ? [{ resolved: instance.applied.given }] : [instance.applied, ...instance.pendingUpdates];
   const changed = new Set(
     tried.flatMap(({ resolved }) => (resolved === after.resolved ? [] : differingKeys(resolved, after.resolved))),
   );
   const base = { instance, after, changed };
-  if (unfit) return { ...base, action: 'replace', forcing: [], assessment: {}, cause: unfit, certain: true };
+  if (forcedBy) return { ...base, action: 'replace', forcing: [], assessment: {}, cause: forcedBy, certain: true };
 
   const isKnown = (key: string): boolean =>
-    tried.some(({ resolved }) => surelyDiffers(resolved.entries.get(key), after.resolved.entries.get(key)));
+    tried.some(({ resolved }) => certainlyDiffers(resolved.entries.get(key), after.resolved.entries.get(key)));
   const inPlace = type.kind === 'composite' || type.update !== undefined;
   // A property that has left a nested template's parameters has no schema any more.
   const forcing = [...changed].filter(
     (key) => !inPlace || (own(type.properties, key)?.updatable !== true && own(type.properties, key) !== undefined),
   );
-  const settled = changed.size === 0 && (circumstances.rollback || instance.bornIn === circumstances.operationId);
+  const settled =
+    changed.size === 0 && (circumstances.rollback || instance.createdByOperation === circumstances.operationId);
   const assessment = settled ? {} : assess(instance, target, after, changed);
   const known = [...changed].filter(isKnown);
   if (forcing.length > 0) {
@@ -103,10 +97,10 @@ async function compare(instance: Instance, target: Target, circumstances: Circum
     const certain = known.length === changed.size || !!assess(instance, target, after, new Set(known)).replace;
     return { ...base, action: 'replace', forcing, assessment, cause: assessment.replace, certain };
   }
-  // A nested stack that failed halfway has healthy members, and is carried on from those.
-  const abortive =
-    type.kind === 'leaf' && instance.phase === 'creating' && (instance.status === 'FAILED' || !mayExist(instance));
-  if (abortive && changed.size > 0) {
+  // A leaf whose create failed is replaced. A nested stack is not, because its healthy members are worth keeping.
+  const neverFinished =
+    type.kind === 'leaf' && instance.phase === 'creating' && (instance.hasFailed || !instance.mayExist);
+  if (neverFinished && changed.size > 0) {
     return {
       ...base,
       action: 'replace',
@@ -117,20 +111,21 @@ async function compare(instance: Instance, target: Target, circumstances: Circum
     };
   }
   const sameMetadata = sameValue(instance.metadata, target.metadata);
-  const action = changed.size > 0 || instance.attempts.length > 0 || !sameMetadata ? 'update' : 'keep';
+  const action = changed.size > 0 || instance.pendingUpdates.length > 0 || !sameMetadata ? 'update' : 'keep';
   const certain = action === 'keep' || known.length > 0 || (!sameMetadata && !hasUnknown(target.metadata));
   return { ...base, action, forcing, assessment, certain };
 }
 
 /**
- * Chooses what to do about one name, or `undefined` to create its first instance. An earlier instance that already is
- * what is wanted comes back into use, which is all that a rollback of a replacement is.
+ * Chooses what to do about one resource name, given its instances. `undefined` means that it needs a first instance. An
+ * earlier instance that already matches the target becomes current again, which is how a replacement is rolled back.
  */
 export async function decide(
-  instances: readonly Instance[],
+  named: readonly Instance[],
   target: Target,
   circumstances: Circumstances,
 ): Promise<Comparison | undefined> {
+  const instances = named.filter(({ ownership }) => ownership !== 'external');
   const current = instances.find((instance) => instance.current);
   const ofCurrent = current && (await compare(current, target, circumstances));
   if (ofCurrent?.action === 'keep' && ofCurrent.instance.phase === 'ready') return ofCurrent;
@@ -141,8 +136,9 @@ export async function decide(
   }
   const usable = earlier.filter(({ action, assessment }) => action !== 'replace' && !assessment.refuse);
   const exact = usable.find(({ instance, after }) => after === instance.applied);
-  // An instance that this very operation made stays: its predecessor was judged, and replaced, before a crash.
-  if (ofCurrent && ofCurrent.action !== 'replace' && current.bornIn === circumstances.operationId) return ofCurrent;
+  // An instance that this operation created stays: the operation decided to replace its predecessor, and then crashed.
+  if (ofCurrent && ofCurrent.action !== 'replace' && current.createdByOperation === circumstances.operationId)
+    return ofCurrent;
   if (exact) return exact;
   if (ofCurrent && ofCurrent.action !== 'replace') return ofCurrent;
   return usable[0] ?? ofCurrent;
@@ -154,11 +150,14 @@ export function refusalOf(
   resource: ResourceDefinition,
 ): string | undefined {
   if (assessment.refuse) return assessment.refuse;
-  const restricted = action !== 'keep' && mayExist(instance) && resource.restrictedActions.includes(action);
+  const restricted = action !== 'keep' && instance.mayExist && resource.restrictedActions.includes(action);
   return restricted ? `${action} is restricted for resource.` : undefined;
 }
 
-/** Heat allows no change to `external_id`, in either direction: it would hand an object over without proof. */
+/**
+ * As in Heat, `external_id` cannot be added, changed or removed, because that would move an object in or out of the
+ * stack's ownership unasked.
+ */
 export function externalRefusal(current: Instance | undefined, resource: ResourceDefinition): string | undefined {
   if (current?.phase !== 'ready') return undefined;
   const before = current.ownership === 'external' ? current.physicalId : undefined;

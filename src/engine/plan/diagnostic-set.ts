@@ -5,7 +5,9 @@ const MOST_IN_ONE_PLACE = 12;
 
 export const placeOf = ({ code, span }: Diagnostic): string => `${code} ${span?.file}:${span?.line}:${span?.column}`;
 
-/** The members of a group all fail at the same place, each with its own name or index in the message. */
+/**
+ * A diagnostic without its names and numbers. A group's members all fail in the same place, and differ only in those.
+ */
 function gistOf({ severity, code, message, span }: Diagnostic): string {
   const text = message.replace(/^resources\.[^:]*: /, '');
   return severity + (span && code !== 'missing-property' ? text.replace(/\d+/g, '') : text);
@@ -14,7 +16,7 @@ function gistOf({ severity, code, message, span }: Diagnostic): string {
 /** The diagnostics of a whole tree of stacks, each once however often its template is used. */
 export class DiagnosticSet {
   readonly all: Diagnostic[] = [];
-  /** One of them says that a limit was passed, or there are more errors than anybody will read. */
+  /** A limit was exceeded, or there are too many errors to report. Planning stops. */
   overLimit = false;
   readonly #messages = new Map<string, Set<string>>();
   readonly #counts = { error: 0, warning: 0 };
@@ -38,7 +40,10 @@ export class DiagnosticSet {
     }
   }
 
-  /** For faults in functions, which binding has mostly met already and worded better. */
+  /**
+   * Adds only diagnostics for places that have none yet. Binding reports most faults in functions first, in better
+   * words.
+   */
   addUnlessReported(diagnostics: readonly Diagnostic[], severity: Diagnostic['severity']): void {
     const news = diagnostics.filter((diagnostic) => !this.#messages.has(placeOf(diagnostic)));
     const isWeighed = (diagnostic: Diagnostic): boolean => isError(diagnostic) && diagnostic.code !== 'limit-exceeded';

@@ -5,7 +5,7 @@ import { hasSecret, map, NULL, type Value } from '../../template/value/value.ts'
 import { displayed } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
-import type { Run } from '../step/run.ts';
+import type { StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
 import type { Drift } from './plan.ts';
 
@@ -31,7 +31,7 @@ export async function inspect(step: Step): Promise<(DriftFinding & { readonly un
   return { instance, actual, unhealthy: type.unhealthy?.(live) };
 }
 
-function leavesOf(run: Run, node: StackNode): Instance[] {
+function leavesOf(run: StackReader, node: StackNode): Instance[] {
   return node.instances().flatMap((instance) => {
     const child = run.tree.childOf(instance);
     if (!instance.current) return [];
@@ -41,32 +41,32 @@ function leavesOf(run: Run, node: StackNode): Instance[] {
 }
 
 /** Compares every object of a stack, and of those below it, with what it was last given. */
-export async function findDrift(run: Run, node: StackNode): Promise<DriftFinding[]> {
+export async function findDrift(run: StackReader, node: StackNode): Promise<DriftFinding[]> {
   const findings = await Promise.all(
     leavesOf(run, node).map(async (instance) => {
       using step = new Step(run, instance);
-      return await step.waiter.throughOutages(() => inspect(step));
+      return await step.waiter.retryOutages(() => inspect(step));
     }),
   );
   return findings.filter((finding) => finding !== undefined && finding.actual?.size !== 0) as DriftFinding[];
 }
 
-/** Records drift as if it were an unfinished update, so that converging mends it. */
-export function recordDrift(run: Run, findings: readonly DriftFinding[]): void {
+/** Records drift as if it were an unfinished update, so that converging repairs it. */
+export function recordDrift(findings: readonly DriftFinding[]): void {
   for (const { instance, actual } of findings) {
     if (!actual) {
-      run.tree.change(instance, { broken: 'it was deleted outside the stack', gone: true });
+      instance.taint('it was deleted outside the stack', { gone: true });
       continue;
     }
     const { given, resolved } = instance.applied;
     const seen = map(
       [...resolved.entries, ...actual].filter(([key, value]) => (actual.get(key) ?? value).kind !== 'null'),
     );
-    run.tree.change(instance, { attempts: [...instance.attempts, { given, resolved: seen }] });
+    instance.markUpdating({ given, resolved: seen });
   }
 }
 
-export function describeDrift(run: Run, { instance, actual }: DriftFinding): Drift {
+export function describeDrift(run: StackReader, { instance, actual }: DriftFinding): Drift {
   const differences = Array.from(actual ?? [], ([property, value]) => {
     const expected = instance.applied.resolved.entries.get(property) ?? NULL;
     return { property, expected: displayed(expected), actual: hasSecret(expected) ? MASK : toPlain(value) };

@@ -23,7 +23,10 @@ function mismatches(facade: Template, provider: Template, type: string, { enviro
   return found;
 }
 
-/** A template that is mapped to one resource has to fit the template that its type stands for everywhere else. */
+/**
+ * A template that the registry maps to one resource must have the same interface as the template of that type
+ * elsewhere.
+ */
 export function facadeFaults(parsedSource: ParsedSource, binding: Binding, resource: ResourceDefinition): Diagnostic[] {
   const { implementation, type, typeSpan: span } = resource;
   if (implementation.kind !== 'template' || implementation.file === type) return [];

@@ -5,8 +5,8 @@ import { versionOf } from '../../template/model/versions.ts';
 import type { ParsedSource } from '../source/parsed-source.ts';
 
 /**
- * At least how many resources a template makes with the files that it names as types, down to so many levels. Each file
- * is counted once, so files that multiply each other are refused without being expanded.
+ * A lower bound on the resources that a template makes through the files that it uses as types. Each file is counted
+ * once, so files that multiply each other can be refused without being expanded.
  */
 export function leastSize(parsedSource: ParsedSource, root: Template, levels: number): number {
   const sizes = new Map<Template, number>();

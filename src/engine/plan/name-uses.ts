@@ -7,7 +7,8 @@ import { forEachString, type Path, resolveNames } from '../source/lookups.ts';
 import { spanOf } from '../source/properties.ts';
 import type { PlanContext } from './plan-context.ts';
 
-// Names of cloud objects are only noted here. Whether one that cannot be found is a fault depends on the whole plan.
+// Names of cloud objects are only recorded here. `preflight` reports the missing ones, because the plan itself may
+// create them.
 
 const cloudKinds = (constraints: readonly Constraint[] = []): string[] =>
   constraints.flatMap((one) => (one.kind === 'custom' && one.name.includes('.') ? [one.name] : []));

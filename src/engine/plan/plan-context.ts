@@ -11,7 +11,7 @@ import type { MapValue, Span } from '../../template/value/value.ts';
 import { StepScheduler } from '../graph/graph.ts';
 import type { ParsedSource } from '../source/parsed-source.ts';
 import type { Instance } from '../state/instance.ts';
-import type { Run } from '../step/run.ts';
+import type { StackReader } from '../step/stack-reader.ts';
 import { DiagnosticSet } from './diagnostic-set.ts';
 
 export interface PlanContextOptions {
@@ -20,11 +20,14 @@ export interface PlanContextOptions {
   readonly limits: Limits;
   readonly clock: Clock;
   /** A reader of the stack as it is, and of its cloud. Without one the template is only validated. */
-  readonly run?: Run;
+  readonly run?: StackReader;
   readonly rollback?: boolean;
-  /** No attribute is worked out ahead, so that a fault in its use fails the resource as it does in Heat. */
+  /**
+   * Treats all attributes of new resources as unknown, so that a fault in their use fails the resource later, as in
+   * Heat.
+   */
   readonly blind?: boolean;
-  /** As in `Run`. */
+  /** As in `OperationRun`. */
   readonly adoption?: JsonObject;
   readonly restoration?: JsonObject;
 }
@@ -40,7 +43,7 @@ export interface PendingWrite {
   inheritedEnvironment(): InheritedEnvironment;
 }
 
-/** A name that has to stand for a cloud object, and where to say so if it does not. */
+/** A name that must stand for a cloud object, and the place to report if it does not. */
 export interface NameUse {
   readonly kind: string;
   readonly name: string;
@@ -49,10 +52,10 @@ export interface NameUse {
   readonly span?: Span;
 }
 
-/** This many resources add the limit `valueNodes` once more to what a tree may handle. */
+/** For every this many resources, a tree may handle another `valueNodes` values. */
 const RESOURCES_PER_ALLOWANCE = 200;
 
-/** What one preview of a tree of stacks gathers on its way. */
+/** The options of one plan, and what its walk over the tree collects. */
 export class PlanContext {
   readonly options: PlanContextOptions;
   readonly scheduler: StepScheduler;

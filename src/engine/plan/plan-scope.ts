@@ -63,12 +63,12 @@ function fromProperties(type: LeafType, properties: MapValue, name: string): Val
 /** One stack's resources as its functions will see them. */
 export class PlanScope implements Resources {
   readonly byName = new Map<string, PlannedResource>();
-  /** Outputs are being evaluated, where a fault counts for less. */
+  /** Set while outputs are evaluated. A fault in an output does not fail the stack. */
   inOutputs = false;
   readonly peer: LinkView['peer'];
   readonly #context: PlanContext;
   readonly #stack: BoundStack;
-  /** The stack's work that has been charged to the context. */
+  /** How much of the stack's evaluation work has been counted against the limits. */
   #charged: number;
 
   constructor(context: PlanContext, stack: BoundStack) {
@@ -81,7 +81,7 @@ export class PlanScope implements Resources {
   /** Gives an unknown once a limit has been passed. */
   async evaluate(expression: Value, report: (faults: readonly Diagnostic[]) => void): Promise<Value> {
     if (this.#context.overLimit) return UNKNOWN;
-    // The functions run before the first `await`, and are paid for before those of any other resource start.
+    // Evaluation runs up to its first `await` at once. Counting it here stops the next resource if it passed a limit.
     const evaluation = evaluate(this, expression, report);
     this.#charge(0, expression);
     const value = await evaluation;
@@ -119,7 +119,7 @@ export class PlanScope implements Resources {
     if (!path[0]) return allAttributes(declared, (one) => this.attribute(name, one, span));
     const key = String(toPlain(path[0]));
     const fault = (message: string, severity: Diagnostic['severity'], help = didYouMean(key, declared)): Value => {
-      // Without a span it is a group that asks, and the `get_attr` that asked the group is to blame.
+      // There is no span when a group asks its member. The error then belongs to the `get_attr` that asked the group.
       if (!span) throw new MemberFault(message, severity, help);
       this.#context.diagnostics.add([{ severity, code: 'unknown-attribute', message, span, help }]);
       return UNKNOWN;
@@ -148,7 +148,7 @@ export class PlanScope implements Resources {
     });
   }
 
-  /** For a resource that has not been looked at yet, because it is on a cycle. */
+  /** The type of a resource that has not been planned yet, because it is on a dependency cycle. */
   #typeOf(name: string): ResourceType | undefined {
     const resource = this.#stack.resources.get(name);
     return resource && this.#context.options.parsedSource.typeOf(resource).value;

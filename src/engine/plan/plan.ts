@@ -48,7 +48,7 @@ export interface PlannedChange {
 
 export interface Plan {
   readonly changes: readonly PlannedChange[];
-  /** The template's traps, and quotas that will not suffice. */
+  /** Likely mistakes in the template, and quotas that will not suffice. */
   readonly warnings: readonly Diagnostic[];
 }
 

@@ -4,17 +4,17 @@ import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { encodeValue, MASK, secretTexts } from '../../template/value/plain.ts';
 import { forHandlers, toDiagnostic } from '../source/properties.ts';
-import { redact } from '../step/redact.ts';
-import type { Run } from '../step/run.ts';
+import { redact } from '../source/secrets.ts';
+import type { StackReader, StackServices } from '../step/stack-reader.ts';
 import type { NameUse, PendingWrite, PlanContext } from './plan-context.ts';
 
-// What can be asked of the cloud before anything is created.
+// Checks a plan against the cloud, before anything is changed.
 
 /** The properties by which other resources can name an object. */
 const NAMING = ['name', 'id', 'flavorid'];
 
 async function unavailable(
-  { cloud }: Run['services'],
+  { cloud }: StackServices,
   type: ResourceType,
   resource: ResourceDefinition,
 ): Promise<Diagnostic[]> {
@@ -29,7 +29,7 @@ async function unavailable(
   return missing.length > 0 ? fault(`extension ${missing.join(', ')}`) : [];
 }
 
-/** The names that the stack itself is about to bring into being, and the services that get one not known yet. */
+/** The names that the plan will create, and the services in which it creates an object whose name is not known yet. */
 function comingNames(work: readonly PendingWrite[]): { names: Set<string>; unnamedIn: Set<string | undefined> } {
   const coming = { names: new Set<string>(), unnamedIn: new Set<string | undefined>() };
   for (const { type, properties } of work) {
@@ -43,7 +43,7 @@ function comingNames(work: readonly PendingWrite[]): { names: Set<string>; unnam
 }
 
 async function unresolved(
-  run: Run,
+  run: StackReader,
   { kind, name, secret, subject, span }: NameUse,
   mayCome: boolean,
 ): Promise<Diagnostic[]> {
@@ -69,7 +69,7 @@ async function unresolved(
 }
 
 async function objections(
-  run: Run,
+  run: StackReader,
   { resource, type, properties, inheritedEnvironment }: PendingWrite,
 ): Promise<Diagnostic[]> {
   const problems = await type
@@ -85,14 +85,14 @@ async function objections(
   );
 }
 
-/** The members of a group mostly have the same properties, and one answer does for them all. */
+/** Drops writes with equal properties, so that a group's members need one check between them. */
 function distinct(work: readonly PendingWrite[]): PendingWrite[] {
   const keyOf = ({ type, properties }: PendingWrite): string => JSON.stringify([type.type, encodeValue(properties)]);
   return [...new Map(work.map((one) => [keyOf(one), one])).values()];
 }
 
-/** Adds to the findings what the cloud lacks: services, named objects, and whatever the types themselves ask for. */
-export async function preflight(context: PlanContext, run: Run): Promise<void> {
+/** Reports what the cloud lacks: services, named objects, and whatever the types' own `preflight` asks for. */
+export async function preflight(context: PlanContext, run: StackReader): Promise<void> {
   const { diagnostics, pendingWrites, nameUses, types } = context;
   const lacking = (
     await Promise.all(Array.from(types, ([type, resource]) => unavailable(run.services, type, resource)))

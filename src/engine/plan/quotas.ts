@@ -2,11 +2,11 @@ import { CloudError, isOutage } from '../../openstack/errors.ts';
 import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import type { MapValue } from '../../template/value/value.ts';
 import { forHandlers } from '../source/properties.ts';
-import type { Run } from '../step/run.ts';
+import type { StackReader } from '../step/stack-reader.ts';
 import type { PendingWrite } from './plan-context.ts';
 
 /** A replacement counts in full, since it is made while the old object is still there. */
-async function neededBy({ services }: Run, work: readonly PendingWrite[]): Promise<Map<string, number>> {
+async function neededBy({ services }: StackReader, work: readonly PendingWrite[]): Promise<Map<string, number>> {
   const needed = new Map<string, number>();
   for (const { type, properties, instance } of work) {
     if (type.kind !== 'leaf' || !type.usage) continue;
@@ -22,7 +22,7 @@ async function neededBy({ services }: Run, work: readonly PendingWrite[]): Promi
 }
 
 /** A warning for each quota that the work would go over. */
-export async function quotaWarnings(run: Run, work: readonly PendingWrite[]): Promise<Diagnostic[]> {
+export async function quotaWarnings(run: StackReader, work: readonly PendingWrite[]): Promise<Diagnostic[]> {
   const needed = await neededBy(run, work);
   const warning = (message: string): Diagnostic => ({ severity: 'warning', code: 'quota', message });
   const services = new Set(Array.from(needed.keys(), (key) => key.split('.')[0] as string));

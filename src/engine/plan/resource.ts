@@ -2,35 +2,20 @@ import type { InheritedEnvironment } from '../../provider/context.ts';
 import type { LeafType, ResourceType } from '../../provider/resource-type.ts';
 import { type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
-import { type MapValue, markSecret, string, UNKNOWN, type Value } from '../../template/value/value.ts';
+import { markSecret, string, UNKNOWN, type Value } from '../../template/value/value.ts';
 import { referenceOf } from '../evaluate/attributes.ts';
-import { checkedPolicy } from '../evaluate/expand.ts';
-import { adoptionFor, renewalOf } from '../evaluate/target.ts';
-import { standIn } from '../graph/hidden-dependencies.ts';
-import { inheritedEnvironmentOf, withInheritedDigest } from '../source/inherited-environment.ts';
-import { brokenRules, checkedProperties, toDiagnostic } from '../source/properties.ts';
+import { adoptionFor, buildTarget, type TargetScope } from '../evaluate/target.ts';
+import { placeholderFor } from '../graph/hidden-dependencies.ts';
+import { inheritedEnvironmentOf } from '../source/inherited-environment.ts';
+import { toDiagnostic } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
 import { alteration, creation, removals, removalsInside } from './changes.ts';
 import { planComposite } from './composite.ts';
-import { type Comparison, decide, externalRefusal, type Target } from './decide.ts';
+import { type Comparison, decide, externalRefusal } from './decide.ts';
 import { facadeFaults } from './facade.ts';
 import { resolvePlannedNames } from './name-uses.ts';
 import { isDestructive, type PlannedChange } from './plan.ts';
-import type { PlanScope } from './plan-scope.ts';
-import type { PlannedStack, StackPlan } from './stack.ts';
-
-/** One resource of a preview. */
-export interface ResourcePlan extends StackPlan {
-  readonly scope: PlanScope;
-  readonly resource: ResourceDefinition;
-  planStack(site: StackPlan): Promise<PlannedStack>;
-}
-
-export interface PlannedTarget extends Target {
-  readonly updatePolicy: Value;
-  /** It has errors of its own, so what it would contain is not looked into. */
-  readonly faulty: boolean;
-}
+import type { PlannedTarget, ResourcePlan } from './walk.ts';
 
 const NEW_ID: Value = { kind: 'unknown', fresh: true };
 
@@ -66,7 +51,7 @@ function checkRelations(
   touched: boolean,
 ): void {
   const { peer } = scope;
-  const own = type.relate && peer(standIn(resource.name));
+  const own = type.relate && peer(placeholderFor(resource.name));
   const host = touched ? context.options.run?.services.host : undefined;
   const problems =
     own && type.relate?.(own.properties, { peer, host, has: (name) => binding.stack.resources.has(name) });
@@ -74,23 +59,23 @@ function checkRelations(
 }
 
 async function planTarget(subject: ResourcePlan, type: ResourceType): Promise<PlannedTarget> {
-  const { context, scope, resource, path, sample } = subject;
-  const { limits, restoration } = context.options;
-  const unused = type.acceptsAnything || resource.externalId !== undefined;
+  const { context, scope, resource, binding, path, sample } = subject;
+  const { parsedSource, limits, restoration } = context.options;
   const report = (faults: readonly Diagnostic[]): void => context.diagnostics.addUnlessReported(faults, 'error');
+  const targetScope: TargetScope = {
+    parsedSource,
+    binding,
+    path,
+    limits,
+    restoration,
+    evaluate: (expression, unused) => scope.evaluate(expression, unused ? () => undefined : report),
+    resolve: async (properties) => (sample ? properties : resolvePlannedNames(context, resource, type, properties)),
+  };
   context.visited++;
-  const evaluated = await scope.evaluate(resource.properties, unused ? () => undefined : report);
-  const metadata = await scope.evaluate(resource.metadata, report);
-  const updatePolicy = await scope.evaluate(resource.updatePolicy, report);
-  const { value: given, diagnostics } = checkedProperties(type, resource, evaluated, limits);
-  const faults = [...typeFaults(type, resource), ...checkedPolicy(type, resource, updatePolicy, limits).diagnostics];
-  if (!unused) faults.push(...diagnostics, ...brokenRules(type, resource, evaluated, given));
+  const { value: target, diagnostics } = await buildTarget(targetScope, resource, type);
+  const faults = [...typeFaults(type, resource), ...diagnostics];
   context.diagnostics.add(faults);
-  const resolve = async (properties: MapValue): Promise<MapValue> =>
-    sample ? properties : resolvePlannedNames(context, resource, type, properties);
-  const renew = renewalOf(type, restoration, [...path, resource.name]);
-  const whole = withInheritedDigest(type, given, inheritedEnvironmentFor(subject));
-  return { resource, type, given: whole, metadata, updatePolicy, resolve, renew, faulty: faults.some(isError) };
+  return { ...target, faulty: faults.some(isError) };
 }
 
 function referenceAfter(type: LeafType, comparison: Comparison | undefined): Value {
@@ -131,7 +116,7 @@ async function planLeaf(
   });
 }
 
-/** An object that exists, and that the stack takes in or only refers to. */
+/** Plans a resource whose object exists already: the stack adopts it, or only refers to it by `external_id`. */
 function planExisting(
   { context, scope, resource, node }: ResourcePlan,
   target: PlannedTarget,
@@ -146,7 +131,7 @@ function planExisting(
   return { ...created, action: 'keep', physicalId: id };
 }
 
-/** What would become of one name: its own change, then those of its members and of its leftover instances. */
+/** Plans one resource name: its own change, then those of its members and of its leftover instances. */
 export async function planResource(subject: ResourcePlan): Promise<PlannedChange[]> {
   const { context, resource, node } = subject;
   const { parsedSource, run, adoption, rollback = false } = context.options;
@@ -164,9 +149,9 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
   if (givenId !== undefined) return [{ ...planExisting(subject, target, givenId, created), refusal: refusal ?? noId }];
 
   const instances = node?.named.get(resource.name) ?? [];
-  const owned = instances.filter(({ ownership }) => ownership !== 'external');
+
   const operationId = run?.operationId ?? '';
-  const comparison = owned.length > 0 ? await decide(owned, target, { operationId, rollback }) : undefined;
+  const comparison = await decide(instances, target, { operationId, rollback });
   let change = run && comparison ? alteration(run, created, target, comparison) : created;
   let members: readonly PlannedChange[] = [];
   if (type.kind === 'leaf') await planLeaf(subject, target, comparison);

@@ -1,7 +1,6 @@
-import type { BoundStack, ResourceDefinition } from '../../template/model/model.ts';
+import type { ResourceDefinition } from '../../template/model/model.ts';
 import { inOrder, walk } from '../graph/graph.ts';
 import type { Binding } from '../source/parsed-source.ts';
-import type { StackNode } from '../state/tree.ts';
 import { throwFirst } from '../step/stop.ts';
 import { removals } from './changes.ts';
 import { leastSize } from './least-size.ts';
@@ -10,45 +9,21 @@ import type { PlannedChange } from './plan.ts';
 import type { PlanContext } from './plan-context.ts';
 import { PlanScope } from './plan-scope.ts';
 import { planResource } from './resource.ts';
+import type { PlannedStack, StackPlan } from './walk.ts';
 
-/** One stack of a preview. */
-export interface StackPlan {
-  readonly context: PlanContext;
-  readonly binding: Binding;
-  /** Resource names from the root down. */
-  readonly path: readonly string[];
-  /** The stack as it is, if it exists. */
-  readonly node: StackNode | undefined;
-  /** It only stands for members that are not known yet and may never be made, so the cloud is not asked about it. */
-  readonly sample: boolean;
-}
-
-export interface PlannedStack {
-  readonly scope: PlanScope;
-  readonly changes: readonly PlannedChange[];
-}
-
-function earlierBinding({ context, node }: StackPlan): BoundStack | undefined {
-  try {
-    return node && context.options.run?.binding(node).stack;
-  } catch {
-    // A stack that failed early has no template to compare with.
-    return undefined;
-  }
-}
-
-/** The walk that `converge` would take, over values that may not be known yet. It changes nothing. */
-export async function planStack(site: StackPlan): Promise<PlannedStack> {
-  const { context, node } = site;
-  const { stack } = site.binding;
+/** Takes the walk that `converge` would take, over values that may not be known yet. It changes nothing. */
+export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
+  const { context, node } = stackPlan;
+  const { stack } = stackPlan.binding;
   const scope = new PlanScope(context, stack);
-  if (!site.sample) recordParameterNames(context, stack, () => earlierBinding(site));
+  if (!stackPlan.sample)
+    recordParameterNames(context, stack, () => node && context.options.run?.bindings.find(node)?.stack);
 
   const graph = new Map(Array.from(stack.resources, ([name, { dependsOn }]) => [name, dependsOn]));
   const byName = new Map<string, readonly PlannedChange[]>();
   const errors = await walk(graph, context.scheduler, async (name) => {
     const resource = stack.resources.get(name) as ResourceDefinition;
-    if (!context.overLimit) byName.set(name, await planResource({ ...site, scope, resource, planStack }));
+    if (!context.overLimit) byName.set(name, await planResource({ ...stackPlan, scope, resource, planStack }));
   });
   throwFirst(errors);
 

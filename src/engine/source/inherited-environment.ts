@@ -8,7 +8,10 @@ import { toPlain } from '../../template/value/plain.ts';
 import { type MapValue, map, markSecret, string } from '../../template/value/value.ts';
 import type { Binding, ParsedSource } from './parsed-source.ts';
 
-/** Heat knows a file only by the name that a template uses. A name that means two files is left for it to miss. */
+/**
+ * Adds each file under the name that templates write for it, because Heat finds files only by that name. A name that
+ * means two different files is left out, so that Heat reports it as missing.
+ */
 function filesByWrittenName({ files, links }: Files): JsonObject {
   const targets = new Map<string, string | undefined>();
   for (const [written, key] of [...(links?.values() ?? [])].flatMap((names) => [...names])) {
@@ -28,7 +31,9 @@ export function inheritedEnvironmentOf(
   return { files: parsedSource ? filesByWrittenName(parsedSource.source) : {}, environment };
 }
 
-/** Adds a digest of the inheritedEnvironment to the properties of a type that inherits it, so that a changed file is an update. */
+/**
+ * For a type that passes on the inherited environment, adds its digest as a property: a changed file is then an update.
+ */
 export function withInheritedDigest(
   type: ResourceType,
   given: MapValue,

@@ -17,7 +17,7 @@ export class Lookups {
     return this.#types.lookups.has(kind);
   }
 
-  /** For names that are about to mean something else. */
+  /** Drops the cached ids of names that the operation is about to give to new objects. */
   forget(names: ReadonlySet<string>): void {
     for (const key of this.#found.keys()) if (names.has(key.slice(key.indexOf(' ') + 1))) this.#found.delete(key);
   }

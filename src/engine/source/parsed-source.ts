@@ -16,7 +16,7 @@ import type {
 } from '../../template/model/model.ts';
 import { readTemplate, templateFromDocument } from '../../template/model/template.ts';
 import type { Span } from '../../template/value/value.ts';
-import type { ChildSource } from '../state/stored-source.ts';
+import type { ChildSource } from '../state/codec/source.ts';
 import { templateType } from './template-type.ts';
 import type { TypeRegistry } from './type-registry.ts';
 
@@ -33,13 +33,13 @@ const failure = (code: string, message: string, span?: Span, help?: string): May
   diagnostics: [{ severity: 'error', code, message, span, help }],
 });
 
-/** The value, or a `TemplateError` if there is none or it came with errors. */
+/** Returns the value, or throws `TemplateError` if there is none or it came with errors. */
 export function required<T>({ value, diagnostics }: Maybe<T>): T {
   if (value === undefined || diagnostics.some(isError)) throw new TemplateError(diagnostics);
   return value;
 }
 
-/** A root stack's source, each file of it parsed at most once. */
+/** A root stack's source, with each of its files parsed at most once. */
 export class ParsedSource {
   readonly source: StackSource;
   readonly #types: TypeRegistry;
@@ -100,7 +100,7 @@ export class ParsedSource {
     parent: Template,
     resource?: ResourceDefinition,
   ): Maybe<Template> {
-    // A generated template counts as written in its parent's file, so that names in it resolve from there.
+    // A generated template is treated as part of its parent's file, so that file names in it resolve from there.
     if ('document' in template) return templateFromDocument(template.document, parent.file, this.#limits);
     if ('text' in template)
       return this.#read(`text:${template.text}`, { name: `(template of ${resource?.name})`, text: template.text });

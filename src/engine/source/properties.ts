@@ -29,7 +29,7 @@ export function checkedProperties(
   return checkProperties(type.properties, nullAsEmpty ? evaluated : described(type, resource, evaluated), options);
 }
 
-/** As in Heat, a resource's own `description` stands in for the property of that name. */
+/** As in Heat, a resource's own `description` is the default of the property of that name. */
 function described(type: ResourceType, { description }: ResourceDefinition, evaluated: Value): Value {
   const given = evaluated.kind === 'null' ? NO_PROPERTIES : evaluated;
   if (!description || !own(type.properties, 'description')?.updatable || given.kind !== 'map') return evaluated;
@@ -38,7 +38,7 @@ function described(type: ResourceType, { description }: ResourceDefinition, eval
 }
 
 function handlerValue(schema: PropertySchema | undefined, value: Value): unknown {
-  // A nested template's stored instance has no schema, and its properties are all exact.
+  // A stored instance of a nested template has no schema, and all its properties are template values.
   if (!schema || schema.exact) return value;
   const { fields, items } = schema;
   if (fields && value.kind === 'map') return forHandlers(fields, value);
@@ -46,7 +46,7 @@ function handlerValue(schema: PropertySchema | undefined, value: Value): unknown
   return toPlain(value);
 }
 
-/** The schema of a property, whatever its name: `constructor` is not one unless a type says so. */
+/** A record's own member. Plain indexing would find inherited ones, such as `constructor`. */
 export const own = <T>(record: Readonly<Record<string, T>>, key: string): T | undefined =>
   Object.hasOwn(record, key) ? record[key] : undefined;
 
@@ -56,7 +56,7 @@ export function forHandlers(schemas: PropertySchemas, { entries }: MapValue): Js
   return Object.fromEntries(plain);
 }
 
-/** For showing: secrets masked, and unknown values named as such. */
+/** A value as users see it: secrets are masked, and unknown values read "(known later)". */
 export function displayed(value: Value): Json {
   if (value.secret) return MASK;
   if (value.kind === 'unknown') return '(known later)';
@@ -89,7 +89,8 @@ function presenceIn(evaluated: Value, checked: MapValue, schemas: PropertySchema
     const met = trail(root, path);
     return met.length > path.length && met.at(-1)?.kind !== 'null';
   };
-  // A value that a translation moved here was given too, which shows where the property has no default.
+  // A value that a translation rule moved here counts as given. That can be told only where the property has no
+  // default.
   const movedHere = (path: (string | number)[]): boolean =>
     schemaAt(schemas, path)?.default === undefined && has(checked, path);
   return {
@@ -120,7 +121,7 @@ export function toDiagnostic(resource: ResourceDefinition, { message, path, seve
   };
 }
 
-/** What the type's own rules say of its properties. */
+/** The problems that the type's `validate` finds in these properties. */
 export function brokenRules(
   type: ResourceType,
   resource: ResourceDefinition,

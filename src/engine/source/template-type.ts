@@ -19,7 +19,7 @@ async function attribute(child: ChildView, [name, ...rest]: readonly Value[]): P
   return path.length > 0 ? child.attribute(member, path) : child.reference(member);
 }
 
-/** What all templates used as types have in common; it is all that a stored instance of one needs. */
+/** The part that all templates used as types share. A stored instance of such a type needs no more than this. */
 export const nestedTemplate: CompositeType = {
   kind: 'composite',
   type: 'template',

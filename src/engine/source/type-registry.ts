@@ -9,7 +9,7 @@ export class TypeRegistry {
   readonly #parts = new Map<string, ResourceType>([[nestedTemplate.type, nestedTemplate]]);
   readonly lookups = new Map<string, Lookup>();
   readonly quotas = new Map<string, QuotaReader>();
-  /** Types that Heat has and we do not, so that they are refused as such and not as misspellings. */
+  /** Types that Heat has and Brazier does not, so that they are refused as unsupported rather than as misspelt. */
   readonly unsupported: ReadonlySet<string>;
 
   constructor(modules: readonly ResourceModule[], unsupported: Iterable<string> = []) {

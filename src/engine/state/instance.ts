@@ -1,7 +1,5 @@
-import type { Json, JsonObject } from '../../runtime/json.ts';
-import type { InstanceRecord } from '../../store/contracts/store.ts';
+import type { JsonObject } from '../../runtime/json.ts';
 import type { DeletionPolicy, Hook } from '../../template/model/model.ts';
-import { decodeValue, encodeValue } from '../../template/value/plain.ts';
 import { type MapValue, map, NULL, type Value } from '../../template/value/value.ts';
 
 export interface Properties {
@@ -11,17 +9,31 @@ export interface Properties {
   readonly resolved: MapValue;
 }
 
+/** What a step is waiting for, as `why` shows it. */
 export interface Wait {
   readonly what: string;
+  /** The cloud's last answer. */
   readonly detail?: string;
   readonly attempts: number;
   readonly since: number;
 }
 
-export type Status = 'IN_PROGRESS' | 'COMPLETE' | 'FAILED';
+export const STEP_ACTIONS = ['CREATE', 'ADOPT', 'UPDATE', 'DELETE', 'SUSPEND', 'RESUME', 'CHECK', 'SNAPSHOT'] as const;
+export type StepAction = (typeof STEP_ACTIONS)[number];
+export type StepOutcome = 'running' | 'succeeded' | 'failed';
 
-/** One physical object's record. A name has any number of instances, at most one of them current. */
-export interface Instance {
+/** The latest piece of work on an instance. Heat's resource status is derived from it, for display only. */
+export interface StepRecord {
+  readonly action: StepAction;
+  readonly outcome: StepOutcome;
+  readonly reason: string;
+  readonly operationId?: string;
+  readonly startedAt?: number;
+  readonly finishedAt?: number;
+}
+
+/** What identifies an instance, and where it is in its tree. */
+export interface InstanceIdentity {
   readonly id: string;
   readonly stackId: string;
   readonly name: string;
@@ -30,156 +42,250 @@ export interface Instance {
   readonly marker: string;
   readonly physicalName: string;
   readonly createdAt: number;
-  /** The operation that made it. */
-  readonly bornIn: string;
-  /** Set for an object made on another instance's behalf. */
+  readonly createdByOperation: string;
+  /** Set for a part: an object that was made on another instance's behalf. */
   readonly owner?: { readonly id: string; readonly key: string };
+}
 
+/** What the template says about an instance, and no handler has to act on. */
+export interface InstanceDefinition {
   /** As the template wrote it. */
-  type: string;
-  ownership: 'owned' | 'adopted' | 'external';
-  current: boolean;
-  phase: 'creating' | 'ready' | 'deleting';
-  /** Why it must not be used again: its create failed for good, it vanished, or it was marked unhealthy. */
-  broken?: string;
-  /** Its object is known not to exist. */
-  gone?: boolean;
-  physicalId?: string;
+  readonly type: string;
+  readonly metadata: Value;
+  readonly deletionPolicy: DeletionPolicy;
+  readonly hooks?: readonly Hook[];
+  /** Ids of the instances that it depended on when it was last applied. Deletes follow these edges in reverse. */
+  readonly requires: readonly string[];
+}
+
+export interface InstanceFields extends InstanceIdentity, InstanceDefinition {
+  readonly ownership: 'owned' | 'adopted' | 'external';
+  /** False once the instance has been replaced or dropped from the template, and only waits to be deleted. */
+  readonly current: boolean;
+  /** A `deleted` instance is still on record because it is paused on its post-delete hook. */
+  readonly phase: 'creating' | 'ready' | 'deleting' | 'deleted';
+  /** Why the next update must replace it: its create failed for good, it vanished, or it was marked unhealthy. */
+  readonly taintReason?: string;
+  /** The service said that the object does not exist. */
+  readonly gone?: boolean;
+  readonly physicalId?: string;
   /** What `get_resource` gives, where that is not the physical id. */
-  reference?: Value;
-
-  /** What it was last given in full; while it is being created, what it is being created with. */
-  applied: Properties;
+  readonly reference?: Value;
+  /** The properties that were last applied in full, or that it is being created with. */
+  readonly applied: Properties;
   /** Updates that began and did not end, and drift that was seen. The live object may hold any of these. */
-  attempts: readonly Properties[];
-  /** When a create request last went out whose outcome is not recorded. */
-  sentAt?: number;
-  metadata: Value;
-  deletionPolicy: DeletionPolicy;
-  /** Ids of the instances that it depended on then. */
-  requires: readonly string[];
-  memo: JsonObject;
-  attributes?: ReadonlyMap<string, Value>;
-  /** Exclusive things given up to another instance. */
-  released?: { readonly keys: readonly string[]; readonly done: boolean };
-
-  hooks?: readonly Hook[];
-  /** The hook that it is paused on. */
-  gate?: Hook;
-  /** Hooks cleared in the running operation. */
-  cleared?: readonly Hook[];
-  /** A composite whose memo changed since it was expanded. */
-  stale?: boolean;
+  readonly pendingUpdates: readonly Properties[];
+  /** When the last create request went out, for as long as its outcome is not recorded. */
+  readonly createSentAt?: number;
+  readonly memo: JsonObject;
+  /** Attribute values that stay the same until the object is changed. */
+  readonly attributes?: ReadonlyMap<string, Value>;
+  /** The exclusive keys that it gave up to another instance, and whether the cloud has confirmed that. */
+  readonly released?: { readonly keys: readonly string[]; readonly done: boolean };
+  readonly pausedOn?: Hook;
+  /** The hooks that were cleared in the running operation. */
+  readonly clearedHooks?: readonly Hook[];
+  /** Set on a group whose memo a signal has changed, until the group has been expanded again. */
+  readonly scalingDue?: boolean;
   /** The cursor of a rolling update: the child's stored definition is a batch, with this pause after it. */
-  batch?: { readonly operation: string; readonly pauseSeconds: number; readonly pauseUntil?: number };
-
-  action: string;
-  status: Status;
-  reason: string;
-  /** The operation that set the status. */
-  actedIn?: string;
-  startedAt?: number;
-  finishedAt?: number;
-  waiting?: Wait;
+  readonly batch?: { readonly operation: string; readonly pauseSeconds: number; readonly pauseUntil?: number };
+  /** Absent until work on the instance begins. */
+  readonly lastStep?: StepRecord;
+  readonly waiting?: Wait;
 }
 
-/** Whether there is, or may be, something in the cloud for it. */
-export const mayExist = (instance: Instance): boolean =>
-  !instance.gone && (instance.physicalId !== undefined || instance.sentAt !== undefined);
-
-/** Whether the object stays in the cloud when the stack lets go of it. A create that never ended leaves nothing worth keeping. */
-export const isKept = ({ ownership, deletionPolicy, phase }: Instance): boolean =>
-  ownership === 'external' || (deletionPolicy === 'Retain' && phase === 'ready');
-
-function encodeProperties({ given, resolved }: Properties): Json {
-  return given === resolved ? [encodeValue(given)] : [encodeValue(given), encodeValue(resolved)];
-}
-
-function decodeProperties(json: Json): Properties {
-  const [given, resolved = given] = (json as Json[]).map(decodeValue) as [MapValue, MapValue?];
-  return { given, resolved };
-}
+export type NewInstance = InstanceIdentity & Pick<InstanceFields, 'type'> & Partial<InstanceFields>;
 
 const NO_PROPERTIES = map();
 
+/** Every instance has every field from the start: objects of one shape are several times faster and smaller. */
+const DEFAULTS: {
+  readonly [K in Exclude<keyof InstanceFields, keyof InstanceIdentity | 'type'> | 'owner']: InstanceFields[K];
+} = {
+  owner: undefined,
+  ownership: 'owned',
+  current: true,
+  phase: 'creating',
+  applied: { given: NO_PROPERTIES, resolved: NO_PROPERTIES },
+  pendingUpdates: [],
+  metadata: NULL,
+  deletionPolicy: 'Delete',
+  requires: [],
+  memo: {},
+  hooks: undefined,
+  taintReason: undefined,
+  gone: undefined,
+  physicalId: undefined,
+  reference: undefined,
+  createSentAt: undefined,
+  attributes: undefined,
+  released: undefined,
+  pausedOn: undefined,
+  clearedHooks: undefined,
+  scalingDue: undefined,
+  batch: undefined,
+  lastStep: undefined,
+  waiting: undefined,
+};
+
+export interface Instance extends InstanceFields {}
+
 /**
- * An instance that nothing has been done for yet. Each has every field from the start, and none is made by spreading,
- * because objects of one shape are several times faster and smaller, and a tree can have tens of thousands.
+ * The record of one physical object. A resource's name has any number of instances, at most one of them current.
+ * Its fields change only through the methods below, each of which tells the tree to store the instance.
  */
-export function blankInstance(fields: Partial<Instance>): Instance {
-  const blank: Record<keyof Instance, unknown> & Instance = {
-    id: '',
-    stackId: '',
-    name: '',
-    implementation: '',
-    marker: '',
-    physicalName: '',
-    createdAt: 0,
-    bornIn: '',
-    type: '',
-    ownership: 'owned',
-    current: true,
-    phase: 'creating',
-    applied: { given: NO_PROPERTIES, resolved: NO_PROPERTIES },
-    attempts: [],
-    metadata: NULL,
-    deletionPolicy: 'Delete',
-    requires: [],
-    memo: {},
-    action: 'INIT',
-    status: 'COMPLETE',
-    reason: '',
-    owner: undefined,
-    broken: undefined,
-    gone: undefined,
-    physicalId: undefined,
-    reference: undefined,
-    sentAt: undefined,
-    attributes: undefined,
-    released: undefined,
-    hooks: undefined,
-    gate: undefined,
-    cleared: undefined,
-    stale: undefined,
-    batch: undefined,
-    actedIn: undefined,
-    startedAt: undefined,
-    finishedAt: undefined,
-    waiting: undefined,
-  };
-  return Object.assign(blank, fields);
-}
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the constructor assigns every field of the interface
+export class Instance {
+  #onChange: ((instance: Instance, changes: Partial<InstanceFields>) => void) | undefined;
 
-export function toInstanceRecord(instance: Instance, rootId: string): InstanceRecord {
-  const { id, stackId, name, physicalId, status, applied, attempts, metadata, reference, attributes } = instance;
-  const body = Object.assign<object, object>(blankInstance(instance), {
-    // These have columns of their own.
-    id: undefined,
-    stackId: undefined,
-    name: undefined,
-    physicalId: undefined,
-    status: undefined,
-    applied: encodeProperties(applied),
-    attempts: attempts.map(encodeProperties),
-    metadata: encodeValue(metadata),
-    reference: reference && encodeValue(reference),
-    attributes: attributes && Array.from(attributes, ([key, value]) => [key, encodeValue(value)]),
-  });
-  return { id, rootId, stackId, name, physicalId, status, body: body as JsonObject };
-}
+  constructor(fields: NewInstance) {
+    Object.assign(this, DEFAULTS, fields);
+  }
 
-export function fromInstanceRecord({ id, stackId, name, physicalId, status, body }: InstanceRecord): Instance {
-  const attributes = body.attributes as [string, Json][] | undefined;
-  return Object.assign(blankInstance(body as Partial<Instance>), {
-    id,
-    stackId,
-    name,
-    physicalId,
-    status: status as Status,
-    applied: decodeProperties(body.applied as Json),
-    attempts: (body.attempts as Json[]).map(decodeProperties),
-    metadata: decodeValue(body.metadata ?? null),
-    reference: body.reference === undefined ? undefined : decodeValue(body.reference),
-    attributes: attributes && new Map(attributes.map(([key, value]) => [key, decodeValue(value)])),
-  });
+  /** Called by the tree that holds the instance. Without a listener, changes are not stored. */
+  onChange(listener: ((instance: Instance, changes: Partial<InstanceFields>) => void) | undefined): void {
+    this.#onChange = listener;
+  }
+
+  get isRunning(): boolean {
+    return this.lastStep?.outcome === 'running';
+  }
+
+  get hasFailed(): boolean {
+    return this.lastStep?.outcome === 'failed';
+  }
+
+  /** The last step is under way or has failed. */
+  get isUnsettled(): boolean {
+    return this.isRunning || this.hasFailed;
+  }
+
+  get isDeleting(): boolean {
+    return this.phase === 'deleting' || this.phase === 'deleted';
+  }
+
+  /** Whether the cloud has, or may have, an object for this instance. */
+  get mayExist(): boolean {
+    return !this.gone && (this.physicalId !== undefined || this.createSentAt !== undefined);
+  }
+
+  /** Whether the object stays in the cloud when the stack drops it. `Retain` does not keep a half-created object. */
+  get isRetained(): boolean {
+    return this.ownership === 'external' || (this.deletionPolicy === 'Retain' && this.phase === 'ready');
+  }
+
+  /** Whether its last step belongs to this operation and has this outcome. */
+  stepIs(outcome: StepOutcome, operationId: string): boolean {
+    return this.lastStep?.outcome === outcome && this.lastStep.operationId === operationId;
+  }
+
+  // The object's life.
+
+  /** A create request is about to go out. `undefined` records that no request took effect. */
+  markCreateSent(time: number | undefined): void {
+    this.#set({ createSentAt: time });
+  }
+
+  markCreated(physicalId: string): void {
+    this.#set({ physicalId, createSentAt: undefined });
+  }
+
+  /** The live object may from now on hold these properties: an update is about to be sent, or drift was seen. */
+  markUpdating(properties: Properties): void {
+    if (this.pendingUpdates.includes(properties)) return;
+    this.#set({ pendingUpdates: [...this.pendingUpdates, properties], attributes: undefined });
+  }
+
+  /** The object is as these properties say. */
+  markReady(applied: Properties, reference: Value | undefined): void {
+    this.#set({ phase: 'ready', applied, pendingUpdates: [], attributes: undefined, reference });
+  }
+
+  markDeleting(): void {
+    if (!this.isDeleting) this.#set({ phase: 'deleting', attributes: undefined });
+  }
+
+  markDeleted(): void {
+    this.#set({ phase: 'deleted' });
+  }
+
+  taint(reason: string, { gone = this.gone } = {}): void {
+    this.#set({ taintReason: reason, gone: gone || undefined });
+  }
+
+  untaint(): void {
+    this.#set({ taintReason: undefined, gone: undefined });
+  }
+
+  // Its place in the stack.
+
+  setCurrent(current: boolean): void {
+    this.#set({ current });
+  }
+
+  setOwnership(ownership: InstanceFields['ownership']): void {
+    this.#set({ ownership });
+  }
+
+  /** Records changes that need no request to the cloud. `applied` may only be another spelling of the same values. */
+  redefine(changes: Partial<InstanceDefinition & Pick<InstanceFields, 'applied'>>): void {
+    this.#set(changes);
+  }
+
+  setReleased(released: InstanceFields['released']): void {
+    this.#set({ released, attributes: undefined });
+  }
+
+  // What handlers and readers remember.
+
+  setMemo(memo: JsonObject): void {
+    this.#set({ memo });
+  }
+
+  cacheAttribute(name: string, value: Value): void {
+    this.#set({ attributes: new Map(this.attributes).set(name, value) });
+  }
+
+  forgetAttributes(): void {
+    this.#set({ attributes: undefined });
+  }
+
+  // Progress within an operation.
+
+  recordStep(step: StepRecord): void {
+    this.#set({ lastStep: step, waiting: undefined });
+  }
+
+  /** The end of a wait is not worth a commit of its own: the step's next change stores it. */
+  setWaiting(waiting: Wait | undefined): void {
+    if (waiting) this.#set({ waiting });
+    else Object.assign(this, { waiting });
+  }
+
+  /** `undefined` ends the pause without counting the hook as cleared. */
+  pause(hook: Hook | undefined): void {
+    if (hook !== this.pausedOn) this.#set({ pausedOn: hook });
+  }
+
+  clearHook(hook: Hook): void {
+    this.#set({ pausedOn: undefined, clearedHooks: [...(this.clearedHooks ?? []), hook] });
+  }
+
+  /** Each operation pauses on the hooks anew. */
+  resetHooks(): void {
+    if (this.pausedOn || this.clearedHooks) this.#set({ pausedOn: undefined, clearedHooks: undefined });
+  }
+
+  setScalingDue(due: boolean): void {
+    if (due || this.scalingDue) this.#set({ scalingDue: due || undefined });
+  }
+
+  setBatch(batch: InstanceFields['batch']): void {
+    if (batch !== this.batch) this.#set({ batch });
+  }
+
+  #set(changes: Partial<InstanceFields>): void {
+    Object.assign(this, changes);
+    this.#onChange?.(this, changes);
+  }
 }

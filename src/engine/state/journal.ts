@@ -1,9 +1,11 @@
 import type { Clock } from '../../runtime/clock.ts';
 import type { Changes, DocumentId, DocumentRecord, NewEvent } from '../../store/contracts/store.ts';
-import { type Instance, toInstanceRecord } from './instance.ts';
-import { type StackState, toStackRecord } from './stack-state.ts';
+import { toInstanceRecord } from './codec/instance.ts';
+import { toStackRecord } from './codec/stack.ts';
+import type { Instance } from './instance.ts';
+import type { StackState } from './stack-state.ts';
 
-class Unwritten {
+class PendingChanges {
   readonly stacks = new Set<StackState>();
   readonly instances = new Set<Instance>();
   readonly removedInstances: string[] = [];
@@ -17,22 +19,22 @@ export interface JournalSink {
   readonly rootId: string;
   readonly clock: Clock;
   commit(changes: Changes): Promise<void>;
-  /** Told once, of the first commit that fails. Nothing is written after it. */
+  /** Called once, for the first commit that fails. Nothing is written after that. */
   failed(error: unknown): void;
 }
 
 /**
- * Collects changes to a tree and commits them in order, many at a time. Whatever was changed in one synchronous stretch
- * lands together, so what is stored is always a state that the tree was really in.
+ * Collects changes to a tree and commits them in order, many at a time. Changes that are made without an `await`
+ * between them are committed together, so the stored state is always one that the tree really had.
  */
 export class Journal {
   readonly #sink: JournalSink | undefined;
-  #unwritten: Unwritten | undefined;
+  #pending: PendingChanges | undefined;
   #written: Promise<void> = Promise.resolve();
   #hold: Promise<unknown> | undefined;
   #failed = false;
 
-  /** Without a sink it drops everything, for readers and plans. */
+  /** A journal without a sink discards all changes, which is what readers and plans need. */
   constructor(sink?: JournalSink) {
     this.#sink = sink;
   }
@@ -76,7 +78,7 @@ export class Journal {
     return this.#written;
   }
 
-  /** Keeps all that `work` changes in one commit. It must not wait for a flush. */
+  /** Commits all changes that `work` makes together. `work` must not wait for a flush, which would never end. */
   async together(work: () => Promise<void>): Promise<void> {
     const running = Promise.resolve().then(work);
     this.#hold = running.catch(() => undefined);
@@ -87,29 +89,29 @@ export class Journal {
     }
   }
 
-  #next(): Unwritten | undefined {
+  #next(): PendingChanges | undefined {
     const sink = this.#sink;
-    if (!sink || this.#unwritten) return this.#unwritten;
-    const unwritten = new Unwritten();
-    this.#unwritten = unwritten;
-    this.#written = this.#written.then(() => this.#write(sink, unwritten));
+    if (!sink || this.#pending) return this.#pending;
+    const pending = new PendingChanges();
+    this.#pending = pending;
+    this.#written = this.#written.then(() => this.#write(sink, pending));
     this.#written.catch((error) => {
       if (!this.#failed) sink.failed(error);
       this.#failed = true;
     });
-    return unwritten;
+    return pending;
   }
 
-  async #write(sink: JournalSink, unwritten: Unwritten): Promise<void> {
+  async #write(sink: JournalSink, pending: PendingChanges): Promise<void> {
     do await sink.clock.sleep(0).then(() => this.#hold);
     while (this.#hold);
-    this.#unwritten = undefined;
+    this.#pending = undefined;
     await sink.commit({
-      ...unwritten,
-      stacks: Array.from(unwritten.stacks, toStackRecord),
-      instances: Array.from(unwritten.instances, (instance) => toInstanceRecord(instance, sink.rootId)),
-      documents: [...unwritten.documents.values()],
-      removedDocuments: [...unwritten.removedDocuments.values()],
+      ...pending,
+      stacks: Array.from(pending.stacks, toStackRecord),
+      instances: Array.from(pending.instances, (instance) => toInstanceRecord(instance, sink.rootId)),
+      documents: [...pending.documents.values()],
+      removedDocuments: [...pending.removedDocuments.values()],
     });
   }
 }

@@ -1,29 +1,26 @@
 import type { JsonObject } from '../../runtime/json.ts';
-import type { DocumentRecord, InstanceRecord, Store } from '../../store/contracts/store.ts';
-import { fromInstanceRecord, type Instance } from './instance.ts';
+import type { DocumentRecord, Store } from '../../store/contracts/store.ts';
+import {
+  CHILD_DEFINITION,
+  UNANSWERED_CREATE,
+  type UnansweredCreate,
+  unansweredCreateCodec,
+} from './codec/documents.ts';
+import { fromInstanceRecord } from './codec/instance.ts';
+import { childCodec, type StoredChild } from './codec/source.ts';
+import { fromStackRecord } from './codec/stack.ts';
+import type { Instance, InstanceFields } from './instance.ts';
 import type { Journal } from './journal.ts';
-import { fromStackRecord, type StackState } from './stack-state.ts';
-
-const CHILD_DEFINITION = 'child-definition';
-export const UNCERTAIN = 'uncertain-create';
-
-/** A create that was sent and never answered, and may yet land. */
-export interface UncertainCreate {
-  readonly instance: InstanceRecord;
-  /** When to stop looking for it. */
-  readonly until: number;
-  /** The object that the instance came to use, which is no duplicate even after the stack has let go of it. */
-  readonly keep?: string;
-}
+import type { StackState } from './stack-state.ts';
 
 /** One stack of a tree, with its instances. */
 export class StackNode {
   readonly state: StackState;
   readonly parent: StackNode | undefined;
-  /** By name, oldest first. Parts are not here. */
+  /** Instances by resource name, oldest first. Parts are not listed here. */
   readonly named = new Map<string, Instance[]>();
   /** What a nested stack was last asked to be, encoded. */
-  definition: JsonObject | undefined;
+  definition: StoredChild | undefined;
 
   constructor(state: StackState, parent: StackNode | undefined) {
     this.state = state;
@@ -36,7 +33,7 @@ export class StackNode {
 
   /** The members of a group that the running batch of a rolling update leaves alone. */
   held(): ReadonlySet<string> {
-    return new Set(this.definition?.held as string[] | undefined);
+    return new Set(this.definition?.held);
   }
 
   instances(): Instance[] {
@@ -51,7 +48,7 @@ export class Tree {
   readonly stacks = new Map<string, StackNode>();
   readonly instances = new Map<string, Instance>();
   /** By marker. */
-  readonly uncertain = new Map<string, UncertainCreate>();
+  readonly unansweredCreates = new Map<string, UnansweredCreate>();
   readonly #parts = new Map<string, Map<string, Instance>>();
   readonly #byHandle = new Map<string, Set<Instance>>();
 
@@ -63,7 +60,7 @@ export class Tree {
 
   static async load(store: Store, root: StackState, journal: Journal): Promise<Tree> {
     const tree = new Tree(root, journal);
-    // Instances are read first: a reader that holds no claim then finds the stack of every one of them.
+    // Instances are read before stacks, so that a reader without the lease finds the stack of every instance.
     const records = await store.listInstances({ rootId: root.id });
     const nested = (await store.listStacks({ rootId: root.id, includeNested: true }))
       .filter(({ id }) => id !== root.id)
@@ -76,11 +73,11 @@ export class Tree {
     const definitions = nested.length ? await store.listDocuments({ kind: CHILD_DEFINITION, rootId: root.id }) : [];
     for (const { id, body } of definitions) {
       const node = tree.stacks.get(id);
-      if (node) node.definition = body;
+      if (node) node.definition = childCodec.decode(body, id);
     }
     for (const record of records) if (tree.stacks.has(record.stackId)) tree.#index(fromInstanceRecord(record));
-    for (const { id, body } of await store.listDocuments({ kind: UNCERTAIN, rootId: root.id })) {
-      tree.uncertain.set(id, body as unknown as UncertainCreate);
+    for (const { id, body } of await store.listDocuments({ kind: UNANSWERED_CREATE, rootId: root.id })) {
+      tree.unansweredCreates.set(id, unansweredCreateCodec.decode(body, id));
     }
     return tree;
   }
@@ -100,7 +97,7 @@ export class Tree {
     return id === undefined ? undefined : this.instances.get(id);
   }
 
-  /** Whether it, or something that it belongs to, is on its way out. */
+  /** Whether the instance, or one that it belongs to, is no longer current and so is going to be deleted. */
   isOutgoing(instance: Instance): boolean {
     for (let at: Instance | undefined = instance; at; at = this.above(at)) if (!at.current) return true;
     return false;
@@ -110,20 +107,20 @@ export class Tree {
     return this.#parts.get(instance.id) ?? new Map();
   }
 
-  /** The instances that have this as their physical id or reference. */
+  /** The instances whose physical id or `get_resource` value is this text. */
   withHandle(handle: string): Instance[] {
     return [...(this.#byHandle.get(handle) ?? [])].filter(
       (instance) => this.instances.has(instance.id) && handlesOf(instance).includes(handle),
     );
   }
 
-  /** The one among those that is in use, if any is. */
+  /** The instance with this physical id or `get_resource` value, preferring a current one. */
   byHandle(handle: string): Instance | undefined {
     const found = this.withHandle(handle);
     return found.find(({ current }) => current) ?? found[0];
   }
 
-  /** An id that this tree got from the cloud needs no looking up. */
+  /** Whether this is the id of an object that the tree manages. Such an id needs no look-up in the cloud. */
   hasOwnId(text: string): boolean {
     return this.withHandle(text).some(
       ({ physicalId, physicalName, ownership }) =>
@@ -136,22 +133,15 @@ export class Tree {
     this.journal.saveInstance(instance);
   }
 
-  /** Changes an instance and stores it. One that is not in the tree is changed only. */
-  change(instance: Instance, changes: Partial<Instance>): void {
-    Object.assign(instance, changes);
-    if (this.instances.get(instance.id) !== instance) return;
-    if (changes.physicalId !== undefined || changes.reference) this.#indexHandles(instance);
-    this.journal.saveInstance(instance);
-  }
-
-  /** Asks for a composite to be expanded again. The root shows it, so that some worker will come and do it. */
-  markStale(instance: Instance): void {
-    this.change(instance, { stale: true });
-    this.changeStack(this.root, { stale: true });
+  /** Asks for a group to be expanded again. The root's record shows that too, so that some worker takes the stack. */
+  requestScaling(instance: Instance): void {
+    instance.setScalingDue(true);
+    this.changeStack(this.root, { scalingDue: true });
   }
 
   remove(instance: Instance): void {
     if (!this.instances.delete(instance.id)) return;
+    instance.onChange(undefined);
     const { named } = this.stackOf(instance);
     if (instance.owner) this.#parts.get(instance.owner.id)?.delete(instance.owner.key);
     else {
@@ -173,9 +163,9 @@ export class Tree {
     this.journal.saveStack(Object.assign(node.state, changes));
   }
 
-  defineChild(node: StackNode, definition: JsonObject): void {
+  defineChild(node: StackNode, definition: StoredChild): void {
     node.definition = definition;
-    this.journal.saveDocument(this.document(CHILD_DEFINITION, node.state.id, definition));
+    this.journal.saveDocument(this.document(CHILD_DEFINITION, node.state.id, childCodec.encode(definition)));
   }
 
   dropChild(node: StackNode): void {
@@ -189,7 +179,13 @@ export class Tree {
     return { kind, id, projectId, rootId, createdAt, body };
   }
 
+  readonly #store = (instance: Instance, changes: Partial<InstanceFields>): void => {
+    if (changes.physicalId !== undefined || changes.reference) this.#indexHandles(instance);
+    this.journal.saveInstance(instance);
+  };
+
   #index(instance: Instance): void {
+    instance.onChange(this.#store);
     this.instances.set(instance.id, instance);
     this.#indexHandles(instance);
     if (instance.owner) {

@@ -1,23 +1,23 @@
 import type { JsonObject } from '../../runtime/json.ts';
 import { displayed } from '../source/properties.ts';
-import type { Instance, Status } from '../state/instance.ts';
+import { type HeatStatus, heatStatusOf } from '../state/heat-status.ts';
+import type { Instance, StepAction, StepOutcome } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
-import { redact } from './redact.ts';
-import type { Run } from './run.ts';
+import type { StackReader } from './stack-reader.ts';
 import { StepFailure } from './stop.ts';
 
 export const STACK_EVENT_TYPE = 'OS::Heat::Stack';
 
-/** Adds an event about a resource, without changing its status. Parts have none of their own. */
+/** Adds an event about a resource, without changing its status. Parts have no events. */
 export function logEvent(
-  run: Run,
+  run: StackReader,
   instance: Instance,
   reason: string,
-  as: { action: string; status: Status } = instance,
+  as: HeatStatus = heatStatusOf(instance),
 ): void {
   if (instance.owner) return;
-  const { given } = instance.attempts.at(-1) ?? instance.applied;
-  // Heat's client learns from this one event which resource a nested stack's name stands for.
+  const { given } = instance.pendingUpdates.at(-1) ?? instance.applied;
+  // Heat's client maps a nested stack's name to its resource from this event, so it carries the name and not the id.
   const opensChild = as.action === 'CREATE' && as.status === 'IN_PROGRESS' && run.tree.childOf(instance);
   run.tree.journal.addEvent({
     id: run.services.random.uuid(),
@@ -34,24 +34,25 @@ export function logEvent(
   });
 }
 
-export function setStatus(
-  run: Run,
+/** Records that a step on the instance has begun or ended, and adds the event. */
+export function recordStep(
+  run: StackReader,
   instance: Instance,
-  action: string,
-  status: Status,
+  action: StepAction,
+  outcome: StepOutcome,
   reason = 'state changed',
 ): void {
-  const now = run.services.clock.now();
-  const starting = status === 'IN_PROGRESS';
-  if (starting && instance.status === status && instance.action === action && instance.actedIn === run.operationId)
-    return;
-  const times = starting ? { startedAt: now, finishedAt: undefined } : { finishedAt: now };
-  run.tree.change(instance, { action, status, reason, actedIn: run.operationId, waiting: undefined, ...times });
+  const { operationId, services } = run;
+  const starting = outcome === 'running';
+  if (starting && instance.stepIs('running', operationId) && instance.lastStep?.action === action) return;
+  const now = services.clock.now();
+  const times = starting ? { startedAt: now } : { startedAt: instance.lastStep?.startedAt, finishedAt: now };
+  instance.recordStep({ action, outcome, reason, operationId, ...times });
   logEvent(run, instance, reason);
 }
 
 /** Adds an event about a stack itself, and returns the event's id. */
-export function logStackEvent(run: Run, { state }: StackNode, reason: string): string {
+export function logStackEvent(run: StackReader, { state }: StackNode, reason: string): string {
   const id = run.services.random.uuid();
   run.tree.journal.addEvent({
     id,
@@ -68,7 +69,7 @@ export function logStackEvent(run: Run, { state }: StackNode, reason: string): s
   return id;
 }
 
-export function startStack(run: Run, node: StackNode, action: string): string {
+export function startStack(run: StackReader, node: StackNode, action: string): string {
   const reason = `Stack ${action} started`;
   const updatedAt = ['UPDATE', 'ROLLBACK', 'RESTORE'].includes(action)
     ? run.services.clock.now()
@@ -77,7 +78,7 @@ export function startStack(run: Run, node: StackNode, action: string): string {
   return logStackEvent(run, node, reason);
 }
 
-export function completeStack(run: Run, node: StackNode): void {
+export function completeStack(run: StackReader, node: StackNode): void {
   const { action, failure } = node.state;
   const reason = `Stack ${action} completed successfully`;
   const deletedAt = action === 'DELETE' ? run.services.clock.now() : undefined;
@@ -91,7 +92,7 @@ export function completeStack(run: Run, node: StackNode): void {
   logStackEvent(run, node, reason);
 }
 
-export function failStack(run: Run, node: StackNode, error: unknown): void {
+export function failStack(run: StackReader, node: StackNode, error: unknown): void {
   const failure =
     error instanceof StepFailure ? error.failure : { path: node.state.path, message: describeError(run, error) };
   let reason = failure.message;
@@ -102,7 +103,7 @@ export function failStack(run: Run, node: StackNode, error: unknown): void {
   logStackEvent(run, node, reason);
 }
 
-/** An error's text, fit to store and show. */
-export function describeError(run: Run, error: unknown, instance?: Instance): string {
-  return redact(error instanceof Error ? error.message : String(error), run.secrets(instance));
+/** An error's message with secrets masked, so that it can be stored and shown. */
+export function describeError(run: StackReader, error: unknown, instance?: Instance): string {
+  return run.secrets.redact(error instanceof Error ? error.message : String(error), instance);
 }

@@ -5,20 +5,35 @@ import type { Json } from '../../runtime/json.ts';
 import type { Value } from '../../template/value/value.ts';
 import { inheritedEnvironmentOf } from '../source/inherited-environment.ts';
 import { forHandlers, own } from '../source/properties.ts';
-import { type Instance, isKept } from '../state/instance.ts';
+import { heatStatusOf } from '../state/heat-status.ts';
+import type { Instance } from '../state/instance.ts';
 import type { Tree } from '../state/tree.ts';
 import { logEvent } from './events.ts';
-import { redact } from './redact.ts';
-import type { Step } from './step.ts';
+import type { StackReader } from './stack-reader.ts';
+import type { Waiter } from './waiter.ts';
+
+export type PartChanges = Omit<Parts, 'ids'>;
+
+/** What a context needs from its step. */
+interface ContextSource {
+  readonly run: StackReader;
+  readonly instance: Instance;
+  readonly waiter: Waiter;
+  readonly cloud: Cloud;
+  readonly metadata: Value | undefined;
+  readonly unflushed: boolean;
+  partChanges(): PartChanges | undefined;
+  withLock<T>(key: string, work: () => Promise<T>): Promise<T>;
+}
 
 const cannotChangeParts = (): Promise<never> => Promise.reject(new Error('parts cannot be changed from this handler'));
 const READ_ONLY_PARTS = { ensure: cannotChangeParts, record: cannotChangeParts, remove: cannotChangeParts };
 
-function memoOf({ run: { tree }, options }: Step, instance: Instance): Memo {
+function memoOf({ run: { tree }, unflushed }: ContextSource, instance: Instance): Memo {
   const get = <T extends Json>(key: string): T | undefined => own(instance.memo, key) as T | undefined;
   const set = async (key: string, value: Json | undefined): Promise<void> => {
-    tree.change(instance, { memo: { ...instance.memo, [key]: value } });
-    if (!options.unflushed) await tree.journal.flush();
+    instance.setMemo({ ...instance.memo, [key]: value });
+    if (!unflushed) await tree.journal.flush();
   };
   const once = async <T extends Json>(key: string, make: () => T | Promise<T>): Promise<T> => {
     if (get(key) === undefined) await set(key, await make());
@@ -28,11 +43,11 @@ function memoOf({ run: { tree }, options }: Step, instance: Instance): Memo {
 }
 
 const staysInCloud = (tree: Tree, instance: Instance | undefined): boolean =>
-  instance !== undefined && (isKept(instance) || staysInCloud(tree, tree.above(instance)));
+  instance !== undefined && (instance.isRetained || staysInCloud(tree, tree.above(instance)));
 
-function peerOf(step: Step, instance: Instance): Peer {
+function peerOf(step: ContextSource, instance: Instance): Peer {
   const { tree, services } = step.run;
-  const { name, implementation: type, stackId, physicalId: id, action, status, finishedAt } = instance;
+  const { name, implementation: type, stackId, physicalId: id, lastStep } = instance;
   const { operation } = tree.root.state;
   const emptying = operation?.verb === 'delete' || (operation?.verb === 'rollback' && !operation.definitionId);
   return {
@@ -40,9 +55,8 @@ function peerOf(step: Step, instance: Instance): Peer {
     type,
     stackId,
     id,
-    action,
-    status,
-    finishedAt,
+    ...heatStatusOf(instance),
+    finishedAt: lastStep?.finishedAt,
     outgoing: (emptying || tree.isOutgoing(instance)) && !staysInCloud(tree, instance),
     properties: forHandlers(services.types.of(instance).properties, instance.applied.resolved),
     memo: memoOf(step, instance),
@@ -50,11 +64,11 @@ function peerOf(step: Step, instance: Instance): Peer {
       (tree.childOf(instance)?.instances() ?? [])
         .filter(({ current }) => current)
         .map((member) => peerOf(step, member)),
-    reconverge: () => tree.markStale(instance),
+    reconverge: () => tree.requestScaling(instance),
   };
 }
 
-/** A step as its handlers see it. Most use little of it, so each part is made only when asked for. */
+/** The `ctx` that handlers receive. Most handlers use little of it, so each member is made when it is asked for. */
 export class StepContext implements ObjectContext {
   readonly name: string;
   readonly physicalName: string;
@@ -62,9 +76,9 @@ export class StepContext implements ObjectContext {
   readonly clock: Context['clock'];
   readonly random: Context['random'];
   readonly host: Context['host'];
-  readonly #step: Step;
+  readonly #step: ContextSource;
 
-  constructor(step: Step) {
+  constructor(step: ContextSource) {
     this.#step = step;
     ({ name: this.name, physicalName: this.physicalName, marker: this.marker } = step.instance);
     ({ clock: this.clock, random: this.random, host: this.host } = step.run.services);
@@ -75,7 +89,7 @@ export class StepContext implements ObjectContext {
   }
 
   get metadata(): Value {
-    return this.#step.instance.metadata;
+    return this.#step.metadata ?? this.#step.instance.metadata;
   }
 
   get cloud(): Cloud {
@@ -92,25 +106,26 @@ export class StepContext implements ObjectContext {
   }
 
   get parts(): Parts {
-    const { run, instance, options } = this.#step;
+    const { run, instance } = this.#step;
     const ids = (): Map<string, string> =>
       new Map(
         [...run.tree.partsOf(instance)].flatMap(([key, { physicalId }]) =>
           physicalId ? [[key, physicalId] as const] : [],
         ),
       );
-    return { ...(options.parts?.(this.#step) ?? READ_ONLY_PARTS), ids };
+    return { ...(this.#step.partChanges() ?? READ_ONLY_PARTS), ids };
   }
 
-  // These are functions rather than methods, so that handlers can take them apart from the context.
+  // These are getters rather than methods, so that handlers can destructure them from the context.
 
   get until(): Context['until'] {
     return (what, probe, options) => this.#step.waiter.until(what, probe, options);
   }
 
   get retry(): Context['retry'] {
-    // An outage goes back to the engine, which knows whether the request may be sent again.
-    return (what, passes, call) => this.#step.waiter.retry(what, (error) => !isOutage(error) && passes(error), call);
+    // An outage is not retried here but by the engine, which knows whether the request may be sent again.
+    return (what, isRetryable, call) =>
+      this.#step.waiter.retry(what, (error) => !isOutage(error) && isRetryable(error), call);
   }
 
   get sleepUntil(): Context['sleepUntil'] {
@@ -136,13 +151,13 @@ export class StepContext implements ObjectContext {
 
   get inheritedEnvironment(): Context['inheritedEnvironment'] {
     const { run, instance } = this.#step;
-    return () => inheritedEnvironmentOf(run.parsedSource, run.binding(run.tree.stackOf(instance)), instance.name);
+    return () => inheritedEnvironmentOf(run.parsedSource, run.bindings.get(run.tree.stackOf(instance)), instance.name);
   }
 
   get note(): Context['note'] {
     const { run, instance } = this.#step;
     return (message) =>
-      logEvent(run, (instance.owner && run.tree.above(instance)) || instance, redact(message, run.secrets(instance)));
+      logEvent(run, (instance.owner && run.tree.above(instance)) || instance, run.secrets.redact(message, instance));
   }
 
   #peer(found: Instance | undefined): Peer | undefined {

@@ -1,43 +1,46 @@
 import { setMaxListeners } from 'node:events';
 import type { Cloud } from '../../openstack/cloud.ts';
-import type { ObjectContext, Parts } from '../../provider/context.ts';
+import type { ObjectContext } from '../../provider/context.ts';
 import type { LeafType } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
+import type { Value } from '../../template/value/value.ts';
 import { forHandlers } from '../source/properties.ts';
 import type { Instance, Properties } from '../state/instance.ts';
-import type { Run } from './run.ts';
-import { StepContext } from './step-context.ts';
+import type { StackReader } from './stack-reader.ts';
+import { type PartChanges, StepContext } from './step-context.ts';
 import type { StopScope } from './stop.ts';
 import { Waiter } from './waiter.ts';
 
-export interface StepOptions {
-  /** The step that this one works for, whose status shows its waits and whose turns it shares. */
-  readonly within?: Step;
-  /** Memo writes do not wait for the disk, because the journal is keeping them together. */
+export interface StepOptions<R extends StackReader> {
+  /** The step that this one is part of. It shares that step's locks, and its waits show on that step's instance. */
+  readonly within?: Step<R>;
+  /** Memo writes do not wait for a commit. Set inside `Journal.together`, where waiting would never end. */
   readonly unflushed?: boolean;
-  /** How to make parts. Without it they can only be listed. */
-  readonly parts?: (step: Step) => Omit<Parts, 'ids'>;
+  /** Without this, handlers can only list their parts. */
+  parts?(step: Step<R>): PartChanges;
 }
 
 /** One piece of work on one instance, and the context that its handlers get. */
-export class Step {
-  readonly run: Run;
+export class Step<R extends StackReader = StackReader> {
+  readonly run: R;
   readonly instance: Instance;
   readonly waiter: Waiter;
   /** Runs before each mutating request, ahead of the commit that precedes it. */
   beforeMutation: (() => Promise<void>) | undefined;
 
+  /** New metadata, which handlers see before the instance records it. */
+  metadata: Value | undefined;
   readonly #scope: StopScope;
-  readonly options: StepOptions;
+  readonly #options: StepOptions<R>;
   readonly #heldLocks: Set<string>;
   #context: ObjectContext | undefined;
   #cloud: Cloud | undefined;
   #forgetScope: (() => void) | undefined;
 
-  constructor(run: Run, instance: Instance, options: StepOptions = {}) {
+  constructor(run: R, instance: Instance, options: StepOptions<R> = {}) {
     this.run = run;
     this.instance = instance;
-    this.options = options;
+    this.#options = options;
     this.#scope = run.scopeOf(run.tree.stackOf(instance));
     this.waiter = options.within?.waiter ?? new Waiter(run, this.#scope, instance);
     this.#heldLocks = options.within ? options.within.#heldLocks : new Set();
@@ -62,13 +65,17 @@ export class Step {
     return forHandlers(this.type.properties, resolved);
   }
 
-  change(changes: Partial<Instance>): void {
-    this.run.tree.change(this.instance, changes);
+  get unflushed(): boolean {
+    return this.#options.unflushed === true;
+  }
+
+  partChanges(): PartChanges | undefined {
+    return this.#options.parts?.(this);
   }
 
   /** Does some work on another instance, as part of this step. */
-  async on<T>(instance: Instance, work: (step: Step) => Promise<T>): Promise<T> {
-    using step = new Step(this.run, instance, { ...this.options, within: this });
+  async on<T>(instance: Instance, work: (step: Step<R>) => Promise<T>): Promise<T> {
+    using step = new Step(this.run, instance, { ...this.#options, within: this });
     return await work(step);
   }
 
@@ -76,7 +83,10 @@ export class Step {
     this.#forgetScope?.();
   }
 
-  /** No request can change the cloud until all that was recorded before it is durable, and the claim still holds. */
+  /**
+   * A cloud client that commits all recorded changes, and checks the lease, before each mutating request. This is what
+   * enforces "intent before effect" for every handler.
+   */
   #guardedCloud(): Cloud {
     const stop = new AbortController();
     // A handler may have any number of requests under way.

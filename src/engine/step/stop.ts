@@ -1,4 +1,5 @@
 import { Stopped } from '../../provider/stopped.ts';
+import type { Clock } from '../../runtime/clock.ts';
 import type { Failure } from '../state/stack-state.ts';
 
 /** A resource's failure, on its way up through the stacks above it. */
@@ -15,14 +16,14 @@ export class StepFailure extends Error {
     this.timedOut = timedOut;
   }
 
-  /** As seen from a stack this many levels below the root. */
+  /** The message, with the resource's path relative to a stack that is this many levels below the root. */
   describe(depth: number): string {
     const names = this.failure.path.slice(depth).map((name) => `resources.${name}`);
     return [this.failure.kind, names.join('.'), this.message].filter(Boolean).join(': ');
   }
 }
 
-/** Work that is stopped together. Unlike an `AbortSignal` it stays fast with tens of thousands of listeners. */
+/** Stops a set of steps together. It replaces `AbortSignal`, which is slow with tens of thousands of listeners. */
 export class StopScope {
   reason: Stopped | undefined;
   readonly #listeners = new Set<(reason: Stopped) => void>();
@@ -33,7 +34,17 @@ export class StopScope {
     for (const listener of this.#listeners) listener(reason);
   }
 
-  /** Returns how to stop listening. */
+  /** Stops the scope after a delay. Returns a function that cancels the timer. */
+  stopAfter(clock: Clock, milliseconds: number, reason: Stopped): () => void {
+    const timer = new AbortController();
+    clock.sleep(milliseconds, timer.signal).then(
+      () => this.stop(reason),
+      () => undefined,
+    );
+    return () => timer.abort();
+  }
+
+  /** Returns a function that removes the listener. */
   onStop(listener: (reason: Stopped) => void): () => void {
     if (this.reason) listener(this.reason);
     else this.#listeners.add(listener);
@@ -45,7 +56,7 @@ export class StopScope {
   }
 }
 
-/** The one error worth reporting: a resource's own failure explains more than the stops that it caused. */
+/** Throws the most informative of these errors: a resource's own failure rather than the stops that it caused. */
 export function throwFirst(errors: readonly unknown[]): void {
   if (errors.length > 0) throw errors.find((error) => !(error instanceof Stopped)) ?? errors[0];
 }

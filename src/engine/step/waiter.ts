@@ -1,32 +1,34 @@
 import { CloudError, isOutage } from '../../openstack/errors.ts';
 import { Pending, type WaitOptions } from '../../provider/context.ts';
+import { redact } from '../source/secrets.ts';
 import type { Instance, Wait } from '../state/instance.ts';
-import { redact } from './redact.ts';
-import type { Run } from './run.ts';
+import type { StackReader } from './stack-reader.ts';
 import type { StopScope } from './stop.ts';
 
-/** A pause is this share of the time waited so far, so the end of a wait is never seen much later than it came. */
+/**
+ * Each pause is a share of the time waited so far, so that the end of a wait is noticed in proportion to its length.
+ */
 const POLL = { shortest: 50, longest: 5_000, share: 1 / 8 };
 const RETRY = { shortest: 200, longest: 10_000, share: 1 / 4 };
-/** Short waits are not worth a write, and an unchanged one is stored again only to keep its count fresh. */
+/** A wait is stored once it has lasted this long, and again now and then to update its count of attempts. */
 const STORE_AFTER = 250;
 const STORE_AGAIN_AFTER = 10_000;
-/** A plain 500 that persists this long is the request's fault, not an outage. */
+/** A 500 that is returned for this long is taken to be caused by the request, not by an outage. */
 const LASTING_SERVER_ERROR = 10 * 60_000;
-/** A reader has somebody waiting for it. */
+/** Outside an operation a user is waiting for the answer, so outages are retried only this long. */
 const READER_PATIENCE = 5_000;
 
 /** All the waiting of one step: backoff, cancellation, and the reason that the user sees. */
 export class Waiter {
-  readonly #run: Run;
+  readonly #run: StackReader;
   readonly #scope: StopScope;
   /** The instance whose status shows the wait. */
   readonly #shown: Instance | undefined;
   #storedAt = 0;
-  /** The wait that is going on, or that a stop interrupted. */
+  /** The wait that is going on, or the one that was interrupted by a stop. */
   current: Wait | undefined;
 
-  constructor(run: Run, scope: StopScope, shown?: Instance) {
+  constructor(run: StackReader, scope: StopScope, shown?: Instance) {
     this.#run = run;
     this.#scope = scope;
     this.#shown = shown;
@@ -51,7 +53,7 @@ export class Waiter {
     }
   }
 
-  async retry<T>(what: string, passes: (error: unknown) => boolean, call: () => Promise<T>): Promise<T> {
+  async retry<T>(what: string, isRetryable: (error: unknown) => boolean, call: () => Promise<T>): Promise<T> {
     let since: number | undefined;
     for (let attempts = 1; ; attempts++) {
       try {
@@ -59,7 +61,7 @@ export class Waiter {
         return since === undefined ? result : this.#done(result);
       } catch (error) {
         this.#scope.throwIfStopped();
-        if (!passes(error)) throw error;
+        if (!isRetryable(error)) throw error;
         since ??= this.#now();
         this.#show({ what, detail: (error as Error).message, attempts, since });
         await this.#pause(this.#backoff(RETRY, since) * (0.75 + this.#run.services.random.fraction() / 2));
@@ -68,15 +70,15 @@ export class Waiter {
   }
 
   /** Runs a handler again after each outage, just as it would be run again after a crash. */
-  throughOutages<T>(work: () => Promise<T>): Promise<T> {
+  retryOutages<T>(work: () => Promise<T>): Promise<T> {
     let first: number | undefined;
-    const passes = (error: unknown): boolean => {
+    const isRetryable = (error: unknown): boolean => {
       if (!isOutage(error)) return false;
       first ??= this.#now();
       if (!this.#run.operation) return this.#now() - first < READER_PATIENCE;
       return !(error instanceof CloudError && error.status === 500 && this.#now() - first > LASTING_SERVER_ERROR);
     };
-    return this.retry('the cloud to answer', passes, work);
+    return this.retry('the cloud to answer', isRetryable, work);
   }
 
   async sleepUntil(what: string, time: number): Promise<void> {
@@ -88,7 +90,7 @@ export class Waiter {
     this.#done(undefined);
   }
 
-  /** Shows a wait that something else will end. */
+  /** Shows a wait for as long as `work` is pending. */
   async during<T>(what: string, work: Promise<T>): Promise<T> {
     this.#show({ what, attempts: 1, since: this.#now() }, STORE_AFTER);
     const result = await work;
@@ -107,18 +109,17 @@ export class Waiter {
     this.current = wait;
     const instance = this.#shown;
     if (!instance || !this.#run.operation || lasting < STORE_AFTER) return;
-    const secrets = this.#run.secrets(instance);
+    const secrets = this.#run.secrets.list(instance);
     const waiting = { ...wait, what: redact(wait.what, secrets), detail: wait.detail && redact(wait.detail, secrets) };
     const same = instance.waiting?.what === waiting.what && instance.waiting.detail === waiting.detail;
     if (same && this.#now() - this.#storedAt < Math.min(STORE_AGAIN_AFTER, lasting / 2)) return;
     this.#storedAt = this.#now();
-    this.#run.tree.change(instance, { waiting });
+    instance.setWaiting(waiting);
   }
 
   #done<T>(result: T): T {
     this.current = undefined;
-    // Not worth a write of its own: the step's next change stores it.
-    if (this.#shown) this.#shown.waiting = undefined;
+    this.#shown?.setWaiting(undefined);
     return result;
   }
 

@@ -3,26 +3,31 @@ import { LeaseLostError, type LeaseToken, type Store, StoreError } from '../../s
 
 export const LEASE = 10_000;
 const RENEW_EVERY = 2_500;
-/** A request is sent only with this much of the lease left, so that it does not outlive the claim by much. */
+/**
+ * A request to the cloud is sent only with this much of the lease left, so that it cannot outlast the lease by much.
+ */
 const MARGIN = 2_000;
 
-/** Keeps a claim alive, and knows when it can no longer be relied on. */
+/** Renews a root stack's lease, and knows when the lease can no longer be relied on. */
 export class Lease {
-  readonly claim: LeaseToken;
+  readonly token: LeaseToken;
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #lost: (error: Error) => void;
   #renewedAt: number;
 
-  constructor(store: Store, clock: Clock, claim: LeaseToken, acquiredAt: number, lost: (error: Error) => void) {
-    this.claim = claim;
+  constructor(store: Store, clock: Clock, token: LeaseToken, acquiredAt: number, lost: (error: Error) => void) {
+    this.token = token;
     this.#store = store;
     this.#clock = clock;
     this.#lost = lost;
     this.#renewedAt = acquiredAt;
   }
 
-  /** Renews it when that is due. A database that is briefly away costs nothing until a request depends on the lease. */
+  /**
+   * Renews the lease if that is due. A failure is ignored here, because `check` runs before anything depends on the
+   * lease.
+   */
   async keep(): Promise<void> {
     if (this.#clock.now() - this.#renewedAt < RENEW_EVERY) return;
     await this.#renew().catch((error: unknown) => {
@@ -30,14 +35,14 @@ export class Lease {
     });
   }
 
-  /** Throws unless the claim holds now. A worker that was frozen finds out here, before it touches the cloud. */
+  /** Throws unless the lease is valid now. A worker that was frozen finds out here, before it changes the cloud. */
   async check(): Promise<void> {
     while (this.#clock.now() > this.#renewedAt + LEASE - MARGIN) await this.#renew();
   }
 
   async #renew(): Promise<void> {
     const askedAt = this.#clock.now();
-    if (await this.#store.renew(this.claim, LEASE)) {
+    if (await this.#store.renew(this.token, LEASE)) {
       this.#renewedAt = Math.max(this.#renewedAt, askedAt);
       return;
     }

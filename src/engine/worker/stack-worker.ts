@@ -1,68 +1,59 @@
 import { Stopped } from '../../provider/stopped.ts';
-import type { Clock } from '../../runtime/clock.ts';
-import type { JsonObject } from '../../runtime/json.ts';
 import { Wakeup } from '../../runtime/wakeup.ts';
-import type { Changes, InboxMessage, LeaseToken, Store } from '../../store/contracts/store.ts';
+import type { Changes, InboxMessage, LeaseToken } from '../../store/contracts/store.ts';
 import { sweep } from '../apply/create-recovery.ts';
 import { beginOperation, failOperation, runOperation } from '../apply/operation.ts';
+import { OperationRun } from '../apply/operation-run.ts';
 import { partsOf } from '../apply/parts.ts';
-import type { Lookups } from '../source/lookups.ts';
-import type { ParsedSource } from '../source/parsed-source.ts';
+import { decodeMessage } from '../state/codec/message.ts';
+import { fromStackRecord } from '../state/codec/stack.ts';
 import { Journal } from '../state/journal.ts';
-import { deadlineFrom, fromStackRecord, type Operation, type StackState } from '../state/stack-state.ts';
+import { type Command, isNotice, type Notice } from '../state/messages.ts';
+import { deadlineFrom } from '../state/operation.ts';
 import { Tree } from '../state/tree.ts';
-import { Run, type StackServices } from '../step/run.ts';
-import { type Command, isNotice, type Message, type Notice, takeNotice } from './inbox.ts';
+import { type ReaderOptions, StackReader } from '../step/stack-reader.ts';
+import type { EngineServices } from './engine-services.ts';
 import { Lease } from './lease.ts';
+import { takeNotice } from './notices.ts';
 
-/** What a holder needs from the process that it runs in. */
-export interface EngineServices {
-  readonly store: Store;
-  readonly clock: Clock;
-  /** Its cloud signs in with the root's stored credential when first used. */
-  forWorker(root: StackState): Promise<StackServices>;
-  parsedSource(definitionId: string): Promise<ParsedSource | undefined>;
-  /** The names that planning this operation has already looked up. */
-  lookupsFor(operationId: string): Lookups | undefined;
-  committed(root: StackState, changes: Changes): void;
-  /** Ends a credential that no stack needs any more. */
-  release(credential: JsonObject | undefined, rootId: string): Promise<void>;
-  failed(error: unknown, rootId: string | undefined): void;
+interface BackgroundWork {
+  readonly run: StackReader;
+  readonly done: Promise<void>;
 }
 
 const INBOX_POLL = 500;
 const SWEEP_EVERY = 5_000;
-/** A sweep outside an operation has nobody's deadline to go by. */
+/** The time-out of a sweep, which has no operation's deadline to go by. */
 const SWEEP_PATIENCE = 5 * 60_000;
 
-/** Holds one root stack's claim: reads its inbox and runs its operations, until there is nothing left to do. */
+/** Works on one root stack under its lease: reads its inbox and runs its operations, until nothing is left to do. */
 export class StackWorker {
   readonly #services: EngineServices;
   readonly #lease: Lease;
   #tree!: Tree;
-  #running: { readonly run: Run; readonly done: Promise<void> } | undefined;
-  #sweeping: { readonly run: Run; readonly done: Promise<void> } | undefined;
+  #running: BackgroundWork | undefined;
+  #sweeping: BackgroundWork | undefined;
   #sweptAt = 0;
   readonly #wakeup: Wakeup;
   #woken = false;
   #stopping = false;
   #fault: unknown;
 
-  constructor(services: EngineServices, claim: LeaseToken, acquiredAt: number) {
+  constructor(services: EngineServices, token: LeaseToken, acquiredAt: number) {
     this.#services = services;
     this.#wakeup = new Wakeup(services.clock);
-    this.#lease = new Lease(services.store, services.clock, claim, acquiredAt, (error) => this.#fail(error));
+    this.#lease = new Lease(services.store, services.clock, token, acquiredAt, (error) => this.#fail(error));
   }
 
-  /** Rejects if the state could not be written, or the claim was lost. */
+  /** Rejects if the state could not be written, or the lease was lost. */
   async run(): Promise<void> {
     const { store, clock } = this.#services;
-    const { claim } = this.#lease;
-    const record = await store.getStack(claim.rootId);
+    const { token } = this.#lease;
+    const record = await store.getStack(token.rootId);
     if (!record) return;
     const root = fromStackRecord(record);
     const commit = async (changes: Changes): Promise<void> => {
-      await store.commit(claim, changes);
+      await store.commit(token, changes);
       this.#services.committed(root, changes);
     };
     const journal = new Journal({ rootId: root.id, clock, commit, failed: (error) => this.#fail(error) });
@@ -78,13 +69,13 @@ export class StackWorker {
     if (this.#fault) throw this.#fault;
   }
 
-  /** Makes it look at its inbox now. */
+  /** Makes the worker read its inbox now. */
   wake(): void {
     this.#woken = true;
     this.#wakeup.notify();
   }
 
-  /** Stops promptly, and leaves the operation for the next holder. */
+  /** Stops promptly, and leaves the operation for the next worker. */
   stop(): void {
     this.#stopping = true;
     const reason = new Stopped('leaving', 'the worker is stopping');
@@ -95,11 +86,14 @@ export class StackWorker {
 
   /** A deleted stack keeps its credential for as long as there are markers to look for. */
   async #releaseCredential(): Promise<void> {
-    const { root, journal, uncertain } = this.#tree;
+    const { root, journal, unansweredCreates } = this.#tree;
     const { credential, id } = root.state;
     await journal.flush();
-    if (uncertain.size === 0) await this.#services.release(credential, id);
-    this.#tree.changeStack(root, { retiring: undefined, credential: uncertain.size === 0 ? undefined : credential });
+    if (unansweredCreates.size === 0) await this.#services.release(credential, id);
+    this.#tree.changeStack(root, {
+      releasingCredential: undefined,
+      credential: unansweredCreates.size === 0 ? undefined : credential,
+    });
   }
 
   #fail(error: unknown): void {
@@ -109,7 +103,7 @@ export class StackWorker {
 
   async #work(): Promise<void> {
     const { clock, store } = this.#services;
-    const { root, journal, uncertain } = this.#tree;
+    const { root, journal, unansweredCreates } = this.#tree;
     let sweptSinceWork = false;
     while (!this.#stopping) {
       this.#woken = false;
@@ -120,7 +114,7 @@ export class StackWorker {
       if (!this.#running && !this.#stopping) await this.#startOperation();
       if (this.#running) sweptSinceWork = false;
       const sweepDue = this.#running ? clock.now() - this.#sweptAt >= SWEEP_EVERY : !sweptSinceWork;
-      if (uncertain.size > 0 && sweepDue && !this.#sweeping && !this.#stopping) {
+      if (unansweredCreates.size > 0 && sweepDue && !this.#sweeping && !this.#stopping) {
         sweptSinceWork = !this.#running;
         await this.#startSweep();
       }
@@ -131,22 +125,22 @@ export class StackWorker {
     }
   }
 
-  async #newRun(operation?: Operation): Promise<Run> {
+  async #readerOptions(): Promise<ReaderOptions> {
     const { state } = this.#tree.root;
-    const parsedSource =
-      state.definitionId === undefined ? undefined : await this.#services.parsedSource(state.definitionId);
-    return new Run({
+    return {
       tree: this.#tree,
-      parsedSource,
-      operation,
-      parts: partsOf,
+      parsedSource:
+        state.definitionId === undefined ? undefined : await this.#services.parsedSource(state.definitionId),
       services: await this.#services.forWorker(state),
-      lookups: operation && this.#services.lookupsFor(operation.id),
       checkLease: () => this.#lease.check(),
-    });
+    };
   }
 
-  #inBackground(run: Run, work: Promise<void>, ended: () => void): { run: Run; done: Promise<void> } {
+  async #newReader(): Promise<StackReader> {
+    return new StackReader(await this.#readerOptions());
+  }
+
+  #inBackground(run: StackReader, work: Promise<void>, ended: () => void): BackgroundWork {
     const done = work
       .catch((error: unknown) => this.#fail(error))
       .finally(() => {
@@ -159,15 +153,17 @@ export class StackWorker {
 
   async #startOperation(): Promise<void> {
     const { state } = this.#tree.root;
-    if (!state.operation && state.stale) {
-      const run = await this.#newRun();
-      this.#tree.changeStack(this.#tree.root, { stale: undefined });
+    if (!state.operation && state.scalingDue) {
+      const run = await this.#newReader();
+      this.#tree.changeStack(this.#tree.root, { scalingDue: undefined });
       const deadline = deadlineFrom(this.#services.clock.now(), state.timeoutMinutes);
-      const due = [...this.#tree.instances.values()].some(({ stale }) => stale);
-      if (due) beginOperation(run, { id: run.services.random.uuid(), verb: 'adjust', deadline });
+      const due = [...this.#tree.instances.values()].some(({ scalingDue }) => scalingDue);
+      if (due) beginOperation(run, { id: run.services.random.uuid(), verb: 'scale', deadline });
     }
     if (!state.operation || state.parked !== undefined) return;
-    const run = await this.#newRun(state.operation);
+    const { operation } = state;
+    const lookups = this.#services.lookupsFor(operation.id);
+    const run = new OperationRun({ ...(await this.#readerOptions()), operation, lookups, parts: partsOf });
     this.#running = this.#inBackground(run, runOperation(run), () => {
       this.#running = undefined;
     });
@@ -175,22 +171,19 @@ export class StackWorker {
 
   async #startSweep(): Promise<void> {
     const { clock } = this.#services;
-    const run = await this.#newRun();
-    const timer = new AbortController();
-    clock.sleep(SWEEP_PATIENCE, timer.signal).then(
-      () => run.scope.stop(new Stopped('timeout', 'the sweep took too long')),
-      () => undefined,
-    );
+    const run = await this.#newReader();
+    const cancelTimer = run.scope.stopAfter(clock, SWEEP_PATIENCE, new Stopped('timeout', 'the sweep took too long'));
     this.#sweeping = this.#inBackground(run, sweep(run), () => {
-      timer.abort();
+      cancelTimer();
       this.#sweeping = undefined;
       this.#sweptAt = clock.now();
     });
   }
 
-  async #take({ id, body }: InboxMessage): Promise<void> {
+  async #take(stored: InboxMessage): Promise<void> {
     const { journal } = this.#tree;
-    const message = body as unknown as Message;
+    const { id } = stored;
+    const message = decodeMessage(stored);
     if (isNotice(message)) return this.#takeNotice(id, message);
     const outdated = (): boolean =>
       message.kind === 'cancel' && message.operationId !== this.#tree.root.state.operation?.id;
@@ -198,14 +191,14 @@ export class StackWorker {
       this.#running?.run.scope.stop(new Stopped('superseded', 'another request came'));
       await this.#running?.done;
       if (this.#stopping) return;
-      if (!outdated()) this.#applyCommand(message, await this.#newRun());
+      if (!outdated()) this.#applyCommand(message, await this.#newReader());
     }
     journal.acknowledge(id);
   }
 
   async #takeNotice(id: number, notice: Notice): Promise<void> {
     const { journal, root } = this.#tree;
-    const run = await this.#newRun();
+    const run = await this.#newReader();
     await journal.together(async () => {
       await takeNotice(run, notice);
       if (root.state.outputs) this.#tree.changeStack(root, { outputs: undefined });
@@ -214,15 +207,15 @@ export class StackWorker {
     for (const wake of this.#running?.run.wakers ?? []) wake();
   }
 
-  #applyCommand(command: Command, run: Run): void {
+  #applyCommand(command: Command, run: StackReader): void {
     const tree = this.#tree;
     const { state } = tree.root;
     if (state.deletedAt !== undefined) return;
     tree.changeStack(tree.root, command.settings);
     if (command.kind === 'operate') {
-      // Scaling that was cut short is taken up again afterwards.
-      for (const instance of state.operation?.verb === 'adjust' ? tree.instances.values() : []) {
-        if (instance.status === 'IN_PROGRESS' && tree.childOf(instance)) tree.markStale(instance);
+      // Scaling that this operation interrupts is requested again, and runs after the operation.
+      for (const instance of state.operation?.verb === 'scale' ? tree.instances.values() : []) {
+        if (instance.isRunning && tree.childOf(instance)) tree.requestScaling(instance);
       }
       beginOperation(run, command.operation, command.documents);
     } else if (state.operation && command.kind === 'cancel') {

@@ -1,18 +1,19 @@
 import { Wakeup } from '../../runtime/wakeup.ts';
 import { LeaseLostError } from '../../store/contracts/store.ts';
 import type { Dispatcher } from '../../store/queue/dispatcher.ts';
-import { UNCERTAIN } from '../state/tree.ts';
+import { UNANSWERED_CREATE } from '../state/codec/documents.ts';
+import type { EngineServices } from './engine-services.ts';
 import { LEASE } from './lease.ts';
-import { type EngineServices, StackWorker } from './stack-worker.ts';
+import { StackWorker } from './stack-worker.ts';
 
 /** The stack belongs to a cloud, region or project that this process has no credentials for. */
 export class ForeignStackError extends Error {
-  override readonly name = 'ForeignStack';
+  override readonly name = 'ForeignStackError';
 }
 
 interface ActiveStack {
   worker?: StackWorker;
-  /** More work came while the holder may already have been on its way out. */
+  /** More work arrived, which the worker may miss if it is about to end. The pool then starts another. */
   again: boolean;
   done: Promise<void>;
 }
@@ -49,8 +50,8 @@ export class WorkerPool {
   }
 
   /**
-   * Works on a root until it has nothing left to do, unless another process is at it. Rejects if the state cannot be
-   * written; that is reported anyway, so nobody has to wait for it.
+   * Works on a root until nothing is left to do, unless another process has its lease. Rejects if the state cannot be
+   * written. That error is also reported to the services, so callers need not wait for the result.
    */
   work(rootId: string): Promise<void> {
     const running = this.#active.get(rootId);
@@ -69,15 +70,15 @@ export class WorkerPool {
     return active.done;
   }
 
-  /** Has some worker attend to the root: this one, unless there is a queue to hand it out. Settles as `take` does. */
+  /** Gets the root a worker: through the queue if there is one, otherwise in this process. Settles as `work` does. */
   async dispatch(rootId: string): Promise<void> {
     if (!this.#dispatcher || this.isWorkingOn(rootId)) return this.work(rootId);
-    // A holder elsewhere hears of its inbox by itself.
+    // A worker in another process polls its own inbox.
     if (await this.#services.store.isLeased(rootId)) return;
     await this.#dispatcher.offer(rootId).catch(() => this.work(rootId));
   }
 
-  /** A wakeup that rings when the root may have changed. */
+  /** A `Wakeup` that is notified whenever the root may have changed. */
   listen(rootId: string): Wakeup & Disposable {
     const wakeups = this.#wakeups.get(rootId) ?? new Set<Wakeup>();
     const wakeup = Object.assign(new Wakeup(this.#services.clock), {
@@ -90,10 +91,10 @@ export class WorkerPool {
     return wakeup;
   }
 
-  /** Looks once more for what unanswered requests may have made, in stacks that nobody is working on. */
+  /** Searches once for duplicates from unanswered creates, in the stacks that no worker is working on. */
   async sweep(projectId?: string, justSwept?: string): Promise<void> {
     const { store } = this.#services;
-    const documents = await store.listDocuments({ kind: UNCERTAIN, projectId });
+    const documents = await store.listDocuments({ kind: UNANSWERED_CREATE, projectId });
     const sweeps = Array.from(new Set(documents.map(({ rootId }) => rootId as string)), async (rootId) => {
       if (rootId === justSwept || this.isWorkingOn(rootId) || this.#foreign.has(rootId)) return;
       if (!(await store.getStack(rootId))?.unfinished) await this.work(rootId);
@@ -129,19 +130,20 @@ export class WorkerPool {
     try {
       while (active.again && !this.closed) {
         const askedAt = clock.now();
-        const claim = await store.acquire(rootId, LEASE);
-        if (!claim) return;
+        const token = await store.acquire(rootId, LEASE);
+        if (!token) return;
         try {
-          active.worker = new StackWorker(this.#services, claim, askedAt);
+          active.worker = new StackWorker(this.#services, token, askedAt);
           if (!this.closed) await active.worker.run();
         } catch (error) {
-          // Whoever has taken the stack over carries on from here.
+          // Another worker has the lease now, and continues the operation.
           if (!(error instanceof LeaseLostError)) throw error;
         } finally {
-          // If it cannot be given up, the lease runs out.
-          await store.release(claim).catch(() => undefined);
+          // If the lease cannot be released, it expires by itself.
+          await store.release(token).catch(() => undefined);
         }
-        // Another process may have posted just as the holder saw an empty inbox, and found the root claimed.
+        // Another process may have posted a message just after the worker saw an empty inbox, while the root was still
+        // leased.
         active.again = false;
         if (!this.closed && (await store.inbox(rootId)).length > 0) active.again = true;
       }
@@ -152,14 +154,14 @@ export class WorkerPool {
   }
 
   async #takeUnleased(): Promise<void> {
-    const neglected = await this.#services.store.listUnleasedWork();
-    for (const rootId of neglected) {
+    const unleased = await this.#services.store.listUnleasedWork();
+    for (const rootId of unleased) {
       if (this.isWorkingOn(rootId) || this.#foreign.has(rootId)) continue;
-      // A root that is still neglected a round later is not getting through the queue.
+      // A root that is still without a worker one round after it was offered is not getting through the queue.
       if (this.#offered.has(rootId)) void this.work(rootId);
       else this.dispatch(rootId).catch(() => undefined);
     }
-    this.#offered = new Set(neglected);
+    this.#offered = new Set(unleased);
   }
 
   async #pollUnleased(): Promise<void> {

@@ -1,7 +1,9 @@
-import { MASK } from '../../template/value/plain.ts';
+import { MASK, secretTexts } from '../../template/value/plain.ts';
 import { markSecret, type Value } from '../../template/value/value.ts';
+import type { Instance } from '../state/instance.ts';
 
-// Masking "1" or "no" wherever it occurs would garble messages, and so reveal it.
+// Shorter secrets are not masked inside other text: masking every "1" or "no" would garble the message, and the pattern
+// of masks would reveal the secret.
 const SHORTEST_SECRET = 4;
 
 /** How a secret may be spelled in a cloud's error: as it is, escaped as JSON, in a URL, or in base64. */
@@ -18,7 +20,9 @@ export function redact(text: string, secrets: readonly string[]): string {
     .reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
 }
 
-/** Marks the strings that hold one of these secrets, for values that came back from a handler without their marks. */
+/**
+ * Marks as secret each string that contains one of these secrets. Handlers return plain JSON, which has lost the marks.
+ */
 export function markEchoes(value: Value, secrets: readonly string[]): Value {
   if (secrets.length === 0 || value.secret) return value;
   if (value.kind === 'list') return { ...value, items: value.items.map((item) => markEchoes(item, secrets)) };
@@ -29,4 +33,23 @@ export function markEchoes(value: Value, secrets: readonly string[]): Value {
   const echoes = (secret: string): boolean =>
     secret.length >= SHORTEST_SECRET ? value.value.includes(secret) : value.value === secret;
   return secrets.some(echoes) ? markSecret(value) : value;
+}
+
+/** The secret texts that have been met in a tree, so that they can be masked in messages. */
+export class SecretSet {
+  readonly #texts = new Set<string>();
+
+  add(value: Value): void {
+    for (const text of secretTexts(value)) this.#texts.add(text);
+  }
+
+  /** Every secret that was added, and those among the instance's own properties. */
+  list(instance?: Instance): string[] {
+    const properties = instance ? [instance.applied, ...instance.pendingUpdates] : [];
+    return [...this.#texts, ...properties.flatMap(({ given }) => secretTexts(given))];
+  }
+
+  redact(text: string, instance?: Instance): string {
+    return redact(text, this.list(instance));
+  }
 }

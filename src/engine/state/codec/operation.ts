@@ -1,0 +1,44 @@
+import * as v from 'valibot';
+import type { Operation } from '../operation.ts';
+import { optionalFlag, optionalText, type Stored, texts } from './codec.ts';
+
+const base = { id: v.string(), deadline: v.number(), approved: v.optional(texts) };
+const withSource = { ...base, definitionId: v.string() };
+
+export const storedOperation = v.variant('verb', [
+  v.object({ ...withSource, verb: v.picklist(['create', 'update']), repair: optionalFlag }),
+  v.object({ ...withSource, verb: v.literal('adopt'), keepIds: optionalFlag }),
+  v.object({ ...withSource, verb: v.literal('restore'), snapshotId: v.string() }),
+  v.object({ ...base, verb: v.literal('rollback'), definitionId: optionalText, forget: optionalFlag }),
+  v.object({ ...base, verb: v.picklist(['delete', 'abandon', 'suspend', 'resume', 'check']), stackId: optionalText }),
+  v.object({ ...base, verb: v.literal('snapshot'), snapshotId: v.string() }),
+  v.object({ ...base, verb: v.literal('adjust') }),
+]);
+
+export function encodeOperation(operation: Operation): Stored<typeof storedOperation> {
+  switch (operation.verb) {
+    case 'scale':
+      return { ...operation, verb: 'adjust' };
+    case 'create':
+    case 'update': {
+      const { findDrift, ...rest } = operation;
+      return { ...rest, repair: findDrift };
+    }
+    default:
+      return operation;
+  }
+}
+
+export function decodeOperation(stored: v.InferOutput<typeof storedOperation>): Operation {
+  switch (stored.verb) {
+    case 'adjust':
+      return { ...stored, verb: 'scale' };
+    case 'create':
+    case 'update': {
+      const { repair, ...rest } = stored;
+      return { ...rest, findDrift: repair };
+    }
+    default:
+      return stored;
+  }
+}

@@ -1,0 +1,68 @@
+import * as v from 'valibot';
+import { isJsonObject } from '../../../runtime/json.ts';
+import type { StackRecord } from '../../../store/contracts/store.ts';
+import type { Span } from '../../../template/value/value.ts';
+import type { Status } from '../heat-status.ts';
+import type { StackState } from '../stack-state.ts';
+import { codec, json, jsonObject, optionalFlag, optionalNumber, optionalText, texts } from './codec.ts';
+import { decodeOperation, encodeOperation, storedOperation } from './operation.ts';
+
+const span = v.custom<Span>((input) => isJsonObject(input) && typeof input.file === 'string');
+
+const bodyCodec = codec(
+  'stack record',
+  v.object({
+    ownerId: optionalText,
+    path: texts,
+    description: optionalText,
+    timeoutMinutes: optionalNumber,
+    failure: v.optional(v.object({ path: texts, message: v.string(), kind: optionalText, span: v.optional(span) })),
+    credential: v.optional(jsonObject),
+    rollbackOnFailure: optionalFlag,
+    operation: v.optional(storedOperation),
+    stale: optionalFlag,
+    retiring: optionalFlag,
+    parked: optionalText,
+    definitionId: optionalText,
+    goodDefinitionId: optionalText,
+    firstEventId: optionalText,
+    outputs: v.optional(v.array(v.object({ key: v.string(), description: optionalText, value: json }))),
+  }),
+);
+
+export function toStackRecord(state: StackState): StackRecord {
+  const { id, rootId, parentId, name, cloud, region, projectId, userName, tags } = state;
+  const { action, status, reason, createdAt, updatedAt, deletedAt, operation } = state;
+  const unfinished = Boolean(operation ?? state.scalingDue ?? state.releasingCredential) && state.parked === undefined;
+  const body = bodyCodec.encode({
+    ownerId: state.ownerId,
+    path: state.path,
+    description: state.description,
+    timeoutMinutes: state.timeoutMinutes,
+    failure: state.failure,
+    credential: state.credential,
+    rollbackOnFailure: state.rollbackOnFailure,
+    operation: operation && encodeOperation(operation),
+    stale: state.scalingDue,
+    retiring: state.releasingCredential,
+    parked: state.parked,
+    definitionId: state.definitionId,
+    goodDefinitionId: state.goodDefinitionId,
+    firstEventId: state.firstEventId,
+    outputs: state.outputs,
+  });
+  const identity = { id, rootId, parentId, name, cloud, region, projectId, userName, tags };
+  return { ...identity, action, status, reason, createdAt, updatedAt, deletedAt, unfinished, body };
+}
+
+export function fromStackRecord({ body, unfinished: _, status, ...columns }: StackRecord): StackState {
+  const { operation, stale, retiring, ...stored } = bodyCodec.decode(body, `of ${columns.name}`);
+  return {
+    ...stored,
+    ...columns,
+    status: status as Status,
+    operation: operation && decodeOperation(operation),
+    scalingDue: stale,
+    releasingCredential: retiring,
+  };
+}

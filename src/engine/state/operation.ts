@@ -1,0 +1,82 @@
+import type { DocumentRecord } from '../../store/contracts/store.ts';
+
+interface OperationBase {
+  readonly id: string;
+  readonly deadline: number;
+  /** Ids of the only instances that may be destroyed, with all that is below them. Absent if no plan was approved. */
+  readonly approved?: readonly string[];
+}
+
+interface SourceOperation extends OperationBase {
+  /** The stored source to converge to. */
+  readonly definitionId: string;
+}
+
+export interface UpdateOperation extends SourceOperation {
+  readonly verb: 'create' | 'update';
+  /** Set until the operation has compared the stack with the live cloud. */
+  readonly findDrift?: boolean;
+}
+
+export interface AdoptOperation extends SourceOperation {
+  readonly verb: 'adopt';
+  /** Nested stacks keep the ids and names that they have in the adopted data. */
+  readonly keepIds?: boolean;
+}
+
+export interface RestoreOperation extends SourceOperation {
+  readonly verb: 'restore';
+  readonly snapshotId: string;
+}
+
+export interface RollbackOperation extends OperationBase {
+  readonly verb: 'rollback';
+  /** Absent if no source was ever applied in full, in which case the stack is emptied. */
+  readonly definitionId?: string;
+  /** Objects stay in the cloud. Set when an adoption is undone, because its objects existed before. */
+  readonly forget?: boolean;
+}
+
+/** An operation that is done to every resource, whatever the source says. */
+export interface ResourceOperation extends OperationBase {
+  readonly verb: 'delete' | 'abandon' | 'suspend' | 'resume' | 'check';
+  /** The nested stack that it is confined to. */
+  readonly stackId?: string;
+}
+
+export interface SnapshotOperation extends OperationBase {
+  readonly verb: 'snapshot';
+  readonly snapshotId: string;
+}
+
+/** Expands groups again after a signal, without changing the root's status. */
+export interface ScaleOperation extends OperationBase {
+  readonly verb: 'scale';
+}
+
+export type ConvergeOperation = UpdateOperation | AdoptOperation | RestoreOperation | RollbackOperation;
+
+/** What a root stack is doing. It is stored, so that any worker can continue it. */
+export type Operation = ConvergeOperation | ResourceOperation | SnapshotOperation | ScaleOperation;
+export type Verb = Operation['verb'];
+
+/** A document that an operation needs, such as its source. It is stored in the commit that begins the operation. */
+export type OperationDocument = Pick<DocumentRecord, 'kind' | 'id' | 'body'>;
+
+const CONVERGING: readonly Verb[] = ['create', 'update', 'rollback', 'restore', 'adopt'];
+
+export const isConverging = (operation: Operation | undefined): operation is ConvergeOperation =>
+  operation !== undefined && CONVERGING.includes(operation.verb);
+
+/** Whether the operation drops instances from the state and leaves their objects in the cloud. */
+export const forgetsObjects = (operation: Operation): boolean =>
+  operation.verb === 'abandon' || (operation.verb === 'rollback' && operation.forget === true);
+
+/** The id of the nested stack that the operation is confined to, if it is. */
+export const nestedStackOf = (operation: Operation): string | undefined =>
+  'stackId' in operation ? operation.stackId : undefined;
+
+const DEFAULT_TIMEOUT_MINUTES = 60;
+
+export const deadlineFrom = (now: number, timeoutMinutes: number | undefined): number =>
+  now + (timeoutMinutes || DEFAULT_TIMEOUT_MINUTES) * 60_000;

@@ -1,0 +1,88 @@
+import type { Cloud } from '../../openstack/cloud.ts';
+import type { Host } from '../../provider/host.ts';
+import type { Clock } from '../../runtime/clock.ts';
+import { KeyedMutex } from '../../runtime/keyed-mutex.ts';
+import type { Random } from '../../runtime/random.ts';
+import type { Store } from '../../store/contracts/store.ts';
+import type { Limits } from '../../template/limits.ts';
+import type { Value } from '../../template/value/value.ts';
+import { StepScheduler } from '../graph/graph.ts';
+import { Bindings } from '../source/bindings.ts';
+import { Lookups } from '../source/lookups.ts';
+import type { ParsedSource } from '../source/parsed-source.ts';
+import { SecretSet } from '../source/secrets.ts';
+import type { TypeRegistry } from '../source/type-registry.ts';
+import type { Instance } from '../state/instance.ts';
+import type { Operation } from '../state/operation.ts';
+import type { StackNode, Tree } from '../state/tree.ts';
+import { StopScope } from './stop.ts';
+
+/** What the engine needs from its surroundings to work on one root stack. */
+export interface StackServices {
+  readonly store: Store;
+  readonly types: TypeRegistry;
+  readonly limits: Limits;
+  readonly clock: Clock;
+  readonly random: Random;
+  readonly cloud: Cloud;
+  readonly host: Host;
+  /** For `Fn::GetAZs`. */
+  availabilityZones(): Promise<readonly string[]>;
+}
+
+export interface ReaderOptions {
+  readonly services: StackServices;
+  readonly tree: Tree;
+  readonly parsedSource: ParsedSource | undefined;
+  /** Throws unless this worker still has the root's lease. Absent outside a worker. */
+  readonly checkLease?: () => Promise<void>;
+  readonly lookups?: Lookups;
+}
+
+/** Attribute values and live objects that have been read, so that each is read only once. */
+class AttributeCache {
+  readonly liveObjects = new WeakMap<Instance, Promise<unknown>>();
+  /** By composite, and then by the attribute's path. */
+  readonly ofComposites = new WeakMap<Instance, Map<string, Promise<Value>>>();
+  /** Counts the reads of attributes that can change at any time. A value is reusable if computing it added none. */
+  liveReads = 0;
+}
+
+/** A tree with all that is needed to evaluate it and to call its types' handlers. None of this is stored. */
+export class StackReader {
+  readonly services: StackServices;
+  readonly tree: Tree;
+  readonly parsedSource: ParsedSource | undefined;
+  readonly checkLease: () => Promise<void>;
+  readonly lookups: Lookups;
+  readonly secrets = new SecretSet();
+  readonly bindings: Bindings;
+  readonly attributes = new AttributeCache();
+  readonly scheduler: StepScheduler;
+  readonly locks = new KeyedMutex();
+  /** Stops every step. */
+  readonly scope = new StopScope();
+  /** Functions that each end the pause of one waiting step. They are called when a signal arrives. */
+  readonly wakers = new Set<() => void>();
+  /** Set only in an `OperationRun`. */
+  readonly operation: Operation | undefined;
+
+  constructor({ services, tree, parsedSource, checkLease, lookups }: ReaderOptions) {
+    this.services = services;
+    this.tree = tree;
+    this.parsedSource = parsedSource;
+    this.checkLease = checkLease ?? (async () => undefined);
+    this.lookups = lookups ?? new Lookups(services.types);
+    this.bindings = new Bindings(parsedSource, this.secrets);
+    this.scheduler = new StepScheduler(services.clock);
+  }
+
+  get operationId(): string {
+    return this.operation?.id ?? '';
+  }
+
+  /** The scope that stops the steps of this stack. */
+  scopeOf(_node: StackNode): StopScope {
+    return this.scope;
+  }
+}
