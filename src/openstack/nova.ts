@@ -199,7 +199,7 @@ export class NovaApi {
   }
 
   /** Lets an attached volume outlive its server. */
-  async spareVolume(serverId: string, volumeId: string): Promise<void> {
+  async keepVolumeOnTermination(serverId: string, volumeId: string): Promise<void> {
     const body = { volumeAttachment: { volumeId, delete_on_termination: false } };
     await this.#nova.put(attachmentPath(serverId, volumeId), body, { microversion: NOVA.deleteOnTerminationUpdate });
   }

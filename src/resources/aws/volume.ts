@@ -2,11 +2,11 @@ import type { Volume } from '../../openstack/cinder.ts';
 import type { Context } from '../../provider/context.ts';
 import { defineResource } from '../../provider/resource-type.ts';
 import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { createVolume, finishVolume, volumeLifecycle, volumeUsage } from '../cinder/volume.ts';
+import { usersMetadata } from '../cinder/volume/metadata.ts';
+import type { VolumeProperties } from '../cinder/volume/schema.ts';
+import { updateVolume } from '../cinder/volume/update.ts';
+import { createVolume, finishVolume, volumeLifecycle, volumeUsage } from '../cinder/volume/volume.ts';
 import { assessMove, attachmentLifecycle } from '../cinder/volume-attachment.ts';
-import { usersMetadata } from '../cinder/volume-metadata.ts';
-import type { VolumeProperties } from '../cinder/volume-schema.ts';
-import { updateVolume } from '../cinder/volume-update.ts';
 import { sameTextMap } from '../text-map.ts';
 import { keyValue, mapOfTags, tagsOfMap } from './key-values.ts';
 

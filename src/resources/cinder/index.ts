@@ -6,7 +6,7 @@ import { quotaLeft } from '../quota-left.ts';
 import { encryptedVolumeType } from './encrypted-volume-type.ts';
 import { qosAssociation, qosSpecs } from './qos.ts';
 import { cinderQuota } from './quota.ts';
-import { volume } from './volume.ts';
+import { volume } from './volume/volume.ts';
 import { volumeAttachment } from './volume-attachment.ts';
 import { volumeType } from './volume-type.ts';
 

@@ -30,14 +30,14 @@ export const qosSpecs = restResource<typeof specsProperties, QosSpecs>({
   properties: specsProperties,
   holds: ({ name }) => (name ? [`qos-specs:${name}`] : []),
   observe: (live, { specs }) => ({ specs: textMapAs(specs, specsOf(live, specs)) }),
-  // `force` ends the associations that are left.
+  // `force` removes any remaining associations.
   delete: (ctx) =>
     ignoreNotFound(ctx.cloud.service('cinder').delete(`/qos-specs/${ctx.id}`, { query: { force: true } })),
   api: {
     service: 'cinder',
     path: '/qos-specs',
     key: 'qos_specs',
-    // Cinder answers a search by name with nothing at all.
+    // Cinder returns an empty list for any search by name.
     marker: { ...naturalKey('name'), query: undefined },
     body: ({ name }, { properties, change }) => (change ? {} : { ...plainTextMap(properties.specs), name }),
     async finish(live, { ctx, properties: { specs } }) {
@@ -68,7 +68,7 @@ async function associate(
   wanted: readonly string[],
 ): Promise<void> {
   const live = ((await associatedTypes(ctx, specsId)) ?? []).filter((id) => named.includes(id) || wanted.includes(id));
-  // Cinder does make these changes on a GET.
+  // Cinder's API really uses GET for these changes.
   const send = (action: string, vol_type_id: string): Promise<unknown> =>
     ctx.cloud.service('cinder').get(`/qos-specs/${specsId}/${action}`, { query: { vol_type_id } });
   await syncMembers(live, wanted, { add: (id) => send('associate', id), remove: (id) => send('disassociate', id) });

@@ -1,20 +1,20 @@
 import { novaApi, type VolumeAttachment } from '../../openstack/nova.ts';
 import { type Assessment, type Draft, defineResource, type LeafDefinition } from '../../provider/resource-type.ts';
 import { must, type Props, type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { type AttachmentRef, attachVolume, awaitAttached, detachVolume, requestAttach } from './attaching.ts';
+import { type AttachmentRef, attachVolume, awaitAttached, detachVolume, requestAttach } from './attach-detach.ts';
 
 type Lifecycle<S extends Props> = Omit<LeafDefinition<S, VolumeAttachment>, 'type' | 'doc' | 'properties'>;
 
-const samePairing = (a: AttachmentRef, b: AttachmentRef): boolean =>
+const isSameAttachment = (a: AttachmentRef, b: AttachmentRef): boolean =>
   a.serverId === b.serverId && a.volumeId === b.volumeId && (a.device || '') === (b.device || '');
 
 /** An attachment is known by its server and its volume, and has the volume's id, as it does in Nova. */
 export function attachmentLifecycle<S extends Props>(
-  draftPairing: (properties: Draft<PropsOf<S>>) => Partial<AttachmentRef>,
+  draftRefOf: (properties: Draft<PropsOf<S>>) => Partial<AttachmentRef>,
 ): Lifecycle<S> {
-  const pairingOf = draftPairing as (properties: unknown) => AttachmentRef;
+  const refOf = draftRefOf as (properties: unknown) => AttachmentRef;
   const read: NonNullable<Lifecycle<S>['read']> = (ctx, properties) => {
-    const { serverId, volumeId } = pairingOf(properties);
+    const { serverId, volumeId } = refOf(properties);
     return novaApi(ctx.cloud).attachment(serverId, volumeId);
   };
   return {
@@ -23,33 +23,33 @@ export function attachmentLifecycle<S extends Props>(
     read,
 
     async recover(ctx, properties) {
-      const { serverId, volumeId } = pairingOf(properties);
+      const { serverId, volumeId } = refOf(properties);
       return (await novaApi(ctx.cloud).attachment(serverId, volumeId)) ? [volumeId] : [];
     },
 
     async create(ctx, properties) {
-      const pairing = pairingOf(properties);
-      await requestAttach(ctx, pairing);
-      return pairing.volumeId;
+      const ref = refOf(properties);
+      await requestAttach(ctx, ref);
+      return ref.volumeId;
     },
 
-    ready: (ctx, properties) => awaitAttached(ctx, pairingOf(properties)),
+    ready: (ctx, properties) => awaitAttached(ctx, refOf(properties)),
 
     async update(ctx, { before, attempted, after }) {
-      const wanted = pairingOf(after);
-      for (const stored of [before, ...attempted].map(pairingOf)) {
-        if (!samePairing(stored, wanted)) await detachVolume(ctx, stored);
+      const wanted = refOf(after);
+      for (const stored of [before, ...attempted].map(refOf)) {
+        if (!isSameAttachment(stored, wanted)) await detachVolume(ctx, stored);
       }
       await attachVolume(ctx, wanted);
     },
 
     delete(ctx, properties) {
-      const pairing = pairingOf(properties);
-      return detachVolume(ctx, pairing, { serverGoes: ctx.peer(pairing.serverId)?.outgoing });
+      const ref = refOf(properties);
+      return detachVolume(ctx, ref, { serverGoes: ctx.peer(ref.serverId)?.outgoing });
     },
 
     holds(properties) {
-      const { serverId, volumeId, device } = draftPairing(properties);
+      const { serverId, volumeId, device } = draftRefOf(properties);
       const slot = serverId && `device:${serverId}:${device || 'next'}`;
       return [volumeId && `volume:${volumeId}`, slot].filter((key) => key !== undefined);
     },

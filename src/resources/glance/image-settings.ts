@@ -4,14 +4,14 @@ import type { ObjectContext } from '../../provider/context.ts';
 import type { Json } from '../../runtime/json.ts';
 import type { WebImage } from './web-image-schema.ts';
 
-/** Glance's own fields among those that `extra_properties` may set; all further properties are text. */
+/** Glance's own fields among those that `extra_properties` may set; custom properties are always text. */
 const TYPED_FIELDS = ['os_hidden', 'protected', 'min_disk', 'min_ram'];
 
 export const wireValue = (name: string, value: Json | undefined): Json =>
   typeof value === 'string' || TYPED_FIELDS.includes(name) ? (value ?? null) : JSON.stringify(value);
 
-/** The further properties that the image should have. */
-export function furtherProperties(image: WebImage): Map<string, Json> {
+/** The custom properties that the image should have. */
+export function customProperties(image: WebImage): Map<string, Json> {
   const { architecture, os_distro, os_version, kernel_id, ramdisk_id, extra_properties } = image;
   const all = [
     ...Object.entries({ architecture, os_distro, os_version, kernel_id, ramdisk_id }),
@@ -28,10 +28,10 @@ function patchFor(ctx: ObjectContext, live: Image, wanted: WebImage, earlier: re
   const tags = wanted.tags?.map(String) ?? [];
   const fields = new Map([
     ...Object.entries({ visibility, owner, protected: wanted.protected }),
-    ...furtherProperties(wanted),
+    ...customProperties(wanted),
   ]);
   const patch = [...fields].flatMap(([name, value]): ImagePatch[] => (live[name] === value ? [] : [{ name, value }]));
-  for (const name of new Set(earlier.flatMap((old) => [...furtherProperties(old).keys()]))) {
+  for (const name of new Set(earlier.flatMap((old) => [...customProperties(old).keys()]))) {
     if (fields.has(name) || !Object.hasOwn(live, name)) continue;
     if (name === 'os_hidden') patch.push({ name, value: false });
     else if (!TYPED_FIELDS.includes(name)) patch.push({ name });
@@ -39,7 +39,7 @@ function patchFor(ctx: ObjectContext, live: Image, wanted: WebImage, earlier: re
   return sameSet(live.tags, tags) ? patch : [...patch, { name: 'tags', value: [...tags, ctx.marker] }];
 }
 
-/** Brings an image that has its data to the wanted settings. `earlier` is what it was given before. */
+/** Applies the wanted settings to an imported image. `earlier` are the properties that it may have now. */
 export async function applySettings(
   ctx: ObjectContext,
   live: Image,
@@ -48,7 +48,7 @@ export async function applySettings(
 ): Promise<void> {
   const glance = glanceApi(ctx.cloud);
   const { members = [], active } = wanted;
-  // Members can be changed only while the image is shared, so they leave before the patch and join after it.
+  // Members can be changed only while the image is shared, so they are removed before the patch and added after it.
   const leaving = new Set(earlier.flatMap((old) => old.members ?? []).filter((member) => !members.includes(member)));
   for (const member of live.visibility === 'shared' ? leaving : [])
     await ignoreNotFound(glance.removeMember(ctx.id, member));

@@ -4,7 +4,7 @@ import { type Context, type ObjectContext, pending, ResourceFailure } from '../.
 import type { Draft, Problem } from '../../provider/resource-type.ts';
 import { markerUuid } from '../../provider/rest/markers.ts';
 import { inTags, restResource } from '../../provider/rest/rest-resource.ts';
-import { applySettings, furtherProperties, wireValue } from './image-settings.ts';
+import { applySettings, customProperties, wireValue } from './image-settings.ts';
 import { properties, type WebImage } from './web-image-schema.ts';
 
 const AMAZON_FORMATS = ['ami', 'ari', 'aki'];
@@ -88,7 +88,7 @@ export const webImage = restResource<typeof properties, Image>({
     // It is protected only once it has its data, so that a failed download can be cleaned up.
     body: (body, { ctx, properties }) => ({
       ...body,
-      ...Object.fromEntries(furtherProperties(properties)),
+      ...Object.fromEntries(customProperties(properties)),
       id: idFor(ctx, properties),
       protected: false,
     }),

@@ -20,7 +20,7 @@ const setHosts = (ctx: ObjectContext, live: Aggregate, hosts: readonly string[])
 const usersMetadata = ({ metadata = {} }: Aggregate, wanted: JsonObject): TextMap =>
   Object.hasOwn(wanted, 'availability_zone') ? metadata : omitKeys(metadata, 'availability_zone');
 
-/** A zone that is not known yet counts. */
+/** True also if the zone's value is not known yet. */
 const hasZone = (given: { readonly metadata?: object }): boolean =>
   [given, given.metadata ?? {}].some((each) => 'availability_zone' in each);
 

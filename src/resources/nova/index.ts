@@ -8,9 +8,9 @@ import { flavor } from './flavor.ts';
 import { hostAggregate } from './host-aggregate.ts';
 import { keyPair } from './key-pair.ts';
 import { novaQuota } from './quota.ts';
-import { server } from './server.ts';
+import { server } from './server/server.ts';
+import { lastingVolume } from './server/snapshot.ts';
 import { serverGroup } from './server-group.ts';
-import { lastingVolume } from './server-snapshot.ts';
 
 /** Templates pass an empty name for "no key". */
 const findKeyPair: Lookup = async (cloud, name) => {

@@ -2,7 +2,7 @@ import { NOVA, novaApi } from '../../openstack/nova.ts';
 import { type Context, ResourceFailure } from '../../provider/context.ts';
 import { naturalKey, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { needsMicroversion } from './server-preflight.ts';
+import { needsMicroversion } from './server/preflight.ts';
 
 const properties = {
   name: prop.string({ doc: 'Name of the group.' }),
@@ -19,8 +19,8 @@ const properties = {
 
 type Properties = PropsOf<typeof properties>;
 
-/** The memo's ids of the groups that had the name before ours was asked for. */
-const NAMESAKES = 'namesakes';
+/** Memo key: the ids of the groups that had this name before the create request was sent. */
+const EARLIER_GROUPS = 'namesakes';
 
 async function groupsNamed(ctx: Context, name: string): Promise<string[]> {
   const groups = await ctx.cloud
@@ -29,10 +29,10 @@ async function groupsNamed(ctx: Context, name: string): Promise<string[]> {
   return groups.filter((group) => group.name === name).map(({ id }) => id);
 }
 
-/** A group carries nothing but a name. One that the user chose proves nothing, unless just one group has newly taken it. */
+/** A group cannot carry a marker. With a name that the user chose, a group is ours only if it is the one new group of that name. */
 async function recover(ctx: Context, { name }: Properties): Promise<string[]> {
   if (!name) return groupsNamed(ctx, ctx.physicalName);
-  const earlier = ctx.memo.get<string[]>(NAMESAKES);
+  const earlier = ctx.memo.get<string[]>(EARLIER_GROUPS);
   if (!earlier) return [];
   const newcomers = (await groupsNamed(ctx, name)).filter((id) => !earlier.includes(id) && !ctx.peer(id));
   if (newcomers.length <= 1) return newcomers;
@@ -77,7 +77,7 @@ export const serverGroup = restResource({
   override: (rest) => ({
     async create(ctx, given) {
       const { name } = given;
-      if (name) await ctx.memo.once(NAMESAKES, () => groupsNamed(ctx, name));
+      if (name) await ctx.memo.once(EARLIER_GROUPS, () => groupsNamed(ctx, name));
       return rest.create(ctx, given);
     },
   }),

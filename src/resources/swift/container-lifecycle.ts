@@ -5,12 +5,12 @@ import type { Attribute, LeafType, Problem } from '../../provider/resource-type.
 import { MARKER_KEY } from '../../provider/rest/markers.ts';
 
 const OWNER = `x-container-meta-${MARKER_KEY}`;
-const OF_THE_REPLY = [OWNER, 'date', 'x-trans-id', 'x-openstack-request-id', 'connection', 'keep-alive'];
-const ADOPTED_MARK = 'adopted-mark';
+const HIDDEN_HEADERS = [OWNER, 'date', 'x-trans-id', 'x-openstack-request-id', 'connection', 'keep-alive'];
+const ADOPTED_MARKER = 'adopted-mark';
 const DELETES_AT_ONCE = 100;
 
 /** How a type's properties describe a container. */
-export interface ContainerPlan<P> {
+export interface ContainerSpec<P> {
   name(properties: P): string | undefined;
   headers(properties: P, ctx: Context): SwiftHeaders | Promise<SwiftHeaders>;
   purges(properties: P): boolean;
@@ -22,14 +22,14 @@ type Handlers<P> = Required<
   Pick<LeafType<P, SwiftHeaders>, 'recover' | 'create' | 'delete' | 'read' | 'release' | 'restore' | 'adopt'>
 >;
 
-/** The mark on a container whose resource is being replaced by one of the same name, which takes over its objects. */
+/** The marker of a container whose resource is being replaced by another of the same name, which takes over its objects. */
 const handedOver = (ctx: Context): string => `released-${ctx.stack.rootId}`;
 
-export function containerLifecycle<P>(plan: ContainerPlan<P>): Handlers<P> {
-  const nameOf = (ctx: Context, properties: P): string => plan.name(properties) || ctx.physicalName;
+export function containerLifecycle<P>(spec: ContainerSpec<P>): Handlers<P> {
+  const nameOf = (ctx: Context, properties: P): string => spec.name(properties) || ctx.physicalName;
 
   async function claim(ctx: Context, name: string, properties: P): Promise<void> {
-    const headers = { ...(await plan.headers(properties, ctx)), [OWNER]: ctx.marker };
+    const headers = { ...(await spec.headers(properties, ctx)), [OWNER]: ctx.marker };
     await ctx.cloud.service('swift').request('PUT', swiftPath(name), { headers });
   }
 
@@ -41,8 +41,8 @@ export function containerLifecycle<P>(plan: ContainerPlan<P>): Handlers<P> {
 
     async create(ctx, properties) {
       const name = nameOf(ctx, properties);
-      // Swift's PUT takes over whatever has the name.
-      const existing = plan.name(properties) && (await headContainer(ctx.cloud, name));
+      // Swift's PUT would silently take over an existing container.
+      const existing = spec.name(properties) && (await headContainer(ctx.cloud, name));
       if (existing && existing[OWNER] !== ctx.marker && existing[OWNER] !== handedOver(ctx)) {
         throw new ResourceFailure(`a container named "${name}" exists already, and this resource did not create it`);
       }
@@ -52,7 +52,7 @@ export function containerLifecycle<P>(plan: ContainerPlan<P>): Handlers<P> {
 
     async release(ctx, properties) {
       if (!(await isOurs(ctx))) return;
-      const cleared = Object.keys(await plan.headers(properties, ctx)).map((name) => [name, '']);
+      const cleared = Object.keys(await spec.headers(properties, ctx)).map((name) => [name, '']);
       const headers = { ...Object.fromEntries(cleared), [OWNER]: handedOver(ctx) };
       await ctx.cloud.service('swift').request('POST', swiftPath(ctx.id), { headers });
     },
@@ -60,15 +60,15 @@ export function containerLifecycle<P>(plan: ContainerPlan<P>): Handlers<P> {
     restore: (ctx, properties) => claim(ctx, ctx.id, properties),
 
     async adopt(ctx) {
-      await ctx.memo.set(ADOPTED_MARK, (await headContainer(ctx.cloud, ctx.id))?.[OWNER] ?? '');
+      await ctx.memo.set(ADOPTED_MARKER, (await headContainer(ctx.cloud, ctx.id))?.[OWNER] ?? '');
     },
 
     async delete(ctx, properties) {
       if (!(await isOurs(ctx))) return;
       await ctx.until(`container ${ctx.id} to be deleted`, async () => {
         const names = await objectNames(ctx.cloud, ctx.id);
-        if (names.length > 0 && !plan.purges(properties)) {
-          throw new ResourceFailure(`container ${ctx.id} still holds ${names.length} object(s); ${plan.remedy}`);
+        if (names.length > 0 && !spec.purges(properties)) {
+          throw new ResourceFailure(`container ${ctx.id} still holds ${names.length} object(s); ${spec.remedy}`);
         }
         await deleteObjects(ctx, names);
         try {
@@ -83,15 +83,15 @@ export function containerLifecycle<P>(plan: ContainerPlan<P>): Handlers<P> {
 
     async read(ctx) {
       const headers = await headContainer(ctx.cloud, ctx.id);
-      return headers && Object.fromEntries(Object.entries(headers).filter(([name]) => !OF_THE_REPLY.includes(name)));
+      return headers && Object.fromEntries(Object.entries(headers).filter(([name]) => !HIDDEN_HEADERS.includes(name)));
     },
   };
 }
 
-/** It exists, and is neither another resource's by now nor a stranger's of the same name. */
+/** True if the container exists and still carries this resource's marker. */
 async function isOurs(ctx: ObjectContext): Promise<boolean> {
   const headers = await headContainer(ctx.cloud, ctx.id);
-  const marks = [ctx.marker, handedOver(ctx), ctx.memo.get<string>(ADOPTED_MARK)];
+  const marks = [ctx.marker, handedOver(ctx), ctx.memo.get<string>(ADOPTED_MARKER)];
   return headers !== undefined && marks.includes(headers[OWNER] ?? '');
 }
 

@@ -65,7 +65,7 @@ export const container = defineResource({
     });
     const accessLists = ACCESS_LISTS.map((list) => {
       const seen = live[list.toLowerCase()] ?? '';
-      return [list, seen === tidyAccessList(given[list] ?? '') ? given[list] : seen];
+      return [list, seen === normalizeAccessList(given[list] ?? '') ? given[list] : seen];
     });
     return { 'X-Container-Meta': Object.fromEntries(metadata), ...Object.fromEntries(accessLists) };
   },
@@ -82,8 +82,8 @@ export const container = defineResource({
   dataLoss: ({ PurgeOnDelete }) => (PurgeOnDelete ? 'every object in the container' : undefined),
 });
 
-/** As Swift stores it. */
-const tidyAccessList = (list: string): string =>
+/** Rewrites an access list into the form that Swift stores. */
+const normalizeAccessList = (list: string): string =>
   list
     .split(',')
     .map((entry) =>

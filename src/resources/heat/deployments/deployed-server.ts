@@ -1,6 +1,6 @@
 import { defineResource } from '../../../provider/resource-type.ts';
 import { prop } from '../../../provider/schema-builders.ts';
-import { serverProperties } from '../../nova/server-schema.ts';
+import { serverProperties } from '../../nova/server/schema.ts';
 import { idOf } from '../configs/stored-config.ts';
 import {
   agentAttribute,

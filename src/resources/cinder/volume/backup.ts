@@ -1,6 +1,6 @@
-import { cinderApi } from '../../openstack/cinder.ts';
-import { type Context, type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
-import { awaitVolume } from './volume-states.ts';
+import { cinderApi } from '../../../openstack/cinder.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
+import { awaitVolume } from './states.ts';
 
 export async function awaitBackup(ctx: Context, id: string): Promise<void> {
   await ctx.until(`backup ${id} to be available`, async () => {
@@ -13,7 +13,7 @@ export async function awaitBackup(ctx: Context, id: string): Promise<void> {
   });
 }
 
-/** Returns the backup's id. `tag` goes in its description, by which a second try finds it. */
+/** Returns the backup's id. `tag` becomes its description, by which a repeated attempt finds it. */
 export async function backUp(ctx: Context, volumeId: string, tag: string): Promise<string> {
   const cinder = cinderApi(ctx.cloud);
   await awaitVolume(ctx, volumeId, 'to be ready for a backup');

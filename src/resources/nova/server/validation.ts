@@ -1,8 +1,8 @@
-import type { Draft, Presence, Problem } from '../../provider/resource-type.ts';
-import { hasUnknown } from '../../template/value/value.ts';
-import { isRootDevice } from '../cinder/attaching.ts';
-import { textMap } from '../text-map.ts';
-import type { NetworkEntry, ServerProperties } from './server-schema.ts';
+import type { Draft, Presence, Problem } from '../../../provider/resource-type.ts';
+import { hasUnknown } from '../../../template/value/value.ts';
+import { isRootDevice } from '../../cinder/attach-detach.ts';
+import { textMap } from '../../text-map.ts';
+import type { NetworkEntry, ServerProperties } from './schema.ts';
 import { userDataProblem } from './user-data.ts';
 
 type Path = (string | number)[];

@@ -1,12 +1,12 @@
-import { cinderApi, type Volume, volumePolls } from '../../openstack/cinder.ts';
-import { type Context, pending, ResourceFailure } from '../../provider/context.ts';
+import { cinderApi, type Volume, volumePolls } from '../../../openstack/cinder.ts';
+import { type Context, pending, ResourceFailure } from '../../../provider/context.ts';
 
 const isSettled = ({ status }: Volume): boolean => status === 'available' || status === 'in-use';
 
 export const isBroken = ({ status }: Volume): boolean => status.startsWith('error');
 
-/** Cinder is at work on it: creating, attaching, backing up, extending and so on. */
-export const isPassing = (volume: Volume): boolean => !isSettled(volume) && !isBroken(volume);
+/** True while Cinder works on the volume: creating, attaching, backing up, extending and so on. */
+export const isBusy = (volume: Volume): boolean => !isSettled(volume) && !isBroken(volume);
 
 export const isAttachedTo = (volume: Volume, serverId: string): boolean =>
   volume.attachments.some((attachment) => attachment.server_id === serverId);

@@ -1,18 +1,18 @@
-import { NOVA, novaApi } from '../../openstack/nova.ts';
-import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import type { Draft } from '../../provider/resource-type.ts';
-import { attachVolume, detachVolume } from '../cinder/attaching.ts';
-import { deleteServer } from './server-delete.ts';
-import { type Disk, disksOf, isBootDisk, suppliedVolumes } from './server-disks.ts';
-import { syncInterfaces } from './server-interfaces.ts';
-import { ownPorts } from './server-ports.ts';
-import type { NetworkEntry, ServerProperties } from './server-schema.ts';
-import { hasFailed, whenAccepted } from './server-states.ts';
-import type { ServerDraft } from './server-validation.ts';
+import { NOVA, novaApi } from '../../../openstack/nova.ts';
+import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import type { Draft } from '../../../provider/resource-type.ts';
+import { attachVolume, detachVolume } from '../../cinder/attach-detach.ts';
+import { deleteServer } from './delete.ts';
+import { type Disk, disksOf, isBootDisk, suppliedVolumes } from './disks.ts';
+import { syncInterfaces } from './interfaces.ts';
+import { ownPorts } from './ports.ts';
+import type { NetworkEntry, ServerProperties } from './schema.ts';
+import { hasFailed, whenAccepted } from './states.ts';
+import type { ServerDraft } from './validation.ts';
 
 type Keys = readonly string[];
 
-/** The memo's list of all the keys that have been given up so far. */
+/** Memo key: the exclusive keys that this server has released so far. */
 const RELEASED = 'released';
 
 function interfaceKeys({ port, network, subnet, fixed_ip, port_extra_properties }: Draft<NetworkEntry> = {}): string[] {
@@ -44,7 +44,7 @@ const disksAmong = (properties: ServerProperties, keys: Keys): (Disk & { volume_
 export const survivesRelease = (properties: ServerProperties, keys: Keys): boolean =>
   !disksAmong(properties, keys).some(isBootDisk);
 
-/** Brings the interfaces to those of `networks`, less what is released. */
+/** Gives the server the interfaces in `networks`, except for the released ones. */
 async function keepUnreleased(ctx: ObjectContext, properties: ServerProperties, released: Keys): Promise<void> {
   const { networks = [] } = properties;
   const remaining = networks
@@ -62,9 +62,9 @@ export async function releaseFromServer(ctx: ObjectContext, properties: ServerPr
   await ctx.memo.set(RELEASED, released);
   const server = await novaApi(ctx.cloud).server(ctx.id);
   const disks = disksAmong(properties, keys);
-  // Nova detaches nothing from a server in ERROR, and this one is on its way out.
+  // Nova detaches nothing from a server in ERROR. This server is about to be deleted anyway, so that happens now.
   if (!server || hasFailed(server) || !survivesRelease(properties, keys)) {
-    for (const disk of server ? disks : []) if (disk.delete_on_termination) await spare(ctx, disk.volume_id);
+    for (const disk of server ? disks : []) if (disk.delete_on_termination) await keepVolume(ctx, disk.volume_id);
     await deleteServer(ctx, properties);
     for (const [key] of ownPorts(ctx)) await ctx.parts.remove(key);
     return;
@@ -73,7 +73,7 @@ export async function releaseFromServer(ctx: ObjectContext, properties: ServerPr
   if (concernsNetworks(keys)) await keepUnreleased(ctx, properties, released);
 }
 
-async function spare(ctx: ObjectContext, volumeId: string): Promise<void> {
+async function keepVolume(ctx: ObjectContext, volumeId: string): Promise<void> {
   const nova = novaApi(ctx.cloud);
   if (!(await nova.attachment(ctx.id, volumeId))) return;
   if (!(await nova.supports(NOVA.deleteOnTerminationUpdate))) {
@@ -82,7 +82,7 @@ async function spare(ctx: ObjectContext, volumeId: string): Promise<void> {
         `cannot take back (API version ${NOVA.deleteOnTerminationUpdate}), so it would be lost`,
     );
   }
-  await whenAccepted(ctx, `keeping volume ${volumeId} of`, () => nova.spareVolume(ctx.id, volumeId));
+  await whenAccepted(ctx, `keeping volume ${volumeId} of`, () => nova.keepVolumeOnTermination(ctx.id, volumeId));
 }
 
 export async function restoreToServer(ctx: ObjectContext, properties: ServerProperties, keys: Keys): Promise<void> {

@@ -1,6 +1,6 @@
-import type { ServerInterface } from '../../openstack/nova.ts';
-import { canonicalAddress } from '../../runtime/ip.ts';
-import type { NetworkEntry } from './server-schema.ts';
+import type { ServerInterface } from '../../../openstack/nova.ts';
+import { canonicalAddress } from '../../../runtime/ip.ts';
+import type { NetworkEntry } from './schema.ts';
 
 export type Entry = Partial<NetworkEntry>;
 

@@ -1,8 +1,8 @@
-import type { Volume } from '../../openstack/cinder.ts';
-import type { Attribute, Draft, Presence, Problem } from '../../provider/resource-type.ts';
-import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
-import type { Json, JsonObject } from '../../runtime/json.ts';
-import { fromPlain, toJsonText } from '../../template/value/plain.ts';
+import type { Volume } from '../../../openstack/cinder.ts';
+import type { Attribute, Draft, Presence, Problem } from '../../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import type { Json, JsonObject } from '../../../runtime/json.ts';
+import { fromPlain, toJsonText } from '../../../template/value/plain.ts';
 
 export const volumeProperties = {
   availability_zone: prop.string({ doc: 'Zone to create the volume in.' }),

@@ -1,31 +1,22 @@
-import { novaApi, type Server } from '../../openstack/nova.ts';
-import type { ObjectContext } from '../../provider/context.ts';
-import { defineResource, type LeafType, type Links } from '../../provider/resource-type.ts';
-import { sameTextMap, textMap } from '../text-map.ts';
-import { serverAttributes } from './server-attributes.ts';
-import { createServer, finishServer } from './server-create.ts';
-import { deleteServer } from './server-delete.ts';
-import { disksLost } from './server-disks.ts';
-import { withGuest } from './server-guest.ts';
-import { releaseFromServer, restoreToServer, serverHolds, survivesRelease } from './server-handover.ts';
-import { observeNetworks } from './server-interfaces.ts';
-import { recoverServers, sameTags, withoutMarkers } from './server-labels.ts';
-import { adoptPorts } from './server-ports.ts';
-import { preflightServer, serverUsage } from './server-preflight.ts';
-import { type ServerProperties, serverProperties } from './server-schema.ts';
-import { deleteServerSnapshot, preserveServer, serverFromSnapshot, snapshotServer } from './server-snapshot.ts';
-import {
-  awaitServer,
-  currentServer,
-  faultOf,
-  isDeleted,
-  isIdleIn,
-  statusOf,
-  taskOf,
-  whenAccepted,
-} from './server-states.ts';
-import { assessServer, updateServer } from './server-update.ts';
-import { type ServerDraft, validateServer } from './server-validation.ts';
+import { novaApi, type Server } from '../../../openstack/nova.ts';
+import type { ObjectContext } from '../../../provider/context.ts';
+import { defineResource, type LeafType, type Links } from '../../../provider/resource-type.ts';
+import { sameTextMap, textMap } from '../../text-map.ts';
+import { serverAttributes } from './attributes.ts';
+import { createServer, finishServer } from './create.ts';
+import { deleteServer } from './delete.ts';
+import { disksLost } from './disks.ts';
+import { withGuest } from './guest.ts';
+import { releaseFromServer, restoreToServer, serverHolds, survivesRelease } from './handover.ts';
+import { observeNetworks } from './interfaces.ts';
+import { recoverServers, sameTags, withoutMarkers } from './labels.ts';
+import { adoptPorts } from './ports.ts';
+import { preflightServer, serverUsage } from './preflight.ts';
+import { type ServerProperties, serverProperties } from './schema.ts';
+import { deleteServerSnapshot, preserveServer, serverFromSnapshot, snapshotServer } from './snapshot.ts';
+import { awaitServer, currentServer, faultOf, isDeleted, isIdleIn, statusOf, taskOf, whenAccepted } from './states.ts';
+import { assessServer, updateServer } from './update.ts';
+import { type ServerDraft, validateServer } from './validation.ts';
 
 const stateText = (live: Server): string => (statusOf(live) === 'SHUTOFF' ? 'stopped (SHUTOFF)' : statusOf(live));
 
@@ -34,7 +25,7 @@ async function readServer(ctx: ObjectContext): Promise<Server | undefined> {
   return live && !isDeleted(live) ? withoutMarkers(live) : undefined;
 }
 
-/** A server that is stopped is as good as suspended, and a resume starts it no more than a suspend stopped it. */
+/** Suspends or resumes the server. A stopped server is left as it is by both. */
 async function switchTo(ctx: ObjectContext, status: string, action: string, task: string): Promise<void> {
   const isThere = isIdleIn(status, 'SHUTOFF');
   await whenAccepted(ctx, task, async () => {

@@ -2,7 +2,7 @@ import { cinderApi, type Volume, volumePolls } from '../../openstack/cinder.ts';
 import { hasStatus, isConflict, isNotFound } from '../../openstack/errors.ts';
 import { novaApi, type Server } from '../../openstack/nova.ts';
 import { type Context, type Pending, pending, ResourceFailure } from '../../provider/context.ts';
-import { isAttachedTo, isBroken, isPassing } from './volume-states.ts';
+import { isAttachedTo, isBroken, isBusy } from './volume/states.ts';
 
 /** One volume on one server. */
 export interface AttachmentRef {
@@ -18,8 +18,8 @@ const RACES_ALLOWED = 2;
 class NotYet extends Error {}
 
 /** Ends when Nova has accepted. A locked or busy server, and a volume on its way somewhere, are waited out. */
-export async function requestAttach(ctx: Context, pairing: AttachmentRef): Promise<void> {
-  const { serverId, volumeId, device, deleteWithServer } = pairing;
+export async function requestAttach(ctx: Context, ref: AttachmentRef): Promise<void> {
+  const { serverId, volumeId, device, deleteWithServer } = ref;
   const nova = novaApi(ctx.cloud);
   const send = (): Promise<void> => nova.attachVolume(serverId, volumeId, device, deleteWithServer);
   let races = 0;
@@ -27,12 +27,12 @@ export async function requestAttach(ctx: Context, pairing: AttachmentRef): Promi
     try {
       await ctx.withLock(`server:${serverId}`, () => ctx.withLock(`volume:${volumeId}`, send));
     } catch (error) {
-      if (isConflict(error)) await refuseTakenDevice(ctx, pairing);
+      if (isConflict(error)) await refuseTakenDevice(ctx, ref);
       if (!hasStatus(error, 400)) throw error;
       // An earlier request of ours has landed late.
       if (await nova.attachment(serverId, volumeId)) return;
       const volume = await cinderApi(ctx.cloud).volume(volumeId);
-      if (volume && isPassing(volume)) throw new NotYet(`the volume is ${volume.status}`);
+      if (volume && isBusy(volume)) throw new NotYet(`the volume is ${volume.status}`);
       const usable = volume?.status === 'available' || volume?.multiattach;
       throw usable && ++races <= RACES_ALLOWED ? new NotYet(error.message) : error;
     }
@@ -59,7 +59,7 @@ export async function awaitAttached(ctx: Context, { serverId, volumeId }: Attach
     if (volume.status.startsWith('error')) throw new ResourceFailure(`volume ${volumeId} is ${volume.status}`);
     if (isAttachedTo(volume, serverId)) return true;
     // An attach that fails on the host is undone without a word: only Nova's record goes.
-    if (!isPassing(volume) && !(await novaApi(ctx.cloud).attachment(serverId, volumeId))) {
+    if (!isBusy(volume) && !(await novaApi(ctx.cloud).attachment(serverId, volumeId))) {
       throw new ResourceFailure(`the host of server ${serverId} could not attach volume ${volumeId}`, {
         worthRetrying: true,
       });
@@ -69,8 +69,8 @@ export async function awaitAttached(ctx: Context, { serverId, volumeId }: Attach
 }
 
 /** Attaches the volume unless that has been done already. */
-export async function attachVolume(ctx: Context, pairing: AttachmentRef): Promise<void> {
-  const { serverId, volumeId } = pairing;
+export async function attachVolume(ctx: Context, ref: AttachmentRef): Promise<void> {
+  const { serverId, volumeId } = ref;
   // An interrupted attempt may have sent a detach, which cannot be called back.
   const settled = await ctx.until(`a detach of volume ${volumeId} to end`, async () => {
     if (!(await novaApi(ctx.cloud).attachment(serverId, volumeId))) return 'detached';
@@ -78,16 +78,16 @@ export async function attachVolume(ctx: Context, pairing: AttachmentRef): Promis
     const isLeaving = volume?.status === 'detaching' || volume?.status === 'available';
     return isLeaving ? pending(`the volume is ${volume.status}`) : 'attached';
   });
-  if (settled === 'detached') await requestAttach(ctx, pairing);
-  await awaitAttached(ctx, pairing);
+  if (settled === 'detached') await requestAttach(ctx, ref);
+  await awaitAttached(ctx, ref);
 }
 
 /** Ends when both Cinder and Nova have let go of this server. A server or volume that is gone is detached. */
-export async function detachVolume(ctx: Context, pairing: AttachmentRef, { serverGoes = false } = {}): Promise<void> {
-  const { serverId, volumeId } = pairing;
+export async function detachVolume(ctx: Context, ref: AttachmentRef, { serverGoes = false } = {}): Promise<void> {
+  const { serverId, volumeId } = ref;
   let due = true;
   await ctx.until(`volume ${volumeId} to detach from server ${serverId}`, async () => {
-    const refusal = due ? await requestDetach(ctx, pairing) : undefined;
+    const refusal = due ? await requestDetach(ctx, ref) : undefined;
     if (refusal && isConflict(refusal)) {
       await unblockIfOutgoing(ctx, serverId);
       return pending(refusal.message);
@@ -152,7 +152,7 @@ function heldByCinder(volume: Volume, serverId: string, refusal: string | undefi
   return pending(`the volume is ${volume.status}${refusal ? ` (${refusal})` : ''}`);
 }
 
-/** The first disk of its bus: `/dev/vda`, `sda`, `xvda`. */
+/** True for the first disk of a bus: `/dev/vda`, `sda`, `xvda`. */
 export const isRootDevice = (device: string | undefined): boolean => /^(\/dev\/)?x?[a-z]da$/.test(device ?? '');
 
 async function refuseRootDisk(ctx: Context, volume: Volume, serverId: string): Promise<void> {

@@ -1,11 +1,11 @@
-import type { Cloud } from '../../openstack/cloud.ts';
-import { ignoreNotFound } from '../../openstack/errors.ts';
-import { glanceApi } from '../../openstack/glance.ts';
-import { type Flavor, NOVA, novaApi } from '../../openstack/nova.ts';
-import type { Problem } from '../../provider/resource-type.ts';
-import { diskUsage } from './server-disks.ts';
-import { portUsage } from './server-ports.ts';
-import { problemIf, type ServerDraft } from './server-validation.ts';
+import type { Cloud } from '../../../openstack/cloud.ts';
+import { ignoreNotFound } from '../../../openstack/errors.ts';
+import { glanceApi } from '../../../openstack/glance.ts';
+import { type Flavor, NOVA, novaApi } from '../../../openstack/nova.ts';
+import type { Problem } from '../../../provider/resource-type.ts';
+import { diskUsage } from './disks.ts';
+import { portUsage } from './ports.ts';
+import { problemIf, type ServerDraft } from './validation.ts';
 
 /** Reads each object once for one `Cloud`, however many servers of a stack ask. */
 function readOnce<T>(read: (cloud: Cloud, id: string) => Promise<T>): (cloud: Cloud, id: string) => Promise<T> {

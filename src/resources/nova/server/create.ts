@@ -1,13 +1,13 @@
-import { NOVA, novaApi, type Server } from '../../openstack/nova.ts';
-import type { Context, ObjectContext } from '../../provider/context.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { plainTextMap } from '../text-map.ts';
-import { blockDeviceRequest, disksOf, isBootDisk } from './server-disks.ts';
-import { markedLabels, serverName, setTags, withoutMarkers } from './server-labels.ts';
-import { networkRequest, securityGroupIds } from './server-ports.ts';
-import type { ServerProperties } from './server-schema.ts';
-import { restoreRootVolume } from './server-snapshot.ts';
-import { awaitServer, statusOf } from './server-states.ts';
+import { NOVA, novaApi, type Server } from '../../../openstack/nova.ts';
+import type { Context, ObjectContext } from '../../../provider/context.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { plainTextMap } from '../../text-map.ts';
+import { blockDeviceRequest, disksOf, isBootDisk } from './disks.ts';
+import { markedLabels, serverName, setTags, withoutMarkers } from './labels.ts';
+import { networkRequest, securityGroupIds } from './ports.ts';
+import type { ServerProperties } from './schema.ts';
+import { restoreRootVolume } from './snapshot.ts';
+import { awaitServer, statusOf } from './states.ts';
 import { base64, encodedUserData } from './user-data.ts';
 
 const WITH_PERSONALITY = [NOVA.tagsAtBoot, NOVA.nicTags, NOVA.allocateNetwork];
@@ -20,7 +20,7 @@ export function personalityRequest({ personality }: ServerProperties): JsonObjec
 
 export async function createServer(ctx: Context, properties: ServerProperties): Promise<string> {
   const nova = novaApi(ctx.cloud);
-  // First, because it may be too large, and nothing should have been made by then.
+  // The user data comes first: if it is too large, no port or volume should have been created yet.
   const user_data = await encodedUserData(ctx, properties);
   const groups = await securityGroupIds(ctx, properties);
   const personality = personalityRequest(properties);

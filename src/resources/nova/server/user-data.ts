@@ -1,11 +1,11 @@
-import { looksLikeId } from '../../openstack/find.ts';
-import { type Context, ResourceFailure } from '../../provider/context.ts';
-import { isJsonObject, type Json } from '../../runtime/json.ts';
-import { toJsonText } from '../../template/value/plain.ts';
-import { joinMultipart, type MimePart, splitMultipart } from '../mime.ts';
+import { looksLikeId } from '../../../openstack/find.ts';
+import { type Context, ResourceFailure } from '../../../provider/context.ts';
+import { isJsonObject, type Json } from '../../../runtime/json.ts';
+import { toJsonText } from '../../../template/value/plain.ts';
+import { initialMetadata } from '../../heat/deployments/server-channel.ts';
+import { joinMultipart, type MimePart, splitMultipart } from '../../mime.ts';
 import { bootHook, cloudConfig, PART_HANDLER, RUN_USER_DATA } from './guest-scripts.ts';
-import { guestBoot } from './server-guest.ts';
-import type { ServerProperties } from './server-schema.ts';
+import type { ServerProperties } from './schema.ts';
 
 const LARGEST_ENCODED = 65535;
 
@@ -38,7 +38,8 @@ async function userData(ctx: Context, properties: ServerProperties): Promise<str
   const { user_data_format: format, admin_user } = properties;
   const text = await usersText(ctx, properties);
   if (format === 'RAW') return text;
-  const { metadata, metadataUrl } = await guestBoot(ctx);
+  const metadata = initialMetadata(ctx);
+  const metadataUrl = await ctx.host.guests.origin();
   const initData = metadata.entries.size > 0 ? toJsonText(metadata, { python: true }) : undefined;
   const ignition = format === 'SOFTWARE_CONFIG' ? withIgnitionFiles(text, initData ?? '{}') : undefined;
   if (ignition) return ignition;
@@ -85,7 +86,7 @@ function parseJson(text: string): Json {
   }
 }
 
-/** Ignition (Fedora CoreOS) reads no MIME, so it is told to write the files. `undefined` if the text is not for it. */
+/** Ignition (Fedora CoreOS) cannot read MIME, so the files are added to its config. Undefined for any other user data. */
 function withIgnitionFiles(text: string, initData: string): string | undefined {
   const config = parseJson(text);
   if (!isJsonObject(config) || !isJsonObject(config.ignition) || !config.ignition.version) return undefined;

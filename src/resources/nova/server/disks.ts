@@ -1,15 +1,15 @@
-import { novaApi } from '../../openstack/nova.ts';
-import type { ObjectContext } from '../../provider/context.ts';
-import type { Draft } from '../../provider/resource-type.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { isRootDevice } from '../cinder/attaching.ts';
-import type { BlockDevice, ServerProperties } from './server-schema.ts';
+import { novaApi } from '../../../openstack/nova.ts';
+import type { ObjectContext } from '../../../provider/context.ts';
+import type { Draft } from '../../../provider/resource-type.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { isRootDevice } from '../../cinder/attach-detach.ts';
+import type { BlockDevice, ServerProperties } from './schema.ts';
 
 export type Disk = Draft<BlockDevice>;
 
 type WithDisks = Draft<Pick<ServerProperties, 'block_device_mapping' | 'block_device_mapping_v2'>>;
 
-/** Both forms of block device mapping in the newer one's terms, each with its boot index. */
+/** The entries of both `block_device_mapping` properties, in the v2 form and with an explicit boot index. */
 export function disksOf({ block_device_mapping = [], block_device_mapping_v2 = [] }: WithDisks): Disk[] {
   return [
     ...block_device_mapping.map((disk) => ({ ...disk, boot_index: isRootDevice(disk?.device_name) ? 0 : -1 })),
@@ -24,7 +24,7 @@ const isLocal = (disk: Disk): boolean => Boolean(disk.swap_size || disk.ephemera
 
 export const isBootDisk = (disk: Disk): boolean => disk.boot_index === 0;
 
-/** Nova makes a volume for it. */
+/** True if Nova creates the volume for this disk. */
 export const isMadeByNova = (disk: Disk): boolean => Boolean(disk.snapshot_id || disk.image);
 
 export const suppliedVolumes = (properties: WithDisks): string[] =>
@@ -74,7 +74,7 @@ export function diskUsage(properties: WithDisks): Record<string, number> {
   return made.length > 0 ? { 'cinder.volumes': made.length, 'cinder.gigabytes': gigabytes } : {};
 }
 
-/** What goes for good with the server. */
+/** The plan's warning about the disks that are destroyed with the server. */
 export function disksLost(properties: WithDisks, released: readonly string[] = []): string | undefined {
   const disks = disksOf(properties);
   const lost = [

@@ -1,12 +1,12 @@
-import { ignoreNotFound, isNotFound } from '../../openstack/errors.ts';
-import { neutronApi } from '../../openstack/neutron.ts';
-import { NOVA, novaApi } from '../../openstack/nova.ts';
-import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import type { Json, JsonObject } from '../../runtime/json.ts';
-import { port as portType } from '../neutron/port.ts';
+import { ignoreNotFound, isNotFound } from '../../../openstack/errors.ts';
+import { neutronApi } from '../../../openstack/neutron.ts';
+import { NOVA, novaApi } from '../../../openstack/nova.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import type { Json, JsonObject } from '../../../runtime/json.ts';
+import { port as portType } from '../../neutron/port.ts';
 import type { Entry } from './interface-matching.ts';
-import type { ServerProperties } from './server-schema.ts';
-import type { ServerDraft } from './server-validation.ts';
+import type { ServerProperties } from './schema.ts';
+import type { ServerDraft } from './validation.ts';
 
 const PART_PREFIX = 'port:';
 
@@ -14,11 +14,11 @@ const PART_PREFIX = 'port:';
 export const ownPorts = (ctx: Context): [key: string, id: string][] =>
   [...ctx.parts.ids()].filter(([key]) => key.startsWith(PART_PREFIX));
 
-/** What a port is made with and cannot be talked out of. Its key as a part is this and a number. */
+/** The start of a port's part key: the settings that cannot be changed later. A number completes the key. */
 export const portKeyStem = ({ network, subnet, fixed_ip, port_extra_properties }: Entry): string =>
   `${PART_PREFIX}${[network, subnet, fixed_ip, port_extra_properties?.mac_address].join('/')}#`;
 
-/** The first key for this entry's port that is not `taken`, which it then is. */
+/** Returns the first part key for this entry that is not in `taken`, and adds it there. */
 export function takePortKey(entry: Entry, taken: Set<string>): string {
   let number = 0;
   while (taken.has(portKeyStem(entry) + number)) number++;
@@ -67,7 +67,7 @@ export async function ensurePort(
   return ctx.parts.ensure(key, portType, await portProperties(ctx, properties, entry, index));
 }
 
-/** Takes in the ports that were made for this server, which Heat names as we do. Nova would not delete them. */
+/** Adopts the ports that Heat created for this server, found by their names. Nova would not delete them with it. */
 export async function adoptPorts(ctx: ObjectContext, properties: ServerProperties): Promise<void> {
   type Port = { id: string; name: string; network_id: string; device_id: string };
   const unnamed = [...(properties.networks ?? []).entries()].filter(([, { port }]) => !port);
@@ -89,19 +89,19 @@ export async function adoptPorts(ctx: ObjectContext, properties: ServerPropertie
   }
 }
 
-/** So that a port of our own that was deleted by hand is made again. */
+/** Drops the record of a port that was deleted outside the stack, so that `ensurePort` creates it again. */
 export async function forgetIfDeleted(ctx: Context, key: string): Promise<void> {
   const id = ctx.parts.ids().get(key);
   if (id && !(await neutronApi(ctx.cloud).find('port', id))) await ctx.parts.remove(key);
 }
 
-/** The ports that are made for it, by us or by Nova. */
+/** Counts the ports that Brazier or Nova creates for the server. */
 export function portUsage({ networks = [] }: ServerDraft): Record<string, number> {
   const made = networks.filter((entry) => entry && !('port' in entry) && entry.allocate_network !== 'none');
   return { 'neutron.port': networks.length > 0 ? made.length : 1 };
 }
 
-/** The networks from which Nova chooses when it is told none. */
+/** The networks that Nova chooses from when the request names none. */
 async function usableNetworks(ctx: Context): Promise<string[]> {
   type Network = { id: string; project_id: string; shared: boolean; admin_state_up: boolean };
   const networks = await ctx.cloud.service('neutron').list<Network>('/networks', 'networks');
@@ -169,7 +169,7 @@ export async function pointFloatingIp(ctx: Context, { floating_ip, fixed_ip }: E
   );
 }
 
-/** One that has since been pointed at some other port is left alone. */
+/** Disassociates the floating IP, unless it has since been associated with some other port. */
 export async function dropFloatingIp(ctx: Context, id: string, ourPorts: readonly string[]): Promise<void> {
   const portId = await floatingIpPort(ctx, id);
   if (!portId || !ourPorts.includes(portId)) return;

@@ -1,15 +1,15 @@
-import { cinderApi, type Volume } from '../../openstack/cinder.ts';
-import { ignoreNotFound } from '../../openstack/errors.ts';
-import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import { defineResource, type LeafType } from '../../provider/resource-type.ts';
-import { MARKER_KEY } from '../../provider/rest/markers.ts';
-import { plainTextMap, sameTextMap } from '../text-map.ts';
-import { backUp, preserveVolume } from './volume-backup.ts';
-import { deleteVolume } from './volume-delete.ts';
-import { isReadOnly, markedMetadata, usersMetadata, withoutMarker } from './volume-metadata.ts';
-import { type VolumeProperties, validateVolume, volumeAttributes, volumeProperties } from './volume-schema.ts';
-import { awaitVolume, isBroken } from './volume-states.ts';
-import { assessVolume, hasType, relabel, restore, setReadOnly, updateVolume } from './volume-update.ts';
+import { cinderApi, type Volume } from '../../../openstack/cinder.ts';
+import { ignoreNotFound } from '../../../openstack/errors.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import { defineResource, type LeafType } from '../../../provider/resource-type.ts';
+import { MARKER_KEY } from '../../../provider/rest/markers.ts';
+import { plainTextMap, sameTextMap } from '../../text-map.ts';
+import { backUp, preserveVolume } from './backup.ts';
+import { deleteVolume } from './delete.ts';
+import { isReadOnly, markedMetadata, usersMetadata, withoutMarker } from './metadata.ts';
+import { type VolumeProperties, validateVolume, volumeAttributes, volumeProperties } from './schema.ts';
+import { awaitVolume, isBroken } from './states.ts';
+import { assessVolume, hasType, relabel, restore, setReadOnly, updateVolume } from './update.ts';
 
 export async function createVolume(ctx: Context, properties: VolumeProperties): Promise<string> {
   const { backup_id, snapshot_id, source_volid, image, scheduler_hints } = properties;

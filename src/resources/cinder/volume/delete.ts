@@ -1,10 +1,10 @@
-import { cinderApi, type Volume, volumePolls } from '../../openstack/cinder.ts';
-import { type CloudError, hasStatus, isNotFound } from '../../openstack/errors.ts';
-import { novaApi } from '../../openstack/nova.ts';
-import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../provider/context.ts';
-import { isPassing } from './volume-states.ts';
+import { cinderApi, type Volume, volumePolls } from '../../../openstack/cinder.ts';
+import { type CloudError, hasStatus, isNotFound } from '../../../openstack/errors.ts';
+import { novaApi } from '../../../openstack/nova.ts';
+import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../../provider/context.ts';
+import { isBusy } from './states.ts';
 
-/** A refusal that the volume does not explain may have had a cause that ended just before we looked. */
+/** The cause of a refusal may have ended just before the volume was read, so an unexplained refusal is retried. */
 const UNEXPLAINED_REFUSALS_ALLOWED = 2;
 
 export async function deleteVolume(ctx: ObjectContext): Promise<void> {
@@ -29,20 +29,20 @@ function requestDelete(ctx: ObjectContext): Promise<'accepted' | 'gone'> {
       if (!hasStatus(error, 400)) throw error;
       refusal = error;
     }
-    // Cinder has one answer for every obstacle, so the volume has to tell which it is.
+    // Cinder gives the same message for every obstacle, so the cause has to be read from the volume.
     const volume = await cinder.volume(ctx.id);
     if (!volume) return 'gone';
     if (volume.status === 'deleting' || volume.status === 'error_deleting') return 'accepted';
-    const obstacle = await passingObstacle(ctx, volume);
+    const obstacle = await temporaryObstacle(ctx, volume);
     if (!obstacle && ++unexplained > UNEXPLAINED_REFUSALS_ALLOWED) throw refusal;
     return obstacle ?? pending(refusal.message);
   });
 }
 
-/** Throws for an obstacle that will not go by itself. */
-async function passingObstacle(ctx: ObjectContext, volume: Volume): Promise<Pending | undefined> {
+/** Describes an obstacle that will end by itself, and throws for one that will not. */
+async function temporaryObstacle(ctx: ObjectContext, volume: Volume): Promise<Pending | undefined> {
   const blocked = (reason: string): Error => new ResourceFailure(`volume ${volume.id} cannot be deleted: ${reason}`);
-  if (isPassing(volume)) return pending(`it is ${volume.status}`);
+  if (isBusy(volume)) return pending(`it is ${volume.status}`);
   for (const { server_id: serverId } of volume.attachments) {
     const server = ctx.peer(serverId)?.outgoing ? undefined : await novaApi(ctx.cloud).server(serverId);
     if (server && server['OS-EXT-STS:task_state'] !== 'deleting') {

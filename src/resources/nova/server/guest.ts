@@ -1,6 +1,4 @@
-import type { Context } from '../../provider/context.ts';
-import type { LeafType, Problem } from '../../provider/resource-type.ts';
-import type { MapValue } from '../../template/value/value.ts';
+import type { LeafType, Problem } from '../../../provider/resource-type.ts';
 import {
   agentAttribute,
   changesChannel,
@@ -8,36 +6,22 @@ import {
   channelProblems,
   channelRules,
   closeFeed,
-  initialMetadata,
   openChannel,
   refreshFeed,
-} from '../heat/deployments/server-channel.ts';
-import type { ServerProperties } from './server-schema.ts';
-
-/** What a guest's agents are told in its user data. */
-export interface GuestBoot {
-  /** Becomes `cfn-init-data`. */
-  readonly metadata: MapValue;
-  /** Where heat-cfntools fetch later versions of it, if anything serves them. */
-  readonly metadataUrl?: string;
-}
-
-/** Asked before each request that carries user data. */
-export async function guestBoot(ctx: Context): Promise<GuestBoot> {
-  return { metadata: initialMetadata(ctx), metadataUrl: await ctx.host.guests.origin() };
-}
+} from '../../heat/deployments/server-channel.ts';
+import type { ServerProperties } from './schema.ts';
 
 const hasAgent = (properties: { user_data_format?: string }): boolean =>
   properties.user_data_format === 'SOFTWARE_CONFIG';
 
-/** Many servers have this format only to take a config as user data. A deployment to one that cannot poll is refused. */
+/** Many servers use SOFTWARE_CONFIG only to take a config as user data, so this is an error only for a deployment. */
 const asWarning = (problem: Problem): Problem => ({
   ...problem,
   severity: 'warning',
   message: `it will get no software deployments: ${problem.message}`,
 });
 
-/** Adds to the server's type what concerns the software inside it. */
+/** Extends the server type with the channel through which the guest's agent gets its software deployments. */
 export function withGuest(type: LeafType): LeafType {
   const server = type as unknown as LeafType<ServerProperties>;
   const whole: LeafType<ServerProperties> = {

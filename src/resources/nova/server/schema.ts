@@ -1,4 +1,4 @@
-import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
 
 /** A property that names a cloud object, and that handlers get as its id. */
 const named = (kind: string, doc: string) => ({ refersTo: kind, constraints: [must.be(kind)], doc });

@@ -1,16 +1,16 @@
 import { createHash } from 'node:crypto';
-import { cinderApi } from '../../openstack/cinder.ts';
-import { hasStatus } from '../../openstack/errors.ts';
-import { NOVA, novaApi, type Server } from '../../openstack/nova.ts';
-import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import type { Change } from '../../provider/resource-type.ts';
-import { personalityRequest } from './server-create.ts';
-import { rootVolumeOf } from './server-disks.ts';
-import type { ServerProperties } from './server-schema.ts';
-import { awaitServer, hasFailed, isAtRest, statusOf, whenAccepted } from './server-states.ts';
+import { cinderApi } from '../../../openstack/cinder.ts';
+import { hasStatus } from '../../../openstack/errors.ts';
+import { NOVA, novaApi, type Server } from '../../../openstack/nova.ts';
+import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import type { Change } from '../../../provider/resource-type.ts';
+import { personalityRequest } from './create.ts';
+import { rootVolumeOf } from './disks.ts';
+import type { ServerProperties } from './schema.ts';
+import { awaitServer, hasFailed, isAtRest, statusOf, whenAccepted } from './states.ts';
 import { encodedUserData } from './user-data.ts';
 
-/** The memo's digest of the user data of the last rebuild, which Nova does not show. */
+/** Memo key: the digest of the user data of the last rebuild. Nova shows user data only to administrators. */
 const REBUILT_WITH = 'rebuilt-with';
 
 const digestOf = ({ user_data }: ServerProperties): string => createHash('sha256').update(user_data).digest('hex');
@@ -62,7 +62,7 @@ export async function rebuildIfDue(
   });
 }
 
-/** The image of its root disk, which may be a volume. */
+/** The image that the server's root disk was written from, whether that disk is local or a volume. */
 async function imageOf(ctx: ObjectContext, server: Server): Promise<string | undefined> {
   if (server.image) return server.image.id;
   const root = await rootVolumeOf(ctx);

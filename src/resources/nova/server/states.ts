@@ -1,6 +1,6 @@
-import { type CloudError, hasStatus, isConflict } from '../../openstack/errors.ts';
-import { novaApi, type Server, serverPolls } from '../../openstack/nova.ts';
-import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../provider/context.ts';
+import { type CloudError, hasStatus, isConflict } from '../../../openstack/errors.ts';
+import { novaApi, type Server, serverPolls } from '../../../openstack/nova.ts';
+import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../../provider/context.ts';
 
 /** Some clouds add a detail in brackets: `BUILD(spawning)`. */
 export const statusOf = (server: Server): string => server.status.replace(/\(.*/, '');
@@ -8,7 +8,7 @@ export const taskOf = (server: Server): string | null => server['OS-EXT-STS:task
 
 export const isDeleted = (server: Server): boolean => ['DELETED', 'SOFT_DELETED'].includes(statusOf(server));
 
-/** While a task runs, ERROR is the state that it started from. */
+/** A server in ERROR that has a task (a rebuild, a delete) may still leave that status. */
 export const hasFailed = (server: Server): boolean => statusOf(server) === 'ERROR' && !taskOf(server);
 
 export const faultOf = (server: Server): string =>
@@ -22,10 +22,10 @@ export const isIdleIn =
   (server: Server): boolean =>
     statuses.includes(statusOf(server)) && !taskOf(server);
 
-/** Where a resize or a rebuild leaves a server: one that was stopped stays so. */
+/** The statuses in which a resize or a rebuild ends: a stopped server stays stopped. */
 export const isAtRest = isIdleIn('ACTIVE', 'SHUTOFF');
 
-/** Every status but ERROR means "wait": operators reboot, migrate and stop servers. `what` is "to boot". */
+/** Polls until `isThere`. Only ERROR fails, since operators reboot, migrate and stop servers. `what` is like "to boot". */
 export function awaitServer(
   ctx: ObjectContext,
   what: string,

@@ -1,15 +1,15 @@
-import { novaApi, type Server } from '../../openstack/nova.ts';
-import type { ObjectContext } from '../../provider/context.ts';
-import type { Assessment, Change } from '../../provider/resource-type.ts';
-import { disksOf, isBootDisk } from './server-disks.ts';
-import { syncInterfaces } from './server-interfaces.ts';
-import { setMetadata, setName, setTags, withoutMarkers } from './server-labels.ts';
-import { leavesChoice } from './server-ports.ts';
-import { rebuildIfDue } from './server-rebuild.ts';
-import { resize } from './server-resize.ts';
-import type { ServerProperties } from './server-schema.ts';
-import { awaitServer, currentServer, isAtRest, whenAccepted } from './server-states.ts';
-import type { ServerDraft } from './server-validation.ts';
+import { novaApi, type Server } from '../../../openstack/nova.ts';
+import type { ObjectContext } from '../../../provider/context.ts';
+import type { Assessment, Change } from '../../../provider/resource-type.ts';
+import { disksOf, isBootDisk } from './disks.ts';
+import { syncInterfaces } from './interfaces.ts';
+import { setMetadata, setName, setTags, withoutMarkers } from './labels.ts';
+import { leavesChoice } from './ports.ts';
+import { rebuildIfDue } from './rebuild.ts';
+import { resize } from './resize.ts';
+import type { ServerProperties } from './schema.ts';
+import { awaitServer, currentServer, isAtRest, whenAccepted } from './states.ts';
+import type { ServerDraft } from './validation.ts';
 
 export function assessServer(change: {
   before: ServerProperties;
@@ -53,7 +53,7 @@ export async function updateServer(ctx: ObjectContext, change: Change<ServerProp
   if (changed.has('metadata')) server = await setMetadata(ctx, server, after);
   if (changed.has('tags')) server = await setTags(ctx, server, after.tags);
   if (changed.has('networks')) {
-    // An attempt that named no network made a port of our own, if anything.
+    // An attempt that named no network can only have attached a port that is recorded as a part.
     const former = [
       before.networks,
       ...attempted.map(({ networks }) => networks).filter((each) => !leavesChoice(each)),

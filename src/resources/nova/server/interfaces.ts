@@ -1,6 +1,6 @@
-import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
-import { novaApi, type Server, type ServerInterface, serverPolls } from '../../openstack/nova.ts';
-import { type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
+import { ignoreNotFound, isConflict } from '../../../openstack/errors.ts';
+import { novaApi, type Server, type ServerInterface, serverPolls } from '../../../openstack/nova.ts';
+import { type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
 import { type Entry, matchInterfaces, satisfies } from './interface-matching.ts';
 import {
   allocationOf,
@@ -14,13 +14,13 @@ import {
   pointFloatingIp,
   portKeyStem,
   takePortKey,
-} from './server-ports.ts';
-import type { ServerProperties } from './server-schema.ts';
-import { awaitServer, whenAccepted } from './server-states.ts';
+} from './ports.ts';
+import type { ServerProperties } from './schema.ts';
+import { awaitServer, whenAccepted } from './states.ts';
 
 type Entries = readonly Entry[] | undefined;
 
-/** The memo's note of the interface that a detach has been sent for. Neutron shows it free before Nova lets go. */
+/** Memo key: the interface whose detach has been requested. Neutron shows the port as free before Nova has finished. */
 const UNPLUGGING = 'unplugging';
 type Unplugging = { readonly port: string; readonly mac: string; readonly acceptedAt?: number };
 
@@ -32,7 +32,7 @@ const namedEntries = (entries: Entries = []): readonly Entry[] => (allocationOf(
 const listsMac = (server: Server, mac: string): boolean =>
   Object.values(server.addresses).some((list) => list.some((address) => address['OS-EXT-IPS-MAC:mac_addr'] === mac));
 
-/** The live interfaces that these settings of `networks` account for, each with its entry. Others are a stranger's. */
+/** Maps the live interfaces that these values of `networks` explain to their entries. Somebody else attached the rest. */
 function claimed(
   ctx: ObjectContext,
   live: readonly ServerInterface[],
@@ -53,8 +53,8 @@ function claimed(
 }
 
 /**
- * Gives the server the interfaces that `wanted` names, keeping every one that will do. `former` are the settings that
- * it may have now. Returns the server once it lists their addresses.
+ * Gives the server the interfaces in `wanted`, keeping each existing one that matches. `former` are the values of
+ * `networks` that the server may have now. Returns the server once Nova lists the addresses of all its interfaces.
  */
 export async function syncInterfaces(
   ctx: ObjectContext,
@@ -62,7 +62,7 @@ export async function syncInterfaces(
   former: readonly Entries[],
   wanted: Entries,
 ): Promise<Server> {
-  // A detach cannot be seen while it runs, nor called back: even a port that is wanted after all has to leave first.
+  // A running detach is invisible and cannot be cancelled, so it must finish even if the port is now wanted again.
   const interrupted = ctx.memo.get<Unplugging>(UNPLUGGING);
   if (interrupted) await unplug(ctx, interrupted);
   const live = await novaApi(ctx.cloud).interfaces(ctx.id);
@@ -76,7 +76,7 @@ export async function syncInterfaces(
     if (!satisfies(each, entry)) return false;
     if (was && (was.tag || '') !== (entry.tag || '')) return false;
     if (entry.port) return true;
-    // A supplied port goes back to its owner, and only a port of our own can be given other settings.
+    // A port that the template supplied is not reused for another entry, and only a port that we created is reconfigured.
     const hasSettings = entry.port_extra_properties ?? was?.port_extra_properties;
     return (
       was !== undefined &&
@@ -136,7 +136,7 @@ async function plug(ctx: ObjectContext, portId: string, tag: string | undefined)
       await novaApi(ctx.cloud).attachPort(ctx.id, portId, tag);
     } catch (error) {
       if (!isConflict(error)) throw error;
-      // The same 409 stands for a busy server, which passes, and for a port that is taken, which does not.
+      // Nova answers 409 both for a busy server, which is temporary, and for a port that is in use, which is not.
       const { port } = await ctx.cloud.service('neutron').get<{ port: { device_id: string } }>(`/ports/${portId}`);
       if (!port.device_id) throw error;
       if (port.device_id !== ctx.id) throw new ResourceFailure(`port ${portId} is in use by ${port.device_id}`);
@@ -172,7 +172,7 @@ async function unplug(ctx: ObjectContext, { port, mac, acceptedAt }: Unplugging)
   await ctx.memo.set(UNPLUGGING, undefined);
 }
 
-/** The entries of `networks` that the live server still bears out. */
+/** The entries of `networks` that still match an interface of the live server. */
 export async function observeNetworks(ctx: ObjectContext, networks: Entries): Promise<Entries> {
   const entries = namedEntries(networks);
   if (entries.length === 0) return networks;

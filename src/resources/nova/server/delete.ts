@@ -1,12 +1,12 @@
-import { ignoreNotFound } from '../../openstack/errors.ts';
-import { novaApi, serverPolls } from '../../openstack/nova.ts';
-import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import { awaitReleased } from '../cinder/attaching.ts';
-import { volume as volumeType } from '../cinder/volume.ts';
-import { disksOf, isMadeByNova, suppliedVolumes } from './server-disks.ts';
-import { dropFloatingIp } from './server-ports.ts';
-import type { ServerProperties } from './server-schema.ts';
-import { faultOf, hasFailed, statusOf, stillWaiting, whenAccepted } from './server-states.ts';
+import { ignoreNotFound } from '../../../openstack/errors.ts';
+import { novaApi, serverPolls } from '../../../openstack/nova.ts';
+import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import { awaitReleased } from '../../cinder/attach-detach.ts';
+import { volume as volumeType } from '../../cinder/volume/volume.ts';
+import { disksOf, isMadeByNova, suppliedVolumes } from './disks.ts';
+import { dropFloatingIp } from './ports.ts';
+import type { ServerProperties } from './schema.ts';
+import { faultOf, hasFailed, statusOf, stillWaiting, whenAccepted } from './states.ts';
 
 export async function deleteServer(ctx: ObjectContext, properties: ServerProperties): Promise<void> {
   const nova = novaApi(ctx.cloud);
@@ -29,7 +29,7 @@ async function awaitGone(ctx: ObjectContext): Promise<void> {
   });
 }
 
-/** Ports that are deleted lose theirs anyway. A supplied port that is no longer ours keeps what its new server gave it. */
+/** Only ports that the template supplied need this, and only while they are attached here: the others are deleted. */
 async function dropFloatingIps(ctx: ObjectContext, { networks = [] }: ServerProperties): Promise<void> {
   const floatingIps = networks.flatMap(({ port, floating_ip }) => (port && floating_ip) || []);
   if (floatingIps.length === 0) return;
@@ -38,8 +38,8 @@ async function dropFloatingIps(ctx: ObjectContext, { networks = [] }: ServerProp
 }
 
 /**
- * Nova only logs a failure to delete a volume with its server, so those become parts, which are seen to go. So do all
- * that it made for a server that never ran, since they hold nothing.
+ * Records as parts the volumes that Nova created and that must go with the server, so that the engine makes sure of it:
+ * Nova only logs a failure to delete one. If the server never ran, its volumes hold no data, so all of them go.
  */
 async function recordMadeVolumes(ctx: ObjectContext, properties: ServerProperties): Promise<void> {
   if (!disksOf(properties).some(isMadeByNova)) return;

@@ -41,7 +41,7 @@ def handle_part(data, ctype, filename, payload):
             target.write(content)
 `;
 
-/** It keeps the name that Heat's has, but needs only a shell: not every image has a command called python. */
+/** Takes the place of Heat's `loguserdata.py`. It is a shell script, because not every image has a `python` command. */
 export const RUN_USER_DATA = `#!/bin/sh
 # Runs the template's user data, logs what it prints, and leaves a mark if it succeeds.
 script=${DATA_FOLDER}/cfn-userdata

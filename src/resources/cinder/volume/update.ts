@@ -1,19 +1,19 @@
-import { CINDER, cinderApi, type Volume } from '../../openstack/cinder.ts';
-import { hasStatus } from '../../openstack/errors.ts';
-import { novaApi } from '../../openstack/nova.ts';
-import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import type { Assessment, Change, Draft } from '../../provider/resource-type.ts';
-import { sameTextMap } from '../text-map.ts';
-import { attachVolume, detachVolume } from './attaching.ts';
-import { awaitBackup } from './volume-backup.ts';
-import { isReadOnly, markedMetadata, usersMetadata, withoutMarker } from './volume-metadata.ts';
-import type { VolumeProperties } from './volume-schema.ts';
-import { awaitVolume } from './volume-states.ts';
+import { CINDER, cinderApi, type Volume } from '../../../openstack/cinder.ts';
+import { hasStatus } from '../../../openstack/errors.ts';
+import { novaApi } from '../../../openstack/nova.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import type { Assessment, Change, Draft } from '../../../provider/resource-type.ts';
+import { sameTextMap } from '../../text-map.ts';
+import { attachVolume, detachVolume } from '../attach-detach.ts';
+import { awaitBackup } from './backup.ts';
+import { isReadOnly, markedMetadata, usersMetadata, withoutMarker } from './metadata.ts';
+import type { VolumeProperties } from './schema.ts';
+import { awaitVolume } from './states.ts';
 
 type Changed = ReadonlySet<keyof VolumeProperties>;
 type Interrupted = { readonly serverId: string; readonly device: string; readonly deleteWithServer: boolean };
 
-/** The memo's list of attachments that were taken down for a change, until they are back. */
+/** Memo key: the attachments that were removed for a change and have not been restored yet. */
 const INTERRUPTED = 'interrupted-attachments';
 
 export function assessVolume(change: {
@@ -80,7 +80,7 @@ async function extend(ctx: ObjectContext, volume: Volume, size: number): Promise
   throw new ResourceFailure(`Cinder could not extend volume ${ctx.id} from ${extended.size} GB to ${size} GB`);
 }
 
-/** Whether Cinder agreed: that takes a recent API, and the consent of its policy and its backend. */
+/** Tries to extend the volume while attached. False if Cinder's version, policy or backend does not allow that. */
 async function extendAttached(ctx: ObjectContext, volume: Volume, size: number): Promise<boolean> {
   const cinder = cinderApi(ctx.cloud);
   if (volume.status !== 'in-use' || !(await cinder.supports(CINDER.extendAttached))) return false;
@@ -117,12 +117,12 @@ export async function relabel(ctx: ObjectContext, volume: Volume, properties: Vo
   const labels = { name: properties.name || ctx.physicalName, description: properties.description ?? '' };
   const metadata = markedMetadata(ctx, properties.metadata);
   const renames = labels.name !== volume.name || labels.description !== (volume.description ?? '');
-  const remarks = !sameTextMap(metadata, usersMetadata(volume, metadata));
+  const changesMetadata = !sameTextMap(metadata, usersMetadata(volume, metadata));
   if (renames) await cinder.updateVolume(ctx.id, labels);
-  // Cinder's note of where the data came from would go with the old keys.
+  // Replacing the metadata would drop Cinder's record of the backup that the data came from.
   const { src_backup_id } = volume.metadata;
-  if (remarks) await cinder.setMetadata(ctx.id, { src_backup_id, ...metadata });
-  return renames || remarks ? awaitVolume(ctx, ctx.id, 'to show its new labels') : volume;
+  if (changesMetadata) await cinder.setMetadata(ctx.id, { src_backup_id, ...metadata });
+  return renames || changesMetadata ? awaitVolume(ctx, ctx.id, 'to show its new labels') : volume;
 }
 
 async function detachAll(ctx: ObjectContext, volume: Volume): Promise<void> {
@@ -137,7 +137,7 @@ async function detachAll(ctx: ObjectContext, volume: Volume): Promise<void> {
   }
 }
 
-/** Returns the volume, if there was anything to put back. */
+/** Restores the interrupted attachments. Returns the volume, or undefined if there were none. */
 async function reattach(ctx: ObjectContext): Promise<Volume | undefined> {
   const interrupted = ctx.memo.get<Interrupted[]>(INTERRUPTED);
   if (!interrupted) return undefined;

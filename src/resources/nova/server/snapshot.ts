@@ -1,23 +1,23 @@
-import { cinderApi } from '../../openstack/cinder.ts';
-import type { Cloud } from '../../openstack/cloud.ts';
-import { ignoreNotFound } from '../../openstack/errors.ts';
-import { glanceApi, type Image } from '../../openstack/glance.ts';
-import { novaApi } from '../../openstack/nova.ts';
-import { type Context, type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
-import type { LeafType } from '../../provider/resource-type.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { toPlain } from '../../template/value/plain.ts';
-import type { Value } from '../../template/value/value.ts';
-import { volume } from '../cinder/volume.ts';
-import { backUp } from '../cinder/volume-backup.ts';
-import { type Disk, disksOf, isBootDisk, rootVolumeOf } from './server-disks.ts';
-import type { ServerProperties } from './server-schema.ts';
-import { awaitServer, hasFailed, taskOf, whenAccepted } from './server-states.ts';
+import { cinderApi } from '../../../openstack/cinder.ts';
+import type { Cloud } from '../../../openstack/cloud.ts';
+import { ignoreNotFound } from '../../../openstack/errors.ts';
+import { glanceApi, type Image } from '../../../openstack/glance.ts';
+import { novaApi } from '../../../openstack/nova.ts';
+import { type Context, type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
+import type { LeafType } from '../../../provider/resource-type.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { toPlain } from '../../../template/value/plain.ts';
+import type { Value } from '../../../template/value/value.ts';
+import { backUp } from '../../cinder/volume/backup.ts';
+import { volume } from '../../cinder/volume/volume.ts';
+import { type Disk, disksOf, isBootDisk, rootVolumeOf } from './disks.ts';
+import type { ServerProperties } from './schema.ts';
+import { awaitServer, hasFailed, taskOf, whenAccepted } from './states.ts';
 
-// A server's copy is of its root disk: an image, or a backup if that is a volume. Nova's own image of such a server
-// would be made of Cinder snapshots, which keep the volumes that they were taken of from being deleted.
+// A server's snapshot is a copy of its root disk: an image, or a Cinder backup if the root disk is a volume. Nova's own
+// image of a volume-backed server consists of Cinder snapshots, which would block the deletion of their volumes.
 
-/** The image property by which a second try finds the first one's image. */
+/** The image property by which a repeated attempt finds the image of an earlier one. */
 const TAG_PROPERTY = 'brazier_snapshot';
 
 async function saveImage(ctx: ObjectContext, tag: string): Promise<string> {
@@ -50,7 +50,7 @@ export async function snapshotServer(
 ): Promise<JsonObject | undefined> {
   const root = disksOf(properties).find(isBootDisk);
   if (!root) return { snapshot_image_id: await saveImage(ctx, tag) };
-  // A supplied volume is copied by its own resource.
+  // A volume that the template supplies is backed up by its own resource.
   return root.volume_id ? undefined : { backup_id: await backUpRoot(ctx, tag) };
 }
 
@@ -62,11 +62,11 @@ export async function deleteServerSnapshot(cloud: Cloud, snapshot: JsonObject): 
 export const serverFromSnapshot = ({ backup_id, snapshot_image_id }: JsonObject): JsonObject =>
   backup_id ? { root_backup: backup_id } : { image: snapshot_image_id };
 
-/** A restored root volume that is to outlive its server, like the one that it stands for. */
+/** A root volume restored from a backup. It outlives its server, because the original had no `delete_on_termination`. */
 export const lastingVolume: LeafType = { ...volume, type: 'Brazier::LastingVolume', delete: undefined };
 
 async function restoreOwnRoot(ctx: Context, properties: ServerProperties, root: Disk): Promise<string | undefined> {
-  // No schema knows this property, so it arrives as a template value.
+  // This property is not in the schema, so it arrives as a template value.
   const { root_backup } = properties as { root_backup?: Value };
   if (!root_backup) return undefined;
   const wanted = { backup_id: toPlain(root_backup), volume_type: root.volume_type || undefined };
@@ -79,7 +79,7 @@ export async function restoreRootVolume(ctx: Context, properties: ServerProperti
   if (!root) return undefined;
   const isRestored = root.volume_id && ctx.peer(root.volume_id)?.properties.backup_id;
   const id = isRestored ? root.volume_id : await restoreOwnRoot(ctx, properties, root);
-  // Not every backup driver brings this flag back.
+  // Not every backup driver restores the bootable flag.
   if (id) await cinderApi(ctx.cloud).act(id, 'os-set_bootable', { bootable: true });
   return id;
 }

@@ -1,10 +1,10 @@
-import type { Volume } from '../../openstack/cinder.ts';
-import type { Context } from '../../provider/context.ts';
-import { MARKER_KEY } from '../../provider/rest/markers.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { omitKeys, plainTextMap, type TextMap } from '../text-map.ts';
+import type { Volume } from '../../../openstack/cinder.ts';
+import type { Context } from '../../../provider/context.ts';
+import { MARKER_KEY } from '../../../provider/rest/markers.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { omitKeys, plainTextMap, type TextMap } from '../../text-map.ts';
 
-/** Cinder shows these facts of its own among the user's keys. */
+/** Keys that Cinder itself adds to a volume's metadata. */
 const CINDERS_KEYS = ['readonly', 'attached_mode', 'src_backup_id'];
 
 export const markedMetadata = (ctx: Context, metadata: JsonObject | undefined): TextMap => ({
@@ -17,7 +17,7 @@ export const withoutMarker = (volume: Volume): Volume => ({
   metadata: omitKeys(volume.metadata, MARKER_KEY),
 });
 
-/** The live metadata, less what Cinder added to `wanted`. */
+/** The live metadata without Cinder's own keys, except those that are in `wanted`. */
 export const usersMetadata = (volume: Volume, wanted: TextMap): TextMap =>
   omitKeys(volume.metadata, ...CINDERS_KEYS.filter((key) => !Object.hasOwn(wanted, key)));
 

@@ -1,7 +1,7 @@
-import { hasStatus } from '../../openstack/errors.ts';
-import { novaApi, type Server } from '../../openstack/nova.ts';
-import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import { awaitServer, currentServer, hasFailed, isAtRest, isIdleIn, statusOf, whenAccepted } from './server-states.ts';
+import { hasStatus } from '../../../openstack/errors.ts';
+import { novaApi, type Server } from '../../../openstack/nova.ts';
+import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import { awaitServer, currentServer, hasFailed, isAtRest, isIdleIn, statusOf, whenAccepted } from './states.ts';
 
 /** Waits out a resize that is under way, and confirms it unless the cloud does that by itself. */
 async function settleResize(ctx: ObjectContext): Promise<Server> {
@@ -19,7 +19,7 @@ async function settleResize(ctx: ObjectContext): Promise<Server> {
   return awaitServer(ctx, 'to confirm its resize', isAtRest);
 }
 
-/** Nova refuses this with words about the image, or accepts it and gives up on the host. */
+/** Explains a resize to a smaller disk. Nova either rejects one with a message about the image, or silently undoes it. */
 async function refuseShrinking(ctx: ObjectContext, server: Server, flavorId: string): Promise<void> {
   if (!server.image) return;
   const nova = novaApi(ctx.cloud);
@@ -31,7 +31,7 @@ async function refuseShrinking(ctx: ObjectContext, server: Server, flavorId: str
   );
 }
 
-/** A resize that finds no host ends as if nothing had happened, so only the flavor tells. */
+/** A resize that finds no host ends without an error, so success is judged by the server's flavor. */
 export async function resize(ctx: ObjectContext, known: Server, flavor: string): Promise<Server> {
   // Any passing status, such as REBOOT, may hide a resize that an earlier attempt began.
   const server = isAtRest(known) || hasFailed(known) ? known : await settleResize(ctx);

@@ -1,11 +1,11 @@
-import { CloudError, isOutage } from '../../openstack/errors.ts';
-import { novaApi, type Server } from '../../openstack/nova.ts';
-import type { ObjectContext } from '../../provider/context.ts';
-import type { Attribute } from '../../provider/resource-type.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { unmarked } from '../neutron/fields.ts';
-import { serverName } from './server-labels.ts';
-import type { ServerProperties } from './server-schema.ts';
+import { CloudError, isOutage } from '../../../openstack/errors.ts';
+import { novaApi, type Server } from '../../../openstack/nova.ts';
+import type { ObjectContext } from '../../../provider/context.ts';
+import type { Attribute } from '../../../provider/resource-type.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { unmarked } from '../../neutron/fields.ts';
+import { serverName } from './labels.ts';
+import type { ServerProperties } from './schema.ts';
 
 interface Port {
   readonly id: string;
@@ -26,7 +26,7 @@ async function portsOf(ctx: ObjectContext, server: Server): Promise<Port[]> {
   return ports.sort((a, b) => rank(a) - rank(b));
 }
 
-/** By the network's name, and again by its id. */
+/** The addresses on each network, listed under both the network's name and its id. */
 async function networksAttribute(ctx: ObjectContext, server: Server): Promise<JsonObject> {
   const byName = Object.entries(server.addresses).map(([name, list]) => [name, list.map(({ addr }) => addr)]);
   const all = Object.values(server.addresses).flat();
@@ -97,7 +97,7 @@ const CONSOLE_PROTOCOLS = {
   webmks: 'mks',
 };
 
-/** A cloud offers few of the kinds, so each of the others has Nova's refusal in place of a URL. */
+/** A cloud offers only some console types. As in Heat, the others get Nova's error message in place of a URL. */
 async function consoleUrls(ctx: ObjectContext): Promise<JsonObject> {
   const urlOf = (type: string, protocol: string): Promise<string> =>
     novaApi(ctx.cloud)

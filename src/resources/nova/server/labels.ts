@@ -1,12 +1,12 @@
-import { NOVA, novaApi, type Server } from '../../openstack/nova.ts';
-import { type Context, type ObjectContext, pending } from '../../provider/context.ts';
-import { isMarker, MARKER_KEY } from '../../provider/rest/markers.ts';
-import { omitKeys, sameTextMap, type TextMap, textMap } from '../text-map.ts';
-import type { ServerProperties } from './server-schema.ts';
-import { whenAccepted } from './server-states.ts';
-import { MOST_TAGS } from './server-validation.ts';
+import { NOVA, novaApi, type Server } from '../../../openstack/nova.ts';
+import { type Context, type ObjectContext, pending } from '../../../provider/context.ts';
+import { isMarker, MARKER_KEY } from '../../../provider/rest/markers.ts';
+import { omitKeys, sameTextMap, type TextMap, textMap } from '../../text-map.ts';
+import type { ServerProperties } from './schema.ts';
+import { whenAccepted } from './states.ts';
+import { MOST_TAGS } from './validation.ts';
 
-/** A guest's host name comes from the server's, and must leave room for a domain within 64 characters. */
+/** The guest's host name is derived from the server's name, and must fit in 64 characters together with a domain. */
 const LONGEST_NAME = 53;
 
 export function serverName(ctx: Context, { name }: ServerProperties): string {
@@ -15,7 +15,7 @@ export function serverName(ctx: Context, { name }: ServerProperties): string {
   return generated.length <= LONGEST_NAME ? generated : `${generated.slice(0, 2)}-${generated.slice(3 - LONGEST_NAME)}`;
 }
 
-/** Only tags can be searched by, but an older Nova takes none at boot, and the user may need all that it allows. */
+/** A tag is the only marker that Nova can search by. Metadata is used if Nova is too old or the user needs all 50 tags. */
 async function marksByTag(ctx: Context, { tags = [] }: ServerProperties): Promise<boolean> {
   return tags.length < MOST_TAGS && novaApi(ctx.cloud).supports(NOVA.tagsAtBoot);
 }
@@ -53,7 +53,7 @@ export const withoutMarkers = (server: Server): Server => ({
 export const sameTags = (a: readonly string[] = [], b: readonly string[] = []): boolean =>
   a.every((tag) => b.includes(tag)) && b.every((tag) => a.includes(tag));
 
-/** Returns the server as it then is. */
+/** Returns the server with its new tags. */
 export async function setTags(ctx: ObjectContext, server: Server, wanted: readonly string[] = []): Promise<Server> {
   if (sameTags(wanted, withoutMarkers(server).tags)) return server;
   const tags = [...new Set([...wanted, ...(server.tags ?? []).filter(isMarker)])].slice(0, MOST_TAGS);
