@@ -11,7 +11,7 @@ export const cinder: SandboxService = {
   type: 'volumev3',
   root: '/v3/{project}',
   rootInCatalog: true,
-  microversions: { header: 'volume', min: '3.0', max: '3.70' },
+  microversions: { header: 'volume', min: '3.0', max: '3.70', current: '3.71' },
   quotas: QUOTA_NAMES,
   errors: faultErrors,
   routes: [...volumeRoutes, ...snapshotAndBackupRoutes, ...typeRoutes, ...qosRoutes, ...quotaRoutes],

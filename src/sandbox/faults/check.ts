@@ -39,6 +39,8 @@ const isText = (value: unknown): value is string => typeof value === 'string' &&
 const isWhole = (value: unknown, least: number): boolean => Number.isInteger(value) && (value as number) >= least;
 
 const text = must('text', isText);
+const flag = must('true or false', (value) => typeof value === 'boolean');
+const oneOf = (...choices: unknown[]): Rule => must(choices.join(' or '), (value) => choices.includes(value));
 const whole = (least: number): Rule => must(`a whole number of at least ${least}`, (value) => isWhole(value, least));
 const duration = must('a duration such as 500ms, 30s, 2m or 1h', (value) => {
   const length = typeof value === 'number' || isText(value) ? milliseconds(value as Duration) : Number.NaN;
@@ -102,7 +104,12 @@ const SETTING_RULES: Record<keyof Settings, Rule> = {
     'microversioned',
     must("a quoted version such as '2.50'", (value) => isText(value) && /^\d+\.\d+$/.test(value)),
   ),
-  softDelete: must('true or false', (value) => typeof value === 'boolean'),
+  softDelete: flag,
+  release: oneOf('zed', 'current'),
+  networkBackend: oneOf('agents', 'ovn'),
+  objectStore: oneOf('swift', 'rgw'),
+  imageStore: oneOf('multiple', 'single'),
+  guestAgent: flag,
 };
 
 function checkFields(given: object, rules: ReadonlyMap<string, Rule>, vocabulary: Vocabulary): string[] {

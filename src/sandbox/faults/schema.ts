@@ -73,6 +73,16 @@ export interface Settings {
   readonly microversions?: Readonly<Record<string, string>>;
   /** Nova keeps deleted servers as SOFT_DELETED until they are forced out. */
   readonly softDelete?: boolean;
+  /** `current` offers the latest microversions, and makes Neutron check a new quota against what is in use. */
+  readonly release?: 'zed' | 'current';
+  /** With `ovn`, a network has OVN's metadata port in place of a DHCP port. */
+  readonly networkBackend?: 'agents' | 'ovn';
+  /** Ceph's `rgw` accepts only account keys for temporary URLs, and has no versioned containers. */
+  readonly objectStore?: 'swift' | 'rgw';
+  /** A Glance with a `single` store does not mark an image whose import has failed. */
+  readonly imageStore?: 'multiple' | 'single';
+  /** False if guests run no QEMU agent, so that Nova cannot change their passwords. */
+  readonly guestAgent?: boolean;
 }
 
 const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };

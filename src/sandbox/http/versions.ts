@@ -6,8 +6,11 @@ export function compareVersions(a: string, b: string): number {
   return aMajor - bMajor || aMinor - bMinor;
 }
 
-const latest = (cloud: CloudState, service: SandboxService): string | undefined =>
-  cloud.faults.settings.microversions?.[service.name] ?? service.microversions?.max;
+function latest(cloud: CloudState, { name, microversions }: SandboxService): string | undefined {
+  const { settings } = cloud.faults;
+  const current = settings.release === 'current' ? microversions?.current : undefined;
+  return settings.microversions?.[name] ?? current ?? microversions?.max;
+}
 
 /** The microversion that the request asks for, if the service has any. */
 export function negotiateVersion(

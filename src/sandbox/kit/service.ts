@@ -80,8 +80,13 @@ export function route<Line extends `${HttpMethod} /${string}`>(
 
 /** One service, served under `<base URL>/<name>`. */
 export interface SandboxService extends ServiceAddress {
-  /** `header` is the service's word in `OpenStack-API-Version`. */
-  readonly microversions?: { readonly header: string; readonly min: string; readonly max: string };
+  /** `header` is the service's word in `OpenStack-API-Version`. `max` is Zed's, and `current` that of `release: current`. */
+  readonly microversions?: {
+    readonly header: string;
+    readonly min: string;
+    readonly max: string;
+    readonly current?: string;
+  };
   /** The quotas that it enforces, without its own name: `instances`. */
   readonly quotas?: readonly string[];
   readonly errors: ErrorFormat;

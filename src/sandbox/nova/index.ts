@@ -21,7 +21,7 @@ export const nova: SandboxService = {
   type: 'compute',
   root: '/v2.1',
   rootInCatalog: true,
-  microversions: { header: 'compute', min: '2.1', max: '2.93' },
+  microversions: { header: 'compute', min: '2.1', max: '2.93', current: '2.104' },
   quotas: QUOTA_NAMES,
   errors: faultErrors,
   routes: [
