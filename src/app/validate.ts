@@ -8,7 +8,7 @@ import {
 } from '../engine/index.ts';
 import type { ResourceModule } from '../provider/resource-type.ts';
 import { systemClock } from '../runtime/clock.ts';
-import { type Diagnostic, isError } from '../template/diagnostics/diagnostic.ts';
+import { type Diagnostic, isError, isNote } from '../template/diagnostics/diagnostic.ts';
 import { readEnvironment } from '../template/environment/environment.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import type { BoundStack, StackSource, Template } from '../template/model/model.ts';
@@ -24,13 +24,15 @@ export interface ValidateOptions {
 export interface Validation {
   /** Errors and warnings, by file and line. */
   readonly diagnostics: readonly Diagnostic[];
+  /** Remarks on things that may well be intended. They never make a template invalid. */
+  readonly notes: readonly Diagnostic[];
   readonly template?: Template;
   readonly bound?: BoundStack;
-  /** The resources that it would make, those of nested stacks too. */
+  /** The resources that the source would create, those of nested stacks included. */
   readonly changes: readonly PlannedChange[];
 }
 
-/** The root template's first, then those of each other file. */
+/** Sorts by file, with the root template first, and then by position. */
 export function inSourceOrder(diagnostics: readonly Diagnostic[], { template }: StackSource): Diagnostic[] {
   const files = [...new Set([undefined, template.name, ...diagnostics.map(({ span }) => span?.file)])];
   const rank = ({ span }: Diagnostic): number => files.indexOf(span?.file);
@@ -48,12 +50,19 @@ async function check(source: StackSource, limits: Limits, types: TypeRegistry): 
     clock: systemClock,
   });
   const { binding, changes } = await planRoot(context);
-  const diagnostics = inSourceOrder(context.diagnostics.all, source);
-  return { diagnostics, template: binding?.stack.template, bound: binding?.stack, changes };
+  const found = inSourceOrder(context.diagnostics.all, source);
+  const diagnostics = found.filter((diagnostic) => !isNote(diagnostic));
+  return {
+    diagnostics,
+    notes: found.filter(isNote),
+    template: binding?.stack.template,
+    bound: binding?.stack,
+    changes,
+  };
 }
 
-/** The faults that another value of a parameter can mend. */
-const OF_VALUES = new Set([
+/** The errors that another value of a parameter can remove. */
+const VALUE_ERRORS = new Set([
   'constraint-violated',
   'wrong-type',
   'invalid-property',
@@ -61,7 +70,7 @@ const OF_VALUES = new Set([
   'invalid-parameter',
 ]);
 
-const isFaultOfValue = (diagnostic: Diagnostic): boolean => isError(diagnostic) && OF_VALUES.has(diagnostic.code);
+const isValueError = (diagnostic: Diagnostic): boolean => isError(diagnostic) && VALUE_ERRORS.has(diagnostic.code);
 
 /** The parameters that are left at an empty default, which authors often write to mean "give me a value". */
 function leftEmpty(source: StackSource, template: Template, limits: Limits): string[] {
@@ -77,14 +86,15 @@ export async function validate(source: StackSource, options: ValidateOptions = {
   const [limits, types] = [{ ...DEFAULT_LIMITS, ...options.limits }, loadTypes(options.modules)];
   const found = await check(source, limits, types);
   const { template, diagnostics } = found;
-  const excusable = diagnostics.some(isFaultOfValue) && !diagnostics.some(({ code }) => code === 'limit-exceeded');
-  const empty = template && excusable ? leftEmpty(source, template, limits) : [];
+  const mayFollowFromDefaults =
+    diagnostics.some(isValueError) && !diagnostics.some(({ code }) => code === 'limit-exceeded');
+  const empty = template && mayFollowFromDefaults ? leftEmpty(source, template, limits) : [];
   if (empty.length === 0) return found;
 
   const parameters = new Map([...source.parameters, ...empty.map((name) => [name, UNKNOWN] as const)]);
-  const lasting = new Set((await check({ ...source, parameters }, limits, types)).diagnostics.map(placeOf));
+  const remaining = new Set((await check({ ...source, parameters }, limits, types)).diagnostics.map(placeOf));
   const help = "this follows from a parameter's empty default: give it a value";
-  const excused = (one: Diagnostic): Diagnostic =>
-    isFaultOfValue(one) && !lasting.has(placeOf(one)) ? { ...one, severity: 'warning', help } : one;
-  return { ...found, diagnostics: diagnostics.map(excused) };
+  const downgrade = (one: Diagnostic): Diagnostic =>
+    isValueError(one) && !remaining.has(placeOf(one)) ? { ...one, severity: 'warning', help } : one;
+  return { ...found, diagnostics: diagnostics.map(downgrade) };
 }

@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '../runtime/json.ts';
 import type { Template } from '../template/model/model.ts';
 import type { MapValue, Value } from '../template/value/value.ts';
 import type { Props, PropsOf } from './schema-builders.ts';
-import type { AttributeSchema, Draft, TypeSchema } from './type-schema.ts';
+import type { AttributeSchema, Draft, Problem, TypeSchema } from './type-schema.ts';
 
 /** A child stack, as data. */
 export interface ChildDefinition {
@@ -79,6 +79,8 @@ export interface Expansion {
   /** The set of members depends on a value that is not known yet: `child` is only a sample for validation. */
   readonly sample?: boolean;
   readonly timeoutMinutes?: number;
+  /** Remarks for `validate` and `plan` to show. They refuse nothing. */
+  readonly notes?: readonly Problem[];
 }
 
 /** The child stack, for working out attributes. In a plan any answer may be unknown. */

@@ -85,3 +85,50 @@ test('a TemplateURL that cannot be fetched is a warning, and refuses only the st
   await using world = await createWorld({ sandbox: true });
   await expect(world.start('s', text)).rejects.toThrow('Could not fetch');
 });
+
+test.each([
+  ['OS::Neutron::SecurityGroup', 'rules: [{protocol: tcp, port_range_min: 8080, port_range_max: 80}]'],
+  ['OS::Neutron::SecurityGroup', 'rules: [{protocol: {get_param: p}, port_range_min: 8080, port_range_max: 80}]'],
+  ['OS::Neutron::SecurityGroupRule', 'security_group: g, port_range_min: 8080, port_range_max: 80'],
+  [
+    'AWS::EC2::SecurityGroup',
+    'GroupDescription: d, SecurityGroupIngress: [{IpProtocol: tcp, FromPort: 8080, ToPort: 80}]',
+  ],
+])('a reversed port range is refused, and an ICMP type above its code is not: %s', async (type, properties) => {
+  const text = `parameters: {p: {type: string}}\noutputs: {o: {value: {get_param: p}}}
+resources: {r: {type: "${type}", properties: {${properties}}}}`;
+  expect(await check(text)).toEqual(['stack.yaml:4 error invalid-property']);
+  const icmp = text.replace('tcp', 'icmp').replace('group: g', 'group: g, protocol: icmp');
+  expect(await check(icmp.replace('8080', '8').replace('80', '0'))).toEqual([]);
+});
+
+test.each([
+  ['OS::Neutron::Port', 'network: n, fixed_ips: [{subnet: SUBNET, ip_address: ADDRESS}]'],
+  ['OS::Nova::Server', 'image: i, flavor: f, networks: [{subnet: SUBNET, fixed_ip: ADDRESS}]'],
+  ['AWS::EC2::NetworkInterface', 'SubnetId: SUBNET, PrivateIpAddress: ADDRESS'],
+])('a fixed address outside its subnet is refused: %s', async (type, properties) => {
+  const withAddress = (address: string): string => `resources:
+  subnet: {type: OS::Neutron::Subnet, properties: {network: n, cidr: 10.1.0.0/24}}
+  r: {type: "${type}", properties: {${properties.replace('SUBNET', '{get_resource: subnet}').replace('ADDRESS', address)}}}`;
+  expect(await check(withAddress('10.1.1.5'))).toEqual(['stack.yaml:4 error invalid-property']);
+  expect(await check(withAddress('10.1.0.5'))).toEqual([]);
+});
+
+test('a fault in a nested template names the resources that lead to it', async () => {
+  const files = {
+    'tier.yaml': `${HEAD}parameters: {size: {type: number}}
+resources: {data: {type: disk.yaml, properties: {size: {get_param: size}}}}`,
+    'disk.yaml': `${HEAD}parameters: {size: {type: number}}
+resources: {disk: {type: OS::Cinder::Volume, properties: {size: {get_param: size}, image: nowhere}}}`,
+  };
+  const tiers = (size: number): string => `${HEAD}resources:
+  web: {type: tier.yaml, properties: {size: 1}}
+  db: {type: tier.yaml, properties: {size: ${size}}}`;
+  const { diagnostics } = await validate(sourceOf(tiers(0), { files }));
+  expect(diagnostics).toMatchObject([{ code: 'constraint-violated', resources: ['db', 'data'] }]);
+
+  await using world = await createWorld({ sandbox: true });
+  await expect(world.plan('s', tiers(1), { files })).rejects.toMatchObject({
+    diagnostics: [{ message: expect.stringContaining('nowhere'), resources: ['web', 'data'] }],
+  });
+});

@@ -120,3 +120,12 @@ describe('properties', () => {
     fc.assert(fc.property(fc.jsonValue(), check), { seed: 2, numRuns: 400 });
   });
 });
+
+test.each([
+  ['a: 1\nb: "open\nc: 3\nd: 4\n', '2:4'],
+  ["a:\n  - 'open\n  - 3\n", '2:5'],
+  ['a: "closed"\nb: "open\nc: 3\nd: "closed"\n', '2:4'],
+])('a quote that is not closed is reported where it opens: %j', (text, place) => {
+  const [{ span, message } = {}] = parseYaml({ name: 'f', text }, DEFAULT_LIMITS).diagnostics;
+  expect([`${span?.line}:${span?.column}`, message]).toEqual([place, expect.stringContaining('not closed')]);
+});

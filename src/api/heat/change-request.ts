@@ -1,4 +1,5 @@
 import { checkStackName } from '../../app/commands/create.ts';
+import { patchSource } from '../../app/source-loader/patch-source.ts';
 import type { ChangeOptions, Proposal } from '../../app/stacks.ts';
 import type { StackView } from '../../app/views.ts';
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
@@ -14,7 +15,6 @@ import { badRequest, notSupported } from '../http/api-error.ts';
 import { commaList, count, flag, required, text, texts, type ValuesOf } from '../http/fields.ts';
 import type { Call } from '../http/route.ts';
 import { checkSinks } from '../outbound/event-sinks.ts';
-import { patchSource } from './patch-source.ts';
 import { completeSource, document, readSource, SOURCE, textOf } from './source-request.ts';
 import { DiagnosticLocator, templateApiError } from './template-errors.ts';
 
@@ -126,7 +126,13 @@ export async function proposeUpdate(call: Call, stack: StackView, body: ValuesOf
   const options = optionsOf(body);
   const existing = call.request.method === 'PATCH' ? await call.stacks.source(stack.id) : undefined;
   const given = await readSource(call, body, existing?.files);
-  const patched = existing && patchSource(existing, given, body.clear_parameters ?? [], call.services.limits);
+  const patched =
+    existing &&
+    patchSource(existing, given, {
+      limits: call.services.limits,
+      cleared: body.clear_parameters,
+      ignoreUndeclared: true,
+    });
   const source = await completeSource(call, patched ?? given);
   const tags = options.tags ?? (existing ? stack.tags : []);
   return propose(call, stack.id, source, { ...options, tags, only: 'update', repair: body.converge });

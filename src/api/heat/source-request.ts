@@ -1,9 +1,10 @@
 import { jsonText } from '../../app/json-text.ts';
 import { collectSource } from '../../app/source-loader/collect-source.ts';
+import type { PartialSource } from '../../app/source-loader/patch-source.ts';
 import { Exact } from '../../provider/resource-type.ts';
 import { decodeText, EncodingError } from '../../runtime/decode-text.ts';
 import { isError } from '../../template/diagnostics/diagnostic.ts';
-import type { SourceFile, StackSource } from '../../template/model/model.ts';
+import type { StackSource } from '../../template/model/model.ts';
 import type { Value } from '../../template/value/value.ts';
 import { badRequest, limitExceeded } from '../http/api-error.ts';
 import { type Field, field, mapping, text, texts, type ValuesOf } from '../http/fields.ts';
@@ -31,9 +32,6 @@ export const SOURCE = {
 };
 
 export type SourceRequest = ValuesOf<typeof SOURCE>;
-
-/** A source that may lack its template, as a PATCH may. */
-export type PartialSource = Omit<StackSource, 'template'> & { readonly template?: SourceFile };
 
 export const TEMPLATE_NAME = 'template';
 

@@ -10,7 +10,7 @@ import {
   quotaWarnings,
   type StackReader,
 } from '../../engine/index.ts';
-import { type Diagnostic, TemplateError } from '../../template/diagnostics/diagnostic.ts';
+import { type Diagnostic, isNote, TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import type { BoundStack } from '../../template/model/model.ts';
 import type { ChangeOptions } from '../stacks.ts';
 import { inSourceOrder } from '../validate.ts';
@@ -57,6 +57,11 @@ export async function planFor(run: StackReader, parsedSource: ParsedSource, opti
   if (!diagnostics.failed) await preflight(context, run);
   if (diagnostics.failed || !binding) throw new TemplateError(inSourceOrder(diagnostics.all, parsedSource.source));
   const quotas = options.quotas ? await quotaWarnings(run, context.pendingWrites) : [];
-  const warnings = [...inSourceOrder(diagnostics.all, parsedSource.source), ...quotas];
-  return { plan: { changes, warnings }, stack: binding.stack, approved: context.destroyableIds };
+  const found = inSourceOrder(diagnostics.all, parsedSource.source);
+  const warnings = [...found.filter((diagnostic) => !isNote(diagnostic)), ...quotas];
+  return {
+    plan: { changes, warnings, notes: found.filter(isNote) },
+    stack: binding.stack,
+    approved: context.destroyableIds,
+  };
 }

@@ -1,12 +1,24 @@
-import { type Checked, isError } from '../../template/diagnostics/diagnostic.ts';
+import { realpath } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import type { Checked } from '../../template/diagnostics/diagnostic.ts';
 import { Report } from '../../template/diagnostics/report.ts';
 import type { Limits } from '../../template/limits.ts';
 import type { SourceFile, StackSource } from '../../template/model/model.ts';
+import { readTemplate } from '../../template/model/template.ts';
 import { parseYaml } from '../../template/parse/yaml.ts';
-import { list, string, type Value } from '../../template/value/value.ts';
-import { FileLoader, type Located } from './file-loader.ts';
+import type { Value } from '../../template/value/value.ts';
+import { FileLoader, type LoadedFile, type Readers } from './file-loader.ts';
 import { referencesInEnvironment, referencesInTemplate, valuesInEnvironments } from './file-references.ts';
-import { type Read, readPathOrUrl } from './read-bytes.ts';
+import { confine } from './files-root.ts';
+import {
+  type Assignment,
+  type Declarations,
+  parseAssignments,
+  parseParameterFlags,
+  readVariables,
+  toParameters,
+} from './parameter-flags.ts';
+import { causeOf, type Read, readPathOrUrl } from './read-bytes.ts';
 
 export interface CollectRequest {
   /** A path or URL, or the text itself. A text can name only `files` and the web addresses of templates. */
@@ -16,10 +28,15 @@ export interface CollectRequest {
   readonly parameters?: readonly string[];
   /** Each is `key=path`, and the path is relative to the template. */
   readonly parameterFiles?: readonly string[];
-  /** Files that are at hand already, by the names that are written for them. */
+  /** Each is `key=VARIABLE`, a name in `env`. */
+  readonly parameterVariables?: readonly string[];
+  readonly env?: Readonly<Record<string, string | undefined>>;
+  /** Texts that need not be read, by the names that templates write for them. */
   readonly files?: ReadonlyMap<string, string>;
-  /** Where relative paths start, and what files are named relative to. */
+  /** Relative paths start here, and the names of files in the result are relative to it. */
   readonly cwd?: string;
+  /** Templates and environments can name only files inside this folder, and no URL is read. */
+  readonly filesRoot?: string;
   readonly read?: Read;
   readonly limits: Limits;
 }
@@ -29,72 +46,86 @@ export interface CollectedSource extends Checked<StackSource | undefined> {
   readonly texts: ReadonlyMap<string, string>;
 }
 
-/** The text of a malformed one is not shown: it may be the tail of a password. */
-function assignments(items: readonly string[], what: string, report: Report): [string, string][] {
-  return items.flatMap((item, index): [string, string][] => {
-    const equals = item.indexOf('=');
-    if (equals > 0) return [[item.slice(0, equals), item.slice(equals + 1)]];
-    report.error('malformed-parameter', `Malformed ${what} (number ${index + 1}). Use the key=value format.`);
-    return [];
-  });
+/** The text of every file of a source, by name. */
+export function textsOf({ template, environments, files }: StackSource): Map<string, string> {
+  return new Map([...files, ...[template, ...environments].map(({ name, text }) => [name, text] as const)]);
 }
 
-/** A key that is given several times gets the list of its values. */
-function parseParameters(given: readonly string[], report: Report): Map<string, Value> {
-  const items = given.length === 1 ? (given[0] as string).replace(/;$/, '').split(';') : given;
-  const parameters = new Map<string, Value>();
-  for (const [key, text] of assignments(items, 'parameter', report)) {
-    const earlier = parameters.get(key);
-    const all = earlier && (earlier.kind === 'list' ? earlier.items : [earlier]);
-    parameters.set(key, all ? list([...all, string(text)]) : string(text));
+const withoutUrl = ({ name, text }: LoadedFile): SourceFile => ({ name, text });
+
+async function readersFor(request: CollectRequest, cwd: string, report: Report): Promise<Readers | undefined> {
+  const { filesRoot, read = readPathOrUrl } = request;
+  if (filesRoot === undefined) return { forArguments: read, forReferences: read };
+  try {
+    return confine(read, await realpath(`${resolve(cwd, filesRoot)}/`));
+  } catch (error) {
+    return report.error(
+      'missing-file',
+      `--files-root ${filesRoot} is not a folder that can be read: ${causeOf(error)}`,
+    );
   }
-  return parameters;
 }
 
-const bare = ({ name, text }: Located): SourceFile => ({ name, text });
+async function givenParameters(
+  request: CollectRequest,
+  loader: FileLoader,
+  template: LoadedFile,
+  report: Report,
+): Promise<Map<string, Value>> {
+  const { parameters = [], parameterVariables = [], parameterFiles = [], env = {}, limits } = request;
+  let declared: ReturnType<Declarations> | undefined;
+  const declarations: Declarations = () => (declared ??= readTemplate(template, limits).value?.parameters ?? new Map());
+  const inline = [
+    ...parseParameterFlags(parameters, declarations, report),
+    ...readVariables(parameterVariables, env, report),
+  ];
+  const fromFiles: Assignment[] = [];
+  for (const [key, path] of parseAssignments(parameterFiles, 'parameter file', report)) {
+    const text = await loader.readParameter(path, template);
+    if (text !== undefined) fromFiles.push([key, text]);
+  }
+  return new Map([...toParameters(inline, declarations, report), ...toParameters(fromFiles, declarations, report)]);
+}
 
 /**
  * Reads a template, its environments and every file that they name, each relative to the file that names it. Only
- * problems with reading are reported. If a file named inside another is missing, the rest is still given, for validation.
+ * problems with reading are reported. If a file named inside another is missing, the rest is still returned, so that it
+ * can be validated.
  */
 export async function collectSource(request: CollectRequest): Promise<CollectedSource> {
-  const { files = new Map(), cwd = process.cwd(), read = readPathOrUrl, limits } = request;
+  const { files = new Map(), cwd = process.cwd(), limits } = request;
   const report = new Report();
-  const gatherer = new FileLoader(files, cwd, read, limits, report);
-  const parameters = parseParameters(request.parameters ?? [], report);
-  const template = await gatherer.open(request.template);
-  const environments: Located[] = [];
+  const failure = (): CollectedSource => ({ ...report.with(undefined), texts: files });
+  const readers = await readersFor(request, cwd, report);
+  if (!readers) return failure();
+  const loader = new FileLoader(files, cwd, readers, limits, report);
+  const template = await loader.open(request.template);
+  const environments: LoadedFile[] = [];
   for (const given of request.environments ?? []) {
-    const environment = await gatherer.open(given);
+    const environment = await loader.open(given);
     if (environment) environments.push(environment);
   }
-  for (const [key, path] of assignments(request.parameterFiles ?? [], 'parameter file', report)) {
-    const file = await gatherer.load(path, template?.url?.protocol === 'file:' ? template.url : gatherer.cwd, 'data');
-    if (file) parameters.set(key, string(file.text));
-  }
-  if (!template || report.with(undefined).diagnostics.some(isError)) return { ...report.with(undefined), texts: files };
+  if (!template) return failure();
+  const parameters = await givenParameters(request, loader, template, report);
+  if (report.failed) return failure();
 
   let values: ReadonlyMap<string, Value> | undefined;
-  const given = (name: string): Value | undefined => {
+  const parameterValue = (name: string): Value | undefined => {
     values ??= new Map([
       ...valuesInEnvironments(environments.map((file) => parseYaml(file, limits).value)),
       ...parameters,
     ]);
     return values.get(name);
   };
-  const root = bare(template);
-  await gatherer.follow(template, (document) => referencesInTemplate(document, given), 0, root);
-  for (const environment of environments) await gatherer.follow(environment, referencesInEnvironment);
+  const root = withoutUrl(template);
+  await loader.follow(template, (document) => referencesInTemplate(document, parameterValue), 0, root);
+  for (const environment of environments) await loader.follow(environment, referencesInEnvironment);
   const source: StackSource = {
     template: root,
-    environments: environments.map(bare),
-    files: gatherer.files,
-    links: gatherer.links,
+    environments: environments.map(withoutUrl),
+    files: loader.files,
+    links: loader.links,
     parameters,
   };
-  const texts = new Map([
-    ...gatherer.files,
-    ...[template, ...environments].map(({ name, text }) => [name, text] as const),
-  ]);
-  return { ...report.with(source), texts };
+  return { ...report.with(source), texts: textsOf(source) };
 }

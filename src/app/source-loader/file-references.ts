@@ -8,10 +8,10 @@ export interface FileReference {
   readonly name: StringValue;
   /** `data` is the argument of `get_file`. */
   readonly role: 'template' | 'data';
-  /** What the link is filed under, if not the name. */
+  /** The key under which the link is stored, if it is not the name. */
   readonly link?: string;
   readonly baseUrl?: string;
-  /** Heat fetches it only when it creates the resource, so a check goes on without it. */
+  /** Heat fetches this file only when it creates the resource, so validation goes on if it cannot be read. */
   readonly late?: boolean;
 }
 
@@ -27,21 +27,21 @@ function textAt(value: Value, key: string): string | undefined {
   return found?.kind === 'string' ? found.value : undefined;
 }
 
-/** The parameter values that environment files give, those that win last. */
+/** The parameter values that environment files give. A later entry wins over an earlier one. */
 export function valuesInEnvironments(documents: readonly Value[]): [string, Value][] {
   const sections = ['parameter_defaults', 'parameters'].flatMap((key) => documents.map((one) => at(one, key)));
   return sections.flatMap((section) => (section?.kind === 'map' ? [...section.entries] : []));
 }
 
 /**
- * As with Heat's client, a `type` counts wherever it stands, so that the members of groups are found too. One that is a
- * parameter is looked up in `given`, and then among the defaults.
+ * As with Heat's client, a `type` counts wherever it stands, so that the members of groups are found too. A type that
+ * is a parameter is looked up in `given`, and then among the defaults.
  */
 export function referencesInTemplate(
   document: Value,
   given?: (parameter: string) => Value | undefined,
 ): FileReference[] {
-  const mentions: FileReference[] = [];
+  const references: FileReference[] = [];
   const named = (written: Value | undefined): Value | undefined => {
     const parameter = written && (textAt(written, 'get_param') ?? textAt(written, 'Ref'));
     if (parameter === undefined) return written;
@@ -49,25 +49,25 @@ export function referencesInTemplate(
     return given?.(parameter) ?? at(declared, 'default') ?? at(declared, 'Default');
   };
   const noteTemplate = (name: Value | undefined): void => {
-    if (name?.kind === 'string' && isTemplateName(name.value)) mentions.push({ name, role: 'template' });
+    if (name?.kind === 'string' && isTemplateName(name.value)) references.push({ name, role: 'template' });
   };
   const visit = (value: Value): void => {
     if (value.kind === 'list') for (const item of value.items) visit(item);
     if (value.kind !== 'map') return;
     const file = value.entries.get('get_file');
-    if (file?.kind === 'string') mentions.push({ name: file, role: 'data' });
+    if (file?.kind === 'string') references.push({ name: file, role: 'data' });
     noteTemplate(named(value.entries.get('type') ?? value.entries.get('Type')));
     const url = named(value.entries.get('TemplateURL'));
-    if (url?.kind === 'string' && url.value !== '') mentions.push({ name: url, role: 'template', late: true });
+    if (url?.kind === 'string' && url.value !== '') references.push({ name: url, role: 'template', late: true });
     const remote =
       textAt(value, 'type') === 'OS::Heat::Stack' && at(at(at(value, 'properties'), 'template'), 'get_file');
-    if (remote && remote.kind === 'string') mentions.push({ name: remote, role: 'template' });
+    if (remote && remote.kind === 'string') references.push({ name: remote, role: 'template' });
     if (textAt(value, 'type') === 'OS::Heat::ResourceChain')
       oneOrMany(named(at(at(value, 'properties'), 'resources'))).forEach(noteTemplate);
     for (const item of value.entries.values()) visit(item);
   };
   visit(document);
-  return mentions;
+  return references;
 }
 
 function referencesInRegistry(level: MapValue, inherited: string | undefined): FileReference[] {

@@ -13,6 +13,8 @@ export interface SourceRequest {
   /** Texts for `get_file` and nested templates, by the names written for them, instead of reading those. */
   readonly files?: Readonly<Record<string, string>>;
   readonly cwd?: string;
+  /** Templates and environments can name only files inside this folder, and no URL is read. */
+  readonly filesRoot?: string;
   readonly limits?: Partial<Limits>;
 }
 
@@ -23,11 +25,11 @@ export async function loadSource({
   limits,
   ...request
 }: SourceRequest): Promise<StackSource> {
-  const gathered = await collectSource({
+  const collected = await collectSource({
     ...request,
     files: new Map(Object.entries(files)),
     limits: { ...DEFAULT_LIMITS, ...limits },
   });
   const values = new Map(Object.entries(parameters).map(([name, value]) => [name, fromPlain(value)]));
-  return { ...(orThrow(gathered) as StackSource), parameters: values };
+  return { ...(orThrow(collected) as StackSource), parameters: values };
 }

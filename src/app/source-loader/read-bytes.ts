@@ -4,7 +4,10 @@ import { fileURLToPath } from 'node:url';
 /** Gives the bytes at a `file:`, `http:` or `https:` URL. It may stop reading once it has more than `maxBytes`. */
 export type Read = (url: URL, maxBytes: number) => Promise<Uint8Array>;
 
-const SILENCE_MILLISECONDS = 30_000;
+/** A read that is not allowed, as opposed to one that failed and might succeed later. */
+export class RefusedRead extends Error {}
+
+const TIMEOUT_MILLISECONDS = 30_000;
 
 const CAUSES: Readonly<Record<string, string>> = {
   ENOENT: 'there is no such file',
@@ -33,7 +36,7 @@ async function collect(chunks: AsyncIterable<Uint8Array>, maxBytes: number): Pro
 export const readUrl: Read = async (url, maxBytes) => {
   if (url.protocol !== 'http:' && url.protocol !== 'https:') throw new Error(`${url.protocol} URLs cannot be read`);
   const { EnvHttpProxyAgent, fetch } = await import('undici');
-  const dispatcher = new EnvHttpProxyAgent({ headersTimeout: SILENCE_MILLISECONDS, bodyTimeout: SILENCE_MILLISECONDS });
+  const dispatcher = new EnvHttpProxyAgent({ headersTimeout: TIMEOUT_MILLISECONDS, bodyTimeout: TIMEOUT_MILLISECONDS });
   try {
     const reply = await fetch(url, { dispatcher });
     if (!reply.ok) throw new Error(`the server answered ${reply.status} ${reply.statusText}`.trim());
@@ -42,6 +45,16 @@ export const readUrl: Read = async (url, maxBytes) => {
     await dispatcher.destroy();
   }
 };
+
+/** Reads from texts in memory, keyed by their paths below `/`, and passes web addresses on to `readRemote`. */
+export const readFromMemory =
+  (files: ReadonlyMap<string, string>, readRemote: Read = readUrl): Read =>
+  async (url, maxBytes) => {
+    if (url.protocol !== 'file:') return readRemote(url, maxBytes);
+    const text = files.get(fileURLToPath(url).slice(1));
+    if (text === undefined) throw new Error(CAUSES.ENOENT);
+    return Buffer.from(text);
+  };
 
 export const readPathOrUrl: Read = (url, maxBytes) =>
   url.protocol === 'file:' ? collect(createReadStream(fileURLToPath(url)), maxBytes) : readUrl(url, maxBytes);

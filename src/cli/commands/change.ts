@@ -52,10 +52,10 @@ export async function plan(
     quotas: true,
     failLate: true,
   });
-  const { changes, warnings } = plan;
-  await context.report(options, { stack_name: name, action, parameters, changes, warnings }, () =>
+  const { changes, warnings, notes = [] } = plan;
+  await context.report(options, { stack_name: name, action, parameters, changes, warnings, notes }, () =>
     paragraphs(
-      renderDiagnostics(warnings, context.texts),
+      renderDiagnostics([...notes, ...warnings], context.texts),
       action === 'continue' && 'An unfinished operation has this same source: "up" will carry it on.',
       renderPlan(name, changes, options),
     ),

@@ -11,12 +11,12 @@ interface GraphOptions extends InputOptions {
 }
 
 async function nodesOf(context: Context, name: string | undefined, options: GraphOptions): Promise<GraphNode[]> {
-  const { template, environment, parameter, parameterFile } = options;
+  const { template, environment, parameter, parameterFile, parameterEnv } = options;
   if (name === undefined && template !== undefined) {
     const changes = orThrow(await checkTemplate(context, template, options));
     return changes.map(({ path, type, dependsOn }) => ({ path, type, depends_on: dependsOn }));
   }
-  if (name === undefined || (template ?? environment ?? parameter ?? parameterFile) !== undefined) {
+  if (name === undefined || (template ?? environment ?? parameter ?? parameterFile ?? parameterEnv) !== undefined) {
     throw new UsageError('Name either a stack, or a template and its inputs with -t FILE.');
   }
   const resources = await (await context.stacks()).resources(name, {

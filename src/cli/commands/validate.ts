@@ -1,12 +1,13 @@
 import type { PlannedChange } from '../../app/model.ts';
 import { loadPlugins } from '../../app/plugins.ts';
 import { inSourceOrder, validate } from '../../app/validate.ts';
-import { type Checked, type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
+import { type Checked, type Diagnostic, isError, isNote } from '../../template/diagnostics/diagnostic.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT } from '../exit.ts';
+import { type Finding, githubAnnotation, sarifLog } from '../render/annotations.ts';
 import { renderDiagnostics } from '../render/diagnostics.ts';
-import { bad, caution, count, good, paragraphs, strong } from '../render/text.ts';
-import { gather, type InputOptions } from '../source.ts';
+import { bad, caution, count, good, oneLine, paragraphs, strong } from '../render/text.ts';
+import { collectInputs, type InputOptions } from '../source.ts';
 
 /** The resources that a template would make, and all that is wrong with it. */
 export async function checkTemplate(
@@ -16,46 +17,61 @@ export async function checkTemplate(
 ): Promise<Checked<readonly PlannedChange[]>> {
   const { limits, plugins, cwd } = context.settings;
   const modules = await context.clock.during(loadPlugins(plugins, cwd));
-  const { value: source, diagnostics: unread } = await gather(context, file, options);
+  const { value: source, diagnostics: unread } = await collectInputs(context, file, options);
   if (!source) return { value: [], diagnostics: unread };
-  const { diagnostics, changes } = await context.clock.during(validate(source, { limits, modules }));
-  // A file that could not be read is missed a second time by the validator, which does not know why.
+  const { diagnostics, notes, changes } = await context.clock.during(validate(source, { limits, modules }));
+  // A file that could not be read is reported again by the validator, without the reason.
   const place = ({ span }: Diagnostic): string => `${span?.file}:${span?.line}`;
-  const told = new Set(unread.filter(isError).map(place));
-  const isEcho = (found: Diagnostic): boolean => found.code === 'missing-file' && told.has(place(found));
+  const reported = new Set(unread.filter(isError).map(place));
+  const isRepeat = (found: Diagnostic): boolean => found.code === 'missing-file' && reported.has(place(found));
   return {
     value: changes,
-    diagnostics: inSourceOrder([...unread, ...diagnostics.filter((found) => !isEcho(found))], source),
+    diagnostics: inSourceOrder([...unread, ...diagnostics.filter((found) => !isRepeat(found)), ...notes], source),
   };
 }
 
-function verdict(file: string, valid: boolean, diagnostics: readonly Diagnostic[], resources: number): string {
+interface FileResult {
+  readonly file: string;
+  readonly valid: boolean;
+  /** Errors and warnings. */
+  readonly diagnostics: readonly Diagnostic[];
+  readonly notes: readonly Diagnostic[];
+}
+
+function verdict({ file, valid, diagnostics, notes }: FileResult, resources: number): string {
   const errors = diagnostics.filter(isError).length;
   const warnings = diagnostics.length - errors;
-  const findings = [
+  const counts = [
     errors > 0 ? bad(count(errors, 'error')) : count(resources, 'resource'),
     warnings > 0 && caution(count(warnings, 'warning')),
+    notes.length > 0 && count(notes.length, 'note'),
   ];
-  const outcome = valid ? `${good('✓')} ${strong(file)} is valid` : `${bad('✗')} ${strong(file)} is not valid`;
-  return `${outcome}: ${findings.filter(Boolean).join(', ')}`;
+  const name = strong(oneLine(file));
+  const outcome = valid ? `${good('✓')} ${name} is valid` : `${bad('✗')} ${name} is not valid`;
+  return `${outcome}: ${counts.filter(Boolean).join(', ')}`;
 }
+
+const findingsOf = ({ file, diagnostics, notes }: FileResult): Finding[] =>
+  [...diagnostics, ...notes].map((diagnostic) => ({ ...diagnostic, template: file }));
 
 export async function validateFiles(
   context: Context,
   files: readonly string[],
   options: InputOptions & FormatOptions & { readonly strict?: boolean },
 ): Promise<number> {
-  const results: { file: string; valid: boolean; diagnostics: readonly Diagnostic[] }[] = [];
+  const { format, strict } = options;
+  const results: FileResult[] = [];
   for (const file of files) {
-    const { value: changes, diagnostics } = await checkTemplate(context, file, options);
-    const valid = options.strict ? diagnostics.length === 0 : !diagnostics.some(isError);
-    results.push({ file, valid, diagnostics });
-    if (options.format === 'json') continue;
-    const resources = changes.filter(({ nested }) => !nested).length;
-    context.print(
-      paragraphs(renderDiagnostics(diagnostics, context.texts), verdict(file, valid, diagnostics, resources)),
-    );
+    const { value: changes, diagnostics: all } = await checkTemplate(context, file, options);
+    const diagnostics = all.filter((diagnostic) => !isNote(diagnostic));
+    const valid = strict ? diagnostics.length === 0 : !diagnostics.some(isError);
+    const result = { file, valid, diagnostics, notes: all.filter(isNote) };
+    results.push(result);
+    const summary = verdict(result, changes.filter(({ nested }) => !nested).length);
+    if (format === 'table') context.print(paragraphs(renderDiagnostics(all, context.texts), summary));
+    if (format === 'github') context.print([...findingsOf(result).map(githubAnnotation), summary].join('\n'));
   }
-  if (options.format === 'json') await context.printJson(results);
+  if (format === 'json') await context.printJson(results);
+  if (format === 'sarif') await context.printJson(sarifLog(results.flatMap(findingsOf)));
   return results.every(({ valid }) => valid) ? EXIT.done : EXIT.badInput;
 }

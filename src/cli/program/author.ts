@@ -13,7 +13,11 @@ export function declareAuthoring(program: Program): void {
     usage: 'validate <files...>',
     summary: 'Check templates, with no cloud and no parameter values',
     details: 'Every problem is reported in one run, through nested files.',
-    options: [...inputOptions(), option('--strict', 'fail on warnings too'), format()],
+    options: [
+      ...inputOptions(),
+      option('--strict', 'fail on warnings too'),
+      format('table', 'json', 'github', 'sarif'),
+    ],
     examples: ['validate stack.yaml', 'validate templates/*.yaml -e production.yaml -f json'],
     load: async () => (await import('../commands/validate.ts')).validateFiles,
   });

@@ -1,11 +1,16 @@
 import type { Option } from 'commander';
 import { format, option, type Program, repeatable, wholeNumber, yes } from './program.ts';
 
+export const filesRootOption = (): Option =>
+  option('--files-root <dir>', 'templates may read only files inside this folder, and no URLs');
+
 export function inputOptions(): Option[] {
   return [
     repeatable('-e, --environment <file>', 'an environment file or URL; later ones win'),
     repeatable('--parameter <key=value>', "a parameter's value; several may be joined with semicolons"),
     repeatable('--parameter-file <key=file>', "a parameter's value, read from a file"),
+    repeatable('--parameter-env <key=variable>', "a parameter's value, read from an environment variable"),
+    filesRootOption(),
   ];
 }
 

@@ -1,15 +1,15 @@
 import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import { type DiagnosticStyles, renderDiagnostic } from '../../template/diagnostics/render.ts';
 import type { Span } from '../../template/value/value.ts';
-import { bad, caution, faint, oneLine, strong } from './text.ts';
+import { active, bad, caution, faint, oneLine, strong } from './text.ts';
 import { truncate } from './width.ts';
 
 const LONGEST_LINE = 160;
-const STYLES: DiagnosticStyles = { error: bad, warning: caution, gutter: faint, place: strong };
+const STYLES: DiagnosticStyles = { error: bad, warning: caution, note: active, gutter: faint, place: strong };
 
-/** Errors come after warnings, so that they are the last thing on the screen. */
+/** Errors come after notes and warnings, so that they are the last thing on the screen. */
 export function renderDiagnostics(diagnostics: readonly Diagnostic[], texts: ReadonlyMap<string, string>): string {
-  const rank = ({ severity }: Diagnostic): number => (severity === 'error' ? 1 : 0);
+  const rank = ({ severity }: Diagnostic): number => ['note', 'warning', 'error'].indexOf(severity);
   return diagnostics
     .toSorted((a, b) => rank(a) - rank(b))
     .map((diagnostic) => renderDiagnostic(diagnostic, (file) => texts.get(file), STYLES))

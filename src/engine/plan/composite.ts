@@ -11,7 +11,7 @@ import { childView } from '../evaluate/child-view.ts';
 import { adoptedChild, adoptedMemo, expand } from '../evaluate/expand.ts';
 import { adoptionFor } from '../evaluate/target.ts';
 import { identityOf } from '../source/bindings.ts';
-import { forHandlers } from '../source/properties.ts';
+import { forHandlers, toDiagnostic } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import type { Comparison } from './decide.ts';
@@ -45,11 +45,11 @@ function tryExpand(
       newName: () => `(new ${++named})`,
     });
   } catch (error) {
-    if (error instanceof TemplateError) context.diagnostics.add(error.diagnostics);
+    if (error instanceof TemplateError) context.diagnostics.add(error.diagnostics, path);
     else if (error instanceof ResourceFailure) {
       const code = /Maximum resources|values in all/.test(error.message) ? 'limit-exceeded' : 'invalid-property';
       const message = `resources.${resource.name}: ${error.message}`;
-      context.diagnostics.add([{ severity: 'error', code, message, span: resource.span }]);
+      context.diagnostics.add([{ severity: 'error', code, message, span: resource.span }], path);
     } else throw error;
     return undefined;
   }
@@ -131,12 +131,15 @@ export async function planComposite(
   const skipped = context.overLimit || (target.faulty && resource.implementation.kind !== 'template');
   const expansion = skipped ? undefined : tryExpand(subject, target, instance, child);
   if (!expansion || isOutOfReach(subject, expansion)) return [change, []];
+  for (const note of expansion.notes ?? [])
+    context.diagnostics.add([{ ...toDiagnostic(resource, note), severity: 'note', code: 'no-effect' }], subject.path);
   const identity = child ? identityOf(child.state) : { ...ofRoot, id: UNKNOWN, name: UNKNOWN };
   const facade = { metadata, updatePolicy, deletionPolicy: resource.deletionPolicy };
+  const { path } = change;
   const binding = context.diagnostics.take(
     parsedSource.bindChild(subject.binding, resource, { ...expansion.child, facade }, identity),
+    path,
   );
-  const { path } = change;
   if (binding) context.charge(costOfBinding(binding.stack, expansion), resource.typeSpan);
   if (!binding || !context.admit(binding.stack.resources.size, path.length, resource.typeSpan)) return [change, []];
 

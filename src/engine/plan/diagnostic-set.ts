@@ -19,13 +19,14 @@ export class DiagnosticSet {
   /** A limit was exceeded, or there are too many errors to report. Planning stops. */
   overLimit = false;
   readonly #messages = new Map<string, Set<string>>();
-  readonly #counts = { error: 0, warning: 0 };
+  readonly #counts = { error: 0, warning: 0, note: 0 };
 
   get failed(): boolean {
     return this.#counts.error > 0;
   }
 
-  add(diagnostics: readonly Diagnostic[]): void {
+  /** `path` names the resources that lead to the nested stack in which the diagnostics arose. */
+  add(diagnostics: readonly Diagnostic[], path: readonly string[] = []): void {
     for (const diagnostic of diagnostics) {
       const isOfLimit = diagnostic.code === 'limit-exceeded' && isError(diagnostic);
       if (isOfLimit && this.overLimit) continue;
@@ -35,7 +36,7 @@ export class DiagnosticSet {
       const crowded = diagnostic.span && told.size >= MOST_IN_ONE_PLACE;
       if (told.has(gist) || crowded || this.#counts[diagnostic.severity]++ >= MOST) continue;
       this.#messages.set(placeOf(diagnostic), told.add(gist));
-      this.all.push(diagnostic);
+      this.all.push(path.length > 0 ? { ...diagnostic, resources: path } : diagnostic);
       this.overLimit ||= this.#counts.error >= MOST;
     }
   }
@@ -44,14 +45,21 @@ export class DiagnosticSet {
    * Adds only diagnostics for places that have none yet. Binding reports most faults in functions first, in better
    * words.
    */
-  addUnlessReported(diagnostics: readonly Diagnostic[], severity: Diagnostic['severity']): void {
+  addUnlessReported(
+    diagnostics: readonly Diagnostic[],
+    severity: Diagnostic['severity'],
+    path: readonly string[],
+  ): void {
     const news = diagnostics.filter((diagnostic) => !this.#messages.has(placeOf(diagnostic)));
     const isWeighed = (diagnostic: Diagnostic): boolean => isError(diagnostic) && diagnostic.code !== 'limit-exceeded';
-    this.add(news.map((diagnostic) => (isWeighed(diagnostic) ? { ...diagnostic, severity } : diagnostic)));
+    this.add(
+      news.map((diagnostic) => (isWeighed(diagnostic) ? { ...diagnostic, severity } : diagnostic)),
+      path,
+    );
   }
 
-  take<T>({ value, diagnostics }: Checked<T>): T {
-    this.add(diagnostics);
+  take<T>({ value, diagnostics }: Checked<T>, path?: readonly string[]): T {
+    this.add(diagnostics, path);
     return value;
   }
 }

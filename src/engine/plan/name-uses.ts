@@ -1,11 +1,11 @@
 import { LookupError } from '../../openstack/errors.ts';
 import type { ResourceType } from '../../provider/resource-type.ts';
-import type { BoundStack, ResourceDefinition } from '../../template/model/model.ts';
+import type { BoundStack } from '../../template/model/model.ts';
 import type { Constraint } from '../../template/schema/schema.ts';
 import { type MapValue, sameValue, string, UNKNOWN, type Value } from '../../template/value/value.ts';
 import { forEachString, type Path, resolveNames } from '../source/lookups.ts';
 import { spanOf } from '../source/properties.ts';
-import type { PlanContext } from './plan-context.ts';
+import type { ResourcePlan, StackPlan } from './walk.ts';
 
 // Names of cloud objects are only recorded here. `preflight` reports the missing ones, because the plan itself may
 // create them.
@@ -14,22 +14,19 @@ const cloudKinds = (constraints: readonly Constraint[] = []): string[] =>
   constraints.flatMap((one) => (one.kind === 'custom' && one.name.includes('.') ? [one.name] : []));
 
 function recordNameUse(
-  { options: { run }, nameUses }: PlanContext,
+  { context, path: stackPath }: StackPlan,
   kind: string,
   value: Value,
   where: { subject: string; span: Value['span'] },
 ): void {
+  const { run } = context.options;
   if (!run || value.kind !== 'string' || value.value === '' || run.tree.hasOwnId(value.value)) return;
-  nameUses.push({ kind, name: value.value, secret: value.secret === true, ...where });
+  context.nameUses.push({ stackPath, kind, name: value.value, secret: value.secret === true, ...where });
 }
 
 /** The properties with ids for names, and with an unknown for each name that has no object yet. */
-export function resolvePlannedNames(
-  context: PlanContext,
-  resource: ResourceDefinition,
-  type: ResourceType,
-  given: MapValue,
-): Promise<MapValue> {
+export function resolvePlannedNames(subject: ResourcePlan, type: ResourceType, given: MapValue): Promise<MapValue> {
+  const { context, resource } = subject;
   const { run } = context.options;
   if (!run) return Promise.resolve(given);
   const at = (path: Path): { subject: string; span: Value['span'] } => ({
@@ -37,7 +34,7 @@ export function resolvePlannedNames(
     span: spanOf(resource, path),
   });
   forEachString(type.properties, given, ({ refersTo, constraints }, name, path) => {
-    for (const kind of refersTo ? [refersTo] : cloudKinds(constraints)) recordNameUse(context, kind, name, at(path));
+    for (const kind of refersTo ? [refersTo] : cloudKinds(constraints)) recordNameUse(subject, kind, name, at(path));
   });
   return resolveNames(type.properties, given, async (kind, name) => {
     if (run.tree.hasOwnId(name.value)) return name;
@@ -52,7 +49,7 @@ export function resolvePlannedNames(
 
 /** A value that the stack already has is not checked again: its object may have been retired since. */
 export function recordParameterNames(
-  context: PlanContext,
+  stackPlan: StackPlan,
   { template, parameters }: BoundStack,
   earlier: () => BoundStack | undefined,
 ): void {
@@ -62,7 +59,7 @@ export function recordParameterNames(
       if (sameValue(value, earlier()?.parameters.get(name) ?? UNKNOWN)) continue;
       const where = { subject: `Parameter '${name}' is invalid`, span };
       for (const item of value.kind === 'list' ? value.items : [value])
-        recordNameUse(context, kind, { ...item, secret: value.secret }, where);
+        recordNameUse(stackPlan, kind, { ...item, secret: value.secret }, where);
     }
   }
 }

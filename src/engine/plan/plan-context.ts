@@ -34,6 +34,7 @@ export interface PlanContextOptions {
 
 /** A resource that is going to be given new properties, for checking against the cloud. */
 export interface PendingWrite {
+  readonly stackPath: readonly string[];
   readonly resource: ResourceDefinition;
   readonly type: ResourceType;
   /** With ids for the names that could be resolved. */
@@ -45,6 +46,7 @@ export interface PendingWrite {
 
 /** A name that must stand for a cloud object, and the place to report if it does not. */
 export interface NameUse {
+  readonly stackPath: readonly string[];
   readonly kind: string;
   readonly name: string;
   readonly secret: boolean;

@@ -68,12 +68,14 @@ export class PlanScope implements Resources {
   readonly peer: LinkView['peer'];
   readonly #context: PlanContext;
   readonly #stack: BoundStack;
+  readonly #path: readonly string[];
   /** How much of the stack's evaluation work has been counted against the limits. */
   #charged: number;
 
-  constructor(context: PlanContext, stack: BoundStack) {
+  constructor(context: PlanContext, stack: BoundStack, path: readonly string[]) {
     this.#context = context;
     this.#stack = stack;
+    this.#path = path;
     this.#charged = stack.work();
     this.peer = peersOf(stack, context.options.parsedSource, context.options.limits);
   }
@@ -121,7 +123,7 @@ export class PlanScope implements Resources {
     const fault = (message: string, severity: Diagnostic['severity'], help = didYouMean(key, declared)): Value => {
       // There is no span when a group asks its member. The error then belongs to the `get_attr` that asked the group.
       if (!span) throw new MemberFault(message, severity, help);
-      this.#context.diagnostics.add([{ severity, code: 'unknown-attribute', message, span, help }]);
+      this.#context.diagnostics.add([{ severity, code: 'unknown-attribute', message, span, help }], this.#path);
       return UNKNOWN;
     };
     if (lacksAttribute(type, key)) return fault(noSuchAttribute(name, key), 'error');

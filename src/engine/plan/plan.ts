@@ -50,6 +50,8 @@ export interface Plan {
   readonly changes: readonly PlannedChange[];
   /** Likely mistakes in the template, and quotas that will not suffice. */
   readonly warnings: readonly Diagnostic[];
+  /** Remarks on things that may well be intended, such as an unquoted `1.10`. */
+  readonly notes?: readonly Diagnostic[];
 }
 
 /** Whether a change may destroy an object or its data, and so needs approval. */

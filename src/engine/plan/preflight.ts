@@ -91,6 +91,16 @@ function distinct(work: readonly PendingWrite[]): PendingWrite[] {
   return [...new Map(work.map((one) => [keyOf(one), one])).values()];
 }
 
+/** Runs the checks together, and reports their findings in the order of the items. */
+async function checkEach<T extends NameUse | PendingWrite>(
+  { diagnostics }: PlanContext,
+  items: readonly T[],
+  check: (item: T) => Promise<Diagnostic[]>,
+): Promise<void> {
+  const findings = await Promise.all(items.map(check));
+  for (const [index, found] of findings.entries()) diagnostics.add(found, items[index]?.stackPath);
+}
+
 /** Reports what the cloud lacks: services, named objects, and whatever the types' own `preflight` asks for. */
 export async function preflight(context: PlanContext, run: StackReader): Promise<void> {
   const { diagnostics, pendingWrites, nameUses, types } = context;
@@ -102,9 +112,10 @@ export async function preflight(context: PlanContext, run: StackReader): Promise
 
   const { names, unnamedIn } = comingNames(pendingWrites);
   const mayCome = ({ kind, name }: NameUse): boolean => names.has(name) || unnamedIn.has(kind.split('.')[0]);
-  diagnostics.add((await Promise.all(nameUses.map((mention) => unresolved(run, mention, mayCome(mention))))).flat());
+  await checkEach(context, nameUses, (use) => unresolved(run, use, mayCome(use)));
   run.lookups.forget(names);
   if (diagnostics.failed) return;
-  const checks = distinct(pendingWrites.filter(({ type }) => type.preflight)).map((one) => objections(run, one));
-  diagnostics.add((await Promise.all(checks)).flat());
+  await checkEach(context, distinct(pendingWrites.filter(({ type }) => type.preflight)), (write) =>
+    objections(run, write),
+  );
 }

@@ -46,7 +46,7 @@ const inheritedEnvironmentFor =
     inheritedEnvironmentOf(context.options.parsedSource, binding, resource.name);
 
 function checkRelations(
-  { context, scope, resource, binding }: ResourcePlan,
+  { context, scope, resource, binding, path }: ResourcePlan,
   type: ResourceType,
   touched: boolean,
 ): void {
@@ -55,13 +55,16 @@ function checkRelations(
   const host = touched ? context.options.run?.services.host : undefined;
   const problems =
     own && type.relate?.(own.properties, { peer, host, has: (name) => binding.stack.resources.has(name) });
-  context.diagnostics.add((problems ?? []).map((problem) => toDiagnostic(resource, problem)));
+  context.diagnostics.add(
+    (problems ?? []).map((problem) => toDiagnostic(resource, problem)),
+    path,
+  );
 }
 
 async function planTarget(subject: ResourcePlan, type: ResourceType): Promise<PlannedTarget> {
   const { context, scope, resource, binding, path, sample } = subject;
   const { parsedSource, limits, restoration } = context.options;
-  const report = (faults: readonly Diagnostic[]): void => context.diagnostics.addUnlessReported(faults, 'error');
+  const report = (faults: readonly Diagnostic[]): void => context.diagnostics.addUnlessReported(faults, 'error', path);
   const targetScope: TargetScope = {
     parsedSource,
     binding,
@@ -69,12 +72,12 @@ async function planTarget(subject: ResourcePlan, type: ResourceType): Promise<Pl
     limits,
     restoration,
     evaluate: (expression, unused) => scope.evaluate(expression, unused ? () => undefined : report),
-    resolve: async (properties) => (sample ? properties : resolvePlannedNames(context, resource, type, properties)),
+    resolve: async (properties) => (sample ? properties : resolvePlannedNames(subject, type, properties)),
   };
   context.visited++;
   const { value: target, diagnostics } = await buildTarget(targetScope, resource, type);
   const faults = [...typeFaults(type, resource), ...diagnostics];
-  context.diagnostics.add(faults);
+  context.diagnostics.add(faults, path);
   return { ...target, faulty: faults.some(isError) };
 }
 
@@ -99,6 +102,7 @@ async function planLeaf(
   if (!target.faulty) checkRelations(subject, type, touched);
   if (touched && !sample && !target.faulty && context.options.run) {
     context.pendingWrites.push({
+      stackPath: subject.path,
       resource,
       type,
       properties,
@@ -135,12 +139,13 @@ function planExisting(
 export async function planResource(subject: ResourcePlan): Promise<PlannedChange[]> {
   const { context, resource, node } = subject;
   const { parsedSource, run, adoption, rollback = false } = context.options;
-  const type = context.diagnostics.take(parsedSource.typeOf(resource));
+  const path = [...subject.path, resource.name];
+  const isNested = resource.implementation.kind === 'template';
+  const type = context.diagnostics.take(parsedSource.typeOf(resource), isNested ? path : subject.path);
   if (!type) return [];
   if (!context.types.has(type)) context.types.set(type, resource);
-  context.diagnostics.add(facadeFaults(parsedSource, subject.binding, resource));
+  context.diagnostics.add(facadeFaults(parsedSource, subject.binding, resource), subject.path);
   const target = await planTarget(subject, type);
-  const path = [...subject.path, resource.name];
   const refusal = externalRefusal(node?.current(resource.name), resource);
   const created = creation(path, resource, target.given);
   const adopted = type.kind === 'leaf' && adoption && (adoptionFor(adoption, path) ?? {});

@@ -13,11 +13,11 @@ import type { PlannedStack, StackPlan } from './walk.ts';
 
 /** Takes the walk that `converge` would take, over values that may not be known yet. It changes nothing. */
 export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
-  const { context, node } = stackPlan;
+  const { context, node, path } = stackPlan;
   const { stack } = stackPlan.binding;
-  const scope = new PlanScope(context, stack);
+  const scope = new PlanScope(context, stack, path);
   if (!stackPlan.sample)
-    recordParameterNames(context, stack, () => node && context.options.run?.bindings.find(node)?.stack);
+    recordParameterNames(stackPlan, stack, () => node && context.options.run?.bindings.find(node)?.stack);
 
   const graph = new Map(Array.from(stack.resources, ([name, { dependsOn }]) => [name, dependsOn]));
   const byName = new Map<string, readonly PlannedChange[]>();
@@ -29,7 +29,9 @@ export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
 
   scope.inOutputs = true;
   for (const { value } of stack.outputs.values()) {
-    await scope.evaluate(value, (faults) => context.diagnostics.addUnlessReported(faults, context.severityInOutputs));
+    await scope.evaluate(value, (faults) =>
+      context.diagnostics.addUnlessReported(faults, context.severityInOutputs, path),
+    );
   }
   scope.inOutputs = false;
 

@@ -5,6 +5,7 @@ import { addressKeys } from '../neutron/keys.ts';
 import { BUILT, neutronResource } from '../neutron/neutron-resource.ts';
 import { releaseAddresses, restoreAddresses } from '../neutron/port-addresses.ts';
 import { idOf } from '../neutron/schema.ts';
+import { addressOutsideSubnet } from '../neutron/subnet-range.ts';
 import { neutronTags, Tags } from './network-schema.ts';
 
 const properties = {
@@ -34,6 +35,8 @@ export const networkInterface = neutronResource<typeof properties, Port>({
     },
   },
   usage: () => ({ 'neutron.port': 1 }),
+  relate: ({ SubnetId, PrivateIpAddress }, siblings) =>
+    addressOutsideSubnet(siblings, SubnetId, PrivateIpAddress, ['PrivateIpAddress']),
   holds: ({ SubnetId, PrivateIpAddress }) => addressKeys(SubnetId, [{ ip_address: PrivateIpAddress }]),
   release: (ctx) => releaseAddresses(ctx, () => true),
   restore: restoreAddresses,

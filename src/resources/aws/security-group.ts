@@ -3,6 +3,7 @@ import type { Draft, Problem } from '../../provider/resource-type.ts';
 import { type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { applyRules, groupApi, observeRules } from '../neutron/group-rules.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';
+import { hasReversedPorts } from '../neutron/traffic.ts';
 
 const ruleFields = {
   IpProtocol: prop.string({ doc: 'Name or number of the protocol; -1 is any.' }),
@@ -38,7 +39,7 @@ const LISTS = [
 
 const portOf = (text: string | undefined): number | undefined => (text && Number(text) >= 0 ? Number(text) : undefined);
 
-const trafficFor = (given: Rule, direction: string): Traffic => ({
+const trafficFor = (given: Partial<Rule>, direction: string): Traffic => ({
   direction,
   ethertype: given.CidrIp?.includes(':') ? 'IPv6' : 'IPv4',
   protocol: given.IpProtocol === '-1' ? undefined : given.IpProtocol,
@@ -61,12 +62,15 @@ const declaredRules = (given: Properties): Traffic[] =>
 
 /** Refuses a port that is not a number, which would otherwise be sent as "any port". */
 const validate = (given: Draft<Properties>): Problem[] =>
-  LISTS.flatMap(([list]) =>
-    (given[list] ?? []).flatMap((each, index) =>
-      (['FromPort', 'ToPort'] as const)
+  LISTS.flatMap(([list, direction]) =>
+    (given[list] ?? []).flatMap((each, index) => [
+      ...(['FromPort', 'ToPort'] as const)
         .filter((key) => !/^\s*(-?\d+)?\s*$/.test(each?.[key] ?? ''))
         .map((key) => ({ path: [list, index, key], message: `${key} "${each?.[key]}" is not a whole number` })),
-    ),
+      ...(each && hasReversedPorts(trafficFor(each, direction))
+        ? [{ path: [list, index, 'FromPort'], message: 'FromPort must not be above ToPort' }]
+        : []),
+    ]),
   );
 
 export const ec2SecurityGroup = neutronResource<typeof properties, SecurityGroup>({

@@ -9,6 +9,7 @@ import { addressKey, addressKeys, keyFor, subnetKeys } from './keys.ts';
 import { BUILT, neutronResource } from './neutron-resource.ts';
 import { claimingAddresses, releaseAddresses, restoreAddresses } from './port-addresses.ts';
 import * as common from './schema.ts';
+import { addressOutsideSubnet } from './subnet-range.ts';
 
 const addressPair = prop.mapOf(
   {
@@ -143,6 +144,10 @@ export const port = neutronResource<typeof properties, Port>({
   },
   validate: ({ no_fixed_ips, fixed_ips }) =>
     common.notBoth({ no_fixed_ips, fixed_ips: fixed_ips?.length }, 'fixed_ips', 'no_fixed_ips'),
+  relate: ({ fixed_ips = [] }, siblings) =>
+    fixed_ips.flatMap((ip, index) =>
+      addressOutsideSubnet(siblings, ip?.subnet, ip?.ip_address, ['fixed_ips', index, 'ip_address']),
+    ),
   links: ({ network }) => ({ needs: subnetKeys(network) }),
   assess: ({ after }) =>
     after.replacement_policy === 'REPLACE_ALWAYS' ? { replace: 'its replacement_policy is REPLACE_ALWAYS' } : {},

@@ -4,7 +4,7 @@ import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { applyRules, groupApi, observeRules } from './group-rules.ts';
 import { neutronResource } from './neutron-resource.ts';
 import * as common from './schema.ts';
-import { protocolOptions, trafficProperties } from './traffic.ts';
+import { hasReversedPorts, protocolOptions, trafficProperties } from './traffic.ts';
 
 const ruleFields = {
   ...trafficProperties,
@@ -49,6 +49,11 @@ function ignoredRemote(rule: Draft<Rule> | undefined, index: number): Problem[] 
   return [{ severity: 'warning', path: ['rules', index, ignored], message }];
 }
 
+const reversedPorts = (rule: Draft<Rule> | undefined, index: number): Problem[] =>
+  rule && hasReversedPorts(rule)
+    ? [{ path: ['rules', index, 'port_range_min'], message: 'port_range_min must not be above port_range_max' }]
+    : [];
+
 export const securityGroup = neutronResource<typeof properties, SecurityGroup>({
   type: 'OS::Neutron::SecurityGroup',
   doc: 'Rules that say which traffic may reach and leave the ports in the group.',
@@ -57,6 +62,7 @@ export const securityGroup = neutronResource<typeof properties, SecurityGroup>({
   validate: ({ name, rules = [] }) => [
     ...common.problemIf(name === 'default', 'name', 'a security group cannot be named "default"'),
     ...rules.flatMap(ignoredRemote),
+    ...rules.flatMap(reversedPorts),
   ],
   usage: (_cloud, { rules = [] }) => ({ 'neutron.security_group': 1, 'neutron.security_group_rule': rules.length + 2 }),
   api: {

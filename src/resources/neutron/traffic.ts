@@ -33,11 +33,14 @@ function protocolNumber({ protocol, ethertype }: Draft<Traffic>): number | undef
   return number === ICMP && ethertype === 'IPv6' ? ICMP_V6 : number;
 }
 
-/** ICMP's "ports" are a type and a code, which need not be in order. */
+const HIGHEST_ICMP_TYPE = 255;
+
+/** ICMP's "ports" are a type and a code, which need not be in order. The protocol may not be known yet. */
 export function hasReversedPorts(rule: Draft<Traffic>): boolean {
   const { port_range_min: min, port_range_max: max } = rule;
   const number = protocolNumber(rule);
-  return number !== undefined && ![ICMP, ICMP_V6].includes(number) && (min ?? 0) > (max ?? Number.POSITIVE_INFINITY);
+  const mayBeIcmp = number === undefined ? (min ?? 0) <= HIGHEST_ICMP_TYPE : [ICMP, ICMP_V6].includes(number);
+  return !mayBeIcmp && (min ?? 0) > (max ?? Number.POSITIVE_INFINITY);
 }
 
 /** The same for all the ways to write one rule, which Neutron takes for duplicates or respells. */

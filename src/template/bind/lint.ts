@@ -1,3 +1,4 @@
+import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import { keySpan, type Report } from '../diagnostics/report.ts';
 import { closestMatch } from '../diagnostics/suggest.ts';
 import type { Template } from '../model/model.ts';
@@ -20,6 +21,13 @@ function warnOfFalseCall(name: string, call: MapValue, version: TemplateVersion,
   }
 }
 
+/** `str_replace` writes `yes` as "True". */
+function noteBooleanParams(args: Value, report: Report): void {
+  const params = args.kind === 'map' ? args.entries.get('params') : undefined;
+  for (const value of params?.kind === 'map' ? params.entries.values() : [])
+    if (value.kind === 'boolean') noteChangedLiterals(value, 'text', report);
+}
+
 /** Warns of what is valid but probably not meant. */
 export function lintTemplate(template: Template, report: Report): void {
   const version = versionOf(template);
@@ -29,6 +37,7 @@ export function lintTemplate(template: Template, report: Report): void {
 
   const visit = (value: Value | undefined, mayBeCall: boolean): void => {
     if (value?.kind === 'list') for (const item of value.items) visit(item, true);
+    if (value?.kind === 'integer' || value?.kind === 'float') noteChangedLiterals(value, 'data', report);
     if (value?.kind !== 'map') return;
     for (const [key, item] of value.entries) {
       if (key === 'get_param' || key === 'Ref') {
@@ -36,6 +45,7 @@ export function lintTemplate(template: Template, report: Report): void {
         if (name?.kind === 'string') used.add(name.value);
         else computedName = true;
       }
+      if (key.startsWith('str_replace')) noteBooleanParams(item, report);
       if (mayBeCall && value.entries.size === 1 && !functions.includes(key))
         warnOfFalseCall(key, value, version, report);
       // A lone property may well share a function's name.

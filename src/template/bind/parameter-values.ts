@@ -1,3 +1,4 @@
+import type { Use } from '../diagnostics/changed-literal.ts';
 import { kindOf, type Report } from '../diagnostics/report.ts';
 import type { ParameterDefinition } from '../model/model.ts';
 import { type ConstraintContext, type Violation, violations } from '../schema/constraints.ts';
@@ -26,6 +27,14 @@ function asJson(value: Value): Value | string {
     throw error;
   }
 }
+
+export const USE_OF_TYPE: Readonly<Record<ParameterDefinition['type'], Use>> = {
+  string: 'text',
+  comma_delimited_list: 'text',
+  number: 'number',
+  boolean: 'number',
+  json: 'data',
+};
 
 /** The value in the parameter's type, or why it cannot be. */
 export function convertParameter(type: ParameterDefinition['type'], value: Value): Value | string {

@@ -1,13 +1,16 @@
 import type { Span } from '../value/value.ts';
 
-/** A mistake or a trap in the user's input. The CLI, the API and the dashboard render the same value. */
+/** A problem in the user's input. The CLI, the API and the dashboard render the same value. */
 export interface Diagnostic {
-  readonly severity: 'error' | 'warning';
+  /** A `note` points out something that is often intended, so unlike a warning it does not fail `--strict`. */
+  readonly severity: 'error' | 'warning' | 'note';
   /** Stable, in kebab case: `unknown-property`. */
   readonly code: string;
   readonly message: string;
   readonly span?: Span;
   readonly help?: string;
+  /** For a problem in a nested stack: the names of the resources that lead to it, from the root down. */
+  readonly resources?: readonly string[];
   /** The source line may hold a secret, so it is not shown. */
   readonly hideSource?: true;
 }
@@ -19,6 +22,7 @@ export interface Checked<T> {
 }
 
 export const isError = (diagnostic: Diagnostic): boolean => diagnostic.severity === 'error';
+export const isNote = (diagnostic: Diagnostic): boolean => diagnostic.severity === 'note';
 
 /** Carries diagnostics out of work that cannot go on without a value. */
 export class TemplateError extends Error {

@@ -1,11 +1,10 @@
-import { normalizeText } from '../parse/source-text.ts';
 import type { Span } from '../value/value.ts';
 import type { Diagnostic } from './diagnostic.ts';
 
 const WIDEST_EXCERPT = 160;
 
 /** How to highlight each part of a diagnostic. */
-export type DiagnosticStyles = Readonly<Record<'error' | 'warning' | 'gutter' | 'place', (text: string) => string>>;
+export type DiagnosticStyles = Readonly<Record<Diagnostic['severity'] | 'gutter' | 'place', (text: string) => string>>;
 
 /** A template's text must not be able to steer the terminal. */
 const printable = (text: string): string => text.replace(/(?![\t\n])\p{Cc}/gu, '\ufffd');
@@ -25,15 +24,16 @@ function excerpt(line: string, { column, length }: Span): { text: string; indent
 
 /** `file:line:column: error[code]: message`, then the source line with carets and the help. No final line end. */
 export function renderDiagnostic(
-  { severity, code, message, span, help, hideSource }: Diagnostic,
+  { severity, code, message, span, help, resources, hideSource }: Diagnostic,
   textOf: (file: string) => string | undefined,
   styles?: DiagnosticStyles,
 ): string {
   const paint = (part: keyof DiagnosticStyles, text: string): string => (styles?.[part] ?? String)(printable(text));
   const place = span ? `${paint('place', `${span.file}:${span.line}:${span.column}`)}: ` : '';
-  const heading = `${place}${paint(severity, `${severity}[${code}]`)}: ${printable(message)}`;
+  const within = resources ? `\n  in resource ${printable(resources.join('/'))}` : '';
+  const heading = `${place}${paint(severity, `${severity}[${code}]`)}: ${printable(message)}${within}`;
   const source = span && !hideSource ? textOf(span.file) : undefined;
-  const line = span && source && normalizeText(source).split('\n', span.line)[span.line - 1];
+  const line = span && source?.replace(/^\ufeff/, '').split(/\r\n?|\n/, span.line)[span.line - 1];
   if (!span || line === undefined || !source) return help ? `${heading}\n  ${printable(help)}` : heading;
   const { text, indent, width } = excerpt(line, span);
   const number = String(span.line);

@@ -39,7 +39,11 @@ const MOST_DIAGNOSTICS = 500;
 /** Collects the problems of one run, and checks the shapes that documents are made of. */
 export class Report {
   readonly #diagnostics: Diagnostic[] = [];
-  readonly #counts = { error: 0, warning: 0 };
+  readonly #counts = { error: 0, warning: 0, note: 0 };
+
+  get failed(): boolean {
+    return this.#counts.error > 0;
+  }
 
   get full(): boolean {
     return this.#counts.error >= MOST_DIAGNOSTICS;

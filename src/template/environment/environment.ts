@@ -1,9 +1,11 @@
+import { USE_OF_TYPE } from '../bind/parameter-values.ts';
+import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import type { Checked } from '../diagnostics/diagnostic.ts';
 import { keySpan, member, Report } from '../diagnostics/report.ts';
+import { didYouMean } from '../diagnostics/suggest.ts';
 import type { Limits } from '../limits.ts';
-import { isTemplateName } from '../model/file-references.ts';
 import type { ParameterDefinition, ResourceDefinition, StackSource, Template } from '../model/model.ts';
-import { readTemplate } from '../model/template.ts';
+import { mayBeTemplate, readTemplate } from '../model/template.ts';
 import { pythonText } from '../value/python.ts';
 import { list, type MapValue, map, markSecret, type Span, string, type Value } from '../value/value.ts';
 import { readEnvironmentFile, readEventSinks, readRegistry, readStrategies } from './environment-file.ts';
@@ -23,25 +25,47 @@ export interface Environment {
   readonly encryptedParameterNames: readonly string[];
 }
 
-/** Finds the declarations of a name in the root template and, only when asked for them, in the nested ones. */
-function declarations(source: StackSource, root: Template, limits: Limits): (name: string) => ParameterDefinition[] {
-  let templates: Template[] | undefined;
-  return (name) => {
-    templates ??= [...source.files]
-      .filter(([file]) => isTemplateName(file))
-      .flatMap(([file, text]) => readTemplate({ name: file, text }, limits).value ?? []);
-    return [root, ...templates].flatMap(({ parameters }) => parameters.get(name) ?? []);
-  };
+type Declarations = ReadonlyMap<string, readonly ParameterDefinition[]>;
+
+/** The parameters of all templates of a source by name, those of the root first. */
+function readDeclarations(source: StackSource, root: Template, limits: Limits): Declarations {
+  const nested = [...source.files].flatMap(
+    ([name, text]) => (mayBeTemplate(text) && readTemplate({ name, text }, limits).value) || [],
+  );
+  const byName = new Map<string, ParameterDefinition[]>();
+  for (const { parameters } of [root, ...nested])
+    for (const [name, parameter] of parameters) byName.set(name, [...(byName.get(name) ?? []), parameter]);
+  return byName;
+}
+
+const MOST_SUGGESTIONS = 20;
+
+/** The source line is left out of these notes, because the key may be the name of a hidden parameter, misspelled. */
+function noteUnusedDefaults(
+  spans: ReadonlyMap<string, Span | undefined>,
+  declared: Declarations,
+  report: Report,
+): void {
+  const unused = [...spans].filter(([name]) => !declared.has(name));
+  for (const [index, [name, span]] of unused.entries()) {
+    const message = `"${name}" in parameter_defaults has no effect: no template has such a parameter`;
+    const help = index < MOST_SUGGESTIONS ? didYouMean(name, declared.keys()) : undefined;
+    report.add({ severity: 'note', code: 'unused-default', message, span, help, hideSource: true });
+  }
 }
 
 /** Merges the environment files in order, and then the parameters that were given directly. */
 export function readEnvironment(source: StackSource, template: Template, limits: Limits): Checked<Environment> {
   const report = new Report();
-  const declared = declarations(source, template, limits);
+  // Nested templates are read only if an environment needs to know their parameters.
+  let declarations: Declarations | undefined;
+  const allDeclared = (): Declarations => (declarations ??= readDeclarations(source, template, limits));
+  const declared = (name: string): readonly ParameterDefinition[] => allDeclared().get(name) ?? [];
   const merger = new ParameterMerger((name) => (template.parameters.get(name) ?? declared(name)[0])?.type, report);
   const parameters = new Map<string, Value>();
   const parameterSpans = new Map<string, Span | undefined>();
   const parameterDefaults = new Map<string, Value>();
+  const defaultSpans = new Map<string, Span | undefined>();
   const registry = new Map<string, Value>();
   const eventSinks: Value[] = [];
   const encrypted = new Set<string>();
@@ -52,7 +76,9 @@ export function readEnvironment(source: StackSource, template: Template, limits:
     const given = report.section(sections, 'parameters');
     merger.merge(parameters, given, strategies);
     for (const name of given.entries.keys()) parameterSpans.set(name, keySpan(given, name));
-    merger.merge(parameterDefaults, report.section(sections, 'parameter_defaults'), strategies);
+    const defaults = report.section(sections, 'parameter_defaults');
+    merger.merge(parameterDefaults, defaults, strategies);
+    for (const name of defaults.entries.keys()) defaultSpans.set(name, keySpan(defaults, name));
     const mappings = readRegistry(report.section(sections, 'resource_registry'), file.name, source, report);
     if (registry.has('resources') && mappings.entries.has('resources')) {
       const message = 'this "resources" section replaces, as a whole, that of an earlier environment file';
@@ -66,13 +92,18 @@ export function readEnvironment(source: StackSource, template: Template, limits:
   for (const [name, value] of source.parameters)
     if (value.kind !== 'null' || !parameters.has(name)) parameters.set(name, value);
 
-  for (const [name, value] of parameters) {
-    if (template.parameters.get(name)?.hidden || encrypted.has(name)) parameters.set(name, markSecret(value));
-  }
-  for (const [name, value] of parameterDefaults) {
-    if (encrypted.has(name) || declared(name).some(({ hidden }) => hidden))
-      parameterDefaults.set(name, markSecret(value));
-  }
+  const finish = (values: Map<string, Value>, declarationsOf: typeof declared): void => {
+    for (const [name, value] of values) {
+      const found = declarationsOf(name);
+      const secret = encrypted.has(name) || found.some(({ hidden }) => hidden);
+      if (secret) values.set(name, markSecret(value));
+      // The same line may give a hidden parameter its value.
+      if (found[0]) noteChangedLiterals(value, USE_OF_TYPE[found[0].type], report, { secret, hideSource: true });
+    }
+  };
+  finish(parameters, (name) => [template.parameters.get(name) ?? []].flat());
+  finish(parameterDefaults, declared);
+  if (defaultSpans.size > 0) noteUnusedDefaults(defaultSpans, allDeclared(), report);
   const encryptedParameterNames = [...encrypted];
   return report.with({
     parameters,

@@ -1,4 +1,5 @@
-import { checkParameter } from '../bind/parameter-values.ts';
+import { checkParameter, USE_OF_TYPE } from '../bind/parameter-values.ts';
+import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import { keySpan, member, type Report, suggestOrList } from '../diagnostics/report.ts';
 import { didYouMean } from '../diagnostics/suggest.ts';
 import type { Limits } from '../limits.ts';
@@ -74,6 +75,8 @@ export function readParameters(
     // A faulty declaration still declares the name, so that its uses are not reported as well.
     const faulty = { name, type: 'json', hidden: false, immutable: false, tags: [], constraints: [], span } as const;
     parameters.set(name, parameter ?? { ...faulty, default: { kind: 'unknown' } });
+    if (parameter?.default)
+      noteChangedLiterals(parameter.default, USE_OF_TYPE[parameter.type], report, { secret: parameter.hidden });
     // A default must meet the constraints even if it is never used; named constraints wait until it is.
     const constraints = parameter?.constraints.filter(({ kind }) => kind !== 'custom') ?? [];
     if (parameter?.default && constraints.length > 0) {

@@ -14,6 +14,9 @@ import { needsVersion, spell, TEMPLATE_VERSIONS, type TemplateVersion } from './
 
 export const VERSION_KEYS: readonly string[] = [...new Set(TEMPLATE_VERSIONS.map(({ key }) => key))];
 
+/** A quick test that spares parsing most files that are not templates. */
+export const mayBeTemplate = (text: string): boolean => VERSION_KEYS.some((key) => text.includes(key));
+
 function readVersion(document: MapValue, file: string, report: Report): TemplateVersion | undefined {
   const [key, second] = VERSION_KEYS.filter((candidate) => member(document, candidate));
   if (key === undefined) {

@@ -1,3 +1,4 @@
+import { pythonText } from '../value/python.ts';
 import type { Span, Value } from '../value/value.ts';
 
 /** Without a byte order mark, and with `\n` for every line end. */
@@ -9,6 +10,13 @@ export function placed(value: Value, span: Span): Value {
   if (value.kind === 'list') return { kind: 'list', items: value.items, span };
   if (value.kind === 'map') return { kind: 'map', entries: value.entries, keySpans: value.keySpans, span };
   return { kind: value.kind, value: value.value, span } as Value;
+}
+
+/** Like `placed`, for a scalar that was written without quotes as `text`. */
+export function placedLiteral(value: Value, span: Span, text: string): Value {
+  const isRespelled = value.kind !== 'string' && value.kind !== 'null' && pythonText(value) !== text;
+  // Digits joined by colons have a warning of their own.
+  return isRespelled && !text.includes(':') ? ({ ...value, span, written: text } as Value) : placed(value, span);
 }
 
 /** The same value with its marks, as if written in another place. */

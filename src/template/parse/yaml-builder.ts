@@ -4,7 +4,7 @@ import type { Report } from '../diagnostics/report.ts';
 import type { Limits } from '../limits.ts';
 import { excess, MAP_SIZE, measure, tooManyResources, tooManyValues } from '../value/measure.ts';
 import { list, NULL, type Span, string, type Value } from '../value/value.ts';
-import { placed, type SourceText } from './source-text.ts';
+import { placed, placedLiteral, type SourceText } from './source-text.ts';
 import { buildMap, type Pair } from './yaml-map.ts';
 import { resolvePlain, resolveTagged } from './yaml-scalar.ts';
 
@@ -29,6 +29,12 @@ const SCHEMA = FAILSAFE_SCHEMA.extend(
 function parserOptions({ valueDepth }: Limits, listener: (event: string, state: unknown) => void): object {
   return { schema: SCHEMA, json: true, maxDepth: valueDepth + 2, listener };
 }
+
+const isRunawayQuote = (text: string, start: number, end: number): boolean =>
+  (text[start] === '"' || text[start] === "'") &&
+  text[end - 1] === text[start] &&
+  /[^\s,:\]}]/.test(text[end] ?? '') &&
+  text.slice(start, end).includes('\n');
 
 /** Which limit the text is surely past, if any. Finding out takes a fraction of what building its values would. */
 export function skimForExcess(text: string, limits: Limits): string | undefined {
@@ -66,6 +72,8 @@ export class YamlBuilder {
   /** What maps and aliases count for, beyond their one entry in the table. */
   #extraSize = 0;
   #last = { index: -1, start: -1 };
+  /** The start of a quoted text that spans lines and runs straight into other text. */
+  #runawayQuote: number | undefined;
 
   constructor(source: SourceText, limits: Limits, report: Report) {
     this.#source = source;
@@ -82,6 +90,17 @@ export class YamlBuilder {
     return loadAll(this.#source.text, null, parserOptions(this.#limits, listener)).map((index) => this.#node(index));
   }
 
+  /**
+   * The offset of a quote whose missing end explains the error. The parser itself stops at the end of the file, or just
+   * after the next quote, which it takes for the closing one.
+   */
+  unclosedQuote({ reason }: YAMLException): number | undefined {
+    const { text } = this.#source;
+    if (/^unexpected end of .* quoted scalar$/.test(reason))
+      return this.#skipSeparation(this.#starts.at(-1) ?? 0, text.length);
+    return this.#runawayQuote;
+  }
+
   #node(index: unknown, span?: Span): Value {
     if (typeof index === 'number') return this.#nodes[index] as Value;
     // A pair inside a flow sequence, `[a: 1]`, is a map that the listener is not told of.
@@ -96,7 +115,9 @@ export class YamlBuilder {
     // The parser reads a node as a possible key first, and then reports it again as what it turned out to be.
     if (result === this.#last.index && start === this.#last.start) return;
     const span = this.#source.span(start, state.position);
-    const index = this.#nodes.push(placed(this.#read(state, start, span), span)) - 1;
+    const value = this.#read(state, start, span);
+    const isLiteral = tag === PLAIN && typeof result === 'string';
+    const index = this.#nodes.push(isLiteral ? placedLiteral(value, span, result) : placed(value, span)) - 1;
     if (index + this.#extraSize > this.#limits.valueNodes) this.#refuse(tooManyValues(this.#limits), span);
     if (result === '<<' && tag === PLAIN) this.#mergeKeys.add(index);
     if (anchor !== null) {
@@ -107,6 +128,8 @@ export class YamlBuilder {
       state.anchorMap[anchor] = index;
     }
     this.#last = { index, start };
+    if (state.kind === 'scalar' && isRunawayQuote(this.#source.text, start, state.position))
+      this.#runawayQuote ??= start;
     state.result = index;
   }
 

@@ -1,3 +1,4 @@
+import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import { kindOf, type Report } from '../diagnostics/report.ts';
 import { toJsonText } from '../value/json-text.ts';
 import type { MapValue, Span, Value } from '../value/value.ts';
@@ -28,6 +29,7 @@ export function buildMap(pairs: readonly Pair[], merges: readonly Value[], repor
       continue;
     }
     const name = key.kind === 'string' ? key.value : toJsonText(key, { python: true });
+    if (key.kind !== 'string') noteChangedLiterals(key, 'data', report, { hideSource: true });
     if ((written ?? entries).has(name)) {
       const help = `this replaces the one on line ${keySpans.get(name)?.line}`;
       report.warn('duplicate-key', `the key "${name}" appears twice; the last one wins`, key.span, help);

@@ -7,7 +7,7 @@ import type { SourceFile } from '../model/model.ts';
 import { JsonSyntaxError, parseJsonText } from '../value/json-text.ts';
 import { excess, MAP_SIZE, tooDeep, tooManyValues } from '../value/measure.ts';
 import { NULL, type Span, type Value } from '../value/value.ts';
-import { placed, SourceText } from './source-text.ts';
+import { placed, placedLiteral, SourceText } from './source-text.ts';
 import { skimForExcess, YamlBuilder } from './yaml-builder.ts';
 import { buildMap, ODD_SPACE } from './yaml-map.ts';
 
@@ -24,7 +24,9 @@ function readJson(source: SourceText, limits: Limits): Checked<Value> | undefine
   const place = (value: Value, start: number, end: number): Value => {
     count += value.kind === 'map' ? MAP_SIZE : 1;
     if (count > limits.valueNodes) throw refusal(tooManyValues(limits), source.span(start, end));
-    return placed(value, source.span(start, end));
+    const span = source.span(start, end);
+    const isLiteral = value.kind === 'float' || value.kind === 'boolean';
+    return isLiteral ? placedLiteral(value, span, source.text.slice(start, end)) : placed(value, span);
   };
   try {
     const bounds = { maxDepth: limits.valueDepth, maxValues: Number.POSITIVE_INFINITY };
@@ -53,16 +55,23 @@ function quoteDash({ text }: SourceText, { mark }: YAMLException): string | unde
   return isLone ? `${text.slice(0, at)}"-"${text.slice(at + 1)}` : undefined;
 }
 
+function unclosedQuoteError(source: SourceText, at: number): TemplateError {
+  const message = 'Error parsing YAML: the quote that opens here is not closed on its line';
+  return new TemplateError([{ severity: 'error', code: 'yaml-syntax', message, span: source.span(at, at + 1) }]);
+}
+
 function readDocuments(original: SourceText, limits: Limits): Checked<Value[]> {
   let source = original;
   let firstError: unknown;
   for (let spent = 0, line = -1; ; spent += source.text.length) {
     const report = new Report();
+    const builder = new YamlBuilder(source, limits, report);
     try {
-      return report.with(new YamlBuilder(source, limits, report).documents());
+      return report.with(builder.documents());
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
-      firstError ??= error;
+      const quote = builder.unclosedQuote(error);
+      firstError ??= quote === undefined ? error : unclosedQuoteError(source, quote);
       const repaired =
         quoteDash(source, error) ?? (error.mark?.line === line ? undefined : indentFurther(source, error));
       if (repaired === undefined || spent >= REPAIR_BUDGET) throw firstError;

@@ -1,4 +1,5 @@
 import { derivedFrom, splitCommas } from '../bind/parameter-values.ts';
+import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import type { Checked } from '../diagnostics/diagnostic.ts';
 import { keySpan, Report, suggestOrList } from '../diagnostics/report.ts';
 import { closestMatch } from '../diagnostics/suggest.ts';
@@ -132,6 +133,8 @@ class PropertyChecker {
       this.#fault('wrong-type', path, mismatch(schema.type, given), given, ownerSpan);
       return UNKNOWN;
     }
+    // Numbers are noted when the template is read. Only the schema tells that a boolean is used as text.
+    if (given.kind === 'boolean' && schema.type === 'string') noteChangedLiterals(given, 'text', this.#report);
     const value = this.#inside(schema, derivedFrom(given, converted), path, ownerSpan);
     const problems = violations(value, schema.constraints ?? [], this.#options, this.#report);
     for (const { code = 'constraint-violated', message } of problems)

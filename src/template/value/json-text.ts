@@ -19,16 +19,23 @@ export interface JsonStyle {
   /** As Python's `json.dumps` writes: a space after `,` and `:`, and only ASCII. */
   readonly python?: boolean;
   readonly sortKeys?: boolean;
+  /** Spaces for each level. With none, the text is one line. */
+  readonly indent?: number;
 }
 
 const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** JSON with exact numbers and key order. An unknown is written as null. */
-export function toJsonText(value: Value, { python = false, sortKeys = false }: JsonStyle = {}): string {
-  const [comma, colon] = python ? [', ', ': '] : [',', ':'];
+export function toJsonText(value: Value, { python = false, sortKeys = false, indent = 0 }: JsonStyle = {}): string {
+  const colon = python || indent > 0 ? ': ' : ':';
+  const step = ' '.repeat(indent);
+  const join = (items: readonly string[], margin: string): string =>
+    indent > 0 && items.length > 0
+      ? `\n${margin}${step}${items.join(`,\n${margin}${step}`)}\n${margin}`
+      : items.join(python ? ', ' : ',');
   const quote = (text: string): string =>
     python ? JSON.stringify(text).replace(/[\u007f-\uffff]/g, escapeUnit) : JSON.stringify(text);
-  const write = (node: Value): string => {
+  const write = (node: Value, margin: string): string => {
     switch (node.kind) {
       case 'null':
       case 'unknown':
@@ -39,17 +46,23 @@ export function toJsonText(value: Value, { python = false, sortKeys = false }: J
         if (Number.isFinite(node.value)) return floatText(node.value);
         return python ? String(node.value) : 'null';
       case 'list':
-        return `[${node.items.map(write).join(comma)}]`;
+        return `[${join(
+          node.items.map((item) => write(item, margin + step)),
+          margin,
+        )}]`;
       case 'map': {
         const entries = [...node.entries];
         if (sortKeys) entries.sort(([a], [b]) => byCodePoints(a, b));
-        return `{${entries.map(([key, item]) => quote(key) + colon + write(item)).join(comma)}}`;
+        return `{${join(
+          entries.map(([key, item]) => quote(key) + colon + write(item, margin + step)),
+          margin,
+        )}}`;
       }
       default:
         return String(node.value);
     }
   };
-  return write(value);
+  return write(value, '');
 }
 
 /** Its message never quotes the text, which may be a secret. */

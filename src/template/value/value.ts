@@ -13,18 +13,23 @@ interface Marks {
   readonly secret?: true;
 }
 
+interface Literal extends Marks {
+  /** The unquoted text that it was read from, if the value is spelled differently as text: `1.10`, `0755`, `no`. */
+  readonly written?: string;
+}
+
 export interface NullValue extends Marks {
   readonly kind: 'null';
 }
-export interface BooleanValue extends Marks {
+export interface BooleanValue extends Literal {
   readonly kind: 'boolean';
   readonly value: boolean;
 }
-export interface IntegerValue extends Marks {
+export interface IntegerValue extends Literal {
   readonly kind: 'integer';
   readonly value: bigint;
 }
-export interface FloatValue extends Marks {
+export interface FloatValue extends Literal {
   readonly kind: 'float';
   readonly value: number;
 }

@@ -1,4 +1,5 @@
 import { defineComposite, type ExpandContext } from '../../../provider/composite-type.ts';
+import type { Problem } from '../../../provider/resource-type.ts';
 import { must, prop } from '../../../provider/schema-builders.ts';
 import type { Json, JsonObject } from '../../../runtime/json.ts';
 import { selectPath } from '../../../template/value/select-path.ts';
@@ -26,6 +27,24 @@ function removalsAfter(ctx: ExpandContext, entries: readonly Json[], mode: strin
   });
   const all = [...(mode === 'append' ? earlier : []), ...listed];
   return [...new Map(all.map((removal) => [JSON.stringify(removal), removal])).values()];
+}
+
+/** Members are named by index, so an entry below `nextIndex` stands for one that was removed or is being skipped. */
+function unmatchedEntries(
+  ctx: ExpandContext,
+  entries: readonly string[],
+  removals: readonly Removal[],
+  nextIndex: number,
+): Problem[] {
+  if (entries.length === 0) return [];
+  const memberOf = new Map(removals);
+  const present = new Set(ctx.members?.map(({ name }) => name));
+  return entries.flatMap((entry) => {
+    const member = memberOf.get(entry) ?? '';
+    if (present.has(member) || (/^(?:0|[1-9]\d*)$/.test(member) && Number(member) < nextIndex)) return [];
+    const group = ctx.members ? 'the group' : 'a new group';
+    return { path: ['removal_policies'], message: `"${entry}" in removal_policies matches no member of ${group}` };
+  });
 }
 
 /** Replaces the index variable in a value. Parts without the variable are shared between members, not copied. */
@@ -125,6 +144,7 @@ export const resourceGroup = defineComposite({
       child: childOf(wanted),
       batches: policyBatches(ctx, { wanted, present, spare: () => next(taken) }),
       memo: { removed: removals },
+      notes: unmatchedEntries(ctx, entries.map(String), removals, count + removed.size),
     };
   },
 

@@ -1,6 +1,7 @@
 import { novaApi, type Server } from '../../../openstack/nova.ts';
 import type { ObjectContext } from '../../../provider/context.ts';
 import { defineResource, type LeafType, type Links } from '../../../provider/resource-type.ts';
+import { addressOutsideSubnet } from '../../neutron/subnet-range.ts';
 import { sameTextMap, textMap } from '../../text-map.ts';
 import { serverAttributes } from './attributes.ts';
 import { createServer, finishServer } from './create.ts';
@@ -80,6 +81,10 @@ export const server = withGuest(
     ...serverLifecycle,
     validate: validateServer,
     preflight: ({ cloud }, properties) => preflightServer(cloud, properties),
+    relate: ({ networks = [] }, siblings) =>
+      networks.flatMap((each, index) =>
+        addressOutsideSubnet(siblings, each?.subnet, each?.fixed_ip, ['networks', index, 'fixed_ip']),
+      ),
     links: serverLinks,
     usage: serverUsage,
 
