@@ -2,8 +2,9 @@
 
 export { StoreSettingError } from '../store/contracts/errors.ts';
 export { IN_MEMORY, isPostgresUrl } from '../store/contracts/location.ts';
-export { type NewEvent, type Store, StoreError } from '../store/contracts/store.ts';
+export { DamagedRecordError, type NewEvent, type Store, StoreError } from '../store/contracts/store.ts';
 export { keyFileOf } from '../store/crypto/keys.ts';
-export { copyState, type RowCounts, rotateKey } from '../store/maintenance.ts';
+export { copyState, rotateKey, verifyState } from '../store/maintenance.ts';
 export { openStore, type StoreOptions } from '../store/open.ts';
 export { type Dispatcher, openDispatcher } from '../store/queue/dispatcher.ts';
+export type { AuditReport } from '../store/rows/audit.ts';

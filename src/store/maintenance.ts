@@ -1,80 +1,66 @@
 import { existsSync, rmSync } from 'node:fs';
-import { sql as raw } from 'kysely';
-import { StoreSettingError } from './contracts/errors.ts';
-import { isPostgresUrl } from './contracts/location.ts';
-import { keySource } from './crypto/keys.ts';
-import type { StoreOptions } from './open.ts';
-import { ENCRYPTED_TABLES, TABLES, type TableName } from './rows/rows.ts';
-import { connect } from './sql/connect.ts';
-import type { Database, Sql } from './sql/database.ts';
-import { insertRows } from './sql/insert-rows.ts';
-import { selectRows } from './sql/queries.ts';
-import { unlock } from './sql/unlock.ts';
+import { DamagedRecordError, StoreSettingError } from './contracts/errors.ts';
+import { type KeySource, keySource } from './crypto/keys.ts';
+import type { RecordCipher } from './crypto/record-cipher.ts';
+import { openBackend, type StoreOptions, unlock } from './open.ts';
+import { Audit, type AuditReport, type RecordValidator } from './rows/audit.ts';
+import type { Backend, RowVisitor } from './rows/backend.ts';
 
-const PAGE_ROWS = 1_000;
+const isMissingFile = (location: string): boolean => !location.includes('://') && !existsSync(location);
 
-export type RowCounts = Record<TableName, number>;
-
-async function using<T>(options: StoreOptions, work: (database: Database) => Promise<T>): Promise<T> {
-  const database = await connect(options);
+/** Unlike `openStore`, this never makes a state. */
+async function withExistingState<T>(
+  options: StoreOptions,
+  work: (backend: Backend, cipher: RecordCipher, keys: KeySource) => Promise<T>,
+): Promise<T> {
+  const noState = (name: string): Error => new StoreSettingError(`There is no state at ${name}.`);
+  if (isMissingFile(options.location)) throw noState(options.location);
+  const keys = keySource(options.location, options);
+  const backend = await openBackend(options, true);
   try {
-    return await work(database);
+    if (!(await backend.readSecret())) throw noState(backend.name);
+    return await work(backend, (await unlock(backend, keys)).cipher, keys);
   } finally {
-    await database.close();
+    await backend.close();
   }
 }
 
-function requireState(location: string): void {
-  if (!isPostgresUrl(location) && !existsSync(location))
-    throw new StoreSettingError(`There is no state at ${location}.`);
+function readAudited(backend: Backend, audit: Audit, visit?: RowVisitor): Promise<void> {
+  return backend.readAll(
+    (batch) => {
+      audit.add(batch);
+      return visit?.(batch);
+    },
+    (problem) => audit.addStorageDamage(problem),
+  );
 }
 
-async function pageAfter<Row>(sql: Sql, table: TableName, last: number): Promise<(Row & { sequence: number })[]> {
-  return (await selectRows<Row>({ table, where: [raw`sequence > ${last}`], limit: PAGE_ROWS }).execute(sql)).rows;
-}
-
-async function copyTables(from: Sql, target: Database, to: Sql): Promise<RowCounts> {
-  for (const table of ['stacks', 'documents'] as const) {
-    if (await to.selectFrom(table).select('id').limit(1).executeTakeFirst()) {
-      throw new StoreSettingError(
-        `${target.name} already holds ${table}, and is never overwritten. Name an empty state.`,
-      );
-    }
-  }
-  const counts: RowCounts = { secrets: 0, stacks: 0, instances: 0, documents: 0, inbox: 0, events: 0, reservations: 0 };
-  for (const table of TABLES) {
-    await to.deleteFrom(table).execute();
-    let last = 0;
-    for (let rows = await pageAfter(from, table, last); rows.length > 0; rows = await pageAfter(from, table, last)) {
-      await insertRows(target, to, table, rows);
-      counts[table] += rows.length;
-      last = rows.at(-1)?.sequence ?? last;
-    }
-    if (target.kind === 'postgres') {
-      await raw`select setval(pg_get_serial_sequence(${table}, 'sequence'), ${last + 1}, false)`.execute(to);
-    }
-  }
-  return counts;
+/** Reads every record of a state, which may be in use, and reports those that are damaged. */
+export function verifyState(options: StoreOptions, validator?: RecordValidator): Promise<AuditReport> {
+  return withExistingState(options, async (backend, cipher) => {
+    const audit = new Audit(cipher, validator);
+    await readAudited(backend, audit);
+    return audit.report();
+  });
 }
 
 /**
- * Copies one instant of a state, which may be in use, into an empty one: all of it or nothing. This is also backup and
- * restore. Records stay encrypted and no key is copied, so the copy opens with the keys that open the source.
+ * Copies a state, which may be in use, into an empty one: all of it or nothing. This is also backup and restore.
+ * Records stay encrypted and no key is copied, so the copy opens with the keys that open the source. A damaged record
+ * is reported and copied as it is, because the rest of the copy is still worth having.
  */
-export async function copyState(source: StoreOptions, location: string): Promise<RowCounts> {
-  requireState(source.location);
-  const keys = keySource(source.location, source);
-  const isNewFile = !isPostgresUrl(location) && !existsSync(location);
-  return using(source, async (from) => {
-    await unlock(from, keys);
+export function copyState(source: StoreOptions, location: string, validator?: RecordValidator): Promise<AuditReport> {
+  return withExistingState(source, async (from, cipher) => {
+    const audit = new Audit(cipher, validator);
+    const isNewFile = isMissingFile(location);
     try {
-      return await using({ ...source, location }, (to) =>
-        from.snapshot((reading) => to.exclusively((writing) => copyTables(reading, to, writing))),
-      );
+      const to = await openBackend({ ...source, location }, false);
+      await to.fill((write) => readAudited(from, audit, write)).finally(() => to.close());
     } catch (error) {
       if (isNewFile && existsSync(location)) rmSync(location);
       throw error;
     }
+    return audit.report();
   });
 }
 
@@ -82,6 +68,8 @@ export interface Rotation {
   /** False when the keys were given directly, or when only re-encryption was asked for. */
   readonly madeKey: boolean;
   readonly reencrypted: number;
+  /** Records that could not be decrypted, and were left as they are. */
+  readonly damaged: number;
 }
 
 /**
@@ -89,29 +77,21 @@ export interface Rotation {
  * safe to interrupt, and safe beside running workers.
  */
 export function rotateKey(options: StoreOptions, { newKey = true }: { newKey?: boolean } = {}): Promise<Rotation> {
-  requireState(options.location);
-  const keys = keySource(options.location, options);
-  return using(options, async (database) => {
-    const { cipher } = await unlock(database, keys);
-    const madeKey = newKey && keys.addKey();
+  return withExistingState(options, async (backend, cipher, keys) => {
+    const rotation = { madeKey: newKey && keys.addKey(), reencrypted: 0, damaged: 0 };
     cipher.reload();
-    let reencrypted = 0;
-    for (const table of ENCRYPTED_TABLES) {
-      for (let last: number | undefined = 0; last !== undefined; ) {
-        const after: number = last;
-        const rows = await database.read((sql) => pageAfter<{ body: Buffer }>(sql, table, after));
-        const stale = rows.filter(({ body }) => !cipher.usesNewestKey(body));
-        await database.write(async (sql) => {
-          for (const { sequence, body } of stale) {
-            // A record that a worker has written meanwhile is left as the worker wrote it.
-            const update = sql.updateTable(table).set({ body: cipher.encrypt(cipher.decrypt(body)) });
-            await update.where('sequence', '=', sequence).where('body', '=', body).execute();
-          }
-        });
-        reencrypted += stale.length;
-        last = rows.at(-1)?.sequence;
+    await backend.reencryptAll((body) => {
+      if (cipher.usesNewestKey(body)) return undefined;
+      try {
+        const reencrypted = cipher.encrypt(cipher.decrypt(body, () => 'A record'));
+        rotation.reencrypted++;
+        return reencrypted;
+      } catch (error) {
+        if (!(error instanceof DamagedRecordError)) throw error;
+        rotation.damaged++;
+        return undefined;
       }
-    }
-    return { madeKey, reencrypted };
+    });
+    return rotation;
   });
 }

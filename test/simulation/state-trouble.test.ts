@@ -8,10 +8,10 @@ import type { Transport } from '../../src/runtime/transport.ts';
 import { VirtualClock } from '../../src/runtime/virtual-clock.ts';
 import { Sandbox } from '../../src/sandbox/sandbox.ts';
 import { keySource } from '../../src/store/crypto/keys.ts';
+import { storeOn } from '../../src/store/open.ts';
 import { connect } from '../../src/store/sql/connect.ts';
 import type { Database } from '../../src/store/sql/database.ts';
-import { SqlStore } from '../../src/store/sql/sql-store.ts';
-import { unlock } from '../../src/store/sql/unlock.ts';
+import { SqlBackend } from '../../src/store/sql/sql-backend.ts';
 import { createTestState } from '../support/store.ts';
 import { World } from '../support/world.ts';
 
@@ -42,7 +42,7 @@ test.each([
     await using state = await createTestState(false);
     const clock = new VirtualClock();
     const database = await connect({ location: state.location, clock, patienceMilliseconds: 0 });
-    const { cipher, signingKey } = await unlock(database, keySource(state.location, state));
+    const store = await storeOn(new SqlBackend(database, clock), keySource(state.location, state));
     const sandbox = new Sandbox({ clock, random: seededRandom(2) });
     const before = sandbox.inventory();
     let relieve: (() => unknown) | undefined;
@@ -56,7 +56,7 @@ test.each([
     };
     const config = cloudConfigFromEntry(sandbox.credentials());
     const around = { clock, random: seededRandom(1), config, transport, sandbox };
-    await using world = new World(around, new SqlStore(database, clock, cipher, signingKey), {});
+    await using world = new World(around, store, {});
 
     await expect(world.up('example', EXAMPLE)).rejects.toMatchObject({
       name: 'StoreError',

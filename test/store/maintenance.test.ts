@@ -35,7 +35,7 @@ test('a SQLite state in use is copied whole, and work carries on in the copy', a
   const original = await source.open(clock);
   await fill(original);
 
-  const counts = await copyState({ location: source.location, clock }, target.location);
+  const { counts } = await copyState({ location: source.location, clock }, target.location);
 
   const copy = await target.open(clock, { keyFile: source.keyFile });
   expect(counts).toMatchObject({ stacks: 1, instances: 1_100, events: 2 });
@@ -80,14 +80,14 @@ test('after rotation the new key alone reads everything, and a running store fol
   const before = await contents(running);
   const options = { location: state.location, keyFile: state.keyFile, clock };
 
-  expect(await rotateKey(options)).toEqual({ madeKey: true, reencrypted: 1_104 });
+  expect(await rotateKey(options)).toEqual({ madeKey: true, reencrypted: 1_104, damaged: 0 });
 
   const [fresh, retired] = readFileSync(state.keyFile, 'utf8').split('\n');
   expect(await contents(await state.open(clock, { key: fresh }))).toEqual(before);
   await expect(state.open(clock, { key: retired })).rejects.toThrow('another key');
   expect(await contents(running)).toEqual(before);
   await running.putDocument(document('after'));
-  expect(await rotateKey(options, { newKey: false })).toEqual({ madeKey: false, reencrypted: 0 });
+  expect(await rotateKey(options, { newKey: false })).toEqual({ madeKey: false, reencrypted: 0, damaged: 0 });
 });
 
 test('keys that are given directly are rotated by putting a new one first', async () => {
@@ -97,6 +97,6 @@ test('keys that are given directly are rotated by putting a new one first', asyn
 
   const rotation = await rotateKey({ location: state.location, key: `${fresh},${old}`, clock });
 
-  expect(rotation).toEqual({ madeKey: false, reencrypted: 2 });
+  expect(rotation).toEqual({ madeKey: false, reencrypted: 2, damaged: 0 });
   expect(await (await state.open(clock, { key: fresh })).getDocument('config', 'd')).toEqual(document('d'));
 });

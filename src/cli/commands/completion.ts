@@ -82,7 +82,9 @@ async function stackNames(context: Context, words: readonly string[]): Promise<s
   const state = locateState({ ...context.settings, state: flag('--state'), keyFile: flag('--key-file') });
   if (!state.location.includes('://') && !existsSync(state.location)) return [];
   const store = await openStore({ ...state, patienceMilliseconds: 0 });
-  const stacks = await store.listStacks({ sort: ['name'], direction: 'asc' }).finally(() => store.close());
+  const stacks = await store
+    .listStacks({ sort: ['name'], direction: 'asc', includeDamaged: true })
+    .finally(() => store.close());
   return [...new Set(stacks.map(({ name }) => name))];
 }
 

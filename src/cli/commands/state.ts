@@ -1,44 +1,65 @@
-import { copyState, keyFileOf, openStore, type RowCounts, rotateKey, type StoreOptions } from '../../app/state.ts';
+import { type AuditReport, copyState, keyFileOf, openStore, rotateKey, verifyState } from '../../app/state.ts';
 import { locateState, resolveLocation } from '../../app/state-location.ts';
 import type { Context, FormatOptions } from '../context.ts';
+import { EXIT } from '../exit.ts';
 import { count, strong } from '../render/text.ts';
 
 const DAY_MILLISECONDS = 86_400_000;
 
-function tally({ stacks, instances, events }: RowCounts): string {
-  return `${count(stacks, 'stack')}, ${count(instances, 'resource')} and ${count(events, 'event')}`;
-}
-
-async function transfer(
+async function reportAudit(
   context: Context,
   options: FormatOptions,
-  source: StoreOptions,
-  destination: string,
-): Promise<void> {
-  const counts = await copyState(source, destination);
-  const { stacks, instances: resources, events } = counts;
-  await context.report(options, { stacks, resources, events }, () => `Copied ${tally(counts)}.`);
+  verb: 'Checked' | 'Copied',
+  { counts: { stacks, instances: resources, events }, damage }: AuditReport,
+): Promise<number> {
+  const damaged = damage.map(({ kind, id, rootId, stackName, problem }) => ({
+    kind,
+    id,
+    root_stack_id: rootId,
+    stack_name: stackName,
+    problem,
+  }));
+  await context.report(options, { stacks, resources, events, damaged }, () =>
+    [
+      `${verb} ${count(stacks, 'stack')}, ${count(resources, 'resource')} and ${count(events, 'event')}.`,
+      ...(damage.length > 0 ? [`Found ${count(damage.length, 'problem')}:`] : []),
+      ...damage.map(({ stackName, problem }) => `  ${stackName ? `${strong(stackName)}: ` : ''}${problem}`),
+    ].join('\n'),
+  );
+  if (damage.length === 0) return EXIT.done;
+  context.say(
+    verb === 'Copied'
+      ? 'The copy was made, and has the same damage. Keep your earlier backups.'
+      : 'To repair the state, restore a backup from before the damage.',
+  );
+  return EXIT.failed;
 }
 
-export async function copy(context: Context, destination: string, options: FormatOptions): Promise<void> {
+export async function verify(context: Context, options: FormatOptions): Promise<number> {
+  return reportAudit(context, options, 'Checked', await verifyState(locateState(context.settings)));
+}
+
+export async function copy(context: Context, destination: string, options: FormatOptions): Promise<number> {
   const state = locateState(context.settings);
-  await transfer(context, options, state, resolveLocation(destination, context.cwd));
+  const report = await copyState(state, resolveLocation(destination, context.cwd));
+  const status = await reportAudit(context, options, 'Copied', report);
   const keyFile = keyFileOf(state.location, state);
   context.say(
     `The copy opens with the same key, which is not in it: ${strong(keyFile ? `--key-file ${keyFile}` : 'BRAZIER_KEY')}`,
   );
+  return status;
 }
 
-export function restore(context: Context, file: string, options: FormatOptions): Promise<void> {
+export async function restore(context: Context, file: string, options: FormatOptions): Promise<number> {
   const state = locateState(context.settings);
   // The key is looked for where the restored state will look for it.
   const backup = { ...state, location: resolveLocation(file, context.cwd), keyFile: keyFileOf(state.location, state) };
-  return transfer(context, options, backup, state.location);
+  return reportAudit(context, options, 'Copied', await copyState(backup, state.location));
 }
 
-export async function rotate(context: Context, options: FormatOptions & { readonly newKey: boolean }): Promise<void> {
+export async function rotate(context: Context, options: FormatOptions & { readonly newKey: boolean }): Promise<number> {
   const state = locateState(context.settings);
-  const { madeKey, reencrypted } = await rotateKey(state, options);
+  const { madeKey, reencrypted, damaged } = await rotateKey(state, options);
   await context.report(
     options,
     { new_key: madeKey, reencrypted },
@@ -51,6 +72,11 @@ export async function rotate(context: Context, options: FormatOptions & { readon
   } else if (options.newKey) {
     context.say('The keys come from BRAZIER_KEY, so none was made: put a new one first in it, as NEW,OLD.');
   }
+  if (damaged === 0) return EXIT.done;
+  context.say(
+    `Could not decrypt ${count(damaged, 'record')}. See which: ${strong(context.command('state', 'verify'))}`,
+  );
+  return EXIT.failed;
 }
 
 export async function purge(

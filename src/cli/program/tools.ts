@@ -3,6 +3,14 @@ import { format, option, type Program, wholeNumber } from './program.ts';
 function declareState(state: Program): void {
   const commands = () => import('../commands/state.ts');
   state.add({
+    usage: 'verify',
+    summary: 'Read every record of the state, and name those that are damaged',
+    details: 'Exits with 1 if any is. Nothing is changed, and the state may be in use.',
+    options: [format()],
+    examples: ['state verify', 'state verify --state monday.db --key-file saved.key'],
+    load: async () => (await commands()).verify,
+  });
+  state.add({
     usage: 'backup <file>',
     summary: 'Copy one instant of the state into a new file, even while it is in use',
     details: 'The backup stays encrypted and does not hold the key: keep the key too, somewhere else.',

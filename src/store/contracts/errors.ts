@@ -37,6 +37,13 @@ export class StoreError extends Error {
 /** The location or the key that the user gave is wrong, so trying again will not help. */
 export class StoreSettingError extends StoreError {}
 
+/** One record cannot be read. Other records, and so other stacks, are not affected. */
+export class DamagedRecordError extends StoreError {}
+
+export function notEmptyError(name: string, content: 'stacks' | 'documents'): StoreSettingError {
+  return new StoreSettingError(`${name} already holds ${content}, and is never overwritten. Name an empty state.`);
+}
+
 export function errorCode(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';
 }

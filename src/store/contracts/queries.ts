@@ -12,6 +12,8 @@ export interface StackQuery {
   readonly rootId?: string;
   readonly includeNested?: boolean;
   readonly includeDeleted?: boolean;
+  /** Returns a damaged record with `damage` set, instead of throwing `DamagedRecordError`. */
+  readonly includeDamaged?: boolean;
   readonly tags?: Partial<Record<'all' | 'any' | 'notAll' | 'notAny', readonly string[]>>;
   /** Default: `createdAt`, descending. Ties are broken by order of creation. */
   readonly sort?: readonly ('name' | 'status' | 'createdAt' | 'updatedAt')[];
@@ -55,6 +57,8 @@ export interface DocumentQuery {
   readonly projectId?: string;
   readonly rootId?: string;
   readonly key?: string;
+  /** Leaves out a damaged record, instead of throwing `DamagedRecordError`. */
+  readonly skipDamaged?: boolean;
   readonly marker?: string;
   readonly limit?: number;
 }

@@ -26,6 +26,8 @@ export interface StackRecord extends Scope {
   readonly deletedAt?: number;
   /** True for a root that has work left for a worker to do. */
   readonly unfinished: boolean;
+  /** Why the record cannot be read in full. Its body is then empty. See `StackQuery.includeDamaged`. */
+  readonly damage?: string;
   readonly body: JsonObject;
 }
 

@@ -28,6 +28,7 @@ export interface KeyOptions {
 export interface KeySource {
   /** For messages. */
   readonly name: string;
+  exists(): boolean;
   /** The newest first. */
   load(): Buffer[];
   /** Makes a first key if there is none. Only for a state that holds nothing yet. */
@@ -48,7 +49,13 @@ function parseKeys(text: string, name: string): Buffer[] {
 }
 
 function givenKeys(keys: Buffer[]): KeySource {
-  return { name: 'the given key', load: () => keys, createIfMissing: () => {}, addKey: () => false };
+  return {
+    name: 'the given key',
+    exists: () => true,
+    load: () => keys,
+    createIfMissing: () => {},
+    addKey: () => false,
+  };
 }
 
 function syncFolder(path: string): void {
@@ -93,6 +100,7 @@ function keysInFile(path: string): KeySource {
   const load = (): Buffer[] => parseKeys(read(), name);
   return {
     name,
+    exists: () => existsSync(path),
     load,
     createIfMissing: () => {
       if (!existsSync(path)) publishKeys(path, [], linkSync);

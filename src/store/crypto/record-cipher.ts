@@ -7,7 +7,7 @@ import {
   randomBytes,
 } from 'node:crypto';
 import type { JsonObject } from '../../runtime/json.ts';
-import { StoreError, StoreSettingError } from '../contracts/errors.ts';
+import { DamagedRecordError, StoreSettingError } from '../contracts/errors.ts';
 import type { KeySource } from './keys.ts';
 
 // An encrypted body is: key id, nonce, ciphertext, authentication tag.
@@ -47,8 +47,12 @@ export class RecordCipher {
     return Buffer.concat([id, nonce, cipher.update(JSON.stringify(body), 'utf8'), cipher.final(), cipher.getAuthTag()]);
   }
 
-  decrypt(encrypted: Buffer): JsonObject {
-    const { secret } = this.#keyOf(encrypted);
+  /** Throws `DamagedRecordError`, whose message starts with what `subject` returns. */
+  decrypt(encrypted: Buffer, subject: () => string): JsonObject {
+    const damaged = (problem: string, cause?: unknown): Error =>
+      new DamagedRecordError(`${subject()} ${problem}.`, { cause });
+    const secret = Buffer.isBuffer(encrypted) && this.#keyOf(encrypted)?.secret;
+    if (!secret) throw damaged(`is damaged, or is encrypted with another key than ${this.#source.name}`);
     try {
       const nonce = encrypted.subarray(ID_BYTES, ID_BYTES + NONCE_BYTES);
       const decipher = createDecipheriv(CIPHER, secret, nonce, { authTagLength: TAG_BYTES });
@@ -57,29 +61,33 @@ export class RecordCipher {
       decipher.final();
       return JSON.parse(text.toString());
     } catch (cause) {
-      throw new StoreError('A record in the state is damaged and cannot be decrypted. Restore a backup.', { cause });
+      throw damaged('is damaged and cannot be decrypted', cause);
     }
   }
 
+  /** For a state's first record, where an unknown key means that the user gave the wrong one. */
+  requireKeyOf(encrypted: Buffer): void {
+    if (this.#keyOf(encrypted)) return;
+    throw new StoreSettingError(
+      `The state is encrypted with another key (id ${encrypted.toString('hex', 0, ID_BYTES)}) than ${this.#source.name}. ` +
+        'Use the key that it was written with.',
+    );
+  }
+
   usesNewestKey(encrypted: Buffer): boolean {
-    return this.#newest().id.equals(encrypted.subarray(0, ID_BYTES));
+    return Buffer.isBuffer(encrypted) && this.#newest().id.equals(encrypted.subarray(0, ID_BYTES));
   }
 
   #newest(): Key {
     return this.#keys[0] as Key;
   }
 
-  #keyOf(encrypted: Buffer): Key {
+  #keyOf(encrypted: Buffer): Key | undefined {
     const id = encrypted.subarray(0, ID_BYTES);
     const find = (): Key | undefined => this.#keys.find((key) => key.id.equals(id));
     // Another process may have rotated the key since this one started.
     if (!find()) this.reload();
-    const key = find();
-    if (key) return key;
-    throw new StoreSettingError(
-      `The state is encrypted with another key (id ${id.toString('hex')}) than ${this.#source.name}. ` +
-        'Use the key that it was written with.',
-    );
+    return find();
   }
 
   /** Never from the injected Random: a repeated nonce would break the cipher. */

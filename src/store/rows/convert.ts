@@ -1,6 +1,16 @@
-import type { DocumentRecord, EventRecord, InstanceRecord, NewEvent, StackRecord } from '../contracts/store.ts';
+import { DamagedRecordError } from '../contracts/errors.ts';
+import type {
+  DocumentQuery,
+  DocumentRecord,
+  EventRecord,
+  InboxMessage,
+  InstanceRecord,
+  NewEvent,
+  StackQuery,
+  StackRecord,
+} from '../contracts/store.ts';
 import type { RecordCipher } from '../crypto/record-cipher.ts';
-import type { DocumentRow, EventRow, InstanceRow, StackRow } from './rows.ts';
+import type { DocumentRow, EventRow, InboxRow, InstanceRow, Sequenced, StackRow } from './rows.ts';
 
 /** A line of JSON between line breaks, so that plain SQL can find a whole tag in a list of them. */
 export function tagLine(tag: string): string {
@@ -29,7 +39,7 @@ export function stackRow(stack: StackRecord, cipher: RecordCipher): StackRow {
   };
 }
 
-export function stackRecord(row: StackRow, cipher: RecordCipher): StackRecord {
+function stackColumns(row: StackRow): StackRecord {
   return {
     id: row.id,
     rootId: row.root_id,
@@ -42,13 +52,45 @@ export function stackRecord(row: StackRow, cipher: RecordCipher): StackRecord {
     status: row.status,
     reason: row.reason,
     userName: row.user_name,
-    tags: JSON.parse(row.tags),
+    tags: [],
     createdAt: row.created_at,
     updatedAt: row.updated_at ?? undefined,
     deletedAt: row.deleted_at ?? undefined,
     unfinished: row.unfinished === 1,
-    body: cipher.decrypt(row.body),
+    body: {},
   };
+}
+
+function parseColumn<T>(text: string, subject: () => string): T {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw new DamagedRecordError(`${subject()} is damaged.`, { cause });
+  }
+}
+
+function onDamage<T>(read: () => T, recover: (error: DamagedRecordError) => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof DamagedRecordError) return recover(error);
+    throw error;
+  }
+}
+
+export function stackRecord(row: StackRow, cipher: RecordCipher): StackRecord {
+  const subject = (): string => `The record of stack ${row.name}`;
+  return { ...stackColumns(row), tags: parseColumn(row.tags, subject), body: cipher.decrypt(row.body, subject) };
+}
+
+export function stackRecords(rows: readonly StackRow[], cipher: RecordCipher, query: StackQuery): StackRecord[] {
+  if (!query.includeDamaged) return rows.map((row) => stackRecord(row, cipher));
+  return rows.map((row) =>
+    onDamage(
+      () => stackRecord(row, cipher),
+      ({ message }) => ({ ...stackColumns(row), damage: message }),
+    ),
+  );
 }
 
 export function instanceRow(instance: InstanceRecord, cipher: RecordCipher): InstanceRow {
@@ -71,7 +113,7 @@ export function instanceRecord(row: InstanceRow, cipher: RecordCipher): Instance
     name: row.name,
     physicalId: row.physical_id ?? undefined,
     status: row.status,
-    body: cipher.decrypt(row.body),
+    body: cipher.decrypt(row.body, () => `The record of resource ${row.name} in stack ${row.stack_id}`),
   };
 }
 
@@ -91,7 +133,7 @@ export function eventRow(event: NewEvent): EventRow {
   };
 }
 
-export function eventRecord(row: EventRow & { sequence: number }): EventRecord {
+export function eventRecord(row: Sequenced<EventRow>): EventRecord {
   return {
     sequence: row.sequence,
     id: row.id,
@@ -104,7 +146,7 @@ export function eventRecord(row: EventRow & { sequence: number }): EventRecord {
     action: row.action,
     status: row.status,
     reason: row.reason,
-    properties: row.properties === null ? undefined : JSON.parse(row.properties),
+    properties: row.properties === null ? undefined : parseColumn(row.properties, () => `The event ${row.id}`),
   };
 }
 
@@ -128,6 +170,24 @@ export function documentRecord(row: DocumentRow, cipher: RecordCipher): Document
     rootId: row.root_id ?? undefined,
     key: row.lookup_key ?? undefined,
     createdAt: row.created_at,
-    body: cipher.decrypt(row.body),
+    body: cipher.decrypt(row.body, () => `The document ${row.kind} ${row.id}`),
   };
+}
+
+export function documentRecords(
+  rows: readonly DocumentRow[],
+  cipher: RecordCipher,
+  query: DocumentQuery,
+): DocumentRecord[] {
+  if (!query.skipDamaged) return rows.map((row) => documentRecord(row, cipher));
+  return rows.flatMap((row) =>
+    onDamage(
+      () => [documentRecord(row, cipher)],
+      () => [],
+    ),
+  );
+}
+
+export function inboxMessage({ sequence, root_id, body }: Sequenced<InboxRow>, cipher: RecordCipher): InboxMessage {
+  return { id: sequence, body: cipher.decrypt(body, () => `Message ${sequence} to stack ${root_id}`) };
 }

@@ -49,9 +49,18 @@ export function newProcessIdentity(): string {
   return JSON.stringify({ ...thisProcess(), store: systemRandom.hex(16) } satisfies ProcessIdentity);
 }
 
+/** A damaged identity matches no process, so its lease simply expires. */
+function parseIdentity(identity: string): Partial<ProcessIdentity> {
+  try {
+    return { ...JSON.parse(identity) };
+  } catch {
+    return {};
+  }
+}
+
 /** True only if the process has certainly ended. One on another machine counts as alive until its lease expires. */
 export function hasDied(identity: string): boolean {
-  const { place, pid, started }: ProcessIdentity = JSON.parse(identity);
+  const { place, pid = 0, started } = parseIdentity(identity);
   const here = thisProcess();
   if (place !== here.place) return false;
   if (pid === here.pid) return started !== here.started;

@@ -21,6 +21,8 @@ export interface Database {
   exclusively<T>(work: Work<T>): Promise<T>;
   /** Waits for other transactions that have locked this name, and locks it until this one ends. */
   lock(sql: Sql, name: string): Promise<void>;
+  /** Describes damage that the database itself can find. */
+  checkIntegrity(sql: Sql): Promise<string[]>;
   hasTable(sql: Sql, name: string): Promise<boolean>;
   /** `column IN (values)`, with no limit on the number of values. */
   oneOf(column: string, values: readonly (string | number)[]): Expression<SqlBool>;

@@ -4,6 +4,7 @@ import { systemRandom } from '../../runtime/random.ts';
 import { errorCode, errorText, StoreError, StoreSettingError } from '../contracts/errors.ts';
 import type { ChangeListener } from '../contracts/store.ts';
 import type { Database, Notice, Sql, Work } from './database.ts';
+import { migrate } from './migrations.ts';
 import { listenToChannel } from './postgres-notices.ts';
 import { createPool, isTemporary } from './postgres-pool.ts';
 import type { Tables } from './tables.ts';
@@ -84,6 +85,11 @@ class PostgresDatabase implements Database {
 
   async lock(on: Sql, name: string): Promise<void> {
     await sql`select pg_advisory_xact_lock(hashtext(${this.#channel}), hashtext(${name}))`.execute(on);
+  }
+
+  /** PostgreSQL has no such check that an ordinary user may run. */
+  async checkIntegrity(): Promise<string[]> {
+    return [];
   }
 
   async hasTable(on: Sql, name: string): Promise<boolean> {
@@ -172,6 +178,7 @@ export async function openPostgres(url: string, clock: Clock, patience: number):
   const database = new PostgresDatabase(url, clock, patience);
   try {
     await database.connect();
+    await migrate(database);
     return database;
   } catch (error) {
     await database.close();

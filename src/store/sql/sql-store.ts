@@ -21,7 +21,17 @@ import {
   type Store,
 } from '../contracts/store.ts';
 import type { RecordCipher } from '../crypto/record-cipher.ts';
-import { documentRecord, eventRecord, instanceRecord, stackRecord, stackRow } from '../rows/convert.ts';
+import {
+  documentRecord,
+  documentRecords,
+  eventRecord,
+  inboxMessage,
+  instanceRecord,
+  stackRecord,
+  stackRecords,
+  stackRow,
+} from '../rows/convert.ts';
+import type { DocumentRow, EventRow, InboxRow, InstanceRow, Sequenced, StackRow } from '../rows/rows.ts';
 import { applyChanges } from './apply-changes.ts';
 import type { Database, Notice, Sql } from './database.ts';
 import { type Commit, GroupCommit } from './group-commit.ts';
@@ -89,31 +99,34 @@ export class SqlStore implements Store {
   }
 
   async getStack(id: string): Promise<StackRecord | undefined> {
-    return (await this.#list({ table: 'stacks', where: [this.#database.oneOf('id', [id])] }, stackRecord))[0];
+    const [row] = await this.#select<StackRow>({ table: 'stacks', where: [this.#database.oneOf('id', [id])] });
+    return row && stackRecord(row, this.#cipher);
   }
 
-  listStacks(query: StackQuery): Promise<StackRecord[]> {
-    return this.#list(stackSelection(this.#database, query), stackRecord);
+  async listStacks(query: StackQuery): Promise<StackRecord[]> {
+    return stackRecords(await this.#select(stackSelection(this.#database, query)), this.#cipher, query);
   }
 
   countStacks(query: StackQuery): Promise<number> {
     return this.#count(stackSelection(this.#database, query));
   }
 
-  listInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
-    return this.#list(instanceSelection(this.#database, query), instanceRecord);
+  async listInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
+    const rows = await this.#select<InstanceRow>(instanceSelection(this.#database, query));
+    return rows.map((row) => instanceRecord(row, this.#cipher));
   }
 
-  listEvents(query: EventQuery): Promise<EventRecord[]> {
-    return this.#list(eventSelection(this.#database, query), eventRecord);
+  async listEvents(query: EventQuery): Promise<EventRecord[]> {
+    return (await this.#select<EventRow>(eventSelection(this.#database, query))).map(eventRecord);
   }
 
   async getDocument(kind: string, id: string): Promise<DocumentRecord | undefined> {
-    return (await this.#list(documentSelection(this.#database, { kind, id }), documentRecord))[0];
+    const [row] = await this.#select<DocumentRow>(documentSelection(this.#database, { kind, id }));
+    return row && documentRecord(row, this.#cipher);
   }
 
-  listDocuments(query: DocumentQuery): Promise<DocumentRecord[]> {
-    return this.#list(documentSelection(this.#database, query), documentRecord);
+  async listDocuments(query: DocumentQuery): Promise<DocumentRecord[]> {
+    return documentRecords(await this.#select(documentSelection(this.#database, query)), this.#cipher, query);
   }
 
   countDocuments(query: DocumentQuery): Promise<number> {
@@ -157,11 +170,9 @@ export class SqlStore implements Store {
     return sequence;
   }
 
-  inbox(rootId: string): Promise<InboxMessage[]> {
-    return this.#list<{ body: Buffer }, InboxMessage>(
-      { table: 'inbox', where: [this.#database.oneOf('root_id', [rootId])] },
-      ({ sequence, body }, cipher) => ({ id: sequence, body: cipher.decrypt(body) }),
-    );
+  async inbox(rootId: string): Promise<InboxMessage[]> {
+    const rows = await this.#select<InboxRow>({ table: 'inbox', where: [this.#database.oneOf('root_id', [rootId])] });
+    return rows.map((row) => inboxMessage(row, this.#cipher));
   }
 
   subscribe(listener: ChangeListener): () => void {
@@ -212,12 +223,8 @@ export class SqlStore implements Store {
     for (const listener of [...this.#listeners]) listener(...notice);
   }
 
-  async #list<Row, T>(
-    selection: Selection,
-    read: (row: Row & { sequence: number }, cipher: RecordCipher) => T,
-  ): Promise<T[]> {
-    const { rows } = await this.#database.read((sql) => selectRows<Row>(selection).execute(sql));
-    return rows.map((row) => read(row, this.#cipher));
+  async #select<Row>(selection: Selection): Promise<Sequenced<Row>[]> {
+    return (await this.#database.read((sql) => selectRows<Row>(selection).execute(sql))).rows;
   }
 
   async #count(selection: Selection): Promise<number> {

@@ -1,11 +1,11 @@
-import { chmodSync, closeSync, existsSync, mkdirSync, openSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { CompiledQuery, type Expression, Kysely, type SqlBool, SqliteDialect, sql } from 'kysely';
 import type { Clock } from '../../runtime/clock.ts';
 import { errorCode, errorText, StoreError, StoreSettingError } from '../contracts/errors.ts';
 import { IN_MEMORY } from '../contracts/location.ts';
 import type { Database, Sql, Work } from './database.ts';
+import { migrate } from './migrations.ts';
+import { createIfMissing, finishCreation, isTruncated, keepPrivate, truncatedError } from './state-file.ts';
 import type { Tables } from './tables.ts';
 
 /** "BRZR", in the file's header. */
@@ -39,21 +39,6 @@ function explain(error: unknown, path: string): unknown {
   return error;
 }
 
-function createPrivately(path: string): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  // Closing any descriptor of a file drops this process's locks on it, so an existing state is never opened here.
-  if (!existsSync(path)) closeSync(openSync(path, 'a', 0o600));
-  if (!statSync(path).isFile()) throw new StoreSettingError(`The state must be a file, and ${path} is not one.`);
-}
-
-/** SQLite gives new side files the mode of the main one. */
-function keepPrivate(path: string): void {
-  for (const file of [path, `${path}-wal`, `${path}-shm`]) {
-    const found = statSync(file, { throwIfNoEntry: false });
-    if (found && found.mode & 0o077 && found.uid === process.getuid?.()) chmodSync(file, found.mode & 0o700);
-  }
-}
-
 class SqliteDatabase implements Database {
   readonly kind = 'sqlite';
   readonly name: string;
@@ -73,7 +58,7 @@ class SqliteDatabase implements Database {
   }
 
   /** Refuses another program's database before anything in it is changed. */
-  configure(): Promise<void> {
+  configure(mustHaveTables: boolean): Promise<void> {
     return this.#withRetry(async () => {
       const { id, tables } = this.#handle
         .prepare(
@@ -83,6 +68,7 @@ class SqliteDatabase implements Database {
       if (id !== APPLICATION_ID && tables > 0) {
         throw new StoreSettingError(`${this.name} is another program's database, not a Brazier state. Check the path.`);
       }
+      if (mustHaveTables && tables === 0) throw truncatedError(this.name);
       keepPrivate(this.name);
       this.#handle.exec('pragma journal_mode = WAL; pragma synchronous = FULL; pragma fullfsync = ON');
       if (id !== APPLICATION_ID) this.#handle.exec(`pragma application_id = ${APPLICATION_ID}`);
@@ -107,6 +93,14 @@ class SqliteDatabase implements Database {
 
   /** A write transaction already has the whole file to itself. */
   async lock(): Promise<void> {}
+
+  async checkIntegrity(on: Sql): Promise<string[]> {
+    const { rows } = await sql<{ integrity_check: string }>`pragma integrity_check`.execute(on);
+    const problems = rows
+      .flatMap((row) => row.integrity_check.split('\n'))
+      .filter((line) => !/^(ok$|\*\*\*)/.test(line));
+    return problems.map((problem) => `SQLite finds the file damaged: ${problem}.`);
+  }
 
   async hasTable(on: Sql, name: string): Promise<boolean> {
     return (await sql`select 1 from sqlite_schema where name = ${name}`.execute(on)).rows.length > 0;
@@ -163,13 +157,23 @@ class SqliteDatabase implements Database {
   }
 }
 
-export async function openSqlite(path: string, clock: Clock, patience: number): Promise<Database> {
-  if (path === IN_MEMORY) return new SqliteDatabase(path, clock, patience);
+/** With `refuseEmptied`, a file that exists and holds no tables is refused, unless Brazier has just made it. */
+export async function openSqlite(
+  path: string,
+  clock: Clock,
+  patience: number,
+  refuseEmptied: boolean,
+): Promise<Database> {
   let database: SqliteDatabase | undefined;
   try {
-    createPrivately(path);
+    const isBeingCreated = path !== IN_MEMORY && createIfMissing(path);
+    const mustHaveTables = refuseEmptied && path !== IN_MEMORY && !isBeingCreated;
+    // Checked before SQLite opens the file, because SQLite deletes the write-ahead log of an empty one.
+    if (mustHaveTables && isTruncated(path)) throw truncatedError(path);
     database = new SqliteDatabase(path, clock, patience);
-    await database.configure();
+    if (path !== IN_MEMORY) await database.configure(mustHaveTables);
+    await migrate(database);
+    if (isBeingCreated) finishCreation(path);
     return database;
   } catch (error) {
     await database?.close();
