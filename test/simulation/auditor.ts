@@ -29,7 +29,7 @@ function dependentsOf(cloud: CloudState, id: string): string[] {
   ];
 }
 
-/** A plan, with what was so when it was made. */
+/** A plan, with the state of the stack when it was made. */
 export interface ApprovedPlan {
   readonly plan: Plan;
   readonly ready: ReadonlySet<string>;
@@ -49,14 +49,14 @@ export class Auditor {
   /** The objects that the state has on record as finished. */
   readonly ready = new Set<string>();
   operation: Operation | undefined;
-  /** Told of each request that may change the cloud. */
+  /** Called for each request that may change the cloud. */
   onChange: (() => void) | undefined;
   readonly #sandbox: Sandbox;
   readonly #recorded = new Set<string>();
   /** The operation that began each deletion. One that supersedes it can only see that through. */
   readonly #deletedIn = new Map<string, unknown>();
   readonly #paths = new Map<string, readonly string[]>();
-  readonly #undertakings = new Map<string, ApprovedPlan>();
+  readonly #approvals = new Map<string, ApprovedPlan>();
   #next: ApprovedPlan | undefined;
   #strangers: { kind: string; row: Row }[] = [];
 
@@ -75,13 +75,13 @@ export class Auditor {
       }));
   }
 
-  /** The next operation that is ordered is held to this. */
-  expect(undertaking: ApprovedPlan | undefined): void {
-    this.#next = undertaking;
+  /** Checks the next operation that is requested against this plan. */
+  expect(approval: ApprovedPlan | undefined): void {
+    this.#next = approval;
   }
 
   ordered({ id }: Operation): void {
-    if (this.#next) this.#undertakings.set(id, this.#next);
+    if (this.#next) this.#approvals.set(id, this.#next);
   }
 
   committed({ stacks = [], instances = [], events = [] }: Changes): void {
@@ -98,8 +98,8 @@ export class Auditor {
       if (body.phase === 'deleting' && !this.#deletedIn.has(physicalId)) this.#deletedIn.set(physicalId, body.actedIn);
       if (body.phase === 'creating') this.#deletedIn.delete(physicalId);
     }
-    const undertaking = this.#undertakings.get((this.operation ?? before)?.id ?? '');
-    if (undertaking?.exact) for (const event of events) this.#checkStep(event, undertaking.plan);
+    const approval = this.#approvals.get((this.operation ?? before)?.id ?? '');
+    if (approval?.exact) for (const event of events) this.#checkStep(event, approval.plan);
   }
 
   sending({ method, url, body }: HttpRequest): void {
@@ -113,7 +113,7 @@ export class Auditor {
     // Neutron lets go of the port at once, even where the floating IP lingers.
     if (deleted && url.includes('/floatingips/')) this.#recorded.delete(deleted);
     if (!deleted || !this.#recorded.has(deleted)) return;
-    // The twin of a create that landed late is nobody's dependent until it is found.
+    // A duplicate from a create that landed late does not count as a dependent until Brazier finds it.
     const users = this.#sandbox
       .withState((cloud) => dependentsOf(cloud, deleted))
       .filter((id) => this.#recorded.has(id));
@@ -129,25 +129,25 @@ export class Auditor {
   }
 
   #checkHarm(id: string): void {
-    const undertaking = this.#undertakings.get(this.operation?.id ?? '');
+    const approval = this.#approvals.get(this.operation?.id ?? '');
     const inherited = this.#deletedIn.has(id) && this.#deletedIn.get(id) !== this.operation?.id;
-    if (inherited || !undertaking?.ready.has(id)) return;
-    const foretold = undertaking.plan.changes.some(
+    if (inherited || !approval?.ready.has(id)) return;
+    const planned = approval.plan.changes.some(
       ({ physicalId, type, action, dataLoss }) =>
         physicalId === id && type !== ATTACHMENT && (action === 'delete' || action === 'replace' || dataLoss),
     );
-    if (!foretold) this.violations.push(`the plan did not say that ${id} would be destroyed`);
+    if (!planned) this.violations.push(`the plan did not say that ${id} would be destroyed`);
   }
 
   #checkStep({ stackId, resourceName, resourceType, action, status }: NewEvent, { changes }: Plan): void {
     if (status !== 'IN_PROGRESS' || action === 'DELETE' || NESTING.test(resourceType)) return;
     const path = [...(this.#paths.get(stackId) ?? []), resourceName].join('.');
     const allowed = action === 'CREATE' ? ['create', 'replace'] : ['update', 'replace', 'create'];
-    const foretold = changes.some((change) =>
+    const planned = changes.some((change) =>
       change.path.join('.') === path
         ? allowed.includes(change.action)
         : change.membersUnknown && path.startsWith(`${change.path.join('.')}.`),
     );
-    if (!foretold) this.violations.push(`the plan did not say ${action} of ${path}`);
+    if (!planned) this.violations.push(`the plan did not say ${action} of ${path}`);
   }
 }

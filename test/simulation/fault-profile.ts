@@ -10,8 +10,8 @@ const MOVES = ['nova.attachPort', 'nova.detach*', 'nova.deleteKeyPair', 'neutron
 const POWER = ['nova.suspendServer', 'nova.resumeServer'];
 const CHANGES = [...MARKED, ...BY_ID, ...NATURAL, ...UPDATES, ...MOVES, ...POWER];
 
-/** Trouble that must be waited out: no operation may fail of it. */
-const passing = (dice: Dice): FaultSpec[] => [
+/** Temporary faults, which must never make an operation fail. */
+const temporary = (dice: Dice): FaultSpec[] => [
   { kind: 'drop-request', call: ANY, probability: 0.05 },
   { kind: 'drop-reply', call: CHANGES, probability: 0.15 },
   { kind: 'answer', call: ANY, status: dice.pick([500, 502, 503]), probability: 0.05 },
@@ -37,7 +37,7 @@ const passing = (dice: Dice): FaultSpec[] => [
   { kind: dice.pick(['fail-boot', 'fail-volume'] as const), probability: 0.3, times: 2 },
 ];
 
-const lasting: readonly FaultSpec[] = [
+const permanent: readonly FaultSpec[] = [
   { kind: 'fail-boot', probability: 0.6 },
   { kind: 'fail-volume', probability: 0.6 },
   { kind: 'fail-attach', probability: 0.5 },
@@ -45,7 +45,7 @@ const lasting: readonly FaultSpec[] = [
   { kind: 'answer', call: CHANGES, status: 403, probability: 0.06 },
 ];
 
-/** What goes wrong in one run. Each has a few kinds of trouble only, so that no kind is drowned by the others. */
+/** The faults of one run. Each run has only a few kinds, so that no kind hides the others. */
 export interface FaultProfile {
   readonly settings: Settings;
   readonly faults: readonly FaultSpec[];
@@ -55,15 +55,15 @@ export interface FaultProfile {
   readonly freezes: number;
 }
 
-export function forecast(dice: Dice): FaultProfile {
-  const harsh = dice.chance(0.4) ? lasting.filter(() => dice.chance(0.5)) : [];
+export function drawFaults(dice: Dice): FaultProfile {
+  const harsh = dice.chance(0.4) ? permanent.filter(() => dice.chance(0.5)) : [];
   return {
     settings: {
       tokenLifetime: dice.pick(['1h', '10s']),
       pageSize: dice.pick([1000, 1000, 3]),
       softDelete: dice.chance(0.1),
     },
-    faults: [...passing(dice).filter(() => dice.chance(0.25)), ...harsh],
+    faults: [...temporary(dice).filter(() => dice.chance(0.25)), ...harsh],
     operationsMayFail: harsh.length > 0,
     crashes: dice.pick([0, 0.4, 0.9]),
     freezes: dice.pick([0, 0, 0.4]),

@@ -1,5 +1,5 @@
-import { type Piece, TemplateBuilder } from './design.ts';
 import type { Choices } from './dice.ts';
+import { type ResourceSpec, TemplateBuilder } from './template-builder.ts';
 
 /** Many objects of the stack, and strangers' too, have this as name and description. */
 export const COMMON_NAME = 'web';
@@ -8,8 +8,8 @@ export const COMMON_NAME = 'web';
 export const DISK = 'disk';
 
 interface Lan {
-  readonly network: Piece;
-  readonly subnet: Piece;
+  readonly network: ResourceSpec;
+  readonly subnet: ResourceSpec;
   /** The first three bytes of its addresses. */
   readonly stem: string;
   /** Its ports can have floating IPs. */
@@ -17,42 +17,42 @@ interface Lan {
 }
 
 /** What the resources of a template may refer to. */
-interface Surroundings {
+interface Shared {
   readonly lans: readonly Lan[];
-  readonly firewall?: Piece;
-  readonly key?: Piece;
-  readonly secret?: Piece;
+  readonly firewall?: ResourceSpec;
+  readonly key?: ResourceSpec;
+  readonly secret?: ResourceSpec;
 }
 
-/** Writes one template. Whatever the genes say, a healthy cloud accepts it. */
-class Author {
-  readonly #genes: Choices;
-  readonly #sheet: TemplateBuilder;
+/** Writes one template. Whatever the choices say, a healthy cloud accepts it. */
+class Generator {
+  readonly #choices: Choices;
+  readonly #template: TemplateBuilder;
 
-  constructor(genes: Choices, sheet: TemplateBuilder) {
-    this.#genes = genes;
-    this.#sheet = sheet;
+  constructor(choices: Choices, template: TemplateBuilder) {
+    this.#choices = choices;
+    this.#template = template;
   }
 
-  #pick<T>(gene: string, options: readonly T[]): T {
-    return this.#genes.pick(this.#sheet.prefix + gene, options);
+  #pick<T>(choice: string, options: readonly T[]): T {
+    return this.#choices.pick(this.#template.prefix + choice, options);
   }
 
-  #has(gene: string, tenths?: number): boolean {
-    return this.#genes.has(this.#sheet.prefix + gene, tenths);
+  #has(choice: string, tenths?: number): boolean {
+    return this.#choices.has(this.#template.prefix + choice, tenths);
   }
 
   #includes(feature: string, tenths: number, index = 0): boolean {
-    return this.#genes.allows(feature) && this.#has(`${feature}${index}`, tenths);
+    return this.#choices.allows(feature) && this.#has(`${feature}${index}`, tenths);
   }
 
-  #label(gene: string): string | undefined {
-    return this.#pick(gene, [COMMON_NAME, COMMON_NAME, 'db', undefined]);
+  #label(choice: string): string | undefined {
+    return this.#pick(choice, [COMMON_NAME, COMMON_NAME, 'db', undefined]);
   }
 
   /** A resource that is renamed is deleted and created, and so must hand over whatever only one can have. */
-  #add(name: string, type: string, properties: Record<string, unknown>): Piece {
-    return this.#sheet.add(this.#has(`${name} renamed`, 2) ? `new_${name}` : name, type, properties);
+  #add(name: string, type: string, properties: Record<string, unknown>): ResourceSpec {
+    return this.#template.add(this.#has(`${name} renamed`, 2) ? `new_${name}` : name, type, properties);
   }
 
   /**
@@ -66,7 +66,7 @@ class Author {
       tags: this.#pick(`${id} tags`, [undefined, ['a'], ['a', 'b']]),
     });
     const stem = `10.${index + 1}.${this.#pick(`${id} range`, [0, 0, 0, 4]) + Number(network.name.startsWith('new'))}`;
-    const subnet = this.#sheet.add(`${id}_subnet`, 'OS::Neutron::Subnet', {
+    const subnet = this.#template.add(`${id}_subnet`, 'OS::Neutron::Subnet', {
       network,
       name: this.#label(`${id} subnet name`),
       cidr: `${stem}.0/24`,
@@ -75,7 +75,7 @@ class Author {
     });
     const routed = this.#includes('router', 8, index);
     if (routed) {
-      const add = index === 0 ? this.#sheet.add.bind(this.#sheet) : this.#add.bind(this);
+      const add = index === 0 ? this.#template.add.bind(this.#template) : this.#add.bind(this);
       const properties = { name: this.#label(`${id} router name`), external_gateway_info: { network: 'public' } };
       const router = add(`${id}_router`, 'OS::Neutron::Router', properties);
       add(`${id}_interface`, 'OS::Neutron::RouterInterface', { router, subnet });
@@ -83,7 +83,7 @@ class Author {
     return { network, subnet, stem, floating: routed && index === 0 };
   }
 
-  #firewall(): Piece {
+  #firewall(): ResourceSpec {
     const rule = (port: number) => ({ protocol: 'tcp', port_range_min: port, port_range_max: port });
     const group = this.#add('firewall', 'OS::Neutron::SecurityGroup', {
       name: this.#label('firewall name'),
@@ -98,15 +98,15 @@ class Author {
     return group;
   }
 
-  #secret(): Piece {
+  #secret(): ResourceSpec {
     const secret = this.#add('secret', 'OS::Heat::RandomString', { length: this.#pick('secret length', [16, 16, 20]) });
     return this.#has('value') ? this.#add('value', 'OS::Heat::Value', { value: secret }) : secret;
   }
 
-  #port(id: string, lan: Lan, { firewall }: Surroundings, host: number | undefined): Piece {
+  #port(id: string, lan: Lan, { firewall }: Shared, host: number | undefined): ResourceSpec {
     const { network, subnet, stem } = lan;
     // The edge to the router's interface is a hidden one, which holds only within one template.
-    const exposed = lan.floating && network.sheet === this.#sheet && this.#has(`${id} exposed`, 7);
+    const exposed = lan.floating && network.template === this.#template && this.#has(`${id} exposed`, 7);
     const ip_address = host !== undefined && this.#has(`${id} fixed`) ? `${stem}.${host}` : undefined;
     // A floating IP does not follow its port to another address.
     const name = exposed ? `${id}_port_${(ip_address ?? stem).replaceAll('.', '_')}` : `${id}_port`;
@@ -125,17 +125,17 @@ class Author {
   }
 
   /** `host` is the last byte of an address that nothing else asks for. */
-  #server(id: string, around: Surroundings, host: number | undefined): Piece {
+  #server(id: string, around: Shared, host: number | undefined): ResourceSpec {
     const lan = this.#pick(`${id} lan`, around.lans);
     const wiring = lan && this.#pick(`${id} wiring`, ['port', 'port', 'port', 'subnet', 'address', undefined]);
     let nic: object = { network: 'private' };
     if (wiring === 'port') nic = { port: this.#port(id, lan, around, host) };
     if (wiring === 'subnet') nic = { network: lan.network, subnet: lan.subnet };
     // Its edge to the subnet is a hidden one, which holds only within one template.
-    if (wiring === 'address' && host && lan.network.sheet === this.#sheet)
+    if (wiring === 'address' && host && lan.network.template === this.#template)
       nic = { network: lan.network, fixed_ip: `${lan.stem}.${host + 5}` };
     const disk =
-      this.#genes.allows('disk') &&
+      this.#choices.allows('disk') &&
       this.#has(`${id} disk`, 8) &&
       this.#add(`${id}_disk`, 'OS::Cinder::Volume', { name: DISK, size: 1 });
     return this.#add(id, 'OS::Nova::Server', {
@@ -150,7 +150,7 @@ class Author {
     });
   }
 
-  #volume(id: string, servers: readonly Piece[]): void {
+  #volume(id: string, servers: readonly ResourceSpec[]): void {
     const labels = { name: this.#label(`${id} name`), description: this.#label(`${id} description`) };
     const volume_id = this.#add(id, 'OS::Cinder::Volume', { size: 1, ...labels });
     const instance_uuid = this.#has(`${id} attached`, 8) && this.#pick(`${id} server`, servers);
@@ -158,7 +158,7 @@ class Author {
   }
 
   /** Returns the servers that the parent can refer to. `firstHost` is absent in a group, whose members are alike. */
-  write(inherited: Surroundings, depth: number, firstHost?: number): Piece[] {
+  write(inherited: Shared, depth: number, firstHost?: number): ResourceSpec[] {
     const indexes = (feature: string, tenths: number[]) =>
       tenths.flatMap((each, index) => (this.#includes(feature, each, index) ? index : []));
     const lans = depth === 0 ? indexes('lan', [9, 3]).map((index) => this.#lan(index)) : inherited.lans;
@@ -166,7 +166,7 @@ class Author {
       name: this.#pick('key name', ['deploy', 'admin']),
       public_key: `ssh-ed25519 ${this.#pick('key material', ['AAAA', 'BBBB'])}`,
     });
-    const around: Surroundings = {
+    const around: Shared = {
       lans,
       firewall: depth === 0 && this.#includes('firewall', 7) ? this.#firewall() : inherited.firewall,
       key: depth === 0 && this.#includes('key', 6) ? this.#add('key', 'OS::Nova::KeyPair', key()) : inherited.key,
@@ -176,20 +176,23 @@ class Author {
       this.#server(`server${index}`, around, firstHost && firstHost + index),
     );
     if (depth < 2 && this.#includes('nested', depth === 0 ? 6 : 2)) {
-      const author = new Author(this.#genes, this.#sheet.nest('nested'));
-      servers.push(...author.write(around, depth + 1, firstHost && firstHost + 10));
+      const generator = new Generator(this.#choices, this.#template.nest('nested'));
+      servers.push(...generator.write(around, depth + 1, firstHost && firstHost + 10));
     }
     if (depth === 0 && this.#includes('group', 5)) {
       const policy = this.#has('rolling', 3) ? { rolling_update: { max_batch_size: 1 } } : undefined;
-      new Author(this.#genes, this.#sheet.nest('group', this.#pick('count', [0, 1, 2, 2, 3]), policy)).write(around, 2);
+      new Generator(this.#choices, this.#template.nest('group', this.#pick('count', [0, 1, 2, 2, 3]), policy)).write(
+        around,
+        2,
+      );
     }
     for (const index of indexes('volume', depth === 0 ? [8, 2] : [3])) this.#volume(`volume${index}`, servers);
     return servers;
   }
 }
 
-export function generate(genes: Choices): TemplateBuilder {
-  const sheet = new TemplateBuilder();
-  new Author(genes, sheet).write({ lans: [] }, 0, 200);
-  return sheet;
+export function generate(choices: Choices): TemplateBuilder {
+  const template = new TemplateBuilder();
+  new Generator(choices, template).write({ lans: [] }, 0, 200);
+  return template;
 }

@@ -4,18 +4,18 @@ import type { StackView } from '../../src/app/views.ts';
 import { CloudError } from '../../src/openstack/errors.ts';
 import type { ResourceModule } from '../../src/provider/resource-type.ts';
 import type { Worker, World } from '../support/world.ts';
+import { createAuditedWorld, type Trace } from './audited-world.ts';
 import type { Auditor } from './auditor.ts';
-import type { TemplateBuilder } from './design.ts';
 import { Choices, Dice } from './dice.ts';
-import { type FaultProfile, forecast } from './fault-profile.ts';
+import { drawFaults, type FaultProfile } from './fault-profile.ts';
 import { generate } from './generate.ts';
 import { Inspector } from './inspector.ts';
-import { setStage, type Trace } from './stage.ts';
+import type { TemplateBuilder } from './template-builder.ts';
 
 const STACK = 'app';
 const TIMEOUT_MINUTES = 10;
 /** Longer than any request is delayed or any worker frozen. */
-const CALM = 40_000;
+const SETTLE_TIME = 40_000;
 
 type Order = 'up' | 'down' | 'cancel' | 'rollback' | 'suspend' | 'resume';
 
@@ -38,43 +38,43 @@ export interface Outcome {
   readonly tally: ReadonlyMap<string, number>;
 }
 
-/** One user's dealings with one stack: first in bad weather, then in good. */
-class Life {
+/** One user's commands on one stack: first with faults, then without. */
+class Simulation {
   readonly tally = new Map<string, number>();
   readonly #world: World;
   readonly #auditor: Auditor;
   readonly #inspector: Inspector;
   readonly #trace: Trace | undefined;
   readonly #dice: Dice;
-  readonly #genes: Choices;
-  readonly #weather: FaultProfile;
+  readonly #choices: Choices;
+  readonly #faults: FaultProfile;
   readonly #designs: TemplateBuilder[] = [];
   #standby: Worker | undefined;
 
-  constructor({ world, auditor, trace }: Awaited<ReturnType<typeof setStage>>, seed: number) {
+  constructor({ world, auditor, trace }: Awaited<ReturnType<typeof createAuditedWorld>>, seed: number) {
     this.#world = world;
     this.#auditor = auditor;
     this.#trace = trace;
     this.#inspector = new Inspector(world, STACK);
     this.#dice = new Dice(seed + 2_000_000);
-    this.#genes = new Choices(this.#dice);
-    this.#weather = forecast(this.#dice);
+    this.#choices = new Choices(this.#dice);
+    this.#faults = drawFaults(this.#dice);
   }
 
-  async inBadWeather(): Promise<void> {
+  async runWithFaults(): Promise<void> {
     const [dice, { sandbox }] = [this.#dice, this.#world];
-    this.#trace?.(JSON.stringify(this.#weather));
-    sandbox.faults.configure(this.#weather.settings);
-    for (const fault of this.#weather.faults) sandbox.faults.add(fault);
+    this.#trace?.(JSON.stringify(this.#faults));
+    sandbox.faults.configure(this.#faults.settings);
+    for (const fault of this.#faults.faults) sandbox.faults.add(fault);
     for (let left = dice.between(2, 5); left > 0; left--) {
       const order = dice.pick(ordersAt((await this.#stack())?.stack_status));
       if (order === 'up' && (this.#designs.length === 0 || dice.chance(0.85))) this.#redesign();
       const crash = this.#world.crashAt(
-        dice.chance(this.#weather.crashes) ? dice.between(0, dice.pick([8, 40, 100])) : -1,
+        dice.chance(this.#faults.crashes) ? dice.between(0, dice.pick([8, 40, 100])) : -1,
       );
-      if (dice.chance(this.#weather.freezes)) await this.#freezeSoon();
+      if (dice.chance(this.#faults.freezes)) await this.#freezeSoon();
       await this.#give(order);
-      if (dice.chance(0.5)) await this.#getImpatient();
+      if (dice.chance(0.5)) await this.#waitBriefly();
       else await this.#awaitEnd();
       if (crash.fired) this.#count('crash');
       this.#world.crashAt(-1);
@@ -83,12 +83,12 @@ class Life {
     for (const { spec, fired } of sandbox.faults.all) this.#count(`fault ${spec.kind}`, fired);
   }
 
-  async inGoodWeather(): Promise<void> {
+  async runWithoutFaults(): Promise<void> {
     const world = this.#world;
     this.#trace?.('the faults stop');
     world.sandbox.faults.clear();
     await this.#awaitEnd();
-    await world.clock.sleep(CALM);
+    await world.clock.sleep(SETTLE_TIME);
     const status = (await this.#stack())?.stack_status ?? '';
     if (status.startsWith('DELETE')) await this.#complete('down');
     if (/^(SUSPEND|RESUME_FAILED)/.test(status)) await this.#complete('resume');
@@ -127,10 +127,10 @@ class Life {
   }
 
   #redesign(): void {
-    this.#genes.mutate(this.#dice.pick([0.1, 0.25, 0.5]));
-    const design = generate(this.#genes);
+    this.#choices.mutate(this.#dice.pick([0.1, 0.25, 0.5]));
+    const design = generate(this.#choices);
     this.#designs.push(design);
-    this.#trace?.(['design:', ...design.pieces().map(([path, piece]) => `${path} ${piece.describe()}`)].join('\n\t'));
+    this.#trace?.(['design:', ...design.specs().map(([path, spec]) => `${path} ${spec.describe()}`)].join('\n\t'));
   }
 
   /** Another worker stands by to take over, and the frozen one wakes up believing that it still has the stack. */
@@ -150,8 +150,8 @@ class Life {
     });
   }
 
-  /** Until some more changes have been sent, or a while has passed. */
-  #getImpatient(): Promise<void> {
+  /** Waits until a few more changes have been sent, or a random time has passed. */
+  #waitBriefly(): Promise<void> {
     let left = this.#dice.between(1, 8);
     return new Promise((resolve) => {
       this.#auditor.onChange = () => void (--left === 0 && resolve());
@@ -206,8 +206,8 @@ class Life {
     const stack = await this.#world.command((stacks) => stacks.wait(running.id));
     const { stack_status: status, stack_status_reason: reason, failure } = stack;
     this.#count(status);
-    // What the superseded operation did after the plan was made is rightly not destroyed unasked.
-    const excused = this.#weather.operationsMayFail || /(plan again|cancelled)$/.test(failure?.message ?? '');
+    // An operation correctly refuses to destroy what a superseded operation made after the plan.
+    const excused = this.#faults.operationsMayFail || /(plan again|cancelled)$/.test(failure?.message ?? '');
     if (failure && !excused) this.#require([`${status} of passing trouble: ${reason} (${failure.message})`]);
     if (/^(CREATE|UPDATE|ROLLBACK)_COMPLETE/.test(status)) await this.#inspect(stack);
     return stack;
@@ -238,16 +238,16 @@ export async function simulate(
   seed: number,
   options: { modules?: ResourceModule[]; trace?: Trace } = {},
 ): Promise<Outcome> {
-  const stage = await setStage(seed, options.modules, options.trace);
-  const life = new Life(stage, seed);
+  const setup = await createAuditedWorld(seed, options.modules, options.trace);
+  const simulation = new Simulation(setup, seed);
   try {
-    await using _world = stage.world;
-    await life.inBadWeather();
-    await life.inGoodWeather();
-    return { violations: [], tally: life.tally };
+    await using _world = setup.world;
+    await simulation.runWithFaults();
+    await simulation.runWithoutFaults();
+    return { violations: [], tally: simulation.tally };
   } catch (error) {
     const text = error instanceof Violation ? error.message : String((error as Error).stack);
-    return { violations: text.split('\n'), tally: life.tally };
+    return { violations: text.split('\n'), tally: simulation.tally };
   }
 }
 

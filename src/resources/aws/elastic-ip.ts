@@ -2,6 +2,7 @@ import { type FloatingIp, neutronApi } from '../../openstack/neutron.ts';
 import type { Context } from '../../provider/context.ts';
 import { defineResource } from '../../provider/resource-type.ts';
 import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
+import { resolve } from '../neutron/fields.ts';
 import {
   associate,
   associationLifecycle,
@@ -9,12 +10,11 @@ import {
   requireTargetsOn,
   serverOf,
   type Target,
-} from '../neutron/association.ts';
-import { resolve } from '../neutron/fields.ts';
-import { floatingIpApi, floatingIpCosts, floatingIpOn } from '../neutron/floating-ip.ts';
+} from '../neutron/floating-ips/association.ts';
+import { floatingIpApi, floatingIpCosts, floatingIpOn } from '../neutron/floating-ips/floating-ip.ts';
 import { keyFor, routerPathKeys } from '../neutron/keys.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';
-import { setGateway } from '../neutron/router-calls.ts';
+import { setGateway } from '../neutron/routers/router-calls.ts';
 import { atLeastOne, idOf, notBoth, problemIf } from '../neutron/schema.ts';
 import { mainRouterOf } from './vpc.ts';
 

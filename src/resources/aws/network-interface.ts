@@ -3,7 +3,7 @@ import { prop } from '../../provider/schema-builders.ts';
 import { observeFixedIps, securityGroupIds, sendFixedIps } from '../neutron/fields.ts';
 import { addressKeys } from '../neutron/keys.ts';
 import { BUILT, neutronResource } from '../neutron/neutron-resource.ts';
-import { releaseAddresses, restoreAddresses } from '../neutron/port-addresses.ts';
+import { releaseAddresses, restoreAddresses } from '../neutron/ports/port-addresses.ts';
 import { idOf } from '../neutron/schema.ts';
 import { addressOutsideSubnet } from '../neutron/subnet-range.ts';
 import { neutronTags, Tags } from './network-schema.ts';

@@ -6,8 +6,14 @@ import { prop } from '../../provider/schema-builders.ts';
 import { unmarked } from '../neutron/fields.ts';
 import { ANY_GATEWAY, interfaceKeys, keyFor } from '../neutron/keys.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';
-import { routerApi } from '../neutron/router.ts';
-import { clearGateway, ensureInterface, findInterface, removeInterface, setGateway } from '../neutron/router-calls.ts';
+import { routerApi } from '../neutron/routers/router.ts';
+import {
+  clearGateway,
+  ensureInterface,
+  findInterface,
+  removeInterface,
+  setGateway,
+} from '../neutron/routers/router-calls.ts';
 import { idOf } from '../neutron/schema.ts';
 import { neutronTags, Tags, VpcId } from './network-schema.ts';
 import { mainRouterOf } from './vpc.ts';

@@ -1,9 +1,9 @@
 import type { SecurityGroup, Traffic } from '../../openstack/neutron.ts';
 import type { Draft, Problem } from '../../provider/resource-type.ts';
 import { type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { applyRules, groupApi, observeRules } from '../neutron/group-rules.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';
-import { hasReversedPorts } from '../neutron/traffic.ts';
+import { applyRules, groupApi, observeRules } from '../neutron/security-groups/group-rules.ts';
+import { hasReversedPorts } from '../neutron/security-groups/traffic.ts';
 
 const ruleFields = {
   IpProtocol: prop.string({ doc: 'Name or number of the protocol; -1 is any.' }),
@@ -90,12 +90,12 @@ export const ec2SecurityGroup = neutronResource<typeof properties, SecurityGroup
   },
   override: (rest) => ({
     async observe(live, wanted, ctx) {
-      const { has, strays } = await observeRules(ctx, live, declaredRules(wanted));
+      const { has, undeclared } = await observeRules(ctx, live, declaredRules(wanted));
       const lists = LISTS.map(([list, direction]) => [
         list,
         [
           ...(wanted[list] ?? []).filter((each) => has(trafficFor(each, direction))),
-          ...strays.filter((each) => each.direction === direction).map(ruleFor),
+          ...undeclared.filter((each) => each.direction === direction).map(ruleFor),
         ],
       ]);
       return { ...(await rest.observe(live, wanted, ctx)), ...Object.fromEntries(lists) };

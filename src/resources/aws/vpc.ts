@@ -2,11 +2,11 @@ import { neutronApi, type Router } from '../../openstack/neutron.ts';
 import { type Context, ResourceFailure } from '../../provider/context.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
 import { interfaceKeys, subnetKeys } from '../neutron/keys.ts';
-import { networkApi, portsInTheWay } from '../neutron/net.ts';
+import { blockingPorts, networkApi } from '../neutron/networks/net.ts';
+import { exclusiveRange } from '../neutron/networks/subnet.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';
-import { router } from '../neutron/router.ts';
-import { ensureInterface, removeInterface } from '../neutron/router-calls.ts';
-import { exclusiveRange } from '../neutron/subnet.ts';
+import { router } from '../neutron/routers/router.ts';
+import { ensureInterface, removeInterface } from '../neutron/routers/router-calls.ts';
 import { neutronTags, Tags, VpcId } from './network-schema.ts';
 
 /** As in Heat, a VPC's main router is the one that has its network's name. A plain network has none. */
@@ -82,7 +82,7 @@ export const vpcSubnet = neutronResource({
       if (main) await ensureInterface(ctx, main.id, { subnet_id: ctx.id });
       return live;
     },
-    blockers: (ctx, given) => portsInTheWay(ctx, given.VpcId, ctx.id),
+    blockers: (ctx, given) => blockingPorts(ctx, given.VpcId, ctx.id),
   },
   override: (rest) => ({
     async delete(ctx, given) {

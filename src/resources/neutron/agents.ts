@@ -8,7 +8,7 @@ export interface AgentScheduling {
   assign(ctx: ObjectContext, wanted: readonly Json[] | undefined): Promise<void>;
 }
 
-function hosting(service: 'dhcp' | 'l3', kind: 'network' | 'router'): AgentScheduling {
+function agentScheduling(service: 'dhcp' | 'l3', kind: 'network' | 'router'): AgentScheduling {
   const tolerating = (call: Promise<unknown>, ...statuses: number[]): Promise<unknown> =>
     call.catch((error) => (hasStatus(error, ...statuses) ? undefined : Promise.reject(error)));
 
@@ -21,22 +21,22 @@ function hosting(service: 'dhcp' | 'l3', kind: 'network' | 'router'): AgentSched
     const neutron = ctx.cloud.service('neutron');
     const pathOf = (agent: string): string => `/agents/${encodeURIComponent(agent)}/${service}-${kind}s`;
     const [wanted, present] = [new Set(given.map(String)), await current(ctx)];
-    // Removed first: a router that is not highly available can have only one.
+    // Remove before adding: a router that is not highly available can have only one agent.
     for (const agent of present.filter((each) => !wanted.has(each)))
       await tolerating(neutron.delete(`${pathOf(agent)}/${ctx.id}`), 404, 409);
     for (const agent of [...wanted].filter((each) => !present.includes(each))) {
       const added = neutron.post(pathOf(agent), { [`${kind}_id`]: ctx.id });
-      // Neutron's own scheduler may have got there first.
+      // A 409 means that Neutron's scheduler has already assigned this agent.
       await (kind === 'network' ? tolerating(added, 409) : added);
     }
   }
   return { current, assign };
 }
 
-export const dhcpAgents = hosting('dhcp', 'network');
-export const l3Agents = hosting('l3', 'router');
+export const dhcpAgents = agentScheduling('dhcp', 'network');
+export const l3Agents = agentScheduling('l3', 'router');
 
-/** For drift: the agents in the wanted order, or nothing to compare if none were asked for. */
+/** The live agents in the order of `wanted`, for drift. If the template names no agents, nothing is compared. */
 export async function observeAgents(
   ctx: ObjectContext,
   agents: AgentScheduling,

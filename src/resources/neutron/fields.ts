@@ -23,7 +23,7 @@ export function respelled(seen: unknown, wanted: unknown): unknown {
   return respell(seen);
 }
 
-/** A field that Neutron may give back in another spelling. Where the cloud lacks the field, nothing is compared. */
+/** Observes a field that Neutron may return in another spelling. If the cloud lacks the field, nothing is compared. */
 export const anySpelling = (name: string): { observe(live: object, properties: object): unknown } => ({
   observe: (live, properties) => {
     const wanted = (properties as JsonObject)[name];
@@ -42,7 +42,7 @@ export type FixedIpRequest = { readonly subnet?: string; readonly ip_address?: s
 export const sendFixedIps = (requests: readonly FixedIpRequest[]): JsonObject[] =>
   requests.map(({ subnet, ip_address }) => ({ subnet_id: subnet || undefined, ip_address: ip_address || undefined }));
 
-/** The requests that the live addresses meet, then the addresses that meet none. */
+/** For drift: the requests that a live address satisfies, followed by the live addresses that satisfy none. */
 export function observeFixedIps(live: readonly FixedIp[], requests: readonly FixedIpRequest[]): FixedIpRequest[] {
   const left = [...live];
   const take = ({ subnet, ip_address }: FixedIpRequest): boolean => {
@@ -52,7 +52,7 @@ export function observeFixedIps(live: readonly FixedIp[], requests: readonly Fix
     );
     return index >= 0 && left.splice(index, 1).length > 0;
   };
-  // Those that name an address choose first, or a vaguer one could take it from them.
+  // Match requests that name an address first, so that a request for any address does not take theirs.
   const met = requests.toSorted((a, b) => Number(!a.ip_address) - Number(!b.ip_address)).filter(take);
   // On a SLAAC subnet every port gets an address, unasked, that is made from its MAC address.
   const extra = left.filter(({ ip_address }) => !/ff:fe\w\w:\w+$/.test(ip_address));
@@ -62,7 +62,7 @@ export function observeFixedIps(live: readonly FixedIp[], requests: readonly Fix
   ];
 }
 
-/** An id is taken as it is: Neutron refuses a wrong one anyway. */
+/** Resolves a name to an id. An id is not looked up, because Neutron refuses a wrong id anyway. */
 export const resolve = (ctx: Context, kind: string, nameOrId: string): Promise<string> | string =>
   looksLikeId(nameOrId) ? nameOrId : ctx.lookup(kind, nameOrId);
 
@@ -70,7 +70,7 @@ export async function securityGroupIds(ctx: Context, groups: readonly Json[]): P
   return [...new Set(await Promise.all(groups.map((group) => resolve(ctx, 'neutron.security_group', String(group)))))];
 }
 
-/** An object that was read outside its own type's lifecycle, as attributes may show it. */
+/** Removes the marker from an object that was read directly, so that an attribute can show it. */
 export const unmarked = <T extends JsonObject>(live: T): T => ({ ...live, ...inDescription.hide?.(live) });
 
 /** An RBAC policy makes an object look shared too, so only losing the flag is drift. */

@@ -5,22 +5,27 @@ import { networkInterface } from '../aws/network-interface.ts';
 import { internetGateway, routeTable, subnetRouteTableAssociation, vpcGatewayAttachment } from '../aws/route-table.ts';
 import { ec2SecurityGroup } from '../aws/security-group.ts';
 import { vpc, vpcSubnet } from '../aws/vpc.ts';
-import { extraRoute, extraRouteSet } from './extra-routes.ts';
-import { floatingIp, floatingIpAssociation, novaFloatingIp, novaFloatingIpAssociation } from './floating-ip.ts';
-import { net, providerNet } from './net.ts';
-import { port } from './port.ts';
-import { portForward } from './port-forward.ts';
+import {
+  floatingIp,
+  floatingIpAssociation,
+  novaFloatingIp,
+  novaFloatingIpAssociation,
+} from './floating-ips/floating-ip.ts';
+import { portForward } from './floating-ips/port-forward.ts';
+import { net, providerNet } from './networks/net.ts';
+import { segment } from './networks/segment.ts';
+import { subnet } from './networks/subnet.ts';
+import { addressScope, subnetPool } from './networks/subnet-pool.ts';
+import { port } from './ports/port.ts';
+import { trunk } from './ports/trunk.ts';
 import { qosPolicy, qosRules } from './qos.ts';
 import { quota, remainingQuota } from './quota.ts';
 import { rbacPolicy } from './rbac-policy.ts';
-import { router } from './router.ts';
-import { routerGateway, routerInterface } from './router-interface.ts';
-import { securityGroup } from './security-group.ts';
-import { securityGroupRule } from './security-group-rule.ts';
-import { segment } from './segment.ts';
-import { subnet } from './subnet.ts';
-import { addressScope, subnetPool } from './subnet-pool.ts';
-import { trunk } from './trunk.ts';
+import { extraRoute, extraRouteSet } from './routers/extra-routes.ts';
+import { router } from './routers/router.ts';
+import { routerGateway, routerInterface } from './routers/router-interface.ts';
+import { securityGroup } from './security-groups/security-group.ts';
+import { securityGroupRule } from './security-groups/security-group-rule.ts';
 
 const named = (noun: string, path: string, nameField?: string): Lookup =>
   lookupOf({ service: 'neutron', noun, path, nameField });

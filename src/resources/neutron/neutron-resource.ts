@@ -12,18 +12,18 @@ import {
 } from '../../provider/rest/rest-resource.ts';
 import type { Props, PropsOf } from '../../provider/schema-builders.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
+import { isInUse, isRace, withBlockersNamed } from './errors.ts';
 import { respelled } from './fields.ts';
-import { isInUse, isRace, namingBlockers } from './refusals.ts';
 
 interface NeutronDeclaration<P, Live> extends Omit<RestDeclaration<P, Live>, 'service' | 'marker'> {
   readonly key: string;
-  /** By default the description. */
+  /** Where the marker is stored. By default, in the description. */
   readonly marker?: Marker;
   /** Fields that the cloud fills in. One that is set for a while goes back to the cloud's value when it is removed. */
   readonly filledIn?: readonly (keyof P & string)[];
-  /** Its tags, if they are not the property `tags`. */
+  /** The object's tags, if they do not come from the property `tags`. */
   tags?(properties: P): readonly string[];
-  /** What keeps it from being deleted. */
+  /** Describes the objects that prevent deleting this object, for the error message. */
   blockers?(ctx: ObjectContext, properties: P): Promise<string[]>;
 }
 
@@ -48,7 +48,7 @@ function withoutNoOps(body: Body, live: JsonObject, { before }: Change<JsonObjec
   return Object.fromEntries(Object.entries(body).filter(([field, value]) => !isNoOp(field, value)));
 }
 
-async function restoringFilledIn(
+async function restoredDefaults(
   ctx: Context,
   fields: readonly string[],
   change: Change<JsonObject>,
@@ -65,7 +65,7 @@ async function restoringFilledIn(
   return restored;
 }
 
-/** Only the entries that the cloud shows can drift, and they speak for any property that they override. */
+/** Adds the live `value_specs` to the observed properties. An entry overrides the property of the same name. */
 function withObservedSpecs(observed: JsonObject, live: JsonObject, properties: JsonObject): JsonObject {
   const specs = specsOf(properties);
   const seen = Object.entries(specs).map(([field, wanted]) => {
@@ -94,7 +94,7 @@ export function neutronResource<S extends Props, Live extends object = RestObjec
     if (!change) return own;
     const read = async (): Promise<JsonObject> =>
       (await ctx.cloud.service('neutron').get<JsonObject>(await pathOf(ctx, properties)))[api.key] as JsonObject;
-    const wanted = { ...own, ...(await restoringFilledIn(ctx, filledIn, change, read)) };
+    const wanted = { ...own, ...(await restoredDefaults(ctx, filledIn, change, read)) };
     const mayRepeat = change.attempted.length > 0 || change.changed.has('value_specs');
     return mayRepeat ? withoutNoOps(wanted, await read(), change) : wanted;
   };
@@ -120,7 +120,7 @@ export function neutronResource<S extends Props, Live extends object = RestObjec
       fields: { ...api.fields, value_specs: false } as RestDeclaration<P, Live>['fields'],
       around(send, call) {
         if (call.verb === 'delete' && blockers)
-          return namingBlockers(send, () => blockers(call.ctx as ObjectContext, call.properties));
+          return withBlockersNamed(send, () => blockers(call.ctx as ObjectContext, call.properties));
         return api.around?.(send, call) ?? send();
       },
       body,

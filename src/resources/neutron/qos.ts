@@ -28,7 +28,7 @@ export const qosPolicy = neutronResource({
 
 const policy = common.idOf('neutron.qos_policy', { required: true, doc: 'Policy that gets the rule.' });
 
-/** A policy has at most one rule of each kind in each direction, and that is how a rule is known. */
+/** Declares a QoS rule type. A policy has at most one rule of each kind and direction, which identifies the rule. */
 function qosRule(
   kind: string,
   { properties, ...about }: { type: string; doc: string; extensions: string[]; properties: Props },

@@ -55,7 +55,7 @@ export const quota = defineResource({
       : [{ message: `at least one of ${Object.keys(limits).join(', ')} must be given` }],
   holds: ({ project }) => keyFor('neutron-quota', project),
 
-  // Nothing is sent until the id is stored.
+  // `create` sends no request, so there is nothing to recover.
   recover: async () => [],
   create: (ctx) => ctx.physicalName,
   ready: apply,
@@ -63,7 +63,7 @@ export const quota = defineResource({
   async delete(ctx, { project }) {
     const restored = await apply(ctx, { project });
     const defaults = await readLimits(ctx, `${project}/default`);
-    // Without a record of its own the project follows later changes of the defaults again.
+    // Deleting the project's quota record makes the project follow later changes of the defaults.
     if (Object.entries(defaults).every(([name, value]) => restored[name] === value))
       await ignoreNotFound(ctx.cloud.service('neutron').delete(`/quotas/${project}`));
   },

@@ -66,7 +66,7 @@ export const problemIf = (condition: unknown, property: string, message: string)
 
 type Given = Readonly<Record<string, unknown>>;
 
-/** An empty value, which is how templates switch a property off, does not count. */
+/** An error if both properties are set. An empty value counts as unset, because templates use it to mean none. */
 export const notBoth = (given: Given, one: string, other: string): Problem[] =>
   problemIf(given[one] && given[other], other, `${one} and ${other} cannot both be given`);
 
@@ -75,8 +75,8 @@ export function atLeastOne(given: Given, presence: Presence, ...names: string[])
   return mayHave ? [] : [{ message: `one of ${names.join(' and ')} must be given` }];
 }
 
-/** Heat's schema lets these change in place, but Neutron does not. Replacing the object would be a bad surprise. */
-export function fixedByNeutron(changed: ReadonlySet<string>, ...names: string[]): Assessment {
+/** Refuses a change that Heat's schema allows in place but Neutron does not. Users would not expect a replacement. */
+export function refuseChangeOf(changed: ReadonlySet<string>, ...names: string[]): Assessment {
   const fixed = names.filter((each) => changed.has(each));
   return fixed.length > 0 ? { refuse: `Neutron cannot change ${fixed.join(' or ')} of an existing object` } : {};
 }

@@ -24,14 +24,16 @@ export const nameProp = prop.string({ updatable: true, doc: 'Name to show. By de
 export const descriptionProp = prop.string({ updatable: true, default: '', doc: 'Free text about it.' });
 export const adminStateProp = prop.boolean({ updatable: true, default: true, doc: 'Whether it is switched on.' });
 
-/** A duplicate is a 409 too, and never clears. What blocks a delete may go at any moment. */
-export const passesWhenBusy = (error: unknown, verb: Verb): boolean =>
+/**
+ * True for a 409 that says that the load balancer is busy, and for any 409 on a delete. A duplicate is a permanent 409.
+ */
+export const isBusy = (error: unknown, verb: Verb): boolean =>
   isConflict(error) && (verb === 'delete' || /immutable|invalid state/i.test(error.reason));
 
-export const turnOf = (balancerId: string): string => `load-balancer:${balancerId}`;
+export const balancerLockKey = (balancerId: string): string => `load-balancer:${balancerId}`;
 
 /** The load balancer's status once no change is under way; `DELETED` if it is gone. */
-export function restingStatus(ctx: Context, balancerId: string): Promise<string> {
+export function settledStatus(ctx: Context, balancerId: string): Promise<string> {
   return ctx.until(`load balancer ${balancerId} to finish a change`, async () => {
     const reply = await ignoreNotFound(
       ctx.cloud.service('octavia').get<{ loadbalancer: RestObject }>(`/lbaas/loadbalancers/${balancerId}`),
@@ -48,7 +50,7 @@ export interface Parent {
 
 const BALANCER = 'balancer';
 
-/** `undefined` if the parent is gone. */
+/** The id of the load balancer that `parent` belongs to, or `undefined` if the parent is gone. */
 async function balancerAbove(ctx: Context, { kind, id }: Parent): Promise<string | undefined> {
   if (kind === 'loadbalancer') return id;
   const remembered = ctx.peer(id)?.memo.get<string>(BALANCER);
@@ -78,12 +80,12 @@ class BalancerInError extends ResourceFailure {
   }
 }
 
-/** Octavia refuses every change while another is under way anywhere in the load balancer. */
-export async function whenBalancerRests<T>(ctx: Context, parent: Parent, work: () => Promise<T>): Promise<T> {
+/** Runs `work` under the load balancer's lock, once it is idle. Octavia accepts only one change to it at a time. */
+export async function whenBalancerIdle<T>(ctx: Context, parent: Parent, work: () => Promise<T>): Promise<T> {
   const balancerId = await balancerOf(ctx, parent);
   if (!balancerId) return work();
-  return ctx.withLock(turnOf(balancerId), async () => {
-    if ((await restingStatus(ctx, balancerId)) === 'ERROR') throw new BalancerInError(balancerId);
+  return ctx.withLock(balancerLockKey(balancerId), async () => {
+    if ((await settledStatus(ctx, balancerId)) === 'ERROR') throw new BalancerInError(balancerId);
     return work();
   });
 }
@@ -96,18 +98,18 @@ type PartDefinition<S extends Props> = Omit<RestDefinition<S, RestObject>, 'api'
 /** Declares something that lives under a load balancer. A step ends when the load balancer is ACTIVE again. */
 export function balancerPart<S extends Props>({ parent, api, ...definition }: PartDefinition<S>): LeafType {
   const afterChange = (ctx: ObjectContext, properties: PropsOf<S>): Promise<void> =>
-    whenBalancerRests(ctx, parent(properties), async () => undefined);
+    whenBalancerIdle(ctx, parent(properties), async () => undefined);
   return restResource<S>({
     ...definition,
     api: {
       service: 'octavia',
       marker: inTags,
       status: provisioning,
-      isRetryable: passesWhenBusy,
+      isRetryable: isBusy,
       around: (send, { ctx, properties, verb }) =>
-        whenBalancerRests(ctx, parent(properties), async () => {
+        whenBalancerIdle(ctx, parent(properties), async () => {
           const reply = await send();
-          // A create must hand in its id first.
+          // A create waits in `ready` instead, so that its id is stored first.
           if (verb !== 'create') await afterChange(ctx as ObjectContext, properties);
           return reply;
         }),

@@ -5,12 +5,12 @@ import { inTags, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
 import {
   adminStateProp,
+  balancerLockKey,
   descriptionProp,
+  isBusy,
   nameProp,
-  passesWhenBusy,
   provisioning,
-  restingStatus,
-  turnOf,
+  settledStatus,
 } from './balancer-parts.ts';
 import { reference } from './references.ts';
 
@@ -48,7 +48,7 @@ export const loadBalancer = restResource({
     noun: 'load balancer',
     marker: inTags,
     status: provisioning,
-    isRetryable: passesWhenBusy,
+    isRetryable: isBusy,
     fields: {
       vip_subnet: 'vip_subnet_id',
       flavor: 'flavor_id',
@@ -59,22 +59,25 @@ export const loadBalancer = restResource({
   holds: ({ vip_subnet, vip_address }) => (vip_subnet && vip_address ? [`address:${vip_subnet}:${vip_address}`] : []),
   override: (rest) => ({
     update: (ctx, change) =>
-      ctx.withLock(turnOf(ctx.id), async () => {
-        if ((await restingStatus(ctx, ctx.id)) === 'ERROR')
+      ctx.withLock(balancerLockKey(ctx.id), async () => {
+        if ((await settledStatus(ctx, ctx.id)) === 'ERROR')
           throw new ResourceFailure(`load balancer ${ctx.id} is ERROR`);
         return rest.update(ctx, change);
       }),
     delete: (ctx, properties) =>
-      ctx.withLock(turnOf(ctx.id), async () => {
-        const status = await restingStatus(ctx, ctx.id);
+      ctx.withLock(balancerLockKey(ctx.id), async () => {
+        const status = await settledStatus(ctx, ctx.id);
         if (status !== 'DELETED') await rest.mutate(ctx, properties, 'delete', () => sendDelete(ctx, status));
-        const outcome = status === 'DELETED' ? status : await restingStatus(ctx, ctx.id);
+        const outcome = status === 'DELETED' ? status : await settledStatus(ctx, ctx.id);
         if (outcome !== 'DELETED') throw new ResourceFailure(`deleting load balancer ${ctx.id} left it ${outcome}`);
       }),
   }),
 });
 
-/** The parts of a broken one cannot be deleted first. A healthy one with parts left has somebody else's. */
+/**
+ * Cascades only from ERROR, where the children cannot be deleted first. A healthy load balancer's remaining children
+ * belong to somebody else.
+ */
 async function sendDelete(ctx: ObjectContext, status: string): Promise<void> {
   const query = { cascade: status === 'ERROR' || undefined };
   await ignoreNotFound(ctx.cloud.service('octavia').delete(`/lbaas/loadbalancers/${ctx.id}`, { query }));

@@ -22,7 +22,7 @@ const settingsProp = prop.string({
 });
 
 const offeringApi = { service: 'octavia', marker: inDescription, deletesAtOnce: true } as const;
-/** A profile has no other free field than its name. */
+/** A profile has no description, so its name carries the marker. */
 const profileApi = { ...offeringApi, marker: inText('name') };
 
 export const flavorProfile = restResource({

@@ -29,7 +29,7 @@ export const poolMember = balancerPart({
       pool: false,
       subnet: 'subnet_id',
       tags: { send: (tags) => tags.map(String) },
-      // Neither can change, and Octavia respells IPv6 addresses.
+      // The addresses cannot change, and Octavia respells IPv6 addresses, so they are not compared.
       address: { observe: false },
       monitor_address: { observe: false },
     },

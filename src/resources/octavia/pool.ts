@@ -6,10 +6,10 @@ import {
   adminStateProp,
   balancerPart,
   descriptionProp,
+  isBusy,
   nameProp,
   type Parent,
-  passesWhenBusy,
-  whenBalancerRests,
+  whenBalancerIdle,
 } from './balancer-parts.ts';
 import { PROTOCOLS } from './listener.ts';
 import { reference } from './references.ts';
@@ -90,9 +90,9 @@ function swapDefaultPool(
   const parent: Parent = { kind: 'listener', id: listenerId };
   return ctx.retry(
     `Octavia to change the default pool of listener ${listenerId}`,
-    (error) => passesWhenBusy(error, 'update'),
+    (error) => isBusy(error, 'update'),
     () =>
-      whenBalancerRests(ctx, parent, async () => {
+      whenBalancerIdle(ctx, parent, async () => {
         const live = await ignoreNotFound(octavia.get<{ listener: { default_pool_id: string | null } }>(path));
         if (live?.listener.default_pool_id === from) await octavia.put(path, { listener: { default_pool_id: to } });
       }),

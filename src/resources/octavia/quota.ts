@@ -30,7 +30,7 @@ export const quota = defineResource({
       ? []
       : [{ message: `set at least one of ${Object.keys(limits).join(', ')}` }],
 
-  // There is no object to lose: the limits are set once the id is stored.
+  // `create` sends no request, so there is nothing to recover.
   recover: async () => [],
   create: (ctx) => ctx.physicalName,
   ready: (ctx, { project, ...wanted }) => setLimits(ctx, project, wanted),

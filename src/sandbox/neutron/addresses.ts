@@ -8,14 +8,14 @@ export const DHCP = 'network:dhcp';
 /** Neutron picks at random, but only among a pool's lowest addresses. */
 const WINDOW = 1024n;
 
-/** For text that has been checked already. */
+/** Parses an address or CIDR that has been validated already. */
 export const blockOf = (text: string): IpBlock => parseBlock(text) as IpBlock;
 
 export const rangeOf = ({ start, end }: Pool): IpRange => ({ ...blockOf(start), last: blockOf(end).first });
 
 export const isOn = (subnet: Subnet, address: string): boolean => contains(blockOf(subnet.cidr), blockOf(address));
 
-/** Ports get their address on such a subnet from their MAC address, unasked. */
+/** True for a SLAAC subnet, on which each port gets an address derived from its MAC address. */
 export const isAutomatic = ({ ipv6_address_mode, ipv6_ra_mode }: Subnet): boolean =>
   ['slaac', 'dhcpv6-stateless'].includes(ipv6_address_mode ?? ipv6_ra_mode ?? '');
 
@@ -84,13 +84,13 @@ function claimAddress(cloud: CloudState, port: Addressed, subnet: Subnet, ip_add
   if (!holder || holder.id === port.id) return claimed;
   if (holder.device_owner !== DHCP)
     throw conflict(`IP address ${ip_address} already allocated in subnet ${subnet.id}`, 'IpAddressAlreadyAllocated');
-  // Clouds differ in whether and when DHCP takes an address, so here it steps aside.
+  // Clouds differ in which address DHCP takes, so the simulated DHCP port gives up any address that is requested.
   const others = holder.fixed_ips.filter((each) => each.ip_address !== ip_address);
   ports(cloud).update(holder.id, withAddresses(holder, [...others, ...freeAddress(cloud, subnet, [], true)]));
   return claimed;
 }
 
-/** The port's addresses for this request; without one, an address of each IP version. It keeps what it can. */
+/** Allocates a port's addresses, keeping those that still fit. Without a request, it gets one of each IP version. */
 export function allocate(cloud: CloudState, port: Addressed, requested?: readonly Partial<FixedIp>[]): FixedIp[] {
   const available = subnets(cloud).where('network_id', port.network_id);
   const result: FixedIp[] = [];

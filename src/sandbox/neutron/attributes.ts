@@ -11,7 +11,7 @@ export interface Attribute {
   readonly default?: Json;
   readonly required?: boolean;
   readonly nullable?: boolean;
-  /** It can be updated. */
+  /** The attribute can be updated. */
   readonly put?: boolean;
   /** Only an administrator may set it: ever, or after creation. */
   readonly admin?: true | 'update';
@@ -39,7 +39,7 @@ export const boolean: Convert = (value) =>
 export const ip: Convert = (value) =>
   typeof value === 'string' && !value.includes('/') && parseBlock(value) ? canonicalAddress(value) : undefined;
 
-/** Kept as it was written, host bits and all. */
+/** A CIDR that is stored as written, including its host bits. */
 export const prefix: Convert = (value) => (typeof value === 'string' && parseBlock(value) ? value : undefined);
 
 export const cidr: Convert = (value) => {

@@ -6,7 +6,7 @@ import { portKind } from './ports.ts';
 import { defaultGroupOf } from './security-groups.ts';
 import { type Network, networks, type Port, ports, type SecurityGroup, securityGroups, trunks } from './tables.ts';
 
-// What services that plug devices into networks call. Bodies are as on the wire, and refusals are Neutron's.
+// The functions through which Nova and Octavia use ports. They take wire bodies and throw Neutron errors.
 
 const HOST = 'sandbox';
 
@@ -19,13 +19,13 @@ export const updatePort = (cloud: CloudState, caller: Caller, id: string, body: 
 export const bindPort = (cloud: CloudState, id: string, device: Pick<Port, 'device_id' | 'device_owner'>): Port =>
   portKind.update(onBehalfOf(cloud, ''), id, { ...device, 'binding:host_id': HOST });
 
-/** A port that is gone is left so. */
+/** Detaches a port from its device. Does nothing if the port is gone. */
 export function unbindPort(cloud: CloudState, id: string): void {
   if (ports(cloud).get(id))
     portKind.update(onBehalfOf(cloud, ''), id, { device_id: '', device_owner: '', 'binding:host_id': '' });
 }
 
-/** A port that a trunk holds is only unbound. */
+/** Deletes a port, or only unbinds it if it belongs to a trunk. */
 export function deletePort(cloud: CloudState, id: string): void {
   if (trunks(cloud).count('claims', id) > 0) unbindPort(cloud, id);
   else portKind.destroy(cloud, id);

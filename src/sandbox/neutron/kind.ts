@@ -20,7 +20,7 @@ import {
 import { type Attributes, checkBody, converted, listOf, notAuthorized, text } from './attributes.ts';
 import { type Owned, rbacPolicies, type Standard } from './tables.ts';
 
-/** Who asks, and where. A `Request` is one. */
+/** The caller and the cloud of an operation. A `Request` satisfies this type. */
 export interface Call {
   readonly cloud: CloudState;
   readonly caller: Caller;
@@ -41,25 +41,25 @@ export interface KindSpec<T extends Owned, Extra> {
   readonly listKey?: string;
   readonly table: TableOf<T>;
   readonly attributes: Attributes;
-  /** It has no tags, revision number or times. */
+  /** The object has no tags, revision number or timestamps. */
   readonly bare?: boolean;
   readonly indexed?: readonly (keyof T & string)[];
   readonly admin?: 'writes';
-  /** It counts against the quota that has its key as name. */
+  /** The object counts against the quota named `key`. */
   readonly counted?: boolean;
   /** Stored fields that replies leave out. */
   readonly hidden?: readonly string[];
   visible?(call: Call, row: T): boolean;
   /** Fields that are worked out for each reply. */
   view?(call: Call, row: T): object;
-  /** Refuses, or completes the record. */
+  /** Validates a new record and fills in its remaining fields. */
   create?(call: Call, draft: T & Extra): T;
   update?(call: Call, before: T, changes: Partial<T & Extra>): Partial<T>;
   /** Runs once the record is stored. */
   saved?(cloud: CloudState, row: T): void;
-  /** Why it cannot be deleted now. */
+  /** The error to answer a delete with, if the object is in use. */
   inUse?(cloud: CloudState, row: T): HttpError | undefined;
-  /** Removes what goes with it. */
+  /** Removes the records that are deleted together with the object. */
   cleanUp?(cloud: CloudState, row: T): void;
 }
 
@@ -70,7 +70,7 @@ export interface Kind<T> {
   view(call: Call, row: T): object;
   create(call: Call, body: JsonObject): T;
   update(call: Call, id: string, body: JsonObject): T;
-  /** Deletes it whether it is in use or not. */
+  /** Deletes the object even if it is in use. */
   destroy(cloud: CloudState, id: string): void;
 }
 

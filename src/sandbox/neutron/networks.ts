@@ -18,7 +18,7 @@ const providerOf = (segment: Segment): Provider => ({
   'provider:segmentation_id': segment.segmentation_id,
 });
 
-/** Parts the provider attributes, which belong to the network's first segment, from the network's own. */
+/** Separates the provider attributes, which belong to the network's first segment, from the network's own. */
 function split<T extends Provider>(body: T): [Partial<Segment>, Omit<T, keyof Provider>] {
   const {
     'provider:network_type': network_type,

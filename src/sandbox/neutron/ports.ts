@@ -21,7 +21,7 @@ function checkMac(cloud: CloudState, { id, network_id, mac_address }: Port): voi
 }
 
 /** The checks and defaults that a create and an update share. */
-function settle(call: Call, port: Port, changes: Partial<Port>): Port {
+function validated(call: Call, port: Port, changes: Partial<Port>): Port {
   checkMac(call.cloud, port);
   checkQosPolicy(call, changes.qos_policy_id);
   for (const id of changes.security_groups ?? []) securityGroupKind.find(call, id);
@@ -52,7 +52,7 @@ function create(call: Call, draft: Port): Port {
   if (!ownedOrShared(call, network)) throw is.notAuthorized('create_port');
   if (!ownsNetwork(call, network.id) && (given.mac_address || given.fixed_ips?.some((each) => each.ip_address)))
     throw is.notAuthorized(`create_port:${given.mac_address ? 'mac_address' : 'fixed_ips:ip_address'}`);
-  const secured = given.port_security_enabled ?? (network.port_security_enabled && !isNeutrons(draft));
+  const secured = given.port_security_enabled ?? (network.port_security_enabled && !isServicePort(draft));
   const port = {
     ...draft,
     mac_address: given.mac_address ?? freeMac(cloud, network.id),
@@ -60,7 +60,7 @@ function create(call: Call, draft: Port): Port {
     security_groups: given.security_groups ?? (secured ? [defaultGroupOf(cloud, draft.project_id).id] : []),
     fixed_ips: [],
   };
-  return settle(call, { ...port, fixed_ips: allocate(cloud, port, given.fixed_ips) }, given);
+  return validated(call, { ...port, fixed_ips: allocate(cloud, port, given.fixed_ips) }, given);
 }
 
 function update(call: Call, before: Port, changes: Partial<Port>): Port {
@@ -68,11 +68,11 @@ function update(call: Call, before: Port, changes: Partial<Port>): Port {
     throw conflict(`Unable to complete operation on port ${before.id}, port is already bound.`, 'PortBound');
   const port = { ...before, ...changes, fixed_ips: before.fixed_ips };
   const fixed_ips = changes.fixed_ips ? allocate(call.cloud, port, changes.fixed_ips) : before.fixed_ips;
-  return settle(call, { ...port, fixed_ips }, changes);
+  return validated(call, { ...port, fixed_ips }, changes);
 }
 
 /** Whether Neutron made or took the port for a router, a floating IP or DHCP. */
-const isNeutrons = (port: Port): boolean => port.device_owner.startsWith('network:');
+const isServicePort = (port: Port): boolean => port.device_owner.startsWith('network:');
 
 function inUse(cloud: CloudState, { id, device_id, device_owner }: Port): HttpError | undefined {
   const [trunk] = trunks(cloud).where('claims', id);

@@ -124,7 +124,7 @@ function serveDhcp(cloud: CloudState, subnet: Subnet): void {
   const address = subnet.enable_dhcp ? freeAddress(cloud, subnet, [], true) : [];
   if (address.length === 0) return;
   const body = { network_id: subnet.network_id, device_id: dhcpDevice(subnet), device_owner: DHCP, fixed_ips: [] };
-  // Made for nobody and then handed over, as no quota stops it.
+  // The port is created without a project and assigned afterwards, so that no quota applies.
   const port = dhcpPortOf(cloud, subnet) ?? portKind.create(onBehalfOf(cloud, ''), body);
   ports(cloud).update(port.id, {
     project_id: subnet.project_id,

@@ -7,7 +7,7 @@ import { balancers, flavorProfiles, flavors, idsOf, listeners, type Part, pools,
 
 const DELETABLE = ['ACTIVE', 'ERROR'];
 
-/** The subnet's network. */
+/** Checks that the caller can see the subnet, and returns its network's id. */
 export function checkSubnet({ cloud, caller }: Request<string>, id: unknown): string {
   const subnet = subnets(cloud).get(String(id));
   if (subnet && canSeeNetwork(cloud, caller, networks(cloud).require(subnet.network_id))) return subnet.network_id;

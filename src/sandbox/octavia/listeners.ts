@@ -42,7 +42,7 @@ function checkListener({ cloud }: Request<string>, listener: Part): Part {
   return { ...listener, allowed_cidrs: Array.isArray(cidrs) && cidrs.length > 0 ? cidrs : null };
 }
 
-/** An action keeps only its own target, and a policy stays at the place it was given. */
+/** Clears the target that the policy's action does not use, and renumbers the listener's other policies. */
 function checkPolicy({ cloud }: Request<string>, policy: Part): Part {
   const { id, action, parent } = policy;
   const targetOf = (field: string, itsAction: string): string | null => {

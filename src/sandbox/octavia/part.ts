@@ -23,17 +23,17 @@ export interface PartKind {
   readonly path: `/${string}`;
   readonly key: string;
   readonly table: TableOf<Part>;
-  /** What only a create may set. */
+  /** The attributes that only a create may set. */
   readonly fixed: Attributes;
-  /** What an update may set too. Null brings the default back. */
+  /** The attributes that an update may set too. Null restores the default. */
   readonly changeable: Attributes;
-  /** The object that a new one goes under. Only a load balancer has none. */
+  /** Finds a new object's parent. Only a load balancer has none. */
   parent?(request: Request<string>, input: JsonObject): Part;
-  /** Refuses, or gives the record to store. `before` is there for an update. */
+  /** Validates a record and returns it as it is stored. `before` is present for an update. */
   check?(request: Request<string>, part: Part, before?: Part): Part;
   /** The fields that are worked out from other records. */
   links?(cloud: CloudState, part: Part): JsonObject;
-  /** Refuses, or gives the states of the load balancer in which the delete is accepted. */
+  /** Validates a delete, and returns the load balancer states in which it is accepted. */
   checkDelete?(request: Request<string>, part: Part): readonly string[] | undefined;
 }
 
@@ -42,7 +42,7 @@ export const invalidOption = (value: unknown, option: string): HttpError =>
 
 export const invalid = (detail: string): HttpError => badRequest(`Validation failure: ${detail}`);
 
-/** Octavia admits that another project's object exists. */
+/** Octavia answers 403, not 404, for another project's object. */
 export function findPart({ cloud, caller }: Request<string>, table: TableOf<Part>, id: unknown): Part {
   const part = table(cloud).require(String(id));
   if (!owns(caller, part)) throw forbidden('Policy does not allow this request to be performed.');

@@ -8,7 +8,7 @@ export type Part = JsonObject & {
   readonly provisioning_status: string;
   /** The load balancer at the top. */
   readonly balancer: string;
-  /** What it is deleted with. */
+  /** The object whose deletion also deletes this one. */
   readonly parent: string | null;
 };
 

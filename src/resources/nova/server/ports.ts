@@ -3,7 +3,7 @@ import { neutronApi } from '../../../openstack/neutron.ts';
 import { NOVA, novaApi } from '../../../openstack/nova.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import type { Json, JsonObject } from '../../../runtime/json.ts';
-import { port as portType } from '../../neutron/port.ts';
+import { port as portType } from '../../neutron/ports/port.ts';
 import type { Entry } from './interface-matching.ts';
 import type { ServerProperties } from './schema.ts';
 import type { ServerDraft } from './validation.ts';

@@ -1,7 +1,8 @@
-import { neutronApi } from '../../openstack/neutron.ts';
-import { defineResource } from '../../provider/resource-type.ts';
-import { unmarked } from './fields.ts';
-import { ANY_GATEWAY, interfaceKeys, keyFor, subnetKeys } from './keys.ts';
+import { neutronApi } from '../../../openstack/neutron.ts';
+import { defineResource } from '../../../provider/resource-type.ts';
+import { unmarked } from '../fields.ts';
+import { ANY_GATEWAY, interfaceKeys, keyFor, subnetKeys } from '../keys.ts';
+import * as common from '../schema.ts';
 import {
   type Attachment,
   addInterface,
@@ -10,7 +11,6 @@ import {
   removeInterface,
   setGateway,
 } from './router-calls.ts';
-import * as common from './schema.ts';
 
 interface InterfaceProps {
   readonly router: string;
@@ -21,9 +21,9 @@ interface InterfaceProps {
 const attachmentOf = ({ subnet, port = '' }: InterfaceProps): Attachment =>
   subnet ? { subnet_id: subnet } : { port_id: port };
 
-/** Heat's form of the id. */
-const idOf = (joint: InterfaceProps): string =>
-  `${joint.router}:${Object.entries(attachmentOf(joint)).flat().join('=')}`;
+/** The interface's id, in the form that Heat uses. */
+const idOf = (given: InterfaceProps): string =>
+  `${given.router}:${Object.entries(attachmentOf(given)).flat().join('=')}`;
 
 export const routerInterface = defineResource({
   type: 'OS::Neutron::RouterInterface',
@@ -52,14 +52,14 @@ export const routerInterface = defineResource({
   holds: ({ subnet }) => keyFor('gateway-address-of', subnet),
   usage: (_cloud, given) => ({ 'neutron.port': 'subnet' in given ? 1 : 0 }),
 
-  recover: async (ctx, joint) => ((await findInterface(ctx, joint.router, attachmentOf(joint))) ? [idOf(joint)] : []),
-  async create(ctx, joint) {
-    await addInterface(ctx, joint.router, attachmentOf(joint));
-    return idOf(joint);
+  recover: async (ctx, given) => ((await findInterface(ctx, given.router, attachmentOf(given))) ? [idOf(given)] : []),
+  async create(ctx, given) {
+    await addInterface(ctx, given.router, attachmentOf(given));
+    return idOf(given);
   },
-  delete: (ctx, joint) => removeInterface(ctx, joint.router, attachmentOf(joint)),
-  async read(ctx, joint) {
-    const port = await findInterface(ctx, joint.router, attachmentOf(joint));
+  delete: (ctx, given) => removeInterface(ctx, given.router, attachmentOf(given)),
+  async read(ctx, given) {
+    const port = await findInterface(ctx, given.router, attachmentOf(given));
     return port && unmarked(port);
   },
 });
@@ -84,7 +84,7 @@ export const routerGateway = defineResource({
   }),
   holds: ({ router_id }) => keyFor('gateway-of', router_id),
 
-  // Setting a gateway can be repeated, so it waits until the id is stored and nothing needs recovering.
+  // `create` sends no request, so there is nothing to recover.
   recover: async () => [],
   create: (_ctx, { router_id, network }) => `${router_id}:${network}`,
   ready: (ctx, { router_id, network }) => setGateway(ctx, router_id, { network_id: network }),

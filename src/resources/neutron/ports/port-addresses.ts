@@ -1,8 +1,8 @@
-import { ignoreNotFound } from '../../openstack/errors.ts';
-import { type FixedIp, isRefusal, neutronApi } from '../../openstack/neutron.ts';
-import type { Context, ObjectContext } from '../../provider/context.ts';
-import { addressKey } from './keys.ts';
-import { briefly, describePort, explained, pastRaces } from './refusals.ts';
+import { ignoreNotFound } from '../../../openstack/errors.ts';
+import { type FixedIp, isRefusal, neutronApi } from '../../../openstack/neutron.ts';
+import type { Context, ObjectContext } from '../../../provider/context.ts';
+import { describePort, retryBriefly, retryRaces, withExplanation } from '../errors.ts';
+import { addressKey } from '../keys.ts';
 
 const RELEASED = 'released-addresses';
 
@@ -14,7 +14,7 @@ export async function releaseAddresses(ctx: ObjectContext, isReleased: (address:
   if (!port || leaving.length === 0) return;
   await ctx.memo.set(RELEASED, [...(ctx.memo.get<FixedIp[]>(RELEASED) ?? []), ...leaving]);
   const fixed_ips = port.fixed_ips.filter((each) => !leaving.includes(each));
-  await ignoreNotFound(pastRaces(ctx, () => api.update('port', ctx.id, { fixed_ips })));
+  await ignoreNotFound(retryRaces(ctx, () => api.update('port', ctx.id, { fixed_ips })));
 }
 
 export async function restoreAddresses(ctx: ObjectContext): Promise<void> {
@@ -23,19 +23,19 @@ export async function restoreAddresses(ctx: ObjectContext): Promise<void> {
   const api = neutronApi(ctx.cloud);
   const { fixed_ips: kept } = await api.get('port', ctx.id);
   const byAddress = new Map([...released, ...kept].map((each) => [each.ip_address, each]));
-  await pastRaces(ctx, () => api.update('port', ctx.id, { fixed_ips: [...byAddress.values()] }));
+  await retryRaces(ctx, () => api.update('port', ctx.id, { fixed_ips: [...byAddress.values()] }));
   await ctx.memo.set(RELEASED, undefined);
 }
 
 /** Sends a request for these addresses. One that is taken names its holder, and is awaited if the stack may be moving it. */
-export function claimingAddresses<T>(
+export function sendAddressRequest<T>(
   ctx: Context,
   network_id: string,
   keys: readonly string[],
   send: () => Promise<T>,
 ): Promise<T> {
   let mayBeMoving = false;
-  return briefly(
+  return retryBriefly(
     ctx,
     'another port of the stack to give up an address',
     () => mayBeMoving,
@@ -51,7 +51,7 @@ export function claimingAddresses<T>(
             fixed_ips.some(({ ip_address }) => keys.includes(addressKey(network_id, ip_address))),
         );
         mayBeMoving = keys.length > 0 && (!holder || ctx.peer(holder.id) !== undefined);
-        throw holder ? explained(error, `It is held by ${describePort(holder)}.`) : error;
+        throw holder ? withExplanation(error, `It is held by ${describePort(holder)}.`) : error;
       }
     },
   );

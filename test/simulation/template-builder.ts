@@ -2,14 +2,14 @@ import type { StackSource } from '../../src/template/model/model.ts';
 import { hot, sourceOf } from '../support/world.ts';
 
 /** A leaf resource. As a property of another it stands for its id, or for its value if it is no cloud object. */
-export class Piece {
-  readonly sheet: TemplateBuilder;
+export class ResourceSpec {
+  readonly template: TemplateBuilder;
   readonly name: string;
   readonly type: string;
   readonly properties: Readonly<Record<string, unknown>>;
 
-  constructor(sheet: TemplateBuilder, name: string, type: string, properties: Record<string, unknown>) {
-    this.sheet = sheet;
+  constructor(template: TemplateBuilder, name: string, type: string, properties: Record<string, unknown>) {
+    this.template = template;
     this.name = name;
     this.type = type;
     this.properties = properties;
@@ -21,24 +21,24 @@ export class Piece {
 
   /** `inner.port`, with `*` for the index in a group. */
   get path(): string {
-    return this.sheet.prefix + this.name;
+    return this.template.prefix + this.name;
   }
 
   describe(): string {
-    return JSON.stringify(mapPieces(this.properties, ({ path }) => `<${path}>`));
+    return JSON.stringify(mapReferences(this.properties, ({ path }) => `<${path}>`));
   }
 
-  /** The same for two pieces only if they, and all that they refer to, are written alike. */
+  /** The same for two specs only if they, and all that they refer to, are written alike. */
   toJSON(): unknown {
     return [this.path, this.type, this.properties];
   }
 }
 
-export function mapPieces(value: unknown, replace: (piece: Piece) => unknown): unknown {
-  if (value instanceof Piece) return replace(value);
-  if (Array.isArray(value)) return value.map((item) => mapPieces(item, replace));
+export function mapReferences(value: unknown, replace: (spec: ResourceSpec) => unknown): unknown {
+  if (value instanceof ResourceSpec) return replace(value);
+  if (Array.isArray(value)) return value.map((item) => mapReferences(item, replace));
   if (typeof value !== 'object' || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapPieces(item, replace)]));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapReferences(item, replace)]));
 }
 
 /** One template of a design. References between templates become parameters and outputs. */
@@ -48,7 +48,7 @@ export class TemplateBuilder {
   readonly #name: string;
   /** Set if it is the member template of a group. */
   readonly #count: number | undefined;
-  readonly #pieces: Piece[] = [];
+  readonly #specs: ResourceSpec[] = [];
   readonly #children: TemplateBuilder[] = [];
   readonly #resources: Record<string, object> = {};
   readonly #inputs: Record<string, object> = {};
@@ -61,11 +61,11 @@ export class TemplateBuilder {
     this.prefix = parent ? `${parent.prefix}${name}.${count === undefined ? '' : '*.'}` : '';
   }
 
-  add(name: string, type: string, properties: Record<string, unknown>): Piece {
-    const piece = new Piece(this, name, type, properties);
-    this.#pieces.push(piece);
-    this.#resources[name] = { type, properties: mapPieces(properties, (other) => this.#refer(other)) };
-    return piece;
+  add(name: string, type: string, properties: Record<string, unknown>): ResourceSpec {
+    const spec = new ResourceSpec(this, name, type, properties);
+    this.#specs.push(spec);
+    this.#resources[name] = { type, properties: mapReferences(properties, (other) => this.#refer(other)) };
+    return spec;
   }
 
   /** A nested stack, or with `count` a group of them. */
@@ -81,17 +81,17 @@ export class TemplateBuilder {
   }
 
   /** Every resource that the stack should have, by path. */
-  pieces(prefix = ''): [string, Piece][] {
+  specs(prefix = ''): [string, ResourceSpec][] {
     const inner = this.#children.flatMap((child) => {
       const stem = `${prefix}${child.#name}.`;
-      if (child.#count === undefined) return child.pieces(stem);
-      return Array.from({ length: child.#count }, (_, index) => child.pieces(`${stem}${index}.`)).flat();
+      if (child.#count === undefined) return child.specs(stem);
+      return Array.from({ length: child.#count }, (_, index) => child.specs(`${stem}${index}.`)).flat();
     });
-    return [...this.#pieces.map((piece): [string, Piece] => [prefix + piece.name, piece]), ...inner];
+    return [...this.#specs.map((spec): [string, ResourceSpec] => [prefix + spec.name, spec]), ...inner];
   }
 
   source(description: string): StackSource {
-    return sourceOf({ ...this.#template(), description }, { files: Object.fromEntries(this.#files()) });
+    return sourceOf({ ...this.#document(), description }, { files: Object.fromEntries(this.#files()) });
   }
 
   get #file(): string {
@@ -99,23 +99,23 @@ export class TemplateBuilder {
   }
 
   #files(): [string, object][] {
-    return this.#children.flatMap((child): [string, object][] => [[child.#file, child.#template()], ...child.#files()]);
+    return this.#children.flatMap((child): [string, object][] => [[child.#file, child.#document()], ...child.#files()]);
   }
 
-  #template(): object {
+  #document(): object {
     const parameters = Object.fromEntries(Object.keys(this.#inputs).map((name) => [name, { type: 'string' }]));
     return hot(this.#resources, { parameters, outputs: this.#outputs });
   }
 
-  #refer(piece: Piece): object {
-    if (piece.sheet === this) return piece.isValue ? { get_attr: [piece.name, 'value'] } : { get_resource: piece.name };
-    const handle = piece.path.replace(/\W+/g, '_');
-    const child = this.#children.find(({ prefix }) => piece.path.startsWith(prefix));
+  #refer(spec: ResourceSpec): object {
+    if (spec.template === this) return spec.isValue ? { get_attr: [spec.name, 'value'] } : { get_resource: spec.name };
+    const handle = spec.path.replace(/\W+/g, '_');
+    const child = this.#children.find(({ prefix }) => spec.path.startsWith(prefix));
     if (child) {
-      child.#outputs[handle] = { value: child.#refer(piece) };
+      child.#outputs[handle] = { value: child.#refer(spec) };
       return { get_attr: [child.#name, handle] };
     }
-    this.#inputs[handle] = (this.#parent as TemplateBuilder).#refer(piece);
+    this.#inputs[handle] = (this.#parent as TemplateBuilder).#refer(spec);
     return { get_param: handle };
   }
 }

@@ -1,14 +1,14 @@
-import { neutronApi } from '../../openstack/neutron.ts';
-import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import type { Draft, Presence, Problem } from '../../provider/resource-type.ts';
-import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { overlaps, parseBlock } from '../../runtime/ip.ts';
-import { anySpelling, optionalId, respelled } from './fields.ts';
-import { keyFor, subnetKeys } from './keys.ts';
-import { portsInTheWay } from './net.ts';
-import { neutronResource } from './neutron-resource.ts';
-import { describePort } from './refusals.ts';
-import * as common from './schema.ts';
+import { neutronApi } from '../../../openstack/neutron.ts';
+import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import type { Draft, Presence, Problem } from '../../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { overlaps, parseBlock } from '../../../runtime/ip.ts';
+import { describePort } from '../errors.ts';
+import { anySpelling, optionalId, respelled } from '../fields.ts';
+import { keyFor, subnetKeys } from '../keys.ts';
+import { neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
+import { blockingPorts } from './net.ts';
 
 const ipv6Modes = [must.oneOf('dhcpv6-stateful', 'dhcpv6-stateless', 'slaac')];
 const poolEnd = { required: true, constraints: [must.be('ip_addr')] } as const;
@@ -128,7 +128,7 @@ export const subnet = neutronResource({
   clashes: exclusiveRange.clashes,
   release: (ctx, { network }) => refuseIfOccupied(ctx, network),
   survivesRelease: () => false,
-  assess: ({ before, changed }) => (before.segment ? common.fixedByNeutron(changed, 'segment') : {}),
+  assess: ({ before, changed }) => (before.segment ? common.refuseChangeOf(changed, 'segment') : {}),
   usage: () => ({ 'neutron.subnet': 1 }),
   api: {
     path: '/subnets',
@@ -152,6 +152,6 @@ export const subnet = neutronResource({
       host_routes: anySpelling('host_routes'),
     },
     filledIn: ['gateway_ip', 'allocation_pools'],
-    blockers: (ctx, { network }) => portsInTheWay(ctx, network, ctx.id),
+    blockers: (ctx, { network }) => blockingPorts(ctx, network, ctx.id),
   },
 });

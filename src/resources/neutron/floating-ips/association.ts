@@ -1,72 +1,76 @@
-import { type CloudError, ignoreNotFound } from '../../openstack/errors.ts';
-import { type FloatingIp, isRefusal, neutronApi } from '../../openstack/neutron.ts';
-import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import type { LeafType } from '../../provider/resource-type.ts';
-import { unmarked } from './fields.ts';
-import { briefly, explained, pastRaces } from './refusals.ts';
+import { type CloudError, ignoreNotFound } from '../../../openstack/errors.ts';
+import { type FloatingIp, isRefusal, neutronApi } from '../../../openstack/neutron.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import type { LeafType } from '../../../provider/resource-type.ts';
+import { retryBriefly, retryRaces, withExplanation } from '../errors.ts';
+import { unmarked } from '../fields.ts';
 
-/** Where a floating IP points. */
+/** The port and address that a floating IP forwards to. */
 export type Target = { readonly port_id: string; readonly fixed_ip_address?: string | null };
 
-const NOWHERE = { port_id: null };
+const NO_PORT = { port_id: null };
 
-/** A 404, but not about the floating IP. */
-const isWithoutPath = (error: unknown): error is CloudError => isRefusal(error, 'ExternalGatewayForFloatingIPNotFound');
+/** Neutron answers 404 when no router joins the port to the external network, although the floating IP exists. */
+const lacksRouterPath = (error: unknown): error is CloudError =>
+  isRefusal(error, 'ExternalGatewayForFloatingIPNotFound');
 
 /**
  * Sends a request that points a floating IP at one of these ports. It waits a little for a router path that another
  * nested stack may be making, and for a floating IP of this stack to leave the port. `stepAside` ends a deadlock when
  * two of them change places.
  */
-export function pointingAt<T>(
+export function sendAssociation<T>(
   ctx: Context,
   ports: readonly string[],
   send: () => Promise<T>,
   stepAside?: () => Promise<unknown>,
 ): Promise<T> {
-  let mayPass = false;
-  return briefly(
+  let isRetryable = false;
+  return retryBriefly(
     ctx,
     `port ${ports[0]} to be ready for a floating IP`,
-    () => mayPass,
+    () => isRetryable,
     async () => {
       try {
         return await send();
       } catch (error) {
-        mayPass = isWithoutPath(error);
-        if (isWithoutPath(error))
-          throw explained(error, "A router needs an interface on the port's subnet and a gateway to that network.");
+        isRetryable = lacksRouterPath(error);
+        if (lacksRouterPath(error))
+          throw withExplanation(
+            error,
+            "A router needs an interface on the port's subnet and a gateway to that network.",
+          );
         if (!isRefusal(error, 'FloatingIPPortAlreadyAssociated')) throw error;
         const holders = (
           await Promise.all(ports.map((port_id) => neutronApi(ctx.cloud).list('floatingip', { port_id })))
         ).flat();
-        mayPass = holders.every(({ id }) => ctx.peer(id));
-        if (mayPass) await stepAside?.();
+        isRetryable = holders.every(({ id }) => ctx.peer(id));
+        if (isRetryable) await stepAside?.();
         const names = holders.map(({ id, floating_ip_address }) => `${floating_ip_address} (${id})`);
-        throw holders.length > 0 ? explained(error, `The port has ${names.join(', ')}.`) : error;
+        throw holders.length > 0 ? withExplanation(error, `The port has ${names.join(', ')}.`) : error;
       }
     },
   );
 }
 
-const point = (ctx: Context, floatingIp: string, target: Target | typeof NOWHERE): Promise<FloatingIp> =>
-  pastRaces(ctx, () => neutronApi(ctx.cloud).update('floatingip', floatingIp, target));
+const point = (ctx: Context, floatingIp: string, target: Target | typeof NO_PORT): Promise<FloatingIp> =>
+  retryRaces(ctx, () => neutronApi(ctx.cloud).update('floatingip', floatingIp, target));
 
 export async function disassociate(ctx: Context, floatingIp: string): Promise<void> {
-  await ignoreNotFound(point(ctx, floatingIp, NOWHERE));
+  await ignoreNotFound(point(ctx, floatingIp, NO_PORT));
 }
 
 /** Points the floating IP at the first of these targets that a router can reach. */
 export function associate(ctx: Context, floatingIp: string, targets: readonly Target[]): Promise<FloatingIp> {
   const send = async ([target, ...others]: readonly Target[]): Promise<FloatingIp> => {
     try {
-      return unmarked(await point(ctx, floatingIp, target ?? NOWHERE));
+      return unmarked(await point(ctx, floatingIp, target ?? NO_PORT));
     } catch (error) {
-      if (others.length > 0 && isWithoutPath(error)) return send(others);
+      if (others.length > 0 && lacksRouterPath(error)) return send(others);
       throw error;
     }
   };
-  return pointingAt(
+  return sendAssociation(
     ctx,
     targets.map(({ port_id }) => port_id),
     () => send(targets),
@@ -96,7 +100,7 @@ export async function serverOf({ cloud }: Context, { port_id }: FloatingIp): Pro
   return (port_id && (await neutronApi(cloud).find('port', port_id))?.device_id) || null;
 }
 
-/** A floating IP that an association has pointed, or was about to point, at one of these ports. */
+/** A floating IP that this association has pointed, or was about to point, at one of `ports`. */
 type Link = { readonly floatingIp: string; readonly ports: readonly string[] };
 
 export interface AssociationSpec<P> {
@@ -114,7 +118,7 @@ type Lifecycle<P> = Required<
 export function associationLifecycle<P>(spec: AssociationSpec<P>): Lifecycle<P> {
   const recorded = (ctx: Context): Link[] | undefined => ctx.memo.get<Link[]>('links');
 
-  /** A floating IP that has been moved elsewhere since is no longer this resource's business. */
+  /** Disassociates the floating IPs that still point at the recorded ports. Others have been moved by somebody else. */
   async function undo(ctx: Context, links: readonly Link[]): Promise<void> {
     for (const { floatingIp, ports } of links) {
       const { port_id } = (await neutronApi(ctx.cloud).find('floatingip', floatingIp)) ?? {};
@@ -122,7 +126,7 @@ export function associationLifecycle<P>(spec: AssociationSpec<P>): Lifecycle<P> 
     }
   }
 
-  /** An adopted association has no record, so its properties must do. */
+  /** The links in the memo. An adopted association has none there, so its link is derived from its properties. */
   async function linksOf(ctx: Context, properties: P): Promise<Link[]> {
     const fromProperties = async (): Promise<Link> => ({
       floatingIp: await spec.floatingIp(ctx, properties),
@@ -153,7 +157,7 @@ export function associationLifecycle<P>(spec: AssociationSpec<P>): Lifecycle<P> 
   }
 
   return {
-    // Nothing is sent until the id is stored.
+    // `create` sends no request, so there is nothing to recover.
     recover: async () => [],
     async create(ctx) {
       await ctx.memo.set('links', []);

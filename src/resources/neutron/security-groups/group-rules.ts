@@ -1,40 +1,40 @@
 import { isDeepStrictEqual } from 'node:util';
-import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
+import { ignoreNotFound, isConflict } from '../../../openstack/errors.ts';
 import {
   isRefusal,
   neutronApi,
   type SecurityGroup,
   type SecurityGroupRule,
   type Traffic,
-} from '../../openstack/neutron.ts';
-import type { ObjectContext } from '../../provider/context.ts';
-import type { Change } from '../../provider/resource-type.ts';
-import { isMarker } from '../../provider/rest/markers.ts';
-import { inDescription, type Marker } from '../../provider/rest/rest-resource.ts';
-import { unmarked } from './fields.ts';
-import { describePort, isRace } from './refusals.ts';
+} from '../../../openstack/neutron.ts';
+import type { ObjectContext } from '../../../provider/context.ts';
+import type { Change } from '../../../provider/resource-type.ts';
+import { isMarker } from '../../../provider/rest/markers.ts';
+import { inDescription, type Marker } from '../../../provider/rest/rest-resource.ts';
+import { describePort, isRace } from '../errors.ts';
+import { unmarked } from '../fields.ts';
 import { identityOf, trafficOf } from './traffic.ts';
 
 const PATH = '/security-group-rules';
 const DEFAULTS = 'default-rules';
 const USUAL_DEFAULTS: Traffic[] = ['IPv4', 'IPv6'].map((ethertype) => ({ direction: 'egress', ethertype }));
 
-export const groupTurn = (id: string): string => `security-group:${id}`;
+export const groupLockKey = (id: string): string => `security-group:${id}`;
 
 const byIdentity = <T extends Traffic>(rules: readonly T[]): Map<string, T> =>
   new Map(rules.map((rule) => [identityOf(rule), rule]));
 
-/** The rules that the group came with; the operator decides which. */
+/** The rules that Neutron added when it created the group. The operator configures them. */
 const defaultsOf = (ctx: ObjectContext): Traffic[] => ctx.memo.get<Traffic[]>(DEFAULTS) ?? USUAL_DEFAULTS;
 
-/** Naming any egress rule takes the place of the default ones. */
+/** The declared rules and the default rules. Declaring any egress rule removes the default egress rules. */
 function withDefaults(ctx: ObjectContext, declared: readonly Traffic[]): Traffic[] {
   const restrictsEgress = declared.some(({ direction }) => direction === 'egress');
   return [...defaultsOf(ctx).filter(({ direction }) => !restrictsEgress || direction !== 'egress'), ...declared];
 }
 
 /** The live rules that neither this group nor a resource of their own, in any stack, accounts for. */
-async function strayRules(
+async function undeclaredRules(
   ctx: ObjectContext,
   live: SecurityGroup,
   declared: readonly Traffic[],
@@ -44,11 +44,11 @@ async function strayRules(
     group.security_group_rules.filter(
       (rule) => !wanted.has(identityOf(rule)) && !ctx.peer(rule.id) && !isMarker(rule.description),
     );
-  // `live` has had its markers hidden.
+  // Markers have been removed from `live`, so read the group again to recognise the rules of other stacks.
   return unexplained(live).length > 0 ? unexplained(await neutronApi(ctx.cloud).get('security_group', ctx.id)) : [];
 }
 
-/** All in one request; one at a time only if one of them turns out to exist. */
+/** Adds the rules in one request. If one of them exists already, adds them one at a time. */
 async function addRules(ctx: ObjectContext, rules: readonly Traffic[]): Promise<readonly SecurityGroupRule[]> {
   const post = async (batch: readonly Traffic[]): Promise<readonly SecurityGroupRule[]> => {
     const security_group_rules = batch.map((rule) => ({ ...trafficOf(rule), security_group_id: ctx.id }));
@@ -88,14 +88,14 @@ async function converge(
   const ours = byIdentity([...defaultsOf(ctx), ...former, ...declared]);
   const own = live.security_group_rules.filter((rule) => ours.has(identityOf(rule)) && !ctx.peer(rule.id));
   const unwanted = own.filter((rule) => !wanted.has(identityOf(rule)));
-  // A rule cannot be updated, nor exist twice.
+  // A rule cannot be updated or exist twice, so a new description means deleting the rule and adding it again.
   const reworded = own.filter(
     (rule) =>
       !unwanted.includes(rule) && (rule.description ?? '') !== (wanted.get(identityOf(rule))?.description ?? ''),
   );
   const present = byIdentity(live.security_group_rules.filter((rule) => !reworded.includes(rule)));
   const missing = [...wanted].flatMap(([identity, rule]) => (present.has(identity) ? [] : [rule]));
-  return ctx.withLock(groupTurn(ctx.id), async () => {
+  return ctx.withLock(groupLockKey(ctx.id), async () => {
     await removeRules(ctx, reworded);
     const added = await addRules(ctx, missing);
     await removeRules(ctx, unwanted);
@@ -123,8 +123,8 @@ export const groupApi = {
 };
 
 /**
- * Gives a group the rules that its properties declare. An update removes only rules that the group once declared; a
- * repair, which changes no property, also removes strays. Returns the group as it then is.
+ * Gives a group the rules that its properties declare, and returns the group. An update removes only rules that the
+ * group declared earlier. A repair, which changes no property, also removes undeclared rules.
  */
 export async function applyRules<P>(
   live: SecurityGroup,
@@ -135,7 +135,7 @@ export async function applyRules<P>(
   if (!change) await ctx.memo.once(DEFAULTS, () => live.security_group_rules.map(trafficOf));
   const former = change ? [change.before, ...change.attempted].flatMap((each) => rulesOf(each, ctx.id)) : [];
   const isRepair = change && [change.before, ...change.attempted].every((each) => isDeepStrictEqual(each, properties));
-  return converge(ctx, live, declared, isRepair ? await strayRules(ctx, live, declared) : former);
+  return converge(ctx, live, declared, isRepair ? await undeclaredRules(ctx, live, declared) : former);
 }
 
 /** For drift: whether each declared rule is there, and the rules that should not be. */
@@ -143,10 +143,10 @@ export async function observeRules(
   ctx: ObjectContext,
   live: SecurityGroup,
   declared: readonly Traffic[],
-): Promise<{ has(rule: Traffic): boolean; strays: Traffic[] }> {
+): Promise<{ has(rule: Traffic): boolean; undeclared: Traffic[] }> {
   const present = byIdentity(live.security_group_rules);
   return {
     has: (rule) => present.has(identityOf(rule)),
-    strays: (await strayRules(ctx, live, declared)).map(trafficOf),
+    undeclared: (await undeclaredRules(ctx, live, declared)).map(trafficOf),
   };
 }

@@ -1,15 +1,15 @@
-import { neutronApi, type Router } from '../../openstack/neutron.ts';
-import type { Context, ObjectContext } from '../../provider/context.ts';
-import type { Draft, Problem } from '../../provider/resource-type.ts';
-import { type PropsOf, prop } from '../../provider/schema-builders.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { l3Agents, observeAgents } from './agents.ts';
-import { observeFixedIps, sendFixedIps } from './fields.ts';
-import { ANY_GATEWAY, addressKeys, subnetKeys } from './keys.ts';
-import { BUILT, neutronResource } from './neutron-resource.ts';
-import { describePort } from './refusals.ts';
-import { routerTurn, setGateway } from './router-calls.ts';
-import * as common from './schema.ts';
+import { neutronApi, type Router } from '../../../openstack/neutron.ts';
+import type { Context, ObjectContext } from '../../../provider/context.ts';
+import type { Draft, Problem } from '../../../provider/resource-type.ts';
+import { type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { l3Agents, observeAgents } from '../agents.ts';
+import { describePort } from '../errors.ts';
+import { observeFixedIps, sendFixedIps } from '../fields.ts';
+import { ANY_GATEWAY, addressKeys, subnetKeys } from '../keys.ts';
+import { BUILT, neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
+import { routerLockKey, setGateway } from './router-calls.ts';
 
 const properties = {
   name: common.name,
@@ -88,7 +88,7 @@ export const routerApi = {
   status: BUILT,
   lockKey: (_properties: unknown, ctx: Context): string | undefined => {
     const { id } = ctx as Partial<ObjectContext>;
-    return id && routerTurn(id);
+    return id && routerLockKey(id);
   },
   async blockers({ cloud, id }: ObjectContext): Promise<string[]> {
     const ports = await neutronApi(cloud).list('port', { device_id: id });
@@ -116,7 +116,7 @@ export const router = neutronResource<typeof properties, Router>({
     'external_gateway_info' in given
       ? { provides: [ANY_GATEWAY], needs: subnetKeys(given.external_gateway_info?.network) }
       : {},
-  assess: ({ changed }) => common.fixedByNeutron(changed, 'availability_zone_hints'),
+  assess: ({ changed }) => common.refuseChangeOf(changed, 'availability_zone_hints'),
   usage: () => ({ 'neutron.router': 1 }),
   holds: ({ external_gateway_info: gateway }) => addressKeys(gateway?.network, gateway?.external_fixed_ips),
   release: (ctx) => setGateway(ctx, ctx.id, {}),

@@ -1,19 +1,19 @@
-import { type FloatingIp, neutronApi } from '../../openstack/neutron.ts';
-import { defineResource } from '../../provider/resource-type.ts';
-import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
+import { type FloatingIp, neutronApi } from '../../../openstack/neutron.ts';
+import { defineResource } from '../../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { anySpelling, optionalId, resolve, respelled } from '../fields.ts';
+import { addressKeys, keyFor, routerPathKeys, subnetKeys } from '../keys.ts';
+import { neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
 import {
   associate,
   associationLifecycle,
   disassociate,
-  pointingAt,
   requireTargetsOn,
+  sendAssociation,
   serverOf,
   type Target,
 } from './association.ts';
-import { anySpelling, optionalId, resolve, respelled } from './fields.ts';
-import { addressKeys, keyFor, routerPathKeys, subnetKeys } from './keys.ts';
-import { neutronResource } from './neutron-resource.ts';
-import * as common from './schema.ts';
 
 const fixedIpAddress = prop.string({
   updatable: true,
@@ -82,7 +82,7 @@ export const floatingIp = neutronResource<typeof properties, FloatingIp>({
   links: (given, view) => ({
     needs: [...subnetKeys(given.floating_network), ...('port_id' in given ? routerPathKeys(view, given.port_id) : [])],
   }),
-  assess: ({ changed }) => common.fixedByNeutron(changed, 'dns_name', 'dns_domain'),
+  assess: ({ changed }) => common.refuseChangeOf(changed, 'dns_name', 'dns_domain'),
   ...floatingIpCosts,
   holds: ({ floating_network, floating_ip_address, port_id }) => [
     ...addressKeys(floating_network, [{ ip_address: floating_ip_address }]),
@@ -100,12 +100,12 @@ export const floatingIp = neutronResource<typeof properties, FloatingIp>({
       floating_ip_address: { ...optionalId('floating_ip_address'), observe: false },
       port_id: { ...optionalId('port_id'), observe: (live, { port_id }) => port_id && live.port_id },
       fixed_ip_address: { ...optionalId('fixed_ip_address'), ...anySpelling('fixed_ip_address') },
-      // They cannot change, and a cloud without external DNS does not keep them.
+      // The DNS fields cannot change, and a cloud without external DNS does not store them.
       dns_name: { observe: false },
       dns_domain: { observe: false },
     },
     around: (send, { ctx, properties: { port_id }, verb }) =>
-      port_id && verb === 'create' ? pointingAt(ctx, [port_id], send) : send(),
+      port_id && verb === 'create' ? sendAssociation(ctx, [port_id], send) : send(),
   },
 });
 

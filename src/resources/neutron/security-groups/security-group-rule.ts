@@ -1,14 +1,14 @@
-import { neutronApi, type SecurityGroupRule, type Traffic } from '../../openstack/neutron.ts';
-import type { Context } from '../../provider/context.ts';
-import type { Draft } from '../../provider/resource-type.ts';
-import type { Marker } from '../../provider/rest/rest-resource.ts';
-import { inDescription } from '../../provider/rest/rest-resource.ts';
-import { type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { optionalId } from './fields.ts';
-import { groupTurn } from './group-rules.ts';
-import { keyFor } from './keys.ts';
-import { neutronResource } from './neutron-resource.ts';
-import * as common from './schema.ts';
+import { neutronApi, type SecurityGroupRule, type Traffic } from '../../../openstack/neutron.ts';
+import type { Context } from '../../../provider/context.ts';
+import type { Draft } from '../../../provider/resource-type.ts';
+import type { Marker } from '../../../provider/rest/rest-resource.ts';
+import { inDescription } from '../../../provider/rest/rest-resource.ts';
+import { type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { optionalId } from '../fields.ts';
+import { keyFor } from '../keys.ts';
+import { neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
+import { groupLockKey } from './group-rules.ts';
 import { declaredRules, securityGroup } from './security-group.ts';
 import { hasReversedPorts, identityOf, protocolOptions, trafficProperties } from './traffic.ts';
 
@@ -23,7 +23,7 @@ type Properties = PropsOf<typeof properties>;
 
 const identity = (rule: Draft<Properties>): string => identityOf({ ...rule, remote_group_id: rule.remote_group });
 
-/** A rule cannot be updated, so a description of the user's leaves no room for the marker. */
+/** A rule cannot be updated, so a rule with a user's description is created without a marker. */
 const marker: Marker = {
   ...inDescription,
   borrows: undefined,
@@ -32,12 +32,12 @@ const marker: Marker = {
 
 const WAS_FREE = 'was-free';
 
-async function twinsOf({ cloud }: Context, rule: Properties): Promise<SecurityGroupRule[]> {
+async function duplicatesOf({ cloud }: Context, rule: Properties): Promise<SecurityGroupRule[]> {
   const siblings = await neutronApi(cloud).list('security_group_rule', { security_group_id: rule.security_group });
   return siblings.filter((each) => identityOf(each) === identity(rule));
 }
 
-/** The template has moved the rule into its group's `rules`, and the group has found it in place. */
+/** True if the template has moved this rule into its group's `rules`. The group then owns the live rule. */
 function belongsToGroupNow(ctx: Context, rule: Properties): boolean {
   const group = ctx.peer(rule.security_group);
   if (group?.type !== securityGroup.type || !Array.isArray(group.properties.rules)) return false;
@@ -68,18 +68,18 @@ export const securityGroupRule = neutronResource({
       remote_group: optionalId('remote_group_id'),
       remote_ip_prefix: optionalId('remote_ip_prefix'),
     },
-    lockKey: ({ security_group }) => groupTurn(security_group),
+    lockKey: ({ security_group }) => groupLockKey(security_group),
   },
   override: (rest) => ({
     async create(ctx, rule) {
-      if (rule.description && !ctx.memo.get(WAS_FREE) && (await twinsOf(ctx, rule)).length === 0)
+      if (rule.description && !ctx.memo.get(WAS_FREE) && (await duplicatesOf(ctx, rule)).length === 0)
         await ctx.memo.set(WAS_FREE, true);
       return rest.create(ctx, rule);
     },
     async recover(ctx, rule) {
       if (!rule.description) return rest.recover(ctx, rule);
-      const twins = ctx.memo.get(WAS_FREE) ? await twinsOf(ctx, rule) : [];
-      return twins
+      const duplicates = ctx.memo.get(WAS_FREE) ? await duplicatesOf(ctx, rule) : [];
+      return duplicates
         .filter(({ id, description }) => description === rule.description && !ctx.peer(id))
         .map(({ id }) => id);
     },

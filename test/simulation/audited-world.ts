@@ -57,7 +57,7 @@ async function addStrangers({ cloud, clock }: World): Promise<void> {
 }
 
 /** A world with strangers in it, whose every request and commit is audited. */
-export async function setStage(seed: number, modules?: readonly ResourceModule[], log?: Trace) {
+export async function createAuditedWorld(seed: number, modules?: readonly ResourceModule[], log?: Trace) {
   const clock = new VirtualClock();
   const start = clock.now();
   const trace: Trace | undefined =

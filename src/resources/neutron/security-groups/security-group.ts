@@ -1,9 +1,9 @@
-import type { SecurityGroup, Traffic } from '../../openstack/neutron.ts';
-import type { Draft, Problem } from '../../provider/resource-type.ts';
-import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
+import type { SecurityGroup, Traffic } from '../../../openstack/neutron.ts';
+import type { Draft, Problem } from '../../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
 import { applyRules, groupApi, observeRules } from './group-rules.ts';
-import { neutronResource } from './neutron-resource.ts';
-import * as common from './schema.ts';
 import { hasReversedPorts, protocolOptions, trafficProperties } from './traffic.ts';
 
 const ruleFields = {
@@ -73,8 +73,8 @@ export const securityGroup = neutronResource<typeof properties, SecurityGroup>({
   },
   override: (rest) => ({
     async observe(live, wanted, ctx) {
-      const { has, strays } = await observeRules(ctx, live, declaredRules(wanted, ctx.id));
-      const rules = [...wanted.rules.filter((rule) => has(trafficFor(rule, ctx.id))), ...strays];
+      const { has, undeclared } = await observeRules(ctx, live, declaredRules(wanted, ctx.id));
+      const rules = [...wanted.rules.filter((rule) => has(trafficFor(rule, ctx.id))), ...undeclared];
       return { ...(await rest.observe(live, wanted, ctx)), rules };
     },
   }),

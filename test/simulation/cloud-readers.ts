@@ -71,10 +71,10 @@ const router: Reader = (cloud, id, given) => {
 };
 
 const routerInterface: Reader = (cloud, _id, given) => {
-  const joints = portsOf(cloud, String(given.router), 'interface');
+  const interfaces = portsOf(cloud, String(given.router), 'interface');
   return {
-    facts: { subnets: [joints.map((port) => port.fixed_ips[0]?.subnet_id), [given.subnet]] },
-    records: ids(joints),
+    facts: { subnets: [interfaces.map((port) => port.fixed_ips[0]?.subnet_id), [given.subnet]] },
+    records: ids(interfaces),
   };
 };
 

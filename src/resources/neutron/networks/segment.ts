@@ -1,9 +1,9 @@
-import type { Draft, Presence, Problem } from '../../provider/resource-type.ts';
-import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { keyFor } from './keys.ts';
+import type { Draft, Presence, Problem } from '../../../provider/resource-type.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { keyFor } from '../keys.ts';
+import { neutronResource } from '../neutron-resource.ts';
+import { description, idOf, name, networkType, problemIf } from '../schema.ts';
 import { segmentKeys } from './net.ts';
-import { neutronResource } from './neutron-resource.ts';
-import { description, idOf, name, networkType, problemIf } from './schema.ts';
 
 const properties = {
   name,

@@ -1,14 +1,14 @@
-import { hasStatus, ignoreNotFound } from '../../openstack/errors.ts';
-import { neutronApi, type Route, type Router } from '../../openstack/neutron.ts';
-import { type Context, type ObjectContext, ResourceFailure } from '../../provider/context.ts';
-import { type Draft, defineResource, type LeafType, type Links } from '../../provider/resource-type.ts';
-import { prop } from '../../provider/schema-builders.ts';
-import { canonicalAddress } from '../../runtime/ip.ts';
-import { unmarked } from './fields.ts';
-import { keyFor } from './keys.ts';
-import { isRace } from './refusals.ts';
+import { hasStatus, ignoreNotFound } from '../../../openstack/errors.ts';
+import { neutronApi, type Route, type Router } from '../../../openstack/neutron.ts';
+import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import { type Draft, defineResource, type LeafType, type Links } from '../../../provider/resource-type.ts';
+import { prop } from '../../../provider/schema-builders.ts';
+import { canonicalAddress } from '../../../runtime/ip.ts';
+import { isRace } from '../errors.ts';
+import { unmarked } from '../fields.ts';
+import { keyFor } from '../keys.ts';
+import * as common from '../schema.ts';
 import { changeRouter } from './router-calls.ts';
-import * as common from './schema.ts';
 
 /** Some of a router's routes. */
 interface Routes {
@@ -51,7 +51,7 @@ async function rewrite(ctx: Context, id: string, wanted: readonly Route[], unwan
   );
 }
 
-/** A route carries no marker: it is ours if it was seen to be absent before we added it. */
+/** A route cannot carry a marker, so a resource owns a route only if the route was absent before it added it. */
 async function requireAbsent(ctx: Context, { router, routes }: Routes): Promise<void> {
   if (routes.length === 0) return;
   const taken = (await neutronApi(ctx.cloud).get('router', router)).routes.filter((route) => isAmong(routes, route));
@@ -85,7 +85,7 @@ function lifecycle<P>(routesOf: (properties: P) => Routes, idOf: (properties: P)
   const install = (ctx: ObjectContext, properties: P): Promise<void> =>
     converge(ctx, routesOf(properties), routesOf(properties).routes);
   return {
-    // Nothing is sent until the id is stored.
+    // `create` sends no change, so there is nothing to recover.
     recover: async () => [],
     async create(ctx, properties) {
       await requireAbsent(ctx, routesOf(properties));

@@ -1,10 +1,10 @@
-import type { Assessment, Draft, Problem } from '../../provider/resource-type.ts';
-import { inText } from '../../provider/rest/rest-resource.ts';
-import { must, type Prop, type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { contains, mergeBlocks, parseBlock } from '../../runtime/ip.ts';
-import { optionalId, sharedByFlag } from './fields.ts';
-import { neutronResource } from './neutron-resource.ts';
-import * as common from './schema.ts';
+import type { Assessment, Draft, Problem } from '../../../provider/resource-type.ts';
+import { inText } from '../../../provider/rest/rest-resource.ts';
+import { must, type Prop, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { contains, mergeBlocks, parseBlock } from '../../../runtime/ip.ts';
+import { optionalId, sharedByFlag } from '../fields.ts';
+import { neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
 
 const SHARED = 'Whether every project may use it. For administrators.';
 
@@ -21,7 +21,7 @@ export const addressScope = neutronResource({
   api: {
     path: '/address-scopes',
     key: 'address_scope',
-    // It has no description.
+    // An address scope has no description to carry the marker.
     marker: inText('name'),
     deletesAtOnce: true,
     fields: { shared: sharedByFlag },
@@ -111,7 +111,7 @@ export const subnetPool = neutronResource({
     },
     body(body, { properties: pool, change }) {
       if (!LENGTHS.some((length) => change?.changed.has(length))) return body;
-      // One that was removed goes back to Neutron's default.
+      // A length that was removed from the template goes back to Neutron's default.
       const isV6 = pool.prefixes[0]?.includes(':');
       const {
         min_prefixlen = isV6 ? 64 : 8,

@@ -1,23 +1,25 @@
-import { ignoreNotFound, isNotFound } from '../../openstack/errors.ts';
-import { isRefusal, neutronApi, type Port } from '../../openstack/neutron.ts';
-import type { Context } from '../../provider/context.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { isInUse, isRace, namingBlockers } from './refusals.ts';
+import { ignoreNotFound, isNotFound } from '../../../openstack/errors.ts';
+import { isRefusal, neutronApi, type Port } from '../../../openstack/neutron.ts';
+import type { Context } from '../../../provider/context.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { isInUse, isRace, withBlockersNamed } from '../errors.ts';
 
-/** What a router is joined to. */
+/** The subnet or port of a router's interface. */
 export type Attachment = { readonly subnet_id: string } | { readonly port_id: string };
 
-export const routerTurn = (id: string): string => `router:${id}`;
+export const routerLockKey = (id: string): string => `router:${id}`;
 
-/** Changes to one router take turns. The turn is given up between tries, as what blocks one may be waiting for it. */
+/**
+ * Changes a router under its lock. The lock is released between tries, as the step that blocks this one may need it.
+ */
 export function changeRouter<T>(
   ctx: Context,
   id: string,
   what: string,
-  passes: (error: unknown) => boolean,
+  isRetryable: (error: unknown) => boolean,
   call: () => Promise<T>,
 ): Promise<T> {
-  return ctx.retry(`router ${id} to ${what}`, passes, () => ctx.withLock(routerTurn(id), call));
+  return ctx.retry(`router ${id} to ${what}`, isRetryable, () => ctx.withLock(routerLockKey(id), call));
 }
 
 async function floatingIpsOf(ctx: Context, router_id: string): Promise<string[]> {
@@ -43,15 +45,15 @@ export async function ensureInterface(ctx: Context, router: string, to: Attachme
   if (!(await findInterface(ctx, router, to))) await addInterface(ctx, router, to);
 }
 
-/** Waits for floating IPs and routes that need the interface to go. One that is gone already is success. */
+/** Removes an interface, retrying while floating IPs or routes need it. A missing interface counts as removed. */
 export async function removeInterface(ctx: Context, router: string, to: Attachment): Promise<void> {
   const remove = (): Promise<unknown> => neutronApi(ctx.cloud).act('router', router, 'remove_router_interface', to);
-  const passes = (error: unknown): boolean => isInUse(error) || isRefusal(error, 'PortNotFound');
-  await changeRouter(ctx, router, 'let go of the interface', passes, async () => {
+  const isRetryable = (error: unknown): boolean => isInUse(error) || isRefusal(error, 'PortNotFound');
+  await changeRouter(ctx, router, 'let go of the interface', isRetryable, async () => {
     try {
-      await namingBlockers(remove, () => floatingIpsOf(ctx, router));
+      await withBlockersNamed(remove, () => floatingIpsOf(ctx, router));
     } catch (error) {
-      // Some backends say PortNotFound of another port that is going at the same moment.
+      // Some backends report PortNotFound about another port that is being deleted at the same time.
       const isStray = isRefusal(error, 'PortNotFound') && (await findInterface(ctx, router, to));
       if (isStray || !isNotFound(error)) throw error;
     }
@@ -69,6 +71,6 @@ export async function clearGateway(ctx: Context, router: string, network: string
   await changeRouter(ctx, router, 'let go of its gateway', isInUse, async () => {
     if ((await api.find('router', router))?.external_gateway_info?.network_id !== network) return;
     const clear = (): Promise<unknown> => ignoreNotFound(api.update('router', router, { external_gateway_info: {} }));
-    await namingBlockers(clear, () => floatingIpsOf(ctx, router));
+    await withBlockersNamed(clear, () => floatingIpsOf(ctx, router));
   });
 }

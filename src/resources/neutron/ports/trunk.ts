@@ -1,9 +1,9 @@
-import { neutronApi } from '../../openstack/neutron.ts';
-import type { ObjectContext } from '../../provider/context.ts';
-import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { keyFor } from './keys.ts';
-import { BUILT, neutronResource } from './neutron-resource.ts';
-import * as common from './schema.ts';
+import { neutronApi } from '../../../openstack/neutron.ts';
+import type { ObjectContext } from '../../../provider/context.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { keyFor } from '../keys.ts';
+import { BUILT, neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
 
 type SubPort = { readonly port_id: string; readonly segmentation_type: string; readonly segmentation_id: number };
 type Trunk = { readonly admin_state_up: boolean; readonly sub_ports: readonly SubPort[] };

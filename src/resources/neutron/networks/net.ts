@@ -1,17 +1,17 @@
-import { ignoreNotFound } from '../../openstack/errors.ts';
-import { neutronApi } from '../../openstack/neutron.ts';
-import type { ObjectContext } from '../../provider/context.ts';
-import { must, prop } from '../../provider/schema-builders.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { dhcpAgents, observeAgents } from './agents.ts';
-import { anySpelling, optionalId, sharedByFlag } from './fields.ts';
-import { keyFor } from './keys.ts';
-import { BUILT, neutronResource } from './neutron-resource.ts';
-import { describePort } from './refusals.ts';
-import * as common from './schema.ts';
+import { ignoreNotFound } from '../../../openstack/errors.ts';
+import { neutronApi } from '../../../openstack/neutron.ts';
+import type { ObjectContext } from '../../../provider/context.ts';
+import { must, prop } from '../../../provider/schema-builders.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { dhcpAgents, observeAgents } from '../agents.ts';
+import { describePort } from '../errors.ts';
+import { anySpelling, optionalId, sharedByFlag } from '../fields.ts';
+import { keyFor } from '../keys.ts';
+import { BUILT, neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
 
-/** The ports that keep a network, or one subnet of it, from being deleted. DHCP's go by themselves. */
-export async function portsInTheWay({ cloud }: ObjectContext, network_id: string, subnet?: string): Promise<string[]> {
+/** The ports that prevent deleting a network, or one of its subnets. Neutron removes DHCP ports itself. */
+export async function blockingPorts({ cloud }: ObjectContext, network_id: string, subnet?: string): Promise<string[]> {
   const ports = await neutronApi(cloud).list('port', { network_id });
   return ports
     .filter(({ device_owner }) => device_owner !== 'network:dhcp')
@@ -23,7 +23,7 @@ export const networkApi = {
   path: '/networks',
   key: 'network',
   status: BUILT,
-  blockers: (ctx: ObjectContext): Promise<string[]> => portsInTheWay(ctx, ctx.id),
+  blockers: (ctx: ObjectContext): Promise<string[]> => blockingPorts(ctx, ctx.id),
 };
 
 const properties = {
@@ -109,7 +109,7 @@ export const net = neutronResource({
   }),
 });
 
-/** Two segments cannot have the same place on the wire. */
+/** The exclusive key of a segment: its type, physical network and id must be unique in the cloud. */
 export function segmentKeys(segment: {
   network_type?: string;
   physical_network?: string;
@@ -144,7 +144,7 @@ export const providerNet = neutronResource({
       'segmentation_id',
       `segmentation_id not allowed for ${network_type} network type`,
     ),
-  assess: ({ changed }) => common.fixedByNeutron(changed, 'availability_zone_hints'),
+  assess: ({ changed }) => common.refuseChangeOf(changed, 'availability_zone_hints'),
   usage: () => ({ 'neutron.network': 1 }),
   holds: segmentKeys,
   api: {

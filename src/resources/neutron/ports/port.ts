@@ -1,15 +1,15 @@
-import { neutronApi, type Port } from '../../openstack/neutron.ts';
-import type { Context } from '../../provider/context.ts';
-import type { Change, Draft } from '../../provider/resource-type.ts';
-import type { Body } from '../../provider/rest/rest-resource.ts';
-import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
-import { canonicalAddress } from '../../runtime/ip.ts';
-import { anySpelling, observeFixedIps, optionalId, securityGroupIds, sendFixedIps, unmarked } from './fields.ts';
-import { addressKey, addressKeys, keyFor, subnetKeys } from './keys.ts';
-import { BUILT, neutronResource } from './neutron-resource.ts';
-import { claimingAddresses, releaseAddresses, restoreAddresses } from './port-addresses.ts';
-import * as common from './schema.ts';
-import { addressOutsideSubnet } from './subnet-range.ts';
+import { neutronApi, type Port } from '../../../openstack/neutron.ts';
+import type { Context } from '../../../provider/context.ts';
+import type { Change, Draft } from '../../../provider/resource-type.ts';
+import type { Body } from '../../../provider/rest/rest-resource.ts';
+import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { canonicalAddress } from '../../../runtime/ip.ts';
+import { anySpelling, observeFixedIps, optionalId, securityGroupIds, sendFixedIps, unmarked } from '../fields.ts';
+import { addressKey, addressKeys, keyFor, subnetKeys } from '../keys.ts';
+import { BUILT, neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
+import { addressOutsideSubnet } from '../subnet-range.ts';
+import { releaseAddresses, restoreAddresses, sendAddressRequest } from './port-addresses.ts';
 
 const addressPair = prop.mapOf(
   {
@@ -183,6 +183,6 @@ export const port = neutronResource<typeof properties, Port>({
       ...(change && (await securityChanges(ctx, change))),
     }),
     around: (send, { ctx, properties: { network, fixed_ips } }) =>
-      claimingAddresses(ctx, network, addressKeys(network, fixed_ips), send),
+      sendAddressRequest(ctx, network, addressKeys(network, fixed_ips), send),
   },
 });

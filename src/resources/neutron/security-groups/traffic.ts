@@ -1,7 +1,7 @@
-import type { Traffic } from '../../openstack/neutron.ts';
-import type { Draft } from '../../provider/resource-type.ts';
-import { must, prop } from '../../provider/schema-builders.ts';
-import { canonicalAddress, IP_PROTOCOLS } from '../../runtime/ip.ts';
+import type { Traffic } from '../../../openstack/neutron.ts';
+import type { Draft } from '../../../provider/resource-type.ts';
+import { must, prop } from '../../../provider/schema-builders.ts';
+import { canonicalAddress, IP_PROTOCOLS } from '../../../runtime/ip.ts';
 
 const portNumber = [must.range(0, 65535)];
 const protocolNumbers = Array.from({ length: 256 }, (_, number) => String(number));
@@ -43,7 +43,7 @@ export function hasReversedPorts(rule: Draft<Traffic>): boolean {
   return !mayBeIcmp && (min ?? 0) > (max ?? Number.POSITIVE_INFINITY);
 }
 
-/** The same for all the ways to write one rule, which Neutron takes for duplicates or respells. */
+/** A rule's canonical form, which is equal for all the spellings that Neutron treats as duplicates. */
 export function identityOf(rule: Draft<Traffic>): string {
   const { port_range_min: min, port_range_max: max, remote_ip_prefix: prefix } = rule;
   const ports = min === 1 && max === 65535 ? [null, null] : [min, max];
@@ -59,7 +59,7 @@ export function identityOf(rule: Draft<Traffic>): string {
   ].join();
 }
 
-/** Only what can be sent, and only what is set. */
+/** The fields of a rule that are set and can be sent in a create request. */
 export function trafficOf(rule: Traffic): Traffic {
   const { direction, ethertype, port_range_min, port_range_max } = rule;
   const texts = (

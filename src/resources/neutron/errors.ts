@@ -2,19 +2,19 @@ import { CloudError, isConflict } from '../../openstack/errors.ts';
 import { isRefusal, type Port } from '../../openstack/neutron.ts';
 import type { Context } from '../../provider/context.ts';
 
-/** Long enough for another step of the same operation to get out of the way. */
-const PATIENCE = 30_000;
+/** How long `retryBriefly` keeps trying, in milliseconds. */
+const BRIEF_RETRY = 30_000;
 
-/** A conflict that Neutron has no name for is a race inside it. */
+/** True for a 409 without a specific error type, which Neutron returns when its own transactions race. */
 export const isRace = (error: unknown): boolean => isConflict(error) && isRefusal(error, 'HTTPConflict', 'Conflict');
 
-export const pastRaces = <T>(ctx: Context, call: () => Promise<T>): Promise<T> =>
+export const retryRaces = <T>(ctx: Context, call: () => Promise<T>): Promise<T> =>
   ctx.retry('a conflict inside Neutron to pass', isRace, call);
 
 export const isInUse = (error: unknown): boolean => isConflict(error) || isRefusal(error, 'SubnetPoolDeleteError');
 
-/** The same refusal, with more to say. */
-export const explained = (error: CloudError, more: string): CloudError =>
+/** A copy of the error, with a sentence added to its reason. */
+export const withExplanation = (error: CloudError, more: string): CloudError =>
   new CloudError({ ...error.details, reason: `${error.reason.replace(/\.?$/, '.')} ${more}` });
 
 export function describePort({ id, name, device_id, device_owner }: Port): string {
@@ -23,8 +23,8 @@ export function describePort({ id, name, device_id, device_owner }: Port): strin
   return details ? `port ${id} (${details})` : `port ${id}`;
 }
 
-/** Makes a call whose "in use" refusal then says by what. */
-export async function namingBlockers<T>(call: () => Promise<T>, blockers: () => Promise<string[]>): Promise<T> {
+/** Makes a call. If Neutron answers "in use", the error names the objects that use the object. */
+export async function withBlockersNamed<T>(call: () => Promise<T>, blockers: () => Promise<string[]>): Promise<T> {
   try {
     return await call();
   } catch (error) {
@@ -32,17 +32,17 @@ export async function namingBlockers<T>(call: () => Promise<T>, blockers: () => 
     const names = await blockers().catch((failure) => (failure instanceof CloudError ? [] : Promise.reject(failure)));
     if (names.length === 0) throw error;
     const more = names.length > 5 ? ` and ${names.length - 5} more` : '';
-    throw explained(error, `It is used by ${names.slice(0, 5).join(', ')}${more}.`);
+    throw withExplanation(error, `It is used by ${names.slice(0, 5).join(', ')}${more}.`);
   }
 }
 
-/** Tries again for a short while: for refusals that last, unless a step running beside this one is about to end them. */
-export function briefly<T>(
+/** Retries for 30 seconds. For errors that are permanent unless a concurrent step removes their cause. */
+export function retryBriefly<T>(
   ctx: Context,
   what: string,
-  passes: (error: unknown) => boolean,
+  isRetryable: (error: unknown) => boolean,
   call: () => Promise<T>,
 ): Promise<T> {
-  const limit = ctx.clock.now() + PATIENCE;
-  return ctx.retry(what, (error) => passes(error) && ctx.clock.now() < limit, call);
+  const limit = ctx.clock.now() + BRIEF_RETRY;
+  return ctx.retry(what, (error) => isRetryable(error) && ctx.clock.now() < limit, call);
 }

@@ -1,9 +1,9 @@
-import { naturalKey } from '../../provider/rest/rest-resource.ts';
-import { must, prop } from '../../provider/schema-builders.ts';
-import { pointingAt } from './association.ts';
-import { keyFor, routerPathKeys } from './keys.ts';
-import { neutronResource } from './neutron-resource.ts';
-import * as common from './schema.ts';
+import { naturalKey } from '../../../provider/rest/rest-resource.ts';
+import { must, prop } from '../../../provider/schema-builders.ts';
+import { keyFor, routerPathKeys } from '../keys.ts';
+import { neutronResource } from '../neutron-resource.ts';
+import * as common from '../schema.ts';
+import { sendAssociation } from './association.ts';
 
 const portNumber = { updatable: true, constraints: [must.range(1, 65535)] } as const;
 
@@ -56,6 +56,6 @@ export const portForward = neutronResource({
       internal_ip_address: properties.internal_ip_address,
     }),
     lockKey: ({ floating_ip }) => `floating-ip:${floating_ip}`,
-    around: (send, { ctx, properties }) => pointingAt(ctx, [properties.internal_port], send),
+    around: (send, { ctx, properties }) => sendAssociation(ctx, [properties.internal_port], send),
   },
 });
