@@ -1,6 +1,6 @@
 import type { JsonObject } from '../runtime/json.ts';
 import type { Cloud, PollSource, RequestOptions, Service } from './cloud.ts';
-import { hasStatus, ignoreNotFound } from './errors.ts';
+import { hasStatus, ignoreNotFound, isUnknownRoute } from './errors.ts';
 import { newestPage } from './newest-first.ts';
 
 /** The first microversion with each feature. */
@@ -82,7 +82,7 @@ export class CinderApi {
     type Message = { resource_uuid: string; user_message: string };
     const options = { microversion: CINDER.messages, query: { resource_uuid: id } };
     const messages = await this.#cinder.list<Message>('/messages', 'messages', options).catch((error: unknown) => {
-      if (hasStatus(error, 400, 403, 404)) return [];
+      if (hasStatus(error, 400, 403, 404) || isUnknownRoute(error)) return [];
       throw error;
     });
     return messages.find((message) => message.resource_uuid === id)?.user_message;

@@ -4,8 +4,10 @@ export interface CloudErrorDetails {
   readonly service: string;
   readonly method: HttpMethod;
   readonly url: string;
-  /** Zero when no reply came. */
+  /** Zero when the service's answer did not come. */
   readonly status: number;
+  /** The status of a reply that came instead of the service's answer, such as a proxy's page. */
+  readonly foreignStatus?: number;
   /** The service's own name for the error, such as Neutron's `PortInUse`. */
   readonly type?: string;
   /** The service's own words. */
@@ -59,12 +61,12 @@ export const isNotFound = (error: unknown): error is CloudError => hasStatus(err
 export const isConflict = (error: unknown): error is CloudError =>
   hasStatus(error, 409) && !error.details.quotaExceeded;
 
-/** Trouble that says nothing about the object: no reply, a rate limit, or a 5xx other than "not implemented". */
+/** True if the request may succeed later: no answer from the service, a rate limit, or a 5xx other than 501. */
 export const isOutage = (error: unknown): error is CloudError =>
   error instanceof CloudError &&
   (error.status === 0 || error.status === 408 || error.status === 429 || (error.status >= 500 && error.status !== 501));
 
-/** The result, or `undefined` if the answer was 404. */
+/** The result, or `undefined` if the service said that the object does not exist. */
 export async function ignoreNotFound<T>(request: Promise<T>): Promise<T | undefined> {
   try {
     return await request;
@@ -73,3 +75,7 @@ export async function ignoreNotFound<T>(request: Promise<T>): Promise<T | undefi
     throw error;
   }
 }
+
+/** A 404 that is not about the object. Only a caller that can do without the route may ignore it. */
+export const isUnknownRoute = (error: unknown): error is CloudError =>
+  error instanceof CloudError && error.details.foreignStatus === 404;

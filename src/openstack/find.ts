@@ -1,5 +1,5 @@
 import type { Cloud, RequestOptions, ServiceRef } from './cloud.ts';
-import { hasStatus, LookupError } from './errors.ts';
+import { hasStatus, isUnknownRoute, LookupError } from './errors.ts';
 
 /** Where objects of one kind are found. */
 export interface Findable {
@@ -85,7 +85,8 @@ async function withId<T extends Found>(cloud: Cloud, kind: Findable, id: string)
     const object = [reply, ...Object.values(reply)].find((each) => (each as Fields | null)?.id !== undefined);
     return object as T | undefined;
   } catch (error) {
-    if (hasStatus(error, 404, 400)) return undefined;
+    // Routers read a dot or a slash in a name as part of the route, so such a name never reaches the service.
+    if (hasStatus(error, 404, 400) || (isUnknownRoute(error) && /[^\w-]/.test(id))) return undefined;
     throw error;
   }
 }

@@ -27,7 +27,8 @@ export async function listEntities(
 }
 
 export async function getEntity(cloud: Cloud, kind: EntityKind, id: string): Promise<Entity | undefined> {
-  if (/^\.{0,2}$/.test(id)) return undefined;
+  // No id looks like these, and in a path they would address another route.
+  if (/^\.{0,2}$|\//.test(id)) return undefined;
   const reply = await ignoreNotFound(cloud.service('keystone').get<JsonObject>(`/${kind}s/${encodeURIComponent(id)}`));
   return reply?.[kind] as Entity | undefined;
 }

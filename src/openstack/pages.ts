@@ -1,11 +1,13 @@
 import { isJsonObject, type JsonObject } from '../runtime/json.ts';
 import type { Reply } from './cloud.ts';
+import { foreignReply } from './http/sender.ts';
 
 /**
  * Every item of a paged list. Only the query of a next-page link is used: behind a proxy, services often get their own
  * address wrong.
  */
 export async function allPages<T>(
+  service: string,
   firstUrl: string,
   key: string,
   getPage: (url: string) => Promise<Reply<unknown>>,
@@ -15,9 +17,10 @@ export async function allPages<T>(
   const url = new URL(firstUrl);
   while (!visited.has(url.search)) {
     visited.add(url.search);
-    const { body, headers } = await getPage(url.href);
+    const { status, body, headers } = await getPage(url.href);
     const page = isJsonObject(body) ? body[key] : (body ?? []);
-    if (!Array.isArray(page)) throw new Error(`the reply from ${url.origin}${url.pathname} has no list "${key}"`);
+    if (!Array.isArray(page))
+      throw foreignReply({ service, method: 'GET', url: url.href }, status, `without a list of ${key || 'objects'}`);
     for (const item of page) items.push(item);
     const next = isJsonObject(body) ? linkedQuery(body, key) : swiftQuery(headers, page, items.length);
     for (const name of new Set(next?.keys())) url.searchParams.delete(name);

@@ -46,7 +46,9 @@ export class HttpService implements Service {
   }
 
   async list<T>(path: string, key: string, options: RequestOptions = {}): Promise<T[]> {
-    return allPages(await this.#urlOf(path, options), key, (url) => this.#send('GET', url, options));
+    return allPages(this.#service.name, await this.#urlOf(path, options), key, (url) =>
+      this.#send('GET', url, options),
+    );
   }
 
   async supports(microversion: string): Promise<boolean> {

@@ -2,7 +2,7 @@ import type { Clock } from '../runtime/clock.ts';
 import type { HttpReply } from '../runtime/transport.ts';
 import { type Auth, describeAuth, type Reference, type Scope, type TokenDetails, tokenRequest } from './auth.ts';
 import type { CloudConfig } from './config.ts';
-import { CredentialError, hasStatus, isOutage } from './errors.ts';
+import { CloudError, CredentialError, hasStatus, isOutage } from './errors.ts';
 import type { Sender } from './http/sender.ts';
 
 export interface Token {
@@ -20,6 +20,7 @@ export class Session {
   readonly #sender: Sender;
   readonly #clock: Clock;
   #token: Token | undefined;
+  #hasSignedIn = false;
   #signingIn: Promise<Token> | undefined;
 
   constructor(config: CloudConfig, sender: Sender, clock: Clock) {
@@ -36,6 +37,7 @@ export class Session {
     });
     try {
       this.#token = await this.#signingIn;
+      this.#hasSignedIn = true;
       return this.#token;
     } catch (error) {
       // Renewal is early, so the old token may well outlast Keystone's trouble.
@@ -62,7 +64,10 @@ export class Session {
     try {
       return auth.kind === 'token' ? await this.#adopt(auth) : await this.#issue(auth);
     } catch (error) {
-      if (!hasStatus(error, 400, 401, 403, 404, 405, 301, 302)) throw error;
+      // Once the address has worked, a reply from something else is an outage and not a wrong setting.
+      const isForeign = error instanceof CloudError && error.details.foreignStatus !== undefined;
+      if (isForeign && !this.#hasSignedIn) throw this.#notKeystone(error.reason);
+      if (!hasStatus(error, 400, 401, 403, 404, 405)) throw error;
       throw new CredentialError(`Keystone at ${authUrl} refused ${describeAuth(auth)}: ${error.reason}`);
     }
   }
@@ -111,8 +116,10 @@ export class Session {
     throw this.#notKeystone();
   }
 
-  #notKeystone(): CredentialError {
-    return new CredentialError(`${this.#config.authUrl} does not answer as Keystone does: check auth_url`);
+  #notKeystone(evidence = 'its reply holds no token'): CredentialError {
+    return new CredentialError(
+      `${this.#config.authUrl} does not answer as Keystone does: check auth_url (${evidence})`,
+    );
   }
 }
 

@@ -28,7 +28,7 @@ export function compareVersions(a: string, b: string): number {
 export const isWithin = (version: string, { min, max }: VersionRange): boolean =>
   compareVersions(min, version) <= 0 && compareVersions(version, max) <= 0;
 
-/** The versions that an endpoint offers. If it publishes none, it is taken to have only the first. */
+/** The versions that an endpoint offers. If it refuses to publish them, it is taken to have only the first. */
 export async function discoverVersions(
   root: string,
   hasMicroversions: boolean,
@@ -37,10 +37,13 @@ export async function discoverVersions(
   const { base, version = 'v1' } = splitAtVersion(root);
   const major = Number.parseInt(version.slice(1), 10);
   const places = [`${base}/${version}/`, `${base}/`];
+  let unanswered: CloudError | undefined;
   for (const url of hasMicroversions ? places : places.reverse()) {
     const document = await get(url).catch((error: unknown) => {
-      if (error instanceof CloudError && !isOutage(error)) return undefined;
-      throw error;
+      if (!(error instanceof CloudError)) throw error;
+      if (error.details.foreignStatus !== undefined) unanswered ??= error;
+      else if (isOutage(error)) throw error;
+      return undefined;
     });
     const best = entriesOf(document)
       .map((entry) => ({
@@ -51,6 +54,8 @@ export async function discoverVersions(
       .sort((a, b) => compareVersions(b.max, a.max))[0];
     if (best) return best;
   }
+  // The result is remembered, so a proxy's page must not pass for "no microversions".
+  if (unanswered) throw unanswered;
   return { min: `${major}.0`, max: version };
 }
 

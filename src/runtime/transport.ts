@@ -1,5 +1,7 @@
 export type HttpMethod = 'GET' | 'HEAD' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
+export const isRead = (method: HttpMethod): boolean => method === 'GET' || method === 'HEAD';
+
 export interface HttpRequest {
   readonly method: HttpMethod;
   readonly url: string;

@@ -83,6 +83,7 @@ export class Sandbox {
   readonly #storage: Storage;
   readonly #callsKept: number;
   readonly #calls: LoggedCall[] = [];
+  #received = 0;
 
   constructor({ clock, random, baseUrl = SANDBOX_URL, storage = inMemory, callsKept = 200_000 }: SandboxOptions) {
     this.baseUrl = new URL(baseUrl).origin;
@@ -133,7 +134,7 @@ export class Sandbox {
   /** Answers a request that was sent to any address. */
   async receive(request: HttpRequest): Promise<HttpReply> {
     request.signal?.throwIfAborted();
-    const call = identify(this.#cloud, request);
+    const call = identify(this.#cloud, request, ++this.#received);
     const { result, delay } = this.withState(() => this.#exchange(call));
     this.#log(call, typeof result === 'string' ? 0 : result.status);
     if (delay) await this.#clock.sleep(delay, request.signal);

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
+import { isJsonObject, type JsonObject, parseJson } from '../../runtime/json.ts';
 import type { HttpReply } from '../../runtime/transport.ts';
 
 export interface ErrorResponse {
@@ -16,8 +16,8 @@ const LONGEST_REASON = 1000;
 const ENTITIES: Readonly<Record<string, string>> = { amp: '&', lt: '<', gt: '>', quot: '"', '#x27': "'", '#39': "'" };
 
 /** Makes sense of an error reply from any service, or from a proxy in front of one. */
-export function readRefusal({ status, headers, body }: HttpReply, now: number): ErrorResponse {
-  const fault = faultIn(parsed(body));
+export function readErrorResponse({ status, headers, body }: HttpReply, now: number): ErrorResponse {
+  const fault = faultIn(parseJson(body));
   const type = typeof fault?.type === 'string' ? fault.type : undefined;
   const reason = (fault ? wordsOf(fault) : withoutMarkup(body)).slice(0, LONGEST_REASON) || 'no reason was given';
   const retryAfter = pauseOf(headers['retry-after'] ?? String(fault?.retryAfter ?? ''), now);
@@ -28,14 +28,6 @@ export function readRefusal({ status, headers, body }: HttpReply, now: number): 
     !rateLimited &&
     (/^over_?quota$/i.test(type ?? '') || ((status === 403 || status === 413) && soundsLikeQuota.test(reason)));
   return { type, reason, quotaExceeded, rateLimited, retryAfter };
-}
-
-function parsed(body: string): unknown {
-  try {
-    return JSON.parse(body);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The object that holds the message: the body itself, or one wrapped in a key such as `NeutronError`. */

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import type { ConnectionOptions } from 'node:tls';
 import type { Dispatcher } from 'undici';
-import type { HttpReply, HttpRequest, Transport } from '../../runtime/transport.ts';
+import { type HttpReply, type HttpRequest, isRead, type Transport } from '../../runtime/transport.ts';
 import type { Environment } from '../cloud-files.ts';
 import type { TlsConfig } from '../config.ts';
 import { CredentialError } from '../errors.ts';
@@ -28,8 +28,8 @@ export function nodeTransport(config: TlsConfig, env: Environment): Transport {
     const agent = agents.get(url.protocol) ?? new client.Agent({ keepAlive: true, timeout: IDLE_TIMEOUT });
     agents.set(url.protocol, agent);
     const { method, signal } = request;
-    const isRead = method === 'GET' || method === 'HEAD';
-    const mayReuse = !fresh && (isRead || keepsConnections.has(url.origin));
+
+    const mayReuse = !fresh && (isRead(method) || keepsConnections.has(url.origin));
     const outgoing = client.request(url, { ...tls, ...onTheWire(request), method, signal, agent: mayReuse && agent });
     try {
       const incoming = await new Promise<http.IncomingMessage>((resolve, reject) => {
@@ -40,7 +40,7 @@ export function nodeTransport(config: TlsConfig, env: Environment): Transport {
     } catch (error) {
       if (!outgoing.reusedSocket || signal?.aborted) throw error;
       keepsConnections.delete(url.origin);
-      if (isRead) return direct(url, request, true);
+      if (isRead(method)) return direct(url, request, true);
       throw error;
     }
   }

@@ -1,12 +1,13 @@
 import type { Clock } from '../../runtime/clock.ts';
 import type { Random } from '../../runtime/random.ts';
-import type { HttpReply, HttpRequest, Transport } from '../../runtime/transport.ts';
+import { type HttpReply, type HttpRequest, isRead, type Transport } from '../../runtime/transport.ts';
 import type { Guard } from '../cloud.ts';
 import { CloudError, type CloudErrorDetails, CredentialError, isOutage } from '../errors.ts';
 import { unlessAborted } from '../shared-work.ts';
 import { AdaptiveLimiter } from './adaptive-limiter.ts';
-import { debugLine } from './debug-line.ts';
-import { readRefusal } from './error-response.ts';
+import { debugLine, shownUrl } from './debug-line.ts';
+import { readErrorResponse } from './error-response.ts';
+import { ReplyVerifier } from './reply-verifier.ts';
 
 export interface SenderOptions {
   readonly clock: Clock;
@@ -33,12 +34,11 @@ const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIME
 const TLS_FAULT = /CERT|^UNABLE_TO_|^ERR_(SSL|OSSL|TLS)_|^EPROTO$/;
 const SETTLED = new Error('the request has ended');
 
-export const isRead = (method: string): boolean => method === 'GET' || method === 'HEAD';
-
 /** Gets a request answered: paces it, times it out, and sends it again where that is safe. */
 export class Sender {
   readonly #options: SenderOptions;
   readonly #gates = new Map<string, AdaptiveLimiter>();
+  readonly #verifier = new ReplyVerifier();
 
   constructor(options: SenderOptions) {
     this.#options = options;
@@ -69,17 +69,26 @@ export class Sender {
     if (!isRead(call.method)) await guard.beforeMutation?.();
     const reply = await this.#followingRedirects(call, guard.signal);
     // Version documents come with 300.
-    if (reply.status <= 300) {
+    const succeeded = reply.status <= 300;
+    const objection = (succeeded || reply.status === 404) && this.#verifier.objection(call, reply);
+    if (objection) throw foreignReply(call, reply.status, objection);
+    if (reply.status < 400 && !succeeded) {
+      throw foreignReply(
+        call,
+        reply.status,
+        `and it redirects to ${reply.headers.location?.split('?')[0] ?? 'nowhere'}`,
+      );
+    }
+    if (succeeded) {
       gate.speedUp();
       return reply;
     }
-    const { rateLimited, retryAfter, ...refusal } = readRefusal(reply, this.#options.clock.now());
+    const { rateLimited, retryAfter, ...refusal } = readErrorResponse(reply, this.#options.clock.now());
     if (rateLimited) {
       gate.slowDown(retryAfter ?? this.#backoff(1000, rateLimits));
       throw failure(call, { ...refusal, status: 429, neverSent: true });
     }
-    const moved = reply.status < 400 && reply.headers.location;
-    throw failure(call, { ...refusal, status: reply.status, ...(moved && { reason: `it redirects to ${moved}` }) });
+    throw failure(call, { ...refusal, status: reply.status });
   }
 
   /** A token is never taken to another host, nor from https to http. */
@@ -136,10 +145,20 @@ export class Sender {
   }
 }
 
+type Addressed = Pick<Call, 'service' | 'method' | 'url'>;
+
 export const failure = (
-  { service, method, url }: Call,
+  { service, method, url }: Addressed,
   details: Omit<CloudErrorDetails, 'service' | 'method' | 'url'>,
 ): CloudError => new CloudError({ service, method, url, ...details });
+
+/** A reply that is not the service's answer counts as none: the request's outcome is unknown. */
+export const foreignReply = (call: Addressed, foreignStatus: number, objection: string): CloudError =>
+  failure(call, {
+    status: 0,
+    foreignStatus,
+    reason: `${call.method} ${shownUrl(call)} got ${foreignStatus} ${objection}`,
+  });
 
 function unanswered(call: Call, { code = '', message, syscall }: NodeJS.ErrnoException): Error {
   const { origin } = new URL(call.url);

@@ -74,10 +74,11 @@ export const quota = defineResource({
 type Usage = Readonly<Record<string, { limit: number; used: number; reserved: number }>>;
 
 export const remainingQuota: QuotaReader = async (cloud) => {
+  if (!(await cloud.networkExtensions()).has('quota_details')) return {};
   const { projectId } = await cloud.identity();
-  const details = await ignoreNotFound(cloud.service('neutron').get<{ quota: Usage }>(`/quotas/${projectId}/details`));
+  const { quota } = await cloud.service('neutron').get<{ quota: Usage }>(`/quotas/${projectId}/details`);
   return Object.fromEntries(
-    Object.entries(details?.quota ?? {})
+    Object.entries(quota)
       .filter(([, usage]) => usage.limit >= 0)
       .map(([name, usage]) => [`neutron.${name}`, usage.limit - usage.used - usage.reserved]),
   );

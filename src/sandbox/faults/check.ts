@@ -7,6 +7,7 @@ import {
   type FaultSpec,
   type KindSpec,
   milliseconds,
+  PROXY_FORMATS,
   type Settings,
 } from './schema.ts';
 
@@ -46,7 +47,8 @@ const duration = must('a duration such as 500ms, 30s, 2m or 1h', (value) => {
   const length = typeof value === 'number' || isText(value) ? milliseconds(value as Duration) : Number.NaN;
   return Number.isFinite(length) && length >= 0;
 });
-const httpStatus = must('an HTTP status from 400 to 599', (value) => isWhole(value, 400) && (value as number) < 600);
+const httpStatus = (least: number): Rule =>
+  must(`an HTTP status from ${least} to 599`, (value) => isWhole(value, least) && (value as number) < 600);
 const objectStatus = must('a status such as REBOOT', (value) => isText(value) && /^[A-Za-z_-]+$/.test(value));
 
 function unknownName(name: unknown, known: readonly string[]): string {
@@ -87,6 +89,7 @@ const FAULT_RULES: Record<Exclude<keyof FaultSpec, 'kind'>, Rule> = {
   type: text,
   retryAfter: whole(0),
   by: duration,
+  format: must(`one of ${PROXY_FORMATS.join(', ')}`, (value) => PROXY_FORMATS.some((format) => format === value)),
 };
 
 const SETTING_RULES: Record<keyof Settings, Rule> = {
@@ -130,7 +133,8 @@ export function checkFault(fault: unknown, vocabulary: Vocabulary): string[] {
   const { needs = [], takes = [] }: KindSpec = FAULT_KINDS[kind as FaultKind];
   const allowed = [...needs, ...takes, 'nth', 'times', 'for', 'probability'] as const;
   const rules = new Map<string, Rule>(allowed.map((field) => [field, FAULT_RULES[field]]));
-  if (needs.includes('call') && needs.includes('status')) rules.set('status', httpStatus);
+  if (needs.includes('call') && needs.includes('status'))
+    rules.set('status', httpStatus(takes.includes('format') ? 200 : 400));
   const missing = needs.filter((field) => fields[field] === undefined).map((field) => `${kind} needs "${field}"`);
   return [...missing, ...checkFields(fields, rules, vocabulary)];
 }

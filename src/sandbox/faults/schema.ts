@@ -1,7 +1,9 @@
 /** Milliseconds, or text such as `500ms`, `30s`, `2m` and `1h`. */
 export type Duration = number | string;
 
-type Field = 'call' | 'target' | 'status' | 'message' | 'type' | 'retryAfter' | 'by';
+type Field = 'call' | 'target' | 'status' | 'message' | 'type' | 'retryAfter' | 'by' | 'format';
+
+export const PROXY_FORMATS = ['html', 'json', 'empty'] as const;
 
 export interface KindSpec {
   readonly needs?: readonly Field[];
@@ -12,6 +14,9 @@ export interface KindSpec {
 export const FAULT_KINDS = {
   answer: { needs: ['call', 'status'], takes: ['target', 'message', 'type', 'retryAfter'] },
   'answer-after-effect': { needs: ['call', 'status'], takes: ['target', 'message'] },
+  'proxy-reply': { needs: ['call', 'status'], takes: ['target', 'format', 'message'] },
+  'proxy-reply-after-effect': { needs: ['call', 'status'], takes: ['target', 'format', 'message'] },
+  'unknown-route': { needs: ['call'], takes: ['target'] },
   'drop-request': { needs: ['call'], takes: ['target'] },
   'drop-reply': { needs: ['call'], takes: ['target'] },
   'land-late': { needs: ['call', 'by'], takes: ['target'] },
@@ -52,6 +57,8 @@ export interface FaultSpec {
   /** An HTTP status, or the status that an object is held in. */
   readonly status?: number | string;
   readonly message?: string;
+  /** The body of a proxy's reply; by default `html`. */
+  readonly format?: (typeof PROXY_FORMATS)[number];
   /** The service's own name for the error, such as `PortInUse`. */
   readonly type?: string;
   /** Seconds. */

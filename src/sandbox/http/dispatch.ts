@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
+import { isJsonObject, type Json, type JsonObject, parseJson } from '../../runtime/json.ts';
 import type { HttpReply, HttpRequest } from '../../runtime/transport.ts';
 import { callerOf } from '../keystone/tokens.ts';
 import {
@@ -8,12 +8,12 @@ import {
   forbidden,
   HttpError,
   keystoneErrors,
-  notFound,
   type Reply,
   type SandboxService,
   unauthorized,
 } from '../kit/index.ts';
 import { SERVICES } from '../services.ts';
+import { proxyReply, unknownRouteReply } from './foreign-replies.ts';
 import { findRoute, type Match, underRoot } from './router.ts';
 import { compareVersions, discover, negotiateVersion, versionSegment } from './versions.ts';
 
@@ -22,6 +22,8 @@ export interface Call {
   /** `nova.detachVolume`; `nova.discover` for version documents and `nova.unknown` where no route matches. */
   readonly name: string;
   readonly request: HttpRequest;
+  /** Counts the sandbox's requests, to give each an id. */
+  readonly serial: number;
   readonly url: URL;
   /** Undefined if there is none, or it is not JSON. */
   readonly json: Json | undefined;
@@ -31,14 +33,6 @@ export interface Call {
 }
 
 const NOBODY: Caller = { userId: '', projectId: '', roles: [], admin: false };
-
-function parseJson(text: string | undefined): Json | undefined {
-  try {
-    return text ? JSON.parse(text) : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 function decodeSegment(segment: string): string {
   try {
@@ -50,9 +44,9 @@ function decodeSegment(segment: string): string {
 
 const objectOf = (json: Json | undefined): JsonObject => (isJsonObject(json) ? json : {});
 
-export function identify(cloud: CloudState, request: HttpRequest): Call {
+export function identify(cloud: CloudState, request: HttpRequest, serial = 0): Call {
   const url = new URL(request.url);
-  const call = { request, url, json: parseJson(request.body) };
+  const call = { request, serial, url, json: parseJson(request.body) };
   const [name, ...segments] = url.pathname.replace(/\/$/, '').split('/').slice(1).map(decodeSegment);
   const service = SERVICES.find((candidate) => candidate.name === name);
   if (!service || cloud.faults.settings.missingServices?.includes(service.name)) return { ...call, name: 'unknown' };
@@ -68,11 +62,26 @@ export function identify(cloud: CloudState, request: HttpRequest): Call {
   return { ...call, name: `${name}.unknown`, service };
 }
 
-function encode({ request }: Call, { status, body, headers }: Reply): HttpReply {
-  if (body === undefined || request.method === 'HEAD') return { status, headers: { ...headers }, body: '' };
-  const [type, text] = typeof body === 'string' ? ['text/plain', body] : ['application/json', JSON.stringify(body)];
-  return { status, headers: { 'content-type': type, ...headers }, body: text };
+/** Adds the headers by which clients know a service's own reply, and drops the body of a HEAD. */
+function fromService({ request, serial, service }: Call, { status, headers, body }: HttpReply): HttpReply {
+  const id = serial.toString(16).padStart(12, '0');
+  const ids: Record<string, string> =
+    service?.name === 'swift'
+      ? { 'x-trans-id': `tx${id}`, 'x-openstack-request-id': `tx${id}` }
+      : { 'x-openstack-request-id': `req-00000000-0000-4000-8000-${id}` };
+  return { status, headers: { ...ids, ...headers }, body: request.method === 'HEAD' ? '' : body };
 }
+
+function encode(call: Call, { status, body, headers = {} }: Reply): HttpReply {
+  if (body === undefined) return fromService(call, { status, headers, body: '' });
+  const [type, text] = typeof body === 'string' ? ['text/plain', body] : ['application/json', JSON.stringify(body)];
+  return fromService(call, { status, headers: { 'content-type': type, ...headers }, body: text });
+}
+
+export const unknownRoute = (call: Call): HttpReply =>
+  call.service
+    ? fromService(call, unknownRouteReply(call.service.name))
+    : proxyReply({ kind: 'proxy-reply', status: 404 });
 
 /** The refusal in the words of the service that was called. */
 export function refuse(call: Call, refusal: HttpError): HttpReply {
@@ -111,9 +120,7 @@ function run(cloud: CloudState, call: Call, service: SandboxService, { route, pa
 export function dispatch(cloud: CloudState, call: Call): HttpReply {
   const { service, match, discovery } = call;
   if (service && discovery) return encode(call, discover(cloud, service, discovery === 'version'));
-  if (!service || !match) {
-    return refuse(call, notFound(`The sandbox has nothing at ${call.request.method} ${call.url.pathname}.`));
-  }
+  if (!service || !match) return unknownRoute(call);
   try {
     return cloud.database.atomically(() => encode(call, run(cloud, call, service, match)));
   } catch (error) {

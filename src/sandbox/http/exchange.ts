@@ -2,7 +2,8 @@ import { isJsonObject } from '../../runtime/json.ts';
 import type { HttpReply, HttpRequest } from '../../runtime/transport.ts';
 import type { Fault, Subject } from '../faults/faults.ts';
 import { type CloudState, defineTransition, HttpError, type Row } from '../kit/index.ts';
-import { type Call, dispatch, identify, refuse } from './dispatch.ts';
+import { type Call, dispatch, identify, refuse, unknownRoute } from './dispatch.ts';
+import { proxyReply } from './foreign-replies.ts';
 
 /** What the client gets for one call, once the scripted faults have had their say. */
 export interface Outcome {
@@ -35,6 +36,9 @@ function resultOf(cloud: CloudState, call: Call, subject: Subject): Outcome['res
   if (faults.take('drop-request', subject)) return 'ECONNRESET';
   const answer = faults.take('answer', subject);
   if (answer) return scriptedReply(call, answer);
+  const proxied = faults.take('proxy-reply', subject);
+  if (proxied) return proxyReply(proxied.spec);
+  if (faults.take('unknown-route', subject)) return unknownRoute(call);
   const late = faults.take('land-late', subject);
   if (late) {
     const { method, url, headers, body } = call.request;
@@ -43,6 +47,8 @@ function resultOf(cloud: CloudState, call: Call, subject: Subject): Outcome['res
   }
   const reply = dispatch(cloud, call);
   if (faults.take('drop-reply', subject)) return 'ECONNRESET';
+  const overwritten = faults.take('proxy-reply-after-effect', subject);
+  if (overwritten) return proxyReply(overwritten.spec);
   const replaced = faults.take('answer-after-effect', subject);
   return replaced ? scriptedReply(call, replaced) : reply;
 }
