@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { loadTypes } from '../src/app/built-in-types.ts';
+import { loadTypes } from '../src/app/load-types.ts';
 import type { Cloud } from '../src/openstack/cloud.ts';
 import { loadCloudConfig } from '../src/openstack/config.ts';
 import { BRAZIER, type Cost, commands, inTemporaryFolder, timed } from './measure.ts';
@@ -78,7 +78,7 @@ export function onHeat(cloud: Cloud, { template, files = {} }: Workload): Promis
 }
 
 export async function onBaseline(cloud: Cloud, { baseline = '' }: Workload): Promise<Cost> {
-  const { lookups } = loadTypes();
+  const { lookups } = await loadTypes();
   const find = (kind: string, name: string) => lookups.get(kind)?.(cloud, name);
   const ids = {
     flavor: await find('nova.flavor', 'm1.tiny'),

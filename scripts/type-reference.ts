@@ -90,7 +90,7 @@ export function typeReference(registry: TypeRegistry): string {
     table(['Name', 'Successor'], retired.map(withSuccessor)),
     '## Unsupported types',
     'A template with one of these is refused before anything is created.',
-    byFamily([...registry.unsupported], String, (name) => name.split('::').at(-1) ?? ''),
+    byFamily([...registry.unsupported.keys()], String, (name) => name.split('::').at(-1) ?? ''),
     ...current.flatMap(section),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;

@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
-import { loadTypes } from '../src/app/built-in-types.ts';
 import { templateJsonSchema } from '../src/app/json-schema.ts';
+import { loadTypes } from '../src/app/load-types.ts';
 
 const folder = new URL('../schema/', import.meta.url);
 const schema = templateJsonSchema((await loadTypes()).all());

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { loadTypes } from '../src/app/built-in-types.ts';
+import { loadTypes } from '../src/app/load-types.ts';
 import { REFERENCE, typeReference } from './type-reference.ts';
 
-writeFileSync(REFERENCE, typeReference(loadTypes()));
+writeFileSync(REFERENCE, typeReference(await loadTypes()));

@@ -2,9 +2,19 @@
 
 import { Brazier } from './app/brazier.ts';
 import type { GuestAuthenticator } from './app/guests/guest-authenticator.ts';
-import { type OpenOptions, type OpenStacks, openStacks as open } from './app/open.ts';
 import { StepContext } from './engine/index.ts';
 import type { Context } from './provider/context.ts';
+import type {
+  PreflightContext,
+  ResourceModule,
+  ResourceType,
+  Signals,
+  Snapshots,
+  Suspension,
+} from './provider/resource-type.ts';
+import * as kit from './provider/resource-type.ts';
+import type { Props, PropsOf } from './provider/schema-builders.ts';
+import type { JsonObject } from './runtime/json.ts';
 import type { Store } from './store/contracts/store.ts';
 
 function addAliases<T extends object>(target: T, aliases: Readonly<Record<string, keyof T>>): void {
@@ -44,16 +54,85 @@ declare module './app/brazier.ts' {
 
 addAliases(Brazier.prototype, { reception: 'guestAuthenticator' });
 
-interface DeprecatedStore {
+export interface DeprecatedStore {
   /** @deprecated Use `isLeased`. */
   readonly isClaimed: Store['isLeased'];
   /** @deprecated Use `listUnleasedWork`. */
   readonly neglectedRoots: Store['listUnleasedWork'];
 }
 
-/** Opens one user's stacks on one cloud, found as the `brazier` command finds them. */
-export async function openStacks(options?: OpenOptions): Promise<OpenStacks & { readonly store: DeprecatedStore }> {
-  const opened = await open(options);
-  addAliases(opened.store, { isClaimed: 'isLeased', neglectedRoots: 'listUnleasedWork' });
-  return opened as OpenStacks & { readonly store: DeprecatedStore };
+export function withStoreAliases(store: Store): Store & DeprecatedStore {
+  addAliases(store, { isClaimed: 'isLeased', neglectedRoots: 'listUnleasedWork' });
+  return store as Store & DeprecatedStore;
+}
+
+interface DeprecatedHooks<P> {
+  /** @deprecated Use `suspension.suspend`. */
+  suspend?: Suspension<P>['suspend'];
+  /** @deprecated Use `suspension.resume`. */
+  resume?: Suspension<P>['resume'];
+  /** @deprecated Use `snapshots.create`. */
+  snapshot?: Snapshots<P>['create'];
+  /** @deprecated Use `snapshots.delete`. */
+  deleteSnapshot?: Snapshots<P>['delete'];
+  /** @deprecated Use `snapshots.restoredProperties`. */
+  fromSnapshot?: Snapshots<P>['restoredProperties'];
+  /** @deprecated Use `signals.receive`. */
+  signal?: Signals<P>['receive'];
+  /** @deprecated Use `signals.refuse`. */
+  refuseSignal?: Signals<P>['refuse'];
+  /** @deprecated Use `signals.inAnyState`. */
+  readonly alwaysListens?: boolean;
+}
+
+/** A resource type with a lifecycle of its own. */
+export type LeafType<P = JsonObject, Live = unknown> = kit.LeafType<P, Live> & DeprecatedHooks<P>;
+
+/** Declares a resource type. Handlers' property types are inferred from the schema, and the live type from `read`. */
+export const defineResource: <S extends Props, Live = unknown>(
+  definition: kit.LeafDefinition<S, Live> & DeprecatedHooks<PropsOf<S>>,
+) => LeafType = kit.defineResource;
+
+declare module './provider/type-schema.ts' {
+  interface PreflightContext {
+    /** @deprecated Use `inheritedEnvironment`. */
+    readonly bequest: PreflightContext['inheritedEnvironment'];
+  }
+}
+
+/** Gathers the ungrouped hooks of a type into their groups. They are still called as methods of the type. */
+function groupedHooks(type: LeafType): Partial<LeafType> {
+  const suspension: Suspension = {
+    suspend: async (...args) => type.suspend?.(...args),
+    resume: async (...args) => type.resume?.(...args),
+  };
+  const snapshots: Snapshots = {
+    create: async (...args) => type.snapshot?.(...args),
+    delete: async (...args) => type.deleteSnapshot?.(...args),
+    restoredProperties: type.fromSnapshot?.bind(type),
+  };
+  const receive = type.signal?.bind(type);
+  return {
+    ...((type.suspend || type.resume) && { suspension }),
+    ...(type.snapshot && { snapshots }),
+    ...(receive && { signals: { receive, refuse: type.refuseSignal?.bind(type), inAnyState: type.alwaysListens } }),
+  };
+}
+
+function upgradeType<T extends ResourceType>(type: T): T {
+  const preflight = type.preflight?.bind(type);
+  const withBequest = (world: PreflightContext): PreflightContext => ({
+    ...world,
+    bequest: world.inheritedEnvironment,
+  });
+  const upgraded: Partial<LeafType> = {
+    ...(type.kind === 'leaf' && groupedHooks(type)),
+    ...(preflight && { preflight: (world, properties) => preflight(withBequest(world), properties) }),
+  };
+  return { ...type, ...upgraded };
+}
+
+/** Adapts a plug-in that was written for an earlier release. */
+export function upgradePlugin(plugin: ResourceModule): ResourceModule {
+  return { ...plugin, types: plugin.types.map(upgradeType), parts: plugin.parts?.map(upgradeType) };
 }

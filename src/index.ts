@@ -1,20 +1,13 @@
-// The library. What is exported here keeps working in every later release.
+// The library. What is exported here keeps working in every later release, which `npm run api` checks.
 
-export { Refusal } from './app/errors.ts';
-export type { OpenOptions, OpenStacks } from './app/open.ts';
-export { loadSource, type SourceRequest } from './app/source-loader/load-source.ts';
-export type { ChangeOptions, Proposal, Stacks } from './app/stacks.ts';
-export { type ValidateOptions, type Validation, validate } from './app/validate.ts';
-export type * from './app/views.ts';
-export { openStacks } from './compat.ts';
-export { type Difference, type Drift, isDestructive, type Plan, type PlannedChange } from './engine/index.ts';
-export type { Cloud } from './openstack/cloud.ts';
-export { CloudError, CredentialError, ignoreNotFound, isConflict, LookupError } from './openstack/errors.ts';
-export { type CompositeType, defineComposite } from './provider/composite-type.ts';
-export { type Context, type ObjectContext, pending, ResourceFailure } from './provider/context.ts';
-export { defineResource, type LeafType, type ResourceModule, type ResourceType } from './provider/resource-type.ts';
-export { must, prop } from './provider/schema-builders.ts';
-export { StoreError } from './store/contracts/store.ts';
-export { type Diagnostic, TemplateError } from './template/diagnostics/diagnostic.ts';
-export type { Limits } from './template/limits.ts';
-export type { StackSource } from './template/model/model.ts';
+import { type OpenOptions, type OpenStacks, openStacks as open } from './app/open.ts';
+import { type DeprecatedStore, withStoreAliases } from './compat.ts';
+
+export * from './exports.ts';
+export type { OpenOptions, OpenStacks };
+
+/** Opens one user's stacks on one cloud, found as the `brazier` command finds them. */
+export async function openStacks(options?: OpenOptions): Promise<OpenStacks & { readonly store: DeprecatedStore }> {
+  const opened = await open(options);
+  return { ...opened, store: withStoreAliases(opened.store) };
+}

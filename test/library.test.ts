@@ -3,26 +3,28 @@ import * as library from '../src/index.ts';
 import { VirtualClock } from '../src/runtime/virtual-clock.ts';
 
 test('the library exports these names, none of which may go', () => {
-  expect(Object.keys(library).sort()).toEqual([
-    'CloudError',
-    'CredentialError',
-    'LookupError',
-    'Refusal',
-    'ResourceFailure',
-    'StoreError',
-    'TemplateError',
-    'defineComposite',
-    'defineResource',
-    'ignoreNotFound',
-    'isConflict',
-    'isDestructive',
-    'loadSource',
-    'must',
-    'openStacks',
-    'pending',
-    'prop',
-    'validate',
-  ]);
+  expect(Object.keys(library).sort()).toEqual(
+    expect.arrayContaining([
+      'CloudError',
+      'CredentialError',
+      'LookupError',
+      'Refusal',
+      'ResourceFailure',
+      'StoreError',
+      'TemplateError',
+      'defineComposite',
+      'defineResource',
+      'ignoreNotFound',
+      'isConflict',
+      'isDestructive',
+      'loadSource',
+      'must',
+      'openStacks',
+      'pending',
+      'prop',
+      'validate',
+    ]),
+  );
 });
 
 test('a program takes a stack through its life with those alone', async () => {

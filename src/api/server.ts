@@ -4,6 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import { type DestinationStream, type Logger, pino } from 'pino';
 import { Brazier } from '../app/brazier.ts';
+import { loadTypes } from '../app/load-types.ts';
 import type { OpenOptions } from '../app/open.ts';
 import { loadPlugins } from '../app/plugins.ts';
 import { type Dispatcher, openDispatcher, openStore, type Store } from '../app/state.ts';
@@ -56,10 +57,12 @@ function createLog({ log_level }: Settings, destination: DestinationStream): Log
 
 async function createDeps(settings: Settings, options: ServerOptions, stopping: AbortSignal): Promise<ServerDeps> {
   const { clock = systemClock, random = systemRandom } = options;
+  const modules = await loadPlugins(options.plugins, options.cwd);
   return {
     settings,
     limits: limitsOf(settings, options.limits),
-    modules: await loadPlugins(options.plugins, options.cwd),
+    modules,
+    types: await loadTypes(modules),
     clock,
     random,
     log: createLog(settings, options.logTo),
@@ -83,13 +86,13 @@ async function readTls({ tls_cert, tls_key }: Settings): Promise<{ cert: Buffer;
 }
 
 function createEngine(deps: ServerDeps, mode: Mode, store: Store, sinks: EventSinks, guests: ServerGuests): Brazier {
-  const { clock, random, limits, modules, log, metrics } = deps;
+  const { clock, random, limits, types, log, metrics } = deps;
   return new Brazier({
     store,
     clock,
     random,
     limits,
-    modules,
+    types,
     guests,
     connect: mode.connect,
     releaseCredential: mode.releaseCredential,

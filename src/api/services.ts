@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Brazier } from '../app/brazier.ts';
 import type { GuestSettings } from '../app/guests/guests.ts';
+import type { TypeRegistry } from '../app/model.ts';
 import type { Store } from '../app/state.ts';
 import type { ResourceModule } from '../provider/resource-type.ts';
 import type { Clock } from '../runtime/clock.ts';
@@ -18,6 +19,7 @@ export interface ServerDeps {
   readonly limits: Limits;
   /** The resource types of plug-ins. */
   readonly modules: readonly ResourceModule[];
+  readonly types: TypeRegistry;
   readonly clock: Clock;
   readonly random: Random;
   readonly log: Logger;

@@ -6,6 +6,7 @@ import { openStore } from '../store/open.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import { Brazier } from './brazier.ts';
 import type { GuestSettings } from './guests/guests.ts';
+import { loadTypes } from './load-types.ts';
 import { type CloudOptions, openCloud } from './open-cloud.ts';
 import { loadPlugins } from './plugins.ts';
 import type { Stacks } from './stacks.ts';
@@ -33,7 +34,7 @@ export interface OpenStacks {
 export async function openStacks(options: OpenOptions = {}): Promise<OpenStacks> {
   const state = locateState(options);
   const { clock } = state;
-  const modules = await clock.during(loadPlugins(options.plugins, options.cwd));
+  const types = await clock.during(loadPlugins(options.plugins, options.cwd).then(loadTypes));
   const { cloud, name, sandbox } = await openCloud(options);
   const store = await openStore(state).catch((error: unknown) => {
     sandbox?.close();
@@ -47,7 +48,7 @@ export async function openStacks(options: OpenOptions = {}): Promise<OpenStacks>
     random: options.random,
     guests: options.guests,
     limits,
-    modules,
+    types,
   });
   return {
     stacks: brazier.as({ cloud, credential: async () => ({ kind: 'cloud', name }) }),

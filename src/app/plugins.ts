@@ -16,11 +16,18 @@ function isResourceModule(candidate: unknown): candidate is ResourceModule {
   return Array.isArray(types) && types.every(isType);
 }
 
-/** What a type lacks for the engine to keep its promises. */
-function faultOf(type: ResourceType): string | undefined {
+const GROUPS = { suspension: ['suspend', 'resume'], snapshots: ['create', 'delete'], signals: ['receive'] };
+
+/** Plug-ins are not type-checked, so this finds the first handler that a type must have and lacks. */
+function missingPartOf(type: ResourceType): string | undefined {
   const needed = type.kind === 'composite' ? ['expand', 'attribute'] : type.local ? ['create'] : LIFECYCLE;
   const missing = needed.find((handler) => typeof Reflect.get(type, handler) !== 'function');
   if (missing) return `${type.type} needs a "${missing}" handler`;
+  for (const [name, handlers] of Object.entries(GROUPS)) {
+    const group = Reflect.get(type, name);
+    const lacking = group && handlers.find((handler) => typeof group[handler] !== 'function');
+    if (lacking) return `${type.type} needs a "${name}.${lacking}" handler`;
+  }
   return typeof type.doc === 'string' ? undefined : `${type.type} needs a "doc"`;
 }
 
@@ -29,7 +36,7 @@ function faultOf(type: ResourceType): string | undefined {
  * running, even with another copy beside it, because the engine knows `pending` and errors by their classes.
  */
 async function evaluate(name: string, cwd: string): Promise<Record<string, unknown>> {
-  const [{ createJiti }, brazier] = await Promise.all([import('jiti'), import('../index.ts')]);
+  const [{ createJiti }, brazier] = await Promise.all([import('jiti'), import('../exports.ts')]);
   // The cache would be in a folder that all users share.
   const jiti = createJiti(join(cwd, 'plugin'), { virtualModules: { brazier }, fsCache: false });
   const path = resolve(cwd, name);
@@ -47,15 +54,18 @@ async function loadPlugin(name: string, cwd: string): Promise<ResourceModule> {
   });
   const found = [exported.default, exported].find(isResourceModule);
   if (!found) throw refusal('it must export "types", a list of what defineResource returns');
-  const faults = found.types.flatMap((type) => faultOf(type) ?? []);
+  const faults = found.types.flatMap((type) => missingPartOf(type) ?? []);
   if (faults.length > 0) throw refusal(faults.join('; '));
   return found;
 }
 
 /** Loads plug-ins by path or package name; modules that are already loaded pass through. */
-export function loadPlugins(
+export async function loadPlugins(
   plugins: readonly (string | ResourceModule)[] = [],
   cwd: string = process.cwd(),
 ): Promise<ResourceModule[]> {
-  return Promise.all(plugins.map((plugin) => (typeof plugin === 'string' ? loadPlugin(plugin, cwd) : plugin)));
+  if (plugins.length === 0) return [];
+  const { upgradePlugin } = await import('../compat.ts');
+  const loaded = await Promise.all(plugins.map((each) => (typeof each === 'string' ? loadPlugin(each, cwd) : each)));
+  return loaded.map(upgradePlugin);
 }

@@ -10,14 +10,12 @@ import {
 import type { Cloud } from '../openstack/cloud.ts';
 import { CredentialError, isOutage } from '../openstack/errors.ts';
 import { availabilityZones } from '../openstack/zones.ts';
-import type { ResourceModule } from '../provider/resource-type.ts';
 import { type Clock, systemClock } from '../runtime/clock.ts';
 import { isJsonObject, type JsonObject } from '../runtime/json.ts';
 import { type Random, systemRandom } from '../runtime/random.ts';
 import type { Changes, NewEvent, Scope, Store } from '../store/contracts/store.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import { toPlain } from '../template/value/plain.ts';
-import { loadTypes } from './built-in-types.ts';
 import { ProjectConfigs } from './configs.ts';
 import { deploymentsOf } from './guests/deployments.ts';
 import { type GuestSettings, guestsOf } from './guests/guests.ts';
@@ -34,8 +32,7 @@ export interface BrazierOptions {
   readonly limits?: Partial<Limits>;
   /** Without it, types that need callbacks are refused. */
   readonly guests?: GuestSettings;
-  /** Plug-ins. */
-  readonly modules?: readonly ResourceModule[];
+  readonly types: TypeRegistry;
   /** Trouble in work that nobody may be waiting for. The work is tried again later. */
   onError?(error: unknown, stackId: string | undefined): void;
   /** Events that have just been committed here, with the `event_sinks` of their stack's environment. */
@@ -89,7 +86,7 @@ export class ProcessServices implements EngineServices {
     this.clock = options.clock ?? systemClock;
     this.random = options.random ?? systemRandom;
     this.limits = { ...DEFAULT_LIMITS, ...options.limits };
-    this.types = loadTypes(options.modules);
+    this.types = options.types;
     this.sources = new SourceCache(this.store, this.types, this.limits);
   }
 

@@ -14,7 +14,7 @@ import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import type { BoundStack, StackSource, Template } from '../template/model/model.ts';
 import { isTruthy } from '../template/value/python.ts';
 import { UNKNOWN } from '../template/value/value.ts';
-import { loadTypes } from './built-in-types.ts';
+import { loadTypes } from './load-types.ts';
 
 export interface ValidateOptions {
   readonly limits?: Partial<Limits>;
@@ -83,7 +83,14 @@ function leftEmpty(source: StackSource, template: Template, limits: Limits): str
 
 /** Checks a source with no cloud and no parameter values. */
 export async function validate(source: StackSource, options: ValidateOptions = {}): Promise<Validation> {
-  const [limits, types] = [{ ...DEFAULT_LIMITS, ...options.limits }, loadTypes(options.modules)];
+  const limits = { ...DEFAULT_LIMITS, ...options.limits };
+  const result = await validateWith(source, limits, await loadTypes(options.modules, source));
+  // A type whose name is computed or an alias may be in a module that was not loaded. So may the spelling to suggest.
+  const missedType = result.diagnostics.some(({ code }) => code === 'unknown-type');
+  return missedType ? validateWith(source, limits, await loadTypes(options.modules)) : result;
+}
+
+async function validateWith(source: StackSource, limits: Limits, types: TypeRegistry): Promise<Validation> {
   const found = await check(source, limits, types);
   const { template, diagnostics } = found;
   const mayFollowFromDefaults =

@@ -1,6 +1,5 @@
 import type { Cloud } from '../openstack/cloud.ts';
 import type { JsonObject } from '../runtime/json.ts';
-import type { Context } from './context.ts';
 
 export interface SoftwareConfig {
   readonly id: string;
@@ -87,7 +86,7 @@ export interface Guests {
    * Where this resource is signalled: by a POST (`cfn`) or a PUT (`waitcondition`) to a signed URL that needs no token,
    * or in Heat's API.
    */
-  signalUrl(ctx: Context, kind: 'cfn' | 'waitcondition' | 'heat'): Promise<string>;
+  signalUrl(resource: ResourceIdentity, kind: 'cfn' | 'waitcondition' | 'heat'): Promise<string>;
 }
 
 /** What Brazier itself offers to resource types, bound to the stack's project. */

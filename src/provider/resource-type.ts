@@ -169,14 +169,6 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   readonly suspension?: Suspension<P>;
   readonly snapshots?: Snapshots<P>;
   readonly signals?: Signals<P>;
-  suspend?: Suspension<P>['suspend'];
-  resume?: Suspension<P>['resume'];
-  snapshot?: Snapshots<P>['create'];
-  deleteSnapshot?: Snapshots<P>['delete'];
-  fromSnapshot?: Snapshots<P>['restoredProperties'];
-  signal?: Signals<P>['receive'];
-  refuseSignal?: Signals<P>['refuse'];
-  alwaysListens?: boolean;
 }
 
 export type ResourceType = LeafType | CompositeType;
@@ -191,17 +183,7 @@ export type LeafDefinition<S extends Props, Live> = Omit<
 
 /** Declares a resource type. Handlers' property types are inferred from the schema, and the live type from `read`. */
 export function defineResource<S extends Props, Live = unknown>(definition: LeafDefinition<S, Live>): LeafType {
-  const { suspension, snapshots, signals } = definition;
-  const flat = {
-    ...suspension,
-    ...(snapshots && {
-      snapshot: snapshots.create,
-      deleteSnapshot: snapshots.delete,
-      fromSnapshot: snapshots.restoredProperties,
-    }),
-    ...(signals && { signal: signals.receive, refuseSignal: signals.refuse, alwaysListens: signals.inAnyState }),
-  };
-  return { kind: 'leaf', attributes: {}, ...definition, ...flat } as unknown as LeafType;
+  return { kind: 'leaf', attributes: {}, ...definition } as unknown as LeafType;
 }
 
 export type { Lookup };
@@ -218,4 +200,6 @@ export interface ResourceModule {
   readonly lookups?: Readonly<Record<string, Lookup>>;
   /** By the prefix of their keys, such as `nova`. */
   readonly quotas?: Readonly<Record<string, QuotaReader>>;
+  /** Types of Heat's that are refused by name, each with the reason. */
+  readonly unsupported?: Readonly<Record<string, string>>;
 }

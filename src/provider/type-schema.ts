@@ -1,4 +1,4 @@
-import type { Cloud, ServiceName } from '../openstack/cloud.ts';
+import type { Cloud, ServiceRef } from '../openstack/cloud.ts';
 import type { JsonObject } from '../runtime/json.ts';
 import type { PropertySchemas, SupportStatus, Translation } from '../template/schema/schema.ts';
 import type { Value } from '../template/value/value.ts';
@@ -52,6 +52,12 @@ export interface Siblings extends Pick<LinkView, 'peer'> {
   readonly host?: Host;
 }
 
+export interface PreflightContext {
+  readonly cloud: Cloud;
+  readonly host: Host;
+  inheritedEnvironment(): InheritedEnvironment;
+}
+
 export interface AttributeSchema {
   readonly doc: string;
   readonly type?: 'string' | 'integer' | 'number' | 'boolean' | 'list' | 'map';
@@ -75,7 +81,7 @@ export interface TypeSchema<P = JsonObject> {
   /** A limit of this implementation, for the type reference. */
   readonly caveat?: string;
   /** The service that the cloud must have. */
-  readonly service?: ServiceName;
+  readonly service?: ServiceRef;
   /** Neutron extensions that the cloud must have. */
   readonly extensions?: readonly string[];
   readonly properties: PropertySchemas;
@@ -89,10 +95,7 @@ export interface TypeSchema<P = JsonObject> {
   /** Checks rules across properties. It must be pure, and must accept values that are not known yet. */
   validate?(properties: Draft<P>, presence: Presence): readonly Problem[];
   /** Checks the properties against the cloud before anything is created. It only reads. Known names are ids by now. */
-  preflight?(
-    world: { cloud: Cloud; host: Host; inheritedEnvironment(): InheritedEnvironment },
-    properties: Draft<P>,
-  ): Promise<readonly Problem[]>;
+  preflight?(world: PreflightContext, properties: Draft<P>): Promise<readonly Problem[]>;
   /** For leaves: checks rules that involve other resources of the template. `get_resource` gives placeholders. */
   relate?(properties: Draft<P>, siblings: Siblings): readonly Problem[];
   /** Dependencies that the template does not state. `get_resource` gives a placeholder, the same for every use. */

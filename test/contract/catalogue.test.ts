@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { REFERENCE, typeReference } from '../../scripts/type-reference.ts';
+import { loadTypes } from '../../src/app/load-types.ts';
 import { validate } from '../../src/app/validate.ts';
 import { CUSTOM_CONSTRAINT_NAMES } from '../../src/template/schema/custom-constraints.ts';
 import { createWorld, hot, sourceOf, type World } from '../support/world.ts';
@@ -16,9 +17,22 @@ const diagnose = async (resources: object) => (await validate(sourceOf(hot(resou
 test("each of Heat's types is either built or refused by name, and 123 of its 159 supported ones are built", () => {
   const supported = Object.keys(heatTypes).filter((name) => heatTypes[name]?.support_status === 'SUPPORTED');
   expect([supported.filter((name) => registry.find(name)).length, supported.length]).toEqual([123, 159]);
-  expect([...registeredTypes.map(({ type }) => type), ...registry.unsupported].sort()).toEqual(
+  expect([...registeredTypes.map(({ type }) => type), ...registry.unsupported.keys()].sort()).toEqual(
     Object.keys(heatTypes).sort(),
   );
+});
+
+test('a template that names a type loads it, and no other service', async () => {
+  for (const { type } of registeredTypes) {
+    expect((await loadTypes([], sourceOf(hot({ one: { type } })))).find(type), type).toBeDefined();
+  }
+  const few = await loadTypes([], sourceOf(hot({ zone: { type: 'OS::Designate::Zone' } })));
+  expect(few.names()).toEqual(['OS::Designate::RecordSet', 'OS::Designate::Zone']);
+});
+
+test('validate also finds a type whose name is computed', async () => {
+  const resource_def = { type: { list_join: ['::', ['OS', 'Neutron', 'Net']] } };
+  expect(await diagnose({ nets: { type: 'OS::Heat::ResourceGroup', properties: { resource_def } } })).toEqual([]);
 });
 
 test('the type reference is up to date', () => {
@@ -27,7 +41,7 @@ test('the type reference is up to date', () => {
 
 test('an unsupported type is refused by name before anything is created', async () => {
   await using world = await createWorld({ sandbox: true });
-  for (const type of registry.unsupported) {
+  for (const type of registry.unsupported.keys()) {
     await expect(world.start('s', hot({ net, other: { type } }))).rejects.toMatchObject({
       diagnostics: [{ message: expect.stringMatching(new RegExp(`${type}.* not support`)) }],
     });

@@ -2,8 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadPlugins } from '../../src/app/plugins.ts';
+import { defineResource } from '../../src/index.ts';
 import { Terminal, template } from '../cli/terminal.ts';
-import { createWorld } from '../support/world.ts';
+import { createWorld, hot } from '../support/world.ts';
 
 const EXAMPLE = join(import.meta.dirname, '../../examples/plugin');
 const example = Object.fromEntries(
@@ -45,6 +46,80 @@ test('a type of a plug-in is recovered after a crash, and shows drift', async ()
   expect(world.sandbox.inventory()).toEqual(atFirst);
 });
 
+const SERVICE_PLUGIN = `
+  import { inDescription, lookupOf, prop, restResource } from 'brazier';
+  const service = { name: 'names', types: ['dns'], version: 'v2' };
+  export const lookups = { 'names.zone': lookupOf({ service, noun: 'zone', path: '/zones' }) };
+  export const types = [
+    restResource({
+      type: 'My::Zone',
+      doc: 'A zone.',
+      properties: { name: prop.string({ doc: 'Its name.' }), email: prop.string({ updatable: true, doc: 'Its keeper.' }) },
+      attributes: { status: { doc: 'Its status.' } },
+      api: { service, path: '/zones', noun: 'zone', marker: inDescription, updateMethod: 'PATCH', status: { ready: ['ACTIVE'], failed: ['ERROR'] } },
+    }),
+    restResource({
+      type: 'My::Elsewhere',
+      doc: 'Of a service that the cloud lacks.',
+      properties: { zone: prop.string({ refersTo: 'names.zone', doc: 'A zone.' }) },
+      api: { service: { name: 'absent', types: ['absent'] }, path: '/things', marker: inDescription },
+    }),
+  ];`;
+
+test('a plug-in adds a service, and declares a REST type that is recovered, updated and deleted', async () => {
+  using user = new Terminal({ 'zone.ts': SERVICE_PLUGIN });
+  await using world = await createWorld({ sandbox: true, modules: await loadPlugins(['zone.ts'], user.folder) });
+  const zone = (email: string) => hot({ zone: { type: 'My::Zone', properties: { name: 'a.test.', email } } });
+  const crash = world.crashAt(/^POST .*\/zones$/);
+
+  await world.up('s', zone('one@a.test'));
+  await world.up('s', zone('two@a.test'));
+
+  expect(crash.fired).toBe(true);
+  expect(await world.cloud.service('designate').list('/zones', 'zones')).toMatchObject([{ email: 'two@a.test' }]);
+  await expect(world.start('t', hot({ thing: { type: 'My::Elsewhere' } }))).rejects.toThrow(/absent is not available/);
+  await world.down('s');
+  expect(await world.cloud.service('designate').list('/zones', 'zones')).toEqual([]);
+});
+
+test('the ungrouped hooks of the first release are still called', async () => {
+  const calls: string[] = [];
+  const note = (name: string) => async () => void calls.push(name);
+  const type = defineResource({
+    type: 'My::Old',
+    doc: 'Old.',
+    local: true,
+    properties: {},
+    create: (ctx) => ctx.turn('key', async () => 'id'),
+    async preflight(world) {
+      calls.push(`preflight ${Object.keys(world.bequest()).sort()}`);
+      return [];
+    },
+    suspend: note('suspend'),
+    resume: note('resume'),
+    snapshot: async () => ({ copy: calls.push('snapshot') }),
+    deleteSnapshot: note('deleteSnapshot'),
+    alwaysListens: true,
+    refuseSignal: (payload) => (payload === 'bad' ? 'not that' : undefined),
+    signal: note('signal'),
+  });
+  await using world = await createWorld({ sandbox: true, modules: await loadPlugins([{ types: [type] }]) });
+  const { stacks } = world;
+
+  await world.up('s', hot({ old: { type: 'My::Old' } }));
+  await stacks.perform('s', 'suspend');
+  await stacks.wait('s');
+  await expect(stacks.signal('s', 'old', 'bad')).rejects.toThrow('not that');
+  await stacks.signal('s', 'old', 'good');
+  await stacks.perform('s', 'resume');
+  await stacks.wait('s');
+  const { id } = await stacks.snapshot('s', 'one');
+  await stacks.wait('s');
+  await stacks.deleteSnapshot('s', id);
+
+  expect(calls).toEqual(['preflight environment,files', 'suspend', 'signal', 'resume', 'snapshot', 'deleteSnapshot']);
+});
+
 const TYPE = "defineResource({ type: 'My::Thing', doc: 'Mine.', local: true, properties: {}, create: () => 'id' })";
 const ES_MODULE = `import { defineResource } from 'brazier'; export const types = [${TYPE}];`;
 
@@ -72,6 +147,13 @@ test.each([
   ['missing.ts', undefined, /neither a file nor a package/],
   ['broken.ts', 'export const = 1;', /cannot be loaded.*broken\.ts:1:13/s],
   ['empty.ts', 'export const type = [];', /must export "types"/],
+  ['half.ts', ES_MODULE.replace('local:', 'suspension: { suspend() {} }, local:'), /needs a "suspension.resume"/],
+  [
+    'list.ts',
+    `import { prop } from 'brazier'; prop.list(prop.string());`,
+    /prop\.list was given a schema in place of its options.*prop\.listOf/,
+  ],
+  ['map.ts', `import { prop } from 'brazier'; prop.map({ key: prop.string() });`, /prop\.map was given a schema/],
   ['forgetful.ts', ES_MODULE.replace('local: true, ', ''), /forgetful\.ts.*My::Thing.*needs a "recover" handler/],
 ])('the plug-in %s is refused', async (name, text, message) => {
   using user = new Terminal(text === undefined ? {} : { [name]: text });

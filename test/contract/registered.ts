@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
-import { loadTypes } from '../../src/app/built-in-types.ts';
+import { loadTypes } from '../../src/app/load-types.ts';
 import type { ResourceType } from '../../src/provider/resource-type.ts';
 import type { Fixture } from './fixture.ts';
 
-export const registry = loadTypes();
+export const registry = await loadTypes();
 export const registeredTypes: readonly ResourceType[] = registry.all();
 export const lookupKinds: ReadonlySet<string> = new Set(registry.lookups.keys());
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadTypes } from '../../src/app/built-in-types.ts';
+import { loadTypes } from '../../src/app/load-types.ts';
 import { report, simulate } from './simulate.ts';
 
 const SEEDS = 200;
@@ -27,7 +27,7 @@ test('a seed replays exactly', async () => {
 });
 
 test('without the marker look-up, the simulation reports leaks', async () => {
-  const types = loadTypes()
+  const types = (await loadTypes())
     .all()
     .flatMap((type) => (type.kind === 'leaf' && type.recover && !type.naturalKey ? type : []))
     .map((type) => ({ ...type, recover: async () => [] }));

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { Brazier } from '../../src/app/brazier.ts';
 import type { ChangeOptions, Stacks } from '../../src/app/stacks.ts';
 import type { StackView } from '../../src/app/views.ts';
+import { TypeRegistry } from '../../src/engine/index.ts';
 import type { Drift, Plan } from '../../src/engine/plan/plan.ts';
 import type { Cloud } from '../../src/openstack/cloud.ts';
 import { type CloudConfig, cloudConfigFromEntry, loadCloudConfig } from '../../src/openstack/config.ts';
@@ -9,6 +10,7 @@ import { connect } from '../../src/openstack/connect.ts';
 import { nodeTransport } from '../../src/openstack/http/node-transport.ts';
 import type { StackDomain } from '../../src/provider/host.ts';
 import type { ResourceModule } from '../../src/provider/resource-type.ts';
+import { builtInModules } from '../../src/resources/index.ts';
 import { type Clock, systemClock } from '../../src/runtime/clock.ts';
 import type { Json } from '../../src/runtime/json.ts';
 import { type Random, seededRandom, systemRandom } from '../../src/runtime/random.ts';
@@ -23,6 +25,8 @@ import { type CrashPoint, KillableWorker } from './process.ts';
 import { openTestStore } from './store.ts';
 
 /** The scenarios are running on the cloud that `OS_CLOUD` names, in real time. */
+const BUILT_IN = await builtInModules();
+
 export const ON_REAL_CLOUD = process.env.BRAZIER_TEST_CLOUD === 'real';
 
 /** A test that needs scripted faults, virtual time or a look inside the sandbox. */
@@ -140,13 +144,13 @@ export class World implements AsyncDisposable {
     });
     const clock = life.clock(this.clock);
     const cloud = connect(config, { clock, random, transport: life.transport(transport) });
-    const { modules, limits, listening = true } = this.#options;
+    const { modules = [], limits, listening = true } = this.#options;
     const brazier = new Brazier({
       store: life.store(this.store),
       connect: async () => cloud,
       clock,
       random,
-      modules,
+      types: new TypeRegistry([...BUILT_IN, ...modules]),
       limits,
       guests: { url: () => (listening ? 'http://127.0.0.1:8000' : undefined), stackDomain: this.#stackDomain() },
     });

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { Compile } from 'typebox/schema';
 import { expect, test } from 'vitest';
-import { loadTypes } from '../../src/app/built-in-types.ts';
 import { templateJsonSchema } from '../../src/app/json-schema.ts';
+import { loadTypes } from '../../src/app/load-types.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
 import { parseYaml } from '../../src/template/parse/yaml.ts';
 import { toPlain } from '../../src/template/value/plain.ts';
@@ -10,8 +10,10 @@ import { toPlain } from '../../src/template/value/plain.ts';
 const read = (path: string): string => readFileSync(new URL(path, import.meta.url), 'utf8');
 const published = read('../../schema/template.schema.json');
 
+const types = await loadTypes();
+
 test('the published schema is current', () => {
-  const isCurrent = published.trim() === JSON.stringify(templateJsonSchema(loadTypes().all()));
+  const isCurrent = published.trim() === JSON.stringify(templateJsonSchema(types.all()));
   expect(isCurrent, 'run `npm run schema`').toBe(true);
 });
 

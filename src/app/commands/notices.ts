@@ -43,15 +43,15 @@ export async function signalInstance(
 ): Promise<void> {
   const type = session.services.types.find(instance.implementation);
   if (type?.acceptsAnything) return;
-  if (type?.kind !== 'leaf' || !type.signal)
+  if (type?.kind !== 'leaf' || !type.signals)
     throw new Refusal('not-supported', 'signal is not supported for resource.');
   const action = instance.lastStep?.action;
-  if (!type.alwaysListens && (action === 'SUSPEND' || action === 'DELETE')) {
+  if (!type.signals.inAnyState && (action === 'SUSPEND' || action === 'DELETE')) {
     const text = `Cannot signal resource during ${action}`;
     await sendNotice(session, state.rootId, { kind: 'note', instanceId: instance.id, text });
     throw new Refusal('not-supported', `Signal resource during ${action} is not supported.`);
   }
-  const refusal = type.refuseSignal?.(payload, forHandlers(type.properties, instance.applied.resolved));
+  const refusal = type.signals.refuse?.(payload, forHandlers(type.properties, instance.applied.resolved));
   if (refusal) throw new Refusal('invalid', refusal);
   await sendNotice(session, state.rootId, {
     kind: 'signal',

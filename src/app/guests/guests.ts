@@ -1,5 +1,5 @@
-import { type Context, ResourceFailure } from '../../provider/context.ts';
-import { type Guests, NOT_LISTENING, type StackDomain } from '../../provider/host.ts';
+import { ResourceFailure } from '../../provider/context.ts';
+import { type Guests, NOT_LISTENING, type ResourceIdentity, type StackDomain } from '../../provider/host.ts';
 import type { Store } from '../../store/contracts/store.ts';
 import { accessKeyOf, type Keys, keysFor } from './keys.ts';
 
@@ -13,7 +13,7 @@ export interface GuestSettings {
 const ORIGIN = 'signal-origin';
 
 export function guestsOf(store: Store, root: { id: string; projectId: string }, settings?: GuestSettings): Guests {
-  const keys = async ({ stack, marker }: Context): Promise<Keys> =>
+  const keys = async ({ stack, marker }: ResourceIdentity): Promise<Keys> =>
     keysFor(await store.signingKey(), accessKeyOf(stack.id, marker));
 
   /** It is kept with the stack, so that a command that does not listen still shows the URLs that guests were given. */

@@ -61,7 +61,7 @@ function tieToHeat({ type, properties }: PlannedChange, types: TypeRegistry): st
   const isPolling = properties.user_data_format === 'SOFTWARE_CONFIG' || type === 'OS::Heat::DeployedServer';
   if (isPolling) return 'its agent still polls Heat, and sees no new deployment until the server is replaced';
   if (type.startsWith('AWS::IAM::')) return "its user and keys are Heat's, and open nothing here";
-  if (known?.kind !== 'leaf' || !known.signal || properties.signal_transport === 'NO_SIGNAL') return undefined;
+  if (known?.kind !== 'leaf' || !known.signals || properties.signal_transport === 'NO_SIGNAL') return undefined;
   return 'signal URLs and tokens that were handed to guests, alarms or outside callers still lead to Heat';
 }
 

@@ -1,5 +1,5 @@
-import { loadTypes } from '../../app/built-in-types.ts';
 import { templateJsonSchema } from '../../app/json-schema.ts';
+import { loadTypes } from '../../app/load-types.ts';
 import type { TypeRegistry } from '../../app/model.ts';
 import { loadPlugins } from '../../app/plugins.ts';
 import { closestMatch } from '../../template/diagnostics/suggest.ts';
@@ -39,8 +39,8 @@ export async function types(context: Context, name: string | undefined, options:
     };
     return context.report(options, described, () => renderType(found));
   }
-  if (registry.unsupported.has(name))
-    throw new UsageError(`Heat has the type ${name}, but Brazier does not support it.`);
+  const reason = registry.unsupported.get(name);
+  if (reason) throw new UsageError(`Heat has the type ${name}, but Brazier does not support it: ${reason}.`);
   const nearest =
     closestMatch(name, names) ?? names.find((type) => type.toLowerCase().endsWith(`::${name.toLowerCase()}`));
   throw new UsageError(

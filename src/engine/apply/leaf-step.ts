@@ -33,7 +33,9 @@ export class RetryableCreateFailure extends Error {
  */
 export function startingFrom(copy: JsonObject, type: LeafType, { given, resolved }: Properties): Properties {
   const entries = new Map(resolved.entries);
-  for (const [key, value] of Object.entries(type.fromSnapshot?.(copy, forHandlers(type.properties, resolved)) ?? {})) {
+  for (const [key, value] of Object.entries(
+    type.snapshots?.restoredProperties?.(copy, forHandlers(type.properties, resolved)) ?? {},
+  )) {
     if (value === undefined) entries.delete(key);
     else entries.set(key, fromPlain(value));
   }

@@ -36,7 +36,7 @@ export async function takeSnapshot(run: OperationRun, id: string): Promise<void>
 export async function deleteCopies({ types, cloud }: StackServices, document: DocumentRecord): Promise<void> {
   for (const { type: name, copy } of Object.values(snapshotOf(document).copies)) {
     const type = types.find(name);
-    if (type?.kind === 'leaf') await type.deleteSnapshot?.(cloud, copy);
+    if (type?.kind === 'leaf') await type.snapshots?.delete(cloud, copy);
   }
 }
 

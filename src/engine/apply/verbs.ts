@@ -47,7 +47,7 @@ export const suspend: StackVerb = {
   order: reversed,
   async apply(step) {
     forgetAttributes(step);
-    await step.type.suspend?.(step.ctx, step.properties());
+    await step.type.suspension?.suspend(step.ctx, step.properties());
   },
 };
 
@@ -56,7 +56,7 @@ export const resume: StackVerb = {
   order: (graph) => graph,
   async apply(step) {
     forgetAttributes(step);
-    await step.type.resume?.(step.ctx, step.properties());
+    await step.type.suspension?.resume(step.ctx, step.properties());
   },
 };
 
@@ -84,7 +84,7 @@ export function snapshot(
     order: unordered,
     async apply(step) {
       const { run, instance, type } = step;
-      const copy = await type.snapshot?.(step.ctx, step.properties(), tag);
+      const copy = await type.snapshots?.create(step.ctx, step.properties(), tag);
       if (copy) keep([...run.tree.stackOf(instance).state.path, instance.name], type.type, copy);
     },
   };

@@ -101,7 +101,7 @@ function liveObject(step: Step, fresh: boolean): Promise<unknown> {
 function leafAttribute(run: StackReader, instance: Instance, type: LeafType, name: string): Value | Promise<Value> {
   const schema = own(type.attributes, name);
   // A signal can change any attribute of its resource at any time, so those are not cached either.
-  const live = schema?.live === true || type.signal !== undefined || !schema;
+  const live = schema?.live === true || type.signals !== undefined || !schema;
   if (live) run.attributes.liveReads++;
   const step = new Step(run, instance);
   const ask = (): Json | undefined | Exact | Promise<Json | undefined | Exact> => {

@@ -26,7 +26,10 @@ function renewalOf(
   path: readonly string[],
 ): string | undefined {
   return (
-    (type.kind === 'leaf' && type.fromSnapshot && copyFor(restoration, path) && 'it is restored from a snapshot') ||
+    (type.kind === 'leaf' &&
+      type.snapshots?.restoredProperties &&
+      copyFor(restoration, path) &&
+      'it is restored from a snapshot') ||
     undefined
   );
 }

@@ -1,5 +1,6 @@
+import { nameOfService } from '../../openstack/cloud.ts';
 import { CloudError, isOutage, LookupError } from '../../openstack/errors.ts';
-import type { ResourceType } from '../../provider/resource-type.ts';
+import type { PreflightContext, ResourceType } from '../../provider/resource-type.ts';
 import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { encodeValue, MASK, secretTexts } from '../../template/value/plain.ts';
@@ -18,8 +19,9 @@ async function unavailable(
   type: ResourceType,
   resource: ResourceDefinition,
 ): Promise<Diagnostic[]> {
+  const service = type.service && nameOfService(type.service);
   const fault = (lack: string): Diagnostic[] => {
-    const message = `Service ${type.service} is not available for resource type ${type.type}: this cloud has no ${lack}`;
+    const message = `Service ${service} is not available for resource type ${type.type}: this cloud has no ${lack}`;
     return [{ severity: 'error', code: 'unavailable-type', message, span: resource.typeSpan }];
   };
   if (type.service && !(await cloud.has(type.service))) return fault('such endpoint');
@@ -36,7 +38,7 @@ function comingNames(work: readonly PendingWrite[]): { names: Set<string>; unnam
     for (const key of NAMING) {
       const name = properties.entries.get(key);
       if (name?.kind === 'string') coming.names.add(name.value);
-      if (name?.kind === 'unknown') coming.unnamedIn.add(type.service);
+      if (name?.kind === 'unknown') coming.unnamedIn.add(type.service && nameOfService(type.service));
     }
   }
   return coming;
@@ -72,8 +74,9 @@ async function objections(
   run: StackReader,
   { resource, type, properties, inheritedEnvironment }: PendingWrite,
 ): Promise<Diagnostic[]> {
+  const { cloud, host } = run.services;
   const problems = await type
-    .preflight?.({ ...run.services, inheritedEnvironment }, forHandlers(type.properties, properties))
+    .preflight?.({ cloud, host, inheritedEnvironment } as PreflightContext, forHandlers(type.properties, properties))
     .catch((error: unknown) => {
       if (error instanceof LookupError || (error instanceof CloudError && !isOutage(error)))
         return [{ message: error.message }];

@@ -122,8 +122,8 @@ export class ParsedSource {
     const type = this.#types.find(name);
     if (type) return { value: type, diagnostics: [] };
     const subject = `The Resource Type (${name})${name === written ? '' : `, which ${written} is mapped to,`}`;
-    if (this.#types.unsupported.has(name))
-      return failure('unsupported-type', `${subject} is not supported yet`, typeSpan);
+    const reason = this.#types.unsupported.get(name);
+    if (reason) return failure('unsupported-type', `${subject} is not supported: ${reason}`, typeSpan);
     const help = didYouMean(name, this.#types.names());
     return failure('unknown-type', `${subject} could not be found`, typeSpan, help);
   }

@@ -9,17 +9,17 @@ export class TypeRegistry {
   readonly #parts = new Map<string, ResourceType>([[nestedTemplate.type, nestedTemplate]]);
   readonly lookups = new Map<string, Lookup>();
   readonly quotas = new Map<string, QuotaReader>();
-  /** Types that Heat has and Brazier does not, so that they are refused as unsupported rather than as misspelt. */
-  readonly unsupported: ReadonlySet<string>;
+  /** Types that Heat has and Brazier does not, with the reason. They are refused as such, not as misspellings. */
+  readonly unsupported = new Map<string, string>();
 
-  constructor(modules: readonly ResourceModule[], unsupported: Iterable<string> = []) {
-    for (const { types, parts = [], lookups = {}, quotas = {} } of modules) {
+  constructor(modules: readonly ResourceModule[]) {
+    for (const { types, parts = [], lookups = {}, quotas = {}, unsupported = {} } of modules) {
       for (const type of types) this.#types.set(type.type, type);
       for (const type of parts) this.#parts.set(type.type, type);
       for (const [kind, lookup] of Object.entries(lookups)) this.lookups.set(kind, lookup);
       for (const [prefix, reader] of Object.entries(quotas)) this.quotas.set(prefix, reader);
+      for (const [name, reason] of Object.entries(unsupported)) this.unsupported.set(name, reason);
     }
-    this.unsupported = new Set(unsupported);
   }
 
   find(name: string): ResourceType | undefined {

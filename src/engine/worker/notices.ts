@@ -14,7 +14,7 @@ async function deliver(
 ): Promise<void> {
   using step = new Step(run, instance, { unflushed: true });
   try {
-    const text = await step.type.signal?.(step.ctx, step.properties(), { id, payload });
+    const text = await step.type.signals?.receive(step.ctx, step.properties(), { id, payload });
     if (text !== undefined)
       logEvent(run, instance, describeError(run, text, instance), { ...heatStatusOf(instance), action: 'SIGNAL' });
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { PollSource, ServiceName } from '../../openstack/cloud.ts';
+import type { PollSource, ServiceRef } from '../../openstack/cloud.ts';
 import type { Json } from '../../runtime/json.ts';
 import type { Context, ObjectContext } from '../context.ts';
 import type { Awaitable, Change } from '../resource-type.ts';
@@ -25,7 +25,7 @@ export interface Statuses<Live> {
 
 /** How a kind of object is reached over HTTP. */
 export interface RestDeclaration<P, Live> {
-  readonly service: ServiceName;
+  readonly service: ServiceRef;
   /** The collection. One object is at `PATH/ID`. */
   readonly path: string | ((properties: P, ctx: Context) => Awaitable<string>);
   /** The key that wraps an object in requests and replies; none if they are bare. */

@@ -7,7 +7,7 @@ import {
 import { compositeAlarm, eventAlarm, memberHealthAlarm, prometheusAlarm } from './other-alarms.ts';
 import { thresholdAlarm } from './threshold-alarm.ts';
 
-export const aodhResources: ResourceModule = {
+export default {
   types: [
     thresholdAlarm,
     gnocchiResourcesAlarm,
@@ -20,4 +20,4 @@ export const aodhResources: ResourceModule = {
   ],
   // Zaqar makes a queue when it is first posted to, so any name will do.
   lookups: { 'zaqar.queue': async (_cloud, name) => name },
-};
+} satisfies ResourceModule;

@@ -4,7 +4,7 @@ import { order } from './order.ts';
 import { secret } from './secret.ts';
 import { referenceLookup } from './stored.ts';
 
-export const barbicanResources: ResourceModule = {
+export default {
   types: [secret, order, genericContainer, certificateContainer, rsaContainer],
   lookups: { 'barbican.secret': referenceLookup('secret'), 'barbican.container': referenceLookup('container') },
-};
+} satisfies ResourceModule;

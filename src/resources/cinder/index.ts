@@ -1,7 +1,6 @@
 import { cinderApi } from '../../openstack/cinder.ts';
 import { type Findable, lookupOf } from '../../openstack/find.ts';
 import type { Lookup, ResourceModule } from '../../provider/resource-type.ts';
-import { awsVolume, awsVolumeAttachment } from '../aws/volume.ts';
 import { quotaLeft } from '../quota-left.ts';
 import { encryptedVolumeType } from './encrypted-volume-type.ts';
 import { qosAssociation, qosSpecs } from './qos.ts';
@@ -13,18 +12,8 @@ import { volumeType } from './volume-type.ts';
 const inCinder = (noun: string, path: string, options: Partial<Findable> = {}): Lookup =>
   lookupOf({ service: 'cinder', noun, path, ...options });
 
-export const cinderResources: ResourceModule = {
-  types: [
-    volume,
-    volumeAttachment,
-    volumeType,
-    encryptedVolumeType,
-    qosSpecs,
-    qosAssociation,
-    cinderQuota,
-    awsVolume,
-    awsVolumeAttachment,
-  ],
+export default {
+  types: [volume, volumeAttachment, volumeType, encryptedVolumeType, qosSpecs, qosAssociation, cinderQuota],
   lookups: {
     'cinder.volume': inCinder('volume', '/volumes'),
     'cinder.snapshot': inCinder('snapshot', '/snapshots'),
@@ -42,4 +31,4 @@ export const cinderResources: ResourceModule = {
         'cinder.gigabytes': ['maxTotalVolumeGigabytes', 'totalGigabytesUsed'],
       }),
   },
-};
+} satisfies ResourceModule;

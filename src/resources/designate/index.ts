@@ -3,7 +3,7 @@ import type { ResourceModule } from '../../provider/resource-type.ts';
 import { recordSet } from './record-set.ts';
 import { zone } from './zone.ts';
 
-export const designateResources: ResourceModule = {
+export default {
   types: [zone, recordSet],
   lookups: { 'designate.zone': lookupOf({ service: 'designate', noun: 'DNS zone', path: '/zones' }) },
-};
+} satisfies ResourceModule;

@@ -3,4 +3,4 @@ import { IMAGES } from '../../openstack/glance.ts';
 import type { ResourceModule } from '../../provider/resource-type.ts';
 import { webImage } from './web-image.ts';
 
-export const glanceResources: ResourceModule = { types: [webImage], lookups: { 'glance.image': lookupOf(IMAGES) } };
+export default { types: [webImage], lookups: { 'glance.image': lookupOf(IMAGES) } } satisfies ResourceModule;

@@ -1,8 +1,4 @@
 import type { ResourceModule } from '../../provider/resource-type.ts';
-import { awsAutoScalingGroup, instanceGroup } from '../aws/instance-groups.ts';
-import { launchConfiguration } from '../aws/launch-configuration.ts';
-import { nestedStack } from '../aws/nested-stack.ts';
-import { awsScalingPolicy } from '../aws/scaling-policy.ts';
 import { cloudConfig } from './configs/cloud-config.ts';
 import { multipartMime } from './configs/multipart-mime.ts';
 import { softwareConfig, structuredConfig } from './configs/software-config.ts';
@@ -11,16 +7,25 @@ import { autoScalingGroup } from './groups/auto-scaling-group.ts';
 import { resourceChain } from './groups/resource-chain.ts';
 import { resourceGroup } from './groups/resource-group.ts';
 import { scalingPolicy } from './groups/scaling-policy.ts';
-import { none, retiredTypes } from './placeholders.ts';
+import { none } from './placeholders.ts';
 import { randomString } from './random-string.ts';
 import { testResource } from './test-resource.ts';
 import { value } from './value.ts';
 
-export const heatResources: ResourceModule = {
+export default {
   types: [
-    ...[none, value, randomString, testResource, delay, ...retiredTypes],
-    ...[softwareConfig, structuredConfig, cloudConfig, multipartMime],
-    ...[resourceGroup, resourceChain, nestedStack],
-    ...[autoScalingGroup, scalingPolicy, instanceGroup, awsAutoScalingGroup, launchConfiguration, awsScalingPolicy],
+    none,
+    value,
+    randomString,
+    testResource,
+    delay,
+    softwareConfig,
+    structuredConfig,
+    cloudConfig,
+    multipartMime,
+    resourceGroup,
+    resourceChain,
+    autoScalingGroup,
+    scalingPolicy,
   ],
-};
+} satisfies ResourceModule;

@@ -10,7 +10,7 @@ import { groupRoleAssignment, userRoleAssignment } from './role-assignment.ts';
 import { service } from './service.ts';
 import { user } from './user.ts';
 
-export const keystoneResources: ResourceModule = {
+export default {
   types: [domain, project, user, group, role, userRoleAssignment, groupRoleAssignment, region, service, endpoint],
   lookups: Object.fromEntries(
     ENTITY_KINDS.map((kind): [string, Lookup] => [
@@ -18,4 +18,4 @@ export const keystoneResources: ResourceModule = {
       (cloud, text) => findEntityId(cloud, kind, text),
     ]),
   ),
-};
+} satisfies ResourceModule;

@@ -1,10 +1,5 @@
 import { lookupOf } from '../../openstack/find.ts';
 import type { Lookup, ResourceModule } from '../../provider/resource-type.ts';
-import { elasticIp, elasticIpAssociation } from '../aws/elastic-ip.ts';
-import { networkInterface } from '../aws/network-interface.ts';
-import { internetGateway, routeTable, subnetRouteTableAssociation, vpcGatewayAttachment } from '../aws/route-table.ts';
-import { ec2SecurityGroup } from '../aws/security-group.ts';
-import { vpc, vpcSubnet } from '../aws/vpc.ts';
 import {
   floatingIp,
   floatingIpAssociation,
@@ -32,14 +27,32 @@ const named = (noun: string, path: string, nameField?: string): Lookup =>
 
 const network = named('network', '/networks');
 
-export const neutronResources: ResourceModule = {
+export default {
   types: [
-    ...[net, providerNet, segment, subnet, subnetPool, addressScope, port, trunk],
-    ...[router, routerInterface, routerGateway, extraRoute, extraRouteSet],
-    ...[floatingIp, floatingIpAssociation, portForward, novaFloatingIp, novaFloatingIpAssociation],
-    ...[securityGroup, securityGroupRule, qosPolicy, ...qosRules, rbacPolicy, quota],
-    ...[vpc, vpcSubnet, routeTable, subnetRouteTableAssociation, internetGateway, vpcGatewayAttachment],
-    ...[networkInterface, ec2SecurityGroup, elasticIp, elasticIpAssociation],
+    net,
+    providerNet,
+    segment,
+    subnet,
+    subnetPool,
+    addressScope,
+    port,
+    trunk,
+    router,
+    routerInterface,
+    routerGateway,
+    extraRoute,
+    extraRouteSet,
+    floatingIp,
+    floatingIpAssociation,
+    portForward,
+    novaFloatingIp,
+    novaFloatingIpAssociation,
+    securityGroup,
+    securityGroupRule,
+    qosPolicy,
+    ...qosRules,
+    rbacPolicy,
+    quota,
   ],
   lookups: {
     'neutron.network': network,
@@ -55,4 +68,4 @@ export const neutronResources: ResourceModule = {
     'neutron.address_scope': named('address scope', '/address-scopes'),
   },
   quotas: { neutron: remainingQuota },
-};
+} satisfies ResourceModule;

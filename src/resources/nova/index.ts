@@ -2,7 +2,6 @@ import { ignoreNotFound, LookupError } from '../../openstack/errors.ts';
 import { lookupOf } from '../../openstack/find.ts';
 import { novaApi } from '../../openstack/nova.ts';
 import type { Lookup, ResourceModule } from '../../provider/resource-type.ts';
-import { awsInstance } from '../aws/instance.ts';
 import { quotaLeft } from '../quota-left.ts';
 import { flavor } from './flavor.ts';
 import { hostAggregate } from './host-aggregate.ts';
@@ -28,8 +27,8 @@ const findHost: Lookup = async (cloud, host) => {
   throw new LookupError('missing', `there is no compute host named "${host}"`);
 };
 
-export const novaResources: ResourceModule = {
-  types: [server, keyPair, serverGroup, flavor, hostAggregate, novaQuota, awsInstance],
+export default {
+  types: [server, keyPair, serverGroup, flavor, hostAggregate, novaQuota],
   parts: [lastingVolume],
   lookups: {
     'nova.flavor': lookupOf({
@@ -57,4 +56,4 @@ export const novaResources: ResourceModule = {
         'nova.server_groups': ['maxServerGroups', 'totalServerGroupsUsed'],
       }),
   },
-};
+} satisfies ResourceModule;

@@ -9,7 +9,7 @@ import { poolMember } from './pool-member.ts';
 import { quota } from './quota.ts';
 import { lookups } from './references.ts';
 
-export const octaviaResources: ResourceModule = {
+export default {
   types: [
     loadBalancer,
     listener,
@@ -25,4 +25,4 @@ export const octaviaResources: ResourceModule = {
     quota,
   ],
   lookups,
-};
+} satisfies ResourceModule;

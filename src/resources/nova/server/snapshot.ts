@@ -55,7 +55,7 @@ export async function snapshotServer(
 }
 
 export async function deleteServerSnapshot(cloud: Cloud, snapshot: JsonObject): Promise<void> {
-  if (snapshot.backup_id) await volume.deleteSnapshot?.(cloud, snapshot);
+  if (snapshot.backup_id) await volume.snapshots?.delete(cloud, snapshot);
   else await ignoreNotFound(cloud.service('glance').delete(`/images/${snapshot.snapshot_image_id}`));
 }
 

@@ -10,11 +10,24 @@ import { remoteStack } from './remote-stack.ts';
 import { awsHandle, heatHandle, swiftHandle, updateHandle } from './wait-conditions/handles.ts';
 import { awsWaitCondition, swiftSignal, waitCondition } from './wait-conditions/wait-conditions.ts';
 
-export const signalResources: ResourceModule = {
+export default {
   types: [
-    ...[heatHandle, awsHandle, updateHandle, swiftHandle, waitCondition, awsWaitCondition, swiftSignal],
-    ...[softwareDeployment, structuredDeployment, ...deploymentGroups, softwareComponent, deployedServer],
-    ...[accessPolicy, iamUser, accessKey, remoteStack],
+    heatHandle,
+    awsHandle,
+    updateHandle,
+    swiftHandle,
+    waitCondition,
+    awsWaitCondition,
+    swiftSignal,
+    softwareDeployment,
+    structuredDeployment,
+    ...deploymentGroups,
+    softwareComponent,
+    deployedServer,
+    accessPolicy,
+    iamUser,
+    accessKey,
+    remoteStack,
   ],
   parts: [swiftSlot, stackUserProject, stackUser],
-};
+} satisfies ResourceModule;

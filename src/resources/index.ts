@@ -1,0 +1,30 @@
+import type { ResourceModule } from '../provider/resource-type.ts';
+import retired from './retired.ts';
+
+type Entry = readonly [typeNames: RegExp, load: () => Promise<{ default: ResourceModule }>];
+
+/** Each built-in module, with a pattern that matches all of its types' names. To add a service, add its line. */
+const BUILT_IN: readonly Entry[] = [
+  [/OS::Aodh/, () => import('./aodh/index.ts')],
+  [/AWS::|OS::Heat::InstanceGroup/, () => import('./aws/index.ts')],
+  [/OS::Barbican/, () => import('./barbican/index.ts')],
+  [/OS::Cinder/, () => import('./cinder/index.ts')],
+  [/OS::Designate/, () => import('./designate/index.ts')],
+  [/OS::Glance/, () => import('./glance/index.ts')],
+  [/OS::Heat/, () => import('./heat/index.ts')],
+  [
+    /WaitCondition|SwiftSignal|Deploy|SoftwareComponent|AccessPolicy|::IAM|Heat::Stack/,
+    () => import('./heat/guests.ts'),
+  ],
+  [/OS::Keystone/, () => import('./keystone/index.ts')],
+  [/OS::Neutron|OS::Nova::FloatingIP/, () => import('./neutron/index.ts')],
+  [/OS::Nova/, () => import('./nova/index.ts')],
+  [/OS::Octavia/, () => import('./octavia/index.ts')],
+  [/OS::Swift/, () => import('./swift/index.ts')],
+];
+
+/** Loads the built-in modules: all of them, or only those whose types these texts mention. */
+export async function builtInModules(mentionedIn?: readonly string[]): Promise<ResourceModule[]> {
+  const wanted = BUILT_IN.filter(([typeNames]) => mentionedIn?.some((text) => typeNames.test(text)) ?? true);
+  return [retired, ...(await Promise.all(wanted.map(async ([, load]) => (await load()).default)))];
+}

@@ -1,0 +1,55 @@
+import type { ResourceModule } from '../provider/resource-type.ts';
+import { placeholder } from './heat/placeholders.ts';
+
+const family = (prefix: string, names: string): [string, undefined][] =>
+  names.split(' ').map((name) => [`${prefix}::${name}`, undefined]);
+
+const SUCCESSORS: readonly (readonly [retired: string, successor: string | undefined])[] = [
+  ['OS::Aodh::CombinationAlarm', 'OS::Aodh::CompositeAlarm'],
+  ['OS::Designate::Domain', 'OS::Designate::Zone'],
+  ['OS::Designate::Record', 'OS::Designate::RecordSet'],
+  ['OS::Glance::Image', 'OS::Glance::WebImage'],
+  ['OS::Heat::HARestarter', undefined],
+  ['OS::Magnum::Bay', 'OS::Magnum::Cluster'],
+  ...['HealthMonitor', 'LoadBalancer', 'Pool', 'PoolMember'].map(
+    (name) => [`OS::Neutron::${name}`, `OS::Octavia::${name}`] as const,
+  ),
+  ...['HealthMonitor', 'L7Policy', 'L7Rule', 'Listener', 'LoadBalancer', 'Pool', 'PoolMember'].map(
+    (name) => [`OS::Neutron::LBaaS::${name}`, `OS::Octavia::${name}`] as const,
+  ),
+  ...family('OS::Monasca', 'AlarmDefinition Notification'),
+  ...family('OS::Sahara', 'Cluster ClusterTemplate DataSource ImageRegistry Job JobBinary NodeGroupTemplate'),
+  ['OS::Senlin::Cluster', 'OS::Heat::AutoScalingGroup'],
+  ...family('OS::Senlin', 'Node Policy Profile Receiver'),
+  ...family('OS::Vitrage', 'Template'),
+];
+
+const FAMILIES: Readonly<Record<string, string>> = {
+  'AWS::CloudWatch': 'Alarm',
+  'AWS::ElasticLoadBalancing': 'LoadBalancer',
+  'AWS::RDS': 'DBInstance',
+  'OS::Blazar': 'Host Lease',
+  'OS::Ironic': 'Port',
+  'OS::Magnum': 'BayModel Cluster ClusterTemplate',
+  'OS::Manila': 'SecurityService Share ShareNetwork ShareType',
+  'OS::Mistral': 'CronTrigger ExternalResource Workflow',
+  'OS::Neutron':
+    'Firewall FirewallPolicy FirewallRule FlowClassifier IKEPolicy IPsecPolicy IPsecSiteConnection L2Gateway ' +
+    'L2GatewayConnection MeteringLabel MeteringRule NetworkGateway PortChain PortPair PortPairGroup TaaS::TapFlow ' +
+    'TaaS::TapService VPNService',
+  'OS::Trove': 'Cluster Instance',
+  'OS::Zaqar': 'MistralTrigger Queue SignedQueueURL Subscription',
+  'OS::Zun': 'Container',
+};
+
+/** Types whose service or API is gone. Those that Heat accepts are accepted, so that old templates still load. */
+export default {
+  types: SUCCESSORS.map(([type, successor]) =>
+    placeholder({ type, successor, support: 'HIDDEN', doc: 'Retired: it is accepted, but creates nothing.' }),
+  ),
+  unsupported: Object.fromEntries(
+    Object.entries(FAMILIES).flatMap(([family, names]) =>
+      names.split(' ').map((name) => [`${family}::${name}`, 'it has not been written']),
+    ),
+  ),
+} satisfies ResourceModule;
