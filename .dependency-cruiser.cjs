@@ -3,6 +3,19 @@ const LAYERS = ['cli', 'api', 'app', 'resources', 'engine', 'provider', 'opensta
 
 const ENGINE = ['worker', 'apply', 'plan', 'evaluate', 'step', 'graph', 'source', 'state'];
 
+const TEMPLATE = [
+  'bind',
+  'environment',
+  'model',
+  'functions',
+  'schema',
+  'yaql',
+  'regex',
+  'parse',
+  'diagnostics',
+  'value',
+];
+
 const within = (folders) => `^src/(${folders.join('|')})/`;
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
 const pointDown = (folders) =>
@@ -16,6 +29,7 @@ module.exports = {
   forbidden: [
     ...pointDown(LAYERS),
     ...pointDown(ENGINE.map((folder) => `engine/${folder}`)),
+    ...pointDown(TEMPLATE.map((folder) => `template/${folder}`)),
     forbid('cli-and-api-go-through-app', { path: within(['cli', 'api']) }, { path: within(['engine', 'store']) }),
     forbid(
       'engine-has-one-entry-point',

@@ -1,9 +1,9 @@
 import type { TypeSchema } from '../provider/resource-type.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
 import { FUNCTIONS } from '../template/functions/table.ts';
-import { HOT_VERSIONS, type TemplateVersion } from '../template/model/versions.ts';
 import { CUSTOM_CONSTRAINT_NAMES } from '../template/schema/custom-constraints.ts';
 import type { PropertySchema, PropertySchemas, Translation } from '../template/schema/schema.ts';
+import { HOT_VERSIONS, type TemplateVersion } from '../template/versions.ts';
 
 type Described = Pick<
   TypeSchema,

@@ -1,39 +1,18 @@
 import { Exact } from '../provider/resource-type.ts';
+import type { Json } from '../runtime/json.ts';
 import { toJsonText } from '../template/value/json-text.ts';
-import type { Value } from '../template/value/value.ts';
+import { fromPlain } from '../template/value/plain.ts';
+import { list, type Value } from '../template/value/value.ts';
 
-function members(data: unknown): { brackets: string; entries: (readonly [string | undefined, unknown])[] } | undefined {
-  if (data instanceof Exact) {
-    const { value } = data;
-    const exact = (item: Value): Exact => new Exact(item);
-    if (value.kind === 'list') return members(value.items.map(exact));
-    if (value.kind !== 'map') return undefined;
-    return { brackets: '{}', entries: Array.from(value.entries, ([key, item]) => [key, exact(item)]) };
-  }
-  if (Array.isArray(data)) return { brackets: '[]', entries: data.map((item) => [undefined, item]) };
-  if (typeof data !== 'object' || data === null) return undefined;
-  const entries = Object.entries(data).filter(([, item]) => item !== undefined && typeof item !== 'function');
-  return { brackets: '{}', entries };
-}
-
-function scalarText(data: unknown): string {
-  if (!(data instanceof Exact)) return JSON.stringify(data) ?? 'null';
-  const { value } = data;
-  const hasNoJson = value.kind === 'unknown' || (value.kind === 'float' && !Number.isFinite(value.value));
-  return hasNoJson ? JSON.stringify(data) : toJsonText(value);
+function toValue(data: unknown): Value {
+  if (data instanceof Exact) return data.value;
+  if (Array.isArray(data)) return list(data.map(toValue));
+  if (typeof data !== 'object' || data === null) return fromPlain(data as Json);
+  const entries = new Map<string, Value>();
+  for (const [key, item] of Object.entries(data))
+    if (item !== undefined && typeof item !== 'function') entries.set(key, toValue(item));
+  return { kind: 'map', entries };
 }
 
 /** Like `JSON.stringify`, but an `Exact` keeps its key order, its big integers and its `1.0`. */
-export function jsonText(data: unknown, indent = 0, margin = ''): string {
-  const found = members(data);
-  if (!found) return scalarText(data);
-  const { brackets, entries } = found;
-  if (entries.length === 0) return brackets;
-  const inner = margin + ' '.repeat(indent);
-  const colon = indent > 0 ? ': ' : ':';
-  const items = entries.map(
-    ([key, item]) => (key === undefined ? '' : JSON.stringify(key) + colon) + jsonText(item, indent, inner),
-  );
-  const body = indent > 0 ? `\n${inner}${items.join(`,\n${inner}`)}\n${margin}` : items.join(',');
-  return `${brackets[0]}${body}${brackets[1]}`;
-}
+export const jsonText = (data: unknown, indent = 0): string => toJsonText(toValue(data), { indent });

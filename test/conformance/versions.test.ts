@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { DEFAULT_ALIASES } from '../../src/template/environment/registry.ts';
 import { FUNCTIONS } from '../../src/template/functions/table.ts';
-import { TEMPLATE_VERSIONS } from '../../src/template/model/versions.ts';
 import { CUSTOM_CONSTRAINT_NAMES } from '../../src/template/schema/custom-constraints.ts';
+import { TEMPLATE_VERSIONS } from '../../src/template/versions.ts';
 
 const recorded = (name: string): Record<string, unknown> =>
   JSON.parse(readFileSync(new URL(`data/${name}`, import.meta.url), 'utf8'));

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { renderDiagnostic } from '../../src/template/diagnostics/render.ts';
-import { HOT_VERSIONS } from '../../src/template/model/versions.ts';
 import { maskSecrets, toJsonText, toPlain } from '../../src/template/value/plain.ts';
 import { hasSecret, hasUnknown } from '../../src/template/value/value.ts';
+import { HOT_VERSIONS } from '../../src/template/versions.ts';
 import { bind, evaluate, NOTHING_EXISTS } from './evaluate.ts';
 
 const CALLS = [

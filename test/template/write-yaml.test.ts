@@ -3,6 +3,7 @@ import { load } from 'js-yaml';
 import { expect, test } from 'vitest';
 import { orThrow } from '../../src/template/diagnostics/diagnostic.ts';
 import { DEFAULT_LIMITS } from '../../src/template/limits.ts';
+import { writeYaml } from '../../src/template/parse/write-yaml.ts';
 import { parseYaml } from '../../src/template/parse/yaml.ts';
 import { encodeValue, toPlain } from '../../src/template/value/plain.ts';
 import {
@@ -16,7 +17,6 @@ import {
   string,
   type Value,
 } from '../../src/template/value/value.ts';
-import { writeYaml } from '../../src/template/value/write-yaml.ts';
 
 const TRAPS =
   'yes No on ~ null 0644 0x1f 1_000 22:22 1.0 .5 .inf 2020-01-01 << = - ? : # --- ... & * ! | > % @ \' " \\ , [ {';

@@ -1,7 +1,6 @@
 import { positionedName, REGISTRY_LISTS } from '../../template/environment/environment-file.ts';
-import { oneOrMany } from '../../template/environment/registry.ts';
 import { isTemplateName } from '../../template/model/file-references.ts';
-import type { MapValue, StringValue, Value } from '../../template/value/value.ts';
+import { type MapValue, oneOrMany, type StringValue, type Value } from '../../template/value/value.ts';
 
 /** A place where one file names another. */
 export interface FileReference {

@@ -1,7 +1,7 @@
 import { bodyOf } from '../../template/model/body.ts';
 import { isTemplateName, resolveLink } from '../../template/model/file-references.ts';
 import type { Template } from '../../template/model/model.ts';
-import { versionOf } from '../../template/model/versions.ts';
+import { versionOf } from '../../template/versions.ts';
 import type { ParsedSource } from '../source/parsed-source.ts';
 
 /**

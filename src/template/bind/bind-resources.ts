@@ -9,37 +9,37 @@ import type {
   ResourceDefinition,
   ResourceView,
 } from '../model/model.ts';
-import { versionOf } from '../model/versions.ts';
 import { pythonText, shown } from '../value/python.ts';
 import { NULL, type StringValue, UNKNOWN, type Value } from '../value/value.ts';
+import { versionOf } from '../versions.ts';
 import { breakCycles } from './cycles.ts';
 import type { Evaluator, Fault } from './evaluator.ts';
-import type { StackFacts, StackScope } from './stack-scope.ts';
+import type { StackInputs, StackScope } from './stack-scope.ts';
 
 export interface BinderOptions {
   readonly registry: Registry;
   readonly hasType: (name: string) => boolean;
-  /** Faults that would only spoil an output are errors too. */
+  /** Faults that affect only an output are errors too. */
   readonly strict: boolean;
 }
 
-const NOTHING_EXISTS: ResourceView = { reference: () => UNKNOWN, attribute: () => UNKNOWN };
-const LONGEST_PATH_SHOWN = 40;
+const NO_RESOURCES: ResourceView = { reference: () => UNKNOWN, attribute: () => UNKNOWN };
+const MAX_PATH_SHOWN = 40;
 
-/** Whether a fault refuses the stack. Heat finds some only when it needs the value, which may be late or never. */
-type Gravity = (fault: Fault) => boolean;
+/** Whether a fault is an error or a warning. Heat accepts a template with a fault in a value that it never needs. */
+type IsFatal = (fault: Fault) => boolean;
 
-const ALWAYS: Gravity = () => true;
-const IN_UNUSED_PROPERTIES: Gravity = ({ diagnostic: { code } }) =>
+const ALWAYS: IsFatal = () => true;
+const IN_UNUSED_PROPERTIES: IsFatal = ({ diagnostic: { code } }) =>
   !['invalid-argument', 'unknown-parameter', 'missing-file'].includes(code);
-const IN_OUTPUTS: Gravity = (fault) =>
+const IN_OUTPUTS: IsFatal = (fault) =>
   fault.diagnostic.code === 'unknown-resource'
     ? ['get_attr', 'Fn::GetAtt'].includes(fault.name)
     : IN_UNUSED_PROPERTIES(fault);
 
-/** Decides which resources and outputs a stack has. Evaluating them before anything exists finds faults and edges. */
+/** Decides which resources and outputs a stack has. It evaluates them before anything exists, to find faults and dependencies. */
 export class Binder {
-  readonly #facts: StackFacts;
+  readonly #inputs: StackInputs;
   readonly #scope: StackScope;
   readonly #options: BinderOptions;
   readonly #report: Report;
@@ -47,16 +47,16 @@ export class Binder {
   /** The current resource's dependencies, and whether each is certain. */
   #used = new Map<string, boolean>();
 
-  constructor(facts: StackFacts, scope: StackScope, options: BinderOptions, report: Report) {
-    this.#facts = facts;
+  constructor(inputs: StackInputs, scope: StackScope, options: BinderOptions, report: Report) {
+    this.#inputs = inputs;
     this.#scope = scope;
     this.#options = options;
     this.#report = report;
-    this.#evaluator = scope.evaluator(NOTHING_EXISTS, (name) => this.#use(name));
+    this.#evaluator = scope.evaluator(NO_RESOURCES, (name) => this.#use(name));
   }
 
   resources(): Map<string, ResourceDefinition> {
-    const snippets = this.#facts.body.resources;
+    const snippets = this.#inputs.body.resources;
     const uncertain = new Set<string>();
     for (const [name, { condition }] of snippets) {
       const enabled = this.#enabled(condition);
@@ -79,7 +79,7 @@ export class Binder {
       certainEdges.set(name, new Set([...this.#used.keys()].filter((used) => this.#used.get(used))));
     }
     for (const cycle of breakCycles(certainEdges)) this.#reportCycle(cycle);
-    // A cycle through undecided conditions may never come about, so it is only broken.
+    // A cycle through undecided conditions may not exist in the end, so it is broken but not reported.
     breakCycles(edges, 0);
     return new Map(
       definitions.map((definition) => [
@@ -91,11 +91,11 @@ export class Binder {
 
   outputs(): Map<string, OutputDefinition> {
     const outputs = new Map<string, OutputDefinition>();
-    for (const [name, { condition, value, description, span }] of this.#facts.body.outputs) {
+    for (const [name, { condition, value, description, span }] of this.#inputs.body.outputs) {
       const enabled = this.#enabled(condition);
       this.#evaluator.tentative = enabled === undefined;
       this.#evaluator.subject = `outputs.${name}`;
-      if (enabled !== false) this.#survey(value, IN_OUTPUTS);
+      if (enabled !== false) this.#check(value, IN_OUTPUTS);
       outputs.set(name, { name, description, span, value: enabled ? value : enabled === false ? NULL : UNKNOWN });
     }
     return outputs;
@@ -112,23 +112,23 @@ export class Binder {
     return enabled;
   }
 
-  #survey(expression: Value, refuses = ALWAYS): Value {
+  #check(expression: Value, isFatal = ALWAYS): Value {
     const value = this.#evaluator.evaluate(expression);
-    this.#collect(refuses);
+    this.#collect(isFatal);
     return value;
   }
 
-  #collect(refuses: Gravity): void {
+  #collect(isFatal: IsFatal): void {
     for (const fault of this.#evaluator.faults.splice(0)) {
-      const grave = this.#options.strict || fault.inCondition || refuses(fault);
-      this.#report.add(grave ? fault.diagnostic : { ...fault.diagnostic, severity: 'warning' });
+      const fatal = this.#options.strict || fault.inCondition || isFatal(fault);
+      this.#report.add(fatal ? fault.diagnostic : { ...fault.diagnostic, severity: 'warning' });
     }
   }
 
   #resource(name: string, snippet: ResourceSnippet, type: StringValue): Omit<ResourceDefinition, 'dependsOn'> {
     const { properties, metadata, updatePolicy, description, span } = snippet;
     const { registry } = this.#options;
-    if (this.#facts.parameters.has(name)) {
+    if (this.#inputs.parameters.has(name)) {
       this.#report.error('duplicate-name', `Duplicate names: "${name}" is both a parameter and a resource`, span);
     }
     const implementation = this.#implementation(name, type);
@@ -138,7 +138,7 @@ export class Binder {
       externalId !== undefined || (implementation.kind === 'type' && implementation.name === 'OS::Heat::None');
     for (const dependency of snippet.dependsOn) this.#dependOn(name, dependency);
     for (const expression of [properties, metadata, updatePolicy])
-      this.#survey(expression, unused ? IN_UNUSED_PROPERTIES : ALWAYS);
+      this.#check(expression, unused ? IN_UNUSED_PROPERTIES : ALWAYS);
     if (externalId !== undefined) this.#used.clear();
     return {
       name,
@@ -158,13 +158,13 @@ export class Binder {
   }
 
   #implementation(name: string, type: StringValue): Implementation {
-    const { files, template } = this.#facts;
+    const { files, template } = this.#inputs;
     if (!isTemplateName(type.value)) return this.#options.registry.resolve(type.value, name, this.#options.hasType);
     return { kind: 'template', file: resolveLink(files, type.value, type.span?.file, template.file) };
   }
 
   #dependOn(name: string, dependency: StringValue): void {
-    const { resources } = this.#facts.body;
+    const { resources } = this.#inputs.body;
     if (!resources.has(dependency.value)) {
       const message = `The specified reference ${shown(dependency)} (in ${name}) is incorrect: there is no such resource`;
       this.#report.error(
@@ -179,7 +179,7 @@ export class Binder {
   }
 
   #externalId(name: string, { externalId, dependsOn }: ResourceSnippet): string | undefined {
-    const value = externalId && this.#survey(externalId);
+    const value = externalId && this.#check(externalId);
     if (!value || value.kind === 'null' || (value.kind === 'string' && value.value === '')) return undefined;
     if (this.#used.size > 0 || dependsOn.length > 0) {
       const message = `resource "${name}" has an external_id, so it cannot depend on other resources`;
@@ -193,13 +193,13 @@ export class Binder {
   #deletionPolicy(expression: Value | undefined): DeletionPolicy {
     const used = this.#used;
     this.#used = new Map();
-    const value = expression ? this.#survey(expression) : NULL;
+    const value = expression ? this.#check(expression) : NULL;
     if (this.#used.size > 0)
       this.#report.error('invalid-policy', 'a deletion policy cannot depend on a resource', expression?.span);
     this.#used = used;
     if (value.kind === 'null' || value.kind === 'unknown') return 'Delete';
     const text = pythonText(value);
-    const valid = versionOf(this.#facts.template).deletionPolicies;
+    const valid = versionOf(this.#inputs.template).deletionPolicies;
     if (valid.includes(text)) return (text.charAt(0).toUpperCase() + text.slice(1)) as DeletionPolicy;
     this.#report.error(
       'invalid-policy',
@@ -211,10 +211,10 @@ export class Binder {
   }
 
   #reportCycle(cycle: readonly string[]): void {
-    const half = LONGEST_PATH_SHOWN / 2;
-    const skipped = cycle.length - LONGEST_PATH_SHOWN;
+    const half = MAX_PATH_SHOWN / 2;
+    const skipped = cycle.length - MAX_PATH_SHOWN;
     const path = skipped > 1 ? [...cycle.slice(0, half), `(${skipped} more)`, ...cycle.slice(-half)] : cycle;
-    const { span } = this.#facts.body.resources.get(cycle[0] as string) as ResourceSnippet;
+    const { span } = this.#inputs.body.resources.get(cycle[0] as string) as ResourceSnippet;
     this.#report.error('dependency-cycle', `Circular Dependency Found: ${path.join(' -> ')}`, span);
   }
 }

@@ -14,11 +14,11 @@ import type {
   StackIdentity,
   Template,
 } from '../model/model.ts';
-import { versionOf } from '../model/versions.ts';
+import { checkParameter } from '../model/parameter-values.ts';
 import type { ConstraintContext } from '../schema/constraints.ts';
 import { markSecret, UNKNOWN, type Value } from '../value/value.ts';
+import { versionOf } from '../versions.ts';
 import { Binder } from './bind-resources.ts';
-import { checkParameter } from './parameter-values.ts';
 import { StackScope } from './stack-scope.ts';
 
 export interface BindInput extends ConstraintContext {
@@ -27,14 +27,14 @@ export interface BindInput extends ConstraintContext {
   readonly files: Files;
   readonly identity: StackIdentity;
   readonly facade?: Facade;
-  /** The resource whose type this template is, which has to give it its parameters. */
+  /** The resource that uses this template as its type. Missing parameters are reported as its properties. */
   readonly user?: Pick<ResourceDefinition, 'type' | 'span' | 'typeSpan'>;
   /**
    * `unknown` is for validating: a parameter without a value is unknown, and a fault in an output is an error. With
    * `error`, such a fault is a warning, as it does not keep the stack from being created.
    */
   readonly missingParameters: 'error' | 'unknown';
-  /** Lets the registry pass over a mapping that leads to no type, as Heat does. */
+  /** Lets the registry skip a mapping that leads to no type, as Heat does. */
   readonly hasType?: (name: string) => boolean;
 }
 
@@ -84,14 +84,14 @@ export function bindStack(input: BindInput): Checked<BoundStack> {
   const { template, environment, files, identity, limits, hasType = () => true } = input;
   const report = new Report();
   const strict = input.missingParameters === 'unknown';
-  // A template that is validated alone may well be meant for nesting.
+  // A template that is validated alone may be meant for nesting, so `resource_facade` is not an error.
   const unknownFacade: Facade = { metadata: UNKNOWN, updatePolicy: UNKNOWN, deletionPolicy: 'Delete' };
   const facade = input.facade ?? (strict ? unknownFacade : undefined);
   const parameters = bindParameters(input, report);
   const body = bodyOf(template.document, versionOf(template)).value;
-  const facts = { template, body, parameters, files, identity, facade, limits };
-  const scope = new StackScope(facts);
-  const binder = new Binder(facts, scope, { registry: registryOf(environment.registry), hasType, strict }, report);
+  const inputs = { template, body, parameters, files, identity, facade, limits };
+  const scope = new StackScope(inputs);
+  const binder = new Binder(inputs, scope, { registry: registryOf(environment.registry), hasType, strict }, report);
   const resources = binder.resources();
   const outputs = binder.outputs();
   const undecided = new Set<Value>();

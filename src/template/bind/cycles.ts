@@ -5,7 +5,7 @@ interface Visit {
 }
 
 /** Removes the edges that close cycles. Gives the first few cycles, each as a path that ends where it starts. */
-export function breakCycles(graph: ReadonlyMap<string, Set<string>>, mostReported = 20): string[][] {
+export function breakCycles(graph: ReadonlyMap<string, Set<string>>, maxReported = 20): string[][] {
   const cycles: string[][] = [];
   const finished = new Set<string>();
   const depthOf = new Map<string, number>();
@@ -26,7 +26,7 @@ export function breakCycles(graph: ReadonlyMap<string, Set<string>>, mostReporte
         path.pop();
       } else if (depthOf.has(next.value)) {
         visit.edges.delete(next.value);
-        if (cycles.length >= mostReported) continue;
+        if (cycles.length >= maxReported) continue;
         cycles.push([...path.slice(depthOf.get(next.value)).map(({ name }) => name), next.value]);
       } else {
         enter(next.value);

@@ -3,15 +3,15 @@ import {
   allowValues,
   CallError,
   type FaultCode,
+  type FunctionScope,
   positional,
-  type Scope,
   type TemplateFunction,
 } from '../functions/call.ts';
 import { choice } from '../functions/conditions.ts';
 import { checkCall, findCall, type WrittenCall } from '../functions/table.ts';
 import type { ResourceView } from '../model/model.ts';
-import { relocated } from '../parse/source-text.ts';
-import { excess, measure } from '../value/measure.ts';
+import { movedTo } from '../parse/source-text.ts';
+import { exceededLimit, measure } from '../value/measure.ts';
 import { MASK } from '../value/plain.ts';
 import { shown } from '../value/python.ts';
 import { markSecret, NULL, UNKNOWN, type Value } from '../value/value.ts';
@@ -26,32 +26,32 @@ export interface Fault {
   readonly diagnostic: Diagnostic & { readonly code: FaultCode };
   /** The name of the function that failed. */
   readonly name: string;
-  /** A condition is decided once, so its fault affects more than the expression that met it. */
+  /** The fault is in a condition, whose result is shared by every expression that uses it. */
   readonly inCondition: boolean;
 }
 
 /** Evaluates expressions. A call that fails is recorded and gives an unknown, so that one run finds every fault. */
 export class Evaluator {
   readonly faults: Fault[] = [];
-  /** Inside a branch or a resource that may turn out to be switched off. */
+  /** Set while evaluating a branch or a resource whose condition is not known yet. */
   tentative = false;
   /** The resource or output that is being evaluated, for messages. */
   subject = 'the template';
   /** A limit was reached, and nothing more is evaluated. */
   exhausted = false;
-  readonly #scope: Scope;
+  readonly #scope: FunctionScope;
   readonly #view: ResourceView;
   #inCondition = false;
   #work = 0;
 
-  constructor(makeScope: (evaluator: Evaluator) => Scope, view: ResourceView) {
+  constructor(makeScope: (evaluator: Evaluator) => FunctionScope, view: ResourceView) {
     this.#scope = makeScope(this);
     this.#view = view;
   }
 
   evaluate(expression: Value): Value {
     const value = this.#walk(expression);
-    const problem = value !== expression && !this.exhausted && excess(value, this.#scope.limits);
+    const problem = value !== expression && !this.exhausted && exceededLimit(value, this.#scope.limits);
     if (problem)
       return this.#fail(new CallError(`its value ${problem}`, { code: 'limit-exceeded' }), 'expression', expression);
     return value === OMITTED ? NULL : value;
@@ -78,7 +78,7 @@ export class Evaluator {
     }
   }
 
-  /** Gives back the very same object where there is no call inside. */
+  /** Evaluates the calls in a value. A value without calls is returned as it is, not copied. */
   #walk(value: Value): Value {
     if (value.kind === 'list') {
       const items = value.items.map((item) => this.#walk(item));
@@ -145,13 +145,13 @@ export class Evaluator {
           spend: (work) => this.#spend(work),
         });
     if (!definition.looksUp) this.#charge(size, result);
-    const located = span ? relocated(result, span) : result;
+    const located = span ? movedTo(result, span) : result;
     return secret && (!definition.handlesSecret || result.kind === 'unknown') ? markSecret(located) : located;
   }
 
   #charge(argumentSize: number, result: Value): void {
     const { limits } = this.#scope;
-    const problem = excess(result, limits);
+    const problem = exceededLimit(result, limits);
     if (problem) throw new CallError(`the result ${problem}`, { code: 'limit-exceeded' });
     this.#spend(Math.max(argumentSize, measure(result).size));
   }
@@ -169,14 +169,14 @@ export class Evaluator {
     if (!(error instanceof CallError)) throw error;
     const { code = usualCode, at, help } = error.details;
     this.exhausted ||= code === 'limit-exceeded';
-    // A condition usually guards against just the values that would make its branch fail.
+    // The undecided condition probably exists to exclude the values with which this branch fails.
     if (this.tentative && code === 'invalid-argument') return UNKNOWN;
-    // An argument may have been written far away, such as in the line that gives a hidden parameter its value.
+    // The argument's own position is used only inside this call: elsewhere it could be a hidden value's line.
     const span =
       at?.span && !measure(at).secret && at.span.file === written.span?.file && at.span.line >= written.span.line
         ? at.span
         : written.span;
-    // A sentence about a name stands by itself.
+    // A message about an unknown name is a whole sentence, so it gets no prefix.
     const message = code.startsWith('unknown-') ? error.message : `${name}: ${error.message}`;
     this.faults.push({
       name,

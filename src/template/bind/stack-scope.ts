@@ -1,17 +1,17 @@
 import { kindOf } from '../diagnostics/report.ts';
 import { didYouMean } from '../diagnostics/suggest.ts';
-import { CallError, type FaultCode, type Scope } from '../functions/call.ts';
+import { CallError, type FaultCode, type FunctionScope } from '../functions/call.ts';
 import type { Limits } from '../limits.ts';
 import type { Body } from '../model/body.ts';
 import { resolveLink } from '../model/file-references.ts';
 import type { Facade, Files, ResourceView, StackIdentity, Template } from '../model/model.ts';
-import { versionOf } from '../model/versions.ts';
 import { MASK } from '../value/plain.ts';
 import { pythonText, shown } from '../value/python.ts';
 import { type StringValue, string, UNKNOWN, type Value } from '../value/value.ts';
+import { versionOf } from '../versions.ts';
 import { Evaluator } from './evaluator.ts';
 
-export interface StackFacts {
+export interface StackInputs {
   readonly template: Template;
   readonly body: Body;
   readonly parameters: ReadonlyMap<string, Value>;
@@ -23,7 +23,7 @@ export interface StackFacts {
 
 /** Whatever the cloud's region is called, mappings in CloudFormation templates expect one of Amazon's. */
 const AWS_REGION = 'ap-southeast-1';
-const MOST_SUGGESTIONS = 100;
+const MAX_SUGGESTIONS = 100;
 
 function pseudoParameters({ format }: Template, { id, name, projectId, region }: StackIdentity): Map<string, Value> {
   if (format === 'hot') {
@@ -47,21 +47,21 @@ export class StackScope {
   /** Resources that their conditions switch off. */
   readonly disabled = new Set<string>();
   work = 0;
-  readonly #facts: StackFacts;
+  readonly #inputs: StackInputs;
   readonly #pseudo: ReadonlyMap<string, Value>;
   readonly #decided = new Map<string, boolean | undefined>();
   readonly #deciding: string[] = [];
   #suggestions = 0;
 
-  constructor(facts: StackFacts) {
-    this.#facts = facts;
-    this.#pseudo = pseudoParameters(facts.template, facts.identity);
+  constructor(inputs: StackInputs) {
+    this.#inputs = inputs;
+    this.#pseudo = pseudoParameters(inputs.template, inputs.identity);
   }
 
-  /** `onUse` hears of every resource that an expression refers to. */
+  /** `onUse` is called for every resource that an expression refers to. */
   evaluator(view: ResourceView, onUse?: (resource: string) => void): Evaluator {
-    const { template, body, limits, facade } = this.#facts;
-    const makeScope = (evaluator: Evaluator): Scope => ({
+    const { template, body, limits, facade } = this.#inputs;
+    const makeScope = (evaluator: Evaluator): FunctionScope => ({
       version: versionOf(template),
       limits,
       mappings: body.mappings,
@@ -83,7 +83,7 @@ export class StackScope {
   }
 
   suggest(name: StringValue, candidates: Iterable<string>): string | undefined {
-    return name.secret || ++this.#suggestions > MOST_SUGGESTIONS ? undefined : didYouMean(name.value, candidates);
+    return name.secret || ++this.#suggestions > MAX_SUGGESTIONS ? undefined : didYouMean(name.value, candidates);
   }
 
   #missing(
@@ -97,7 +97,7 @@ export class StackScope {
   }
 
   #parameter(name: StringValue): Value {
-    const { parameters, body, template } = this.#facts;
+    const { parameters, body, template } = this.#inputs;
     const value = parameters.get(name.value) ?? this.#pseudo.get(name.value);
     if (value) return value;
     const names = [parameters, this.#pseudo, ...(template.format === 'cfn' ? [body.resources] : [])];
@@ -110,7 +110,7 @@ export class StackScope {
   }
 
   #usable(name: StringValue, { tentative, subject }: Evaluator): boolean {
-    const { resources } = this.#facts.body;
+    const { resources } = this.#inputs.body;
     const problem = `The specified reference ${shown(name)} (in ${subject}) is incorrect`;
     if (!resources.has(name.value))
       throw this.#missing('unknown-resource', `${problem}: there is no such resource`, name, resources.keys());
@@ -125,7 +125,7 @@ export class StackScope {
   }
 
   #file(name: StringValue): Value {
-    const { files, template } = this.#facts;
+    const { files, template } = this.#inputs;
     const text = files.files.get(resolveLink(files, name.value, template.file));
     if (text !== undefined) return string(text);
     throw this.#missing(
@@ -140,7 +140,7 @@ export class StackScope {
     if (condition.kind === 'unknown') return undefined;
     if (condition.kind === 'null') return true;
     if (condition.kind === 'boolean') return condition.value;
-    const { conditions } = this.#facts.body;
+    const { conditions } = this.#inputs.body;
     if (condition.kind !== 'string' || !conditions.has(condition.value)) {
       const help =
         condition.kind === 'string'
@@ -153,7 +153,7 @@ export class StackScope {
   }
 
   #decide(name: StringValue, evaluator: Evaluator): boolean | undefined {
-    const { body, limits } = this.#facts;
+    const { body, limits } = this.#inputs;
     if (this.#deciding.includes(name.value)) {
       const path = [...this.#deciding.slice(this.#deciding.indexOf(name.value)), name.value].join(' -> ');
       throw new CallError(`Circular definition for condition "${name.value}": ${path}`, {

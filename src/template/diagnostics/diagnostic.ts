@@ -15,7 +15,7 @@ export interface Diagnostic {
   readonly hideSource?: true;
 }
 
-/** A result, with everything found on the way to it. The value is the best that could be made of faulty input. */
+/** A result and its diagnostics. With errors the value is a best effort, so that checking can go on. */
 export interface Checked<T> {
   readonly value: T;
   readonly diagnostics: readonly Diagnostic[];
@@ -24,7 +24,7 @@ export interface Checked<T> {
 export const isError = (diagnostic: Diagnostic): boolean => diagnostic.severity === 'error';
 export const isNote = (diagnostic: Diagnostic): boolean => diagnostic.severity === 'note';
 
-/** Carries diagnostics out of work that cannot go on without a value. */
+/** Thrown, with the diagnostics, by code that cannot go on with a faulty template. */
 export class TemplateError extends Error {
   override readonly name = 'TemplateError';
   readonly diagnostics: readonly Diagnostic[];

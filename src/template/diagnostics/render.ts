@@ -1,7 +1,7 @@
 import type { Span } from '../value/value.ts';
 import type { Diagnostic } from './diagnostic.ts';
 
-const WIDEST_EXCERPT = 160;
+const MAX_EXCERPT_WIDTH = 160;
 
 /** How to highlight each part of a diagnostic. */
 export type DiagnosticStyles = Readonly<Record<Diagnostic['severity'] | 'gutter' | 'place', (text: string) => string>>;
@@ -12,8 +12,8 @@ const printable = (text: string): string => text.replace(/(?![\t\n])\p{Cc}/gu, '
 /** The part of a line around a span, and the blanks that lead up to the span. */
 function excerpt(line: string, { column, length }: Span): { text: string; indent: string; width: number } {
   const start = column - 1;
-  const from = start > WIDEST_EXCERPT * 0.75 ? start - WIDEST_EXCERPT / 4 : 0;
-  const to = from + WIDEST_EXCERPT;
+  const from = start > MAX_EXCERPT_WIDTH * 0.75 ? start - MAX_EXCERPT_WIDTH / 4 : 0;
+  const to = from + MAX_EXCERPT_WIDTH;
   const lead = (from > 0 ? '...' : '') + line.slice(from, start);
   return {
     text: lead + line.slice(start, to) + (line.length > to ? '...' : ''),

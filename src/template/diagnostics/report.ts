@@ -25,16 +25,16 @@ export function member(owner: MapValue, key: string): Value | undefined {
   return value?.kind === 'null' ? undefined : value;
 }
 
-const MOST_LISTED = 30;
+const MAX_LISTED = 30;
 
 /** Help for a name that is not among the valid ones: the nearest, or else all of them if they are few. */
 export function suggestOrList(word: string, valid: readonly string[]): string | undefined {
-  const listable = valid.length > 0 && valid.length <= MOST_LISTED;
+  const listable = valid.length > 0 && valid.length <= MAX_LISTED;
   return didYouMean(word, valid) ?? (listable ? `expected one of: ${valid.join(', ')}` : undefined);
 }
 
-/** Past this many, more problems help nobody, and finding suggestions for them takes long. */
-const MOST_DIAGNOSTICS = 500;
+/** Further problems of one severity are dropped: nobody reads them, and finding suggestions for them is slow. */
+const MAX_DIAGNOSTICS = 500;
 
 /** Collects the problems of one run, and checks the shapes that documents are made of. */
 export class Report {
@@ -46,11 +46,11 @@ export class Report {
   }
 
   get full(): boolean {
-    return this.#counts.error >= MOST_DIAGNOSTICS;
+    return this.#counts.error >= MAX_DIAGNOSTICS;
   }
 
   add(diagnostic: Diagnostic): void {
-    if (this.#counts[diagnostic.severity]++ < MOST_DIAGNOSTICS) this.#diagnostics.push(diagnostic);
+    if (this.#counts[diagnostic.severity]++ < MAX_DIAGNOSTICS) this.#diagnostics.push(diagnostic);
   }
 
   error(code: string, message: string, span?: Span, help?: string): undefined {
@@ -75,13 +75,13 @@ export class Report {
     return this.error('wrong-type', `${what} must be ${KIND_NAMES[kind]}, not ${kindOf(value)}`, value.span);
   }
 
-  /** A member that should be a map, though any empty value will do. */
+  /** A member that must be a map. Any empty value counts as an empty map, as in Heat. */
   section(owner: MapValue, key: string): MapValue {
     const value = owner.entries.get(key);
     return (value && isTruthy(value) && this.expect('map', value, `"${key}"`)) || map();
   }
 
-  /** `explain` may know better than a suggestion why a key is not valid. */
+  /** Reports every key that is not valid. The help is what `explain` returns, or else a suggestion. */
   onlyKeys(
     owner: MapValue,
     valid: readonly string[],

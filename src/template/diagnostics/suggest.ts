@@ -16,12 +16,12 @@ function editDistance(a: string, b: string): number {
   return cell(above, b.length);
 }
 
-const LONGEST_WORD = 100;
-const MOST_CANDIDATES = 2000;
+const MAX_WORD_LENGTH = 100;
+const MAX_CANDIDATES = 2000;
 
-/** The candidate that `word` is most likely a slip for, if any is near enough. */
+/** The candidate that `word` is most likely a typo of, if any is near enough. */
 export function closestMatch(word: string, candidates: Iterable<string>): string | undefined {
-  if (word.length > LONGEST_WORD) return undefined;
+  if (word.length > MAX_WORD_LENGTH) return undefined;
   const wanted = word.toLowerCase();
   // A shared namespace such as `OS::Neutron::` says nothing about how alike two names are.
   const ownLength = wanted.length - (wanted.lastIndexOf(':') + 1);
@@ -29,7 +29,7 @@ export function closestMatch(word: string, candidates: Iterable<string>): string
   let best: string | undefined;
   let seen = 0;
   for (const candidate of candidates) {
-    if (++seen > MOST_CANDIDATES) break;
+    if (++seen > MAX_CANDIDATES) break;
     if (candidate === word || Math.abs(candidate.length - word.length) >= bound) continue;
     const distance = editDistance(wanted, candidate.toLowerCase());
     if (distance < bound && distance < wanted.length) [best, bound] = [candidate, distance];
@@ -37,13 +37,13 @@ export function closestMatch(word: string, candidates: Iterable<string>): string
   return best;
 }
 
-const SHORTEST_STEM = 3;
+const MIN_STEM_LENGTH = 3;
 
 /** The only candidate that is a longer or shorter form of the word, or else has its name in another namespace. */
 function relatedName(word: string, candidates: readonly string[]): string | undefined {
   const ownPart = (name: string): string => name.slice(name.lastIndexOf(':') + 1).toLowerCase();
   const extend = (stem: string, name: string): boolean =>
-    ownPart(stem).length >= SHORTEST_STEM && name.toLowerCase().startsWith(stem.toLowerCase());
+    ownPart(stem).length >= MIN_STEM_LENGTH && name.toLowerCase().startsWith(stem.toLowerCase());
   const rules = [
     (name: string): boolean => extend(name, word),
     (name: string): boolean => extend(word, name),
@@ -56,7 +56,7 @@ function relatedName(word: string, candidates: readonly string[]): string | unde
 /** The `help` of a diagnostic about a name that is not among the candidates. */
 export function didYouMean(word: string, candidates: Iterable<string>): string | undefined {
   const near: string[] = [];
-  for (const candidate of candidates) if (near.push(candidate) >= MOST_CANDIDATES) break;
+  for (const candidate of candidates) if (near.push(candidate) >= MAX_CANDIDATES) break;
   const nearest = closestMatch(word, near) ?? relatedName(word, near);
   return nearest === undefined ? undefined : `did you mean "${nearest}"?`;
 }

@@ -1,16 +1,16 @@
-import { USE_OF_TYPE } from '../bind/parameter-values.ts';
 import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import type { Checked } from '../diagnostics/diagnostic.ts';
 import { keySpan, member, Report } from '../diagnostics/report.ts';
 import { didYouMean } from '../diagnostics/suggest.ts';
 import type { Limits } from '../limits.ts';
 import type { ParameterDefinition, ResourceDefinition, StackSource, Template } from '../model/model.ts';
+import { USE_OF_TYPE } from '../model/parameter-values.ts';
 import { mayBeTemplate, readTemplate } from '../model/template.ts';
 import { pythonText } from '../value/python.ts';
-import { list, type MapValue, map, markSecret, type Span, string, type Value } from '../value/value.ts';
+import { list, type MapValue, map, markSecret, oneOrMany, type Span, string, type Value } from '../value/value.ts';
 import { readEnvironmentFile, readEventSinks, readRegistry, readStrategies } from './environment-file.ts';
 import { ParameterMerger } from './merge-parameters.ts';
-import { oneOrMany, registryOf } from './registry.ts';
+import { registryOf } from './registry.ts';
 
 /** All of a stack's environment files and parameters, merged. */
 export interface Environment {
@@ -38,7 +38,7 @@ function readDeclarations(source: StackSource, root: Template, limits: Limits): 
   return byName;
 }
 
-const MOST_SUGGESTIONS = 20;
+const MAX_SUGGESTIONS = 20;
 
 /** The source line is left out of these notes, because the key may be the name of a hidden parameter, misspelled. */
 function noteUnusedDefaults(
@@ -49,7 +49,7 @@ function noteUnusedDefaults(
   const unused = [...spans].filter(([name]) => !declared.has(name));
   for (const [index, [name, span]] of unused.entries()) {
     const message = `"${name}" in parameter_defaults has no effect: no template has such a parameter`;
-    const help = index < MOST_SUGGESTIONS ? didYouMean(name, declared.keys()) : undefined;
+    const help = index < MAX_SUGGESTIONS ? didYouMean(name, declared.keys()) : undefined;
     report.add({ severity: 'note', code: 'unused-default', message, span, help, hideSource: true });
   }
 }

@@ -1,6 +1,6 @@
-import { convertParameter } from '../bind/parameter-values.ts';
 import { keySpan, member, type Report } from '../diagnostics/report.ts';
 import type { ParameterDefinition } from '../model/model.ts';
+import { convertParameter } from '../model/parameter-values.ts';
 import { isTruthy, pythonText } from '../value/python.ts';
 import { list, type MapValue, map, string, type Value } from '../value/value.ts';
 

@@ -1,7 +1,9 @@
 import { isTemplateName } from '../model/file-references.ts';
 import type { Hook, Implementation, RestrictedAction } from '../model/model.ts';
 import { pythonText } from '../value/python.ts';
-import { type MapValue, map, type Value } from '../value/value.ts';
+import { type MapValue, map, oneOrMany } from '../value/value.ts';
+
+export { oneOrMany };
 
 export const HOOKS: readonly Hook[] = [
   'pre-create',
@@ -28,7 +30,7 @@ const mapAt = (owner: MapValue, key: string): MapValue => {
   return value?.kind === 'map' ? value : NO_ENTRIES;
 };
 
-/** A shell pattern: `*`, `?`, `[abc]` and `[!abc]`. It backs up only to the last star, so it cannot run away. */
+/** A shell pattern: `*`, `?`, `[abc]` and `[!abc]`. It backtracks only to the last star, so its time is never exponential. */
 function matchesGlob(pattern: string, name: string): boolean {
   const tokens = pattern.match(/\[!?.[^\]]*\]|./gsu) ?? [];
   const characters = [...name];
@@ -59,7 +61,7 @@ function targetsOf(type: string, mappings: ReadonlyMap<string, string>, wildcard
   });
 }
 
-const LONGEST_SEARCH = 100;
+const MAX_MAPPINGS_FOLLOWED = 100;
 
 /** An environment's `resource_registry`. */
 export class Registry {
@@ -77,13 +79,13 @@ export class Registry {
     this.#patterns = [...this.#resources.entries.keys()].filter((name) => /[*?[]/.test(name));
   }
 
-  /** A mapping that leads to no type is passed over. If all do, the answer is where the first one led. */
+  /** A mapping that leads to no known type is skipped. If none leads to one, the first dead end is returned. */
   resolve(type: string, resource: string, hasType: (name: string) => boolean): Implementation {
     const visited = new Set<string>();
     let deadEnd: string | undefined;
     const follow = (name: string): Implementation | undefined => {
       if (isTemplateName(name)) return { kind: 'template', file: name };
-      if (visited.has(name) || visited.size >= LONGEST_SEARCH) return undefined;
+      if (visited.has(name) || visited.size >= MAX_MAPPINGS_FOLLOWED) return undefined;
       visited.add(name);
       const own = mapAt(this.#resources, resource).entries.get(name);
       const targets = [
@@ -125,10 +127,6 @@ export class Registry {
     const given = this.#entriesFor(resource).flatMap((entry) => oneOrMany(entry.entries.get(key)).map(pythonText));
     return valid.filter((name) => given.includes(name));
   }
-}
-
-export function oneOrMany(value: Value | undefined): readonly Value[] {
-  return value?.kind === 'list' ? value.items : value ? [value] : [];
 }
 
 const registries = new WeakMap<MapValue, Registry>();

@@ -1,8 +1,8 @@
 import { kindOf } from '../diagnostics/report.ts';
 import type { Limits } from '../limits.ts';
-import type { Facade, ResourceView } from '../model/model.ts';
-import type { TemplateVersion } from '../model/versions.ts';
 import type { MapValue, Span, StringValue, Value } from '../value/value.ts';
+import type { TemplateVersion } from '../versions.ts';
+import type { Facade, ResourceView } from './views.ts';
 
 export type FaultCode =
   | 'malformed-call'
@@ -30,7 +30,7 @@ export class CallError extends Error {
 }
 
 /** What a function may ask of the stack that it is evaluated in. Lookups throw `CallError`. */
-export interface Scope {
+export interface FunctionScope {
   readonly version: TemplateVersion;
   readonly limits: Limits;
   readonly mappings: MapValue;
@@ -39,7 +39,7 @@ export interface Scope {
   note(work: number): void;
   parameter(name: StringValue): Value;
   hasResource(name: string): boolean;
-  /** Whether the resource can be asked about; false if it is switched off but the call may be too. */
+  /** Records a reference. False if a condition disables the resource and may disable this call too. */
   referTo(name: StringValue): boolean;
   file(name: StringValue): Value;
   /** Decides a condition given as a boolean or by name; undefined while it cannot be decided. */
@@ -47,7 +47,7 @@ export interface Scope {
 }
 
 export interface Call {
-  readonly scope: Scope;
+  readonly scope: FunctionScope;
   readonly view: ResourceView;
   readonly span: Span | undefined;
   /** An argument for a message; masked if any argument holds a secret. */
@@ -63,15 +63,15 @@ export interface Written {
 }
 
 export interface TemplateFunction {
-  /** How its arguments are written, shown when they are not. */
+  /** The form of the arguments, shown as help for a malformed call. */
   readonly usage: string;
   /** Whether the written arguments have the right form. It may throw `CallError` to say more. */
   accepts?(args: Value, written: Written): boolean;
-  /** It is given arguments with unknowns in them. Otherwise those make the result unknown. */
+  /** `apply` accepts arguments that hold unknowns. Otherwise any unknown makes the result unknown. */
   readonly handlesUnknown?: true;
-  /** It passes secret marks on part by part. Otherwise any secret argument makes the whole result secret. */
+  /** `apply` marks the secret parts of its result itself. Otherwise any secret argument makes the whole result secret. */
   readonly handlesSecret?: true;
-  /** Its result is made of values that exist already, so it costs nothing of the budget. */
+  /** The result is an existing value, so it does not count as work. */
   readonly looksUp?: true;
   apply(args: Value, call: Call): Value;
 }
@@ -95,7 +95,7 @@ export function positional(args: Value, fewest: number): readonly [Value, Value,
   return items as [Value, Value, Value];
 }
 
-/** To be called before a string of that length is built. */
+/** Throws if a string of this length would exceed the limit. Call it before building the string. */
 export function allowLength(length: number, { stringLength }: Limits): void {
   if (length <= stringLength) return;
   throw new CallError(`the result is longer than ${stringLength} characters (limit stringLength)`, {
@@ -103,7 +103,7 @@ export function allowLength(length: number, { stringLength }: Limits): void {
   });
 }
 
-/** To be called before that many values are built. */
+/** Throws if this many values would exceed the limit. Call it before building them. */
 export function allowValues(count: number, { valueNodes }: Limits): void {
   if (count <= valueNodes) return;
   throw new CallError(`the result has more than ${valueNodes} values (limit valueNodes)`, { code: 'limit-exceeded' });

@@ -7,7 +7,7 @@ import { type Call, CallError, isListOf, need, positional, type TemplateFunction
 const mapOrNull = (value: Value | undefined, what: string): MapValue =>
   value === undefined || value.kind === 'null' ? map() : need('map', value, what);
 
-/** A function of a list of collections that leaves their members alone, so unknown and secret members stay in place. */
+/** Defines a function that combines collections without reading their members, which may be unknown or secret. */
 function combining(usage: string, combine: (operands: readonly Value[], call: Call) => Value): TemplateFunction {
   return {
     usage,
@@ -25,7 +25,7 @@ const mergeMaps = combining('[map, map, ...]', (maps) =>
   map(maps.flatMap((value) => [...mapOrNull(value, 'each item to merge').entries])),
 );
 
-/** The empty text is what a `json` parameter is often given for "nothing". */
+/** Accepts the empty string too, which a `json` parameter is often given to mean "nothing". */
 export const mapMerge: TemplateFunction = {
   ...mergeMaps,
   apply: (args, call) => (args.kind === 'string' && args.value === '' ? map() : mergeMaps.apply(args, call)),

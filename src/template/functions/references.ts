@@ -1,9 +1,9 @@
 import { didYouMean } from '../diagnostics/suggest.ts';
-import { spell } from '../model/versions.ts';
 import { measure } from '../value/measure.ts';
 import { toInteger } from '../value/python.ts';
 import { selectKey } from '../value/select-path.ts';
 import { map, markSecret, string, UNKNOWN, type Value } from '../value/value.ts';
+import { spell } from '../versions.ts';
 import { type Call, CallError, isListOf, MANY, need, positional, type TemplateFunction } from './call.ts';
 
 export const getParam: TemplateFunction = {

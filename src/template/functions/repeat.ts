@@ -26,7 +26,7 @@ function replaceWithin(text: string, placeholder: string, replacement: string, l
 }
 
 /** Fills in copies of a template, and stops when they outgrow the budget. */
-class Filler {
+class TemplateFiller {
   readonly #call: Call;
   #size = 0;
 
@@ -113,7 +113,7 @@ export const repeat: TemplateFunction = {
     call.spend(count * (columns.length + 2));
 
     const placeholders = [...forEach.entries.keys()];
-    const filler = new Filler(call);
+    const filler = new TemplateFiller(call);
     const copies = Array.from({ length: count }, (_, copy) => {
       // The last placeholder changes fastest.
       let stride = count;

@@ -1,6 +1,6 @@
 import type { Report } from '../diagnostics/report.ts';
-import { needsVersion, type TemplateVersion } from '../model/versions.ts';
 import type { Value } from '../value/value.ts';
+import { needsVersion, type TemplateVersion } from '../versions.ts';
 import { CallError, type TemplateFunction } from './call.ts';
 import {
   cfnSelect,

@@ -7,7 +7,7 @@ import { CallError, need, type TemplateFunction } from './call.ts';
 const VALUES_PER_STEP = 2;
 
 /** A failure's message may quote any piece of the data, so with a secret in it the message is withheld. */
-function guarded<T>(args: Value, expression: Value, run: () => T): T {
+function withCallErrors<T>(args: Value, expression: Value, run: () => T): T {
   try {
     return run();
   } catch (error) {
@@ -29,7 +29,7 @@ export const yaql: TemplateFunction = {
       return false;
     const expression = args.entries.get('expression');
     if (expression && !isCall(expression)) {
-      guarded(expression, expression, () => checkYaql(need('string', expression, 'the expression').value));
+      withCallErrors(expression, expression, () => checkYaql(need('string', expression, 'the expression').value));
     }
     return expression !== undefined;
   },
@@ -37,7 +37,7 @@ export const yaql: TemplateFunction = {
     const { entries } = need('map', args, 'the arguments');
     const expression = need('string', entries.get('expression'), 'the expression');
     try {
-      return guarded(args, expression, () =>
+      return withCallErrors(args, expression, () =>
         evaluateYaql(expression.value, entries.get('data') ?? map(), scope.limits),
       );
     } finally {

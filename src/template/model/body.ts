@@ -1,10 +1,9 @@
 import type { Checked } from '../diagnostics/diagnostic.ts';
 import { keySpan, kindOf, member, Report } from '../diagnostics/report.ts';
-import { oneOrMany } from '../environment/registry.ts';
 import { callIn, checkConditionCalls } from '../functions/table.ts';
-import { type MapValue, NULL, type Span, type StringValue, type Value } from '../value/value.ts';
+import { type MapValue, NULL, oneOrMany, type Span, type StringValue, type Value } from '../value/value.ts';
+import { needsVersion, spell, type TemplateVersion } from '../versions.ts';
 import { textOf } from './parameter-definitions.ts';
-import { needsVersion, spell, type TemplateVersion } from './versions.ts';
 
 /** A resource as written; its members are expressions. */
 export interface ResourceSnippet {
@@ -84,14 +83,14 @@ function readResource(
     report.error('missing-key', `Resource ${name} is missing "${spell(version, 'type')}"`, span);
   }
   // Properties under a misspelled key, or indented too little, are not reported as missing too.
-  const strayKey =
+  const hasUnknownKey =
     version.format === 'hot' && [...body.entries.keys()].some((key) => !version.resourceKeys.includes(key));
-  const astray = strayKey && !field('properties');
+  const misplaced = hasUnknownKey && !field('properties');
   return {
     span,
     type: report.expect('string', field('type'), `the type of resource "${name}"`),
     description: report.expect('string', field('description'), `the description of resource "${name}"`)?.value,
-    properties: astray ? { kind: 'unknown' } : mapField('properties'),
+    properties: misplaced ? { kind: 'unknown' } : mapField('properties'),
     metadata: mapField('metadata'),
     updatePolicy: mapField('update_policy'),
     deletionPolicy: field('deletion_policy'),

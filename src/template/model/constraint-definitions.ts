@@ -6,14 +6,14 @@ import type { Constraint } from '../schema/schema.ts';
 import { toPlain } from '../value/plain.ts';
 import { pythonText, shown, toNumber } from '../value/python.ts';
 import { type MapValue, map, type Value } from '../value/value.ts';
+import { needsVersion, type TemplateVersion } from '../versions.ts';
 import type { ParameterDefinition } from './model.ts';
-import { needsVersion, type TemplateVersion } from './versions.ts';
 
 type ParameterType = ParameterDefinition['type'];
 
 const NOT_JSON: readonly ParameterType[] = ['string', 'number', 'boolean', 'comma_delimited_list'];
 
-/** In order of precedence: of several in one entry only the first counts. */
+/** The parameter types that each constraint applies to. If one entry has several, the first in this list counts. */
 const APPLIES_TO: Readonly<Record<string, readonly ParameterType[]>> = {
   modulo: ['number'],
   range: ['number'],

@@ -4,7 +4,7 @@ export const isTemplateName = (name: string): boolean => name.endsWith('.yaml') 
 
 export const isWebAddress = (name: string): boolean => /^https?:/i.test(name);
 
-/** The key of `files` for a name that was written in one of the files `from`, the likeliest first. */
+/** The key of `files` that a name refers to. `from` lists the files that it may be written in, likeliest first. */
 export function resolveLink(
   { files, links }: Files,
   written: string,
@@ -15,7 +15,7 @@ export function resolveLink(
     if (key !== undefined) return key;
   }
   if (files.has(written)) return written;
-  // A name can travel as a parameter, away from the file that it was written in.
+  // A name that was passed as a parameter was written in some other file.
   for (const names of links?.values() ?? []) if (names.has(written)) return names.get(written) as string;
   return written;
 }

@@ -1,6 +1,10 @@
 import type { Checked } from '../diagnostics/diagnostic.ts';
+import type { DeletionPolicy, Facade, ResourceView } from '../functions/views.ts';
+import type { SourceFile } from '../parse/source-text.ts';
 import type { Constraint } from '../schema/schema.ts';
 import type { MapValue, Span, Value } from '../value/value.ts';
+
+export type { DeletionPolicy, Facade, ResourceView, SourceFile };
 
 /** Everything that a user gives to describe a root stack. */
 export interface StackSource {
@@ -15,11 +19,6 @@ export interface StackSource {
    */
   readonly links?: ReadonlyMap<string, ReadonlyMap<string, string>>;
   readonly parameters: ReadonlyMap<string, Value>;
-}
-
-export interface SourceFile {
-  readonly name: string;
-  readonly text: string;
 }
 
 export type Files = Pick<StackSource, 'files' | 'links'>;
@@ -57,7 +56,6 @@ export interface Template {
   readonly outputNames: readonly string[];
 }
 
-export type DeletionPolicy = 'Delete' | 'Retain' | 'Snapshot';
 export type Hook = 'pre-create' | 'post-create' | 'pre-update' | 'post-update' | 'pre-delete' | 'post-delete';
 export type RestrictedAction = 'update' | 'replace';
 
@@ -69,7 +67,7 @@ export type Implementation =
 
 export interface ResourceDefinition {
   readonly name: string;
-  /** As written. */
+  /** The type's name as the template wrote it. */
   readonly type: string;
   readonly implementation: Implementation;
   readonly description?: string;
@@ -83,9 +81,9 @@ export interface ResourceDefinition {
   readonly dependsOn: readonly string[];
   readonly hooks: readonly Hook[];
   readonly restrictedActions: readonly RestrictedAction[];
-  /** Its condition depends on a value that is not known yet, so it may turn out not to exist. */
+  /** The resource's condition depends on a value that is not known yet, so the resource may not exist. */
   readonly uncertain?: true;
-  /** Of its name. */
+  /** The position of the resource's name. */
   readonly span?: Span;
   readonly typeSpan?: Span;
 }
@@ -96,23 +94,6 @@ export interface OutputDefinition {
   /** An expression; null where a condition switches the output off. */
   readonly value: Value;
   readonly span?: Span;
-}
-
-/** How functions see a stack's resources. Any answer may be unknown. */
-export interface ResourceView {
-  /** For `get_resource` and `Ref`. */
-  reference(resource: string): Value;
-  /** `path` is the attribute's name and then the keys to follow; an empty path asks for a map of all attributes. */
-  attribute(resource: string, path: readonly Value[], span?: Span): Value;
-  /** For `Fn::GetAZs`: a list of names. Without it the answer is unknown. */
-  availabilityZones?(): Value;
-}
-
-/** What `resource_facade` shows a nested template of the resource that it stands for. */
-export interface Facade {
-  readonly metadata: Value;
-  readonly updatePolicy: Value;
-  readonly deletionPolicy: DeletionPolicy;
 }
 
 /** The values of the pseudo parameters; unknown while only validating. */
@@ -135,6 +116,6 @@ export interface BoundStack {
   evaluate(expression: Value, view: ResourceView): Value;
   /** Like `evaluate`, but a call that fails is reported and gives an unknown, so the rest can still be checked. */
   tryEvaluate(expression: Value, view: ResourceView): Checked<Value>;
-  /** The values that its functions have handled so far, those of binding included. */
+  /** The work done so far by binding and by the stack's functions, counted in values. */
   work(): number;
 }

@@ -1,13 +1,13 @@
-import { checkParameter, USE_OF_TYPE } from '../bind/parameter-values.ts';
 import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import { keySpan, member, type Report, suggestOrList } from '../diagnostics/report.ts';
 import { didYouMean } from '../diagnostics/suggest.ts';
 import type { Limits } from '../limits.ts';
 import { isTruthy, pythonText } from '../value/python.ts';
 import { type MapValue, NULL, type Span, type Value } from '../value/value.ts';
+import { needsVersion, spell, type TemplateVersion } from '../versions.ts';
 import { ConstraintReader } from './constraint-definitions.ts';
 import type { ParameterDefinition, ParameterGroup } from './model.ts';
-import { needsVersion, spell, type TemplateVersion } from './versions.ts';
+import { checkParameter, USE_OF_TYPE } from './parameter-values.ts';
 
 const TYPES: readonly ParameterDefinition['type'][] = ['string', 'number', 'comma_delimited_list', 'json', 'boolean'];
 
@@ -77,7 +77,7 @@ export function readParameters(
     parameters.set(name, parameter ?? { ...faulty, default: { kind: 'unknown' } });
     if (parameter?.default)
       noteChangedLiterals(parameter.default, USE_OF_TYPE[parameter.type], report, { secret: parameter.hidden });
-    // A default must meet the constraints even if it is never used; named constraints wait until it is.
+    // A default must meet the constraints even if it is never used; custom constraints are checked only if it is.
     const constraints = parameter?.constraints.filter(({ kind }) => kind !== 'custom') ?? [];
     if (parameter?.default && constraints.length > 0) {
       const checked = checkParameter({ ...parameter, constraints }, parameter.default, { limits }, report);

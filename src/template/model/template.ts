@@ -1,4 +1,3 @@
-import { lintTemplate } from '../bind/lint.ts';
 import { type Checked, isError } from '../diagnostics/diagnostic.ts';
 import { keySpan, member, Report, suggestOrList } from '../diagnostics/report.ts';
 import { closestMatch } from '../diagnostics/suggest.ts';
@@ -7,10 +6,11 @@ import { parseYaml, startOf } from '../parse/yaml.ts';
 import { tooManyResources } from '../value/measure.ts';
 import { pythonText } from '../value/python.ts';
 import type { MapValue } from '../value/value.ts';
+import { needsVersion, spell, TEMPLATE_VERSIONS, type TemplateVersion } from '../versions.ts';
 import { bodyOf } from './body.ts';
+import { lintTemplate } from './lint.ts';
 import type { SourceFile, Template } from './model.ts';
 import { readParameterGroups, readParameters, textOf } from './parameter-definitions.ts';
-import { needsVersion, spell, TEMPLATE_VERSIONS, type TemplateVersion } from './versions.ts';
 
 export const VERSION_KEYS: readonly string[] = [...new Set(TEMPLATE_VERSIONS.map(({ key }) => key))];
 
@@ -20,8 +20,8 @@ export const mayBeTemplate = (text: string): boolean => VERSION_KEYS.some((key) 
 function readVersion(document: MapValue, file: string, report: Report): TemplateVersion | undefined {
   const [key, second] = VERSION_KEYS.filter((candidate) => member(document, candidate));
   if (key === undefined) {
-    const slip = closestMatch('heat_template_version', document.entries.keys());
-    const span = slip === undefined ? startOf(file) : keySpan(document, slip);
+    const typo = closestMatch('heat_template_version', document.entries.keys());
+    const span = typo === undefined ? startOf(file) : keySpan(document, typo);
     const help = 'start the template with "heat_template_version: 2021-04-16"';
     return report.error('invalid-version', 'Template format version not found.', span, help);
   }

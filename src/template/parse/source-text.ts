@@ -1,27 +1,32 @@
 import { pythonText } from '../value/python.ts';
 import type { Span, Value } from '../value/value.ts';
 
+export interface SourceFile {
+  readonly name: string;
+  readonly text: string;
+}
+
 /** Without a byte order mark, and with `\n` for every line end. */
 export const normalizeText = (text: string): string => text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
 
-/** Spelled out because objects made by spreading take several times the memory, and a document has very many. */
-export function placed(value: Value, span: Span): Value {
+/** Copies a value with a new span. Spreading is avoided: its objects take several times the memory. */
+export function withSpan(value: Value, span: Span): Value {
   if (value.kind === 'null' || value.kind === 'unknown') return { kind: value.kind, span };
   if (value.kind === 'list') return { kind: 'list', items: value.items, span };
   if (value.kind === 'map') return { kind: 'map', entries: value.entries, keySpans: value.keySpans, span };
   return { kind: value.kind, value: value.value, span } as Value;
 }
 
-/** Like `placed`, for a scalar that was written without quotes as `text`. */
-export function placedLiteral(value: Value, span: Span, text: string): Value {
+/** Like `withSpan`, for a scalar that was written without quotes as `text`. */
+export function literalWithSpan(value: Value, span: Span, text: string): Value {
   const isRespelled = value.kind !== 'string' && value.kind !== 'null' && pythonText(value) !== text;
   // Digits joined by colons have a warning of their own.
-  return isRespelled && !text.includes(':') ? ({ ...value, span, written: text } as Value) : placed(value, span);
+  return isRespelled && !text.includes(':') ? ({ ...value, span, written: text } as Value) : withSpan(value, span);
 }
 
-/** The same value with its marks, as if written in another place. */
-export function relocated(value: Value, span: Span): Value {
-  return value.secret || value.kind === 'unknown' ? { ...value, span } : placed(value, span);
+/** Like `withSpan`, but keeps the value's marks. */
+export function movedTo(value: Value, span: Span): Value {
+  return value.secret || value.kind === 'unknown' ? { ...value, span } : withSpan(value, span);
 }
 
 /** Turns offsets in a file into spans. */

@@ -2,9 +2,9 @@ import { FAILSAFE_SCHEMA, loadAll, Type, YAMLException } from 'js-yaml';
 import { TemplateError } from '../diagnostics/diagnostic.ts';
 import type { Report } from '../diagnostics/report.ts';
 import type { Limits } from '../limits.ts';
-import { excess, MAP_SIZE, measure, tooManyResources, tooManyValues } from '../value/measure.ts';
+import { exceededLimit, MAP_SIZE, measure, tooManyResources, tooManyValues } from '../value/measure.ts';
 import { list, NULL, type Span, string, type Value } from '../value/value.ts';
-import { placed, placedLiteral, type SourceText } from './source-text.ts';
+import { literalWithSpan, type SourceText, withSpan } from './source-text.ts';
 import { buildMap, type Pair } from './yaml-map.ts';
 import { resolvePlain, resolveTagged } from './yaml-scalar.ts';
 
@@ -36,8 +36,8 @@ const isRunawayQuote = (text: string, start: number, end: number): boolean =>
   /[^\s,:\]}]/.test(text[end] ?? '') &&
   text.slice(start, end).includes('\n');
 
-/** Which limit the text is surely past, if any. Finding out takes a fraction of what building its values would. */
-export function skimForExcess(text: string, limits: Limits): string | undefined {
+/** Finds an exceeded limit in a large text without building its values, which takes several times as long. */
+export function scanForExceededLimit(text: string, limits: Limits): string | undefined {
   let [count, last] = [0, -1];
   const listener = (event: string, state: unknown): void => {
     const { kind, position } = state as ParserState;
@@ -69,7 +69,7 @@ export class YamlBuilder {
   readonly #source: SourceText;
   readonly #limits: Limits;
   readonly #report: Report;
-  /** What maps and aliases count for, beyond their one entry in the table. */
+  /** The size that maps and aliases add, beyond their one entry in the table. */
   #extraSize = 0;
   #last = { index: -1, start: -1 };
   /** The start of a quoted text that spans lines and runs straight into other text. */
@@ -103,9 +103,9 @@ export class YamlBuilder {
 
   #node(index: unknown, span?: Span): Value {
     if (typeof index === 'number') return this.#nodes[index] as Value;
-    // A pair inside a flow sequence, `[a: 1]`, is a map that the listener is not told of.
+    // A pair inside a flow sequence, `[a: 1]`, is a map for which the parser does not call the listener.
     const value = index ? this.#map(index as object) : NULL;
-    return span ? placed(value, span) : value;
+    return span ? withSpan(value, span) : value;
   }
 
   #close(state: ParserState): void {
@@ -117,7 +117,7 @@ export class YamlBuilder {
     const span = this.#source.span(start, state.position);
     const value = this.#read(state, start, span);
     const isLiteral = tag === PLAIN && typeof result === 'string';
-    const index = this.#nodes.push(isLiteral ? placedLiteral(value, span, result) : placed(value, span)) - 1;
+    const index = this.#nodes.push(isLiteral ? literalWithSpan(value, span, result) : withSpan(value, span)) - 1;
     if (index + this.#extraSize > this.#limits.valueNodes) this.#refuse(tooManyValues(this.#limits), span);
     if (result === '<<' && tag === PLAIN) this.#mergeKeys.add(index);
     if (anchor !== null) {
@@ -167,7 +167,7 @@ export class YamlBuilder {
 
   #alias(index: number, span: Span): Value {
     const value = this.#node(index);
-    const problem = excess(value, this.#limits);
+    const problem = exceededLimit(value, this.#limits);
     if (problem) this.#refuse(problem, span);
     this.#extraSize += measure(value).size - 1;
     return value;

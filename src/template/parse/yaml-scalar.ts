@@ -1,5 +1,5 @@
 // YAML 1.1 scalars as PyYAML resolves them, except that dates stay text.
-import { LONGEST_NUMERAL, toNumber } from '../value/python.ts';
+import { MAX_NUMERAL_LENGTH, toNumber } from '../value/python.ts';
 import { boolean, float, integer, NULL, string, type Value } from '../value/value.ts';
 
 const NULL_WORD = /^(?:~|null|Null|NULL|)$/;
@@ -33,7 +33,7 @@ export function resolvePlain(text: string): Value {
     if (TRUE_WORD.test(text)) return boolean(true);
     if (FALSE_WORD.test(text)) return boolean(false);
   }
-  if (text.length > LONGEST_NUMERAL || !/^[-+.\d]/.test(text)) return string(text);
+  if (text.length > MAX_NUMERAL_LENGTH || !/^[-+.\d]/.test(text)) return string(text);
   if (INTEGER.test(text)) return readInteger(text);
   return DECIMAL.test(text) || OTHER_FLOAT.test(text) ? readFloat(text) : string(text);
 }

@@ -3,17 +3,16 @@ import { YAMLException } from 'js-yaml';
 import { type Checked, TemplateError } from '../diagnostics/diagnostic.ts';
 import { Report } from '../diagnostics/report.ts';
 import type { Limits } from '../limits.ts';
-import type { SourceFile } from '../model/model.ts';
 import { JsonSyntaxError, parseJsonText } from '../value/json-text.ts';
-import { excess, MAP_SIZE, tooDeep, tooManyValues } from '../value/measure.ts';
+import { exceededLimit, MAP_SIZE, tooDeep, tooManyValues } from '../value/measure.ts';
 import { NULL, type Span, type Value } from '../value/value.ts';
-import { placed, placedLiteral, SourceText } from './source-text.ts';
-import { skimForExcess, YamlBuilder } from './yaml-builder.ts';
+import { literalWithSpan, type SourceFile, SourceText, withSpan } from './source-text.ts';
+import { scanForExceededLimit, YamlBuilder } from './yaml-builder.ts';
 import { buildMap, ODD_SPACE } from './yaml-map.ts';
 
 export const startOf = (file: string): Span => ({ file, line: 1, column: 1, length: 1 });
 
-function refusal(problem: string, span: Span): TemplateError {
+function limitError(problem: string, span: Span): TemplateError {
   return new TemplateError([{ severity: 'error', code: 'limit-exceeded', message: `the document ${problem}`, span }]);
 }
 
@@ -23,10 +22,10 @@ function readJson(source: SourceText, limits: Limits): Checked<Value> | undefine
   let count = 0;
   const place = (value: Value, start: number, end: number): Value => {
     count += value.kind === 'map' ? MAP_SIZE : 1;
-    if (count > limits.valueNodes) throw refusal(tooManyValues(limits), source.span(start, end));
+    if (count > limits.valueNodes) throw limitError(tooManyValues(limits), source.span(start, end));
     const span = source.span(start, end);
     const isLiteral = value.kind === 'float' || value.kind === 'boolean';
-    return isLiteral ? placedLiteral(value, span, source.text.slice(start, end)) : placed(value, span);
+    return isLiteral ? literalWithSpan(value, span, source.text.slice(start, end)) : withSpan(value, span);
   };
   try {
     const bounds = { maxDepth: limits.valueDepth, maxValues: Number.POSITIVE_INFINITY };
@@ -37,7 +36,7 @@ function readJson(source: SourceText, limits: Limits): Checked<Value> | undefine
   }
 }
 
-/** Characters that may be parsed again, in all, to get past lines that are indented too little. */
+/** Each repair below parses the file again. This bounds the characters that are parsed again, in all. */
 const REPAIR_BUDGET = 2_000_000;
 
 /** Heat's parser allows a `|` under its key, and text inside brackets, to stand further left than YAML does. */
@@ -48,7 +47,7 @@ function indentFurther({ text }: SourceText, { mark, reason }: YAMLException): s
   return blanks > 0 ? text.slice(0, at) + ' '.repeat(blanks) + text.slice(at) : undefined;
 }
 
-/** It also reads a lone dash inside brackets as text: `list_join: [-, [a, b]]`. */
+/** Heat's parser reads a lone dash inside brackets as text: `list_join: [-, [a, b]]`. */
 function quoteDash({ text }: SourceText, { mark }: YAMLException): string | undefined {
   const at = mark?.position ?? 0;
   const isLone = /^-[,\]}]/.test(text.slice(at, at + 2)) && /[\s[{,]/.test(text[at - 1] ?? '');
@@ -90,7 +89,7 @@ function readYaml(source: SourceText, limits: Limits, report: Report): Value {
   return documents[0] ?? NULL;
 }
 
-/** What files pick up on their way through editors, web pages and chat. */
+/** Common causes of syntax errors in files that were copied through editors, web pages and chat. */
 const USUAL_CAUSES: readonly (readonly [RegExp, string])[] = [
   [/\0/, 'seems to be binary or UTF-16; save the file as UTF-8'],
   [/^ *\t/, 'is indented with a tab; YAML allows only spaces'],
@@ -117,7 +116,7 @@ function reportSyntax({ reason, mark }: YAMLException, source: SourceText, limit
   else report.error('yaml-syntax', `Error parsing YAML: ${reason}`, span, usualCause(source, span.line));
 }
 
-/** A root template is read for the files that it names, and then for itself. */
+/** Cached because a root template is parsed twice: to find the files that it names, and to check it. */
 const parsed = new WeakMap<SourceFile, { readonly limits: Limits; readonly document: Checked<Value> }>();
 
 /** One YAML or JSON document as Heat reads it, with positions. Null if it is empty or cannot be read. */
@@ -139,12 +138,12 @@ function parse(file: SourceFile, limits: Limits): Checked<Value> {
   }
   const source = new SourceText(file.name, file.text);
   try {
-    const evident = source.text.length > limits.valueNodes && skimForExcess(source.text, limits);
-    if (evident) throw refusal(evident, startOf(file.name));
+    const exceeded = source.text.length > limits.valueNodes && scanForExceededLimit(source.text, limits);
+    if (exceeded) throw limitError(exceeded, startOf(file.name));
     const json = readJson(source, limits);
     const document = json ? report.take(json) : readYaml(source, limits, report);
-    const problem = excess(document, limits);
-    if (problem) throw refusal(problem, startOf(file.name));
+    const problem = exceededLimit(document, limits);
+    if (problem) throw limitError(problem, startOf(file.name));
     return report.with(document);
   } catch (error) {
     if (error instanceof TemplateError) report.take({ value: NULL, diagnostics: error.diagnostics });

@@ -9,8 +9,8 @@ export interface CharacterOptions {
 
 const LAST_CODE_POINT = 0x10ffff;
 const UNICODE_WORD = '\\p{L}\\p{N}_';
-// Folding a wider range letter by letter would cost more than it is worth: it holds both cases anyway.
-const WIDEST_FOLDED_RANGE = 256;
+// Other cases are added for only this many characters of a range. A wider range holds both cases already.
+const MAX_FOLDED_RANGE = 256;
 
 const rangesOf = (pairs: string): Range[] =>
   Array.from({ length: pairs.length / 2 }, (_, index) => [
@@ -23,14 +23,16 @@ const UNICODE_SPACE = rangesOf(
   '\t\r\x1c \x85\x85\xa0\xa0\u1680\u1680\u2000\u200a\u2028\u2029\u202f\u202f\u205f\u205f\u3000\u3000',
 );
 
-export function spell(code: number): string {
+export function spellCodePoint(code: number): string {
   const character = String.fromCodePoint(code);
   if (code >= 0xd800 && code <= 0xdfff) return `\\u{${code.toString(16)}}`;
   return code > 0x7f || /\w/.test(character) ? character : `\\x${code.toString(16).padStart(2, '0')}`;
 }
 
 const spellRanges = (ranges: readonly Range[]): string =>
-  ranges.map(([from, to]) => (from === to ? spell(from) : `${spell(from)}-${spell(to)}`)).join('');
+  ranges
+    .map(([from, to]) => (from === to ? spellCodePoint(from) : `${spellCodePoint(from)}-${spellCodePoint(to)}`))
+    .join('');
 
 function complement(ranges: readonly Range[]): Range[] {
   return [...ranges, [LAST_CODE_POINT + 1, 0] as const].map(([from], index) => [
@@ -41,7 +43,7 @@ function complement(ranges: readonly Range[]): Range[] {
 
 function otherCases([from, to]: Range, ascii: boolean): string {
   let others = '';
-  const last = Math.min(to, ascii ? 0x7f : from + WIDEST_FOLDED_RANGE);
+  const last = Math.min(to, ascii ? 0x7f : from + MAX_FOLDED_RANGE);
   for (let code = from; code <= last; code++) {
     const character = String.fromCodePoint(code);
     for (const other of [character.toLowerCase(), character.toUpperCase()]) {

@@ -9,9 +9,9 @@ import { END_OF_LAST_LINE, type Translation, translate } from './translate.ts';
 export { PatternError, PatternTimeout };
 
 /** Offsets in UTF-16 units. */
-export type Stretch = readonly [start: number, end: number];
+export type MatchRange = readonly [start: number, end: number];
 /** The whole match, then each group; `undefined` for a group that took no part. */
-export type Match = readonly [Stretch, ...(Stretch | undefined)[]];
+export type Match = readonly [MatchRange, ...(MatchRange | undefined)[]];
 
 export interface Search {
   readonly limits: Pick<Limits, 'patternMilliseconds'>;
@@ -19,31 +19,31 @@ export interface Search {
   readonly anchored?: boolean;
   /** The most matches wanted. */
   readonly count: number;
-  /** Told of the work done, in units of about a microsecond. */
+  /** Called with the work done, in units of about a microsecond. */
   readonly spend?: (steps: number) => void;
 }
 
-/** Elementary steps that the native engine is trusted to get through unwatched. */
-const PLAINLY_SAFE = 2_000_000;
+/** A match that can take at most this many steps runs on the native engine with no time limit. */
+const MAX_UNTIMED_WORK = 2_000_000;
 /** Text length times program size beyond which even the linear engine is too slow. */
-const LINEAR_WORK = 10_000_000;
+const MAX_LINEAR_WORK = 10_000_000;
 const FIRST_TRY_MILLISECONDS = 2;
 const MAX_CATEGORIES = 400;
 const CACHE_SIZE = 500;
 
-let watched: { readonly script: Script; readonly context: Context } | undefined;
+let timer: { readonly script: Script; readonly context: Context } | undefined;
 
 /** Runs `work`, or gives `undefined` if it takes longer than that. */
-function within<T>(milliseconds: number, work: () => T): T | undefined {
-  watched ??= { script: new Script('work()'), context: createContext() };
-  watched.context.work = work;
+function withTimeout<T>(milliseconds: number, work: () => T): T | undefined {
+  timer ??= { script: new Script('work()'), context: createContext() };
+  timer.context.work = work;
   try {
-    return watched.script.runInContext(watched.context, { timeout: milliseconds });
+    return timer.script.runInContext(timer.context, { timeout: milliseconds });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT') return undefined;
     throw error;
   } finally {
-    watched.context.work = undefined;
+    timer.context.work = undefined;
   }
 }
 
@@ -71,7 +71,7 @@ export class Pattern {
   find(text: string, search: Search): Match[] {
     const { source, factor, degree } = this.#translation;
     const work = source.length * factor * (text.length + 1) ** (degree + (search.anchored ? 1 : 2));
-    if (work <= PLAINLY_SAFE) {
+    if (work <= MAX_UNTIMED_WORK) {
       search.spend?.(1 + (source.length + text.length) / 10 + work / 5000);
       return this.#findNatively(this.#nativeFor(text, search), text, search.count);
     }
@@ -80,7 +80,7 @@ export class Pattern {
     const native = this.#nativeFor(text, search);
     for (const milliseconds of [FIRST_TRY_MILLISECONDS, search.limits.patternMilliseconds]) {
       search.spend?.(milliseconds * 500);
-      const matches = within(milliseconds, () => this.#findNatively(native, text, search.count));
+      const matches = withTimeout(milliseconds, () => this.#findNatively(native, text, search.count));
       if (matches) return matches;
     }
     throw new PatternTimeout(
@@ -88,7 +88,7 @@ export class Pattern {
     );
   }
 
-  /** Compiling cannot be interrupted, and Unicode's categories are slow to compile: most texts can do without them. */
+  /** Unicode categories are slow to compile, and compiling cannot be interrupted, so they are left out for ASCII text. */
   #nativeFor(text: string, { anchored, spend }: Search): RegExp {
     const ascii = !/[^\p{ASCII}]/u.test(text);
     const key = `${ascii} ${anchored}`;
@@ -140,7 +140,7 @@ export class Pattern {
     if (!this.#linear) return undefined;
     // Each of many matches may look as far as the end of the text.
     const work = text.length * this.#linear.programSize() * Math.min(count, text.length);
-    if (work > LINEAR_WORK) return undefined;
+    if (work > MAX_LINEAR_WORK) return undefined;
     spend?.(work / 200);
     return this.#linear;
   }
@@ -149,7 +149,7 @@ export class Pattern {
     const matcher = linear.matcher(text);
     const matches: Match[] = [];
     while (matches.length < count && (anchored ? matcher.lookingAt() : matcher.find())) {
-      const groups = this.groupNames.map((_, index): Stretch | undefined =>
+      const groups = this.groupNames.map((_, index): MatchRange | undefined =>
         matcher.start(index + 1) < 0 ? undefined : [matcher.start(index + 1), matcher.end(index + 1)],
       );
       matches.push([[matcher.start(), matcher.end()], ...groups]);

@@ -1,4 +1,4 @@
-import { type Range, spell, spellClass } from './characters.ts';
+import { type Range, spellClass, spellCodePoint } from './characters.ts';
 import { PatternError } from './error.ts';
 
 /** A piece of translated pattern. On a text of n characters it can match in at most `factor * n ** degree` ways. */
@@ -118,7 +118,7 @@ class Translator {
       : { source, factor: rounds * (max - min + 1), degree: 0, kind: 'repeat' };
   }
 
-  /** A lookahead never gives back what it matched. */
+  /** JavaScript has no atomic groups. A lookahead, which is never backtracked into, and a backreference act as one. */
   #atomic(source: string): string {
     const name = `a${this.#atomicGroups++}`;
     return `(?:(?=(?<${name}>${source}))\\k<${name}>)`;
@@ -145,7 +145,7 @@ class Translator {
   }
 
   #literal(code: number): Piece {
-    return character(this.#has('i') ? this.#spellClass([[code, code]]) : spell(code));
+    return character(this.#has('i') ? this.#spellClass([[code, code]]) : spellCodePoint(code));
   }
 
   #spellClass(members: readonly (Range | string)[], negated = false): string {

@@ -64,12 +64,12 @@ function violation(value: Value, constraint: Constraint, { limits, now }: Constr
   }
 }
 
-/** Runs that have failed on a pattern's time limit. They try no more patterns, or many such would add up. */
-const outOfTime = new WeakSet<Report>();
+/** The reports in which a pattern has timed out. Their other patterns are skipped, so that time-outs do not add up. */
+const timedOut = new WeakSet<Report>();
 
 export interface Violation {
   readonly message: string;
-  /** Set where the value may be sound, but checking it went past a limit. */
+  /** Set if the value may be valid, but checking it exceeded a limit. */
   readonly code?: 'limit-exceeded';
 }
 
@@ -82,13 +82,13 @@ export function violations(
 ): Violation[] {
   if (constraints.length === 0 || hasUnknown(value)) return [];
   return constraints.flatMap((constraint): Violation[] => {
-    if (constraint.kind === 'allowed_pattern' && outOfTime.has(report)) return [];
+    if (constraint.kind === 'allowed_pattern' && timedOut.has(report)) return [];
     try {
       const problem = violation(value, constraint, context);
       return problem === undefined ? [] : [{ message: constraint.description?.trim() || problem }];
     } catch (error) {
       if (!(error instanceof PatternError)) throw error;
-      outOfTime.add(report);
+      timedOut.add(report);
       return [{ message: error.message, code: 'limit-exceeded' }];
     }
   });

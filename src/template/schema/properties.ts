@@ -1,8 +1,8 @@
-import { derivedFrom, splitCommas } from '../bind/parameter-values.ts';
 import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import type { Checked } from '../diagnostics/diagnostic.ts';
 import { keySpan, Report, suggestOrList } from '../diagnostics/report.ts';
 import { closestMatch } from '../diagnostics/suggest.ts';
+import { derivedFrom, splitCommas } from '../value/convert.ts';
 import { fromPlain } from '../value/plain.ts';
 import { pythonText, shown, toInteger, toNumber } from '../value/python.ts';
 import {
@@ -26,7 +26,7 @@ import { translate } from './translate.ts';
 export interface PropertyOptions extends ConstraintContext {
   readonly typeName: string;
   readonly translations?: readonly Translation[];
-  /** Of the resource, for problems that have no place of their own. */
+  /** The resource's position, for problems that have none of their own. */
   readonly span?: Span;
   /** A null becomes its type's empty value instead of being dropped, as Heat hands it to a nested template. */
   readonly nullAsEmpty?: boolean;
@@ -84,7 +84,7 @@ class PropertyChecker {
       const schema = Object.hasOwn(schemas, key) ? schemas[key] : undefined;
       const at = keySpan(given, key) ?? span;
       if (!schema) misspelled.add(this.#unknown(schemas, prefix, key, at));
-      else if (value.kind !== 'null') this.#admit(schema, prefix + key, at);
+      else if (value.kind !== 'null') this.#checkSupport(schema, prefix + key, at);
     }
     for (const [key, schema] of Object.entries(schemas)) {
       const value = this.#given(schema, given.entries.get(key) ?? (misspelled.has(key) ? UNKNOWN : undefined));
@@ -109,7 +109,7 @@ class PropertyChecker {
     return written && (schema.required || this.#options.nullAsEmpty) ? EMPTY[schema.type] : undefined;
   }
 
-  /** Returns the property that was probably meant, which is then not missed as well. */
+  /** Reports an unknown property. Returns the one that was probably meant, so that it is not also reported as missing. */
   #unknown(schemas: PropertySchemas, prefix: string, key: string, span: Span | undefined): string | undefined {
     if (this.#report.full) return undefined;
     const offered = Object.keys(schemas).filter((name) => schemas[name]?.support !== 'HIDDEN');
@@ -118,7 +118,7 @@ class PropertyChecker {
     return closestMatch(key, offered);
   }
 
-  #admit({ refused, support }: PropertySchema, path: string, span: Span | undefined): void {
+  #checkSupport({ refused, support }: PropertySchema, path: string, span: Span | undefined): void {
     const subject = `property "${path}" of ${this.#options.typeName}`;
     if (refused) this.#report.error('unsupported-property', `${subject} is not supported: ${refused}`, span);
     else if (support === 'DEPRECATED' || support === 'HIDDEN')
@@ -164,8 +164,8 @@ class PropertyChecker {
 }
 
 /**
- * Evaluated properties as a type's handlers get them: translated, converted, with defaults and without nulls. What is
- * unknown stays so, and what is faulty becomes so.
+ * Evaluated properties as a type's handlers get them: translated, converted, with defaults and without nulls. A faulty
+ * value becomes unknown.
  */
 export function checkProperties(schemas: PropertySchemas, given: Value, options: PropertyOptions): Checked<MapValue> {
   const report = new Report();

@@ -1,8 +1,7 @@
 import { keySpan, member, type Report } from '../diagnostics/report.ts';
-import { oneOrMany } from '../environment/registry.ts';
 import { isTruthy } from '../value/python.ts';
 import { selectPath } from '../value/select-path.ts';
-import { list, type MapValue, string, type Value } from '../value/value.ts';
+import { list, type MapValue, oneOrMany, string, type Value } from '../value/value.ts';
 import type { Translation } from './schema.ts';
 
 /** Changes every map that `path` leads to, passing through lists. */

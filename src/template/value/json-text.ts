@@ -65,7 +65,7 @@ export function toJsonText(value: Value, { python = false, sortKeys = false, ind
   return write(value, '');
 }
 
-/** Its message never quotes the text, which may be a secret. */
+/** The message never quotes the text, which may be a secret. */
 export class JsonSyntaxError extends SyntaxError {
   readonly offset: number;
 

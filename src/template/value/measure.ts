@@ -2,7 +2,7 @@ import type { Limits } from '../limits.ts';
 import type { Value } from './value.ts';
 
 export interface Measure {
-  /** Values inside, counted as often as they are referred to. Maps and long text count as several. */
+  /** The number of values inside; a shared one counts each time. A map or a long text counts as several. */
   readonly size: number;
   readonly depth: number;
   readonly unknown: boolean;
@@ -12,15 +12,15 @@ export interface Measure {
 /** A map takes the memory of this many other values. */
 export const MAP_SIZE = 5;
 const CHARACTERS_PER_VALUE = 32;
-/** Smaller collections are quicker to measure again than to remember. */
-const SMALLEST_REMEMBERED = 32;
+/** Smaller collections are quicker to measure again than to cache. */
+const MIN_CACHED_SIZE = 32;
 
 export const textSize = (length: number): number => 1 + Math.floor(length / CHARACTERS_PER_VALUE);
 
-const remembered = new WeakMap<object, Measure>();
+const cache = new WeakMap<object, Measure>();
 
 function measureContent(content: readonly Value[] | ReadonlyMap<string, Value>): Measure {
-  const known = remembered.get(content);
+  const known = cache.get(content);
   if (known) return known;
   const total = { size: Array.isArray(content) ? 1 : MAP_SIZE, depth: 1, unknown: false, secret: false };
   content.forEach((item: Value, key: string | number) => {
@@ -30,7 +30,7 @@ function measureContent(content: readonly Value[] | ReadonlyMap<string, Value>):
     total.unknown ||= unknown;
     total.secret ||= secret;
   });
-  if (total.size >= SMALLEST_REMEMBERED) remembered.set(content, total);
+  if (total.size >= MIN_CACHED_SIZE) cache.set(content, total);
   return total;
 }
 
@@ -50,8 +50,8 @@ export const tooManyResources = (limits: Limits): string =>
 export const tooDeep = (limits: Limits): string =>
   `is nested more than ${limits.valueDepth} levels deep (limit valueDepth)`;
 
-/** The end of a sentence that says which limit the value is past, if any. */
-export function excess(value: Value, limits: Limits): string | undefined {
+/** If the value is too large or too deep, says so in words that follow its name in a message. */
+export function exceededLimit(value: Value, limits: Limits): string | undefined {
   const { size, depth } = measure(value);
   if (size > limits.valueNodes) return tooManyValues(limits);
   return depth > limits.valueDepth ? tooDeep(limits) : undefined;

@@ -37,7 +37,7 @@ export function fromPlain(json: Json | undefined): Value {
   return { kind: 'map', entries };
 }
 
-/** For storage: scalars that JSON keeps exactly stand for themselves, and all else is an array that starts with a tag. */
+/** The stored form of a value. A scalar that JSON keeps exactly is itself; all else is an array that starts with a tag. */
 export function encodeValue(value: Value): Json {
   return value.secret ? ['s', encodeContent(value)] : encodeContent(value);
 }

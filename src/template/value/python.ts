@@ -38,16 +38,16 @@ export function pythonText(value: Value): string {
   }
 }
 
-const LONGEST_SHOWN = 120;
+const MAX_SHOWN_LENGTH = 120;
 
 /** A value for a message: short, and masked if it holds a secret. */
 export function shown(value: Value): string {
   if (hasSecret(value)) return MASK;
   const text = value.kind === 'string' ? JSON.stringify(value.value) : pythonText(value);
-  return text.length > LONGEST_SHOWN ? `${text.slice(0, LONGEST_SHOWN)}...` : text;
+  return text.length > MAX_SHOWN_LENGTH ? `${text.slice(0, MAX_SHOWN_LENGTH)}...` : text;
 }
 
-/** Two values are equal under `==` exactly when their keys are: `1`, `1.0` and `true` share one. */
+/** A text that is the same for values that Python's `==` finds equal, such as `1`, `1.0` and `true`. */
 export function equalityKey(value: Value): string {
   switch (value.kind) {
     case 'string':
@@ -77,11 +77,11 @@ export function codePointLength(text: string): number {
   return text.length - (text.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0);
 }
 
-/** Python refuses longer numerals too; converting them takes quadratic time. */
-export const LONGEST_NUMERAL = 4300;
+/** Longer numerals are refused, as in Python, because converting them takes quadratic time. */
+export const MAX_NUMERAL_LENGTH = 4300;
 
 function numeral(text: string): string {
-  return text.length > LONGEST_NUMERAL ? '' : text.trim().replace(/(?<=\d)_(?=\d)/g, '');
+  return text.length > MAX_NUMERAL_LENGTH ? '' : text.trim().replace(/(?<=\d)_(?=\d)/g, '');
 }
 
 /** What `int()` gives, if it accepts the value. */

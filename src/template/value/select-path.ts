@@ -1,6 +1,6 @@
 import { markSecret, NULL, string, UNKNOWN, type Value } from './value.ts';
 
-/** One step as Python subscripts: a string keys a map; an integer, from the end if negative, indexes a list or text. */
+/** Python's `collection[key]`. A negative index counts from the end of a list or text. */
 export function selectKey(collection: Value, key: Value): Value | undefined {
   if (collection.kind === 'unknown' || key.kind === 'unknown') return UNKNOWN;
   if (collection.kind === 'map') return key.kind === 'string' ? collection.entries.get(key.value) : undefined;

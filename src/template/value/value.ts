@@ -1,4 +1,4 @@
-/** A stretch of a source file. Lines and columns count from 1. */
+/** A range of characters in a source file. Lines and columns count from 1. */
 export interface Span {
   readonly file: string;
   readonly line: number;
@@ -49,7 +49,7 @@ export interface MapValue extends Marks {
 /** Stands for a value that exists only once something has been created, or a parameter has been given. */
 export interface UnknownValue extends Marks {
   readonly kind: 'unknown';
-  /** It is the id of an object that is yet to be made, so it differs from every value there has been. */
+  /** The value is the id of an object that will be created, so it cannot equal any existing value. */
   readonly fresh?: true;
 }
 
@@ -105,4 +105,9 @@ export function sameValue(a: Value, b: Value): boolean {
     default:
       return b.kind === a.kind && Object.is(a.value, b.value);
   }
+}
+
+/** The items of a list, or else the value as the only item. */
+export function oneOrMany(value: Value | undefined): readonly Value[] {
+  return value?.kind === 'list' ? value.items : value ? [value] : [];
 }

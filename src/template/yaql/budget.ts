@@ -1,7 +1,7 @@
 import { DEFAULT_LIMITS, type Limits } from '../limits.ts';
 import { exceed } from './error.ts';
 
-// Evaluation is synchronous and never nests, so one meter serves, and lazy streams need not carry it around.
+// The step count is module state. That is safe because evaluation is synchronous and never nests.
 let limits = DEFAULT_LIMITS;
 let stepsLeft = 0;
 
@@ -15,7 +15,7 @@ export function startMeter(given: Limits): void {
   stepsLeft = given.yaqlSteps;
 }
 
-/** Of the expression that ran last. */
+/** The steps taken by the expression that ran last. */
 export const stepsTaken = (): number => limits.yaqlSteps - stepsLeft;
 
 export const currentLimits = (): Limits => limits;

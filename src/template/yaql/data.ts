@@ -2,7 +2,6 @@ import { Pattern } from '../regex/pattern.ts';
 import { floatText } from '../value/json-text.ts';
 import { checkLength, spend, spendOnText } from './budget.ts';
 import { fail } from './error.ts';
-import type { Scope } from './scope.ts';
 
 /** What expressions compute with. A `bigint` is an integer and a `number` a float. */
 export type Data = null | boolean | bigint | number | string | List | Dict | DataSet | Stream | Pattern | Scope;
@@ -47,7 +46,7 @@ export class DataSet {
     return this.#items.size;
   }
 
-  /** Only while the set is being built. Tells whether the item is new. */
+  /** For use only while the set is being built. Returns whether the item is new. */
   add(item: Data): boolean {
     const identity = identityOf(item);
     if (this.#items.has(identity)) return false;
@@ -77,6 +76,51 @@ export class Stream {
   }
 }
 
+export type DefinedFunction = (positional: readonly Data[], named: ReadonlyMap<string, Data>) => Data;
+
+const LOOKUP_STEPS = 0.05;
+
+/** Variables and `def`ined functions. A scope is also a value: `let` returns one, and `->` enters it. */
+export class Scope {
+  readonly #parent: Scope | undefined;
+  readonly #positional: readonly Data[];
+  readonly #named: ReadonlyMap<string, Data> | undefined;
+  #function: readonly [string, DefinedFunction] | undefined;
+
+  /** `positional` are `$1` (which is also `$`), `$2` and so on. */
+  constructor(parent: Scope | undefined, positional: readonly Data[], named?: ReadonlyMap<string, Data>) {
+    this.#parent = parent;
+    this.#positional = positional;
+    this.#named = named;
+  }
+
+  /** An unset variable is null. */
+  variable(name: string): Data {
+    const index = Number(name) - 1;
+    for (let scope: Scope | undefined = this; scope; scope = scope.#parent) {
+      spend(LOOKUP_STEPS);
+      const value = index >= 0 ? scope.#positional[index] : scope.#named?.get(name);
+      if (value !== undefined) return value;
+    }
+    return null;
+  }
+
+  /** `make` is given the new scope, so that the function can call itself. */
+  define(name: string, make: (scope: Scope) => DefinedFunction): Scope {
+    const scope = new Scope(this, []);
+    scope.#function = [name, make(scope)];
+    return scope;
+  }
+
+  function(name: string): DefinedFunction | undefined {
+    for (let scope: Scope | undefined = this; scope; scope = scope.#parent) {
+      spend(LOOKUP_STEPS);
+      if (scope.#function?.[0] === name) return scope.#function[1];
+    }
+    return undefined;
+  }
+}
+
 export type Collection = List | DataSet | Stream;
 
 export const isList = (data: Data): data is List => Array.isArray(data);
@@ -84,7 +128,7 @@ export const isNumeric = (data: Data): data is Numeric => typeof data === 'bigin
 export const isCollection = (data: Data): data is Collection =>
   isList(data) || data instanceof Stream || data instanceof DataSet;
 
-/** The way to read a collection: each item costs a step. */
+/** Iterates over a collection, counting a step for each item. */
 export function itemsOf(collection: Collection): Iterable<Data> {
   return {
     [Symbol.iterator]() {
@@ -173,7 +217,7 @@ function quote(text: string): string {
   return mark + escaped + mark;
 }
 
-/** As Python's `repr`, to which lists are tuples. */
+/** Python's `repr`. YAQL's lists are tuples in Python, and are written as such. */
 export function represent(data: Data): string {
   if (data === null) return 'None';
   if (typeof data === 'boolean') return data ? 'True' : 'False';

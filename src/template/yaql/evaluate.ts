@@ -1,17 +1,17 @@
 import { closestMatch } from '../diagnostics/suggest.ts';
 import { spend } from './budget.ts';
+import type { Scope } from './data.ts';
 import { type Data, Dict, isCollection, itemsOf, Stream, typeName } from './data.ts';
 import { fail } from './error.ts';
 import { valueAt } from './library/collections.ts';
 import { library, UNSUPPORTED } from './library/index.ts';
 import type { Call, Node } from './parser.ts';
-import type { Scope } from './scope.ts';
 import type { Argument, Arguments, Form } from './signature.ts';
 
 class WrittenArgument implements Argument {
   readonly scope: Scope;
   readonly #node: Node;
-  /** Set once it has been evaluated. */
+  /** The argument's value, once it has been evaluated. */
   known: Data | undefined;
 
   constructor(node: Node, scope: Scope, known?: Data) {
@@ -55,7 +55,7 @@ export function evaluate(node: Node, scope: Scope): Data {
   }
 }
 
-/** Of a collection, it is that of each item. */
+/** `target.key`. For a collection it gives the key's value in each item. */
 function attribute(target: Data, key: string): Data {
   if (target instanceof Dict) return valueAt(target, key);
   if (!isCollection(target)) return fail(`cannot get "${key}" of ${typeName(target)}`);

@@ -3,10 +3,10 @@ import { PatternError, PatternTimeout } from '../regex/pattern.ts';
 import { map, type Value } from '../value/value.ts';
 import { startMeter, stepsTaken } from './budget.ts';
 import { fromValue, toValue } from './convert.ts';
+import { Scope } from './data.ts';
 import { exceed, fail, YaqlError, YaqlLimitError } from './error.ts';
 import { evaluate } from './evaluate.ts';
 import { parse } from './parser.ts';
-import { Scope } from './scope.ts';
 
 export { stepsTaken, YaqlError, YaqlLimitError };
 

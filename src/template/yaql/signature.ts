@@ -1,14 +1,13 @@
 import { Pattern } from '../regex/pattern.ts';
 import { spendOnInteger, spendOnText } from './budget.ts';
-import { type Data, DataSet, Dict, isCollection, isList, isNumeric, isTruthy, itemsOf, Stream } from './data.ts';
-import { Scope } from './scope.ts';
+import { type Data, DataSet, Dict, isCollection, isList, isNumeric, isTruthy, itemsOf, Scope, Stream } from './data.ts';
 
 /** An argument as written. It is evaluated only if and when a function wants it. */
 export interface Argument {
   readonly scope: Scope;
-  /** Its text, if it is a bare word. */
+  /** The argument's text, if it is a bare word. */
   readonly word: string | undefined;
-  /** Its value, worked out once. */
+  /** The argument's value. It is evaluated at most once. */
   value(): Data;
   within(scope: Scope): Data;
 }

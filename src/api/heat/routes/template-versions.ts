@@ -1,4 +1,4 @@
-import { TEMPLATE_VERSIONS } from '../../../template/model/versions.ts';
+import { TEMPLATE_VERSIONS } from '../../../template/versions.ts';
 import { ApiError } from '../../http/api-error.ts';
 import { flag } from '../../http/fields.ts';
 import { type Route, route } from '../../http/route.ts';

@@ -1,7 +1,7 @@
 import { defineResource } from '../../../provider/resource-type.ts';
 import { type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { writeYaml } from '../../../template/parse/write-yaml.ts';
 import { hasSecret, map } from '../../../template/value/value.ts';
-import { writeYaml } from '../../../template/value/write-yaml.ts';
 import { storedConfig } from './stored-config.ts';
 
 const properties = { cloud_config: prop.exact(prop.map({ doc: "cloud-init's settings." })) };

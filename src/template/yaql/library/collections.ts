@@ -51,7 +51,7 @@ export function* chain(collections: Iterable<Iterable<Data>>): Generator<Data> {
   for (const collection of collections) yield* collection;
 }
 
-/** What `+` does with anything that it takes. */
+/** The `+` operator, for every type that it accepts. */
 export function add(left: Data, right: Data): Data {
   if (typeof left === 'bigint' && typeof right === 'bigint') {
     spendOnInteger(left + right);

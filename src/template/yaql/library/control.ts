@@ -1,6 +1,5 @@
-import { compare, type Data, equal, isTruthy, itemsOf, Stream } from '../data.ts';
+import { compare, type Data, equal, isTruthy, itemsOf, Scope, Stream } from '../data.ts';
 import { fail } from '../error.ts';
-import { Scope } from '../scope.ts';
 import {
   any,
   callerScope,

@@ -34,7 +34,7 @@ const exponentText = (exponent: number): string =>
 
 const withoutZeros = (digits: string): string => (digits.includes('.') ? digits.replace(/\.?0*$/, '') : digits);
 
-/** Of a float that is not negative. */
+/** Formats a float that is not negative. */
 function floatDigits(value: number, type: string, givenPrecision: string | undefined): string {
   if (!Number.isFinite(value) || (type === '' && givenPrecision === undefined)) return represent(value);
   const precision = Number(givenPrecision ?? 6);

@@ -22,5 +22,5 @@ function byName(form: Form): ReadonlyMap<string, readonly Overload[]> {
 
 export const library = { function: byName('function'), method: byName('method') };
 
-/** Of YAQL's standard library. With a clock or random numbers, a plan could not tell what an update will do. */
+/** Functions of YAQL's standard library that are left out: with a clock or random numbers, a plan could not tell what an update will do. */
 export const UNSUPPORTED = new Set(['now', 'random', 'datetime', 'timespan', 'localtz', 'utctz', 'call']);

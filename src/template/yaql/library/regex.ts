@@ -1,9 +1,8 @@
-import { compilePattern, type Match, Pattern, type Stretch } from '../../regex/pattern.ts';
+import { compilePattern, type Match, type MatchRange, Pattern } from '../../regex/pattern.ts';
 import { currentLimits, spend, spendOnText } from '../budget.ts';
-import { type Data, Dict, joinAll, typeName } from '../data.ts';
+import { type Data, Dict, joinAll, Scope, typeName } from '../data.ts';
 import { fail } from '../error.ts';
 import { decodeEscapes } from '../lexer.ts';
-import { Scope } from '../scope.ts';
 import { type Argument, any, flag, func, int, method, type Overload, regex, text, unevaluated } from '../signature.ts';
 import { codePoints } from './strings.ts';
 
@@ -14,7 +13,7 @@ function compile(source: string, flags = ''): Pattern {
   return compilePattern(source, flags);
 }
 
-/** A `count` of zero asks for all. */
+/** A `count` of zero means all matches. */
 function find(pattern: Pattern, value: string, count: number): Match[] {
   if (count < 0) return [];
   const limits = currentLimits();
@@ -26,7 +25,7 @@ function find(pattern: Pattern, value: string, count: number): Match[] {
 }
 
 const occurs = (pattern: Pattern, value: string): boolean => find(pattern, value, 1).length > 0;
-const textAt = (value: string, stretch: Stretch | undefined): string | null =>
+const textAt = (value: string, stretch: MatchRange | undefined): string | null =>
   stretch ? value.slice(...stretch) : null;
 
 /** Evaluates `selector` with the match as `$1`, its groups as `$2` and on, and named groups by name as well. */

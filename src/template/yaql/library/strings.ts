@@ -20,14 +20,14 @@ const SPACES = new Set(
   '\t\n\v\f\r\x1c\x1d\x1e\x1f \x85\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000',
 );
 
-/** Positions count code points, as Python's do. Most strings can stand for themselves. */
+/** Positions count code points, as Python's do. A string with no surrogate pairs is indexed directly. */
 export function codePoints(value: string): string | string[] {
   if (!/[\ud800-\udbff]/.test(value)) return value;
   spend(value.length / 4);
   return [...value];
 }
 
-/** At worst a search compares all that it seeks at every position. */
+/** Counts the steps of a search at its worst: comparing the whole pattern at every position. */
 function spendOnSearch(value: string, sought: string): void {
   spend((Math.max(0, value.length - sought.length) * sought.length) / 1000);
 }

@@ -1,20 +1,12 @@
 import type { Use } from '../diagnostics/changed-literal.ts';
 import { kindOf, type Report } from '../diagnostics/report.ts';
-import type { ParameterDefinition } from '../model/model.ts';
 import { type ConstraintContext, type Violation, violations } from '../schema/constraints.ts';
+import { derivedFrom, splitCommas } from '../value/convert.ts';
 import { JsonSyntaxError, parseJsonText } from '../value/json-text.ts';
-import { excess, measure } from '../value/measure.ts';
+import { exceededLimit, measure } from '../value/measure.ts';
 import { pythonText, shown, toBoolean, toNumber } from '../value/python.ts';
 import { list, markSecret, string, UNKNOWN, type Value } from '../value/value.ts';
-
-/** A converted value is as secret as what it was made of, and stands where that stood. */
-export function derivedFrom(source: Value, converted: Value): Value {
-  if (converted === source) return source;
-  const value = source.span ? { ...converted, span: source.span } : converted;
-  return measure(source).secret ? markSecret(value) : value;
-}
-
-export const splitCommas = (text: string): Value => list(text === '' ? [] : text.split(',').map(string));
+import type { ParameterDefinition } from './model.ts';
 
 const asText = (value: Value): Value => (measure(value).unknown ? UNKNOWN : string(pythonText(value)));
 
@@ -55,7 +47,7 @@ export function convertParameter(type: ParameterDefinition['type'], value: Value
   }
 }
 
-/** The value typed, checked and marked; unknown if it is faulty. */
+/** Converts and checks a parameter's value, and marks it secret if it is hidden. A faulty value becomes unknown. */
 export function checkParameter(
   { name, type, hidden, constraints, span }: ParameterDefinition,
   given: Value,
@@ -65,7 +57,7 @@ export function checkParameter(
   const marked = hidden ? markSecret(given) : given;
   const converted = convertParameter(type, marked);
   const value = typeof converted === 'string' ? UNKNOWN : derivedFrom(marked, converted);
-  const tooLarge = excess(value, context.limits);
+  const tooLarge = exceededLimit(value, context.limits);
   let problems: Violation[];
   if (typeof converted === 'string') problems = [{ message: converted }];
   else if (tooLarge) problems = [{ message: `it ${tooLarge}`, code: 'limit-exceeded' }];

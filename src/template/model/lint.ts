@@ -1,13 +1,13 @@
 import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import { keySpan, type Report } from '../diagnostics/report.ts';
 import { closestMatch } from '../diagnostics/suggest.ts';
-import type { Template } from '../model/model.ts';
-import { needsVersion, spell, type TemplateVersion, versionOf } from '../model/versions.ts';
 import type { MapValue, Value } from '../value/value.ts';
+import { needsVersion, spell, type TemplateVersion, versionOf } from '../versions.ts';
+import type { Template } from './model.ts';
 
-const MOST_SLIPS = 20;
+const MAX_TYPOS = 20;
 
-function warnOfFalseCall(name: string, call: MapValue, version: TemplateVersion, report: Report): void {
+function warnIfMistakenCall(name: string, call: MapValue, version: TemplateVersion, report: Report): void {
   const help = needsVersion(version, 'functions', name);
   if (help) {
     const message = `"${name}" is not a function in version ${version.version}, so this is plain data`;
@@ -47,8 +47,8 @@ export function lintTemplate(template: Template, report: Report): void {
       }
       if (key.startsWith('str_replace')) noteBooleanParams(item, report);
       if (mayBeCall && value.entries.size === 1 && !functions.includes(key))
-        warnOfFalseCall(key, value, version, report);
-      // A lone property may well share a function's name.
+        warnIfMistakenCall(key, value, version, report);
+      // A resource's only property may be named like a function, so `properties` is not taken for a call.
       visit(item, key !== 'properties');
     }
   };
@@ -56,9 +56,9 @@ export function lintTemplate(template: Template, report: Report): void {
     visit(template.document.entries.get(spell(version, section)), false);
 
   if (computedName) return;
-  // A misspelled name is reported where it stands.
-  const slips = [...used].filter((name) => !template.parameters.has(name)).slice(0, MOST_SLIPS);
-  for (const name of slips) used.add(closestMatch(name, template.parameters.keys()) ?? name);
+  // A misspelled use is an error elsewhere, so the parameter that it meant is not also reported as unused.
+  const typos = [...used].filter((name) => !template.parameters.has(name)).slice(0, MAX_TYPOS);
+  for (const name of typos) used.add(closestMatch(name, template.parameters.keys()) ?? name);
   for (const { name, span, hidden, default: value } of template.parameters.values()) {
     if (used.has(name)) continue;
     const message = `parameter "${name}" is never used`;

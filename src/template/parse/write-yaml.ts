@@ -1,11 +1,11 @@
-import { resolvePlain } from '../parse/yaml-scalar.ts';
-import { floatText } from './json-text.ts';
-import type { Value } from './value.ts';
+import { floatText } from '../value/json-text.ts';
+import type { Value } from '../value/value.ts';
+import { resolvePlain } from './yaml-scalar.ts';
 
 /** Indicators, and the dates and special keys that a full YAML 1.1 reader does not take for text. */
 const NOT_PLAIN = /^(?:[ ,[\]{}#&*!|>'"%@`]|[-?:](?: |$)|---|\.\.\.|\d{4}-\d\d?-\d\d?|(?:<<|=)$)|: | #|[: ]$/;
 /** Beyond this a reader no longer looks for the colon after a key. */
-const LONGEST_SIMPLE_KEY = 128;
+const MAX_SIMPLE_KEY_LENGTH = 128;
 
 function escapeCharacter(character: string): string {
   const hex = (character.codePointAt(0) as number).toString(16).toUpperCase();
@@ -38,7 +38,7 @@ function literalBlock(text: string, indent: string): string | undefined {
 
 function writeEntry(key: string, value: Value, indent: string, readable: boolean): string {
   const name = writeText(key);
-  const head = name.length > LONGEST_SIMPLE_KEY ? `? ${name}\n${indent}:` : `${name}:`;
+  const head = name.length > MAX_SIMPLE_KEY_LENGTH ? `? ${name}\n${indent}:` : `${name}:`;
   const literal = readable && value.kind === 'string' && literalBlock(value.value, indent);
   if (!isBlock(value)) return `${head} ${literal || write(value, indent, readable)}`;
   const inner = value.kind === 'list' ? indent : `${indent}  `;
