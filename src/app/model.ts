@@ -1,9 +1,15 @@
 // The parts of the engine's model that the command line and the API show to users.
 
 export {
+  changesAnything,
+  type DiffEntry,
+  type Difference,
   type Drift,
+  type Hunk,
   heatStatusOf,
+  isChanged,
   isDestructive,
+  isDrifted,
   type Plan,
   type PlannedAction,
   type PlannedChange,

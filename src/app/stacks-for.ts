@@ -1,4 +1,4 @@
-import { describeDrift, findDrift } from '../engine/index.ts';
+import { describeDrift, inspectStack, isDrifted } from '../engine/index.ts';
 import { clearHook, markUnhealthy, signal } from './commands/notices.ts';
 import { abandon, cancel, continueOperation, perform } from './commands/operate.ts';
 import { propose, proposeDelete, proposeRestore, proposeRollback } from './commands/propose.ts';
@@ -41,9 +41,10 @@ export function stacksFor(session: Session): Stacks {
     metadata: bound(metadata),
     events: bound(events),
     why: bound(why),
-    async drift(stack) {
+    async drift(stack, { all = false }: { all?: boolean } = {}) {
       const { run, node } = await session.open(await session.live(stack));
-      return (await findDrift(run, node)).map((finding) => describeDrift(run, finding));
+      const drifts = await Promise.all((await inspectStack(run, node)).map((finding) => describeDrift(run, finding)));
+      return all ? drifts : drifts.filter(isDrifted);
     },
     source: bound(source),
     template: bound(template),

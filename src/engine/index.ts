@@ -9,11 +9,14 @@ export { inOrder } from './graph/graph.ts';
 export { resourceGraph } from './graph/hidden-dependencies.ts';
 export { removals } from './plan/changes.ts';
 export { placeOf } from './plan/diagnostic-set.ts';
-export { describeDrift, findDrift, recordDrift } from './plan/drift.ts';
+export { describeDrift, findDrift, inspectStack, recordDrift } from './plan/drift.ts';
 export {
+  changesAnything,
   type Difference,
   type Drift,
+  isChanged,
   isDestructive,
+  isDrifted,
   type Plan,
   type PlannedAction,
   type PlannedChange,
@@ -22,6 +25,7 @@ export { PlanContext, type PlanContextOptions } from './plan/plan-context.ts';
 export { preflight } from './plan/preflight.ts';
 export { quotaWarnings } from './plan/quotas.ts';
 export { planRoot } from './plan/stack.ts';
+export type { DiffEntry, Hunk } from './plan/value-diff.ts';
 export { identityOf } from './source/bindings.ts';
 export type { Lookups } from './source/lookups.ts';
 export { type Binding, ParsedSource } from './source/parsed-source.ts';

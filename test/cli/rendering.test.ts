@@ -1,12 +1,24 @@
 import { expect, test } from 'vitest';
 import type { EventView } from '../../src/app/views.ts';
-import { renderDifference } from '../../src/cli/render/differences.ts';
+import { renderDiff } from '../../src/cli/render/differences.ts';
 import { ProgressTable } from '../../src/cli/render/progress-table.ts';
 import { displayable, duration } from '../../src/cli/render/text.ts';
 import { truncate, width } from '../../src/cli/render/width.ts';
 import { commandLine } from '../../src/cli/settings.ts';
+import { diffValues } from '../../src/engine/plan/value-diff.ts';
+import type { Json } from '../../src/runtime/json.ts';
+import { fromPlain } from '../../src/template/value/plain.ts';
+import { UNKNOWN, type Value } from '../../src/template/value/value.ts';
 import { Terminal, template } from './terminal.ts';
 
+const renderDifference = (name: string, before: Json | undefined, after: Json | Value): string =>
+  renderDiff(
+    diffValues(
+      name,
+      before === undefined ? undefined : fromPlain(before),
+      after === UNKNOWN ? UNKNOWN : fromPlain(after as Json),
+    ),
+  );
 const plain = (text: string): string => displayable(text, false);
 
 function event(name: string, status: string, time: number, reason = 'state changed'): EventView {
@@ -57,7 +69,7 @@ test('a difference shows the changed part of a long value', () => {
   expect(plain(renderDifference('user_data', script('apt install a'), script('apt install b')))).toBe(
     'user_data:\n  - apt install a\n  + apt install b',
   );
-  expect(plain(renderDifference('name', undefined, '(known later)'))).toBe('name: (unset) → (known later)');
+  expect(plain(renderDifference('name', undefined, UNKNOWN))).toBe('name: (unset) → (known later)');
 });
 
 test('widths are counted in cells, and durations round up into the next unit', () => {

@@ -1,12 +1,32 @@
-import type { Drift, PlannedAction, PlannedChange } from '../../app/model.ts';
-import { renderDifference, renderValue } from './differences.ts';
+import {
+  type Difference,
+  type Drift,
+  isChanged,
+  isDrifted,
+  type PlannedAction,
+  type PlannedChange,
+} from '../../app/model.ts';
+import { renderDiff, renderValue } from './differences.ts';
 import { renderPath } from './status.ts';
 import { columns } from './table.ts';
-import { bad, caution, count, drastic, faint, good, indent, oneLine, paragraphs, type Style, strong } from './text.ts';
+import {
+  bad,
+  caution,
+  count,
+  drastic,
+  faint,
+  good,
+  indent,
+  oneLine,
+  paragraphs,
+  type Style,
+  section,
+  strong,
+} from './text.ts';
 
 type Action = Exclude<PlannedAction, 'keep'>;
 
-const LOOKS: Record<Action, { readonly sign: string; readonly style: Style; readonly done: string }> = {
+export const LOOKS: Record<Action, { readonly sign: string; readonly style: Style; readonly done: string }> = {
   create: { sign: '+', style: good, done: 'be created' },
   update: { sign: '~', style: caution, done: 'be updated in place' },
   replace: { sign: '±', style: drastic, done: 'be replaced' },
@@ -14,7 +34,13 @@ const LOOKS: Record<Action, { readonly sign: string; readonly style: Style; read
   forget: { sign: '/', style: faint, done: 'be left in the cloud' },
 };
 
-const isChange = (change: PlannedChange): change is PlannedChange & { action: Action } => change.action !== 'keep';
+/** For a resource whose object stays as it is, while its definition changes. */
+const REDEFINED = { sign: '*', style: caution };
+
+function renderDefinitionChange({ property, before, after, diff }: Difference): string {
+  const endangers = property === 'deletion_policy' && before !== 'Delete' && after === 'Delete';
+  return renderDiff(diff, endangers ? bad('  from now on, removing it deletes it') : '');
+}
 
 function details(change: PlannedChange, withProperties: boolean): string[] {
   const note = (label: string, text: string | undefined): string[] => (text ? [`${label} ${oneLine(text)}`] : []);
@@ -23,12 +49,13 @@ function details(change: PlannedChange, withProperties: boolean): string[] {
       ? Object.entries(withProperties ? change.properties : {}).map(
           ([name, value]) => `${oneLine(name)}: ${renderValue(value)}`,
         )
-      : change.differences.map(({ property, before, after, unknown, forcesReplacement }) => {
+      : change.differences.map(({ diff, unknown, forcesReplacement }) => {
           const forces = drastic(unknown ? '  forces replacement if it differs' : '  forces replacement');
-          return renderDifference(property, before, after, forcesReplacement ? forces : '');
+          return renderDiff(diff, forcesReplacement ? forces : '');
         });
   return [
     ...values,
+    ...(change.definitionChanges ?? []).map(renderDefinitionChange),
     ...note(faint('because'), change.cause),
     ...(change.deleteFirst ? [faint('the old one is deleted before the new one is made')] : []),
     ...(change.membersUnknown ? [caution('its members depend on a value that is not known yet')] : []),
@@ -39,8 +66,15 @@ function details(change: PlannedChange, withProperties: boolean): string[] {
   ];
 }
 
-/** "2 to create, 1 to replace (1 only maybe), 4 unchanged" */
-export function planSummary(changes: readonly PlannedChange[]): string {
+/** "2 to create, 1 to maybe replace, 4 unchanged; changes to 1 parameter" */
+export function planSummary(changes: readonly PlannedChange[], stackChanges: readonly Difference[] = []): string {
+  const sections = stackChanges.map(({ property }) => /^(parameter|output)s\./.exec(property)?.[1] ?? 'setting');
+  const ofStack = [...new Set(sections)].map((noun) => count(sections.filter((each) => each === noun).length, noun));
+  const ofResources = resourceSummary(changes);
+  return ofStack.length > 0 ? `${ofResources}; ${caution(`changes to ${ofStack.join(', ')}`)}` : ofResources;
+}
+
+function resourceSummary(changes: readonly PlannedChange[]): string {
   const parts = Object.entries(LOOKS).flatMap(([action, { style }]) => {
     const matching = changes.filter((change) => change.action === action);
     const unsure = matching.filter(({ certainty }) => certainty === 'may').length;
@@ -49,18 +83,32 @@ export function planSummary(changes: readonly PlannedChange[]): string {
       Boolean,
     );
   });
+  const redefined = changes.filter((change) => change.action === 'keep' && isChanged(change)).length;
+  if (redefined > 0) parts.push(REDEFINED.style(`${redefined} to redefine`));
   if (parts.length === 0) return 'no resource changes';
-  const kept = changes.length - changes.filter(isChange).length;
+  const kept = changes.length - changes.filter(isChanged).length;
   return [...parts, ...(kept > 0 ? [`${kept} unchanged`] : [])].join(', ');
 }
 
+function outcomeOf({ action, certainty, nested, definitionChanges = [] }: PlannedChange): string {
+  if (action !== 'keep')
+    return `${certainty} ${nested && action === 'update' ? 'have its members changed' : LOOKS[action].done}`;
+  const isExternal = definitionChanges.some(({ property }) => property === 'external_id');
+  return isExternal
+    ? 'will refer to an object that the stack does not manage'
+    : 'will be redefined, without a change in the cloud';
+}
+
 export function renderChanges(all: readonly PlannedChange[], { properties = false } = {}): string {
-  const changes = all.filter(isChange);
+  const changes = all.filter(isChanged);
+  const instances = new Map<string, number>();
+  for (const { path } of all) instances.set(renderPath(path), (instances.get(renderPath(path)) ?? 0) + 1);
   const headings = columns(
-    changes.map(({ action, certainty, path, type, nested }) => {
-      const { sign, style, done } = LOOKS[action];
-      const outcome = nested && action === 'update' ? 'have its members changed' : done;
-      return [`${style(sign)} ${strong(renderPath(path))}`, faint(type), style(`${certainty} ${outcome}`)];
+    changes.map((change) => {
+      const { action, path, type, physicalId } = change;
+      const { sign, style } = action === 'keep' ? REDEFINED : LOOKS[action];
+      const id = physicalId && instances.get(renderPath(path)) !== 1 ? faint(` (${physicalId})`) : '';
+      return [`${style(sign)} ${strong(renderPath(path))}${id}`, faint(type), style(outcomeOf(change))];
     }),
   );
   const blocks = changes.map((change, at) => [
@@ -73,7 +121,7 @@ export function renderChanges(all: readonly PlannedChange[], { properties = fals
 export function renderPlan(
   name: string,
   changes: readonly PlannedChange[],
-  options?: { properties?: boolean },
+  { properties, stackChanges = [] }: { properties?: boolean; stackChanges?: readonly Difference[] } = {},
 ): string {
   const having = (key: 'dataLoss' | 'downtime' | 'refusal'): number => changes.filter((change) => change[key]).length;
   const alerts = [
@@ -81,27 +129,61 @@ export function renderPlan(
     having('downtime') > 0 && caution(`Downtime in ${count(having('downtime'), 'resource')}.`),
     having('refusal') > 0 && bad(`${count(having('refusal'), 'change')} not allowed.`),
   ];
-  const summary = [`Plan for ${strong(oneLine(name))}: ${planSummary(changes)}.`, ...alerts].filter(Boolean).join(' ');
-  return paragraphs(renderChanges(changes, options), summary);
+  const summary = [`Plan for ${strong(oneLine(name))}: ${planSummary(changes, stackChanges)}.`, ...alerts]
+    .filter(Boolean)
+    .join(' ');
+  return paragraphs(
+    renderChanges(changes, { properties }),
+    indent(renderDiff(stackChanges.flatMap(({ diff }) => diff)), 2),
+    summary,
+  );
 }
 
-export function renderDrift(name: string, drifts: readonly Drift[]): string {
-  if (drifts.length === 0) return `${good('✓')} ${strong(name)} has not drifted.`;
+const MOST_NAMES = 3;
+
+/** Resources with the same properties share a line, so that a large group takes only one. */
+function renderNotCompared(drifts: readonly Drift[]): string {
+  const paths = new Map<string, string[]>();
+  for (const { path, kind, external, notCompared } of drifts) {
+    const what =
+      external && kind === 'none' ? 'anything but its existence, as it is external' : notCompared?.join(', ');
+    if (what && !paths.get(what)?.push(renderPath(path))) paths.set(what, [renderPath(path)]);
+  }
+  const rows = Array.from(paths, ([what, names]) => {
+    const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
+    return [names.slice(0, MOST_NAMES).join(', ') + more, what];
+  });
+  return section('Not compared', columns(rows).join('\n'));
+}
+
+/** What a comparison found that is not drift, and what it could not compare. */
+export function renderDriftNotes(drifts: readonly Drift[]): string {
+  const notes = drifts.flatMap(({ path, notes = [] }) =>
+    notes.map((note) => `${caution('note')}: ${strong(renderPath(path))}: ${oneLine(note)}`),
+  );
+  return paragraphs(renderNotCompared(drifts), notes.join('\n'));
+}
+
+export function renderDrift(name: string, all: readonly Drift[]): string {
+  const drifts = all.filter(isDrifted);
+  if (drifts.length === 0) return paragraphs(renderDriftNotes(all), `${good('✓')} ${strong(name)} has not drifted.`);
   const headings = columns(
-    drifts.map(({ kind, path, type, physicalId }) => {
+    drifts.map(({ kind, path, type, physicalId, external }) => {
       const { sign, style } = LOOKS[kind === 'deleted' ? 'delete' : 'update'];
-      return [`${style(sign)} ${strong(renderPath(path))}`, faint(type), faint(physicalId), style(`was ${kind}`)];
+      const outcome = style(`was ${kind}${external ? '; it is external, so a repair cannot bring it back' : ''}`);
+      return [`${style(sign)} ${strong(renderPath(path))}`, faint(type), faint(physicalId), outcome];
     }),
   );
   const blocks = drifts.flatMap(({ differences }, at) => [
     headings[at],
-    ...differences.map(({ property, expected, actual }) => indent(renderDifference(property, expected, actual), 4)),
+    ...differences.map(({ diff }) => indent(renderDiff(diff), 4)),
   ]);
   const legend = drifts.some(({ differences }) => differences.length > 0)
     ? faint(' (in the stack → in the cloud)')
     : '';
   return paragraphs(
     indent(blocks.join('\n'), 2),
+    renderDriftNotes(all),
     `Drift in ${count(drifts.length, 'resource')} of ${strong(name)}${legend}.`,
   );
 }

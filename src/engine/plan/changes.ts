@@ -1,14 +1,26 @@
 import type { ResourceType } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
-import { hasSecret, hasUnknown, type MapValue, markSecret, NULL, sameValue } from '../../template/value/value.ts';
+import {
+  hasSecret,
+  hasUnknown,
+  type MapValue,
+  markSecret,
+  NULL,
+  sameValue,
+  type Value,
+} from '../../template/value/value.ts';
+import type { Target } from '../evaluate/target.ts';
 import { canRelease, excludes, hasReleased, keysOf } from '../graph/exclusive-keys.ts';
 import { inOrder, storedGraph } from '../graph/graph.ts';
-import { displayed, forHandlers } from '../source/properties.ts';
+import { displayed, forHandlers, own } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { type Comparison, refusalOf } from './decide.ts';
+import { difference, resourceDefinitionChanges } from './definition-changes.ts';
 import type { Difference, PlannedChange } from './plan.ts';
+import type { PendingWrite } from './plan-context.ts';
+import { asExpected, diffProperty } from './property-diff.ts';
 
 // Turns decisions into the `PlannedChange` records that users see.
 
@@ -19,31 +31,66 @@ export function creation(path: readonly string[], resource: ResourceDefinition, 
   return { path, type, action: 'create', certainty, nested: false, differences: [], dependsOn, properties, span };
 }
 
-function differencesOf({ instance, after, changed, forcing }: Comparison): Difference[] {
-  return Array.from(changed, (property) => {
-    const wanted = after.given.entries.get(property);
+function differencesOf(run: StackReader, type: ResourceType, comparison: Comparison): Promise<Difference[]> {
+  const { instance, after, changed, forcing } = comparison;
+  const { applied, pendingUpdates } = instance;
+  const of = (properties: MapValue, property: string): Value | undefined => properties.entries.get(property);
+  const differences = Array.from(changed, async (property) => {
+    const wanted = of(after.given, property);
     // If the template has not changed this property, the old value to show is the live one that drift recorded.
-    const candidates = [instance.applied.given, ...instance.pendingUpdates.map(({ resolved }) => resolved).reverse()];
-    const was = candidates
-      .map(({ entries }) => entries.get(property))
-      .find((one) => !sameValue(one ?? NULL, wanted ?? NULL));
-    const secret = was && wanted && hasSecret(wanted) && !hasSecret(was);
+    const candidates = [applied.given, ...pendingUpdates.map(({ resolved }) => resolved).reverse()];
+    const was = candidates.map((each) => of(each, property)).find((one) => !sameValue(one ?? NULL, wanted ?? NULL));
+
+    // The diff compares ids, so that another spelling of one object is no change. A name that has no object yet has none.
+    const resolved = of(after.resolved, property);
+    const hasIds = after.resolved !== after.given || comparison.action !== 'replace' || forcing.length > 0;
+    const byId = hasIds && (!hasUnknown(resolved ?? NULL) || hasUnknown(wanted ?? NULL));
+    const [side, to] = byId ? (['resolved', resolved] as const) : (['given', wanted] as const);
+    const old = [applied, ...pendingUpdates.toReversed()].find(
+      (each) => !sameValue(of(each[side], property) ?? NULL, to ?? NULL),
+    );
+    let from = old && of(old[side], property);
+    const isDrift = old && old !== applied && sameValue(old.given, applied.given);
+    if (from && to && isDrift) from = asExpected(from, to, own(type.properties, property));
+    if (from && to && hasSecret(to) && !hasSecret(from)) from = markSecret(from);
+    const change = { schemas: type.properties, property, before: from, after: to, known: [applied, after] };
     return {
-      property,
-      before: was && displayed(secret ? markSecret(was) : was),
-      after: wanted && displayed(wanted),
-      unknown: hasUnknown(wanted ?? NULL),
+      ...difference(property, was, wanted, await diffProperty(run, change)),
       forcesReplacement: forcing.includes(property),
     };
   });
+  return Promise.all(differences);
 }
 
-/** The data that deleting this instance's object destroys, if any. */
-function lossOf(run: StackReader, instance: Instance): string | undefined {
+/** The data that deleting this instance's object destroys, if any. `wanted` are the keys that other objects take over. */
+function lossOf(run: StackReader, instance: Instance, wanted?: ReadonlySet<string>): string | undefined {
   const type = run.services.types.find(instance.implementation);
   if (type?.kind !== 'leaf' || instance.phase !== 'ready' || instance.gone || instance.deletionPolicy !== 'Delete')
     return undefined;
-  return type.dataLoss?.(forHandlers(type.properties, instance.applied.resolved));
+  const released = wanted ? keysOf(type, instance.applied).filter((key) => wanted.has(key)) : [];
+  return type.dataLoss?.(forHandlers(type.properties, instance.applied.resolved), released);
+}
+
+/** Corrects the warnings of data loss, once it is known what the new objects take over from the old, such as a volume. */
+export function withoutSparedData(
+  run: StackReader,
+  changes: readonly PlannedChange[],
+  writes: readonly PendingWrite[],
+): readonly PlannedChange[] {
+  const goes = ({ action, dataLoss }: PlannedChange): boolean =>
+    !!dataLoss && (action === 'delete' || action === 'replace');
+  if (!changes.some(goes)) return changes;
+  const wanted = new Set(
+    writes.flatMap(({ type, properties }) => (type.kind === 'leaf' ? keysOf(type, { resolved: properties }) : [])),
+  );
+  const keyOf = (name: string | undefined, physicalId: string | undefined): string => `${physicalId} ${name}`;
+  const instances = new Map(
+    Array.from(run.tree.instances.values(), (each) => [keyOf(each.name, each.physicalId), each]),
+  );
+  return changes.map((change) => {
+    const instance = goes(change) && instances.get(keyOf(change.path.at(-1), change.physicalId));
+    return instance ? { ...change, dataLoss: lossOf(run, instance, wanted) } : change;
+  });
 }
 
 function mustGoFirst(type: ResourceType, { instance, after }: Comparison): boolean {
@@ -54,21 +101,29 @@ function mustGoFirst(type: ResourceType, { instance, after }: Comparison): boole
 }
 
 /** Completes the change for a resource that has an instance already. `created` is the change as if it had none. */
-export function alteration(
+export async function alteration(
   run: StackReader,
   created: PlannedChange,
-  { resource, type }: { resource: ResourceDefinition; type: ResourceType },
+  target: Target,
   comparison: Comparison,
-): PlannedChange {
+  earlier: ResourceDefinition | undefined,
+): Promise<PlannedChange> {
+  const { resource, type } = target;
   const { instance, action, assessment, cause, certain } = comparison;
   if (action === 'replace' && !instance.mayExist) return { ...created, cause };
+  const differences = await differencesOf(run, type, comparison);
+  // A changed property that refers to another resource explains a changed dependency.
+  const redefined = resourceDefinitionChanges(run, instance, target, earlier).filter(
+    ({ property }) => property !== 'depends_on' || differences.length === 0,
+  );
   const change = {
     ...created,
     action,
     cause,
     certainty: certain ? ('will' as const) : ('may' as const),
     physicalId: instance.physicalId,
-    differences: differencesOf(comparison),
+    differences,
+    definitionChanges: redefined.length > 0 ? redefined : undefined,
     refusal: refusalOf(comparison, resource),
   };
   if (action === 'replace') {

@@ -162,5 +162,11 @@ export async function planComposite(
     child: view,
     reference: await referenceAfter(target, instance, view),
   });
-  return [summedUp(change, inner.changes), inner.changes];
+  // A group's generated template follows from its properties, whose changes are shown already.
+  const redefined = [
+    ...(change.definitionChanges ?? []),
+    ...('document' in expansion.child.template ? [] : inner.stackChanges),
+  ];
+  const definitionChanges = redefined.length > 0 ? redefined : undefined;
+  return [summedUp({ ...change, definitionChanges }, inner.changes), inner.changes];
 }

@@ -1,54 +1,90 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Json } from '../../runtime/json.ts';
+import type { PropertySchema } from '../../template/schema/schema.ts';
 import { fromPlain, MASK, toPlain } from '../../template/value/plain.ts';
 import { hasSecret, map, NULL, type Value } from '../../template/value/value.ts';
-import { displayed } from '../source/properties.ts';
+import { displayed, own } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
 import type { Drift } from './plan.ts';
+import { asExpected, diffProperty } from './property-diff.ts';
 
 export interface DriftFinding {
   readonly instance: Instance;
   /** The live values that differ, or `undefined` if the object is gone. */
   readonly actual: ReadonlyMap<string, Value> | undefined;
+  readonly unhealthy?: string;
+  readonly notice?: string;
+  readonly notCompared?: readonly string[];
 }
 
-export async function inspect(step: Step): Promise<(DriftFinding & { readonly unhealthy?: string }) | undefined> {
+const NOTHING: DriftFinding['actual'] = new Map();
+
+/** The properties that the template sets to something other than their defaults, apart from those that were observed. */
+function unobserved({ instance, type }: Step, observed: object): string[] {
+  return [...instance.applied.given.entries].flatMap(([key, value]) => {
+    const schema = own(type.properties, key);
+    return !schema || key in observed || isEmptyOrDefault(value, schema) ? [] : [key];
+  });
+}
+
+function isEmptyOrDefault(value: Value, schema: PropertySchema): boolean {
+  return [schema.default, null, '', [], {}].some((usual) => isDeepStrictEqual(toPlain(value), usual));
+}
+
+/** Reads one instance's object and compares it with the properties that it was last given. */
+export async function inspect(step: Step): Promise<DriftFinding> {
   const { instance, type } = step;
-  if (!type.read) return undefined;
+  if (!type.read) {
+    const notice = type.local ? undefined : 'it was not looked at, because its type cannot be read from the cloud';
+    return { instance, actual: NOTHING, notice };
+  }
   const properties = step.properties();
   const live = await type.read(step.ctx, properties);
   if (live === undefined) return { instance, actual: undefined };
+  const health = { unhealthy: type.unhealthy?.(live), notice: type.notice?.(live) };
+  if (instance.ownership === 'external') return { instance, actual: NOTHING, ...health };
+
+  const observed = (await type.observe?.(live, properties, step.ctx)) ?? {};
   const actual = new Map<string, Value>();
-  for (const [key, seen] of Object.entries((await type.observe?.(live, properties, step.ctx)) ?? {})) {
+  for (const [key, seen] of Object.entries(observed)) {
     const expected = instance.applied.resolved.entries.get(key);
     if (!expected || seen === properties[key]) continue;
     const value = fromPlain(seen as Json);
     if (!isDeepStrictEqual(toPlain(value), toPlain(expected))) actual.set(key, value);
   }
-  return { instance, actual, unhealthy: type.unhealthy?.(live) };
+  // An object that is known by its properties has them if it was found, and a local one is nothing but its properties.
+  return { instance, actual, ...health, notCompared: type.naturalKey || type.local ? [] : unobserved(step, observed) };
 }
 
 function leavesOf(run: StackReader, node: StackNode): Instance[] {
   return node.instances().flatMap((instance) => {
     const child = run.tree.childOf(instance);
     if (!instance.current) return [];
-    if (child) return leavesOf(run, child);
-    return instance.phase === 'ready' && instance.ownership !== 'external' ? [instance] : [];
+    return child ? leavesOf(run, child) : [instance];
   });
 }
 
 /** Compares every object of a stack, and of those below it, with what it was last given. */
-export async function findDrift(run: StackReader, node: StackNode): Promise<DriftFinding[]> {
-  const findings = await Promise.all(
+export function inspectStack(run: StackReader, node: StackNode): Promise<DriftFinding[]> {
+  return Promise.all(
     leavesOf(run, node).map(async (instance) => {
+      if (instance.phase !== 'ready') {
+        const what = instance.isDeleting ? 'deletion has begun' : 'creation has not finished';
+        return { instance, actual: NOTHING, notice: `it was not looked at, because its ${what}` };
+      }
       using step = new Step(run, instance);
       return await step.waiter.retryOutages(() => inspect(step));
     }),
   );
-  return findings.filter((finding) => finding !== undefined && finding.actual?.size !== 0) as DriftFinding[];
+}
+
+/** The drift that an update can repair, which leaves out the objects that the stack only refers to. */
+export async function findDrift(run: StackReader, node: StackNode): Promise<DriftFinding[]> {
+  const findings = await inspectStack(run, node);
+  return findings.filter(({ instance, actual }) => actual?.size !== 0 && instance.ownership !== 'external');
 }
 
 /** Records drift as if it were an unfinished update, so that converging repairs it. */
@@ -66,16 +102,24 @@ export function recordDrift(findings: readonly DriftFinding[]): void {
   }
 }
 
-export function describeDrift(run: StackReader, { instance, actual }: DriftFinding): Drift {
-  const differences = Array.from(actual ?? [], ([property, value]) => {
-    const expected = instance.applied.resolved.entries.get(property) ?? NULL;
-    return { property, expected: displayed(expected), actual: hasSecret(expected) ? MASK : toPlain(value) };
+export async function describeDrift(run: StackReader, finding: DriftFinding): Promise<Drift> {
+  const { instance, actual, notCompared } = finding;
+  const differences = Array.from(actual ?? [], async ([property, value]) => {
+    const schemas = run.services.types.of(instance).properties;
+    const before = instance.applied.resolved.entries.get(property) ?? NULL;
+    const after = asExpected(value, before, own(schemas, property));
+    const diff = await diffProperty(run, { schemas, property, before, after, known: [instance.applied] });
+    return { property, expected: displayed(before), actual: hasSecret(before) ? MASK : toPlain(value), diff };
   });
+  const notes = [finding.unhealthy, finding.notice].flatMap((note) => (note ? run.secrets.redact(note, instance) : []));
   return {
     path: [...run.tree.stackOf(instance).state.path, instance.name],
     type: instance.type,
-    physicalId: instance.physicalId as string,
-    kind: actual ? 'changed' : 'deleted',
-    differences,
+    physicalId: instance.physicalId ?? '',
+    kind: !actual ? 'deleted' : actual.size > 0 ? 'changed' : 'none',
+    differences: await Promise.all(differences),
+    external: instance.ownership === 'external' || undefined,
+    notCompared: notCompared?.length ? notCompared : undefined,
+    notes: notes.length > 0 ? notes : undefined,
   };
 }

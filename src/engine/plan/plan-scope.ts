@@ -65,6 +65,8 @@ export class PlanScope implements Resources {
   readonly byName = new Map<string, PlannedResource>();
   /** Set while outputs are evaluated. A fault in an output does not fail the stack. */
   inOutputs = false;
+  /** The plan shows the outputs' new values, so they are worth requests to the cloud. */
+  readsOutputs = false;
   readonly peer: LinkView['peer'];
   readonly #context: PlanContext;
   readonly #stack: BoundStack;
@@ -158,8 +160,7 @@ export class PlanScope implements Resources {
 
   #read(instance: Instance, path: readonly Value[]): Value | Promise<Value> {
     const { run } = this.#context.options;
-    // An output's value changes nothing in the plan, so it is not worth a request.
-    const cheap = instance.attributes?.has(String(toPlain(path[0] as Value))) || !this.inOutputs;
+    const cheap = instance.attributes?.has(String(toPlain(path[0] as Value))) || !this.inOutputs || this.readsOutputs;
     if (!run || !cheap) return UNKNOWN;
     const unreadable = (error: unknown): Value => {
       if (error instanceof ResourceFailure) return UNKNOWN;

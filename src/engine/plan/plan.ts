@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../runtime/json.ts';
 import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import type { Span } from '../../template/value/value.ts';
+import type { DiffEntry } from './value-diff.ts';
 
 /** `forget` drops a resource from the stack and leaves its object in the cloud. */
 export type PlannedAction = 'create' | 'update' | 'replace' | 'delete' | 'forget' | 'keep';
@@ -13,6 +14,8 @@ export interface Difference {
   /** The new value is not known yet, so it may turn out the same. */
   readonly unknown: boolean;
   readonly forcesReplacement: boolean;
+  /** The parts that differ, for showing. Unlike `before` and `after` it has exact numbers, and names in place of ids. */
+  readonly diff: readonly DiffEntry[];
 }
 
 export interface PlannedChange {
@@ -27,6 +30,11 @@ export interface PlannedChange {
   readonly membersUnknown?: boolean;
   readonly physicalId?: string;
   readonly differences: readonly Difference[];
+  /**
+   * Changes to the rest of its definition, such as `deletion_policy`, `metadata` or `external_id`. Most of these touch
+   * no object, so the action may be `keep`.
+   */
+  readonly definitionChanges?: readonly Difference[];
   /** Why it is replaced. */
   readonly cause?: string;
   /** What it replaces or deletes never became ready, so nothing is lost with it. */
@@ -48,6 +56,8 @@ export interface PlannedChange {
 
 export interface Plan {
   readonly changes: readonly PlannedChange[];
+  /** Changes to a stack that exists: `parameters.NAME`, `outputs.NAME`, `description`, `tags` and other settings. */
+  readonly stackChanges?: readonly Difference[];
   /** Likely mistakes in the template, and quotas that will not suffice. */
   readonly warnings: readonly Diagnostic[];
   /** Remarks on things that may well be intended, such as an unquoted `1.10`. */
@@ -60,11 +70,33 @@ export const isDestructive = ({ action, dataLoss, membersUnknown, unfinished }: 
     ? !unfinished
     : dataLoss !== undefined || (action === 'update' && !!membersUnknown);
 
-/** A resource whose live object is not as the stack left it. */
+/** Whether a resource's object or its definition changes. */
+export const isChanged = ({ action, definitionChanges }: PlannedChange): boolean =>
+  action !== 'keep' || definitionChanges !== undefined;
+
+/** Whether applying a proposal would change anything at all, in the cloud or only in the stack's own record. */
+export const changesAnything = ({ action, plan }: { readonly action: string; readonly plan: Plan }): boolean =>
+  action !== 'update' || plan.changes.some(isChanged) || (plan.stackChanges ?? []).length > 0;
+
+/** How a resource's live object compares with what the stack last gave it. */
 export interface Drift {
   readonly path: readonly string[];
   readonly type: string;
   readonly physicalId: string;
-  readonly kind: 'deleted' | 'changed';
-  readonly differences: readonly { readonly property: string; readonly expected: Json; readonly actual: Json }[];
+  /** `none` appears only in a list of all resources. */
+  readonly kind: 'deleted' | 'changed' | 'none';
+  readonly differences: readonly {
+    readonly property: string;
+    readonly expected: Json;
+    readonly actual: Json;
+    readonly diff: readonly DiffEntry[];
+  }[];
+  /** The stack only refers to the object, so nothing but its existence is compared, and a repair cannot bring it back. */
+  readonly external?: boolean;
+  /** The properties that the template sets and that the cloud does not show. */
+  readonly notCompared?: readonly string[];
+  /** What is worth knowing but is not drift: a stopped server, or why nothing could be compared. */
+  readonly notes?: readonly string[];
 }
+
+export const isDrifted = ({ kind }: Drift): boolean => kind !== 'none';

@@ -12,6 +12,7 @@ import type { Instance } from '../state/instance.ts';
 import { alteration, creation, removals, removalsInside } from './changes.ts';
 import { planComposite } from './composite.ts';
 import { type Comparison, decide, externalRefusal } from './decide.ts';
+import { difference } from './definition-changes.ts';
 import { facadeFaults } from './facade.ts';
 import { resolvePlannedNames } from './name-uses.ts';
 import { isDestructive, type PlannedChange } from './plan.ts';
@@ -132,7 +133,9 @@ function planExisting(
   const known = context.options.run && !(target.type as LeafType).reference ? string(id) : UNKNOWN;
   const reference = untouched ? referenceOf(untouched) : known;
   scope.byName.set(resource.name, { type: target.type, properties: target.given, untouched, reference });
-  return { ...created, action: 'keep', physicalId: id };
+  const isNewReference = context.options.run && resource.externalId !== undefined && !untouched;
+  const definitionChanges = isNewReference ? [difference('external_id', undefined, string(id))] : undefined;
+  return { ...created, action: 'keep', physicalId: id, definitionChanges };
 }
 
 /** Plans one resource name: its own change, then those of its members and of its leftover instances. */
@@ -157,7 +160,7 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
 
   const operationId = run?.operationId ?? '';
   const comparison = await decide(instances, target, { operationId, rollback });
-  let change = run && comparison ? alteration(run, created, target, comparison) : created;
+  let change = run && comparison ? await alteration(run, created, target, comparison, subject.earlier) : created;
   let members: readonly PlannedChange[] = [];
   if (type.kind === 'leaf') await planLeaf(subject, target, comparison);
   else [change, members] = await planComposite(subject, target, comparison, change);

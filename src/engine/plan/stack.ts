@@ -1,11 +1,14 @@
+import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
+import type { Value } from '../../template/value/value.ts';
 import { inOrder, walk } from '../graph/graph.ts';
 import type { Binding } from '../source/parsed-source.ts';
 import { throwFirst } from '../step/stop.ts';
-import { removals } from './changes.ts';
+import { removals, withoutSparedData } from './changes.ts';
+import { earlierBinding, inputChanges, outputChanges, outputDefinitionChanges } from './definition-changes.ts';
 import { leastSize } from './least-size.ts';
 import { recordParameterNames } from './name-uses.ts';
-import type { PlannedChange } from './plan.ts';
+import type { Plan, PlannedChange } from './plan.ts';
 import type { PlanContext } from './plan-context.ts';
 import { PlanScope } from './plan-scope.ts';
 import { planResource } from './resource.ts';
@@ -19,32 +22,47 @@ export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
   if (!stackPlan.sample)
     recordParameterNames(stackPlan, stack, () => node && context.options.run?.bindings.find(node)?.stack);
 
+  const earlier = earlierBinding(stackPlan);
   const graph = new Map(Array.from(stack.resources, ([name, { dependsOn }]) => [name, dependsOn]));
   const byName = new Map<string, readonly PlannedChange[]>();
   const errors = await walk(graph, context.scheduler, async (name) => {
     const resource = stack.resources.get(name) as ResourceDefinition;
-    if (!context.overLimit) byName.set(name, await planResource({ ...stackPlan, scope, resource, planStack }));
+    const subject = { ...stackPlan, scope, resource, earlier: earlier?.stack.resources.get(name), planStack };
+    if (!context.overLimit) byName.set(name, await planResource(subject));
   });
   throwFirst(errors);
-
-  scope.inOutputs = true;
-  for (const { value } of stack.outputs.values()) {
-    await scope.evaluate(value, (faults) =>
-      context.diagnostics.addUnlessReported(faults, context.severityInOutputs, path),
-    );
-  }
-  scope.inOutputs = false;
 
   const { run } = context.options;
   const dropped = node?.instances().filter(({ name }) => !stack.resources.has(name)) ?? [];
   for (const { id } of dropped) context.destroyableIds.push(id);
   const staying = inOrder(graph).flatMap((name) => byName.get(name) ?? []);
-  return { scope, changes: run && dropped.length > 0 ? [...staying, ...removals(run, dropped)] : staying };
+  const changes = run && dropped.length > 0 ? [...staying, ...removals(run, dropped)] : staying;
+
+  const rewritten = earlier ? outputDefinitionChanges(earlier.stack, stack) : [];
+  // A nested stack's parameters are its properties, and the values of its outputs show in the resources that use them.
+  const root = run && node && !node.parent && run.bindings.find(node);
+  const inputs = root && earlier ? inputChanges(earlier, stackPlan.binding) : [];
+  const mayChange = inputs.length + rewritten.length > 0 || changes.some(({ action }) => action !== 'keep');
+  scope.readsOutputs = Boolean(root) && mayChange;
+  const planned = await planOutputs(stackPlan, scope);
+  if (!root || context.diagnostics.failed) return { scope, changes, stackChanges: rewritten };
+  const outputs = earlier || mayChange ? await outputChanges(run, node, { planned, rewritten, mayChange }) : [];
+  return { scope, changes, stackChanges: [...inputs, ...outputs] };
+}
+
+async function planOutputs({ context, binding, path }: StackPlan, scope: PlanScope): Promise<Map<string, Value>> {
+  const report = (faults: readonly Diagnostic[]): void =>
+    context.diagnostics.addUnlessReported(faults, context.severityInOutputs, path);
+  const planned = new Map<string, Value>();
+  scope.inOutputs = true;
+  for (const { name, value } of binding.stack.outputs.values()) planned.set(name, await scope.evaluate(value, report));
+  scope.inOutputs = false;
+  return planned;
 }
 
 export async function planRoot(
   context: PlanContext,
-): Promise<{ binding?: Binding; changes: readonly PlannedChange[] }> {
+): Promise<{ binding?: Binding } & Pick<Plan, 'changes' | 'stackChanges'>> {
   const { parsedSource, identity, run } = context.options;
   const binding = context.diagnostics.take(parsedSource.bindRoot(identity, run ? 'error' : 'unknown'));
   if (!binding || context.overLimit) return { binding, changes: [] };
@@ -52,6 +70,12 @@ export async function planRoot(
   const least = leastSize(parsedSource, binding.stack.template, limits.nestingDepth);
   if (!context.admit(least > limits.resources ? least : binding.stack.resources.size, 0))
     return { binding, changes: [] };
-  const { changes } = await planStack({ context, binding, path: [], node: run?.tree.root, sample: false });
-  return { binding, changes };
+  const { changes, stackChanges } = await planStack({
+    context,
+    binding,
+    path: [],
+    node: run?.tree.root,
+    sample: false,
+  });
+  return { binding, changes: run ? withoutSparedData(run, changes, context.pendingWrites) : changes, stackChanges };
 }

@@ -4,7 +4,7 @@ import type { ResourceDefinition } from '../../template/model/model.ts';
 import type { Target } from '../evaluate/target.ts';
 import type { Binding } from '../source/parsed-source.ts';
 import type { StackNode } from '../state/tree.ts';
-import type { PlannedChange } from './plan.ts';
+import type { Difference, PlannedChange } from './plan.ts';
 import type { PlanContext } from './plan-context.ts';
 import type { PlanScope } from './plan-scope.ts';
 
@@ -23,12 +23,15 @@ export interface StackPlan {
 export interface PlannedStack {
   readonly scope: PlanScope;
   readonly changes: readonly PlannedChange[];
+  readonly stackChanges: readonly Difference[];
 }
 
 /** One resource that is being planned. */
 export interface ResourcePlan extends StackPlan {
   readonly scope: PlanScope;
   readonly resource: ResourceDefinition;
+  /** Its definition in the template that the stack has now, if that is another one. */
+  readonly earlier: ResourceDefinition | undefined;
   /** Plans a composite's child. It is passed down so that the files of the walk do not import each other. */
   planStack(child: StackPlan): Promise<PlannedStack>;
 }

@@ -4,10 +4,11 @@ import type { MapValue, StringValue, Value } from '../../template/value/value.ts
 import { own } from './properties.ts';
 import type { TypeRegistry } from './type-registry.ts';
 
-/** Turns names into ids, asking the cloud once for each. */
+/** Turns names into ids and back, asking the cloud once for each. */
 export class Lookups {
   readonly #types: TypeRegistry;
   readonly #found = new Map<string, Promise<string>>();
+  readonly #names = new Map<string, Promise<string | undefined>>();
 
   constructor(types: TypeRegistry) {
     this.#types = types;
@@ -32,6 +33,14 @@ export class Lookups {
     this.#found.set(key, found);
     found.catch(() => this.#found.delete(key));
     return found;
+  }
+
+  /** The name of the object with this id. `undefined` if there is no such object, or if its kind has no names. */
+  nameOf(cloud: Cloud, kind: string, id: string): Promise<string | undefined> {
+    const key = `${kind} ${id}`;
+    const name = this.#names.get(key) ?? Promise.resolve(this.#types.lookups.get(kind)?.nameOf?.(cloud, id));
+    this.#names.set(key, name);
+    return name;
   }
 }
 

@@ -96,7 +96,12 @@ function resetOf({ reset, schema, wire }: { reset?: Json; schema: PropertySchema
 }
 
 /** Compares loosely, because services fill in a structured map's unset keys, reorder lists, and return numbers as text or the other way round. */
-function isEquivalent(wanted: unknown, seen: unknown, schema: PropertySchema | undefined, ordered = false): boolean {
+export function isEquivalent(
+  wanted: unknown,
+  seen: unknown,
+  schema: PropertySchema | undefined,
+  ordered = false,
+): boolean {
   if (Array.isArray(wanted)) {
     const left: unknown[] = Array.isArray(seen) ? [...seen] : [];
     const takeMatch = (item: unknown): boolean => {
