@@ -4,7 +4,7 @@ import { hasStatus, ignoreNotFound, isUnknownRoute } from './errors.ts';
 import { newestPage } from './newest-first.ts';
 
 /** The first microversion with each feature. */
-export const CINDER = { messages: '3.5', extendAttached: '3.42' } as const;
+export const CINDER = { messages: '3.5', attachments: '3.27', extendAttached: '3.42' } as const;
 
 export type Volume = {
   readonly id: string;
@@ -86,6 +86,22 @@ export class CinderApi {
       throw error;
     });
     return messages.find((message) => message.resource_uuid === id)?.user_message;
+  }
+
+  /** The ids of the servers that a volume is reserved for, which its own `attachments` leave out. */
+  async reservedFor(id: string): Promise<string[]> {
+    if (!(await this.supports(CINDER.attachments))) return [];
+    type Attachment = { volume_id: string; instance: string | null; status: string };
+    const options = { microversion: CINDER.attachments, query: { volume_id: id } };
+    const listed = await this.#cinder
+      .list<Attachment>('/attachments', 'attachments', options)
+      .catch((error: unknown) => {
+        if (hasStatus(error, 400, 403, 404)) return [];
+        throw error;
+      });
+    return listed.flatMap(
+      ({ volume_id, instance, status }) => (volume_id === id && status === 'reserved' && instance) || [],
+    );
   }
 
   async copy(kind: CopyKind, id: string): Promise<VolumeCopy | undefined> {

@@ -1,5 +1,6 @@
 import type { Json } from '../runtime/json.ts';
 import type { Cloud } from './cloud.ts';
+import { hasStatus } from './errors.ts';
 import { type Findable, find } from './find.ts';
 
 /** Further properties appear beside Glance's own fields. */
@@ -30,6 +31,8 @@ export interface GlanceApi {
   get(id: string): Promise<Image>;
   patch(id: string, changes: readonly ImagePatch[]): Promise<Image>;
   importFrom(id: string, uri: string): Promise<void>;
+  /** The message of the image's failed import task. Undefined if there is none, or Glance does not show tasks. */
+  importFailure(id: string): Promise<string | undefined>;
   setActive(id: string, active: boolean): Promise<void>;
   /** The ids of the projects that it is shared with. */
   members(id: string): Promise<string[]>;
@@ -52,6 +55,15 @@ export function glanceApi(cloud: Cloud): GlanceApi {
     get: (id) => glance.get(at(id)),
     patch: (id, changes) => glance.patch(at(id), changes.map(operationFor), { headers: PATCH_HEADERS }),
     importFrom: (id, uri) => glance.post(`${at(id)}/import`, { method: { name: 'web-download', uri } }),
+    async importFailure(id) {
+      try {
+        const { tasks } = await glance.get<{ tasks: { status: string; message: string }[] }>(`${at(id)}/tasks`);
+        return tasks.find(({ status }) => status === 'failure')?.message;
+      } catch (error) {
+        if (hasStatus(error, 403, 404)) return undefined;
+        throw error;
+      }
+    },
     setActive: (id, active) => glance.post(`${at(id)}/actions/${active ? 'reactivate' : 'deactivate'}`, undefined),
     async members(id) {
       const { members } = await glance.get<{ members: { member_id: string }[] }>(`${at(id)}/members`);

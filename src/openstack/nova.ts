@@ -10,6 +10,7 @@ export const NOVA = {
   remoteConsoles: '2.8',
   keysOfOtherUsers: '2.10',
   softPolicies: '2.15',
+  volumesWhileShelved: '2.20',
   tags: '2.26',
   allocateNetwork: '2.37',
   nicTags: '2.42',
@@ -22,6 +23,7 @@ export const NOVA = {
   downCellStubs: '2.69',
   deleteOnTerminationOnAttach: '2.79',
   deleteOnTerminationUpdate: '2.85',
+  keyNames: '2.92',
   reimageBootVolume: '2.93',
 } as const;
 
@@ -45,6 +47,7 @@ export type Server = {
   readonly metadata: Readonly<Record<string, string>>;
   readonly tags?: readonly string[];
   readonly addresses: Readonly<Record<string, readonly Address[]>>;
+  readonly locked?: boolean;
   readonly accessIPv4: string;
   readonly accessIPv6: string;
   readonly fault?: { readonly code: number; readonly message: string };
@@ -80,6 +83,9 @@ export interface Flavor {
 }
 
 export type KeyPair = { readonly name: string; readonly public_key: string; readonly private_key?: string };
+
+/** True if Nova accepts this name of a key pair only from `NOVA.keyNames` on. */
+export const hasExtendedName = (name: string): boolean => /[@.]/.test(name);
 
 const serverPath = (id: string): string => `/servers/${encodeURIComponent(id)}`;
 const attachmentPath = (serverId: string, volumeId: string): string =>
@@ -192,7 +198,11 @@ export class NovaApi {
   }
 
   async attachVolume(serverId: string, volumeId: string, device?: string, deleteWithServer = false): Promise<void> {
-    const microversion = await this.firstSupported(NOVA.deleteOnTerminationOnAttach, NOVA.multiattach);
+    const microversion = await this.firstSupported(
+      NOVA.deleteOnTerminationOnAttach,
+      NOVA.multiattach,
+      NOVA.volumesWhileShelved,
+    );
     const delete_on_termination = microversion === NOVA.deleteOnTerminationOnAttach ? deleteWithServer : undefined;
     const body = { volumeAttachment: { volumeId, device: device || undefined, delete_on_termination } };
     await this.#nova.post(`${serverPath(serverId)}/os-volume_attachments`, body, { microversion });
@@ -204,8 +214,8 @@ export class NovaApi {
     await this.#nova.put(attachmentPath(serverId, volumeId), body, { microversion: NOVA.deleteOnTerminationUpdate });
   }
 
-  detachVolume(serverId: string, volumeId: string): Promise<void> {
-    return this.#nova.delete(attachmentPath(serverId, volumeId));
+  detachVolume(serverId: string, volumeId: string, microversion?: string): Promise<void> {
+    return this.#nova.delete(attachmentPath(serverId, volumeId), { microversion });
   }
 
   async flavor(id: string): Promise<Flavor | undefined> {
@@ -218,7 +228,9 @@ export class NovaApi {
   }
 
   async createKeyPair(keypair: JsonObject): Promise<KeyPair> {
-    const { microversion } = await this.#keysOf(undefined);
+    const { microversion } = hasExtendedName(String(keypair.name))
+      ? { microversion: NOVA.keyNames }
+      : await this.#keysOf(undefined);
     return (await this.#nova.post<{ keypair: KeyPair }>('/os-keypairs', { keypair }, { microversion })).keypair;
   }
 

@@ -3,6 +3,7 @@ import { cinderApi } from '../../src/openstack/cinder.ts';
 import { ignoreNotFound } from '../../src/openstack/errors.ts';
 import { neutronApi } from '../../src/openstack/neutron.ts';
 import { novaApi } from '../../src/openstack/nova.ts';
+import type { JsonObject } from '../../src/runtime/json.ts';
 import { createWorld, ON_REAL_CLOUD, sandboxTest, type World, type WorldOptions } from '../support/world.ts';
 
 type Body = (world: World) => Promise<void>;
@@ -165,3 +166,18 @@ export async function idOfNamed(world: World, kind: 'flavor' | 'image', name: st
 /** The names of these calls to the sandbox that were accepted, in order. */
 export const accepted = (world: World, ...names: string[]) =>
   world.sandbox.callsTo(...names).flatMap(({ name, status }) => (status >= 200 && status < 300 ? name : []));
+
+/** Sends a server an action as an operator would, and waits until the server is idle in `status`. */
+export async function actOn(
+  world: World,
+  id: string,
+  action: string,
+  status: string,
+  details: JsonObject | null = null,
+) {
+  await novaApi(world.cloud).act(id, action, details);
+  await eventually(world, `the server to be ${status}`, async () => {
+    const live = await liveServer(world, id);
+    return live.status === status && !live['OS-EXT-STS:task_state'];
+  });
+}

@@ -9,6 +9,7 @@ import { properties, type WebImage } from './web-image-schema.ts';
 
 const AMAZON_FORMATS = ['ami', 'ari', 'aki'];
 const HAS_DATA = ['active', 'deactivated'];
+const IMPORT_ACCEPTED = 'import-accepted';
 
 const idFor = (ctx: Context, { id }: WebImage): string => id ?? markerUuid(ctx.marker);
 
@@ -31,18 +32,31 @@ async function importData(
   location: string,
   read: () => Promise<Image | undefined>,
 ): Promise<Image> {
+  const glance = glanceApi(ctx.cloud);
   return ctx.until(`Glance to download image ${ctx.id}`, async () => {
     const image = await read();
     if (!image) throw new ResourceFailure(`image ${ctx.id} has disappeared`);
     if (HAS_DATA.includes(image.status)) return image;
-    // A failed import tells nobody: the image only gets this property, and may go back to `queued`.
-    if (image.os_glance_failed_import || image.status === 'killed') {
-      throw new ResourceFailure(`Glance could not import image ${ctx.id} from ${location}`);
-    }
-    if (image.status === 'queued' && !image.os_glance_importing_to_stores && !image.os_glance_import_task) {
-      await glanceApi(ctx.cloud)
-        .importFrom(ctx.id, location)
-        .catch((error: unknown) => (isConflict(error) ? undefined : Promise.reject(error)));
+    const isLocked = Boolean(image.os_glance_importing_to_stores || image.os_glance_import_task);
+    // Glance adds this property when an import starts. On failure it lists the stores, if they have names.
+    const wasTried = Object.hasOwn(image, 'os_glance_failed_import') || ctx.memo.get(IMPORT_ACCEPTED) !== undefined;
+    const hasFailed = Boolean(image.os_glance_failed_import) || image.status === 'killed';
+    if (hasFailed || (image.status === 'queued' && wasTried)) {
+      // A task that fails before it starts to download leaves the image locked.
+      const reason = await glance.importFailure(ctx.id);
+      if (hasFailed || reason !== undefined || !isLocked) {
+        throw new ResourceFailure(
+          `Glance could not import image ${ctx.id} from ${location}${reason ? `: ${reason}` : ''}`,
+        );
+      }
+    } else if (image.status === 'queued' && !isLocked) {
+      try {
+        await glance.importFrom(ctx.id, location);
+        await ctx.memo.set(IMPORT_ACCEPTED, true);
+      } catch (error) {
+        // An earlier request of ours has arrived late.
+        if (!isConflict(error)) throw error;
+      }
     }
     return pending(`it is ${image.status}`);
   });

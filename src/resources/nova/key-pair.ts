@@ -1,12 +1,13 @@
 import { generateKeyPair } from 'node:crypto';
 import { promisify } from 'node:util';
 import { ignoreNotFound } from '../../openstack/errors.ts';
-import { type KeyPair, NOVA, novaApi } from '../../openstack/nova.ts';
+import { hasExtendedName, type KeyPair, NOVA, novaApi } from '../../openstack/nova.ts';
 import { type Context, ResourceFailure } from '../../provider/context.ts';
 import { defineResource } from '../../provider/resource-type.ts';
 import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { shownIn } from '../adopted.ts';
 import { needsMicroversion } from './server/preflight.ts';
+import { problemIf } from './server/validation.ts';
 
 const properties = {
   name: prop.string({ required: true, constraints: [must.length(1, 255)], doc: 'Name of the key pair.' }),
@@ -70,7 +71,22 @@ export const keyPair = defineResource<typeof properties, KeyPair>({
     },
   },
 
-  preflight: async ({ cloud }, { type, user }) => [
+  validate: ({ name, type }, presence) => [
+    ...problemIf(
+      name && (!/^[\w @.-]+$/.test(name) || name.trim() !== name),
+      ['name'],
+      "a key pair's name has only letters, digits, _ - @ . and inner spaces",
+    ),
+    ...problemIf(
+      name && hasExtendedName(name) && type === 'x509' && !presence.has('public_key'),
+      ['name'],
+      'no version of Nova both generates an x509 key and allows "@" or "." in its name; give public_key, or another name',
+    ),
+  ],
+  preflight: async ({ cloud }, { name = '', type, user }) => [
+    ...(hasExtendedName(name)
+      ? await needsMicroversion(cloud, NOVA.keyNames, 'name', '"@" and "." in a key name')
+      : []),
     ...(type ? await needsMicroversion(cloud, NOVA.keyTypes, 'type', 'key types') : []),
     ...(user ? await needsMicroversion(cloud, NOVA.keysOfOtherUsers, 'user', "another user's key") : []),
   ],

@@ -18,16 +18,14 @@ import {
 import { checkedMetadata, projectRows } from '../kit/nova-cinder.ts';
 import { checkQuota } from './quotas.ts';
 import { backups, type Copy, snapshots, type Volume } from './tables.ts';
-import { BACKEND_DELAY, invalidVolume, startWork } from './volume-lifecycle.ts';
+import { BACKEND_DELAY, invalidVolume, type Labels, labelsOf, startWork } from './volume-lifecycle.ts';
 import { findVolume, requireStatus } from './volumes.ts';
 
 const TABLES = { snapshot: snapshots, backup: backups };
 type Kind = keyof typeof TABLES;
 
-interface CopyRequest {
+interface CopyRequest extends Labels {
   readonly volume_id?: string;
-  readonly name?: string;
-  readonly description?: string;
   readonly metadata?: Json;
   readonly force?: boolean;
 }
@@ -49,8 +47,7 @@ export function newCopy(cloud: CloudState, kind: Kind, volume: Volume, input: Co
     id: cloud.random.uuid(),
     project_id,
     volume_id: volume.id,
-    name: input.name ?? null,
-    description: input.description ?? null,
+    ...labelsOf(input),
     metadata: checkedMetadata(input.metadata),
     status: 'creating',
     size,
@@ -89,8 +86,8 @@ function copyRoutes(kind: Kind, noun: string): Route[] {
 
   function update(request: Request<'id'>): Reply {
     const copy = findCopy(request, kind);
-    const { name = copy.name, description = copy.description } = bodyOf<CopyRequest>(request, kind);
-    return ok({ [kind]: view(TABLES[kind](request.cloud).update(copy.id, { name, description })) });
+    const labels = labelsOf(bodyOf<CopyRequest>(request, kind), copy);
+    return ok({ [kind]: view(TABLES[kind](request.cloud).update(copy.id, labels)) });
   }
 
   function remove(request: Request<'id'>): Reply {

@@ -10,10 +10,17 @@ import { findType } from './volume-types.ts';
 
 export const BACKEND_DELAY = 60;
 
-export interface VolumeRequest {
+export type Labels = Readonly<Partial<Record<`${'display_' | ''}${'name' | 'description'}`, string | null>>>;
+
+/** The name and description in a request. Cinder takes each also under its older key, with `display_` in front. */
+export function labelsOf(input: Labels, current?: Labels): Pick<Volume, 'name' | 'description'> {
+  const label = (key: 'name' | 'description'): string | null =>
+    [input[key], input[`display_${key}`], current?.[key]].find((text) => text !== undefined) ?? null;
+  return { name: label('name'), description: label('description') };
+}
+
+export interface VolumeRequest extends Labels {
   readonly size?: number | string | null;
-  readonly name?: string | null;
-  readonly description?: string | null;
   readonly metadata?: Json;
   readonly availability_zone?: string | null;
   readonly volume_type?: string | null;
@@ -95,8 +102,7 @@ export function newVolume(cloud: CloudState, caller: Caller, input: VolumeReques
     id: cloud.random.uuid(),
     project_id: caller.projectId,
     user_id: caller.userId,
-    name: input.name ?? null,
-    description: input.description ?? null,
+    ...labelsOf(input),
     status: 'creating',
     size,
     metadata: checkedMetadata(input.metadata),
@@ -156,12 +162,18 @@ function changeAttachments(
   volumes(cloud).update(id, { attachments, status: idleStatus({ attachments }) });
 }
 
-export function completeAttach(cloud: CloudState, id: string, serverId: string): void {
-  const attached_at = preciseTimestamp(cloud);
+function setAttachedAt(cloud: CloudState, id: string, serverId: string, attached_at: string | null): void {
   changeAttachments(cloud, id, (all) =>
     all.map((each) => (each.server_id === serverId ? { ...each, attached_at } : each)),
   );
 }
+
+export const completeAttach = (cloud: CloudState, id: string, serverId: string): void =>
+  setAttachedAt(cloud, id, serverId, preciseTimestamp(cloud));
+
+/** Turns an attachment back into a reservation. */
+export const disconnect = (cloud: CloudState, id: string, serverId: string): void =>
+  setAttachedAt(cloud, id, serverId, null);
 
 export function beginDetach(cloud: CloudState, volume: Volume): void {
   if (volume.status !== 'in-use') {

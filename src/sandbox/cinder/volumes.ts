@@ -4,6 +4,7 @@ import {
   badRequest,
   bodyOf,
   linkedPage,
+  notFound,
   ok,
   owns,
   queryFilter,
@@ -12,13 +13,14 @@ import {
   route,
 } from '../kit/index.ts';
 import type { TextMap } from '../kit/nova-cinder.ts';
-import { checkedMetadata, projectRows, selfLinks } from '../kit/nova-cinder.ts';
+import { checkedMetadata, projectRows, selfLinks, withoutKeys } from '../kit/nova-cinder.ts';
 import { checkQuota } from './quotas.ts';
 import { type Volume, volumes, volumeTypes } from './tables.ts';
 import {
   invalidVolume,
   isAttached,
   isDeletable,
+  labelsOf,
   newVolume,
   startDelete,
   startWork,
@@ -83,8 +85,8 @@ function create(request: Request): Reply {
 
 function update(request: Request<'id'>): Reply {
   const volume = findVolume(request, request.params.id);
-  const { name = volume.name, description = volume.description, metadata } = bodyOf<VolumeRequest>(request, 'volume');
-  const changes = { name, description, metadata: metadata ? checkedMetadata(metadata) : volume.metadata };
+  const { metadata, ...labels } = bodyOf<VolumeRequest>(request, 'volume');
+  const changes = { ...labelsOf(labels, volume), metadata: metadata ? checkedMetadata(metadata) : volume.metadata };
   return ok({ volume: view(request, volumes(request.cloud).update(volume.id, changes)) });
 }
 
@@ -93,6 +95,28 @@ function writeMetadata(request: Request<'id'>, keep: boolean): Reply {
   const metadata = { ...(keep && volume.metadata), ...checkedMetadata(bodyOf(request, 'metadata')) };
   volumes(request.cloud).update(volume.id, { metadata });
   return ok({ metadata });
+}
+
+function deleteMetadata(request: Request<'id' | 'key'>): Reply {
+  const { id, metadata } = findVolume(request, request.params.id);
+  const { key } = request.params;
+  if (!Object.hasOwn(metadata, key)) throw notFound(`Volume ${id} has no metadata with key ${key}.`);
+  volumes(request.cloud).update(id, { metadata: withoutKeys(metadata, key) });
+  return { status: 200 };
+}
+
+/** Unlike a volume's own `attachments`, this list includes reservations. */
+function listAttachments(request: Request): Reply {
+  if (!request.atLeast('3.27')) throw notFound('The resource could not be found.');
+  const attachments = projectRows(request, volumes).flatMap((volume) =>
+    volume.attachments.map((each) => ({
+      id: each.attachment_id,
+      status: isAttached(each) ? 'attached' : 'reserved',
+      instance: each.server_id,
+      volume_id: volume.id,
+    })),
+  );
+  return ok({ attachments: attachments.filter(queryFilter(request.query)) });
 }
 
 function remove(request: Request<'id'>): Reply {
@@ -180,6 +204,8 @@ export const volumeRoutes = [
   route('deleteVolume', 'DELETE /volumes/:id', remove),
   route('replaceVolumeMetadata', 'PUT /volumes/:id/metadata', (request) => writeMetadata(request, false)),
   route('addVolumeMetadata', 'POST /volumes/:id/metadata', (request) => writeMetadata(request, true)),
+  route('deleteVolumeMetadata', 'DELETE /volumes/:id/metadata/:key', deleteMetadata),
+  route('listAttachments', 'GET /attachments', listAttachments),
   actionRoute('extendVolume', 'os-extend', extend),
   actionRoute('retypeVolume', 'os-retype', retype),
   actionRoute('setVolumeReadOnly', 'os-update_readonly_flag', setReadOnly),

@@ -2,13 +2,16 @@ import {
   accepted,
   badRequest,
   bodyOf,
+  type CloudState,
   conflict,
+  defineTable,
   defineTransition,
   noContent,
   ok,
   type Reply,
   type Request,
   type Route,
+  type Row,
   route,
 } from '../kit/index.ts';
 import { type Image, images, ownImage } from './images.ts';
@@ -28,18 +31,35 @@ function awaitingData(request: Request<'id'>): Image {
   return image;
 }
 
-const importProgress = ({ properties }: Image, importing: string, failed: string): Image['properties'] => ({
-  ...properties,
-  os_glance_importing_to_stores: importing,
-  os_glance_failed_import: failed,
+const importTasks = defineTable<Row & { readonly status: string; readonly message: string }>('glance.task', {
+  internal: true,
 });
+
+/** The properties that track an import. They list stores, so they stay empty on a Glance that has no named stores. */
+function importProgress(cloud: CloudState, image: Image, stage: 'importing' | 'failed' | 'done'): Image['properties'] {
+  const store = cloud.faults.settings.imageStore === 'single' ? '' : STORE;
+  const { os_glance_import_task: _task, ...properties } = image.properties;
+  return {
+    ...properties,
+    ...(stage === 'importing' && { os_glance_import_task: image.id }),
+    os_glance_importing_to_stores: stage === 'importing' ? store : '',
+    os_glance_failed_import: stage === 'failed' ? store : '',
+  };
+}
 
 const finishImport = defineTransition<string>('glance.finishImport', (cloud, id) => {
   const image = images(cloud).require(id);
-  const outcome: Partial<Image> = cloud.faults.take('fail-image-import', image)
-    ? { status: 'queued', properties: importProgress(image, '', STORE) }
-    : { status: 'active', size: NOMINAL_SIZE, properties: importProgress(image, '', '') };
-  images(cloud).update(id, outcome);
+  if (cloud.faults.take('fail-image-import', image)) {
+    images(cloud).update(id, { status: 'queued', properties: importProgress(cloud, image, 'failed') });
+    importTasks(cloud).put({ id, status: 'failure', message: 'HTTP Error 404: Not Found' });
+  } else {
+    images(cloud).update(id, {
+      status: 'active',
+      size: NOMINAL_SIZE,
+      properties: importProgress(cloud, image, 'done'),
+    });
+    importTasks(cloud).delete(id);
+  }
 });
 
 function startImport(request: Request<'id'>): Reply {
@@ -47,7 +67,10 @@ function startImport(request: Request<'id'>): Reply {
   const { name, uri } = bodyOf(request, 'method');
   if (name !== 'web-download') throw badRequest(`Unknown import method name '${name}'.`);
   if (!/^https?:\/\/[^/]/.test(String(uri))) throw badRequest(`URI for web-download does not pass filtering: ${uri}`);
-  images(request.cloud).update(image.id, { status: 'importing', properties: importProgress(image, STORE, '') });
+  images(request.cloud).update(image.id, {
+    status: 'importing',
+    properties: importProgress(request.cloud, image, 'importing'),
+  });
   finishImport(request.cloud, IMPORT_TIME, image.id);
   return accepted();
 }
@@ -60,6 +83,9 @@ function upload(request: Request<'id'>): Reply {
 export const imageDataRoutes: Route[] = [
   route('uploadImage', 'PUT /images/:id/file', upload, { raw: true }),
   route('importImage', 'POST /images/:id/import', startImport),
+  route('listImageTasks', 'GET /images/:id/tasks', (request) =>
+    ok({ tasks: importTasks(request.cloud).where('id', ownImage(request).id) }),
+  ),
   route('getImportInfo', 'GET /info/import', () =>
     ok({ 'import-methods': { description: 'Import methods available.', type: 'array', value: ['web-download'] } }),
   ),

@@ -1,10 +1,12 @@
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
 import { newCopy } from '../cinder/snapshots-and-backups.ts';
 import { volumes } from '../cinder/tables.ts';
+import { completeAttach, disconnect } from '../cinder/volume-lifecycle.ts';
 import { images, newImage } from '../glance/images.ts';
 import {
   accepted,
   badRequest,
+  conflict,
   defineTransition,
   noContent,
   type Reply,
@@ -17,7 +19,7 @@ import { checkedMetadata, invalidField } from '../kit/nova-cinder.ts';
 import { bootableImage, checkedUserData, requireDisk } from './boot.ts';
 import { usableFlavor } from './flavors.ts';
 import { checkQuota } from './quotas.ts';
-import { findServer, HOST_DELAY, requireReady, requireState, requireUnlocked, startTask } from './server-state.ts';
+import { findServer, HOST_DELAY, requireIdle, requireReady, requireUnlocked, startTask } from './server-state.ts';
 import { serverView } from './server-view.ts';
 import { destroy } from './servers.ts';
 import { type Server, servers, type VmState } from './tables.ts';
@@ -91,7 +93,7 @@ const rebuild: Action = (request, server, details) => {
   if (hasUserData && !request.atLeast('2.57')) throw invalidField('rebuild', "'user_data' was unexpected");
   if (details.personality !== undefined && request.atLeast('2.57'))
     throw invalidField('rebuild', "'personality' was unexpected");
-  requireReady(request, server, 'rebuild', server.launched_at ? ['active', 'stopped', 'error'] : []);
+  requireReady(request, server, 'rebuild', ['active', 'stopped', 'error']);
   const image = bootableImage(request, String(details.imageRef), server.flavor);
   const root = volumes(cloud).get(server.disks.find((disk) => disk.root)?.volume_id ?? '');
   if (root && root.image_id !== image.id && !request.atLeast('2.93')) {
@@ -125,7 +127,7 @@ function snapshotVolumes({ cloud }: Request, server: Server, name: string): stri
 
 const createImage: Action = (request, server, { name, metadata }) => {
   const { cloud } = request;
-  requireState(server, 'createImage', server.task_state ? [] : ['active', 'stopped', 'paused', 'suspended']);
+  requireIdle(server, 'createImage', ['active', 'stopped', 'paused', 'suspended']);
   const id = cloud.random.uuid();
   const origin: TextMap = server.image_id
     ? { image_type: 'snapshot' }
@@ -150,6 +152,31 @@ const reboot: Action = (request, server, { type }) => {
   startTask(request.cloud, server, isHard ? 'rebooting_hard' : 'rebooting', { vm_state: 'active' });
 };
 
+const changePassword: Action = (request, server) => {
+  requireReady(request, server, 'changePassword', ['active']);
+  if (request.cloud.faults.settings.guestAgent === false) throw conflict('Guest agent is not enabled for the instance');
+  startTask(request.cloud, server, 'updating_password');
+};
+
+/** An offloaded server has no host to connect its volumes to, so Cinder only keeps them reserved for it. */
+const finishShelving = defineTransition<{ id: string; task: string }>('nova.finishShelving', (cloud, { id, task }) => {
+  const server = servers(cloud).get(id);
+  if (server?.task_state !== task) return;
+  for (const { volume_id } of server.disks) (task === 'shelving' ? disconnect : completeAttach)(cloud, volume_id, id);
+  servers(cloud).update(id, { task_state: null, vm_state: task === 'shelving' ? 'shelved_offloaded' : 'active' });
+});
+
+const shelvingAction =
+  (action: string, task: string, from: readonly VmState[]): Action =>
+  (request, server) => {
+    requireReady(request, server, action, from);
+    servers(request.cloud).update(server.id, { task_state: task });
+    finishShelving(request.cloud, HOST_DELAY, { id: server.id, task });
+  };
+
+const shelve = shelvingAction('shelve', 'shelving', ['active', 'stopped', 'paused', 'suspended']);
+const unshelve = shelvingAction('unshelve', 'unshelving', ['shelved', 'shelved_offloaded']);
+
 const forceDelete: Action = (request, server) => {
   requireUnlocked(request, server);
   destroy(request.cloud, server);
@@ -162,7 +189,11 @@ export const actionRoutes = [
   stateChangeRoute('unpauseServer', 'unpause', ['paused'], 'unpausing', 'active'),
   stateChangeRoute('suspendServer', 'suspend', ['active'], 'suspending', 'suspended'),
   stateChangeRoute('resumeServer', 'resume', ['suspended'], 'resuming', 'active'),
-  stateChangeRoute('changePassword', 'changePassword', ['active'], 'updating_password', 'active'),
+  stateChangeRoute('rescueServer', 'rescue', ['active', 'stopped', 'error'], 'rescuing', 'rescued'),
+  stateChangeRoute('unrescueServer', 'unrescue', ['rescued'], 'unrescuing', 'active'),
+  actionRoute('changePassword', 'changePassword', changePassword),
+  actionRoute('shelveServer', 'shelve', shelve),
+  actionRoute('unshelveServer', 'unshelve', unshelve),
   flagRoute('lockServer', 'lock', () => ({ locked: true })),
   flagRoute('unlockServer', 'unlock', () => ({ locked: false })),
   flagRoute(

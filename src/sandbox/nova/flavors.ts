@@ -62,7 +62,7 @@ function view(
     swap: swap || (request.atLeast('2.75') ? 0 : ''),
     [EPHEMERAL]: ephemeral,
     [IS_PUBLIC]: is_public,
-    'OS-FLV-DISABLED:disabled': false,
+    ...(request.atLeast('2.102') ? { rxtx_factor: undefined } : { 'OS-FLV-DISABLED:disabled': false }),
     extra_specs: request.atLeast('2.61') ? extra_specs : undefined,
     links: selfLinks(request, `/flavors/${shown.id}`),
   };

@@ -40,8 +40,9 @@ function create(request: Request): Reply {
   const { cloud, caller } = request;
   const { name = '', type = 'ssh', user_id: named, public_key: given } = bodyOf<Input>(request, 'keypair');
   const user_id = ownerOf(request, named ?? null);
-  if (!/^[\w @.-]{1,255}$/.test(name))
-    throw badRequest('Keypair data is invalid: Keypair name contains unsafe characters');
+  const pattern = request.atLeast('2.92') ? /^[\w @.-]{1,255}$/ : /^[\w -]{1,255}$/;
+  if (!pattern.test(name) || name.trim() !== name)
+    throw invalidField('name', `Value: ${name}. '${name}' does not match '${pattern.source}'`);
   if (given === undefined && request.atLeast('2.92'))
     throw invalidField('keypair', "'public_key' is a required property");
   const { public_key, private_key } =

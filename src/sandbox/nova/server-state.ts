@@ -18,6 +18,9 @@ const BY_STATE: Record<VmState, string> = {
   paused: 'PAUSED',
   suspended: 'SUSPENDED',
   resized: 'VERIFY_RESIZE',
+  rescued: 'RESCUE',
+  shelved: 'SHELVED',
+  shelved_offloaded: 'SHELVED_OFFLOADED',
   error: 'ERROR',
   'soft-delete': 'SOFT_DELETED',
 };
@@ -60,12 +63,17 @@ export function requireState(server: Server, action: string, states: readonly Vm
   }
 }
 
-/** The check before most changes: not locked, in one of these states, and not busy. */
+/** The check before most changes: the server is not locked, is in one of these states, and has no task. */
 export function requireReady(request: Request, server: Server, action: string, states: readonly VmState[]): void {
   requireUnlocked(request, server);
+  requireIdle(server, action, states);
+}
+
+export function requireIdle(server: Server, action: string, states: readonly VmState[]): void {
   requireState(server, action, states);
   if (server.task_state)
     throw conflict(`Cannot '${action}' instance ${server.id} while it is in task_state ${server.task_state}`);
+  if (!server.launched_at) throw conflict(`Instance ${server.id} is in an invalid state for '${action}'`);
 }
 
 const endHold = defineTransition<string>('nova.endHold', (cloud, id) => {

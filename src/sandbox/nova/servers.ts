@@ -1,5 +1,3 @@
-import { volumes } from '../cinder/tables.ts';
-import { isDeletable, release, startDelete } from '../cinder/volume-lifecycle.ts';
 import {
   badRequest,
   bodyOf,
@@ -14,7 +12,7 @@ import {
   type Request,
   route,
 } from '../kit/index.ts';
-import { checkedMetadata, projectRows, selfLinks, withoutKeys } from '../kit/nova-cinder.ts';
+import { checkedMetadata, invalidField, projectRows, selfLinks, withoutKeys } from '../kit/nova-cinder.ts';
 import { checkedName, checkedTags, createServer } from './boot.ts';
 import { unplug } from './interfaces.ts';
 import { checkQuota } from './quotas.ts';
@@ -29,6 +27,7 @@ import {
 } from './server-state.ts';
 import { serverView } from './server-view.ts';
 import { type Server, servers } from './tables.ts';
+import { releaseDisk } from './volume-attachments.ts';
 
 const METADATA_STATES = ['active', 'paused', 'suspended', 'stopped'] as const;
 
@@ -75,17 +74,7 @@ const finishDelete = defineTransition<string>('nova.finishDelete', (cloud, id) =
   const server = servers(cloud).get(id);
   if (!server) return;
   for (const nic of server.nics) unplug(cloud, id, nic);
-  for (const { volume_id, delete_on_termination } of server.disks) {
-    if (
-      volumes(cloud)
-        .get(volume_id)
-        ?.attachments.some((each) => each.server_id === id)
-    )
-      release(cloud, volume_id, id);
-    const volume = volumes(cloud).get(volume_id);
-    // Nova only logs a failure to delete a volume.
-    if (volume && delete_on_termination && isDeletable(cloud, volume)) startDelete(cloud, volume);
-  }
+  for (const disk of server.disks) releaseDisk(cloud, id, disk);
   servers(cloud).delete(id);
 });
 
@@ -105,10 +94,14 @@ function remove(request: Request<'id'>): Reply {
   return noContent;
 }
 
-function rename(request: Request<'id'>): Reply {
+function update(request: Request<'id'>): Reply {
   const server = findServer(request);
-  const { name = server.name } = bodyOf<{ name?: string }>(request, 'server');
-  return ok({ server: serverView(request, servers(request.cloud).update(server.id, { name: checkedName(name) })) });
+  const changes = bodyOf<Partial<Server>>(request, 'server');
+  const allowed = ['name', 'accessIPv4', 'accessIPv6', ...(request.atLeast('2.19') ? ['description'] : [])];
+  const other = Object.keys(changes).find((key) => !allowed.includes(key));
+  if (other) throw invalidField('server', `Additional properties are not allowed ('${other}' was unexpected)`);
+  const name = checkedName(changes.name ?? server.name);
+  return ok({ server: serverView(request, servers(request.cloud).update(server.id, { ...changes, name })) });
 }
 
 function writeMetadata(request: Request<'id'>, change: (server: Server) => Server['metadata']): Reply {
@@ -147,7 +140,7 @@ export const serverRoutes = [
   route('listServers', 'GET /servers/detail', (request) => list(request, (server) => serverView(request, server))),
   route('getServer', 'GET /servers/:id', get),
   route('createServer', 'POST /servers', createServer),
-  route('updateServer', 'PUT /servers/:id', rename),
+  route('updateServer', 'PUT /servers/:id', update),
   route('deleteServer', 'DELETE /servers/:id', remove),
   route('getServerMetadata', 'GET /servers/:id/metadata', (request) => ok({ metadata: findServer(request).metadata })),
   route('replaceServerMetadata', 'PUT /servers/:id/metadata', (request) =>

@@ -31,12 +31,26 @@ export interface Disk {
   readonly root: boolean;
 }
 
-export type VmState = 'building' | 'active' | 'stopped' | 'paused' | 'suspended' | 'resized' | 'error' | 'soft-delete';
+export type VmState =
+  | 'building'
+  | 'active'
+  | 'stopped'
+  | 'paused'
+  | 'suspended'
+  | 'resized'
+  | 'rescued'
+  | 'shelved'
+  | 'shelved_offloaded'
+  | 'error'
+  | 'soft-delete';
 
 export interface Server extends Row {
   readonly project_id: string;
   readonly user_id: string;
   readonly name: string;
+  readonly description?: string | null;
+  readonly accessIPv4?: string;
+  readonly accessIPv6?: string;
   readonly vm_state: VmState;
   readonly task_state: string | null;
   /** The status that a `hold-server` fault makes the server show. */

@@ -1,5 +1,13 @@
 import { type Volume, volumes } from '../cinder/tables.ts';
-import { abandonDetach, beginDetach, completeAttach, release, reserve } from '../cinder/volume-lifecycle.ts';
+import {
+  abandonDetach,
+  beginDetach,
+  completeAttach,
+  isDeletable,
+  release,
+  reserve,
+  startDelete,
+} from '../cinder/volume-lifecycle.ts';
 import { findVolume } from '../cinder/volumes.ts';
 import {
   accepted,
@@ -18,7 +26,10 @@ import { invalidField } from '../kit/nova-cinder.ts';
 import { findServer, HOST_DELAY, requireReady } from './server-state.ts';
 import { type Disk, type Server, servers } from './tables.ts';
 
-const CHANGEABLE = ['active', 'paused', 'stopped', 'resized', 'soft-delete'] as const;
+function requireChangeable(request: Request, server: Server, action: string): void {
+  const shelved = request.atLeast('2.20') ? (['shelved', 'shelved_offloaded'] as const) : [];
+  requireReady(request, server, action, ['active', 'paused', 'stopped', 'resized', 'soft-delete', ...shelved]);
+}
 
 /** The requested device name, or else the next free one. */
 export function deviceFor(disks: readonly Disk[], wanted: string | null | undefined, root = false): string {
@@ -43,6 +54,15 @@ export function reserveFor(request: Request, serverId: string, volume: Volume, d
     throw badRequest('Multiattach volumes are only supported starting with compute API version 2.60.');
   }
   reserve(request.cloud, volume, serverId, device);
+}
+
+/** Frees the volume of a server that has no host any more, and deletes it if it has `delete_on_termination`. */
+export function releaseDisk(cloud: CloudState, serverId: string, { volume_id, delete_on_termination }: Disk): void {
+  const attachments = volumes(cloud).get(volume_id)?.attachments ?? [];
+  if (attachments.some((each) => each.server_id === serverId)) release(cloud, volume_id, serverId);
+  const volume = volumes(cloud).get(volume_id);
+  // Nova only logs a failure to delete a volume.
+  if (volume && delete_on_termination && isDeletable(cloud, volume)) startDelete(cloud, volume);
 }
 
 type Pair = { readonly id: string; readonly volumeId: string };
@@ -106,24 +126,36 @@ function inputOf(request: Request, flagSince: string): Input {
 function attach(request: Request<'id'>): Reply {
   const { volumeId, device: wanted, delete_on_termination = false } = inputOf(request, '2.79');
   const server = findServer(request);
-  requireReady(request, server, 'attach_volume', CHANGEABLE);
+  requireChangeable(request, server, 'attach_volume');
   const volume = findVolume(request, volumeId);
   if (server.disks.some((disk) => disk.volume_id === volumeId))
     throw badRequest(`Invalid volume: volume ${volumeId} already attached`);
+  if (volume.multiattach && server.vm_state === 'shelved_offloaded')
+    throw badRequest('Attaching multiattach volumes is not supported for shelved-offloaded instances.');
   const disk = { volume_id: volumeId, device: deviceFor(server.disks, wanted), delete_on_termination, root: false };
   reserveFor(request, server.id, volume, disk.device);
   servers(request.cloud).update(server.id, { disks: [...server.disks, disk] });
   finishAttach(request.cloud, HOST_DELAY, { id: server.id, volumeId });
+  if (request.atLeast('2.101')) return accepted();
   return ok({ volumeAttachment: { ...view(request, server, disk), id: volumeId } });
 }
 
 function detach(request: Request<'id' | 'volume'>): Reply {
   const server = findServer(request);
   const volume = findVolume(request, request.params.volume);
-  if (diskOf(server, volume.id).root) throw badRequest('Cannot detach a root device volume');
-  requireReady(request, server, 'detach_volume', CHANGEABLE);
-  beginDetach(request.cloud, volume);
-  finishDetach(request.cloud, HOST_DELAY, { id: server.id, volumeId: volume.id });
+  const disk = diskOf(server, volume.id);
+  if (disk.root && !(server.vm_state.startsWith('shelved') && !request.atLeast('2.20')))
+    throw badRequest('Cannot detach a root device volume');
+  requireChangeable(request, server, 'detach_volume');
+  const pair = { id: server.id, volumeId: volume.id };
+  if (server.vm_state === 'shelved_offloaded') {
+    // Nova cleans up as it does for a deleted server, so it also honours delete_on_termination.
+    releaseDisk(request.cloud, server.id, disk);
+    forgetDisk(request.cloud, pair);
+  } else {
+    beginDetach(request.cloud, volume);
+    finishDetach(request.cloud, HOST_DELAY, pair);
+  }
   return accepted();
 }
 

@@ -41,7 +41,8 @@ function isSigned(request: SwiftRequest, container: Headers): boolean {
   const expires = /^\d+$/.test(until) ? Number(until) : Date.parse(until) / 1000;
   const digest = DIGEST_BY_LENGTH[signature.length];
   if (!digest || !(expires * 1000 > cloud.now())) return false;
-  const keys = Object.entries({ ...accountHeaders(cloud, projectOf(request)), ...container })
+  const containerKeys = cloud.faults.settings.objectStore === 'rgw' ? {} : container;
+  const keys = Object.entries({ ...accountHeaders(cloud, projectOf(request)), ...containerKeys })
     .filter(([name]) => /-meta-temp-url-key(-2)?$/.test(name))
     .map(([, key]) => key);
   const path = `/v1/AUTH_${containerId(request)}/${params.object}`;

@@ -1,9 +1,9 @@
-import { badRequest, conflict, noContent, type Reply } from '../kit/index.ts';
+import { badRequest, conflict, HttpError, noContent, type Reply } from '../kit/index.ts';
 import { containerId, isOwner, projectOf, type SwiftRequest } from './access.ts';
 import { lastModified, listing } from './listing.ts';
 import { mergeHeaders } from './metadata.ts';
 import { hashOf } from './objects.ts';
-import { accountHeaders, accounts, bytesIn, containers, objects, timestampAfter } from './tables.ts';
+import { accountHeaders, accounts, bytesIn, containers, type Headers, objects, timestampAfter } from './tables.ts';
 
 const LONGEST_NAME = 256;
 const OWNERS_ONLY = /^x-container-(read|write|meta-temp-url-key(-2)?)$/;
@@ -50,12 +50,19 @@ export function showContainer(request: SwiftRequest): Reply {
   });
 }
 
+function containerHeaders({ cloud, headers }: SwiftRequest, stored: Headers): Headers {
+  // RGW's versioning is off unless its operator sets rgw_swift_versioning_enabled.
+  if (cloud.faults.settings.objectStore === 'rgw' && 'x-versions-location' in headers)
+    throw new HttpError(412, 'PreconditionFailed');
+  return mergeHeaders('container', stored, headers);
+}
+
 export function putContainer(request: SwiftRequest): Reply {
   const [{ cloud }, id, name] = [request, containerId(request), request.params.container as string];
   if (Buffer.byteLength(name) > LONGEST_NAME)
     throw badRequest(`Container name length of ${Buffer.byteLength(name)} longer than ${LONGEST_NAME}`);
   const existing = containers(cloud).get(id);
-  const headers = mergeHeaders('container', existing?.headers ?? {}, request.headers);
+  const headers = containerHeaders(request, existing?.headers ?? {});
   const timestamp = existing?.timestamp ?? timestampAfter(cloud);
   containers(cloud).put({ id, project_id: projectOf(request), name, timestamp, headers });
   return { status: existing ? 202 : 201 };
@@ -63,7 +70,7 @@ export function putContainer(request: SwiftRequest): Reply {
 
 export function updateContainer(request: SwiftRequest): Reply {
   const { id, headers } = containers(request.cloud).require(containerId(request));
-  containers(request.cloud).update(id, { headers: mergeHeaders('container', headers, request.headers) });
+  containers(request.cloud).update(id, { headers: containerHeaders(request, headers) });
   return noContent;
 }
 

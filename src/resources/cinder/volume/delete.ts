@@ -2,7 +2,7 @@ import { cinderApi, type Volume, volumePolls } from '../../../openstack/cinder.t
 import { type CloudError, hasStatus, isNotFound } from '../../../openstack/errors.ts';
 import { novaApi } from '../../../openstack/nova.ts';
 import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../../provider/context.ts';
-import { isBusy } from './states.ts';
+import { isBusy, refuseIfOffered, shelvedServersOf } from './states.ts';
 
 /** The cause of a refusal may have ended just before the volume was read, so an unexplained refusal is retried. */
 const UNEXPLAINED_REFUSALS_ALLOWED = 2;
@@ -42,15 +42,17 @@ function requestDelete(ctx: ObjectContext): Promise<'accepted' | 'gone'> {
 /** Describes an obstacle that will end by itself, and throws for one that will not. */
 async function temporaryObstacle(ctx: ObjectContext, volume: Volume): Promise<Pending | undefined> {
   const blocked = (reason: string): Error => new ResourceFailure(`volume ${volume.id} cannot be deleted: ${reason}`);
-  if (isBusy(volume)) return pending(`it is ${volume.status}`);
-  for (const { server_id: serverId } of volume.attachments) {
+  refuseIfOffered(volume);
+  const shelved = (await shelvedServersOf(ctx, volume)).map(({ id }) => id);
+  if (isBusy(volume) && shelved.length === 0) return pending(`it is ${volume.status}`);
+  const serverIds = [...volume.attachments.map(({ server_id }) => server_id), ...shelved];
+  for (const serverId of serverIds) {
     const server = ctx.peer(serverId)?.outgoing ? undefined : await novaApi(ctx.cloud).server(serverId);
     if (server && server['OS-EXT-STS:task_state'] !== 'deleting') {
       throw blocked(`it is attached to server ${server.name} (${serverId})`);
     }
   }
-  if (volume.attachments.length > 0)
-    return pending(`it is still attached to server ${volume.attachments[0]?.server_id}`);
+  if (serverIds.length > 0) return pending(`it is still attached to server ${serverIds[0]}`);
   if (volume.consistencygroup_id) throw blocked(`it belongs to group ${volume.consistencygroup_id}`);
   const snapshots = await cinderApi(ctx.cloud).copiesOf('snapshot', volume.id);
   const staying = snapshots.filter(({ status }) => status !== 'deleting');

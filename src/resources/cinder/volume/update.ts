@@ -4,17 +4,20 @@ import { novaApi } from '../../../openstack/nova.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import type { Assessment, Change, Draft } from '../../../provider/resource-type.ts';
 import { sameTextMap } from '../../text-map.ts';
-import { attachVolume, detachVolume } from '../attach-detach.ts';
+import { attachVolume, deletesWithServer, detachVolume } from '../attach-detach.ts';
 import { awaitBackup } from './backup.ts';
 import { isReadOnly, markedMetadata, usersMetadata, withoutMarker } from './metadata.ts';
 import type { VolumeProperties } from './schema.ts';
-import { awaitVolume } from './states.ts';
+import { awaitVolume, shelvedServersOf } from './states.ts';
 
 type Changed = ReadonlySet<keyof VolumeProperties>;
 type Interrupted = { readonly serverId: string; readonly device: string; readonly deleteWithServer: boolean };
 
 /** Memo key: the attachments that were removed for a change and have not been restored yet. */
 const INTERRUPTED = 'interrupted-attachments';
+
+/** A shelved server's volume can be renamed, and can be detached for a change. */
+const SHELVED_TOO = { allowShelved: true };
 
 export function assessVolume(change: {
   before: VolumeProperties;
@@ -44,7 +47,7 @@ export async function updateVolume(ctx: ObjectContext, { after, changed }: Chang
 }
 
 async function applyChanges(ctx: ObjectContext, after: VolumeProperties, changed: Changed): Promise<Volume> {
-  let volume = await awaitVolume(ctx, ctx.id, 'to be ready for a change');
+  let volume = await awaitVolume(ctx, ctx.id, 'to be ready for a change', SHELVED_TOO);
   if (after.volume_type && changed.has('volume_type')) volume = await retype(ctx, volume, after.volume_type);
   if (after.size && after.size > volume.size) volume = await extend(ctx, volume, after.size);
   // Only a rollback, or the repair of drift, asks for less.
@@ -64,6 +67,7 @@ export async function hasType(ctx: Context, volume: Volume, nameOrId: string): P
 
 async function retype(ctx: ObjectContext, volume: Volume, type: string): Promise<Volume> {
   if (await hasType(ctx, volume, type)) return volume;
+  if (volume.status === 'reserved') await awaitVolume(ctx, ctx.id, 'to be ready for a new type');
   await cinderApi(ctx.cloud).act(ctx.id, 'os-retype', { new_type: type, migration_policy: 'never' });
   const retyped = await awaitVolume(ctx, ctx.id, `to change its type to ${type}`);
   if (await hasType(ctx, retyped, type)) return retyped;
@@ -122,15 +126,18 @@ export async function relabel(ctx: ObjectContext, volume: Volume, properties: Vo
   // Replacing the metadata would drop Cinder's record of the backup that the data came from.
   const { src_backup_id } = volume.metadata;
   if (changesMetadata) await cinder.setMetadata(ctx.id, { src_backup_id, ...metadata });
-  return renames || changesMetadata ? awaitVolume(ctx, ctx.id, 'to show its new labels') : volume;
+  return renames || changesMetadata ? awaitVolume(ctx, ctx.id, 'to show its new labels', SHELVED_TOO) : volume;
 }
 
 async function detachAll(ctx: ObjectContext, volume: Volume): Promise<void> {
-  for (const { server_id: serverId, device } of volume.attachments) {
+  const nova = novaApi(ctx.cloud);
+  const shelved = (await shelvedServersOf(ctx, volume)).map(({ id }) => ({ server_id: id, device: undefined }));
+  for (const { server_id: serverId, device: shown } of [...volume.attachments, ...shelved]) {
     const known = ctx.memo.get<Interrupted[]>(INTERRUPTED) ?? [];
     if (!known.some((each) => each.serverId === serverId)) {
-      const disks = (await novaApi(ctx.cloud).server(serverId))?.['os-extended-volumes:volumes_attached'];
-      const deleteWithServer = disks?.find(({ id }) => id === ctx.id)?.delete_on_termination ?? false;
+      const server = await nova.server(serverId);
+      const deleteWithServer = server !== undefined && deletesWithServer(server, ctx.id);
+      const device = shown ?? (await nova.attachment(serverId, ctx.id))?.device ?? '';
       await ctx.memo.set(INTERRUPTED, [...known, { serverId, device, deleteWithServer }]);
     }
     await detachVolume(ctx, { serverId, volumeId: ctx.id });
@@ -146,5 +153,5 @@ async function reattach(ctx: ObjectContext): Promise<Volume | undefined> {
     if (serverExists) await attachVolume(ctx, { ...attachment, volumeId: ctx.id });
   }
   await ctx.memo.set(INTERRUPTED, undefined);
-  return awaitVolume(ctx, ctx.id, 'to be in use again');
+  return awaitVolume(ctx, ctx.id, 'to be in use again', SHELVED_TOO);
 }

@@ -1,6 +1,6 @@
 import { createHmac } from 'node:crypto';
 import type { Cloud } from '../../../openstack/cloud.ts';
-import { ignoreNotFound, isConflict } from '../../../openstack/errors.ts';
+import { hasStatus, ignoreNotFound, isConflict } from '../../../openstack/errors.ts';
 import { headContainer, objectNames, type SwiftHeaders, swiftPath } from '../../../openstack/swift.ts';
 import { type Context, type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
 import { defineResource } from '../../../provider/resource-type.ts';
@@ -29,9 +29,14 @@ async function openContainer(ctx: Context, { container, versioned }: Slot): Prom
   const headers = {
     [OWNER_STACK]: ctx.stack.rootId,
     [CONTAINER_KEY]: await ctx.memo.once('key', () => ctx.random.hex(40)),
-    ...(versioned && { [VERSIONS]: encodeURIComponent(container) }),
   };
-  await ctx.cloud.service('swift').request('PUT', swiftPath(container), { headers });
+  const create = (more: SwiftHeaders): Promise<unknown> =>
+    ctx.cloud.service('swift').request('PUT', swiftPath(container), { headers: { ...headers, ...more } });
+  await create(versioned ? { [VERSIONS]: encodeURIComponent(container) } : {}).catch((error: unknown) => {
+    // Where versioning is switched off, as it is by default in Ceph RGW, the slot still carries a single signal.
+    if (!versioned || !hasStatus(error, 412)) throw error;
+    return create({});
+  });
 }
 
 async function clear(ctx: ObjectContext, slot: Slot): Promise<void> {
@@ -81,25 +86,48 @@ export async function adoptSlots(ctx: Context): Promise<void> {
   for (const slot of slotsOf(ctx)) await ctx.parts.record(`swift:${pathOf(slot)}`, swiftSlot, pathOf(slot), slot);
 }
 
-/** The container's temporary-URL key. For a user's container without one: the account's key, set if missing. */
-function signingKey(ctx: Context, { container }: Slot): Promise<string> {
+/** The account's temporary-URL key. One is set only if there is none, because other programs' URLs depend on it. */
+async function accountKey(ctx: Context): Promise<string> {
   const swift = ctx.cloud.service('swift');
-  const accountKey = async (): Promise<string> => {
-    const present = (await swift.request('HEAD', '', { headers: NEWEST })).headers[ACCOUNT_KEY];
-    const key = present ?? ctx.random.hex(40);
-    if (!present) await swift.request('POST', '', { headers: { [ACCOUNT_KEY]: key } });
-    return key;
+  const read = async (): Promise<string | undefined> => {
+    const { headers } = await swift.request('HEAD', '', { headers: NEWEST });
+    return headers[ACCOUNT_KEY] ?? headers[`${ACCOUNT_KEY}-2`];
   };
-  return headContainer(ctx.cloud, container).then(
-    (found) => found?.[CONTAINER_KEY] ?? ctx.withLock('swift-key', accountKey),
-  );
+  const present = await read();
+  if (present) return present;
+  await swift.request('POST', '', { headers: { [ACCOUNT_KEY]: ctx.random.hex(40) } });
+  // Another process may have set a key at the same moment, and only the later of the two works.
+  const stored = await read();
+  if (!stored) throw new ResourceFailure("the object store keeps no key for this account's temporary URLs");
+  return stored;
 }
 
+/** Tries a temporary URL's query as a guest would, without a token. A 404 means that the signature was accepted. */
+async function isAccepted(ctx: Context, slot: Slot, query: string): Promise<boolean> {
+  const options = { headers: { 'x-auth-token': '' } };
+  try {
+    await ignoreNotFound(ctx.cloud.service('swift').request('HEAD', `${pathOf(slot)}?${query}`, options));
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 401, 403)) return false;
+    throw error;
+  }
+}
+
+/**
+ * Signs with the container's key where that works, so that the URL survives a change of the account's key. Ceph RGW
+ * stores a container's key like any metadata, but accepts only the account's.
+ */
 export async function temporaryUrl(ctx: Context, slot: Slot, method: 'GET' | 'PUT'): Promise<string> {
   const url = (await ctx.cloud.service('swift').url()) + pathOf(slot);
   const path = decodeURIComponent(new URL(url).pathname).replace(/^.*?(?=\/v1\/)/, '');
-  const signature = createHmac('sha256', await signingKey(ctx, slot)).update(`${method}\n${EXPIRY}\n${path}`);
-  return `${url}?temp_url_sig=${signature.digest('hex')}&temp_url_expires=${EXPIRY}`;
+  const signedWith = (key: string): string => {
+    const signature = createHmac('sha256', key).update(`${method}\n${EXPIRY}\n${path}`).digest('hex');
+    return `temp_url_sig=${signature}&temp_url_expires=${EXPIRY}`;
+  };
+  const containerKey = (await headContainer(ctx.cloud, slot.container))?.[CONTAINER_KEY];
+  const works = containerKey !== undefined && (await isAccepted(ctx, slot, signedWith(containerKey)));
+  return `${url}?${signedWith(works ? containerKey : await ctx.withLock('swift-key', () => accountKey(ctx)))}`;
 }
 
 export const keepsVersions = async (cloud: Cloud, { container }: Slot): Promise<boolean> =>

@@ -3,10 +3,11 @@ import { novaApi, serverPolls } from '../../../openstack/nova.ts';
 import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import { awaitReleased } from '../../cinder/attach-detach.ts';
 import { volume as volumeType } from '../../cinder/volume/volume.ts';
+import { whenAccepted } from './conflicts.ts';
 import { disksOf, isMadeByNova, suppliedVolumes } from './disks.ts';
 import { dropFloatingIp } from './ports.ts';
 import type { ServerProperties } from './schema.ts';
-import { faultOf, hasFailed, statusOf, stillWaiting, whenAccepted } from './states.ts';
+import { faultOf, hasFailed, statusOf, stillWaiting } from './states.ts';
 
 export async function deleteServer(ctx: ObjectContext, properties: ServerProperties): Promise<void> {
   const nova = novaApi(ctx.cloud);

@@ -1,13 +1,14 @@
-import { NOVA, novaApi } from '../../../openstack/nova.ts';
+import { novaApi } from '../../../openstack/nova.ts';
 import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import type { Draft } from '../../../provider/resource-type.ts';
-import { attachVolume, detachVolume } from '../../cinder/attach-detach.ts';
+import { attachVolume, deletesWithServer, detachVolume, keepVolume } from '../../cinder/attach-detach.ts';
+import { whenAccepted } from './conflicts.ts';
 import { deleteServer } from './delete.ts';
 import { type Disk, disksOf, isBootDisk, suppliedVolumes } from './disks.ts';
 import { syncInterfaces } from './interfaces.ts';
 import { ownPorts } from './ports.ts';
 import type { NetworkEntry, ServerProperties } from './schema.ts';
-import { hasFailed, whenAccepted } from './states.ts';
+import { hasFailed } from './states.ts';
 import type { ServerDraft } from './validation.ts';
 
 type Keys = readonly string[];
@@ -64,25 +65,16 @@ export async function releaseFromServer(ctx: ObjectContext, properties: ServerPr
   const disks = disksAmong(properties, keys);
   // Nova detaches nothing from a server in ERROR. This server is about to be deleted anyway, so that happens now.
   if (!server || hasFailed(server) || !survivesRelease(properties, keys)) {
-    for (const disk of server ? disks : []) if (disk.delete_on_termination) await keepVolume(ctx, disk.volume_id);
+    for (const { volume_id: volumeId } of disks) {
+      if (!server || !deletesWithServer(server, volumeId)) continue;
+      await whenAccepted(ctx, `keeping volume ${volumeId} of`, () => keepVolume(ctx, { serverId: ctx.id, volumeId }));
+    }
     await deleteServer(ctx, properties);
     for (const [key] of ownPorts(ctx)) await ctx.parts.remove(key);
     return;
   }
   for (const { volume_id } of disks) await detachVolume(ctx, { serverId: ctx.id, volumeId: volume_id });
   if (concernsNetworks(keys)) await keepUnreleased(ctx, properties, released);
-}
-
-async function keepVolume(ctx: ObjectContext, volumeId: string): Promise<void> {
-  const nova = novaApi(ctx.cloud);
-  if (!(await nova.attachment(ctx.id, volumeId))) return;
-  if (!(await nova.supports(NOVA.deleteOnTerminationUpdate))) {
-    throw new ResourceFailure(
-      `server ${ctx.id} cannot be replaced: volume ${volumeId} has delete_on_termination, which this cloud's Nova ` +
-        `cannot take back (API version ${NOVA.deleteOnTerminationUpdate}), so it would be lost`,
-    );
-  }
-  await whenAccepted(ctx, `keeping volume ${volumeId} of`, () => nova.keepVolumeOnTermination(ctx.id, volumeId));
 }
 
 export async function restoreToServer(ctx: ObjectContext, properties: ServerProperties, keys: Keys): Promise<void> {

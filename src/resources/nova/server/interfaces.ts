@@ -1,6 +1,7 @@
 import { ignoreNotFound, isConflict } from '../../../openstack/errors.ts';
 import { novaApi, type Server, type ServerInterface, serverPolls } from '../../../openstack/nova.ts';
 import { type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
+import { whenAccepted } from './conflicts.ts';
 import { type Entry, matchInterfaces, satisfies } from './interface-matching.ts';
 import {
   allocationOf,
@@ -16,7 +17,7 @@ import {
   takePortKey,
 } from './ports.ts';
 import type { ServerProperties } from './schema.ts';
-import { awaitServer, whenAccepted } from './states.ts';
+import { awaitServer } from './states.ts';
 
 type Entries = readonly Entry[] | undefined;
 

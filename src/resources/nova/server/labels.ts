@@ -2,8 +2,8 @@ import { NOVA, novaApi, type Server } from '../../../openstack/nova.ts';
 import { type Context, type ObjectContext, pending } from '../../../provider/context.ts';
 import { isMarker, MARKER_KEY } from '../../../provider/rest/markers.ts';
 import { omitKeys, sameTextMap, type TextMap, textMap } from '../../text-map.ts';
+import { whenAccepted } from './conflicts.ts';
 import type { ServerProperties } from './schema.ts';
-import { whenAccepted } from './states.ts';
 import { MOST_TAGS } from './validation.ts';
 
 /** The guest's host name is derived from the server's name, and must fit in 64 characters together with a domain. */

@@ -1,19 +1,17 @@
-import { createHash } from 'node:crypto';
 import { cinderApi } from '../../../openstack/cinder.ts';
-import { hasStatus } from '../../../openstack/errors.ts';
 import { NOVA, novaApi, type Server } from '../../../openstack/nova.ts';
 import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import type { Change } from '../../../provider/resource-type.ts';
+import { whenAccepted } from './conflicts.ts';
 import { personalityRequest } from './create.ts';
 import { rootVolumeOf } from './disks.ts';
 import type { ServerProperties } from './schema.ts';
-import { awaitServer, hasFailed, isAtRest, statusOf, whenAccepted } from './states.ts';
+import { awaitServer, hasFailed, isAtRest, statusOf } from './states.ts';
 import { encodedUserData } from './user-data.ts';
+import { digestOf, sendRecorded } from './write-only.ts';
 
-/** Memo key: the digest of the user data of the last rebuild. Nova shows user data only to administrators. */
+/** Memo key: the digest of the user data of the last rebuild. */
 const REBUILT_WITH = 'rebuilt-with';
-
-const digestOf = ({ user_data }: ServerProperties): string => createHash('sha256').update(user_data).digest('hex');
 
 /** Returns the rebuilt server, or nothing if no rebuild was called for. */
 export async function rebuildIfDue(
@@ -30,7 +28,8 @@ export async function rebuildIfDue(
     ? await awaitServer(ctx, 'to be rebuilt', (live) => isAtRest(live) || hasFailed(live))
     : known;
 
-  const hasData = !rebuildsForData || (ctx.memo.get(REBUILT_WITH) ?? digestOf(before)) === digestOf(after);
+  const hasData =
+    !rebuildsForData || (ctx.memo.get(REBUILT_WITH) ?? digestOf(before.user_data)) === digestOf(after.user_data);
   const current = await imageOf(ctx, server);
   const image = (changed.has('image') && after.image) || current;
   if (hasData && image === current && !hasFailed(server)) return isRebuilding ? server : undefined;
@@ -46,18 +45,13 @@ export async function rebuildIfDue(
     user_data: hasData ? undefined : ((await encodedUserData(ctx, after)) ?? null),
     personality: microversion ? undefined : personalityRequest(after),
   };
+  const send = (): Promise<void> => novaApi(ctx.cloud).act(ctx.id, 'rebuild', details, microversion);
   return ctx.withLock(`server:${ctx.id}`, async () => {
-    await whenAccepted(ctx, 'rebuilding', async () => {
-      const earlier = ctx.memo.get(REBUILT_WITH);
-      if (!hasData) await ctx.memo.set(REBUILT_WITH, 'not known');
-      try {
-        await novaApi(ctx.cloud).act(ctx.id, 'rebuild', details, microversion);
-      } catch (error) {
-        if (!hasData && hasStatus(error, 400, 403, 409)) await ctx.memo.set(REBUILT_WITH, earlier);
-        throw error;
-      }
-    });
-    if (!hasData) await ctx.memo.set(REBUILT_WITH, digestOf(after));
+    await whenAccepted(
+      ctx,
+      'rebuilding',
+      hasData ? send : () => sendRecorded(ctx, REBUILT_WITH, after.user_data, send),
+    );
     return awaitServer(ctx, 'to be rebuilt', isAtRest);
   });
 }

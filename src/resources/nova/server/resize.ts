@@ -1,11 +1,15 @@
 import { hasStatus } from '../../../openstack/errors.ts';
 import { novaApi, type Server } from '../../../openstack/nova.ts';
 import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
-import { awaitServer, currentServer, hasFailed, isAtRest, isIdleIn, statusOf, whenAccepted } from './states.ts';
+import { isBusy, whenAccepted } from './conflicts.ts';
+import { awaitServer, currentServer, isAtRest, isIdleIn, statusOf } from './states.ts';
 
 /** Waits out a resize that is under way, and confirms it unless the cloud does that by itself. */
-async function settleResize(ctx: ObjectContext): Promise<Server> {
-  const server = await awaitServer(ctx, 'to finish resizing', isIdleIn('ACTIVE', 'SHUTOFF', 'VERIFY_RESIZE'));
+async function settleResize(
+  ctx: ObjectContext,
+  hasEnded = isIdleIn('ACTIVE', 'SHUTOFF', 'VERIFY_RESIZE'),
+): Promise<Server> {
+  const server = await awaitServer(ctx, 'to finish resizing', hasEnded);
   if (statusOf(server) !== 'VERIFY_RESIZE') return server;
   await whenAccepted(ctx, 'confirming the resize of', async () => {
     try {
@@ -33,8 +37,9 @@ async function refuseShrinking(ctx: ObjectContext, server: Server, flavorId: str
 
 /** A resize that finds no host ends without an error, so success is judged by the server's flavor. */
 export async function resize(ctx: ObjectContext, known: Server, flavor: string): Promise<Server> {
-  // Any passing status, such as REBOOT, may hide a resize that an earlier attempt began.
-  const server = isAtRest(known) || hasFailed(known) ? known : await settleResize(ctx);
+  // Any temporary status, such as REBOOT, may hide a resize that an earlier attempt began.
+  const server =
+    isBusy(known) || statusOf(known) === 'VERIFY_RESIZE' ? await settleResize(ctx, (live) => !isBusy(live)) : known;
   if (server.flavor.id === flavor) return server;
   try {
     await whenAccepted(ctx, 'resizing', () => novaApi(ctx.cloud).act(ctx.id, 'resize', { flavorRef: flavor }));

@@ -4,6 +4,7 @@ import { defineResource, type LeafType, type Links } from '../../../provider/res
 import { addressOutsideSubnet } from '../../neutron/subnet-range.ts';
 import { sameTextMap, textMap } from '../../text-map.ts';
 import { serverAttributes } from './attributes.ts';
+import { whenAccepted } from './conflicts.ts';
 import { createServer, finishServer } from './create.ts';
 import { deleteServer } from './delete.ts';
 import { disksLost } from './disks.ts';
@@ -15,7 +16,7 @@ import { adoptPorts } from './ports.ts';
 import { preflightServer, serverUsage } from './preflight.ts';
 import { type ServerProperties, serverProperties } from './schema.ts';
 import { deleteServerSnapshot, preserveServer, serverFromSnapshot, snapshotServer } from './snapshot.ts';
-import { awaitServer, currentServer, faultOf, isDeleted, isIdleIn, statusOf, taskOf, whenAccepted } from './states.ts';
+import { awaitServer, currentServer, faultOf, isDeleted, isIdleIn, statusOf, taskOf } from './states.ts';
 import { assessServer, updateServer } from './update.ts';
 import { type ServerDraft, validateServer } from './validation.ts';
 
@@ -26,9 +27,9 @@ async function readServer(ctx: ObjectContext): Promise<Server | undefined> {
   return live && !isDeleted(live) ? withoutMarkers(live) : undefined;
 }
 
-/** Suspends or resumes the server. A stopped server is left as it is by both. */
+/** Suspends or resumes the server. Both leave a stopped or shelved server as it is. */
 async function switchTo(ctx: ObjectContext, status: string, action: string, task: string): Promise<void> {
-  const isThere = isIdleIn(status, 'SHUTOFF');
+  const isThere = isIdleIn(status, 'SHUTOFF', 'SHELVED', 'SHELVED_OFFLOADED');
   await whenAccepted(ctx, task, async () => {
     const server = await currentServer(ctx);
     if (!isThere(server) && taskOf(server) !== task) await novaApi(ctx.cloud).act(ctx.id, action);

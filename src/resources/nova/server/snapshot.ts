@@ -10,9 +10,10 @@ import { toPlain } from '../../../template/value/plain.ts';
 import type { Value } from '../../../template/value/value.ts';
 import { backUp } from '../../cinder/volume/backup.ts';
 import { volume } from '../../cinder/volume/volume.ts';
+import { whenAccepted } from './conflicts.ts';
 import { type Disk, disksOf, isBootDisk, rootVolumeOf } from './disks.ts';
 import type { ServerProperties } from './schema.ts';
-import { awaitServer, hasFailed, taskOf, whenAccepted } from './states.ts';
+import { awaitServer, hasFailed, taskOf } from './states.ts';
 
 // A server's snapshot is a copy of its root disk: an image, or a Cinder backup if the root disk is a volume. Nova's own
 // image of a volume-backed server consists of Cinder snapshots, which would block the deletion of their volumes.

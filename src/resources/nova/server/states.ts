@@ -1,10 +1,11 @@
-import { type CloudError, hasStatus, isConflict } from '../../../openstack/errors.ts';
-import { novaApi, type Server, serverPolls } from '../../../openstack/nova.ts';
+import { type Server, serverPolls } from '../../../openstack/nova.ts';
 import { type ObjectContext, type Pending, pending, ResourceFailure } from '../../../provider/context.ts';
 
 /** Some clouds add a detail in brackets: `BUILD(spawning)`. */
 export const statusOf = (server: Server): string => server.status.replace(/\(.*/, '');
 export const taskOf = (server: Server): string | null => server['OS-EXT-STS:task_state'] ?? null;
+
+export const isShelved = (server: Server): boolean => statusOf(server).startsWith('SHELVED');
 
 export const isDeleted = (server: Server): boolean => ['DELETED', 'SOFT_DELETED'].includes(statusOf(server));
 
@@ -42,25 +43,3 @@ export function awaitServer(
 }
 
 export const currentServer = (ctx: ObjectContext): Promise<Server> => awaitServer(ctx, 'to be read', () => true);
-
-/** Sends a change in the server's turn, and again for as long as the server is locked or busy. `what` is "resizing". */
-export function whenAccepted<T>(ctx: ObjectContext, what: string, send: () => Promise<T>): Promise<T> {
-  const attempt = (): Promise<T> =>
-    send().catch(async (error: unknown) => {
-      if (isConflict(error)) await confirmAbandonedResize(ctx, error);
-      throw error;
-    });
-  return ctx.retry(`Nova to accept ${what} server ${ctx.id}`, isConflict, () =>
-    ctx.withLock(`server:${ctx.id}`, attempt),
-  );
-}
-
-/** A resize that was superseded blocks every change until it is confirmed, and nobody returns to an outgoing server. */
-async function confirmAbandonedResize(ctx: ObjectContext, refusal: CloudError): Promise<void> {
-  if (!refusal.reason.includes('vm_state resized') || !ctx.peer(ctx.id)?.outgoing) return;
-  await novaApi(ctx.cloud)
-    .act(ctx.id, 'confirmResize')
-    .catch((error: unknown) => {
-      if (!hasStatus(error, 400, 404, 409)) throw error;
-    });
-}

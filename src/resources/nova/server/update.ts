@@ -1,14 +1,15 @@
-import { novaApi, type Server } from '../../../openstack/nova.ts';
+import type { Server } from '../../../openstack/nova.ts';
 import type { ObjectContext } from '../../../provider/context.ts';
 import type { Assessment, Change } from '../../../provider/resource-type.ts';
 import { disksOf, isBootDisk } from './disks.ts';
 import { syncInterfaces } from './interfaces.ts';
 import { setMetadata, setName, setTags, withoutMarkers } from './labels.ts';
+import { setPassword } from './password.ts';
 import { leavesChoice } from './ports.ts';
 import { rebuildIfDue } from './rebuild.ts';
 import { resize } from './resize.ts';
 import type { ServerProperties } from './schema.ts';
-import { awaitServer, currentServer, isAtRest, whenAccepted } from './states.ts';
+import { currentServer } from './states.ts';
 import type { ServerDraft } from './validation.ts';
 
 export function assessServer(change: {
@@ -60,10 +61,6 @@ export async function updateServer(ctx: ObjectContext, change: Change<ServerProp
     ];
     server = await syncInterfaces(ctx, after, former, after.networks);
   }
-  if (changed.has('admin_pass') && after.admin_pass && !rebuilt) {
-    const details = { adminPass: after.admin_pass };
-    await whenAccepted(ctx, 'a new password for', () => novaApi(ctx.cloud).act(ctx.id, 'changePassword', details));
-    server = await awaitServer(ctx, 'to take its new password', isAtRest);
-  }
+  if (changed.has('admin_pass')) server = (await setPassword(ctx, change, rebuilt !== undefined)) ?? server;
   return withoutMarkers(server);
 }

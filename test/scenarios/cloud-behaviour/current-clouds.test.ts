@@ -1,0 +1,94 @@
+import { describe, expect } from 'vitest';
+import { attribute, reaches, viaSwift } from '../../guests/guest.ts';
+import { hot, type World } from '../../support/world.ts';
+import {
+  accepted,
+  expectEnd,
+  idsOf,
+  liveVolume,
+  ref,
+  resource,
+  sandboxScenario,
+  scenario,
+  server,
+  volume,
+} from '../kit.ts';
+
+// What differs between Zed with do-nothing drivers and the clouds that people run.
+
+describe('on Ceph RGW', () => {
+  const waiting = (count: number) =>
+    hot({
+      handle: resource('OS::Heat::SwiftSignalHandle'),
+      wait: resource('OS::Heat::SwiftSignal', { handle: ref('handle'), timeout: 60, count }),
+    });
+  const account = (world: World, method: 'HEAD' | 'POST', headers = {}) =>
+    world.cloud.service('swift').request(method, '', { headers });
+
+  for (const header of [undefined, 'x-account-meta-temp-url-key', 'x-account-meta-temp-url-key-2']) {
+    sandboxScenario(`a signal arrives, with ${header ?? 'no key'} set beforehand`, async (world) => {
+      world.sandbox.faults.configure({ objectStore: 'rgw' });
+      if (header) await account(world, 'POST', { [header]: 'theirs' });
+      await world.start('s', waiting(1));
+      await reaches(world, 's', 'wait', 'CREATE_IN_PROGRESS');
+      await viaSwift(world, 'PUT', await attribute(world, 's', 'handle', 'endpoint'), { status: 'SUCCESS' });
+      await expectEnd(world, 's', 'CREATE_COMPLETE');
+      expect(accepted(world, 'swift.updateAccount')).toHaveLength(1);
+    });
+  }
+
+  sandboxScenario('a guest can poll its metadata', async (world) => {
+    world.sandbox.faults.configure({ objectStore: 'rgw' });
+    const polling = { user_data_format: 'SOFTWARE_CONFIG', software_config_transport: 'POLL_TEMP_URL' };
+    await world.up('s', hot({ server: server(polling) }));
+    const config = Object(await attribute(world, 's', 'server', 'os_collect_config'));
+    expect(JSON.parse(await viaSwift(world, 'GET', config.request.metadata_url))).toMatchObject({ deployments: [] });
+  });
+
+  sandboxScenario('several signals cannot be counted, which is said at once', async (world) => {
+    world.sandbox.faults.configure({ objectStore: 'rgw' });
+    expect((await world.tryUp('s', waiting(2))).stack_status_reason).toContain('cannot count 2 signals');
+  });
+
+  sandboxScenario("whereas Swift's account is left alone", async (world) => {
+    await world.up('s', hot({ handle: resource('OS::Heat::SwiftSignalHandle') }));
+    expect(accepted(world, 'swift.updateAccount')).toEqual([]);
+  });
+});
+
+for (const imageStore of ['single', 'multiple'] as const) {
+  sandboxScenario(`a failed download is tried once, and gives Glance's reason: ${imageStore} store`, async (world) => {
+    world.sandbox.faults.configure({ imageStore });
+    world.sandbox.faults.add({ kind: 'fail-image-import' });
+    const source = { location: 'http://images.invalid/a.qcow2', disk_format: 'qcow2', container_format: 'bare' };
+    const crash = world.crashAt(/^POST .*\/import$/);
+    const stack = await world.tryUp('s', hot({ image: resource('OS::Glance::WebImage', source) }));
+
+    expect(stack.stack_status_reason).toMatch(/could not import.*HTTP Error 404/);
+    expect([crash.fired, accepted(world, 'glance.importImage').length]).toEqual([true, 1]);
+  });
+}
+
+describe('a key pair', () => {
+  const named = (name: string, more = {}) => hot({ key: resource('OS::Nova::KeyPair', { name, ...more }) });
+
+  scenario('can be named like an address', async (world) => {
+    await world.up('s', named('me@example.org'));
+    expect(await world.drift('s')).toEqual([]);
+  });
+
+  sandboxScenario('whose name Nova would refuse is refused beforehand', async (world) => {
+    await expect(world.start('s', named('a/b'))).rejects.toThrow('only letters, digits');
+    await expect(world.start('s', named('a.b', { type: 'x509' }))).rejects.toThrow('give public_key');
+    world.sandbox.faults.configure({ microversions: { nova: '2.90' } });
+    await expect(world.start('s', named('me@example.org'))).rejects.toThrow('needs API version 2.92');
+  });
+});
+
+scenario("Cinder takes display_name as a volume's name", async (world) => {
+  await world.up('s', hot({ volume: volume({ name: 'data' }) }));
+  const { volume: id } = await idsOf(world);
+  await world.cloud.service('cinder').put(`/volumes/${id}`, { volume: { display_name: 'renamed' } });
+  expect((await liveVolume(world, id)).name).toBe('renamed');
+  expect(await world.drift('s')).toHaveLength(1);
+});

@@ -1,0 +1,213 @@
+import { describe, expect } from 'vitest';
+import { novaApi } from '../../../src/openstack/nova.ts';
+import { volumes } from '../../../src/sandbox/cinder/tables.ts';
+import { servers, type VmState } from '../../../src/sandbox/nova/tables.ts';
+import { hot, type World } from '../../support/world.ts';
+import {
+  ATTACHED,
+  accepted,
+  actOn,
+  attachment,
+  expectEnd,
+  idsOf,
+  liveServer,
+  liveVolume,
+  port,
+  ref,
+  sandboxScenario,
+  scenario,
+  server,
+  volume,
+  without,
+} from '../kit.ts';
+
+const shelve = (world: World, id: string) => actOn(world, id, 'shelve', 'SHELVED_OFFLOADED');
+const attachedIds = async (world: World, id: string) =>
+  (await novaApi(world.cloud).attachments(id)).map(({ volumeId }) => volumeId);
+
+describe('every change in every state either completes or fails at once with a remedy', () => {
+  const base = { port: port(), spare: port(), other: volume(), ...ATTACHED.OS };
+  const initial = { networks: [{ port: ref('port') }] };
+  const withServer = (properties: object) => hot({ ...base, server: server({ ...initial, ...properties }) });
+  const up = (template: object) => (world: World) => world.tryUp('s', template);
+  const LABELS = 'active stopped paused suspended';
+  const PORTS = 'active stopped paused';
+  const VOLUMES = 'active stopped paused resized shelved shelved_offloaded';
+  const COMMANDS: Partial<Record<VmState, string>> = {
+    active: '',
+    stopped: 'start',
+    paused: 'unpause',
+    suspended: 'resume',
+    rescued: 'unrescue',
+    resized: 'resize confirm',
+    shelved: 'unshelve',
+    shelved_offloaded: 'unshelve',
+    error: 'reboot --hard',
+  };
+  const ANY = Object.keys(COMMANDS).join(' ');
+
+  /** Each change, with the states in which Nova's compute API allows it. */
+  const CHANGES: Record<string, [(world: World) => Promise<unknown>, string]> = {
+    name: [up(withServer({ name: 'new' })), ANY],
+    metadata: [up(withServer({ metadata: { a: 'b' } })), LABELS],
+    tags: [up(withServer({ tags: ['a'] })), LABELS],
+    password: [up(withServer({ admin_pass: 'new' })), 'active'],
+    flavor: [up(withServer({ flavor: 'm1.small' })), 'active stopped resized'],
+    image: [up(withServer({ image: 'fedora' })), 'active stopped error'],
+    'port attach': [up(withServer({ networks: [{ port: ref('port') }, { port: ref('spare') }] })), PORTS],
+    'port detach': [up(withServer({ networks: [{ allocate_network: 'none' }] })), PORTS],
+    'volume attach': [up(hot({ ...base, server: server(initial), more: attachment('server', 'other') })), VOLUMES],
+    'volume detach': [up(hot({ ...without(base, 'attachment'), server: server(initial) })), VOLUMES],
+    replace: [up(withServer({ user_data: 'new' })), 'active stopped paused suspended rescued resized error'],
+    suspend: [(world) => world.stacks.perform('s', 'suspend'), 'active stopped suspended shelved shelved_offloaded'],
+    down: [(world) => world.tryDown('s'), ANY],
+  };
+
+  for (const [name, [change, allowed]] of Object.entries(CHANGES)) {
+    sandboxScenario(name, async (world) => {
+      for (const [vm_state, command] of Object.entries(COMMANDS) as [VmState, string][]) {
+        const stack = await world.up('s', withServer({}));
+        const { server: id } = await idsOf(world);
+        if (vm_state === 'shelved_offloaded') await shelve(world, id);
+        world.sandbox.withState((cloud) => {
+          const { flavor } = servers(cloud).require(id);
+          const beforeResize = vm_state === 'resized' ? ({ flavor, vm_state: 'active' } as const) : undefined;
+          servers(cloud).update(id, { vm_state, beforeResize });
+        });
+        const start = world.clock.now();
+        await change(world);
+        const { stack_status, stack_status_reason: reason } = await world.stacks.wait(stack.id);
+
+        if (allowed.split(' ').includes(vm_state)) expect(stack_status, `${vm_state}: ${reason}`).toMatch(/_COMPLETE/);
+        else expect(reason, vm_state).toContain(`run "openstack server ${command} ${id}"`);
+        const mayBeBrief = vm_state === 'error' || vm_state === 'resized';
+        expect(world.clock.now() - start, vm_state).toBeLessThan(mayBeBrief ? 60_000 : 10_000);
+        if (name !== 'down') await world.down('s');
+      }
+    });
+  }
+});
+
+describe('a shelved server', () => {
+  scenario('goes down with its volume attachment', async (world) => {
+    await world.up('s', hot(ATTACHED.OS), { timeoutMinutes: 3 });
+    const ids = await idsOf(world);
+    await shelve(world, ids.server);
+    expect((await liveVolume(world, ids.volume)).status).toBe('reserved');
+    expect(await world.drift('s')).toEqual([]);
+    await world.down('s');
+  });
+
+  scenario('refuses new metadata at once, and takes it once it is unshelved', async (world) => {
+    const labelled = hot({ server: server({ metadata: { role: 'web' } }) });
+    await world.up('s', hot({ server: server() }), { timeoutMinutes: 3 });
+    const { server: id } = await idsOf(world);
+    await shelve(world, id);
+    expect((await world.tryUp('s', labelled)).stack_status_reason).toContain(`openstack server unshelve ${id}`);
+
+    await actOn(world, id, 'unshelve', 'ACTIVE');
+    await world.up('s', labelled);
+    expect((await liveServer(world, id)).metadata).toMatchObject({ role: 'web' });
+  });
+
+  scenario('keeps a volume with delete_on_termination that is detached to grow', async (world) => {
+    const disks = [{ volume_id: ref('volume'), boot_index: -1, delete_on_termination: true }];
+    const sized = (size: number) =>
+      hot({ volume: volume({ size, name: `v${size}` }), server: server({ block_device_mapping_v2: disks }) });
+    await world.up('s', sized(1), { timeoutMinutes: 3 });
+    const ids = await idsOf(world);
+    await shelve(world, ids.server);
+    await world.up('s', sized(2));
+
+    expect(await liveVolume(world, ids.volume)).toMatchObject({ size: 2, name: 'v2' });
+    expect((await liveServer(world, ids.server))['os-extended-volumes:volumes_attached']).toEqual([
+      { id: ids.volume, delete_on_termination: true },
+    ]);
+  });
+
+  sandboxScenario('does not lose such a volume on a Nova that cannot clear the flag', async (world) => {
+    world.sandbox.faults.configure({ microversions: { nova: '2.79' } });
+    const disks = [{ volume_id: ref('volume'), boot_index: -1, delete_on_termination: true }];
+    const sized = (size: number) =>
+      hot({ volume: volume({ size }), server: server({ block_device_mapping_v2: disks }) });
+    await world.up('s', sized(1));
+    const ids = await idsOf(world);
+    await shelve(world, ids.server);
+
+    expect((await world.tryUp('s', sized(2))).stack_status_reason).toContain('would be lost');
+    expect(await attachedIds(world, ids.server)).toEqual([ids.volume]);
+  });
+
+  sandboxScenario('has a root volume that cannot grow, which is said at once', async (world) => {
+    const disks = [{ volume_id: ref('volume'), delete_on_termination: true }];
+    const sized = (size: number) =>
+      hot({
+        volume: volume({ size, image: 'cirros' }),
+        server: server({ image: undefined, block_device_mapping_v2: disks }),
+      });
+    await world.up('s', sized(1));
+    await shelve(world, (await idsOf(world)).server);
+    expect((await world.tryUp('s', sized(2))).stack_status_reason).toContain('root disk');
+    expect(accepted(world, 'nova.updateVolumeAttachment')).toEqual([]);
+  });
+
+  sandboxScenario('cannot be snapshotted, and neither can its volume', async (world) => {
+    await world.up('s', hot(ATTACHED.OS));
+    await shelve(world, (await idsOf(world)).server);
+    await world.stacks.snapshot('s', 'nightly');
+    expect(await expectEnd(world, 's', 'SNAPSHOT_FAILED')).toContain('openstack server unshelve');
+  });
+
+  sandboxScenario("of another stack blocks its volume's delete and a second attachment by name", async (world) => {
+    await world.up('data', hot({ volume: volume() }));
+    const { volume: volume_id } = await idsOf(world, 'data');
+    const user = hot({ server: server(), attachment: attachment('server', '', { volume_id }) });
+    await world.up('s', user);
+    const { server: id } = await idsOf(world);
+    await shelve(world, id);
+
+    expect((await world.tryUp('second', user)).stack_status_reason).toMatch(`already attached to instances: ${id}`);
+    expect((await world.tryDown('data')).stack_status_reason).toMatch(`it is attached to server s-server`);
+  });
+});
+
+sandboxScenario(
+  'a password cannot be changed without a guest agent, and the change can be taken back',
+  async (world) => {
+    world.sandbox.faults.configure({ guestAgent: false });
+    const withPassword = (admin_pass: string) => hot({ server: server({ admin_pass }) });
+    await world.up('s', withPassword('first-secret'));
+    const start = world.clock.now();
+
+    expect((await world.tryUp('s', withPassword('second-secret'))).stack_status_reason).toContain(
+      'hw_qemu_guest_agent',
+    );
+    expect(world.clock.now() - start).toBeLessThan(5_000);
+    await world.up('s', withPassword('first-secret'));
+  },
+);
+
+sandboxScenario(
+  'a 409 that nothing explains ends after half a minute, but a host that is down is waited for',
+  async (world) => {
+    await world.up('s', hot(ATTACHED.OS));
+    const refuse = (call: string, message: string) =>
+      world.sandbox.faults.add({ kind: 'answer', call, status: 409, message, for: '5m' });
+    refuse('nova.detachVolume', 'Service is unavailable at this time.');
+    await world.up('s', hot(without(ATTACHED.OS, 'attachment')));
+
+    refuse('nova.rebuildServer', "Operation 'rebuild' not supported for vTPM-enabled instance.");
+    const stack = await world.tryUp('s', hot({ volume: volume(), server: server({ image: 'fedora' }) }));
+    expect(stack.stack_status_reason).toMatch(/Nova refuses rebuilding.*vTPM/);
+  },
+);
+
+sandboxScenario('a volume that is offered to another project is not waited for', async (world) => {
+  await world.up('s', hot({ volume: volume() }));
+  const { volume: id } = await idsOf(world);
+  const setStatus = (status: string) => world.sandbox.withState((cloud) => volumes(cloud).update(id, { status }));
+  setStatus('awaiting-transfer');
+  expect((await world.tryUp('s', hot({ volume: volume({ size: 2 }) }))).stack_status_reason).toContain('transfer');
+  expect((await world.tryDown('s')).stack_status_reason).toContain('delete its transfer request');
+  setStatus('available');
+});
