@@ -37,6 +37,7 @@ test('every route needs a token, hides other projects, and lets a reader change 
     ['POST', `${below}/action`, { action: 'suspend' }],
     ['POST', `${below}/clear-hooks`, { name: 'one' }],
     ['POST', `${API}/check`, { stack, files: [template({})] }],
+    ['POST', `${API}/add-files`, { stack, picked: [] }],
     ['POST', `${API}/plan`, { kind: 'delete', stack }],
   ] as const;
   for (const [method, path, body] of [...reads, ...changes, ['GET', below] as const]) {
@@ -55,7 +56,7 @@ test("the API's rules for names and types hold, and a bad draft is refused with 
   expect(await refusal({ name: 'mine', files: [] })).toContain('Exactly one');
   expect(await refusal({ name: 'mine', files: [1] })).toContain('list of objects');
   expect(await refusal({ name: 'mine', files: [template({}), { name: 'lost', role: 'environment' }] })).toContain(
-    '"lost"',
+    '(text)',
   );
 });
 

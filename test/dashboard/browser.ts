@@ -89,6 +89,21 @@ export const follow = (within: Page | Locator, name: string): Promise<void> =>
 export const reaches = (page: Page, status: string): Promise<void> =>
   page.locator('.heading .status', { hasText: status }).waitFor({ timeout: 90_000 });
 
+export const field = (page: Page, label: string): Locator => page.getByLabel(label, { exact: true });
+
+export const upload = (name: string, text: string | Buffer) => ({
+  name,
+  mimeType: 'text/plain',
+  buffer: Buffer.from(text),
+});
+
+/** Reviews the editor's plan, approves it and waits for the operation to complete. */
+export async function applyDraft(page: Page, verb: 'Create' | 'Update'): Promise<void> {
+  await press(page, 'Review the plan');
+  await press(page, `${verb} stack`);
+  await reaches(page, `${verb} complete`);
+}
+
 export const box = (page: Page, ...path: string[]): Locator =>
   page.locator(`.item[data-key=${JSON.stringify(JSON.stringify(path))}]`);
 

@@ -1,9 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from 'playwright-core';
 import { afterAll, expect, test } from 'vitest';
 import { hot, testResource } from '../api/server.ts';
 import {
   box,
+  field,
   follow,
   launch,
   openSite,
@@ -13,15 +15,14 @@ import {
   SHOP,
   startShop,
   textOf,
+  upload,
   visitAs,
 } from './browser.ts';
 
 const browser = await launch();
 afterAll(() => browser.close());
 
-const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
 const about = (page: Page, label: string) => textOf(page.locator('.field', { has: field(page, label) }));
-const upload = (name: string, text: string | Buffer) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) });
 
 test('a folder becomes a form, a plan and a stack, which a confirmed delete removes whole', async () => {
   await using site = await openSite();
@@ -33,9 +34,13 @@ test('a folder becomes a form, a plan and a stack, which a confirmed delete remo
 
   await expect
     .poll(() => page.locator('legend').allInnerTexts())
-    .toEqual(['Servers', 'Database', 'Other parameters', 'The operation']);
+    .toEqual(['Environments', 'Servers', 'Database', 'Other parameters', 'The operation']);
   expect(await field(page, 'Flavor').locator('option').allInnerTexts()).toEqual(['m1.tiny', 'm1.small', 'm1.medium']);
-  expect(await page.locator('.files .tabs button').allInnerTexts()).toEqual(['shop.yaml', 'parts/database.yaml']);
+  expect(await page.locator('.files .tabs button').allInnerTexts()).toEqual([
+    'shop.yaml',
+    'parts/database.yaml',
+    'staging.yaml',
+  ]);
   await page.locator('datalist option[value=fedora]').waitFor({ state: 'attached' });
   expect(await field(page, 'Password').getAttribute('type')).toBe('password');
   await field(page, 'Name').fill('shop');
@@ -81,13 +86,13 @@ test('a fault is marked on its line, in the nested file that has it', async () =
   await page.getByLabel('Add files').setInputFiles([join(SHOP, 'parts/database.yaml'), join(SHOP, 'shop.yaml')]);
   await page.getByText('No errors').waitFor();
 
-  await press(page, 'database.yaml');
-  const area = page.getByLabel('Text of database.yaml');
-  await area.fill((await area.inputValue()).replace('admin_pass:', 'admin_pas:'));
+  await press(page, 'parts/database.yaml');
+  const text = readFileSync(join(SHOP, 'parts/database.yaml'), 'utf8');
+  await page.getByLabel('Text of parts/database.yaml').fill(text.replace('admin_pass:', 'admin_pas:'));
   await press(page, 'shop.yaml');
   await expect.poll(textOf(page.getByLabel('Problems'))).toContain('did you mean "admin_pass"');
-  await press(page, 'database.yaml:15');
-  expect(await page.locator('.mark').innerText()).toContain('admin_pas');
+  await press(page, 'parts/database.yaml:15');
+  expect(await page.locator('.cm-lintRange-error').innerText()).toBe('admin_pas');
   await page.keyboard.type('admin_pass');
   await page.getByText('No errors').waitFor();
 

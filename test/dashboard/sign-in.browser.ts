@@ -136,5 +136,5 @@ test('a token that is revoked leads back to the sign-in, and the draft survives 
   await page.getByText('no longer valid').waitFor();
 
   await enterToken(page, await site.client('demo'));
-  expect(await page.getByLabel('Text of').inputValue()).toBe('description: hours of work');
+  expect(await page.getByLabel('Text of').innerText()).toBe('description: hours of work');
 });

@@ -60,7 +60,7 @@ interface LoadedProps<T> {
 }
 
 export function Loaded<T>({ load, what, children }: LoadedProps<T>): ReactNode {
-  if (load.error) return <ErrorNotice error={load.error} retry={load.reload} />;
+  if (load.error) return <ErrorNotice error={load.error} retry={load.isRetryable ? load.reload : undefined} />;
   return load.value === undefined ? <Loading what={what} /> : children(load.value);
 }
 

@@ -1,75 +1,77 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useRef } from 'react';
+import { setDiagnostics } from '@codemirror/lint';
+import { EditorState, type Text } from '@codemirror/state';
+import { EditorView } from '@codemirror/view';
+import { type ReactNode, useEffect, useEffectEvent, useRef } from 'react';
 import type { Diagnostic } from '../../src/api/dashboard/protocol.ts';
-import { distinct, severityTone } from '../components/diagnostics.tsx';
+import { distinct } from '../components/diagnostics.tsx';
+import { editorExtensions } from './code-setup.ts';
 
 export type Span = NonNullable<Diagnostic['span']>;
 
 interface CodeEditorProps {
   readonly name: string;
   readonly text: string;
+  readonly isYaml: boolean;
   readonly diagnostics: readonly Diagnostic[];
-  /** A place to put the cursor. */
+  /** A place to select and scroll to. */
   readonly target?: Span;
   onChange(text: string): void;
 }
 
-/** Enter keeps the indentation. Tab is left alone, so that the keyboard can get out again. */
-function keepIndent(event: KeyboardEvent<HTMLTextAreaElement>): void {
-  if (event.key !== 'Enter' || event.nativeEvent.isComposing) return;
-  const { value, selectionStart } = event.currentTarget;
-  const line = value.slice(0, selectionStart).split('\n').at(-1) ?? '';
-  // Unlike setting the value, this can be undone.
-  if (document.execCommand('insertText', false, `\n${/^ */.exec(line)?.[0]}`)) event.preventDefault();
+function rangeOf(document: Text, { line, column, length }: Span): { from: number; to: number } {
+  const row = document.line(Math.min(line, document.lines));
+  const from = Math.min(row.from + column - 1, row.to);
+  return { from, to: Math.min(from + length, row.to) };
 }
 
-/** A plain text area over a layer that underlines each diagnostic and writes it beside its line. */
-export function CodeEditor({ name, text, diagnostics, target, onChange }: CodeEditorProps): ReactNode {
-  const area = useRef<HTMLTextAreaElement>(null);
-  const lines = text.split(/\r?\n/);
+/** CodeMirror. It lives in a shadow root, where it can add its styles without breaking the content security policy. */
+export function CodeEditor({ name, text, isYaml, diagnostics, target, onChange }: CodeEditorProps): ReactNode {
+  const host = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(undefined);
+  const report = useEffectEvent(onChange);
+
   useEffect(() => {
-    const element = area.current;
-    if (!element || !target) return;
-    const before = element.value.split('\n', target.line - 1);
-    const start = before.reduce((sum, line) => sum + line.length + 1, target.column - 1);
-    element.setSelectionRange(start, start + target.length);
-    element.focus({ preventScroll: true });
-    const scroller = element.closest('.code') as HTMLElement;
-    scroller.scrollTop =
-      target.line * Number.parseFloat(getComputedStyle(element).lineHeight) - scroller.clientHeight / 2;
+    const root = host.current?.attachShadow({ mode: 'open' });
+    view.current = new EditorView({ parent: root, root });
+    return () => view.current?.destroy();
+  }, []);
+
+  const shown = useRef<{ text: string; isYaml: boolean }>(undefined);
+  useEffect(() => {
+    // The editor has this text already, unless a picked file has just replaced it.
+    if (shown.current?.text === text && shown.current.isYaml === isYaml) return;
+    shown.current = { text, isYaml };
+    const listener = EditorView.updateListener.of(({ docChanged, state }) => {
+      if (!docChanged) return;
+      shown.current = { text: state.sliceDoc(), isYaml };
+      report(shown.current.text);
+    });
+    view.current?.setState(
+      EditorState.create({ doc: text, extensions: [editorExtensions(name, text, isYaml), listener] }),
+    );
+  }, [name, text, isYaml]);
+
+  const marks = JSON.stringify(distinct(diagnostics).flatMap(([, each]) => (each.span?.file === name ? each : [])));
+  useEffect(() => {
+    const editor = view.current as EditorView;
+    const marked = (JSON.parse(marks) as Diagnostic[]).map(({ span, severity, message, help }) => ({
+      ...rangeOf(editor.state.doc, span as Span),
+      severity: severity === 'error' || severity === 'warning' ? severity : ('info' as const),
+      message: help ? `${message} (${help})` : message,
+    }));
+    editor.dispatch(setDiagnostics(editor.state, marked));
+  }, [marks]);
+
+  useEffect(() => {
+    const editor = view.current;
+    if (!editor || !target) return;
+    const { from, to } = rangeOf(editor.state.doc, target);
+    editor.dispatch({
+      selection: { anchor: from, head: to },
+      effects: EditorView.scrollIntoView(from, { y: 'center' }),
+    });
+    editor.focus();
   }, [target]);
 
-  const told = new Set<number>();
-  const marks = distinct(diagnostics).map(([key, diagnostic]) => {
-    if (diagnostic.span?.file !== name) return null;
-    const { line, column, length } = diagnostic.span;
-    const row = Math.min(line, lines.length) - 1;
-    const isFirst = !told.has(row);
-    told.add(row);
-    return (
-      <div key={key} className="mark" data-tone={severityTone(diagnostic)} style={{ top: `${row}lh` }}>
-        <u style={{ left: `${column - 1}ch`, width: `${Math.max(1, length)}ch` }} />
-        {isFirst && <i style={{ left: `${(lines[row]?.length ?? 0) + 2}ch` }}>{diagnostic.message}</i>}
-      </div>
-    );
-  });
-  const longest = lines.reduce((most, line) => Math.max(most, line.length), 0);
-  return (
-    <div className="code">
-      <pre aria-hidden="true">{lines.map((_, at) => at + 1).join('\n')}</pre>
-      <div style={{ minWidth: `${longest + 4}ch`, minHeight: `${lines.length + 1}lh` }}>
-        <div aria-hidden="true">{marks}</div>
-        <textarea
-          ref={area}
-          aria-label={`Text of ${name}`}
-          placeholder="Paste a template here, or drop files."
-          value={text}
-          wrap="off"
-          spellCheck={false}
-          autoCapitalize="off"
-          onKeyDown={keepIndent}
-          onChange={(event) => onChange(event.target.value)}
-        />
-      </div>
-    </div>
-  );
+  return <div className="code" ref={host} />;
 }

@@ -1,18 +1,17 @@
-import { type ChangeEvent, type ReactNode, useId } from 'react';
-import type { FormField } from '../../src/api/dashboard/protocol.ts';
-import { request } from '../lib/api.ts';
+import { type ReactNode, useId } from 'react';
+import type { FormField, TypedValue } from '../../src/api/dashboard/protocol.ts';
 import { valueText } from '../lib/format.ts';
-import { useLoad } from '../lib/use-load.ts';
+import { ListControl, Suggestions, TextControl } from './value-controls.tsx';
 
 type Constraint = FormField['constraints'][number];
 
 interface FieldProps {
   readonly field: FormField;
-  /** `null` once it has been reset. */
-  readonly typed: string | null | undefined;
+  /** Undefined if the user has left the field alone. */
+  readonly typed: TypedValue | undefined;
   readonly errors: readonly string[];
   readonly isLocked: boolean;
-  onChange(value: string | null): void;
+  onChange(value: TypedValue | undefined): void;
 }
 
 function bounds(min: number | undefined, max: number | undefined): string {
@@ -40,41 +39,33 @@ function ruleOf(constraint: Constraint, { type }: FormField): string | undefined
 
 function choicesOf({ type, constraints, hidden }: FormField): string[] | undefined {
   if (hidden || type === 'comma_delimited_list') return undefined;
-  const [allowed] = constraints.flatMap((each) => (each.kind === 'allowed_values' ? [each.values] : []));
-  return allowed?.map(String) ?? (type === 'boolean' ? ['true', 'false'] : undefined);
+  if (type === 'boolean') return ['true', 'false'];
+  return constraints.flatMap((each) => (each.kind === 'allowed_values' ? [each.values.map(String)] : []))[0];
 }
 
-/** The cloud's flavors, images and so on. They only suggest, so the field works without them. */
-function Suggestions({ id, kind }: { id: string; kind: string }): ReactNode {
-  const { value = [] } = useLoad(kind, (signal) =>
-    request<string[]>(`choices/${encodeURIComponent(kind)}`, { signal }),
-  );
-  return (
-    <datalist id={id}>
-      {value.map((name) => (
-        <option key={name} value={name} />
-      ))}
-    </datalist>
-  );
-}
+const ORIGINS: Readonly<Record<FormField['origin'], string>> = {
+  missing: 'required',
+  default: 'default',
+  environment: 'from an environment',
+  stack: '',
+};
 
 function Control({ id, field, typed, errors, isLocked, onChange }: FieldProps & { id: string }): ReactNode {
-  const { type, hidden, origin, constraints } = field;
+  const { name, label = name, type, hidden, origin, constraints } = field;
   const value = typed ?? field.value ?? '';
-  const common = {
+  const attributes = {
     id,
-    value,
     disabled: isLocked,
     required: origin === 'missing' && typeof typed !== 'string',
     'aria-invalid': errors.length > 0,
     'aria-describedby': `${id}-about`,
-    onChange: ({ target }: ChangeEvent<{ value: string }>) => onChange(target.value),
   };
+  const text = typeof value === 'string' ? value : value.join(',');
   const choices = choicesOf(field);
   if (choices) {
     return (
-      <select {...common}>
-        {[...new Set([...(choices.includes(value) ? [] : [value]), ...choices])].map((choice) => (
+      <select {...attributes} value={text} onChange={({ target }) => onChange(target.value)}>
+        {[...new Set([...(choices.includes(text) ? [] : [text]), ...choices])].map((choice) => (
           <option key={choice} value={choice}>
             {choice}
           </option>
@@ -83,27 +74,31 @@ function Control({ id, field, typed, errors, isLocked, onChange }: FieldProps & 
     );
   }
   if (hidden) {
-    const placeholder = origin === 'missing' || typeof typed === 'string' ? '' : 'Set, and not shown';
-    return <input {...common} type="password" autoComplete="new-password" placeholder={placeholder} />;
+    return (
+      <TextControl
+        attributes={attributes}
+        kind="secret"
+        value={text}
+        placeholder={origin === 'missing' ? undefined : 'Set, and not shown'}
+        // An untouched secret looks empty too, so emptying the field means "leave it as it is".
+        onChange={(secret) => onChange(secret === '' ? undefined : secret)}
+      />
+    );
   }
-  if (type === 'json' || value.includes('\n')) return <textarea {...common} rows={3} spellCheck={false} />;
-  const [kind] = constraints.flatMap((each) => (each.kind === 'custom' && each.name.includes('.') ? each.name : []));
+  const [constraint] = constraints.flatMap((each) =>
+    each.kind === 'custom' && each.name.includes('.') ? each.name : [],
+  );
+  const list = constraint && `${id}-choices`;
+  const items = typeof value === 'string' ? value.split(',').filter(Boolean) : value;
+  const kind = type === 'number' || type === 'json' ? type : 'text';
   return (
     <>
-      <input
-        {...common}
-        inputMode={type === 'number' ? 'decimal' : undefined}
-        list={kind && `${id}-choices`}
-        spellCheck={false}
-        onPaste={(event) => {
-          // An input would drop the line breaks of a key or a certificate.
-          const pasted = event.clipboardData.getData('text');
-          if (!pasted.trim().includes('\n')) return;
-          event.preventDefault();
-          onChange(pasted);
-        }}
-      />
-      {kind && <Suggestions id={`${id}-choices`} kind={kind} />}
+      {type === 'comma_delimited_list' ? (
+        <ListControl attributes={attributes} label={label} items={items} list={list} onChange={onChange} />
+      ) : (
+        <TextControl attributes={attributes} kind={kind} value={text} list={list} onChange={onChange} />
+      )}
+      {constraint && list && <Suggestions id={list} constraint={constraint} />}
     </>
   );
 }
@@ -113,26 +108,26 @@ export function ParameterField(props: FieldProps): ReactNode {
   const { name, label = name, description, type, origin, constraints } = field;
   const id = useId();
   const rules = [
-    type === 'comma_delimited_list' && 'separated by commas',
+    type === 'comma_delimited_list' && field.hidden && 'separated by commas',
     type === 'json' && 'JSON',
     ...constraints.map((constraint) => ruleOf(constraint, field)),
     field.immutable && 'cannot be changed later',
   ].filter(Boolean);
-  const isGiven = typeof typed === 'string' || (typed === undefined && origin === 'given');
   return (
     <div className="field">
       <div className="bar">
         <label className="grow" htmlFor={id} title={name}>
           {label}
         </label>
-        {!isGiven && (
-          <small>
-            {{ missing: 'required', default: 'default', environment: 'from an environment', given: '' }[origin]}
-          </small>
-        )}
-        {isGiven && !isLocked && (
-          <button type="button" className="link" aria-label={`Reset ${label}`} onClick={() => onChange(null)}>
+        {(typed ?? null) === null && <small>{ORIGINS[origin]}</small>}
+        {typed !== undefined && (
+          <button type="button" className="link" aria-label={`Reset ${label}`} onClick={() => onChange(undefined)}>
             reset
+          </button>
+        )}
+        {typed === undefined && origin === 'stack' && !isLocked && (
+          <button type="button" className="link" aria-label={`Unset ${label}`} onClick={() => onChange(null)}>
+            unset
           </button>
         )}
       </div>
@@ -143,6 +138,7 @@ export function ParameterField(props: FieldProps): ReactNode {
             {error}
           </small>
         ))}
+        {typed === null && <small data-tone="warning">The stack's value will be dropped.</small>}
         {description && <small className="prose">{description.trim()}</small>}
         {rules.length > 0 && <small>{rules.join(' · ')}</small>}
       </div>

@@ -1,8 +1,7 @@
 import type { ReactNode } from 'react';
-import type { Diagnostic, Form, FormField } from '../../src/api/dashboard/protocol.ts';
+import type { Diagnostic, Form, FormField, TypedValue } from '../../src/api/dashboard/protocol.ts';
+import type { Typed } from './drafts.ts';
 import { ParameterField } from './parameter-field.tsx';
-
-export type Typed = ReadonlyMap<string, string | null>;
 
 interface FormProps {
   readonly form: Form;
@@ -12,7 +11,7 @@ interface FormProps {
   onChange(typed: Typed): void;
 }
 
-/** A fault in a value that was typed is reported at the parameter's declaration. */
+/** An error in a typed value is reported at the parameter's declaration. */
 export const isAbout = ({ span }: FormField, diagnostic: Diagnostic): boolean =>
   diagnostic.severity === 'error' && !!span && JSON.stringify(span) === JSON.stringify(diagnostic.span);
 
@@ -29,6 +28,12 @@ export function ParameterForm({
     ...groups,
     { label: groups.length > 0 ? 'Other parameters' : 'Parameters', parameters: rest, description: '' },
   ];
+  const set = (name: string, value: TypedValue | undefined): void => {
+    const next = new Map(typed);
+    if (value === undefined) next.delete(name);
+    else next.set(name, value);
+    onChange(next);
+  };
   const draw = (field: FormField): ReactNode => {
     const messages = diagnostics.filter((each) => isAbout(field, each)).map(({ message }) => message);
     return (
@@ -38,7 +43,7 @@ export function ParameterForm({
         typed={typed.get(field.name)}
         errors={[...new Set(messages.map((message) => message.replace(`Parameter '${field.name}' is invalid: `, '')))]}
         isLocked={isUpdate && field.immutable && field.origin !== 'missing' && !typed.has(field.name)}
-        onChange={(value) => onChange(new Map(typed).set(field.name, value))}
+        onChange={(value) => set(field.name, value)}
       />
     );
   };

@@ -1,67 +1,65 @@
-import { use, useEffect, useMemo, useState } from 'react';
-import type { CheckedDraft, Diagnostic, Draft, DraftFile, Form } from '../../src/api/dashboard/protocol.ts';
+import { use, useMemo, useState } from 'react';
+import type { CheckedDraft, Diagnostic, Draft, DraftFile, StoredDraft } from '../../src/api/dashboard/protocol.ts';
 import { request } from '../lib/api.ts';
 import { SessionContext } from '../lib/session.ts';
 import { type Load, useLoad } from '../lib/use-load.ts';
-import type { Typed } from './parameter-form.tsx';
+import { drafts, type Edits } from './drafts.ts';
 
 const TYPING_MILLISECONDS = 300;
-
-/** Drafts outlast a stray click and an expired sign-in. They may hold passwords, so they are in memory only. */
-const unsent = new Map<string, { files: readonly DraftFile[]; typed: Typed }>();
-
-addEventListener('beforeunload', (event) => {
-  if (unsent.size > 0) event.preventDefault();
-});
+const BLANK: readonly DraftFile[] = [{ name: 'template.yaml', role: 'template', text: '' }];
 
 export interface DraftState {
   readonly draft: Draft;
-  readonly typed: Typed;
+  readonly edits: Edits;
   readonly isBlank: boolean;
-  readonly check: Load<unknown>;
-  readonly form?: Form;
+  /** The stack's source has changed since the draft's files were taken from it. */
+  readonly isStale: boolean;
+  readonly check: Load<CheckedDraft>;
   readonly diagnostics: readonly Diagnostic[];
-  setFiles(files: readonly DraftFile[]): void;
-  setTyped(typed: Typed): void;
-  forget(): void;
-  /** Faults that only the cloud could show. They stand until the draft changes. */
-  setFaults(diagnostics: readonly Diagnostic[]): void;
+  edit(changes: Edits): void;
+  discard(): void;
+  /** Shows errors that only the plan could find, until the draft changes. */
+  setPlanErrors(diagnostics: readonly Diagnostic[]): void;
 }
 
 /** A draft, checked by the server as it is typed. */
-export function useDraft(stack: string | undefined, initial: readonly DraftFile[]): DraftState {
+export function useDraft(stored: StoredDraft | undefined): DraftState {
+  const stack = stored?.stack.id;
   const key = JSON.stringify([use(SessionContext), stack]);
-  const [files, setFiles] = useState(unsent.get(key)?.files ?? initial);
-  const [typed, setTyped] = useState<Typed>(unsent.get(key)?.typed ?? new Map());
-  const [faults, setFaults] = useState<{ draft: Draft; diagnostics: readonly Diagnostic[] }>();
-  const draft = useMemo(() => ({ stack, files, parameters: Object.fromEntries(typed) }), [stack, files, typed]);
-  const isBlank = !files.some(({ role, text }) => role === 'template' && text?.trim());
+  const [edits, setEdits] = useState(drafts.get(key) ?? {});
+  const [planErrors, setPlanErrors] = useState<{ draft: Draft; diagnostics: readonly Diagnostic[] }>();
+  const { files = stored?.files ?? BLANK, version = stored?.version, typed } = edits;
+  const draft = useMemo(
+    () => ({ stack, files, version, parameters: Object.fromEntries(typed ?? []) }),
+    [stack, files, version, typed],
+  );
+  const isBlank = !files.some(({ role, text }) => role === 'template' && text.trim());
 
   const check: Load<CheckedDraft> = useLoad(
     draft,
     async (signal): Promise<CheckedDraft> => {
       if (isBlank) return { diagnostics: [] };
-      const { form, diagnostics } = await request<CheckedDraft>('check', { body: draft, signal });
+      const checked = await request<CheckedDraft>('check', { body: draft, signal });
       // The form stays while a half-typed line makes the template unreadable.
-      return { form: form ?? check.value?.form, diagnostics };
+      return { ...checked, form: checked.form ?? check.value?.form };
     },
     TYPING_MILLISECONDS,
   );
 
-  useEffect(() => {
-    if (files !== initial || typed.size > 0) unsent.set(key, { files, typed });
-  }, [key, initial, files, typed]);
-
   return {
     draft,
-    typed,
+    edits,
     isBlank,
+    isStale: !check.busy && (check.value?.version ?? version) !== version,
     check,
-    setFiles,
-    setTyped,
-    forget: () => unsent.delete(key),
-    form: check.value?.form,
-    diagnostics: (faults?.draft === draft ? faults : check.value)?.diagnostics ?? [],
-    setFaults: (diagnostics) => setFaults({ draft, diagnostics }),
+    diagnostics: (planErrors?.draft === draft ? planErrors : check.value)?.diagnostics ?? [],
+    edit(changes) {
+      // Read from the map, because adding files ends later than the render that began it.
+      const next = { ...drafts.get(key), ...(changes.files && { version }), ...changes };
+      drafts.set(key, next);
+      setEdits(next);
+    },
+    discard: () => drafts.delete(key),
+    setPlanErrors: (diagnostics) => setPlanErrors({ draft, diagnostics }),
   };
 }

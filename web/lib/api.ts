@@ -10,6 +10,10 @@ export class RequestError extends Error {
   }
 }
 
+/** True if the same request may succeed later, which one that the server has refused will not. */
+export const isRetryable = (error: unknown): boolean =>
+  !(error instanceof RequestError) || error.status === 0 || error.status === 429 || error.status >= 500;
+
 export interface RequestOptions {
   /** With a body the request is a POST, otherwise a GET. */
   readonly body?: object;

@@ -4,6 +4,7 @@ import { useSyncExternalStore } from 'react';
 
 const KEY = 'brazier-token';
 const listeners = new Set<() => void>();
+const signOutListeners = new Set<() => void>();
 const otherTabs = new BroadcastChannel(KEY);
 let wasRefused = false;
 
@@ -12,7 +13,12 @@ export const getToken = (): string | undefined => sessionStorage.getItem(KEY) ??
 /** True if the user was signed out because the server rejected the token. */
 export const tokenWasRefused = (): boolean => wasRefused;
 
-function store(token: string | undefined): void {
+/** Calls `listener` when the user signs out, in this tab or another. An expired token is not a sign-out. */
+export const onSignOut = (listener: () => void): void => void signOutListeners.add(listener);
+
+function store(token: string | undefined, refused = false): void {
+  wasRefused = refused;
+  if (!token && !refused) for (const listener of signOutListeners) listener();
   if (token) sessionStorage.setItem(KEY, token);
   else sessionStorage.removeItem(KEY);
   for (const listener of listeners) listener();
@@ -20,8 +26,7 @@ function store(token: string | undefined): void {
 
 /** Signs every tab in or out. */
 export function setToken(token: string | undefined, { refused = false } = {}): void {
-  wasRefused = refused;
-  store(token);
+  store(token, refused);
   if (!refused) otherTabs.postMessage({ token });
 }
 

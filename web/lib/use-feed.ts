@@ -1,6 +1,6 @@
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import type { Delta } from '../../src/api/dashboard/protocol.ts';
-import { messageOf, RequestError, send } from './api.ts';
+import { isRetryable, messageOf, send } from './api.ts';
 import type { Load } from './use-load.ts';
 
 const RETRY_MILLISECONDS = 1500;
@@ -29,9 +29,6 @@ function watchVisibility(listener: () => void): () => void {
   return () => document.removeEventListener('visibilitychange', listener);
 }
 
-const isPermanent = (error: unknown): boolean =>
-  error instanceof RequestError && [400, 401, 403, 404].includes(error.status);
-
 /** Follows pushed frames, and reconnects. A hidden tab disconnects, because a browser has only six connections to a host. */
 export function useFeed<Frame, State>(
   path: string,
@@ -54,7 +51,7 @@ export function useFeed<Frame, State>(
         }).catch((error: unknown) => error);
         if (over.signal.aborted) return;
         const error = messageOf(failure ?? 'The connection was lost.');
-        if (isPermanent(failure)) return setResult({ error });
+        if (!isRetryable(failure)) return setResult({ error });
         setResult(({ value }) => ({ value, error }));
         await new Promise((wake) => setTimeout(wake, RETRY_MILLISECONDS));
       }

@@ -1,10 +1,12 @@
 import { useEffect, useEffectEvent, useState } from 'react';
-import { messageOf } from './api.ts';
+import { isRetryable, messageOf } from './api.ts';
 
 export interface Load<T> {
   /** The latest answer, which stays while the next is awaited. */
   readonly value?: T;
   readonly error?: string;
+  /** True if the error may be gone after `reload`. */
+  readonly isRetryable?: boolean;
   readonly busy: boolean;
   reload(): void;
 }
@@ -12,7 +14,7 @@ export interface Load<T> {
 /** Loads again whenever `key` changes, once it has been unchanged for `delay` milliseconds. */
 export function useLoad<T>(key: unknown, load: (signal: AbortSignal) => Promise<T>, delay = 0): Load<T> {
   const [round, setRound] = useState(0);
-  const [result, setResult] = useState<{ key?: unknown; round?: number; value?: T; error?: string }>({});
+  const [result, setResult] = useState<Partial<Load<T>> & { key?: unknown; round?: number }>({});
   const start = useEffectEvent(load);
 
   useEffect(() => {
@@ -20,7 +22,7 @@ export function useLoad<T>(key: unknown, load: (signal: AbortSignal) => Promise<
     const run = async (): Promise<void> => {
       const outcome = await start(over.signal).then(
         (value) => ({ value, error: undefined }),
-        (error: unknown) => ({ error: messageOf(error) }),
+        (error: unknown) => ({ error: messageOf(error), isRetryable: isRetryable(error) }),
       );
       if (!over.signal.aborted) setResult((last) => ({ ...last, ...outcome, key, round }));
     };
@@ -32,7 +34,7 @@ export function useLoad<T>(key: unknown, load: (signal: AbortSignal) => Promise<
   }, [key, round, delay]);
 
   const busy = result.key !== key || result.round !== round;
-  return { value: result.value, error: busy ? undefined : result.error, busy, reload: () => setRound(round + 1) };
+  return { ...result, error: busy ? undefined : result.error, busy, reload: () => setRound(round + 1) };
 }
 
 export interface Task {

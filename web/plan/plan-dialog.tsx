@@ -10,9 +10,9 @@ import { PlanView } from './plan-view.tsx';
 
 interface PlanDialogProps {
   readonly name: string;
-  readonly intent: PlanRequest;
-  /** Takes over the showing of a template's faults. */
-  onFaulty?(diagnostics: readonly Diagnostic[]): void;
+  readonly planRequest: PlanRequest;
+  /** Shows a template's errors somewhere else than in the dialog. */
+  onInvalid?(diagnostics: readonly Diagnostic[]): void;
   onStarted(stack: StackView): void;
   onClose(): void;
 }
@@ -21,22 +21,22 @@ const VERBS = { change: 'Update', delete: 'Delete', rollback: 'Roll back', repai
 
 const takeFocus = (element: HTMLElement | null): void => element?.focus();
 
-/** Shows what an intent will do, and starts it once that is approved. */
-export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanDialogProps): ReactNode {
+/** Shows what a change will do, and starts it once that is approved. */
+export function PlanDialog({ name, planRequest, onInvalid, onStarted, onClose }: PlanDialogProps): ReactNode {
   const [revised, setRevised] = useState<PlanResponse>();
   const [typed, setTyped] = useState('');
   const task = useTask();
   const ask = async (approved?: string, signal?: AbortSignal): Promise<PlanResponse> => {
-    const outcome = await request<PlanResponse>('plan', { body: { ...intent, approved }, signal });
-    if (outcome.kind === 'faulty') onFaulty?.(outcome.diagnostics);
+    const outcome = await request<PlanResponse>('plan', { body: { ...planRequest, approved }, signal });
+    if (outcome.kind === 'faulty') onInvalid?.(outcome.diagnostics);
     if (outcome.kind === 'started') onStarted(outcome.stack);
     return outcome;
   };
   const first = useLoad('plan', (signal) => ask(undefined, signal));
   const outcome = revised ?? first.value;
   const offer = outcome?.kind === 'planned' ? outcome.offer : undefined;
-  const verb = intent.stack ? VERBS[intent.kind] : 'Create';
-  const isDelete = intent.kind === 'delete';
+  const verb = planRequest.stack ? VERBS[planRequest.kind] : 'Create';
+  const isDelete = planRequest.kind === 'delete';
   const isDestructive = isDelete || (offer?.destructive ?? 0) > 0;
 
   const approve = (event: SyntheticEvent): void => {
@@ -51,9 +51,14 @@ export function PlanDialog({ name, intent, onFaulty, onStarted, onClose }: PlanD
           Things have changed since the plan was made, so nothing was started. Here is the new plan.
         </Notice>
       )}
+      {offer?.isDraftStale && (
+        <Notice tone="warning">
+          The stack was changed after this draft was begun. This plan may undo that change.
+        </Notice>
+      )}
       {outcome?.kind === 'faulty' && <Diagnostics diagnostics={outcome.diagnostics} />}
       {offer && <PlanView offer={offer} />}
-      <ErrorNotice error={first.error} retry={first.reload} />
+      <ErrorNotice error={first.error} retry={first.isRetryable ? first.reload : undefined} />
       <ErrorNotice error={task.error} />
       <form className="bar" onSubmit={approve}>
         <div className="grow">

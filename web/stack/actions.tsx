@@ -103,7 +103,7 @@ export function Actions({ live }: { live: LiveStack }): ReactNode {
       {open === 'delete' || open === 'rollback' ? (
         <PlanDialog
           name={stack.stack_name}
-          intent={{ kind: open, stack: stack.id }}
+          planRequest={{ kind: open, stack: stack.id }}
           onStarted={close}
           onClose={close}
         />

@@ -48,7 +48,7 @@ function Drifts({ stack, drifts, again }: { stack: StackView; drifts: Drift[]; a
       {repairing && (
         <PlanDialog
           name={stack.stack_name}
-          intent={{ kind: 'repair', stack: stack.id }}
+          planRequest={{ kind: 'repair', stack: stack.id }}
           onStarted={close}
           onClose={close}
         />

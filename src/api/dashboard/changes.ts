@@ -2,16 +2,14 @@ import { createHash } from 'node:crypto';
 import { checkStackName } from '../../app/commands/create.ts';
 import { isDestructive } from '../../app/model.ts';
 import type { Proposal, Stacks } from '../../app/stacks.ts';
-import { validate } from '../../app/validate.ts';
 import type { StackView } from '../../app/views.ts';
-import { TemplateError } from '../../template/diagnostics/diagnostic.ts';
+import { isError, TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import { proposeWithinPolicy } from '../heat/change-request.ts';
 import { badRequest } from '../http/api-error.ts';
 import { count, flag, oneOf, required, text, type ValuesOf } from '../http/fields.ts';
 import { type Call, type Route, route } from '../http/route.ts';
-import { DRAFT, filesOf, sourceOf } from './draft.ts';
-import { formOf } from './form.ts';
-import type { Action, CheckedDraft, PlanResponse, PlanSummary, StoredDraft } from './protocol.ts';
+import { DRAFT, resolveDraft } from './editor/draft.ts';
+import type { Action, PlanResponse, PlanSummary } from './protocol.ts';
 
 const PLAN_REQUEST = {
   ...DRAFT,
@@ -22,18 +20,29 @@ const PLAN_REQUEST = {
   approved: text('The digest of the plan that was shown. Without it, nothing is started.'),
 };
 
-async function propose(call: Call, intent: ValuesOf<typeof PLAN_REQUEST>): Promise<Proposal> {
+/** A proposal, and whether the stack's source has changed since its draft was begun. */
+type DraftProposal = Proposal & { readonly isDraftStale?: boolean };
+
+async function proposeDraft(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Promise<DraftProposal> {
+  const { stack, name = '' } = request;
+  if (stack === undefined) checkStackName(name);
+  const { source, stored, diagnostics } = await resolveDraft(call, request);
+  // The command line may fetch a missing nested template later, which the server never does.
+  const errors = diagnostics.filter((each) => isError(each) || each.code === 'missing-file');
+  if (errors.length > 0) throw new TemplateError(errors);
+  const proposal = await proposeWithinPolicy(call, stack ?? name, source, {
+    only: stack === undefined ? 'create' : 'update',
+    timeoutMinutes: request.timeout || undefined,
+    rollback: request.rollback,
+    quotas: request.approved === undefined,
+  });
+  return { ...proposal, isDraftStale: stored && request.version !== undefined && stored.version !== request.version };
+}
+
+async function propose(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Promise<DraftProposal> {
   const { stacks } = call;
-  const { kind, stack, name = '' } = intent;
-  if (kind === 'change') {
-    if (stack === undefined) checkStackName(name);
-    return proposeWithinPolicy(call, stack ?? name, await sourceOf(call, intent), {
-      only: stack === undefined ? 'create' : 'update',
-      timeoutMinutes: intent.timeout || undefined,
-      rollback: intent.rollback,
-      quotas: intent.approved === undefined,
-    });
-  }
+  const { kind, stack } = request;
+  if (kind === 'change') return proposeDraft(call, request);
   if (stack === undefined) throw badRequest('Name the stack.');
   if (kind === 'delete') return stacks.proposeDelete(stack);
   if (kind === 'rollback') return stacks.proposeRollback(stack);
@@ -41,7 +50,7 @@ async function propose(call: Call, intent: ValuesOf<typeof PLAN_REQUEST>): Promi
 }
 
 /** A new resource's properties are left out: they may name a new stack's id, which differs in every proposal. */
-function summarize({ action, plan }: Proposal): PlanSummary {
+function summarize({ action, plan, isDraftStale }: DraftProposal): PlanSummary {
   const effects = plan.changes.map((change) =>
     change.action === 'create' ? change.path : [change.path, change.action, change.physicalId, change.differences],
   );
@@ -49,7 +58,7 @@ function summarize({ action, plan }: Proposal): PlanSummary {
   const digest = createHash('sha256')
     .update(JSON.stringify([action, action === 'delete' || effects]))
     .digest('hex');
-  return { ...plan, action, digest, destructive: plan.changes.filter(isDestructive).length };
+  return { ...plan, action, digest, isDraftStale, destructive: plan.changes.filter(isDestructive).length };
 }
 
 const ACTIONS: Readonly<Record<Action, (stacks: Stacks, stack: string) => Promise<StackView>>> = {
@@ -61,31 +70,6 @@ const ACTIONS: Readonly<Record<Action, (stacks: Stacks, stack: string) => Promis
 };
 
 export const changeRoutes: readonly Route[] = [
-  route({
-    method: 'GET',
-    path: '/stacks/:stack/draft',
-    rule: 'stacks:update',
-    summary: 'Give the files to begin an update from',
-    async handle({ stacks, params }): Promise<StoredDraft> {
-      const stack = await stacks.get(params.stack);
-      return { stack, files: filesOf(await stacks.source(stack.id)) };
-    },
-  }),
-  route({
-    method: 'POST',
-    path: '/check',
-    rule: 'stacks:validate_template',
-    summary: 'Check a draft without the cloud, and describe its form',
-    body: DRAFT,
-    heavy: true,
-    async handle(call): Promise<CheckedDraft> {
-      const { limits, modules } = call.services;
-      const source = await sourceOf(call, call.body);
-      const { diagnostics, template } = await validate(source, { limits, modules });
-      const existing = call.body.stack === undefined ? undefined : await call.stacks.source(call.body.stack);
-      return { diagnostics, form: template && formOf(source, template, existing?.template, limits) };
-    },
-  }),
   // Nothing is kept between showing a plan and approving it, so any server of a cluster can take the approval.
   route({
     method: 'POST',

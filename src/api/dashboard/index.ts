@@ -3,6 +3,7 @@ import { mountRoutes } from '../http/mount.ts';
 import type { Mode } from '../modes/mode.ts';
 import type { Services } from '../services.ts';
 import { changeRoutes } from './changes.ts';
+import { editorRoutes } from './editor/routes.ts';
 import { mountFeeds } from './feeds.ts';
 import { readRoutes } from './reads.ts';
 import { mountSignIn } from './sign-in.ts';
@@ -20,6 +21,6 @@ export async function mountDashboard(app: FastifyInstance, services: Services, m
     scope.addHook('onRequest', async (_, reply) => void reply.header('cache-control', 'no-store'));
     mountSignIn(scope, services, mode, API);
     mountFeeds(scope, services, API);
-    mountRoutes(scope, services, [...readRoutes, ...changeRoutes], API);
+    mountRoutes(scope, services, [...readRoutes, ...editorRoutes, ...changeRoutes], API);
   });
 }

@@ -70,28 +70,55 @@ export interface ResourceReport {
 
 export interface DraftFile {
   readonly name: string;
-  readonly role: 'template' | 'environment' | 'file';
-  /** Absent: as the stack has it. A stack's environments may hold secrets, so they stay on the server. */
-  readonly text?: string;
+  /** An inactive environment is offered to the user and not applied. A `file` is a nested template or a script. */
+  readonly role: 'template' | 'environment' | 'inactive-environment' | 'file';
+  /** In the environments that a stack has, hidden values read `******`. */
+  readonly text: string;
 }
+
+/** What a field of the form holds. `null` drops the value that the stack has. */
+export type TypedValue = string | readonly string[] | null;
 
 export interface Draft {
   /** The id of the stack to update. */
   readonly stack?: string;
   readonly files: readonly DraftFile[];
-  /** What was typed. `null` drops the value that the stack has. */
-  readonly parameters: Readonly<Record<string, string | null>>;
+  readonly parameters: Readonly<Record<string, TypedValue>>;
+  /** The version of the stack's source that the draft began from. */
+  readonly version?: string;
 }
 
 export interface StoredDraft {
   readonly stack: StackView;
   readonly files: readonly DraftFile[];
+  readonly version: string;
+}
+
+export interface PickedFile {
+  /** It has a slash only if the file was picked as part of a folder. */
+  readonly path: string;
+  readonly size: number;
+  /** Sent only once the server has asked for it, so that the rest of a folder never leaves the browser. */
+  readonly base64?: string;
+}
+
+export type AddedFiles =
+  | { readonly kind: 'need'; readonly paths: readonly string[] }
+  | { readonly kind: 'added'; readonly files: readonly DraftFile[]; readonly messages: readonly string[] };
+
+export interface TypeHint {
+  readonly type: string;
+  readonly doc: string;
+}
+
+export interface PropertyHints {
+  readonly [name: string]: TypeHint & { readonly required?: boolean; readonly fields?: PropertyHints };
 }
 
 export interface FormField extends Omit<ParameterDefinition, 'default'> {
-  /** What applies as the draft stands. Never a secret. */
-  readonly value?: string;
-  readonly origin: 'given' | 'environment' | 'default' | 'missing';
+  /** What applies if nothing is typed. Never a secret. */
+  readonly value?: string | readonly string[];
+  readonly origin: 'stack' | 'environment' | 'default' | 'missing';
 }
 
 export interface Form {
@@ -103,6 +130,10 @@ export interface CheckedDraft {
   /** Absent if the template cannot be read. */
   readonly form?: Form;
   readonly diagnostics: readonly Diagnostic[];
+  /** The names of files that nothing refers to, and that will not be stored. */
+  readonly unused?: readonly string[];
+  /** The version of the stack's source now. */
+  readonly version?: string;
 }
 
 export type PlanRequest =
@@ -120,6 +151,8 @@ export interface PlanSummary extends Plan {
   readonly destructive: number;
   /** Sent back with the intent, it approves this plan and no other. */
   readonly digest: string;
+  /** The stack's source has changed since the draft was begun, so the plan may undo that change. */
+  readonly isDraftStale?: boolean;
 }
 
 export type PlanResponse =

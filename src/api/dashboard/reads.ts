@@ -7,7 +7,6 @@ import type { Span } from '../../template/value/value.ts';
 import { allows } from '../auth/policy.ts';
 import { text } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
-import { choicesFor } from './choices.ts';
 import { eventPage } from './frames.ts';
 import type { Excerpt, NamedValue, ResourceInfo, ResourceReport, Session, StackValues } from './protocol.ts';
 
@@ -51,13 +50,6 @@ export const readRoutes: readonly Route[] = [
       const { userName, projectName, region } = await principal.caller.cloud.identity();
       return { user: userName, project: projectName, region, mayChange: allows(principal, 'stacks:update') };
     },
-  }),
-  route({
-    method: 'GET',
-    path: '/choices/:constraint',
-    rule: 'stacks:validate_template',
-    summary: 'List the objects that meet a named constraint',
-    handle: ({ principal, params }) => choicesFor(principal.caller.cloud, params.constraint),
   }),
   route({
     method: 'GET',

@@ -73,6 +73,19 @@ export async function readSource(
 
 const MAX_FETCHES = 50;
 
+/** Fetches the files that one request names by URL, through the outbound guard. */
+export function remoteReader({ outbound }: Call['services']): (url: URL) => Promise<Uint8Array> {
+  let fetches = 0;
+  return async (url) => {
+    if (++fetches > MAX_FETCHES) throw new OutboundError(`one request may fetch ${MAX_FETCHES} files at most`);
+    return outbound.get(url.href).catch((error: unknown) => {
+      // The request has failed, so further time-outs need not be waited for.
+      fetches = MAX_FETCHES;
+      throw error;
+    });
+  };
+}
+
 /** A cheap test that spares most requests a second parse. */
 const mayNameRemoteTemplate = (text: string): boolean =>
   /https?:/i.test(text) && /\.(yaml|template)\b|TemplateURL/.test(text);
@@ -84,15 +97,7 @@ export async function completeSource({ services }: Call, partial: PartialSource)
   const texts = [template.text, ...environments.map(({ text }) => text), ...files.values()];
   if (!texts.some(mayNameRemoteTemplate)) return { ...partial, template };
 
-  let fetches = 0;
-  const read = async (url: URL): Promise<Uint8Array> => {
-    if (++fetches > MAX_FETCHES) throw new OutboundError(`one request may fetch ${MAX_FETCHES} files at most`);
-    return services.outbound.get(url.href).catch((error: unknown) => {
-      // The request has failed, so further time-outs need not be waited for.
-      fetches = MAX_FETCHES;
-      throw error;
-    });
-  };
+  const read = remoteReader(services);
   const { value, diagnostics } = await collectSource({ template, environments, files, read, limits: services.limits });
   // A missing file is only a warning for the command line, which may fetch it later. The server never does.
   const fault = diagnostics.find((each) => isError(each) || each.code === 'missing-file');

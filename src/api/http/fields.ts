@@ -107,6 +107,14 @@ export const mapping = (description: string): Field<MapValue | undefined> =>
 
 export const anything = (description: string): Field<Value | undefined> => field({ description }, (value) => value);
 
+/** A list of objects that all have these members. */
+export const objects = <F extends Fields>(description: string, members: F): Field<ValuesOf<F>[] | undefined> =>
+  field({ type: 'array', items: schemaOf(members), description }, (value, name) => {
+    if (value.kind !== 'list' || !value.items.every((item) => item.kind === 'map'))
+      throw badRequest(`"${name}" must be a list of objects.`);
+    return value.items.map(({ entries }) => readFields(members, entries));
+  });
+
 export function readFields<F extends Fields>(fields: F, given: ReadonlyMap<string, Value>): ValuesOf<F> {
   const read = Object.entries(fields).map(([name, member]) => {
     const value = given.get(name);

@@ -9,7 +9,7 @@ import { type MapValue, map, type Value } from '../value/value.ts';
 import { MERGE_STRATEGIES } from './merge-parameters.ts';
 import { HOOKS, oneOrMany, RESTRICTED_ACTIONS } from './registry.ts';
 
-const SECTIONS: readonly string[] = [
+export const ENVIRONMENT_SECTIONS: readonly string[] = [
   'parameters',
   'parameter_defaults',
   'parameter_merge_strategies',
@@ -29,8 +29,8 @@ export function readEnvironmentFile(file: SourceFile, limits: Limits, report: Re
   const document = report.take(parsed);
   if (document.kind === 'null' || parsed.diagnostics.some(isError)) return map();
   const sections = report.expect('map', document, 'an environment') ?? map();
-  report.onlyKeys(sections, SECTIONS, (key) => `environment has wrong section "${key}"`);
-  for (const key of SECTIONS) {
+  report.onlyKeys(sections, ENVIRONMENT_SECTIONS, (key) => `environment has wrong section "${key}"`);
+  for (const key of ENVIRONMENT_SECTIONS) {
     if (sections.entries.get(key)?.kind !== 'null') continue;
     report.error(
       'empty-section',

@@ -1,4 +1,4 @@
-import type { Cloud, ServiceName } from '../../openstack/cloud.ts';
+import type { Cloud, ServiceName } from '../../../openstack/cloud.ts';
 
 interface Named {
   readonly id?: string;
