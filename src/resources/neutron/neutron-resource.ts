@@ -57,7 +57,7 @@ async function restoredDefaults(
   const restored: Body = {};
   for (const field of fields.filter((each) => change.changed.has(each))) {
     const key = `filled-in:${field}`;
-    const [wasSet, isSet] = [change.before, change.after].map((properties) => properties[field] !== undefined);
+    const [wasSet, isSet] = [change.before, change.after].map((properties) => (properties[field] ?? 'auto') !== 'auto');
     if (isSet && !wasSet) await ctx.memo.once(key, async () => [(await read())[field] ?? null]);
     const original = ctx.memo.get<Json[]>(key);
     if (!isSet && (original || !wasSet)) restored[field] = original?.[0];

@@ -1,4 +1,4 @@
-import { ignoreNotFound } from '../../openstack/errors.ts';
+import { hasStatus, ignoreNotFound } from '../../openstack/errors.ts';
 import type { ObjectContext } from '../../provider/context.ts';
 import { defineResource, type QuotaReader } from '../../provider/resource-type.ts';
 import { must, type Prop, prop } from '../../provider/schema-builders.ts';
@@ -38,8 +38,17 @@ async function apply(ctx: ObjectContext, { project, ...given }: { readonly proje
   await ctx.memo.set('earlier', { ...Object.fromEntries(displaced), ...earlier });
   const wanted: Limits = { ...earlier, ...given };
   const changes = Object.entries(wanted).filter(([name, value]) => current[name] !== value);
-  if (changes.length > 0)
-    await ctx.cloud.service('neutron').put(`/quotas/${project}`, { quota: Object.fromEntries(changes) });
+  const write = (entries: typeof changes, more = {}): Promise<unknown> =>
+    ctx.cloud.service('neutron').put(`/quotas/${project}`, { quota: { ...Object.fromEntries(entries), ...more } });
+  try {
+    if (changes.length > 0) await write(changes);
+  } catch (error) {
+    // Since 2025.1 Neutron refuses a limit below what is in use. An earlier limit goes back all the same.
+    const restored = changes.filter(([name]) => !(name in given));
+    if (!hasStatus(error, 400) || restored.length === 0) throw error;
+    await write(restored, { force: true });
+    if (restored.length < changes.length) await write(changes.filter(([name]) => name in given));
+  }
   return { ...current, ...wanted };
 }
 

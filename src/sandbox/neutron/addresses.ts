@@ -4,6 +4,11 @@ import { invalidInput } from './attributes.ts';
 import { type FixedIp, type Pool, type Port, ports, type Subnet, subnets } from './tables.ts';
 
 export const DHCP = 'network:dhcp';
+export const OVN_METADATA = 'network:distributed';
+
+/** True for the port that serves a network's DHCP or metadata. It never blocks a delete. */
+export const isServicePort = ({ device_owner }: Port): boolean =>
+  device_owner === DHCP || device_owner === OVN_METADATA;
 
 /** Neutron picks at random, but only among a pool's lowest addresses. */
 const WINDOW = 1024n;
@@ -82,7 +87,7 @@ function claimAddress(cloud: CloudState, port: Addressed, subnet: Subnet, ip_add
   const claimed = { subnet_id: subnet.id, ip_address };
   const holder = holderOf(cloud, port.network_id, ip_address);
   if (!holder || holder.id === port.id) return claimed;
-  if (holder.device_owner !== DHCP)
+  if (!isServicePort(holder))
     throw conflict(`IP address ${ip_address} already allocated in subnet ${subnet.id}`, 'IpAddressAlreadyAllocated');
   // Clouds differ in which address DHCP takes, so the simulated DHCP port gives up any address that is requested.
   const others = holder.fixed_ips.filter((each) => each.ip_address !== ip_address);

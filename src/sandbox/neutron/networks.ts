@@ -1,6 +1,6 @@
 import { type CloudState, conflict } from '../kit/index.ts';
 import { checkQosPolicy, checkZones, isExternal, seesNetwork } from './access.ts';
-import { DHCP } from './addresses.ts';
+import { isServicePort } from './addresses.ts';
 import * as is from './attributes.ts';
 import { type Call, defineKind, isGranted, onBehalfOf } from './kind.ts';
 import { networkType, renumber, segmentKind } from './segments.ts';
@@ -104,7 +104,7 @@ export const networkKind = defineKind<Network, Provider>({
   inUse(cloud, { id }) {
     const blockers = ports(cloud)
       .where('network_id', id)
-      .filter((port) => port.device_owner !== DHCP);
+      .filter((port) => !isServicePort(port));
     const message = `Unable to complete operation on network ${id}. There are one or more ports still in use on the network.`;
     return blockers.length > 0 ? conflict(message, 'NetworkInUse') : undefined;
   },

@@ -1,4 +1,5 @@
 import {
+  badRequest,
   bodyOf,
   noContent,
   ok,
@@ -45,13 +46,20 @@ function show(request: Request<'id'>, form: 'limits' | 'defaults' | 'details'): 
 }
 
 function update(request: Request<'id'>): Reply {
-  const given = is.checkBody(limits, bodyOf(request, 'quota'), {
+  const { cloud, params } = request;
+  const { force, ...body } = bodyOf(request, 'quota');
+  const given = is.checkBody(limits, body, {
     verb: 'update',
     resource: 'quota',
     caller: request.caller,
   });
-  for (const [name, limit] of Object.entries(given))
-    setQuota(request.cloud, request.params.id, `neutron.${name}`, Number(limit));
+  for (const [name, value] of Object.entries(given)) {
+    const limit = Number(value);
+    const used = COUNTED[name]?.(cloud).count('project_id', params.id) ?? 0;
+    if (cloud.faults.settings.release === 'current' && force !== true && limit >= 0 && limit < used)
+      throw badRequest(`Quota limit ${limit} for ${name} must be greater than or equal to already used ${used}`);
+    setQuota(cloud, params.id, `neutron.${name}`, limit);
+  }
   return show(request, 'limits');
 }
 

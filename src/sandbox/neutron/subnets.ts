@@ -8,6 +8,8 @@ import {
   freeAddress,
   holderOf,
   isAutomatic,
+  isServicePort,
+  OVN_METADATA,
   rangeOf,
   withAddresses,
 } from './addresses.ts';
@@ -118,12 +120,13 @@ function stopDhcp(cloud: CloudState, subnet: Subnet): void {
   if (port && dropAddressesOn(cloud, port, subnet.id).fixed_ips.length === 0) ports(cloud).delete(port.id);
 }
 
-/** A network has one DHCP port, with an address on each subnet that it serves. */
+/** A network has one DHCP port (with OVN, a metadata port), with an address on each subnet that it serves. */
 function serveDhcp(cloud: CloudState, subnet: Subnet): void {
   stopDhcp(cloud, subnet);
   const address = subnet.enable_dhcp ? freeAddress(cloud, subnet, [], true) : [];
   if (address.length === 0) return;
-  const body = { network_id: subnet.network_id, device_id: dhcpDevice(subnet), device_owner: DHCP, fixed_ips: [] };
+  const device_owner = cloud.faults.settings.networkBackend === 'ovn' ? OVN_METADATA : DHCP;
+  const body = { network_id: subnet.network_id, device_id: dhcpDevice(subnet), device_owner, fixed_ips: [] };
   // The port is created without a project and assigned afterwards, so that no quota applies.
   const port = dhcpPortOf(cloud, subnet) ?? portKind.create(onBehalfOf(cloud, ''), body);
   ports(cloud).update(port.id, {
@@ -166,7 +169,7 @@ export const subnetKind = defineKind<Subnet, { prefixlen?: number }>({
   saved: serveDhcp,
   inUse(cloud, subnet) {
     const blocks = (port: Port): boolean =>
-      isAutomatic(subnet) ? routers(cloud).get(port.device_id) !== undefined : port.device_owner !== DHCP;
+      isAutomatic(subnet) ? routers(cloud).get(port.device_id) !== undefined : !isServicePort(port);
     const message = `Unable to complete operation on subnet ${subnet.id}: One or more ports have an IP allocation from this subnet.`;
     return ports(cloud).where('claims', subnet.id).some(blocks) ? conflict(message, 'SubnetInUse') : undefined;
   },

@@ -1,4 +1,5 @@
 import { describe, expect } from 'vitest';
+import { neutronApi } from '../../../src/openstack/neutron.ts';
 import { attribute, reaches, viaSwift } from '../../guests/guest.ts';
 import { hot, type World } from '../../support/world.ts';
 import {
@@ -6,11 +7,14 @@ import {
   expectEnd,
   idsOf,
   liveVolume,
+  port,
   ref,
   resource,
   sandboxScenario,
   scenario,
   server,
+  startDown,
+  untilWaiting,
   volume,
 } from '../kit.ts';
 
@@ -91,4 +95,63 @@ scenario("Cinder takes display_name as a volume's name", async (world) => {
   await world.cloud.service('cinder').put(`/volumes/${id}`, { volume: { display_name: 'renamed' } });
   expect((await liveVolume(world, id)).name).toBe('renamed');
   expect(await world.drift('s')).toHaveLength(1);
+});
+
+scenario('gateway_ip: auto is the first address, also in an update', async (world) => {
+  const pools = [{ start: '10.30.0.10', end: '10.30.0.20' }];
+  const withGateway = async (gateway_ip?: string) => {
+    const subnet = { network: ref('network'), cidr: '10.30.0.0/24', allocation_pools: pools, gateway_ip };
+    await world.up(
+      's',
+      hot({ network: resource('OS::Neutron::Net'), subnet: resource('OS::Neutron::Subnet', subnet) }),
+    );
+    expect(await world.drift('s')).toEqual([]);
+    return attribute(world, 's', 'subnet', 'gateway_ip');
+  };
+  expect([await withGateway('auto'), await withGateway()]).toEqual(['10.30.0.1', '10.30.0.1']);
+  await world.down('s');
+  expect([await withGateway('10.30.0.254'), await withGateway('auto')]).toEqual(['10.30.0.254', '10.30.0.1']);
+});
+
+sandboxScenario("OVN's metadata port is not named as blocking a delete", async (world) => {
+  world.sandbox.faults.configure({ networkBackend: 'ovn' });
+  const subnet = resource('OS::Neutron::Subnet', { network: ref('network'), cidr: '10.30.0.0/24' });
+  await world.up('s', hot({ network: resource('OS::Neutron::Net'), subnet }));
+  const { network } = await idsOf(world);
+  await world.up('stranger', hot({ port: port({ network }) }));
+  const owners = (await neutronApi(world.cloud).list('port', { network_id: network })).map((each) => each.device_owner);
+  const stack = await startDown(world, 's');
+  const reason = await untilWaiting(world, stack, 'subnet', /used by/);
+
+  expect(owners).toContain('network:distributed');
+  expect(reason.match(/port [\da-f-]{36}/g)).toEqual([`port ${(await idsOf(world, 'stranger')).port}`]);
+  await world.down('stranger');
+  await expectEnd(world, stack, 'DELETE_COMPLETE');
+});
+
+sandboxScenario(
+  "deleting Neutron's quota puts back a limit that is below what is now in use",
+  async (world) => {
+    world.sandbox.faults.configure({ release: 'current', quotas: { 'neutron.network': 1 } });
+    const quota = (network: number) => hot({ quota: resource('OS::Neutron::Quota', { project: 'admin', network }) });
+    await world.up('quota', quota(5));
+    await world.up('s', hot({ network: resource('OS::Neutron::Net') }));
+    expect((await world.tryUp('quota', quota(0))).stack_status_reason).toContain('already used 2');
+    await world.down('quota');
+    expect((await world.tryUp('more', hot({ network: resource('OS::Neutron::Net') }))).stack_status_reason).toMatch(
+      /quota/i,
+    );
+  },
+  { user: 'admin' },
+);
+
+sandboxScenario('stateful and physical_network are checked before anything is created', async (world) => {
+  world.sandbox.faults.configure({ missingExtensions: ['stateful-security-group'] });
+  const group = (stateful: boolean) => hot({ group: resource('OS::Neutron::SecurityGroup', { stateful }) });
+  await expect(world.start('s', group(false))).rejects.toThrow('no stateless security groups');
+  await world.up('s', group(true));
+  expect(world.sandbox.callsTo('neutron.createSecurityGroup')[0]?.body).not.toHaveProperty('security_group.stateful');
+
+  const tunnel = resource('OS::Neutron::ProviderNet', { network_type: 'geneve', physical_network: 'public' });
+  await expect(world.start('net', hot({ tunnel }))).rejects.toThrow('physical_network not allowed for geneve');
 });

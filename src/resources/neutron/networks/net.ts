@@ -10,11 +10,14 @@ import { keyFor } from '../keys.ts';
 import { BUILT, neutronResource } from '../neutron-resource.ts';
 import * as common from '../schema.ts';
 
-/** The ports that prevent deleting a network, or one of its subnets. Neutron removes DHCP ports itself. */
+/** The owners of the ports that Neutron deletes with their network: DHCP, OVN's metadata port, and DVR's gateway. */
+const REMOVED_BY_NEUTRON = ['network:dhcp', 'network:distributed', 'network:floatingip_agent_gateway'];
+
+/** The ports that prevent deleting a network, or one of its subnets. */
 export async function blockingPorts({ cloud }: ObjectContext, network_id: string, subnet?: string): Promise<string[]> {
   const ports = await neutronApi(cloud).list('port', { network_id });
   return ports
-    .filter(({ device_owner }) => device_owner !== 'network:dhcp')
+    .filter(({ device_owner }) => !REMOVED_BY_NEUTRON.includes(device_owner))
     .filter(({ fixed_ips }) => !subnet || fixed_ips.some(({ subnet_id }) => subnet_id === subnet))
     .map(describePort);
 }
@@ -138,12 +141,18 @@ export const providerNet = neutronResource({
     availability_zone_hints: prop.list({ updatable: true, doc: ZONES }),
   },
   attributes,
-  validate: ({ network_type, segmentation_id }) =>
-    common.problemIf(
+  validate: ({ network_type, physical_network, segmentation_id }) => [
+    ...common.problemIf(
       segmentation_id && (network_type === 'flat' || network_type === 'local'),
       'segmentation_id',
       `segmentation_id not allowed for ${network_type} network type`,
     ),
+    ...common.problemIf(
+      physical_network && network_type && network_type !== 'flat' && network_type !== 'vlan',
+      'physical_network',
+      `physical_network not allowed for ${network_type} network type`,
+    ),
+  ],
   assess: ({ changed }) => common.refuseChangeOf(changed, 'availability_zone_hints'),
   usage: () => ({ 'neutron.network': 1 }),
   holds: segmentKeys,

@@ -2,7 +2,7 @@ import { neutronApi } from '../../../openstack/neutron.ts';
 import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import type { Draft, Presence, Problem } from '../../../provider/resource-type.ts';
 import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
-import { overlaps, parseBlock } from '../../../runtime/ip.ts';
+import { formatIp, overlaps, parseBlock } from '../../../runtime/ip.ts';
 import { describePort } from '../errors.ts';
 import { anySpelling, optionalId, respelled } from '../fields.ts';
 import { keyFor, subnetKeys } from '../keys.ts';
@@ -27,7 +27,7 @@ const properties = {
   gateway_ip: prop.string({
     updatable: true,
     nullMeans: '',
-    doc: 'Its gateway: by default the first address, and none if null or empty.',
+    doc: 'Its gateway: by default the first address, and none if null or empty. `auto` is the default.',
   }),
   allocation_pools: prop.listOf(
     prop.mapOf(
@@ -52,11 +52,21 @@ const properties = {
 
 const isNoGateway = (address: string): boolean => address === '' || address === '~';
 
+/** The address that Neutron chooses at creation. It makes no such choice in an update. */
+async function defaultGateway(ctx: ObjectContext): Promise<string | undefined> {
+  const { subnet: live } = await ctx.cloud.service('neutron').get<{ subnet: { cidr: string } }>(`/subnets/${ctx.id}`);
+  const block = parseBlock(live.cidr);
+  return block && formatIp(block.version, block.version === 4 ? block.first + 1n : block.first);
+}
+
 function validate(given: Draft<PropsOf<typeof properties>>, presence: Presence): Problem[] {
   const { ip_version, gateway_ip, ipv6_ra_mode: raMode, ipv6_address_mode: addressMode } = given;
   const block = parseBlock(given.cidr ?? '');
   const isBadGateway =
-    gateway_ip !== undefined && !isNoGateway(gateway_ip) && (gateway_ip.includes('/') || !parseBlock(gateway_ip));
+    gateway_ip !== undefined &&
+    gateway_ip !== 'auto' &&
+    !isNoGateway(gateway_ip) &&
+    (gateway_ip.includes('/') || !parseBlock(gateway_ip));
   return [
     ...common.atLeastOne(given, presence, 'cidr', 'subnetpool'),
     ...common.notBoth(given, 'subnetpool', 'cidr'),
@@ -139,9 +149,9 @@ export const subnet = neutronResource({
       segment: optionalId('segment_id'),
       cidr: { ...optionalId('cidr'), ...anySpelling('cidr') },
       gateway_ip: {
-        send: (address) => (isNoGateway(address) ? null : address),
+        send: (address) => (address === 'auto' ? undefined : isNoGateway(address) ? null : address),
         observe: ({ gateway_ip: seen }, { gateway_ip = '' }) =>
-          !seen && isNoGateway(gateway_ip) ? gateway_ip : respelled(seen, gateway_ip),
+          (seen ? gateway_ip === 'auto' : isNoGateway(gateway_ip)) ? gateway_ip : respelled(seen, gateway_ip),
       },
       allocation_pools: {
         // At creation Neutron takes an empty list to mean its default.
@@ -150,6 +160,10 @@ export const subnet = neutronResource({
       },
       dns_nameservers: { ...anySpelling('dns_nameservers'), ordered: true },
       host_routes: anySpelling('host_routes'),
+    },
+    async body(body, { ctx, properties, change }) {
+      if (!change?.changed.has('gateway_ip') || properties.gateway_ip !== 'auto') return body;
+      return { ...body, gateway_ip: await defaultGateway(ctx as ObjectContext) };
     },
     filledIn: ['gateway_ip', 'allocation_pools'],
     blockers: (ctx, { network }) => blockingPorts(ctx, network, ctx.id),

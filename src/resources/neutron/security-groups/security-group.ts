@@ -1,3 +1,4 @@
+import type { Cloud } from '../../../openstack/cloud.ts';
 import type { SecurityGroup, Traffic } from '../../../openstack/neutron.ts';
 import type { Draft, Problem } from '../../../provider/resource-type.ts';
 import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
@@ -54,6 +55,9 @@ const reversedPorts = (rule: Draft<Rule> | undefined, index: number): Problem[] 
     ? [{ path: ['rules', index, 'port_range_min'], message: 'port_range_min must not be above port_range_max' }]
     : [];
 
+const canBeStateless = async (cloud: Cloud): Promise<boolean> =>
+  (await cloud.networkExtensions()).has('stateful-security-group');
+
 export const securityGroup = neutronResource<typeof properties, SecurityGroup>({
   type: 'OS::Neutron::SecurityGroup',
   doc: 'Rules that say which traffic may reach and leave the ports in the group.',
@@ -64,10 +68,19 @@ export const securityGroup = neutronResource<typeof properties, SecurityGroup>({
     ...rules.flatMap(ignoredRemote),
     ...rules.flatMap(reversedPorts),
   ],
+  preflight: async ({ cloud }, { stateful }) =>
+    common.problemIf(
+      stateful === false && !(await canBeStateless(cloud)),
+      'stateful',
+      "this cloud's Neutron has no stateless security groups (the extension stateful-security-group)",
+    ),
   usage: (_cloud, { rules = [] }) => ({ 'neutron.security_group': 1, 'neutron.security_group_rule': rules.length + 2 }),
   api: {
     ...groupApi,
     fields: { rules: false, stateful: { reset: true } },
+    // Without the extension every group is stateful, and Neutron rejects the field.
+    body: async (body, { ctx }) =>
+      body.stateful === true && !(await canBeStateless(ctx.cloud)) ? { ...body, stateful: undefined } : body,
     finish: async (live, call) =>
       call.change?.changed.has('rules') === false ? live : applyRules(live, call, declaredRules),
   },
