@@ -2,12 +2,14 @@ import { type ReactNode, useState } from 'react';
 import type { PlannedChange, PlanSummary } from '../../src/api/dashboard/protocol.ts';
 import { Diagnostics } from '../components/diagnostics.tsx';
 import { usePage } from '../components/table.tsx';
-import { namedValues, PropertyChange, Values } from '../components/values.tsx';
+import { namedValues, Values } from '../components/values.tsx';
 import { count, naturally, pathText } from '../lib/format.ts';
 import type { Tone } from '../lib/status.ts';
+import { DiffView } from './diff-view.tsx';
 
-type Action = Exclude<PlannedChange['action'], 'keep'>;
-type Change = PlannedChange & { readonly action: Action };
+/** `redefine` is a resource whose object is kept while its definition changes. */
+type Action = Exclude<PlannedChange['action'], 'keep'> | 'redefine';
+type Change = Omit<PlannedChange, 'action'> & { readonly action: Action };
 
 /** The most drastic first. */
 const TONES: Readonly<Record<Action, Tone>> = {
@@ -16,6 +18,7 @@ const TONES: Readonly<Record<Action, Tone>> = {
   forget: 'idle',
   update: 'warning',
   create: 'done',
+  redefine: 'warning',
 };
 const ACTIONS = Object.keys(TONES) as Action[];
 
@@ -24,6 +27,7 @@ function notesOn(change: Change): [tone: Tone, text: string][] {
   const notes: [Tone, string | false | undefined][] = [
     ['idle', cause && `Because ${cause}`],
     ['idle', action === 'forget' && 'It leaves the stack and stays in the cloud.'],
+    ['idle', action === 'redefine' && 'Nothing changes in the cloud.'],
     ['idle', deleteFirst && 'The old one is deleted before the new one is made.'],
     ['warning', membersUnknown && 'Its members depend on a value that is not known yet.'],
     ['failed', dataLoss && `Data loss: ${dataLoss}`],
@@ -34,8 +38,8 @@ function notesOn(change: Change): [tone: Tone, text: string][] {
   return notes.filter((note): note is [Tone, string] => !!note[1]);
 }
 
-function ChangeItem({ change }: { change: Change }): ReactNode {
-  const { action, certainty, path, type, differences, properties } = change;
+function ChangeItem({ change, id }: { change: Change; id?: string }): ReactNode {
+  const { action, certainty, path, type, differences, definitionChanges = [], properties } = change;
   const [open, setOpen] = useState(false);
   const isNew = action === 'create';
   return (
@@ -44,17 +48,18 @@ function ChangeItem({ change }: { change: Change }): ReactNode {
         {certainty === 'may' ? `may ${action}` : action}
       </span>
       <div>
-        <b>{pathText(path)}</b> <span className="muted">{type}</span>{' '}
+        <b>{pathText(path)}</b> <span className="muted">{id ? `${type} ${id}` : type}</span>{' '}
         {isNew && Object.keys(properties).length > 0 && (
           <button type="button" className="link" aria-expanded={open} onClick={() => setOpen(!open)}>
             properties
           </button>
         )}
         {open && <Values values={namedValues(properties)} />}
-        {(isNew ? [] : differences).map(({ forcesReplacement, unknown, ...difference }) => {
+        {(isNew ? [] : differences).map(({ property, diff, forcesReplacement, unknown }) => {
           const note = forcesReplacement ? `forces replacement${unknown ? ' if it differs' : ''}` : undefined;
-          return <PropertyChange key={difference.property} {...difference} note={note} />;
+          return <DiffView key={property} diff={diff} note={note} />;
         })}
+        <DiffView diff={definitionChanges.flatMap(({ diff }) => diff)} />
         {notesOn(change).map(([tone, text]) => (
           <p key={text} data-tone={tone}>
             {text}
@@ -70,9 +75,13 @@ const urgency = ({ action, dataLoss, refusal }: Change): number => (dataLoss || 
 
 export function PlanView({ offer }: { offer: PlanSummary }): ReactNode {
   const changes = offer.changes
-    .filter((change): change is Change => change.action !== 'keep')
+    .filter(({ action, definitionChanges }) => action !== 'keep' || definitionChanges)
+    .map((change): Change => ({ ...change, action: change.action === 'keep' ? 'redefine' : change.action }))
     .sort((a, b) => urgency(a) - urgency(b) || naturally(pathText(a.path), pathText(b.path)));
   const [shown, more] = usePage(changes);
+  const ofStack = offer.stackChanges ?? [];
+  const instances = new Map<string, number>();
+  for (const { path } of offer.changes) instances.set(pathText(path), (instances.get(pathText(path)) ?? 0) + 1);
   const kept = offer.changes.length - changes.length;
   const losses = changes.filter(({ dataLoss }) => dataLoss).length;
   return (
@@ -91,17 +100,27 @@ export function PlanView({ offer }: { offer: PlanSummary }): ReactNode {
         })}
         {changes.length === 0 && <b>No resource changes</b>}
         {kept > 0 && <span className="muted">{kept.toLocaleString('en')} unchanged</span>}
+        {ofStack.length > 0 && <b data-tone="warning">{count(ofStack.length, 'change')} to the stack itself</b>}
         {losses > 0 && <b data-tone="failed">Data loss in {count(losses, 'resource')}</b>}
         {offer.action === 'continue' && <span>This carries on the unfinished operation.</span>}
       </p>
       <div className="scroll">
-        <Diagnostics diagnostics={offer.warnings} />
+        <Diagnostics diagnostics={[...offer.warnings, ...(offer.notes ?? [])]} />
         <ul className="changes" aria-label="Planned changes">
           {shown.map((change) => (
-            <ChangeItem key={JSON.stringify([change.path, change.action, change.physicalId])} change={change} />
+            <ChangeItem
+              key={JSON.stringify([change.path, change.action, change.physicalId])}
+              change={change}
+              id={instances.get(pathText(change.path)) === 1 ? undefined : change.physicalId}
+            />
           ))}
         </ul>
         {more}
+        {ofStack.length > 0 && (
+          <section aria-label="Changes to the stack itself">
+            <DiffView diff={ofStack.flatMap(({ diff }) => diff)} />
+          </section>
+        )}
       </div>
     </>
   );
