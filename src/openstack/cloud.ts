@@ -82,10 +82,23 @@ export interface Service {
   url(): Promise<string>;
 }
 
+/** A request that has not been answered yet, in words for the user. */
+export interface PendingRequest {
+  /** Follows "waiting for": `Nova to answer GET https://…`. */
+  readonly what: string;
+  /** Why an earlier attempt at the same request failed. */
+  readonly lastAnswer?: string;
+}
+
+/** What a caller imposes on every request that is made for it. */
 export interface Guard {
   readonly signal?: AbortSignal;
   /** Awaited before each mutating request; throws to forbid it. */
   readonly beforeMutation?: () => void | Promise<void>;
+  /** Wraps each wait for the cloud, so that the caller can say what it is waiting for. */
+  readonly watch?: <T>(describe: () => PendingRequest, answer: Promise<T>) => Promise<T>;
+  /** Masks the caller's secrets in debug lines and in errors' messages. */
+  readonly redact?: (text: string) => string;
 }
 
 /** How to observe many objects of one kind at once. */

@@ -1,15 +1,16 @@
 import type { Clock } from '../runtime/clock.ts';
+import { memoized, once } from '../runtime/promises.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Transport } from '../runtime/transport.ts';
 import type { Cloud, Guard, Identity, PollSource } from './cloud.ts';
 import type { Environment } from './cloud-files.ts';
 import type { CloudConfig } from './config.ts';
+import { combineGuards } from './guard.ts';
 import { Sender } from './http/sender.ts';
 import { Poller } from './poller.ts';
 import { Region } from './region.ts';
 import { HttpService } from './service.ts';
 import { Session } from './session.ts';
-import { unlessAborted } from './shared-work.ts';
 
 export interface ConnectOptions {
   readonly clock: Clock;
@@ -38,20 +39,20 @@ export function connect(config: CloudConfig, options: ConnectOptions): Cloud {
   function view(regionName: string | undefined, guard: Guard): Cloud {
     const region = regions.get(regionName) ?? new Region(config, session, sender, regionName);
     regions.set(regionName, region);
-    const unguarded = (): Cloud => view(regionName, {});
-    const shared = <T>(work: Promise<T>): Promise<T> => unlessAborted(work, guard.signal);
+    const extensions = (): Promise<ReadonlySet<string>> =>
+      networkExtensions(view(regionName, { watch: region.requests.watch }));
     return {
-      identity: () => shared(identityIn(region, config)),
-      token: async () => (await shared(session.token())).id,
+      identity: () => identityIn(region, config, guard),
+      token: async () => (await session.token(guard)).id,
       service: (name) => new HttpService(name, region, guard),
-      has: async (name) => (await shared(region.catalog())).find(name) !== undefined,
-      networkExtensions: () => shared(region.extensions.get('neutron', () => networkExtensions(unguarded()))),
+      has: async (name) => (await region.catalog(guard)).find(name) !== undefined,
+      networkExtensions: () => region.requests.waitFor(memoized(region.extensions, 'neutron', extensions), guard),
       poll: <T>(source: PollSource<T>, id: string) => {
-        const poller = region.pollers.get(source.key) ?? new Poller<unknown>(clock, unguarded(), source);
+        const poller = region.pollers.get(source.key) ?? new Poller<unknown>(clock, view(regionName, {}), source);
         region.pollers.set(source.key, poller);
-        return poller.observe(id, guard.signal) as Promise<T | undefined>;
+        return poller.observe(id, guard) as Promise<T | undefined>;
       },
-      guarded: (further) => view(regionName, bothGuards(guard, further)),
+      guarded: (further) => view(regionName, combineGuards(guard, further)),
       inRegion: (name) => view(name, guard),
     };
   }
@@ -59,18 +60,15 @@ export function connect(config: CloudConfig, options: ConnectOptions): Cloud {
 }
 
 function realTransport({ tls = {} }: CloudConfig, { clock, env = process.env }: ConnectOptions): Transport {
-  let loaded: Promise<Transport> | undefined;
-  return (request) => {
-    loaded ??= import('./http/node-transport.ts').then(({ nodeTransport }) => nodeTransport(tls, env));
-    return clock.during(loaded.then((send) => send(request)));
-  };
+  const load = once(async () => (await import('./http/node-transport.ts')).nodeTransport(tls, env));
+  return (request) => clock.during(load().then((send) => send(request)));
 }
 
-async function identityIn(region: Region, { authUrl }: CloudConfig): Promise<Identity> {
-  const { user, project, roles = [] } = (await region.session.token()).details;
+async function identityIn(region: Region, { authUrl }: CloudConfig, guard: Guard): Promise<Identity> {
+  const { user, project, roles = [] } = (await region.session.token(guard)).details;
   return {
     authUrl,
-    region: (await region.catalog()).region,
+    region: (await region.catalog(guard)).region,
     projectId: project?.id ?? '',
     projectName: project?.name ?? '',
     userId: user.id ?? '',
@@ -82,15 +80,4 @@ async function identityIn(region: Region, { authUrl }: CloudConfig): Promise<Ide
 async function networkExtensions(cloud: Cloud): Promise<ReadonlySet<string>> {
   const extensions = await cloud.service('neutron').list<{ alias: string }>('/extensions', 'extensions');
   return new Set(extensions.map(({ alias }) => alias));
-}
-
-function bothGuards(outer: Guard, inner: Guard): Guard {
-  return {
-    signal:
-      outer.signal && inner.signal ? AbortSignal.any([outer.signal, inner.signal]) : (inner.signal ?? outer.signal),
-    beforeMutation: async () => {
-      await outer.beforeMutation?.();
-      await inner.beforeMutation?.();
-    },
-  };
 }

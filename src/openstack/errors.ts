@@ -17,6 +17,8 @@ export interface CloudErrorDetails {
   readonly neverSent?: boolean;
 }
 
+export const displayName = (service: string): string => service.charAt(0).toUpperCase() + service.slice(1);
+
 /** A request that a service refused or did not answer. */
 export class CloudError extends Error {
   override readonly name = 'CloudError';
@@ -25,10 +27,11 @@ export class CloudError extends Error {
   readonly type: string | undefined;
   readonly reason: string;
 
-  constructor(details: CloudErrorDetails) {
+  /** `redact` masks secrets in the message, which is what gets shown and logged. */
+  constructor(details: CloudErrorDetails, redact: (text: string) => string = String) {
     const { service, status, reason } = details;
-    const speaker = service.charAt(0).toUpperCase() + service.slice(1);
-    super(status === 0 ? `${speaker} did not answer: ${reason}` : `${speaker} answered ${status}: ${reason}`);
+    const outcome = status === 0 ? 'did not answer' : `answered ${status}`;
+    super(`${displayName(service)} ${outcome}: ${redact(reason)}`);
     this.details = details;
     this.status = status;
     this.type = details.type;

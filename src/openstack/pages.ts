@@ -1,16 +1,15 @@
 import { isJsonObject, type JsonObject } from '../runtime/json.ts';
 import type { Reply } from './cloud.ts';
-import { foreignReply } from './http/sender.ts';
 
 /**
  * Every item of a paged list. Only the query of a next-page link is used: behind a proxy, services often get their own
  * address wrong.
  */
 export async function allPages<T>(
-  service: string,
   firstUrl: string,
   key: string,
   getPage: (url: string) => Promise<Reply<unknown>>,
+  notAList: (status: number) => Error,
 ): Promise<T[]> {
   const items: T[] = [];
   const visited = new Set<string>();
@@ -19,8 +18,7 @@ export async function allPages<T>(
     visited.add(url.search);
     const { status, body, headers } = await getPage(url.href);
     const page = isJsonObject(body) ? body[key] : (body ?? []);
-    if (!Array.isArray(page))
-      throw foreignReply({ service, method: 'GET', url: url.href }, status, `without a list of ${key || 'objects'}`);
+    if (!Array.isArray(page)) throw notAList(status);
     for (const item of page) items.push(item);
     const next = isJsonObject(body) ? linkedQuery(body, key) : swiftQuery(headers, page, items.length);
     for (const name of new Set(next?.keys())) url.searchParams.delete(name);

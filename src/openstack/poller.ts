@@ -1,9 +1,11 @@
-import type { Clock } from '../runtime/clock.ts';
-import type { Cloud, PollSource } from './cloud.ts';
+import { type Clock, steadyClock } from '../runtime/clock.ts';
+import type { Cloud, Guard, PollSource } from './cloud.ts';
 import { CloudError, isOutage } from './errors.ts';
+import { RequestTracker, watched } from './guard.ts';
 
 interface Waiter<T> {
   readonly id: string;
+  readonly redact: Guard['redact'];
   resolve(observed: T | undefined): void;
   reject(error: unknown): void;
 }
@@ -23,21 +25,23 @@ export class Poller<T> {
   readonly #source: PollSource<T>;
   readonly #waiters = new Set<Waiter<T>>();
   readonly #lastAsked = new Map<string, number>();
+  readonly #requests = new RequestTracker();
   #running: AbortController | undefined;
   #restUntil = 0;
   #lastDuration = 0;
 
   constructor(clock: Clock, cloud: Cloud, source: PollSource<T>) {
-    this.#clock = clock;
+    this.#clock = steadyClock(clock);
     this.#cloud = cloud;
     this.#source = source;
   }
 
-  async observe(id: string, signal: AbortSignal | undefined): Promise<T | undefined> {
+  async observe(id: string, guard: Guard): Promise<T | undefined> {
+    const { signal, redact } = guard;
     signal?.throwIfAborted();
     let waiter!: Waiter<T>;
     const answer = new Promise<T | undefined>((resolve, reject) => {
-      waiter = { id, resolve, reject };
+      waiter = { id, redact, resolve, reject };
     });
     const leave = (): void => waiter.reject(signal?.reason);
     signal?.addEventListener('abort', leave);
@@ -45,7 +49,7 @@ export class Poller<T> {
     this.#lastAsked.set(id, this.#clock.now());
     if (!this.#running) void this.#run();
     try {
-      return await answer;
+      return await watched(guard, this.#requests.describe, answer);
     } finally {
       signal?.removeEventListener('abort', leave);
       this.#waiters.delete(waiter);
@@ -59,7 +63,10 @@ export class Poller<T> {
     try {
       await this.#clock.sleep(this.#restUntil - this.#clock.now(), running.signal);
       const started = this.#clock.now();
-      await this.#answer([...this.#waiters], this.#cloud.guarded({ signal: running.signal }));
+      const batch = [...this.#waiters];
+      const redact = (text: string): string =>
+        batch.reduce((masked, waiter) => waiter.redact?.(masked) ?? masked, text);
+      await this.#answer(batch, this.#cloud.guarded({ signal: running.signal, watch: this.#requests.watch, redact }));
       this.#restUntil = this.#clock.now() + this.#restAfter(this.#clock.now() - started);
     } catch (error) {
       if (!running.signal.aborted) throw error;

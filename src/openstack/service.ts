@@ -1,12 +1,12 @@
+import { memoized } from '../runtime/promises.ts';
 import type { HttpMethod, HttpReply } from '../runtime/transport.ts';
 import { definitionOf } from './catalog.ts';
 import type { Guard, Reply, RequestOptions, Service, ServiceDefinition, ServiceRef } from './cloud.ts';
 import { hasStatus } from './errors.ts';
-import { type Call, failure } from './http/sender.ts';
+import { type Call, foreignReply } from './http/sender.ts';
 import { allPages } from './pages.ts';
 import type { Region } from './region.ts';
 import type { Token } from './session.ts';
-import { unlessAborted } from './shared-work.ts';
 import { discoverVersions, isWithin } from './versions.ts';
 
 /** One service of one region, under one guard. */
@@ -46,25 +46,30 @@ export class HttpService implements Service {
   }
 
   async list<T>(path: string, key: string, options: RequestOptions = {}): Promise<T[]> {
-    return allPages(this.#service.name, await this.#urlOf(path, options), key, (url) =>
-      this.#send('GET', url, options),
+    const first = this.#callOf('GET', await this.#urlOf(path, options), options);
+    return allPages(
+      first.url,
+      key,
+      (url) => this.#send('GET', url, options),
+      (status) => foreignReply(first, status, `without a list of ${key || 'objects'}`),
     );
   }
 
   async supports(microversion: string): Promise<boolean> {
     const root = await this.url();
-    const unguarded = new HttpService(this.#service, this.#region, {});
+    const { versions } = this.#region;
+    const shared = new HttpService(this.#service, this.#region, { watch: this.#region.requests.watch });
     const { microversions, microversionHeader } = this.#service;
-    const range = this.#region.versions.get(root, () =>
+    const range = memoized(versions, root, () =>
       discoverVersions(root, (microversions ?? microversionHeader) !== undefined, async (url) => {
-        return (await unguarded.#send<object | undefined>('GET', url, {})).body;
+        return (await shared.#send<object | undefined>('GET', url, {})).body;
       }),
     );
-    return isWithin(microversion, await unlessAborted(range, this.#guard.signal));
+    return isWithin(microversion, await this.#region.requests.waitFor(range, this.#guard));
   }
 
   async url(): Promise<string> {
-    return (await unlessAborted(this.#region.catalog(), this.#guard.signal)).require(this.#service);
+    return (await this.#region.catalog(this.#guard)).require(this.#service);
   }
 
   async #urlOf(path: string, { query = {} }: RequestOptions): Promise<string> {
@@ -77,22 +82,25 @@ export class HttpService implements Service {
 
   async #send<T>(method: HttpMethod, url: string, options: RequestOptions): Promise<Reply<T>> {
     const { session, sender } = this.#region;
-    const { signal } = this.#guard;
-    const body =
-      options.body === undefined || typeof options.body === 'string' ? options.body : JSON.stringify(options.body);
-    const call: Call = { service: this.#service.name, method, url, body, headers: this.#headers(options) };
+    const call = this.#callOf(method, url, options);
     const sendWith = (token: Token): Promise<HttpReply> =>
-      sender.send({ ...call, headers: { 'x-auth-token': token.id, ...call.headers } }, this.#guard);
-    const token = await unlessAborted(session.token(), signal);
+      sender.send({ ...call, headers: { 'x-auth-token': token.id, ...call.headers } });
+    const token = await session.token(this.#guard);
     const reply = await sendWith(token).catch(async (error: unknown) => {
       if (!hasStatus(error, 401) || 'x-auth-token' in call.headers) throw error;
-      return sendWith(await unlessAborted(session.replace(token), signal));
+      return sendWith(await session.replace(token, this.#guard));
     });
     return {
       status: reply.status,
       headers: reply.headers,
       body: (options.text ? reply.body : bodyOf(call, reply)) as T,
     };
+  }
+
+  #callOf(method: HttpMethod, url: string, options: RequestOptions): Call {
+    const body =
+      options.body === undefined || typeof options.body === 'string' ? options.body : JSON.stringify(options.body);
+    return { service: this.#service.name, guard: this.#guard, method, url, body, headers: this.#headers(options) };
   }
 
   #headers({ body, headers = {}, microversion }: RequestOptions): Record<string, string> {
@@ -108,7 +116,7 @@ export class HttpService implements Service {
   }
 }
 
-function bodyOf(call: Call, { headers, body }: HttpReply): unknown {
+function bodyOf(call: Call, { status, headers, body }: HttpReply): unknown {
   if (body === '') return undefined;
   if (!(headers['content-type'] ?? 'json').includes('json')) return body;
   try {
@@ -116,6 +124,6 @@ function bodyOf(call: Call, { headers, body }: HttpReply): unknown {
   } catch {
     // A stored object is whatever its owner put there.
     if (call.service === 'swift' || !headers['content-type']) return body;
-    throw failure(call, { status: 0, reason: 'its reply is not the JSON that it claims to be' });
+    throw foreignReply(call, status, 'with a body that is not the JSON that it claims to be');
   }
 }

@@ -1,8 +1,10 @@
-import type { Clock } from '../runtime/clock.ts';
+import { type Clock, steadyClock } from '../runtime/clock.ts';
 import type { HttpReply } from '../runtime/transport.ts';
 import { type Auth, describeAuth, type Reference, type Scope, type TokenDetails, tokenRequest } from './auth.ts';
+import type { Guard } from './cloud.ts';
 import type { CloudConfig } from './config.ts';
 import { CloudError, CredentialError, hasStatus, isOutage } from './errors.ts';
+import { RequestTracker } from './guard.ts';
 import type { Sender } from './http/sender.ts';
 
 export interface Token {
@@ -19,6 +21,7 @@ export class Session {
   readonly #config: CloudConfig;
   readonly #sender: Sender;
   readonly #clock: Clock;
+  readonly #requests = new RequestTracker();
   #token: Token | undefined;
   #hasSignedIn = false;
   #signingIn: Promise<Token> | undefined;
@@ -26,12 +29,16 @@ export class Session {
   constructor(config: CloudConfig, sender: Sender, clock: Clock) {
     this.#config = config;
     this.#sender = sender;
-    this.#clock = clock;
+    this.#clock = steadyClock(clock);
   }
 
-  async token(): Promise<Token> {
+  async token(guard: Guard): Promise<Token> {
     const held = this.#token;
     if (held && this.#clock.now() < held.renewAt) return held;
+    return this.#requests.waitFor(this.#renewed(), guard);
+  }
+
+  async #renewed(): Promise<Token> {
     this.#signingIn ??= this.#signIn().finally(() => {
       this.#signingIn = undefined;
     });
@@ -47,7 +54,7 @@ export class Session {
   }
 
   /** A token other than the one that a service has just refused. All who were refused share one renewal. */
-  async replace(refused: Token): Promise<Token> {
+  async replace(refused: Token, guard: Guard): Promise<Token> {
     const { kind } = this.#config.auth;
     if (kind === 'token' || kind === 'validated') {
       throw new CredentialError(
@@ -55,7 +62,7 @@ export class Session {
       );
     }
     if (this.#token === refused) this.#token = undefined;
-    return this.token();
+    return this.token(guard);
   }
 
   async #signIn(): Promise<Token> {
@@ -98,6 +105,7 @@ export class Session {
   #askKeystone(method: 'GET' | 'POST', headers: Record<string, string>, body?: object): Promise<HttpReply> {
     return this.#sender.send({
       service: 'keystone',
+      guard: { watch: this.#requests.watch },
       method,
       url: `${this.#config.authUrl}/auth/tokens`,
       headers: { accept: 'application/json', 'user-agent': 'brazier', ...headers },

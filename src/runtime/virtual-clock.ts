@@ -8,6 +8,7 @@ interface Timer {
 /** A clock that jumps to the next timer whenever nothing else can run. Equal times fire in the order they were set. */
 export class VirtualClock implements Clock {
   #now: number;
+  #wallOffset = 0;
   /** Latest first, so that the next timer is popped from the end. */
   readonly #timers: Timer[] = [];
   #realWork = 0;
@@ -18,7 +19,16 @@ export class VirtualClock implements Clock {
   }
 
   now(): number {
+    return this.#now + this.#wallOffset;
+  }
+
+  monotonic(): number {
     return this.#now;
+  }
+
+  /** Sets the time forward or back, as an operator or NTP does. Sleeps and `monotonic` are not affected. */
+  step(milliseconds: number): void {
+    this.#wallOffset += milliseconds;
   }
 
   sleep(milliseconds: number, signal?: AbortSignal): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Clock } from '../runtime/clock.ts';
+import { type Clock, steadyClock } from '../runtime/clock.ts';
 import type { Json } from '../runtime/json.ts';
 import type { Random } from '../runtime/random.ts';
 import type { HttpMethod, HttpReply, HttpRequest, Transport } from '../runtime/transport.ts';
@@ -87,10 +87,11 @@ export class Sandbox {
 
   constructor({ clock, random, baseUrl = SANDBOX_URL, storage = inMemory, callsKept = 200_000 }: SandboxOptions) {
     this.baseUrl = new URL(baseUrl).origin;
-    this.#clock = clock;
+    // A cloud keeps its own time: setting this machine's clock does not delay a boot.
+    this.#clock = steadyClock(clock);
     this.#storage = storage;
     this.#callsKept = callsKept;
-    this.#cloud = new SimulatedCloud(clock, random, this.baseUrl);
+    this.#cloud = new SimulatedCloud(this.#clock, random, this.baseUrl);
     storage.transaction(this.#cloud, () => {
       if (this.#cloud.database.table('keystone.domain').size === 0) this.#cloud.seed();
     });

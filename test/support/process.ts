@@ -27,6 +27,7 @@ export class KillableWorker {
   clock(real: Clock): Clock {
     return {
       now: () => real.now(),
+      monotonic: real.monotonic?.bind(real),
       during: (work) => real.during(work),
       sleep: (milliseconds, signal) => real.sleep(milliseconds, signal).then(() => this.#frozen),
     };

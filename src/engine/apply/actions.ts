@@ -4,11 +4,11 @@ import { Stopped } from '../../provider/stopped.ts';
 import { LeaseLostError, StoreError } from '../../store/contracts/store.ts';
 import { isError, TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import type { Hook } from '../../template/model/model.ts';
-import type { Instance, StepAction, Wait } from '../state/instance.ts';
+import type { Instance, StepAction } from '../state/instance.ts';
 import { forgetsObjects } from '../state/operation.ts';
 import type { StackNode } from '../state/tree.ts';
 import { describeError, logEvent, recordStep } from '../step/events.ts';
-import { StepFailure } from '../step/stop.ts';
+import { StepFailure, WaitTimedOut } from '../step/stop.ts';
 import type { OperationRun, OperationStep } from './operation-run.ts';
 
 export interface FailureContext {
@@ -16,7 +16,6 @@ export interface FailureContext {
   readonly name: string;
   readonly action: string;
   readonly instance?: Instance;
-  readonly wait?: Wait;
 }
 
 /** Turns an error into a resource's failure, or into a stop if the cause is outside the resource. */
@@ -26,18 +25,17 @@ export function classify(run: OperationRun, error: unknown, where: FailureContex
   if (error instanceof StoreError || error instanceof LeaseLostError)
     run.scope.stop(new Stopped('leaving', error.message));
   const stop = error instanceof Stopped ? error : run.scopeOf(where.node).reason;
-  if (stop && (stop.why !== 'timeout' || !where.instance)) return stop;
+  // A time-out is the failure of the resources that were at work, not of those that had yet to start.
+  const wasAtWork = where.instance !== undefined || (where.name !== '' && stop instanceof WaitTimedOut);
+  if (stop && (stop.why !== 'timeout' || !wasAtWork)) return stop;
 
   // Looking the span up binds the template, which also makes its hidden parameters known for redaction.
   const own = error instanceof TemplateError ? error.diagnostics.find(isError)?.span : undefined;
   const span = run.bindings.find(where.node)?.stack.resources.get(where.name)?.span;
-  const { wait } = where;
-  const cause = stop
-    ? `${stop.message}${wait ? ` while waiting for ${wait.what}${wait.detail ? `: ${wait.detail}` : ''}` : ''}`
-    : error;
+
   const failure = {
     path: [...where.node.state.path, where.name],
-    message: describeError(run, cause, where.instance),
+    message: describeError(run, stop ?? error, where.instance),
     kind: error instanceof ResourceFailure ? error.kind : undefined,
     span: own ?? span,
   };
@@ -59,12 +57,12 @@ export async function runAction(step: OperationStep, action: StepAction, work: (
 }
 
 export function recordFailure(
-  { run, instance, waiter }: OperationStep,
+  { run, instance }: OperationStep,
   action: StepAction,
   error: unknown,
 ): StepFailure | Stopped {
   const node = run.tree.stackOf(instance);
-  const outcome = classify(run, error, { node, name: instance.name, action, instance, wait: waiter.current });
+  const outcome = classify(run, error, { node, name: instance.name, action, instance });
   if (outcome instanceof StepFailure)
     recordStep(run, instance, action, 'failed', outcome.describe(node.state.path.length));
   return outcome;

@@ -17,6 +17,18 @@ export interface OperationRunOptions extends ReaderOptions {
   readonly parts: (step: OperationStep) => PartChanges;
 }
 
+/**
+ * The present time, or the last time that the operation recorded if the clock has been set back since. The deadlines
+ * that the operation has stored then still lie as far ahead as they did.
+ */
+function startTimeOf({ services, tree, operation }: OperationRunOptions): number {
+  let time = services.clock.now();
+  for (const { lastStep } of tree.instances.values()) {
+    if (lastStep?.operationId === operation.id) time = Math.max(time, lastStep.finishedAt ?? lastStep.startedAt ?? 0);
+  }
+  return time;
+}
+
 /** One worker's attempt at an operation. After a crash, the next worker makes a new one from the stored state. */
 export class OperationRun extends StackReader {
   override readonly operation: Operation;
@@ -38,7 +50,7 @@ export class OperationRun extends StackReader {
   readonly #approved: ReadonlySet<string> | undefined;
 
   constructor(options: OperationRunOptions) {
-    super(options);
+    super({ ...options, startTime: startTimeOf(options) });
     this.operation = options.operation;
     this.exclusiveKeys = new ExclusiveKeyIndex(this.tree, this.services.types);
     this.#parts = options.parts;

@@ -41,9 +41,11 @@ export async function deleteCopies({ types, cloud }: StackServices, document: Do
 }
 
 export async function deleteSnapshots(run: OperationRun): Promise<void> {
+  const waiter = new Waiter(run, run.scope);
+  const cloud = run.services.cloud.guarded({ watch: (describe, answer) => waiter.watch(describe, answer) });
   for (const document of await run.services.store.listDocuments({ kind: SNAPSHOT, rootId: run.tree.root.state.id })) {
     if (!forgetsObjects(run.operation))
-      await new Waiter(run, run.scope).retryOutages(() => deleteCopies(run.services, document));
+      await waiter.retryOutages(() => deleteCopies({ ...run.services, cloud }, document));
     run.tree.journal.removeDocument(SNAPSHOT, document.id);
   }
 }

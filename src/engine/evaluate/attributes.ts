@@ -11,6 +11,7 @@ import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
+import { Waiter } from '../step/waiter.ts';
 import { allAttributes, childView, lacksAttribute, noSuchAttribute, SHOW } from './child-view.ts';
 import { pathKey, type Resources } from './expression.ts';
 
@@ -27,7 +28,10 @@ export function liveResources(run: StackReader, node: StackNode): Resources {
       return instance ? readAttribute(run, instance, path) : NULL;
     },
     isFailed: (name) => node.current(name)?.hasFailed === true,
-    availabilityZones: () => run.services.availabilityZones().then(fromPlain),
+    availabilityZones: () =>
+      new Waiter(run, run.scopeOf(node))
+        .watchShared(() => ({ what: 'Nova to list its availability zones' }), run.services.availabilityZones())
+        .then(fromPlain),
   };
 }
 

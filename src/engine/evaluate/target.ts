@@ -9,7 +9,9 @@ import { resolveNames } from '../source/lookups.ts';
 import { type Binding, type ParsedSource, required } from '../source/parsed-source.ts';
 import { brokenRules, checkedProperties, own } from '../source/properties.ts';
 import type { StackNode } from '../state/tree.ts';
+import { lookUp } from '../step/look-up.ts';
 import type { StackReader } from '../step/stack-reader.ts';
+import { Waiter } from '../step/waiter.ts';
 import { liveResources } from './attributes.ts';
 import { checkedPolicy } from './expand.ts';
 import { evaluate } from './expression.ts';
@@ -98,7 +100,7 @@ export async function liveTarget(
   resource: ResourceDefinition,
   restoration: JsonObject | undefined,
 ): Promise<Target> {
-  const { parsedSource, services, tree, lookups } = run;
+  const { parsedSource, services, tree } = run;
   const type = required((parsedSource as ParsedSource).typeOf(resource));
   const resources = liveResources(run, node);
   const scope: TargetScope = {
@@ -111,7 +113,9 @@ export async function liveTarget(
       unused && type.acceptsAnything ? NULL : evaluate(resources, expression, unused ? () => undefined : undefined),
     resolve: (properties) =>
       resolveNames(type.properties, properties, async (kind, name) =>
-        tree.hasOwnId(name.value) ? name : { ...name, ...string(await lookups.find(services.cloud, kind, name.value)) },
+        tree.hasOwnId(name.value)
+          ? name
+          : { ...name, ...string(await lookUp(run, new Waiter(run, run.scopeOf(node)), kind, name.value)) },
       ),
   };
   return orThrow(await buildTarget(scope, resource, type));

@@ -1,6 +1,7 @@
 import type { Cloud } from '../../openstack/cloud.ts';
+import { RequestTracker } from '../../openstack/guard.ts';
 import type { Host } from '../../provider/host.ts';
-import type { Clock } from '../../runtime/clock.ts';
+import { type Clock, steadyClock } from '../../runtime/clock.ts';
 import { KeyedMutex } from '../../runtime/keyed-mutex.ts';
 import type { Random } from '../../runtime/random.ts';
 import type { Store } from '../../store/contracts/store.ts';
@@ -37,6 +38,8 @@ export interface ReaderOptions {
   /** Throws unless this worker still has the root's lease. Absent outside a worker. */
   readonly checkLease?: () => Promise<void>;
   readonly lookups?: Lookups;
+  /** What the reader's clock starts from; by default the present time. */
+  readonly startTime?: number;
 }
 
 /** Attribute values and live objects that have been read, so that each is read only once. */
@@ -50,7 +53,16 @@ class AttributeCache {
 
 /** A tree with all that is needed to evaluate it and to call its types' handlers. None of this is stored. */
 export class StackReader {
+  /** Its clock is steady, so no wait depends on how the time is set. Its cloud masks the tree's secrets in logs. */
   readonly services: StackServices;
+  /** The cloud for a step to put its own guard on. */
+  readonly cloud: Cloud;
+  /** The machine's own clock, for times that outlive this reader. */
+  readonly wallClock: Clock;
+  /** The requests made through `services.cloud`, which belong to no single step. */
+  readonly sharedRequests = new RequestTracker();
+  /** The waits that have been reported in an event of the stack. */
+  readonly announcedWaits = new Set<string>();
   readonly tree: Tree;
   readonly parsedSource: ParsedSource | undefined;
   readonly checkLease: () => Promise<void>;
@@ -59,7 +71,8 @@ export class StackReader {
   readonly bindings: Bindings;
   readonly attributes = new AttributeCache();
   readonly scheduler: StepScheduler;
-  readonly locks = new KeyedMutex();
+  /** A lock's holder can say what it is doing. */
+  readonly locks = new KeyedMutex<() => string>();
   /** Stops every step. */
   readonly scope = new StopScope();
   /** Functions that each end the pause of one waiting step. They are called when a signal arrives. */
@@ -67,14 +80,20 @@ export class StackReader {
   /** Set only in an `OperationRun`. */
   readonly operation: Operation | undefined;
 
-  constructor({ services, tree, parsedSource, checkLease, lookups }: ReaderOptions) {
-    this.services = services;
+  constructor({ services, tree, parsedSource, checkLease, lookups, startTime }: ReaderOptions) {
+    this.cloud = services.cloud;
+    this.wallClock = services.clock;
+    this.services = {
+      ...services,
+      clock: steadyClock(services.clock, startTime),
+      cloud: services.cloud.guarded({ watch: this.sharedRequests.watch, redact: (text) => this.secrets.redact(text) }),
+    };
     this.tree = tree;
     this.parsedSource = parsedSource;
     this.checkLease = checkLease ?? (async () => undefined);
     this.lookups = lookups ?? new Lookups(services.types);
     this.bindings = new Bindings(parsedSource, this.secrets);
-    this.scheduler = new StepScheduler(services.clock);
+    this.scheduler = new StepScheduler(this.services.clock);
   }
 
   get operationId(): string {

@@ -9,6 +9,7 @@ import { heatStatusOf } from '../state/heat-status.ts';
 import type { Instance } from '../state/instance.ts';
 import type { Tree } from '../state/tree.ts';
 import { logEvent } from './events.ts';
+import { lookUp } from './look-up.ts';
 import type { StackReader } from './stack-reader.ts';
 import type { Waiter } from './waiter.ts';
 
@@ -137,8 +138,8 @@ export class StepContext implements ObjectContext {
   }
 
   get lookup(): Context['lookup'] {
-    const { tree, lookups } = this.#step.run;
-    return async (kind, nameOrId) => (tree.hasOwnId(nameOrId) ? nameOrId : lookups.find(this.cloud, kind, nameOrId));
+    const { run, waiter } = this.#step;
+    return async (kind, nameOrId) => (run.tree.hasOwnId(nameOrId) ? nameOrId : lookUp(run, waiter, kind, nameOrId));
   }
 
   get peer(): Context['peer'] {

@@ -92,8 +92,10 @@ export class Step<R extends StackReader = StackReader> {
     // A handler may have any number of requests under way.
     setMaxListeners(0, stop.signal);
     this.#forgetScope = this.#scope.onStop((reason) => stop.abort(reason));
-    return this.run.services.cloud.guarded({
+    return this.run.cloud.guarded({
       signal: stop.signal,
+      watch: (describe, answer) => this.waiter.watch(describe, answer),
+      redact: (text) => this.run.secrets.redact(text, this.instance),
       beforeMutation: async () => {
         this.#scope.throwIfStopped();
         await this.beforeMutation?.();
@@ -103,12 +105,28 @@ export class Step<R extends StackReader = StackReader> {
     });
   }
 
+  async #lock(key: string): Promise<() => void> {
+    const { locks } = this.run;
+    const isFree = !locks.isLocked(key);
+    const turn = locks.lock(key, () => this.#describeWait());
+    if (isFree) return turn;
+    return this.waiter
+      .during(`its turn at ${key}`, turn, () => locks.holderOf(key)?.())
+      .catch((error: unknown) => {
+        void turn.then((unlock) => unlock());
+        throw error;
+      });
+  }
+
+  #describeWait(): string {
+    const wait = this.instance.waiting ?? this.waiter.current;
+    const doing = wait ? ` and is waiting for ${wait.what}${wait.detail ? `: ${wait.detail}` : ''}` : '';
+    return `${this.instance.name} has the turn${doing}`;
+  }
+
   async withLock<T>(key: string, work: () => Promise<T>): Promise<T> {
     if (this.#heldLocks.has(key)) return work();
-    const { locks } = this.run;
-    const end = await (locks.isLocked(key)
-      ? this.waiter.during(`its turn at ${key}`, locks.lock(key))
-      : locks.lock(key));
+    const end = await this.#lock(key);
     this.#heldLocks.add(key);
     try {
       this.#scope.throwIfStopped();

@@ -1,5 +1,6 @@
 import { Stopped } from '../../provider/stopped.ts';
 import type { Clock } from '../../runtime/clock.ts';
+import type { Wait } from '../state/instance.ts';
 import type { Failure } from '../state/stack-state.ts';
 
 /** A resource's failure, on its way up through the stacks above it. */
@@ -20,6 +21,13 @@ export class StepFailure extends Error {
   describe(depth: number): string {
     const names = this.failure.path.slice(depth).map((name) => `resources.${name}`);
     return [this.failure.kind, names.join('.'), this.message].filter(Boolean).join(': ');
+  }
+}
+
+/** A time-out that has interrupted a wait. Its message names the wait and the cloud's last answer. */
+export class WaitTimedOut extends Stopped {
+  constructor(timeout: Stopped, { what, detail }: Pick<Wait, 'what' | 'detail'>) {
+    super('timeout', `${timeout.message} while waiting for ${what}${detail ? `: ${detail}` : ''}`);
   }
 }
 
@@ -51,6 +59,14 @@ export class StopScope {
     return () => this.#listeners.delete(listener);
   }
 
+  /** Rejects when the scope stops. The work itself goes on, for others who wait for it. */
+  race<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const forget = this.onStop(reject);
+      work.then(resolve, reject).finally(forget);
+    });
+  }
+
   throwIfStopped(): void {
     if (this.reason) throw this.reason;
   }
@@ -58,5 +74,7 @@ export class StopScope {
 
 /** Throws the most informative of these errors: a resource's own failure rather than the stops that it caused. */
 export function throwFirst(errors: readonly unknown[]): void {
-  if (errors.length > 0) throw errors.find((error) => !(error instanceof Stopped)) ?? errors[0];
+  if (errors.length === 0) return;
+  const failure = errors.find((error) => !(error instanceof Stopped));
+  throw failure ?? errors.find((error) => error instanceof WaitTimedOut) ?? errors[0];
 }

@@ -1,4 +1,4 @@
-import type { Clock } from '../../runtime/clock.ts';
+import { type Clock, steadyClock } from '../../runtime/clock.ts';
 import { LeaseLostError, type LeaseToken, type Store, StoreError } from '../../store/contracts/store.ts';
 
 export const LEASE = 10_000;
@@ -8,20 +8,30 @@ const RENEW_EVERY = 2_500;
  */
 const MARGIN = 2_000;
 
+/**
+ * Returns a function that gives the time since `startedAt`, by whichever clock has counted more. The wall clock misses time
+ * when it is set back, and the monotonic clock while the machine is suspended.
+ */
+function startAgeTimer(clock: Clock, startedAt = clock.now()): () => number {
+  const steady = steadyClock(clock, Math.max(0, clock.now() - startedAt));
+  return () => Math.max(steady.now(), clock.now() - startedAt);
+}
+
 /** Renews a root stack's lease, and knows when the lease can no longer be relied on. */
 export class Lease {
   readonly token: LeaseToken;
   readonly #store: Store;
   readonly #clock: Clock;
   readonly #lost: (error: Error) => void;
-  #renewedAt: number;
+  /** The time since the last successful renewal was asked for. */
+  #age: () => number;
 
   constructor(store: Store, clock: Clock, token: LeaseToken, acquiredAt: number, lost: (error: Error) => void) {
     this.token = token;
     this.#store = store;
     this.#clock = clock;
     this.#lost = lost;
-    this.#renewedAt = acquiredAt;
+    this.#age = startAgeTimer(clock, acquiredAt);
   }
 
   /**
@@ -29,7 +39,7 @@ export class Lease {
    * lease.
    */
   async keep(): Promise<void> {
-    if (this.#clock.now() - this.#renewedAt < RENEW_EVERY) return;
+    if (this.#age() < RENEW_EVERY) return;
     await this.#renew().catch((error: unknown) => {
       if (!(error instanceof StoreError || error instanceof LeaseLostError)) throw error;
     });
@@ -37,13 +47,13 @@ export class Lease {
 
   /** Throws unless the lease is valid now. A worker that was frozen finds out here, before it changes the cloud. */
   async check(): Promise<void> {
-    while (this.#clock.now() > this.#renewedAt + LEASE - MARGIN) await this.#renew();
+    while (this.#age() > LEASE - MARGIN) await this.#renew();
   }
 
   async #renew(): Promise<void> {
-    const askedAt = this.#clock.now();
+    const age = startAgeTimer(this.#clock);
     if (await this.#store.renew(this.token, LEASE)) {
-      this.#renewedAt = Math.max(this.#renewedAt, askedAt);
+      if (age() <= this.#age()) this.#age = age;
       return;
     }
     const error = new LeaseLostError('another worker has taken this stack over');

@@ -1,3 +1,4 @@
+import { steadyClock } from '../../runtime/clock.ts';
 import { Wakeup } from '../../runtime/wakeup.ts';
 import { LeaseLostError } from '../../store/contracts/store.ts';
 import type { Dispatcher } from '../../store/queue/dispatcher.ts';
@@ -165,7 +166,7 @@ export class WorkerPool {
   }
 
   async #pollUnleased(): Promise<void> {
-    const { clock } = this.#services;
+    const clock = steadyClock(this.#services.clock);
     const report = (error: unknown): void => this.#services.failed(error, undefined);
     for (let sweptAt = 0; ; ) {
       await clock.sleep(LOOK_EVERY, this.#closing.signal).catch(() => undefined);

@@ -4,8 +4,8 @@ const MASK = '******';
 const LONGEST_BODY = 2000;
 
 /**
- * A hidden parameter can end up in any field, so text is shown only where it is known to be the cloud's own:
- * ids, states and paging.
+ * A secret can end up in any field, so only ids, states and paging are shown. The caller's `redact` then masks any of
+ * those that is itself a secret.
  */
 const HARMLESS_KEY = /(^|[_:])(ids?|uuid|status|state|at|version|methods|marker|limit|fields|format)$|Ref$|Id$/;
 
@@ -36,12 +36,13 @@ export function debugLine(
   request: HttpRequest & { readonly service: string },
   outcome: HttpReply | string,
   milliseconds: number,
+  redact: (text: string) => string = String,
 ): string {
   const url = new URL(request.url);
   const query = [...url.searchParams].map(([key, value]) => `${key}=${HARMLESS_KEY.test(key) ? value : MASK}`);
-  const target = `${shownUrl(request)}${query.length > 0 ? '?' : ''}${query.join('&')}`;
+  const target = redact(`${shownUrl(request)}${query.length > 0 ? '?' : ''}${query.join('&')}`);
   const isSignIn = url.pathname.endsWith('/auth/tokens');
-  const shown = (body: string | undefined): string | undefined => body && (isSignIn ? MASK : masked(body));
+  const shown = (body: string | undefined): string | undefined => body && (isSignIn ? MASK : masked(body, redact));
   const answer =
     typeof outcome === 'string'
       ? [outcome]
@@ -51,7 +52,7 @@ export function debugLine(
   return [...asked, '->', ...answer, `(${milliseconds} ms)`].filter(Boolean).join(' ');
 }
 
-function masked(body: string): string {
+function masked(body: string, redact: (text: string) => string): string {
   const mask = (value: unknown, key: string): unknown => {
     if (Array.isArray(value)) return value.map((item) => mask(item, key));
     if (typeof value !== 'object' || value === null) {
@@ -61,7 +62,7 @@ function masked(body: string): string {
     return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, mask(each, name)]));
   };
   try {
-    const text = JSON.stringify(mask(JSON.parse(body), ''));
+    const text = redact(JSON.stringify(mask(JSON.parse(body), '')));
     return text.length > LONGEST_BODY ? `${text.slice(0, LONGEST_BODY)}…` : text;
   } catch {
     return `(${body.length} characters)`;

@@ -1,9 +1,10 @@
-import type { Clock } from '../../runtime/clock.ts';
+import { type Clock, steadyClock } from '../../runtime/clock.ts';
+import { unlessAborted } from '../../runtime/promises.ts';
 import type { Random } from '../../runtime/random.ts';
 import { type HttpReply, type HttpRequest, isRead, type Transport } from '../../runtime/transport.ts';
-import type { Guard } from '../cloud.ts';
-import { CloudError, type CloudErrorDetails, CredentialError, isOutage } from '../errors.ts';
-import { unlessAborted } from '../shared-work.ts';
+import type { Guard, PendingRequest } from '../cloud.ts';
+import { CloudError, type CloudErrorDetails, CredentialError, displayName, isOutage } from '../errors.ts';
+import { watched } from '../guard.ts';
 import { AdaptiveLimiter } from './adaptive-limiter.ts';
 import { debugLine, shownUrl } from './debug-line.ts';
 import { readErrorResponse } from './error-response.ts';
@@ -22,7 +23,8 @@ export interface SenderOptions {
 
 export interface Call extends Omit<HttpRequest, 'signal'> {
   readonly service: string;
-  /** It may be sent twice although it is not a read: signing in. */
+  readonly guard: Guard;
+  /** True if it may be sent twice although it is not a read, as a sign-in may. */
   readonly repeatable?: boolean;
 }
 
@@ -32,100 +34,113 @@ const LONGEST_BACKOFF = 30_000;
 const MOST_REDIRECTS = 3;
 const NEVER_CONNECTED = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const TLS_FAULT = /CERT|^UNABLE_TO_|^ERR_(SSL|OSSL|TLS)_|^EPROTO$/;
+/** Aborting with a reason saves building a `DOMException` for each request. */
 const SETTLED = new Error('the request has ended');
 
-/** Gets a request answered: paces it, times it out, and sends it again where that is safe. */
+/** Sends a request: paces it, times it out, and sends it again where that is safe. */
 export class Sender {
   readonly #options: SenderOptions;
-  readonly #gates = new Map<string, AdaptiveLimiter>();
+  readonly #clock: Clock;
+  readonly #limiters = new Map<string, AdaptiveLimiter>();
   readonly #verifier = new ReplyVerifier();
 
   constructor(options: SenderOptions) {
     this.#options = options;
+    this.#clock = steadyClock(options.clock);
   }
 
-  /** A successful reply. Anything else is a `CloudError`. */
-  async send(call: Call, guard: Guard = {}): Promise<HttpReply> {
-    const gate = this.#gateFor(call);
+  /** Returns the service's successful reply. Anything else is a `CloudError`. */
+  send(call: Call): Promise<HttpReply> {
+    let lastAnswer: string | undefined;
+    const describe = (): PendingRequest => {
+      const what = `${displayName(call.service)} to answer ${call.method} ${shownUrl(call)}`;
+      return { what: call.guard.redact?.(what) ?? what, lastAnswer };
+    };
+    const answer = this.#withRetries(call, (error) => {
+      lastAnswer = error.message;
+    });
+    return watched(call.guard, describe, answer);
+  }
+
+  async #withRetries(call: Call, onOutage: (error: CloudError) => void): Promise<HttpReply> {
+    const limiter = this.#limiterFor(call);
     let [outages, rateLimits] = [0, 0];
     for (;;) {
       try {
-        return await gate.through(guard.signal, () => this.#attempt(call, guard, gate, rateLimits));
+        return await limiter.through(call.guard.signal, () => this.#attempt(call, limiter, rateLimits));
       } catch (error) {
         if (!isOutage(error)) throw error;
+        onOutage(error);
         if (error.status === 429) {
           if (++rateLimits > RETRIES_AFTER_RATE_LIMIT) throw error;
           continue;
         }
         const isSafe = isRead(call.method) || call.repeatable || error.details.neverSent;
         if (!isSafe || outages === RETRIES_AFTER_OUTAGE) throw error;
-        await this.#options.clock.sleep(this.#backoff(200, outages++), guard.signal);
+        await this.#clock.sleep(this.#backoff(200, outages++), call.guard.signal);
       }
     }
   }
 
-  async #attempt(call: Call, guard: Guard, gate: AdaptiveLimiter, rateLimits: number): Promise<HttpReply> {
-    // Asked last of all: the right to act may have lapsed while this request waited at the gate.
-    if (!isRead(call.method)) await guard.beforeMutation?.();
-    const reply = await this.#followingRedirects(call, guard.signal);
+  async #attempt(call: Call, limiter: AdaptiveLimiter, rateLimits: number): Promise<HttpReply> {
+    // This comes last, because the caller may have lost its lease while the request waited for the limiter.
+    if (!isRead(call.method)) await call.guard.beforeMutation?.();
+    const reply = await this.#followingRedirects(call);
+    const { status, headers } = reply;
     // Version documents come with 300.
-    const succeeded = reply.status <= 300;
-    const objection = (succeeded || reply.status === 404) && this.#verifier.objection(call, reply);
-    if (objection) throw foreignReply(call, reply.status, objection);
-    if (reply.status < 400 && !succeeded) {
-      throw foreignReply(
-        call,
-        reply.status,
-        `and it redirects to ${reply.headers.location?.split('?')[0] ?? 'nowhere'}`,
-      );
-    }
+    const succeeded = status <= 300;
+    const objection = (succeeded || status === 404) && this.#verifier.objection(call, reply);
+    if (objection) throw foreignReply(call, status, objection);
     if (succeeded) {
-      gate.speedUp();
+      limiter.speedUp();
       return reply;
     }
-    const { rateLimited, retryAfter, ...refusal } = readErrorResponse(reply, this.#options.clock.now());
-    if (rateLimited) {
-      gate.slowDown(retryAfter ?? this.#backoff(1000, rateLimits));
-      throw failure(call, { ...refusal, status: 429, neverSent: true });
-    }
-    throw failure(call, { ...refusal, status: reply.status });
+    if (status < 400)
+      throw foreignReply(call, status, `and it redirects to ${headers.location?.split('?')[0] ?? 'nowhere'}`);
+    const { rateLimited, retryAfter, ...response } = readErrorResponse(reply, this.#options.clock.now());
+    if (!rateLimited) throw failure(call, { ...response, status });
+    limiter.slowDown(retryAfter ?? this.#backoff(1000, rateLimits));
+    throw failure(call, { ...response, status: 429, neverSent: true });
   }
 
   /** A token is never taken to another host, nor from https to http. */
-  async #followingRedirects(call: Call, signal: AbortSignal | undefined, left = MOST_REDIRECTS): Promise<HttpReply> {
-    const reply = await this.#exchange(call, signal);
+  async #followingRedirects(call: Call, left = MOST_REDIRECTS): Promise<HttpReply> {
+    const reply = await this.#exchange(call);
     const { location } = reply.headers;
     const mayFollow = reply.status === 307 || reply.status === 308 || (isRead(call.method) && reply.status > 300);
     if (!mayFollow || reply.status >= 400 || !location || left === 0 || !URL.canParse(location, call.url)) return reply;
     const [from, to] = [new URL(call.url), new URL(location, call.url)];
     if (to.hostname !== from.hostname) return reply;
     const url = to.protocol === 'https:' ? to.href : from.origin + to.pathname + to.search;
-    return this.#followingRedirects({ ...call, url }, signal, left - 1);
+    return this.#followingRedirects({ ...call, url }, left - 1);
   }
 
-  async #exchange(call: Call, signal: AbortSignal | undefined): Promise<HttpReply> {
-    const { clock, transport, timeout, debug } = this.#options;
+  async #exchange(call: Call): Promise<HttpReply> {
+    const { transport, timeout, debug } = this.#options;
+    const { method, url, headers, body } = call;
+    const { signal, redact } = call.guard;
     signal?.throwIfAborted();
     const [request, timer] = [new AbortController(), new AbortController()];
     const cancel = (): void => request.abort(signal?.reason);
     signal?.addEventListener('abort', cancel);
-    clock.sleep(timeout, timer.signal).then(
+    this.#clock.sleep(timeout, timer.signal).then(
       () => request.abort(new Error(`no reply within ${timeout / 1000} s`)),
       () => undefined,
     );
-    const { method, url, headers, body } = call;
-    const started = clock.now();
+    const started = this.#clock.now();
+    const log = (outcome: HttpReply | string): void =>
+      debug?.(debugLine(call, outcome, this.#clock.now() - started, redact));
     try {
       const reply = await unlessAborted(
         transport({ method, url, headers, body, signal: request.signal }),
         request.signal,
       );
-      debug?.(debugLine(call, reply, clock.now() - started));
+      log(reply);
       return reply;
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof CredentialError) throw error;
-      debug?.(debugLine(call, (error as NodeJS.ErrnoException).code ?? 'no reply', clock.now() - started));
+      log((error as NodeJS.ErrnoException).code ?? 'no reply');
       throw unanswered(call, error as NodeJS.ErrnoException);
     } finally {
       timer.abort(SETTLED);
@@ -137,23 +152,21 @@ export class Sender {
     return Math.min(LONGEST_BACKOFF, first * 2 ** attempt) * (0.75 + this.#options.random.fraction() / 2);
   }
 
-  #gateFor({ service, url }: Call): AdaptiveLimiter {
+  #limiterFor({ service, url }: Call): AdaptiveLimiter {
     const key = `${service} ${url.split('/', 3)[2]}`;
-    const gate = this.#gates.get(key) ?? new AdaptiveLimiter(this.#options.clock, this.#options.concurrency);
-    this.#gates.set(key, gate);
-    return gate;
+    const limiter = this.#limiters.get(key) ?? new AdaptiveLimiter(this.#clock, this.#options.concurrency);
+    this.#limiters.set(key, limiter);
+    return limiter;
   }
 }
 
-type Addressed = Pick<Call, 'service' | 'method' | 'url'>;
-
-export const failure = (
-  { service, method, url }: Addressed,
+const failure = (
+  { service, method, url, guard }: Call,
   details: Omit<CloudErrorDetails, 'service' | 'method' | 'url'>,
-): CloudError => new CloudError({ service, method, url, ...details });
+): CloudError => new CloudError({ service, method, url, ...details }, guard.redact);
 
 /** A reply that is not the service's answer counts as none: the request's outcome is unknown. */
-export const foreignReply = (call: Addressed, foreignStatus: number, objection: string): CloudError =>
+export const foreignReply = (call: Call, foreignStatus: number, objection: string): CloudError =>
   failure(call, {
     status: 0,
     foreignStatus,
