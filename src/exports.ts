@@ -23,6 +23,7 @@ export type {
 } from './provider/resource-type.ts';
 export {
   asId,
+  byName,
   inDescription,
   inMetadata,
   inTags,
@@ -31,6 +32,7 @@ export {
   naturalKey,
   type RestDeclaration,
   type RestLifecycle,
+  recoveryByName,
   restResource,
 } from './provider/rest/rest-resource.ts';
 export { must, type PropsOf, prop } from './provider/schema-builders.ts';

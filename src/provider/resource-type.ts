@@ -44,6 +44,8 @@ export interface Change<P> {
 export interface Assessment {
   /** Why this change cannot be made in place, although the schema allows it. */
   readonly replace?: string;
+  /** Run `update` even if no property has changed. */
+  readonly update?: boolean;
   /** Why the change cannot be made at all. */
   readonly refuse?: string;
   readonly dataLoss?: string;
@@ -82,6 +84,11 @@ export interface Signals<P = JsonObject> {
   receive(ctx: ObjectContext, properties: P, signal: Signal): Awaitable<string | undefined>;
   /** Returns the reason if the payload is not acceptable. Called before the signal is acknowledged. */
   refuse?(payload: Json, properties: P): string | undefined;
+  /**
+   * `receive` may call the cloud. It then runs outside that commit, so after a crash it can get the same signal again,
+   * and must use the signal's id to act only once.
+   */
+  readonly idempotent?: boolean;
   /** Accept signals even while the resource is suspended or being deleted. */
   readonly inAnyState?: boolean;
 }

@@ -47,6 +47,9 @@ export const prop = {
   map: typed<JsonObject>('map'),
   /** A list of anything. */
   list: typed<readonly Json[]>('list'),
+  /** The name or id of a cloud object. It is checked before anything is created, and reaches handlers as an id. */
+  idOf: <const O extends PropOptions>(kind: string, options: O): Prop<Given<string, O>> =>
+    build('idOf', { type: 'string', refersTo: kind, constraints: [must.be(kind)] }, options),
   /** A map with these keys. */
   mapOf: <S extends Props, const O extends PropOptions>(fields: S, options: O): Prop<Given<PropsOf<S>, O>> =>
     build('mapOf', { type: 'map', fields }, options),

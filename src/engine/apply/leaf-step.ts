@@ -92,7 +92,7 @@ export function attachLeaf(step: OperationStep, id: string | undefined, entry?: 
 /** Brings an existing instance to its target. A create that an earlier operation left unfinished is finished first. */
 export async function updateLeaf(
   step: OperationStep,
-  { after, changed, action }: Comparison,
+  { after, changed, action, assessment }: Comparison,
   target: Target,
 ): Promise<void> {
   const { run, instance } = step;
@@ -122,7 +122,7 @@ export async function updateLeaf(
 
   await runAction(step, 'UPDATE', async () => {
     await reacquireKeys(step);
-    if (changed.size > 0 || instance.pendingUpdates.length > 0) {
+    if (changed.size > 0 || instance.pendingUpdates.length > 0 || assessment.update) {
       await acquireKeys(step, after);
       await updateObject(step, after, changed);
     } else instance.redefine({ applied: after });

@@ -111,8 +111,9 @@ async function compare(instance: Instance, target: Target, circumstances: Circum
     };
   }
   const sameMetadata = sameValue(instance.metadata, target.metadata);
-  const action = changed.size > 0 || instance.pendingUpdates.length > 0 || !sameMetadata ? 'update' : 'keep';
-  const certain = action === 'keep' || known.length > 0 || (!sameMetadata && !hasUnknown(target.metadata));
+  const always = assessment.update === true;
+  const action = always || changed.size > 0 || instance.pendingUpdates.length > 0 || !sameMetadata ? 'update' : 'keep';
+  const certain = always || action === 'keep' || known.length > 0 || (!sameMetadata && !hasUnknown(target.metadata));
   return { ...base, action, forcing, assessment, certain };
 }
 

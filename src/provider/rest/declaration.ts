@@ -1,4 +1,4 @@
-import type { PollSource, ServiceRef } from '../../openstack/cloud.ts';
+import type { PollSource, RequestOptions, ServiceRef } from '../../openstack/cloud.ts';
 import type { Json } from '../../runtime/json.ts';
 import type { Context, ObjectContext } from '../context.ts';
 import type { Awaitable, Change } from '../resource-type.ts';
@@ -17,6 +17,8 @@ export interface Statuses<Live> {
   readonly failed: readonly string[];
   /** Statuses that mean a delete is under way, so that it is not sent again. */
   readonly deleting?: readonly string[];
+  /** Statuses that mean a delete has failed, and that sending it again will not help. */
+  readonly deleteFailed?: readonly string[];
   /** Statuses that mean the same as a 404. */
   readonly gone?: readonly string[];
   /** The service's explanation of a failed status. */
@@ -40,7 +42,12 @@ export interface RestDeclaration<P, Live> {
   /** The part of an id that goes in paths, where ids are URLs. */
   idInPath?(id: string): string;
   readonly microversion?: string | ((ctx: Context, properties: P) => Awaitable<string | undefined>);
-  readonly updateMethod?: 'PUT' | 'PATCH';
+  /** `JSON-PATCH` is a PATCH whose body is a list of operations, as in RFC 6902. */
+  readonly updateMethod?: 'PUT' | 'PATCH' | 'JSON-PATCH';
+  /** Requests are bare, and only replies are wrapped in `key`. */
+  readonly bareRequests?: boolean;
+  /** The query of each mutating request that needs one. */
+  readonly query?: Partial<Record<Verb, RequestOptions['query']>>;
 
   readonly fields?: Fields<P, Live>;
   readonly marker: Marker;

@@ -46,6 +46,11 @@ export class FieldMap<P, Live extends object> {
     });
   }
 
+  /** The fields that hold secret properties, each set to `undefined`, to lay over a live object. */
+  withoutSecrets(): Body {
+    return Object.fromEntries(this.#fields.flatMap(({ wire, schema }) => (schema.secret ? [[wire, undefined]] : [])));
+  }
+
   async createBody(ctx: Context, properties: P): Promise<Body> {
     const entries = await Promise.all(this.#fields.map((field) => this.#entries(field, ctx, properties)));
     return Object.fromEntries(entries.flat());

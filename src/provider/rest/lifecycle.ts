@@ -2,7 +2,6 @@ import type { RequestOptions } from '../../openstack/cloud.ts';
 import { hasStatus, ignoreNotFound, isConflict } from '../../openstack/errors.ts';
 import { listKeyOf } from '../../openstack/find.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import type { HttpMethod } from '../../runtime/transport.ts';
 import type { PropertySchemas } from '../../template/schema/schema.ts';
 import { type Context, type ObjectContext, pending, ResourceFailure } from '../context.ts';
 import type { Change } from '../resource-type.ts';
@@ -14,18 +13,26 @@ const RESEND_DELETE_AFTER = 15_000;
 
 const conflictOnDelete = (error: unknown, verb: Verb): boolean => verb === 'delete' && isConflict(error);
 
+/** `add` also replaces a field that exists. */
+const jsonPatch = (body: Body = {}): JsonObject[] =>
+  Object.entries(body).flatMap(([field, value]): JsonObject[] => {
+    if (value === undefined) return [];
+    return [value === null ? { op: 'remove', path: `/${field}` } : { op: 'add', path: `/${field}`, value }];
+  });
+
 /** The handlers of a REST type: POST, wait, PUT and DELETE, as its declaration describes them. */
 export class RestLifecycle<P, Live extends object> {
+  /** What messages call the object. */
+  readonly noun: string;
   readonly #api: RestDeclaration<P, Live>;
   readonly #fields: FieldMap<P, Live>;
-  readonly #noun: string;
   /** The reply to a create, by the step's context. `ready` uses it instead of reading the object again. */
   readonly #replies = new WeakMap<Context, Live>();
 
   constructor(schemas: PropertySchemas, api: RestDeclaration<P, Live>) {
     this.#api = api;
     this.#fields = new FieldMap(schemas, api.fields ?? {}, api.generatesName ?? true);
-    this.#noun = api.noun ?? api.key?.replaceAll('_', ' ') ?? 'object';
+    this.noun = api.noun ?? api.key?.replaceAll('_', ' ') ?? 'object';
   }
 
   async recover(ctx: Context, properties: P): Promise<string[]> {
@@ -50,8 +57,8 @@ export class RestLifecycle<P, Live extends object> {
   async create(ctx: Context, properties: P): Promise<string> {
     const body = await this.#markedBody(ctx, properties);
     const path = await this.#collection(ctx, properties);
-    const live = await this.mutate(ctx, properties, 'create', () => this.#send(ctx, properties, 'POST', path, body));
-    if (!live) throw new ResourceFailure(`the reply to creating the ${this.#noun} does not describe it`);
+    const live = await this.mutate(ctx, properties, 'create', () => this.#send(ctx, properties, 'create', path, body));
+    if (!live) throw new ResourceFailure(`the reply to creating the ${this.noun} does not describe it`);
     this.#replies.set(ctx, live);
     return this.#idOf(live);
   }
@@ -80,14 +87,16 @@ export class RestLifecycle<P, Live extends object> {
     const path = await this.#member(ctx, properties, ctx.id);
     const sendDelete = (): Promise<boolean | undefined> =>
       this.mutate(ctx, properties, 'delete', () =>
-        ignoreNotFound(this.#send(ctx, properties, 'DELETE', path).then(() => true)),
+        ignoreNotFound(this.#send(ctx, properties, 'delete', path).then(() => true)),
       );
     if (!(await sendDelete()) || this.#api.deletesAtOnce) return;
     let sentAt = ctx.clock.now();
-    await ctx.until(`${this.#noun} ${ctx.id} to be deleted`, async () => {
+    await ctx.until(`${this.noun} ${ctx.id} to be deleted`, async () => {
       const live = await this.#look(ctx, properties);
       if (!live) return true;
+      // Until then, the status may still be that of an earlier attempt.
       if (!this.#is(live, 'deleting') && ctx.clock.now() - sentAt >= RESEND_DELETE_AFTER) {
+        if (this.#is(live, 'deleteFailed')) throw new ResourceFailure(this.#describeFailure(live));
         await sendDelete();
         sentAt = ctx.clock.now();
       }
@@ -105,17 +114,14 @@ export class RestLifecycle<P, Live extends object> {
   }
 
   unhealthy(live: Live): string | undefined {
-    if (!this.#is(live, 'failed')) return undefined;
-    const reason = this.#api.status?.reason?.(live);
-    return `${this.#noun} ${this.#idOf(live)} is ${this.#statusOf(live)}${reason ? `: ${reason}` : ''}`;
+    return this.#is(live, 'failed') ? this.#describeFailure(live) : undefined;
   }
 
   /** Sends these wire fields to the object, and awaits the result. */
   async write(ctx: ObjectContext, properties: P, body: Body): Promise<Live> {
-    const { updateMethod = 'PUT', marker } = this.#api;
     const path = await this.#member(ctx, properties, ctx.id);
-    const marked = { ...body, ...marker.keep?.(body, ctx.marker) };
-    const send = (): Promise<Live | undefined> => this.#send(ctx, properties, updateMethod, path, marked);
+    const marked = { ...body, ...this.#api.marker.keep?.(body, ctx.marker) };
+    const send = (): Promise<Live | undefined> => this.#send(ctx, properties, 'update', path, marked);
     return this.settled(ctx, properties, await this.mutate(ctx, properties, 'update', send));
   }
 
@@ -123,9 +129,9 @@ export class RestLifecycle<P, Live extends object> {
   async settled(ctx: ObjectContext, properties: P, known?: Live): Promise<Live> {
     const isReady = (live: Live): boolean => !this.#api.status || this.#is(live, 'ready');
     if (known && isReady(known)) return this.#hidden(known);
-    return ctx.until(`${this.#noun} ${ctx.id} to be ready`, async () => {
+    return ctx.until(`${this.noun} ${ctx.id} to be ready`, async () => {
       const live = await this.#look(ctx, properties);
-      if (!live) throw new ResourceFailure(`${this.#noun} ${ctx.id} has disappeared`);
+      if (!live) throw new ResourceFailure(`${this.noun} ${ctx.id} has disappeared`);
       const failure = this.unhealthy(live);
       if (failure) throw new ResourceFailure(failure);
       return isReady(live) ? this.#hidden(live) : pending(`it is ${this.#statusOf(live)}`);
@@ -139,7 +145,7 @@ export class RestLifecycle<P, Live extends object> {
     const attempt = (): Promise<T> => (around ? around(send, { ctx, properties, verb }) : send());
     // The lock is released between attempts, because whatever blocks this call may be waiting for the same lock.
     return ctx.retry(
-      `the cloud to ${verb} the ${this.#noun}`,
+      `the cloud to ${verb} the ${this.noun}`,
       (error) => isRetryable(error, verb),
       () => (key === undefined ? attempt() : ctx.withLock(key, attempt)),
     );
@@ -162,14 +168,22 @@ export class RestLifecycle<P, Live extends object> {
   }
 
   async #fetch(ctx: Context, properties: P, id: string): Promise<Live | undefined> {
-    const live = await ignoreNotFound(this.#send(ctx, properties, 'GET', await this.#member(ctx, properties, id)));
+    const live = await ignoreNotFound(this.#send(ctx, properties, 'read', await this.#member(ctx, properties, id)));
     return live && !this.#is(live, 'gone') ? live : undefined;
   }
 
-  async #send(ctx: Context, properties: P, method: HttpMethod, path: string, body?: Body): Promise<Live | undefined> {
-    const { service, key } = this.#api;
-    const reply = await ctx.cloud.service(service).request<Record<string, unknown> | undefined>(method, path, {
-      body: key && body ? { [key]: body } : body,
+  async #send(ctx: Context, properties: P, verb: Verb | 'read', path: string, body?: Body): Promise<Live | undefined> {
+    const { service, key, bareRequests, query, updateMethod = 'PUT' } = this.#api;
+    const methods = {
+      create: 'POST',
+      read: 'GET',
+      update: updateMethod === 'PUT' ? 'PUT' : 'PATCH',
+      delete: 'DELETE',
+    } as const;
+    const wrapped = key && body && !bareRequests ? { [key]: body } : body;
+    const reply = await ctx.cloud.service(service).request<Record<string, unknown> | undefined>(methods[verb], path, {
+      body: verb === 'update' && updateMethod === 'JSON-PATCH' ? jsonPatch(body) : wrapped,
+      query: verb === 'read' ? undefined : query?.[verb],
       microversion: await this.#microversion(ctx, properties),
     });
     const object = key ? reply.body?.[key] : reply.body;
@@ -190,8 +204,13 @@ export class RestLifecycle<P, Live extends object> {
     return typeof microversion === 'function' ? microversion(ctx, properties) : microversion;
   }
 
+  #describeFailure(live: Live): string {
+    const reason = this.#api.status?.reason?.(live);
+    return `${this.noun} ${this.#idOf(live)} is ${this.#statusOf(live)}${reason ? `: ${reason}` : ''}`;
+  }
+
   #hidden(live: Live): Live {
-    return { ...live, ...this.#api.marker.hide?.(live as JsonObject) };
+    return { ...live, ...this.#fields.withoutSecrets(), ...this.#api.marker.hide?.(live as JsonObject) };
   }
 
   #idOf(live: Live): string {
@@ -202,7 +221,7 @@ export class RestLifecycle<P, Live extends object> {
     return String((live as JsonObject)[this.#api.status?.field ?? 'status']);
   }
 
-  #is(live: Live, kind: 'ready' | 'failed' | 'deleting' | 'gone'): boolean {
+  #is(live: Live, kind: 'ready' | 'failed' | 'deleting' | 'deleteFailed' | 'gone'): boolean {
     return this.#api.status?.[kind]?.includes(this.#statusOf(live)) ?? false;
   }
 }

@@ -73,6 +73,16 @@ export const asId = (field = 'id', id: (marker: string) => string = markerUuid):
   carries: () => true,
 });
 
+/**
+ * The object is found by its name. A generated name is as good as a marker, because it has a random part and is stored
+ * before the create. If users can choose the name, add the handlers of `recoveryByName`.
+ */
+export const byName: Marker = {
+  mark: () => ({}),
+  query: (_marker, { name }) => ({ name: String(name) }),
+  carries: (live, _marker, { name }) => live.name === name,
+};
+
 /** The object cannot carry a marker, and is identified by these fields. */
 export const naturalKey = (...fields: string[]): Marker => ({
   naturalKey: true,

@@ -13,7 +13,8 @@ import { RestLifecycle } from './lifecycle.ts';
 export type { RestDeclaration, RestObject } from './declaration.ts';
 export type { Body, Field, Fields } from './fields.ts';
 export type { RestLifecycle } from './lifecycle.ts';
-export { asId, inDescription, inMetadata, inTags, inText, type Marker, naturalKey } from './markers.ts';
+export { asId, byName, inDescription, inMetadata, inTags, inText, type Marker, naturalKey } from './markers.ts';
+export { recoveryByName } from './recovery-by-name.ts';
 
 /** An attribute without `get` is the live object's field `from`, or else the field with the attribute's name. */
 export type RestAttribute<P, Live> = AttributeSchema & Partial<Attribute<P, Live>> & { readonly from?: string };

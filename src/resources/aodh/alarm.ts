@@ -1,6 +1,6 @@
 import type { ObjectContext } from '../../provider/context.ts';
 import type { LeafType, Problem, TypeSchema } from '../../provider/resource-type.ts';
-import { type Body, type Marker, type RestObject, restResource } from '../../provider/rest/rest-resource.ts';
+import { type Body, byName, type Marker, type RestObject, restResource } from '../../provider/rest/rest-resource.ts';
 import type { Props, PropsOf } from '../../provider/schema-builders.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
 import { alarmProperties } from './alarm-properties.ts';
@@ -20,11 +20,9 @@ export interface AlarmKind<R extends Props>
 const STATES = ['alarm', 'ok', 'insufficient_data'];
 const QUEUE = /^trust\+zaqar:\/*\?/;
 
-/** The generated name serves as the marker: it has a random ending, is stored before the create, and cannot be set. */
 const asGeneratedName: Marker = {
-  mark: () => ({}),
+  ...byName,
   query: (_marker, { name }) => ({ 'q.field': 'name', 'q.op': 'eq', 'q.value': String(name) }),
-  carries: (live, _marker, { name }) => live.name === name,
 };
 
 const textsOf = (list: Json | undefined): string[] => (Array.isArray(list) ? list.filter(Boolean).map(String) : []);
