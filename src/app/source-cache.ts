@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { DEFINITION, decodeSource, ParsedSource, type TypeRegistry } from '../engine/index.ts';
 import type { Store } from '../store/contracts/store.ts';
 import type { Limits } from '../template/limits.ts';
@@ -16,9 +17,11 @@ export class SourceCache {
   readonly #store: Store;
   readonly #types: TypeRegistry;
   readonly #limits: Limits;
-  /** Least recently used first. */
-  readonly #kept = new Map<string, ParsedSource>();
-  #weight = 0;
+  readonly #kept = new LRUCache<string, ParsedSource>({
+    maxSize: BUDGET,
+    // A source that exceeds the budget is still kept, alone.
+    sizeCalculation: (parsedSource) => Math.min(BUDGET, weightOf(parsedSource)),
+  });
 
   constructor(store: Store, types: TypeRegistry, limits: Limits) {
     this.#store = store;
@@ -29,25 +32,13 @@ export class SourceCache {
   async get(definitionId: string | undefined): Promise<ParsedSource | undefined> {
     if (definitionId === undefined) return undefined;
     const kept = this.#kept.get(definitionId);
-    if (kept) return this.keep(definitionId, kept);
+    if (kept) return kept;
     const document = await this.#store.getDocument(DEFINITION, definitionId);
     return document && this.keep(definitionId, new ParsedSource(decodeSource(document), this.#types, this.#limits));
   }
 
   keep(definitionId: string, parsedSource: ParsedSource): ParsedSource {
-    this.#drop(definitionId);
-    this.#weight += weightOf(parsedSource);
-    for (const oldest of this.#kept.keys()) {
-      if (this.#weight <= BUDGET) break;
-      this.#drop(oldest);
-    }
     this.#kept.set(definitionId, parsedSource);
     return parsedSource;
-  }
-
-  #drop(definitionId: string): void {
-    const kept = this.#kept.get(definitionId);
-    if (kept) this.#weight -= weightOf(kept);
-    this.#kept.delete(definitionId);
   }
 }

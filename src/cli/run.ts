@@ -1,18 +1,11 @@
 import { CommanderError } from 'commander';
+import { unlessAborted } from '../runtime/promises.ts';
 import { Context } from './context.ts';
 import { EXIT } from './exit.ts';
 import type { Io } from './io.ts';
 import { parseCommandLine } from './program/index.ts';
 import type { Invocation } from './program/program.ts';
 import { strong } from './render/text.ts';
-
-function untilInterrupted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    if (signal.aborted) reject(signal.reason);
-    signal.addEventListener('abort', () => reject(signal.reason), { once: true });
-    work.then(resolve, reject);
-  });
-}
 
 async function report(context: Context, error: unknown): Promise<number> {
   if (context.signal.aborted) {
@@ -31,7 +24,7 @@ async function invoke({ globals, perform, isServer }: Invocation, io: Io): Promi
   try {
     try {
       const work = perform(context);
-      return (await (isServer ? work : untilInterrupted(work, io.signal))) ?? EXIT.done;
+      return (await (isServer ? work : unlessAborted(work, io.signal))) ?? EXIT.done;
     } finally {
       await context.close();
     }

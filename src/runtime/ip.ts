@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import ipaddr from 'ipaddr.js';
 
 export type IpVersion = 4 | 6;
 
@@ -15,16 +16,10 @@ export interface IpBlock extends IpRange {
 
 export const bitsOf = (version: IpVersion): number => (version === 4 ? 32 : 128);
 
-const fromDotted = (text: string): bigint => text.split('.').reduce((sum, part) => (sum << 8n) + BigInt(part), 0n);
-
-function fromGroups(text: string): bigint {
-  const hexadecimal = text.replace(/\d+\.[\d.]+$/, (dotted) => {
-    const value = fromDotted(dotted);
-    return `${(value >> 16n).toString(16)}:${(value & 0xffffn).toString(16)}`;
-  });
-  const [head = [], tail = []] = hexadecimal.split('::').map((half) => (half === '' ? [] : half.split(':')));
-  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill('0'), ...tail];
-  return groups.reduce((sum, group) => (sum << 16n) + BigInt(`0x${group}`), 0n);
+function toBigInt(address: string): bigint {
+  // ipaddr.js would read the old form `::1.2.3.4` as `::ffff:1.2.3.4`.
+  const bytes = ipaddr.parse(address.replace(/^::(?=\d+\.)/, '::0:')).toByteArray();
+  return BigInt(`0x${Buffer.from(bytes).toString('hex')}`);
 }
 
 export function blockAt(version: IpVersion, address: bigint, prefixLength: number): IpBlock {
@@ -35,18 +30,17 @@ export function blockAt(version: IpVersion, address: bigint, prefixLength: numbe
 /** A CIDR, whose host bits are dropped, or one address. `undefined` if the text is neither. */
 export function parseBlock(text: string): IpBlock | undefined {
   const [, address = '', length] = /^([^/%]+)(?:\/(\d{1,3}))?$/.exec(text) ?? [];
+  // ipaddr.js alone would also accept `1`, `0x7f.1` and `010.0.0.1`.
   const version = isIP(address);
   if (version !== 4 && version !== 6) return undefined;
   const prefixLength = length === undefined ? bitsOf(version) : Number(length);
   if (prefixLength > bitsOf(version)) return undefined;
-  return blockAt(version, version === 4 ? fromDotted(address) : fromGroups(address), prefixLength);
+  return blockAt(version, toBigInt(address), prefixLength);
 }
 
 export function formatIp(version: IpVersion, address: bigint): string {
-  if (version === 4) return [24n, 16n, 8n, 0n].map((shift) => (address >> shift) & 255n).join('.');
-  const groups = address.toString(16).padStart(32, '0').match(/.{4}/g) ?? [];
-  // A URL's host is written in the shortest form, as RFC 5952 asks.
-  return new URL(`http://[${groups.join(':')}]`).hostname.slice(1, -1);
+  const bytes = Buffer.from(address.toString(16).padStart(bitsOf(version) / 4, '0'), 'hex');
+  return ipaddr.fromByteArray([...bytes]).toString();
 }
 
 export const formatBlock = ({ version, first, prefixLength }: IpBlock): string =>
@@ -54,6 +48,12 @@ export const formatBlock = ({ version, first, prefixLength }: IpBlock): string =
 
 export const contains = (outer: IpRange, inner: IpRange): boolean =>
   outer.version === inner.version && outer.first <= inner.first && inner.last <= outer.last;
+
+/** False if either text is no address or CIDR. */
+export function isInNetwork(address: string, network: string): boolean {
+  const [inner, outer] = [parseBlock(address), parseBlock(network)];
+  return inner !== undefined && outer !== undefined && contains(outer, inner);
+}
 
 export const overlaps = (a: IpRange, b: IpRange): boolean =>
   a.version === b.version && a.first <= b.last && b.first <= a.last;

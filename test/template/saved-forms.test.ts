@@ -34,7 +34,7 @@ test.each<[string, Save]>([
   ['CRLF', (text) => text.replaceAll('\n', '\r\n')],
   ['CR', (text) => text.replaceAll('\n', '\r')],
   ['UTF-16 with CRLF', (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le')],
-  ['big-endian UTF-16 without a mark', (text) => Buffer.from(text, 'utf16le').swap16()],
+  ['big-endian UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
   ['trailing blanks', (text) => text.replace(/(:.*)\n/g, '$1 \t\n')],
   ['document markers', (text) => `---\n${text}...\n`],
 ])('files with %s read the same', async (_, save) => {
@@ -44,6 +44,8 @@ test.each<[string, Save]>([
 test.each<[string, Save]>([
   ['tab', (text) => text.replace(/^ {2}/gm, '\t')],
   ['save it as UTF-8', (text) => Buffer.from(`# é\n${text}`, 'latin1')],
+  ['UTF-16', (text) => Buffer.from(text, 'utf16le').swap16()],
+  ['UTF-32', (text) => Buffer.from(Uint32Array.from(`\ufeff${text}`, (each) => each.charCodeAt(0)).buffer)],
   ['non-breaking', (text) => text.replace(/(type|name): (?=\w)/, '$1:\u00a0')],
   ['non-breaking', (text) => text.replace(/^ {2}(?=\w)/gm, '\u00a0\u00a0')],
   ['code fence', (text) => `\`\`\`yaml\n${text}\`\`\`\n`],

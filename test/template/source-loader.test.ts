@@ -127,7 +127,7 @@ test.each([
   ['CRLF', Buffer.from(CLEAN.replaceAll('\n', '\r\n'))],
   ['CR', Buffer.from(CLEAN.replaceAll('\n', '\r'))],
   ['UTF-16LE', Buffer.from(`\ufeff${CLEAN}`, 'utf16le')],
-  ['UTF-16BE without a mark', Buffer.from(CLEAN, 'utf16le').swap16()],
+  ['UTF-16BE', Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16()],
   ['blanks at line ends', Buffer.from(CLEAN.replace('16\n', '16 \t\n\t\n').replace('|', '|  '))],
 ])('a template saved with %s reads like a clean one', async (_, bytes) => {
   const { value } = await gather({ 'main.yaml': bytes });

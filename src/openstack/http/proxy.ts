@@ -1,4 +1,4 @@
-import { BlockList, isIP } from 'node:net';
+import { isInNetwork } from '../../runtime/ip.ts';
 import type { Environment } from '../cloud-files.ts';
 import { CredentialError } from '../errors.ts';
 
@@ -16,19 +16,9 @@ export function proxyFor(url: URL, env: Environment): string | undefined {
 
 function covers(exception: string, url: URL): boolean {
   const host = url.hostname.replace(/^\[|\]$/g, '');
-  const [network = '', bits] = exception.split('/');
-  if (bits !== undefined) return isInSubnet(host, network, Number(bits));
+  if (exception.includes('/')) return isInNetwork(host, exception);
   const domain = exception.replace(/^\*?\./, '');
   const port = url.port || (url.protocol === 'https:' ? '443' : '80');
   const names = [host, url.hostname, `${url.hostname}:${port}`];
   return exception === '*' || names.some((each) => each === domain || each.endsWith(`.${domain}`));
-}
-
-function isInSubnet(host: string, network: string, bits: number): boolean {
-  const version = isIP(host);
-  if (!version || version !== isIP(network) || !Number.isInteger(bits) || bits < 0) return false;
-  const [family, widest] = version === 4 ? (['ipv4', 32] as const) : (['ipv6', 128] as const);
-  const subnet = new BlockList();
-  subnet.addSubnet(network, Math.min(bits, widest), family);
-  return subnet.check(host, family);
 }

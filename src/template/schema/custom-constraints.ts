@@ -1,16 +1,13 @@
-import { isIP } from 'node:net';
+import { parseBlock } from '../../runtime/ip.ts';
 import { parseJsonText } from '../value/json-text.ts';
 
 /** Says what is wrong with the text, if anything. `now` is in milliseconds since 1970. */
 type Check = (text: string, now?: number) => string | undefined;
 
-const family = (text: string): number => (text.includes('%') ? 0 : isIP(text));
-
-const ipAddress: Check = (text) => (family(text) ? undefined : 'Invalid IP address');
+const ipAddress: Check = (text) => (!text.includes('/') && parseBlock(text) ? undefined : 'Invalid IP address');
 
 const cidr: Check = (text) => {
-  const [, address = '', prefix] = /^([^/]+)\/(0|[1-9]\d{0,2})$/.exec(text) ?? [];
-  const valid = family(address) !== 0 && Number(prefix) <= (family(address) === 4 ? 32 : 128);
+  const valid = /\/(0|[1-9]\d*)$/.test(text) && parseBlock(text);
   return valid ? undefined : 'Invalid net cidr; expected an address and a prefix length, such as 192.0.2.0/24';
 };
 

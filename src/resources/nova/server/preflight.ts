@@ -3,6 +3,7 @@ import { ignoreNotFound } from '../../../openstack/errors.ts';
 import { glanceApi } from '../../../openstack/glance.ts';
 import { type Flavor, NOVA, novaApi } from '../../../openstack/nova.ts';
 import type { Problem } from '../../../provider/resource-type.ts';
+import { memoized } from '../../../runtime/promises.ts';
 import { diskUsage } from './disks.ts';
 import { portUsage } from './ports.ts';
 import { problemIf, type ServerDraft } from './validation.ts';
@@ -12,10 +13,8 @@ function readOnce<T>(read: (cloud: Cloud, id: string) => Promise<T>): (cloud: Cl
   const answers = new WeakMap<Cloud, Map<string, Promise<T>>>();
   return (cloud, id) => {
     const known = answers.get(cloud) ?? new Map<string, Promise<T>>();
-    const answer = known.get(id) ?? read(cloud, id);
-    answers.set(cloud, known.set(id, answer));
-    answer.catch(() => known.delete(id));
-    return answer;
+    answers.set(cloud, known);
+    return memoized(known, id, () => read(cloud, id));
   };
 }
 
