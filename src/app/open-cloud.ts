@@ -16,6 +16,8 @@ export interface CloudOptions extends StateOptions {
   readonly cloud?: string;
   /** A file of faults for the sandbox. Default: `BRAZIER_FAULTS`. */
   readonly faults?: string;
+  /** The sandbox's user to act as. Default: `demo`. */
+  readonly sandboxUser?: 'demo' | 'admin';
   /** Gets a line for each request to the cloud, with secrets masked. */
   readonly debug?: (line: string) => void;
   readonly random?: Random;
@@ -48,7 +50,7 @@ export async function openCloud(options: CloudOptions): Promise<OpenCloud> {
   const name = options.cloud || env.OS_CLOUD || undefined;
   if (name === SANDBOX) {
     const sandbox = await openKeptSandbox(options);
-    const config = cloudConfigFromEntry(sandbox.credentials());
+    const config = cloudConfigFromEntry(sandbox.credentials(options.sandboxUser));
     return { name, sandbox, cloud: connect(config, { clock, random, debug, transport: sandbox.transport }) };
   }
   const config = loadCloudConfig({ cloud: name, env, cwd });

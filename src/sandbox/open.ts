@@ -26,8 +26,12 @@ export async function openSandbox({ clock, random, file, faultsFile }: OpenSandb
       ? { settings: {}, faults: [] }
       : await clock.during(readFaultScript(faultsFile, VOCABULARY));
   const storage = file === undefined ? undefined : await clock.during(openFile(file));
-  const sandbox = new Sandbox({ clock, random, storage, callsKept: CALLS_KEPT });
-  sandbox.faults.configure(script.settings);
-  for (const fault of script.faults) sandbox.faults.add(fault);
-  return sandbox;
+  try {
+    const sandbox = new Sandbox({ clock, random, storage, callsKept: CALLS_KEPT, settings: script.settings });
+    for (const fault of script.faults) sandbox.faults.add(fault);
+    return sandbox;
+  } catch (error) {
+    storage?.close();
+    throw error;
+  }
 }

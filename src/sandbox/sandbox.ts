@@ -4,10 +4,11 @@ import type { Random } from '../runtime/random.ts';
 import type { HttpMethod, HttpReply, HttpRequest, Transport } from '../runtime/transport.ts';
 import type { Faults } from './faults/faults.ts';
 import { globMatcher } from './faults/glob.ts';
+import type { Settings } from './faults/schema.ts';
 import { type Call, identify, refuse } from './http/dispatch.ts';
 import { exchange, type Outcome } from './http/exchange.ts';
-import { type CatalogEntry, registerService } from './keystone/catalog.ts';
-import { type AccountName, type CloudState, HttpError, PASSWORD, REGION, type Row } from './kit/index.ts';
+import { type CatalogEntry, regionsOf, registerService } from './keystone/catalog.ts';
+import { type AccountName, type CloudState, HttpError, PASSWORD, type Row } from './kit/index.ts';
 import { SimulatedCloud } from './simulated-cloud.ts';
 
 /** No resolver answers for `.invalid`, so a request meant for the sandbox can reach nothing else. */
@@ -26,6 +27,7 @@ export interface SandboxOptions {
   /** A scheme and a host. */
   readonly baseUrl?: string;
   readonly storage?: Storage;
+  readonly settings?: Settings;
   /** `calls` keeps at least this many of the latest. */
   readonly callsKept?: number;
 }
@@ -85,16 +87,22 @@ export class Sandbox {
   readonly #calls: LoggedCall[] = [];
   #received = 0;
 
-  constructor({ clock, random, baseUrl = SANDBOX_URL, storage = inMemory, callsKept = 200_000 }: SandboxOptions) {
+  constructor({
+    clock,
+    random,
+    baseUrl = SANDBOX_URL,
+    storage = inMemory,
+    callsKept = 200_000,
+    settings = {},
+  }: SandboxOptions) {
     this.baseUrl = new URL(baseUrl).origin;
     // A cloud keeps its own time: setting this machine's clock does not delay a boot.
     this.#clock = steadyClock(clock);
     this.#storage = storage;
     this.#callsKept = callsKept;
     this.#cloud = new SimulatedCloud(this.#clock, random, this.baseUrl);
-    storage.transaction(this.#cloud, () => {
-      if (this.#cloud.database.table('keystone.domain').size === 0) this.#cloud.seed();
-    });
+    this.#cloud.faults.configure(settings);
+    storage.transaction(this.#cloud, () => this.#cloud.applySettings());
   }
 
   /** Reaches this sandbox, and nothing else. */
@@ -127,7 +135,7 @@ export class Sandbox {
         user_domain_name: 'Default',
         project_domain_name: 'Default',
       },
-      region_name: REGION,
+      region_name: regionsOf(this.#cloud)[0],
       identity_api_version: 3,
     };
   }

@@ -1,6 +1,8 @@
 import type { Clock } from '../runtime/clock.ts';
 import type { Random } from '../runtime/random.ts';
+import { FaultScriptError } from './faults/check.ts';
 import { Faults } from './faults/faults.ts';
+import type { Settings } from './faults/schema.ts';
 import { Database } from './kit/database.ts';
 import { type CloudState, HttpError, type SandboxService } from './kit/index.ts';
 import { Schedule } from './kit/schedule.ts';
@@ -18,6 +20,7 @@ export class SimulatedCloud implements CloudState {
   baseUrl: string;
   readonly #clock: Clock;
   #transitionTime: number | undefined;
+  #appliedSettings: Settings | undefined;
 
   constructor(clock: Clock, random: Random, baseUrl: string) {
     this.#clock = clock;
@@ -30,12 +33,30 @@ export class SimulatedCloud implements CloudState {
     return this.#transitionTime ?? this.#clock.now();
   }
 
-  seed(): void {
-    for (const service of this.services) service.seed?.(this);
+  /** Seeds a new cloud, and creates what its settings declare. Throws `FaultScriptError` if a service refuses that. */
+  applySettings(): void {
+    if (this.#appliedSettings === this.faults.settings) return;
+    const { quotas } = this.faults.settings;
+    const isNew = this.database.table('keystone.domain').size === 0;
+    // These objects count as having been there before the quotas were set.
+    this.faults.configure({ quotas: undefined });
+    try {
+      this.database.atomically(() => {
+        for (const service of isNew ? this.services : []) service.seed?.(this);
+        for (const service of this.services) service.declare?.(this);
+      });
+    } catch (error) {
+      if (!(error instanceof HttpError)) throw error;
+      throw new FaultScriptError(`The sandbox cannot create what its settings declare: ${error.message}`);
+    } finally {
+      this.faults.configure({ quotas });
+      this.#appliedSettings = this.faults.settings;
+    }
   }
 
   /** Applies every transition that has fallen due, each at its own moment. */
   catchUp(report: (bug: unknown) => void): void {
+    this.applySettings();
     const time = this.#clock.now();
     for (let due = this.schedule.takeDue(this, time); due; due = this.schedule.takeDue(this, time)) {
       const transition = due;

@@ -1,5 +1,3 @@
-import { realpath } from 'node:fs/promises';
-import { resolve } from 'node:path';
 import type { Checked } from '../../template/diagnostics/diagnostic.ts';
 import { Report } from '../../template/diagnostics/report.ts';
 import type { Limits } from '../../template/limits.ts';
@@ -7,9 +5,9 @@ import type { SourceFile, StackSource } from '../../template/model/model.ts';
 import { readTemplate } from '../../template/model/template.ts';
 import { parseYaml } from '../../template/parse/yaml.ts';
 import type { Value } from '../../template/value/value.ts';
-import { FileLoader, type LoadedFile, type Readers } from './file-loader.ts';
+import { FileLoader, type LoadedFile } from './file-loader.ts';
 import { referencesInEnvironment, referencesInTemplate, valuesInEnvironments } from './file-references.ts';
-import { confine } from './files-root.ts';
+import { readersWithin } from './files-root.ts';
 import {
   type Assignment,
   type Declarations,
@@ -18,12 +16,14 @@ import {
   readVariables,
   toParameters,
 } from './parameter-flags.ts';
-import { causeOf, type Read, readPathOrUrl } from './read-bytes.ts';
+import { type Read, readPathOrUrl } from './read-bytes.ts';
 
 export interface CollectRequest {
   /** A path or URL, or the text itself. A text can name only `files` and the web addresses of templates. */
   readonly template: string | SourceFile;
   readonly environments?: readonly (string | SourceFile)[];
+  /** Values that are typed already. The three lists below win over them. */
+  readonly parameterValues?: ReadonlyMap<string, Value>;
   /** Each is `key=value`. If there is only one, it may hold several with `;` between. */
   readonly parameters?: readonly string[];
   /** Each is `key=path`, and the path is relative to the template. */
@@ -53,19 +53,6 @@ export function textsOf({ template, environments, files }: StackSource): Map<str
 
 const withoutUrl = ({ name, text }: LoadedFile): SourceFile => ({ name, text });
 
-async function readersFor(request: CollectRequest, cwd: string, report: Report): Promise<Readers | undefined> {
-  const { filesRoot, read = readPathOrUrl } = request;
-  if (filesRoot === undefined) return { forArguments: read, forReferences: read };
-  try {
-    return confine(read, await realpath(`${resolve(cwd, filesRoot)}/`));
-  } catch (error) {
-    return report.error(
-      'missing-file',
-      `--files-root ${filesRoot} is not a folder that can be read: ${causeOf(error)}`,
-    );
-  }
-}
-
 async function givenParameters(
   request: CollectRequest,
   loader: FileLoader,
@@ -84,7 +71,11 @@ async function givenParameters(
     const text = await loader.readParameter(path, template);
     if (text !== undefined) fromFiles.push([key, text]);
   }
-  return new Map([...toParameters(inline, declarations, report), ...toParameters(fromFiles, declarations, report)]);
+  return new Map([
+    ...(request.parameterValues ?? []),
+    ...toParameters(inline, declarations, report),
+    ...toParameters(fromFiles, declarations, report),
+  ]);
 }
 
 /**
@@ -96,8 +87,7 @@ export async function collectSource(request: CollectRequest): Promise<CollectedS
   const { files = new Map(), cwd = process.cwd(), limits } = request;
   const report = new Report();
   const failure = (): CollectedSource => ({ ...report.with(undefined), texts: files });
-  const readers = await readersFor(request, cwd, report);
-  if (!readers) return failure();
+  const readers = await readersWithin(request.filesRoot, cwd, request.read ?? readPathOrUrl);
   const loader = new FileLoader(files, cwd, readers, limits, report);
   const template = await loader.open(request.template);
   const environments: LoadedFile[] = [];

@@ -10,18 +10,11 @@ import { mayBeTemplate } from '../../template/model/template.ts';
 import { parseYaml } from '../../template/parse/yaml.ts';
 import type { Span, Value } from '../../template/value/value.ts';
 import { type FileReference, mayReferenceFiles, referencesInTemplate } from './file-references.ts';
-import { causeOf, type Read, RefusedRead } from './read-bytes.ts';
+import { causeOf, type Read, type Readers, RefusedRead } from './read-bytes.ts';
 
 export interface LoadedFile extends SourceFile {
   /** Absent if the file was given as text. */
   readonly url?: URL;
-}
-
-export interface Readers {
-  /** Reads the files that the user named. */
-  readonly forArguments: Read;
-  /** Reads the files that templates and environments name. */
-  readonly forReferences: Read;
 }
 
 interface LoadOptions extends Pick<FileReference, 'late'> {

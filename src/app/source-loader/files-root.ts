@@ -1,7 +1,8 @@
 import { realpath } from 'node:fs/promises';
-import { dirname, isAbsolute, relative, sep } from 'node:path';
+import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { type Read, RefusedRead } from './read-bytes.ts';
+import { TemplateError } from '../../template/diagnostics/diagnostic.ts';
+import { causeOf, type Read, type Readers, RefusedRead } from './read-bytes.ts';
 
 function isWithin(root: string, path: string): boolean {
   const way = relative(root, path);
@@ -16,10 +17,15 @@ async function passesThrough(root: string, path: string): Promise<boolean> {
 }
 
 /**
- * Confines reading to a folder whose content is not trusted, such as the checkout of a merge request. `root` is a real
- * path. `forArguments` reads the files that the user named: these may also lie wholly outside the folder.
+ * Confines reading to a folder whose content is not trusted, such as the checkout of a merge request. Files that the user
+ * named may also lie wholly outside it. Throws `TemplateError` if there is no such folder.
  */
-export function confine(read: Read, root: string): { forReferences: Read; forArguments: Read } {
+export async function readersWithin(folder: string | undefined, cwd: string, read: Read): Promise<Readers> {
+  if (folder === undefined) return { forReferences: read, forArguments: read };
+  const root = await realpath(`${resolve(cwd, folder)}/`).catch((error: unknown) => {
+    const message = `--files-root ${folder} is not a folder that can be read: ${causeOf(error)}`;
+    throw new TemplateError([{ severity: 'error', code: 'missing-file', message }]);
+  });
   const reader =
     (mayLieOutside: boolean): Read =>
     async (url, maxBytes) => {

@@ -27,9 +27,9 @@ export async function loadSource({
 }: SourceRequest): Promise<StackSource> {
   const collected = await collectSource({
     ...request,
+    parameterValues: new Map(Object.entries(parameters).map(([name, value]) => [name, fromPlain(value)])),
     files: new Map(Object.entries(files)),
     limits: { ...DEFAULT_LIMITS, ...limits },
   });
-  const values = new Map(Object.entries(parameters).map(([name, value]) => [name, fromPlain(value)]));
-  return { ...(orThrow(collected) as StackSource), parameters: values };
+  return orThrow(collected) as StackSource;
 }

@@ -4,6 +4,13 @@ import { fileURLToPath } from 'node:url';
 /** Gives the bytes at a `file:`, `http:` or `https:` URL. It may stop reading once it has more than `maxBytes`. */
 export type Read = (url: URL, maxBytes: number) => Promise<Uint8Array>;
 
+export interface Readers {
+  /** Reads the files that the user named. */
+  readonly forArguments: Read;
+  /** Reads the files that templates and environments name. */
+  readonly forReferences: Read;
+}
+
 /** A read that is not allowed, as opposed to one that failed and might succeed later. */
 export class RefusedRead extends Error {}
 

@@ -1,12 +1,16 @@
 import { once } from 'node:events';
-import { openKeptSandbox } from '../../app/open-cloud.ts';
+import { openCloud, openKeptSandbox } from '../../app/open-cloud.ts';
+import { captureSandboxSettings } from '../../app/sandbox-capture.ts';
 import { IN_MEMORY } from '../../app/state.ts';
 import { listenSandbox } from '../../sandbox/listen.ts';
+import { writeYaml } from '../../template/parse/write-yaml.ts';
+import { fromPlain } from '../../template/value/plain.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { UsageError } from '../exit.ts';
+import { writeNewFile } from '../files.ts';
 import { parseListenAddress } from '../listen-address.ts';
 import { cloudsYaml } from '../render/clouds-yaml.ts';
-import { strong } from '../render/text.ts';
+import { caution, strong } from '../render/text.ts';
 
 export async function sandbox(
   context: Context,
@@ -31,4 +35,13 @@ export async function sandbox(
   } finally {
     cloud.close();
   }
+}
+
+export async function capture(context: Context, { outputFile }: { readonly outputFile?: string }): Promise<void> {
+  const { cloud, sandbox } = await openCloud(context.settings);
+  const { settings, problems } = await captureSandboxSettings(cloud).finally(() => sandbox?.close());
+  for (const problem of problems) context.say(`${caution('warning')}: ${problem}`);
+  const text = writeYaml(fromPlain({ settings: { ...settings } }), { readable: true });
+  if (outputFile === undefined) context.print(text.trimEnd());
+  else writeNewFile(context, outputFile, text);
 }

@@ -1,4 +1,4 @@
-import { inputOptions, templateOption } from './change.ts';
+import { filesRootOption, inputOptions, templateOption } from './change.ts';
 import { format, option, type Program } from './program.ts';
 
 export function declareAuthoring(program: Program): void {
@@ -20,6 +20,14 @@ export function declareAuthoring(program: Program): void {
     ],
     examples: ['validate stack.yaml', 'validate templates/*.yaml -e production.yaml -f json'],
     load: async () => (await import('../commands/validate.ts')).validateFiles,
+  });
+  program.add({
+    usage: 'test [paths...]',
+    summary: 'Run *.test.yaml files on a fresh sandbox',
+    details: 'Each path is a test, or a folder to search (default: this one). The exit status is 1 if a test fails.',
+    options: [option('--junit <file>', 'also write the results as JUnit XML'), filesRootOption(), format()],
+    examples: ['test', 'test stack.test.yaml', 'test tests --junit report.xml --files-root .'],
+    load: async () => (await import('../commands/test.ts')).test,
   });
   program.add({
     usage: 'graph [name]',

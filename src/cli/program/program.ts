@@ -42,7 +42,7 @@ export class Program {
     this.command.commandsGroup(`${heading}:`);
   }
 
-  add({ usage, summary, details, options = [], examples, load, isServer = false, hidden }: Declaration): void {
+  add({ usage, summary, details, options = [], examples, load, isServer = false, hidden }: Declaration): Program {
     const command = this.command.command(usage, { hidden }).summary(summary);
     command.description(details ? `${summary}.\n\n${details}` : `${summary}.`);
     for (const option of options) command.addOption(option);
@@ -55,6 +55,7 @@ export class Program {
       };
       this.#choose({ globals: command.optsWithGlobals(), isServer, perform });
     });
+    return new Program(command, this.#choose);
   }
 
   group(name: string, summary: string): Program {

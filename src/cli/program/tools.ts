@@ -57,7 +57,7 @@ function declareState(state: Program): void {
 export function declareTools(program: Program): void {
   const completion = () => import('../commands/completion.ts');
   program.section('Run and maintain');
-  program.add({
+  const sandbox = program.add({
     usage: 'sandbox',
     summary: 'Serve the built-in cloud to other OpenStack clients',
     details: 'It prints a clouds.yaml, and holds the same objects that --os-cloud sandbox sees.',
@@ -69,6 +69,14 @@ export function declareTools(program: Program): void {
     examples: ['sandbox > clouds.yaml', 'sandbox --fresh --listen 127.0.0.1:0 --faults faults.yaml'],
     isServer: true,
     load: async () => (await import('../commands/sandbox.ts')).sandbox,
+  });
+  sandbox.add({
+    usage: 'capture',
+    summary: 'Write settings that make the sandbox look like a real cloud',
+    details: 'It only reads. Give the file to --faults, or as "cloud" in a test.',
+    options: [option('-o, --output-file <file>', 'write to this file instead of stdout')],
+    examples: ['sandbox capture --os-cloud production -o production-like.yaml'],
+    load: async () => (await import('../commands/sandbox.ts')).capture,
   });
   declareState(program.group('state', 'Back up, restore, copy, re-encrypt and purge the state'));
   program.add({

@@ -1,4 +1,5 @@
 import type { Json } from '../../runtime/json.ts';
+import { namesOf } from '../faults/declarations.ts';
 import { canSeeImage, images } from '../glance/images.ts';
 import { badRequest, type Caller, type CloudState, defineTransition, owns, preciseTimestamp } from '../kit/index.ts';
 import { checkedMetadata, invalidField } from '../kit/nova-cinder.ts';
@@ -93,8 +94,9 @@ export function newVolume(cloud: CloudState, caller: Caller, input: VolumeReques
     throw invalidField('size', `Value: ${input.size}. It must be a whole number above 0`);
   if (size < (source.size ?? 0))
     throw invalidInput(`Volume size '${size}'GB cannot be smaller than its source's, ${source.size}GB.`);
-  const zone = input.availability_zone || ZONE;
-  if (zone !== ZONE) throw badRequest(`Availability zone '${zone}' is invalid.`);
+  const zones = namesOf(cloud.faults.settings, 'volumeZones', ZONE);
+  const zone = input.availability_zone || zones[0];
+  if (!zones.includes(zone)) throw badRequest(`Availability zone '${zone}' is invalid.`);
   const inherited = volumeTypes(cloud).get(source.type ?? '')?.id;
   const type = findType(cloud, caller, input.volume_type || inherited || DEFAULT_TYPE);
   checkQuota(cloud, caller.projectId, { volumes: 1, gigabytes: size });

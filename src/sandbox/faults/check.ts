@@ -1,4 +1,5 @@
 import { isJsonObject } from '../../runtime/json.ts';
+import { DECLARATION_RULES } from './declarations.ts';
 import { globMatcher } from './glob.ts';
 import {
   type Duration,
@@ -93,6 +94,7 @@ const FAULT_RULES: Record<Exclude<keyof FaultSpec, 'kind'>, Rule> = {
 };
 
 const SETTING_RULES: Record<keyof Settings, Rule> = {
+  ...DECLARATION_RULES,
   quotas: mapOf('quotas', whole(-1)),
   tokenLifetime: duration,
   pageSize: whole(1),

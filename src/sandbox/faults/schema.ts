@@ -1,3 +1,5 @@
+import type { Declarations } from './declarations.ts';
+
 /** Milliseconds, or text such as `500ms`, `30s`, `2m` and `1h`. */
 export type Duration = number | string;
 
@@ -68,7 +70,7 @@ export interface FaultSpec {
 }
 
 /** How this cloud differs from the default one. */
-export interface Settings {
+export interface Settings extends Declarations {
   /** For every project without its own: `{ 'nova.instances': 2 }`. */
   readonly quotas?: Readonly<Record<string, number>>;
   readonly tokenLifetime?: Duration;

@@ -1,3 +1,4 @@
+import { namesOf } from '../faults/declarations.ts';
 import { type CloudState, REGION } from '../kit/index.ts';
 import { type Endpoint, endpoints, services } from './tables.ts';
 
@@ -25,6 +26,10 @@ export const absoluteUrl = (cloud: CloudState, { url }: Endpoint): string =>
 
 const PROJECT_PLACEHOLDER = /[%$]\((?:project|tenant)_id\)s/g;
 
+/** The default region comes first. All regions share one set of objects. */
+export const regionsOf = (cloud: CloudState): [string, ...string[]] =>
+  namesOf(cloud.faults.settings, 'regions', REGION);
+
 export function catalogFor(cloud: CloudState, projectId: string | undefined): object[] {
   const missing = cloud.faults.settings.missingServices ?? [];
   return services(cloud)
@@ -37,6 +42,9 @@ export function catalogFor(cloud: CloudState, projectId: string | undefined): ob
       endpoints: endpoints(cloud)
         .where('service_id', id)
         .filter(({ enabled, url }) => enabled && (projectId || url.search(PROJECT_PLACEHOLDER) < 0))
+        .flatMap((endpoint) =>
+          endpoint.region_id === REGION ? regionsOf(cloud).map((region_id) => ({ ...endpoint, region_id })) : endpoint,
+        )
         .map((endpoint) => ({
           id: endpoint.id,
           interface: endpoint.interface,

@@ -5,7 +5,7 @@ import { catalogRoutes } from './catalog-routes.ts';
 import { credentialRoutes } from './credentials.ts';
 import { delegationRoutes } from './delegations.ts';
 import { directoryRoutes } from './directory.ts';
-import { seedKeystone } from './seed.ts';
+import { declareRegions, seedKeystone } from './seed.ts';
 
 export const keystone: SandboxService = {
   name: 'keystone',
@@ -26,4 +26,5 @@ export const keystone: SandboxService = {
     return versioned ? ok({ version }) : { status: 300, body: { versions: { values: [version] } } };
   },
   seed: seedKeystone,
+  declare: declareRegions,
 };

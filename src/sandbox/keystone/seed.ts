@@ -1,5 +1,5 @@
-import { ACCOUNTS, type CloudState, PASSWORD, REGION } from '../kit/index.ts';
-import { registerService } from './catalog.ts';
+import { ACCOUNTS, type CloudState, PASSWORD } from '../kit/index.ts';
+import { regionsOf, registerService } from './catalog.ts';
 import { grant } from './grants.ts';
 import { type Assignment, domains, projects, regions, roles, users } from './tables.ts';
 
@@ -39,9 +39,13 @@ export function seedKeystone(cloud: CloudState): void {
   const heat = domains(cloud).put({ id: newId(), name: 'heat', description: '', enabled: true });
   addUser(newId(), 'stack_domain_admin', { target: 'domain', target_id: heat.id }, ['admin']);
 
-  regions(cloud).put({ id: REGION, description: '', parent_region_id: null });
   for (const { name, type, root, rootInCatalog } of cloud.services) {
     const path = rootInCatalog ? root.replace('{project}', '%(project_id)s') : '';
     registerService(cloud, { name, type, url: `/${name}${path}` });
   }
+}
+
+export function declareRegions(cloud: CloudState): void {
+  for (const id of regionsOf(cloud))
+    if (!regions(cloud).get(id)) regions(cloud).put({ id, description: '', parent_region_id: null });
 }

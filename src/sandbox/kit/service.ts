@@ -95,6 +95,8 @@ export interface SandboxService extends ServiceAddress {
   discover?(url: string, versioned: boolean): Reply;
   /** Creates the objects that a new cloud starts with. Services are seeded in the order of `SERVICES`. */
   seed?(cloud: CloudState): void;
+  /** Creates the objects that the settings declare, where they are missing. It runs whenever the settings change. */
+  declare?(cloud: CloudState): void;
 }
 
 /** Whether the record is the caller's project's, or the caller is an administrator. */

@@ -1,3 +1,4 @@
+import { namesOf } from '../faults/declarations.ts';
 import { notFound, owns } from '../kit/index.ts';
 import { type Call, isGranted, ownedOrShared } from './kind.ts';
 import { type Network, networks, qosPolicies } from './tables.ts';
@@ -19,8 +20,9 @@ export function checkQosPolicy(call: Call, id: string | null | undefined): void 
   if (id) qosPolicies(call.cloud).require(id, (policy) => ownedOrShared(call, policy));
 }
 
-export function checkZones(hints: readonly string[]): void {
-  const unknown = hints.find((zone) => zone !== AVAILABILITY_ZONE);
+export function checkZones({ cloud }: Call, hints: readonly string[]): void {
+  const zones = [AVAILABILITY_ZONE, ...namesOf(cloud.faults.settings, 'zones', AVAILABILITY_ZONE)];
+  const unknown = hints.find((zone) => !zones.includes(zone));
   if (unknown !== undefined)
     throw notFound(`AvailabilityZone ${unknown} could not be found.`, 'AvailabilityZoneNotFound');
 }

@@ -1,20 +1,20 @@
-import { ACCOUNTS, type CloudState, neutronErrors, notFound, ok, route, type SandboxService } from '../kit/index.ts';
+import { type CloudState, neutronErrors, notFound, ok, route, type SandboxService } from '../kit/index.ts';
 import { agentRoutes } from './agents.ts';
+import { declareNeutron, seedNeutron } from './declared.ts';
 import { floatingIpKind, portForwardingKind } from './floating-ips.ts';
-import { onBehalfOf } from './kind.ts';
 import { networkKind } from './networks.ts';
 import { portKind } from './ports.ts';
 import { qosPolicyKind, qosRuleKinds } from './qos.ts';
 import { QUOTA_NAMES, quotaRoutes } from './quotas.ts';
 import { rbacPolicyKind } from './rbac.ts';
-import { addInterface, routerActions, routerKind } from './routers.ts';
-import { defaultGroupOf, securityGroupKind, securityGroupRuleKind } from './security-groups.ts';
+import { routerActions, routerKind } from './routers.ts';
+import { securityGroupKind, securityGroupRuleKind } from './security-groups.ts';
 import { segmentKind } from './segments.ts';
 import { addressScopeKind, subnetPoolKind } from './subnet-pools.ts';
 import { subnetKind } from './subnets.ts';
 import { trunkActions, trunkKind } from './trunks.ts';
 
-const EXTENSIONS = `address-scope agent allowed-address-pairs binding dhcp_agent_scheduler dns-domain-ports
+export const EXTENSIONS = `address-scope agent allowed-address-pairs binding dhcp_agent_scheduler dns-domain-ports
   dns-integration dvr ext-gw-mode external-net extra_dhcp_opt extraroute extraroute-atomic fip-port-details
   floating-ip-port-forwarding l2_adjacency l3-ha l3_agent_scheduler net-mtu net-mtu-writable network_availability_zone
   pagination port-security project-id provider qos qos-bw-limit-direction qos-bw-minimum-ingress qos-fip qos-pps-minimum
@@ -45,26 +45,6 @@ const KINDS = [
   ...qosRuleKinds,
 ];
 
-function seed(cloud: CloudState): void {
-  for (const { projectId } of Object.values(ACCOUNTS)) defaultGroupOf(cloud, projectId);
-  const admin = onBehalfOf(cloud, ACCOUNTS.admin.projectId);
-  const flat = { 'provider:network_type': 'flat', 'provider:physical_network': 'public' };
-  const outside = { network_id: networkKind.create(admin, { name: 'public', 'router:external': true, ...flat }).id };
-  subnetKind.create(admin, {
-    ...outside,
-    name: 'public-subnet',
-    cidr: '198.18.0.0/16',
-    ip_version: 4,
-    enable_dhcp: false,
-  });
-
-  const demo = onBehalfOf(cloud, ACCOUNTS.demo.projectId);
-  const inside = { network_id: networkKind.create(demo, { name: 'private' }).id };
-  const subnet = subnetKind.create(demo, { ...inside, name: 'private-subnet', cidr: '10.0.0.0/20', ip_version: 4 });
-  const router = routerKind.create(demo, { name: 'private-router', external_gateway_info: outside });
-  addInterface(demo, router, { subnet_id: subnet.id });
-}
-
 export const neutron: SandboxService = {
   name: 'neutron',
   type: 'network',
@@ -80,5 +60,6 @@ export const neutron: SandboxService = {
     ...extensionRoutes,
   ],
   quotas: QUOTA_NAMES,
-  seed,
+  seed: seedNeutron,
+  declare: declareNeutron,
 };

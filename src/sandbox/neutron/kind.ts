@@ -68,7 +68,8 @@ export interface Kind<T> {
   readonly routes: readonly Route[];
   find(call: Call, id: string): T;
   view(call: Call, row: T): object;
-  create(call: Call, body: JsonObject): T;
+  /** `id` is for the objects that the settings declare. Requests cannot choose one. */
+  create(call: Call, body: JsonObject, id?: string): T;
   update(call: Call, id: string, body: JsonObject): T;
   /** Deletes the object even if it is in use. */
   destroy(cloud: CloudState, id: string): void;
@@ -122,7 +123,7 @@ export function defineKind<T extends Owned, Extra = unknown>(spec: KindSpec<T, E
     if (!owns(caller, row)) throw notAuthorized(`${verb}_${key}`);
   }
 
-  function create(call: Call, { tenant_id, project_id, ...body }: JsonObject): T {
+  function create(call: Call, { tenant_id, project_id, ...body }: JsonObject, id?: string): T {
     const { cloud, caller } = call;
     const owner = ownerOf(call, project_id ?? tenant_id);
     const checked = checkBody(attributes, body, { verb: 'create', resource: key, caller });
@@ -134,7 +135,7 @@ export function defineKind<T extends Owned, Extra = unknown>(spec: KindSpec<T, E
       throw conflict(`Quota exceeded for resources: ['${key}'].`, 'OverQuota');
     const now = timestamp(cloud);
     const standard = spec.bare ? {} : { tags: [], revision_number: 1, created_at: now, updated_at: now };
-    const draft = { id: cloud.random.uuid(), project_id: owner, ...checked, ...standard } as unknown as T & Extra;
+    const draft = { id: id ?? cloud.random.uuid(), project_id: owner, ...checked, ...standard } as unknown as T & Extra;
     const row = table(cloud).put(spec.create?.(call, draft) ?? draft);
     spec.saved?.(cloud, row);
     return table(cloud).require(row.id);

@@ -81,7 +81,7 @@ export const networkKind = defineKind<Network, Provider>({
   create(call, draft) {
     const [{ network_type = 'vxlan', physical_network, segmentation_id }, own] = split(draft);
     checkQosPolicy(call, own.qos_policy_id);
-    checkZones(own.availability_zone_hints);
+    checkZones(call, own.availability_zone_hints);
     const network = networks(call.cloud).put({ ...own, mtu: checkedMtu(network_type, own.mtu), agent_ids: [] });
     const segment = { network_id: network.id, network_type, physical_network, segmentation_id };
     segmentKind.create(onBehalfOf(call.cloud, network.project_id), segment);

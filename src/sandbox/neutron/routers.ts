@@ -122,7 +122,7 @@ export const routerKind = defineKind<Router, { external_gateway_info?: Gateway |
     };
   },
   create(call, { external_gateway_info = null, ...router }) {
-    checkZones(router.availability_zone_hints);
+    checkZones(call, router.availability_zone_hints);
     if (router.routes.length > 0) throw badRequest("Attribute 'routes' not allowed in POST");
     return { ...router, agent_ids: [], enable_snat: setGateway(call, router, external_gateway_info) };
   },

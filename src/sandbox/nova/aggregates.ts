@@ -1,4 +1,5 @@
 import { ZONE } from '../cinder/tables.ts';
+import { namesOf } from '../faults/declarations.ts';
 import {
   badRequest,
   bodyOf,
@@ -23,7 +24,7 @@ export function zonesOf(cloud: CloudState): string[] {
   const inUse = aggregates(cloud)
     .all()
     .flatMap(({ hosts, metadata }) => (hosts.length > 0 && metadata.availability_zone) || []);
-  return [...new Set([ZONE, ...inUse])];
+  return [...new Set([...namesOf(cloud.faults.settings, 'zones', ZONE), ...inUse])];
 }
 
 const view = (aggregate: Aggregate): object => ({

@@ -1,5 +1,16 @@
 import { createHash } from 'node:crypto';
-import { badRequest, bodyOf, conflict, ok, type Reply, type Request, requireAdmin, route } from '../kit/index.ts';
+import {
+  ACCOUNTS,
+  badRequest,
+  bodyOf,
+  type CloudState,
+  conflict,
+  ok,
+  type Reply,
+  type Request,
+  requireAdmin,
+  route,
+} from '../kit/index.ts';
 import { invalidField } from '../kit/nova-cinder.ts';
 import { checkQuota } from './quotas.ts';
 import { type KeyPair, keyPairs } from './tables.ts';
@@ -26,7 +37,7 @@ const view = ({ name, public_key, fingerprint, type, user_id }: KeyPair): object
 });
 
 /** Random text that looks like a key pair. Nothing in the sandbox needs a real key. */
-function fakeKeyPair({ cloud }: Request, type: string): { public_key: string; private_key: string } {
+function fakeKeyPair(cloud: CloudState, type: string): { public_key: string; private_key: string } {
   const material = (): string => Buffer.from(cloud.random.hex(96), 'hex').toString('base64');
   const armoured = (label: string): string => `-----BEGIN ${label}-----\n${material()}\n-----END ${label}-----\n`;
   return {
@@ -34,6 +45,31 @@ function fakeKeyPair({ cloud }: Request, type: string): { public_key: string; pr
     // Nova returns a certificate's private key as PKCS #12 in base 64.
     private_key: type === 'x509' ? `MII${material()}` : armoured('PRIVATE KEY'),
   };
+}
+
+const fingerprintOf = (publicKey: string): string =>
+  createHash('sha256')
+    .update(publicKey)
+    .digest('hex')
+    .slice(0, 32)
+    .replace(/..(?!$)/g, '$&:');
+
+export function declareKeyPairs(cloud: CloudState): void {
+  const { userId: user_id, projectId: project_id } = ACCOUNTS.demo;
+  for (const name of cloud.faults.settings.keyPairs ?? []) {
+    const id = `${user_id}/${name}`;
+    if (keyPairs(cloud).get(id)) continue;
+    const { public_key } = fakeKeyPair(cloud, 'ssh');
+    keyPairs(cloud).put({
+      id,
+      project_id,
+      user_id,
+      name,
+      type: 'ssh',
+      public_key,
+      fingerprint: fingerprintOf(public_key),
+    });
+  }
 }
 
 function create(request: Request): Reply {
@@ -46,18 +82,14 @@ function create(request: Request): Reply {
   if (given === undefined && request.atLeast('2.92'))
     throw invalidField('keypair', "'public_key' is a required property");
   const { public_key, private_key } =
-    given === undefined ? fakeKeyPair(request, type) : { public_key: given, private_key: undefined };
+    given === undefined ? fakeKeyPair(cloud, type) : { public_key: given, private_key: undefined };
   if (!(type === 'x509' ? /^-----BEGIN CERTIFICATE/ : /^(ssh|ecdsa|sk)-\S+ +\S/).test(public_key)) {
     throw badRequest('Keypair data is invalid: failed to generate fingerprint');
   }
   const id = `${user_id}/${name}`;
   if (keyPairs(cloud).get(id)) throw conflict(`Key pair '${name}' already exists.`);
   checkQuota(cloud, caller.projectId, { key_pairs: 1 });
-  const fingerprint = createHash('sha256')
-    .update(public_key)
-    .digest('hex')
-    .slice(0, 32)
-    .replace(/..(?!$)/g, '$&:');
+  const fingerprint = fingerprintOf(public_key);
   const pair = keyPairs(cloud).put({ id, project_id: caller.projectId, user_id, name, type, public_key, fingerprint });
   return { status: request.atLeast('2.2') ? 201 : 200, body: { keypair: { ...view(pair), private_key } } };
 }
