@@ -103,7 +103,9 @@ describe('a faults file', () => {
 
   test('may be the example in the manual', async () => {
     const manual = readFileSync(new URL('../../docs/sandbox.md', import.meta.url), 'utf8');
-    const { faults } = await open({ faultsFile: fileWith(/\nttings:.*?)```/s.exec(manual)?.[1] ?? '') });
+    const { faults } = await open({
+      faultsFile: fileWith(/\n## Faults\n.*?```yaml\n(settings:.*?)```/s.exec(manual)?.[1] ?? ''),
+    });
     expect(faults.all.map(({ spec }) => spec.kind)).toContain('lock-server');
     expect(faults.settings.quotas).toEqual({ 'nova.instances': 4 });
   });
