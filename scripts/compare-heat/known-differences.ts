@@ -17,7 +17,6 @@ export const KNOWN_DIFFERENCES: readonly (readonly [place: RegExp, reason: strin
   [/^stack: resources\/a\/events.* physical_resource_id$/, 'A resource has no id until it has an object.'],
   [/^failure: after fixed again: (resources \/a|events a)$/, 'A failed update is tried again in place; Heat replaces.'],
   [/^failure: created: resources \/a$/, 'A failed resource keeps the id of what it made.'],
-  [/^validate: preview: body resources \d metadata/, 'Previews do not show metadata.'],
   [/^config: .* inputs 0 description$/, 'An input always has a description.'],
   [/^update: after delete: isNewer$/, 'A delete sets deletion_time alone.'],
   [/^create-rollback: after afterwards: isNewer$/, 'The rollback and the update may fall in one second.'],

@@ -108,6 +108,11 @@ export interface CompositeType<P = JsonObject> extends TypeSchema<P> {
   expand(ctx: ExpandContext, properties: Draft<P>): Expansion;
   /** `path` is the attribute's name and then the keys to follow. Throws `ResourceFailure` for a wrong name. */
   attribute(child: ChildView, path: readonly Value[], properties: P): Promise<Value>;
+  /**
+   * For a group, whose child has no outputs of its own: the attribute paths that the child shows as outputs, given the
+   * paths that the parent template reads.
+   */
+  childOutputs?(read: readonly (readonly Value[])[]): readonly (readonly Value[])[];
   /** The initial memo of an adopted resource, if the abandon data was not written by Brazier. */
   adopt?(entry: JsonObject): JsonObject;
   /** The value of `get_resource`, if it is not the child stack's id. */

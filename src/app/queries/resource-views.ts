@@ -21,6 +21,7 @@ import { map, string } from '../../template/value/value.ts';
 import { bindingOf, type Opened, resourceNotFound, type Session } from '../session.ts';
 import type { DetailQuery } from '../stacks.ts';
 import type { ResourceDetail, ResourceInfo, WaitView } from '../views.ts';
+import { metadataBeforeCreation } from './before-creation.ts';
 
 export const waitView = (wait: Wait | undefined): WaitView | undefined =>
   wait && { what: wait.what, detail: wait.detail, attempts: wait.attempts, since_ms: wait.since };
@@ -158,8 +159,11 @@ export async function details(session: Session, stack: string, query: DetailQuer
 export async function metadata(session: Session, stack: string, name: string): Promise<Exact> {
   const opened = await session.open(await session.get(stack));
   const instance = shownInstance(opened, name);
-  if (!instance && !wantedResources(opened).has(name)) throw resourceNotFound(name, opened.node.state);
-  return instance ? metadataOf(opened.run, instance) : new Exact(map());
+  if (instance) return metadataOf(opened.run, instance);
+  const definition = wantedResources(opened).get(name);
+  const binding = bindingOf(opened);
+  if (!definition || !binding) throw resourceNotFound(name, opened.node.state);
+  return metadataBeforeCreation(binding.stack, definition);
 }
 
 export async function metadataOf(run: Opened['run'], instance: Instance): Promise<Exact> {

@@ -42,6 +42,31 @@ export function viewOfChild(run: StackReader, instance: Instance, child: StackNo
   return childView(child.state, instance.name, liveResources(run, child), instance.memo);
 }
 
+/**
+ * A view of a child that may be unfinished, for showing. As in Heat, a member without an id yet is referred to by its
+ * name, and an unfinished nested template by its `OS::stack_id` so far. Kubernetes' autoscaler relies on both.
+ */
+async function viewSoFar(run: StackReader, instance: Instance, child: StackNode): Promise<ChildView> {
+  const resources = liveResources(run, child);
+  const referenceSoFar = async (name: string): Promise<Value> => {
+    const member = child.current(name);
+    if (!member || member.reference) return member?.reference ?? string(name);
+    const type = run.services.types.of(member);
+    if (type.kind === 'leaf' || !type.reference) return string(member.physicalId ?? name);
+    const nested = run.tree.childOf(member);
+    if (!nested?.definition) return string(name);
+    const properties = forHandlers(type.properties, member.applied.resolved);
+    return type.reference(await viewSoFar(run, member, nested), properties).then(fromPlain, (error: unknown) => {
+      if (error instanceof ResourceFailure) return string(name);
+      throw error;
+    });
+  };
+  const names = [...resources.bound().resources.keys()];
+  const references = new Map(await Promise.all(names.map(async (name) => [name, await referenceSoFar(name)] as const)));
+  const reference = (name: string): Value => references.get(name) ?? NULL;
+  return childView(child.state, instance.name, { ...resources, reference }, instance.memo);
+}
+
 /** The names that a resource lists as its attributes. */
 export function attributeNames(run: StackReader, instance: Instance): string[] {
   const type = run.services.types.of(instance);
@@ -77,11 +102,11 @@ function compositeAttribute(
   if (cached) return cached;
 
   const liveReads = run.attributes.liveReads;
-  const value = type.attribute(
-    viewOfChild(run, instance, child),
-    path,
-    forHandlers(type.properties, instance.applied.resolved),
-  );
+  const properties = forHandlers(type.properties, instance.applied.resolved);
+  const mayBeUnfinished = type.childOutputs && !run.operation && child.state.status !== 'COMPLETE';
+  const value = mayBeUnfinished
+    ? viewSoFar(run, instance, child).then((view) => type.attribute(view, path, properties))
+    : type.attribute(viewOfChild(run, instance, child), path, properties);
   cache.set(key, value);
   const forget = (): boolean => cache.delete(key);
   value.then(() => run.attributes.liveReads === liveReads || forget(), forget);

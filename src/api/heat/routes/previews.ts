@@ -1,4 +1,5 @@
 import type { PlannedAction, PlannedChange } from '../../../app/model.ts';
+import { type UncreatedStack, uncreatedStack } from '../../../app/queries/before-creation.ts';
 import type { ResourceInfo } from '../../../app/views.ts';
 import { isoTime } from '../../../runtime/clock.ts';
 import { flag } from '../../http/fields.ts';
@@ -43,7 +44,7 @@ class Preview {
     );
   }
 
-  format({ path, type, properties }: PlannedChange): object {
+  format({ path, type, properties }: PlannedChange, metadata: object = {}): object {
     const [name, now] = [path.at(-1), this.#existing.get(keyOf(path))];
     const owner = path.length === 1 ? this.#root.id : NO_ID;
     const stack_name = now?.stack_name ?? [this.#root.stack_name, ...path.slice(0, -1)].join('-');
@@ -65,7 +66,7 @@ class Preview {
       stack_name,
       parent_resource: path.at(-2),
       required_by: this.#dependents.get(keyOf(path)) ?? [],
-      metadata: {},
+      metadata,
       attributes: mapValues(schema?.attributes ?? {}, () => null),
       properties: { ...mapValues(schema?.properties ?? {}, () => null), ...properties },
     };
@@ -73,11 +74,13 @@ class Preview {
 }
 
 /** A nested stack appears as the list of its resources. */
-function nest(preview: Preview, changes: readonly PlannedChange[]): unknown[] {
+function nest(preview: Preview, changes: readonly PlannedChange[], { metadata }: UncreatedStack): unknown[] {
+  const metadataAt = ([name = '', inner]: readonly string[]): object | undefined =>
+    inner === undefined ? metadata.get(name) : undefined;
   const members = groupBy(changes.map((change) => [keyOf(change.path.slice(0, -1)), change] as const));
   const below = (path: readonly string[]): unknown[] =>
     (members.get(keyOf(path)) ?? []).map((change) =>
-      change.nested && !change.membersUnknown ? below(change.path) : preview.format(change),
+      change.nested && !change.membersUnknown ? below(change.path) : preview.format(change, metadataAt(change.path)),
     );
   return below([]);
 }
@@ -129,7 +132,7 @@ export const previewRoutes: readonly Route[] = [
     reply: shape({ stack: OBJECT }),
     async handle(call) {
       const { body, principal, links, services } = call;
-      const { proposal } = await proposeCreate(call, body);
+      const { source, proposal } = await proposeCreate(call, body);
       const stack = {
         ...proposal,
         id: NO_ID,
@@ -146,13 +149,14 @@ export const previewRoutes: readonly Route[] = [
         tags: body.tags ?? [],
         timeout_mins: body.timeout_mins || null,
         disable_rollback: body.disable_rollback ?? true,
-        outputs: [],
       };
       const { changes } = proposal.plan;
       const { region } = await principal.caller.cloud.identity();
-      const resources = nest(new Preview(call, stack, changes, []), changes);
+      const uncreated = uncreatedStack(services, source, stack, region);
+      const resources = nest(new Preview(call, stack, changes, []), changes, uncreated);
+      const shown = formatStack(links, { ...stack, outputs: uncreated.outputs }, region);
       const withoutStatus = { stack_status: undefined, stack_status_reason: undefined };
-      return { stack: { ...formatStack(links, stack, region), ...withoutStatus, resources } };
+      return { stack: { ...shown, ...withoutStatus, resources } };
     },
   }),
   previewUpdate('PUT', 'stacks:preview_update'),

@@ -1,3 +1,4 @@
+import type { SnapshotView } from '../../../app/views.ts';
 import { ApiError, limitExceeded } from '../../http/api-error.ts';
 import { text } from '../../http/fields.ts';
 import { type Route, route } from '../../http/route.ts';
@@ -8,11 +9,15 @@ import { liveStack, STACK_PATH } from './stack-path.ts';
 const SNAPSHOT = shape({
   id: TEXT,
   name: orNull(TEXT),
+  action: TEXT,
   status: TEXT,
   status_reason: orNull(TEXT),
   creation_time: TIME,
   data: ANY,
 });
+
+/** A snapshot is deleted within the request, so the only action that can be seen is its creation. */
+const formatSnapshot = (snapshot: SnapshotView): object => ({ ...snapshot, action: 'CREATE' });
 
 const SNAPSHOT_PATH = `${STACK_PATH}/snapshots/:snapshot_id`;
 
@@ -29,7 +34,7 @@ export const snapshotRoutes: readonly Route[] = [
       const most = call.services.settings.max_snapshots_per_stack;
       if (most > 0 && (await call.stacks.snapshots(id)).length >= most)
         throw limitExceeded(`You have reached the maximum snapshots per stack, ${most}. Please delete some snapshots.`);
-      return call.stacks.snapshot(id, call.body.name);
+      return formatSnapshot(await call.stacks.snapshot(id, call.body.name));
     },
   }),
   route({
@@ -38,7 +43,9 @@ export const snapshotRoutes: readonly Route[] = [
     rule: 'stacks:list_snapshots',
     summary: "List a stack's snapshots",
     reply: shape({ snapshots: listOf(SNAPSHOT) }),
-    handle: async (call) => ({ snapshots: await call.stacks.snapshots((await liveStack(call)).id) }),
+    handle: async (call) => ({
+      snapshots: (await call.stacks.snapshots((await liveStack(call)).id)).map(formatSnapshot),
+    }),
   }),
   route({
     method: 'GET',
@@ -50,7 +57,7 @@ export const snapshotRoutes: readonly Route[] = [
       const { snapshot_id, stack_name } = call.params;
       const snapshots = await call.stacks.snapshots((await liveStack(call)).id);
       const snapshot = snapshots.find(({ id }) => id === snapshot_id);
-      if (snapshot) return { snapshot };
+      if (snapshot) return { snapshot: formatSnapshot(snapshot) };
       const message = `The Snapshot (${snapshot_id}) for Stack (${stack_name}) could not be found.`;
       throw new ApiError(404, 'NotFound', message);
     },

@@ -11,6 +11,19 @@ export const memberAttributes = {
 
 export const nameOf = ([name]: readonly Value[]): string => (name ? pythonText(name) : '');
 
+/** The attributes that a group answers by itself. Heat makes no output of them. */
+const WITHOUT_OUTPUT = /^(refs_map|removed_rsrc_list|current_size|show|resource\.[^.]*)?$/;
+
+/** As in Heat, a group's stack has the output `refs_map`, and one for each attribute that its parent reads. */
+export const groupOutputs = (read: readonly (readonly Value[])[]): (readonly Value[])[] => [
+  ...read.flatMap((path) => {
+    const name = nameOf(path);
+    if (name === 'refs') return [path.slice(0, 1)];
+    return WITHOUT_OUTPUT.test(name) && !(name.startsWith('resource.') && path.length > 1) ? [] : [path];
+  }),
+  [string('refs_map')],
+];
+
 /** One attribute of each of these members, as a list or by name. */
 export async function ofEach(
   child: ChildView,

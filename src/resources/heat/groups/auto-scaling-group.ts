@@ -2,7 +2,7 @@ import { defineComposite } from '../../../provider/composite-type.ts';
 import { ResourceFailure } from '../../../provider/context.ts';
 import { must, prop } from '../../../provider/schema-builders.ts';
 import { integer, UNKNOWN } from '../../../template/value/value.ts';
-import { memberAttributes, nameOf, ofEach, referenceAttribute } from './attributes.ts';
+import { groupOutputs, memberAttributes, nameOf, ofEach, referenceAttribute } from './attributes.ts';
 import { isKnownPolicy, rollingFields } from './rolling.ts';
 import { expandAutoScaled, healthyMembers, limitProblems } from './scaled-group.ts';
 
@@ -48,6 +48,7 @@ export const autoScalingGroup = defineComposite({
     return expandAutoScaled(ctx, { min, max, desired, cooldown, known }, { definition: resource, policy });
   },
 
+  childOutputs: groupOutputs,
   async attribute(child, path) {
     const [name, members] = [nameOf(path), healthyMembers(child)];
     if (name === 'current_size') return integer(members.length);

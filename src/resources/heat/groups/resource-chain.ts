@@ -1,7 +1,7 @@
 import { defineComposite } from '../../../provider/composite-type.ts';
 import { prop } from '../../../provider/schema-builders.ts';
 import { hasUnknown, list, NULL, string, UNKNOWN } from '../../../template/value/value.ts';
-import { groupAttribute, memberAttributes } from './attributes.ts';
+import { groupAttribute, groupOutputs, memberAttributes } from './attributes.ts';
 import { checkSize, childOf, definitionOf, sampleOf } from './members.ts';
 
 export const resourceChain = defineComposite({
@@ -31,4 +31,5 @@ export const resourceChain = defineComposite({
   },
 
   attribute: groupAttribute,
+  childOutputs: groupOutputs,
 });

@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '../../../runtime/json.ts';
 import { selectPath } from '../../../template/value/select-path.ts';
 import { list, string, UNKNOWN, type Value } from '../../../template/value/value.ts';
 import { shownIn } from '../../adopted.ts';
-import { groupAttribute, memberAttributes, nameOf } from './attributes.ts';
+import { groupAttribute, groupOutputs, memberAttributes, nameOf } from './attributes.ts';
 import { checkSize, childOf, definitionOf, fieldOf, sampleOf } from './members.ts';
 import { batchPolicies, policyBatches } from './rolling.ts';
 
@@ -119,6 +119,7 @@ export const resourceGroup = defineComposite({
     removed_rsrc_list: { type: 'list', doc: 'The names that have been removed.' },
   },
   openAttributes: true,
+  childOutputs: groupOutputs,
   imported: ['removed_rsrc_list'],
   adopt: (entry) => ({ removed: shownIn<string[]>(entry, 'removed_rsrc_list')?.map((name) => [name, name]) }),
 
