@@ -17,10 +17,13 @@ export class Context {
   readonly clock: Clock;
   readonly signal: AbortSignal;
   readonly debug: boolean;
+  readonly masksSecrets: boolean;
   /** The stack whose operation would be left unfinished if the command stopped now. */
   unfinished: string | undefined;
   /** The text of each source file that has been read, by name, so that diagnostics can quote it. */
   texts: ReadonlyMap<string, string> = new Map();
+  /** Whether stdout holds JSON already. */
+  hasPrintedJson = false;
   readonly #flags: GlobalOptions;
   #opened: Promise<OpenStacks> | undefined;
   #stopListening: (() => Promise<void>) | undefined;
@@ -32,6 +35,7 @@ export class Context {
     this.clock = io.clock;
     this.signal = io.signal;
     this.debug = flags.debug === true;
+    this.masksSecrets = flags.maskSecrets === true;
     this.#flags = flags;
   }
 
@@ -85,7 +89,14 @@ export class Context {
 
   async printJson(data: unknown, indent = 2): Promise<void> {
     const { jsonText } = await this.clock.during(import('../app/json-text.ts'));
-    this.io.stdout.write(`${displayableJson(jsonText(data, indent))}\n`);
+    this.io.stdout.write(`${displayableJson(jsonText(await this.masked(data), indent))}\n`);
+    this.hasPrintedJson = true;
+  }
+
+  /** The view as it may be shown: under `--mask-secrets`, with its secret values masked. */
+  async masked<T>(view: T): Promise<T> {
+    if (!this.masksSecrets) return view;
+    return (await this.clock.during(import('../app/json-text.ts'))).withSecretsMasked(view);
   }
 
   /** Prints a result in the format that was asked for. */

@@ -7,7 +7,7 @@ import { parseCommandLine } from './program/index.ts';
 import type { Invocation } from './program/program.ts';
 import { strong } from './render/text.ts';
 
-async function report(context: Context, error: unknown): Promise<number> {
+async function report(context: Context, error: unknown, asksForJson: boolean): Promise<number> {
   if (context.signal.aborted) {
     const { unfinished } = context;
     const advice =
@@ -15,11 +15,12 @@ async function report(context: Context, error: unknown): Promise<number> {
     context.say(`Interrupted.${advice ?? ''}`);
     return EXIT.interrupted;
   }
-  const { reportError } = await context.clock.during(import('./report-error.ts'));
+  const { errorJson, reportError } = await context.clock.during(import('./report-error.ts'));
+  if (asksForJson && !context.hasPrintedJson) await context.printJson(errorJson(error));
   return reportError(context, error);
 }
 
-async function invoke({ globals, perform, isServer }: Invocation, io: Io): Promise<number> {
+async function invoke({ globals, perform, isServer, asksForJson }: Invocation, io: Io): Promise<number> {
   const context = new Context(io, globals);
   try {
     try {
@@ -29,7 +30,7 @@ async function invoke({ globals, perform, isServer }: Invocation, io: Io): Promi
       await context.close();
     }
   } catch (error) {
-    return report(context, error);
+    return report(context, error, asksForJson);
   }
 }
 
@@ -39,8 +40,11 @@ export async function run(args: readonly string[], io: Io): Promise<number> {
   try {
     invocation = parseCommandLine(args, io);
   } catch (error) {
-    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
-    throw error;
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode === 0) return EXIT.done;
+    if ('asksForJson' in error && error.asksForJson)
+      await new Context(io, {}).printJson({ error: { kind: 'usage', message: error.message.replace(/^error: /, '') } });
+    return EXIT.badInput;
   }
   return invoke(invocation, io);
 }

@@ -15,6 +15,7 @@ export interface GlobalOptions {
   readonly signalListen?: string;
   readonly faults?: string;
   readonly limit?: readonly string[];
+  readonly maskSecrets?: boolean;
   readonly debug?: boolean;
 }
 

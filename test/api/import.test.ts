@@ -71,7 +71,7 @@ test('an imported stack is as it was, with nothing to do, and can then be change
   const { heat, terminal } = both;
   const empty = heat.sandbox.inventory();
   const path = await heat.demo.create('web', template, {
-    parameters: { password: 'hunter2' },
+    parameters: { password: 'hunter2', count: 2 },
     files: { 'member.yaml': JSON.stringify(member) },
   });
   const { stack } = await heat.demo.get(path);
@@ -86,8 +86,10 @@ test('an imported stack is as it was, with nothing to do, and can then be change
   expect(dry.stdout + dry.stderr).not.toContain('hunter2');
   expect(await terminal.json('list')).toEqual([]);
 
-  expect(await terminal.json('import --all --parameter password=hunter2')).toMatchObject([
-    { stack_name: 'web', drift: [] },
+  await terminal.ok('import web --dry-run --parameter password=a;b');
+  terminal.write('env.yaml', 'parameters: {password: hunter2, count: 5}\nresource_registry: {My::Type: gone.yaml}');
+  expect(await terminal.json('import --all -e env.yaml')).toMatchObject([
+    { stack_name: 'web', drift: [], differing_parameters: ['count'] },
   ]);
   const mutations = heat.sandbox.calls
     .slice(calls)

@@ -3,14 +3,14 @@ import type { Cloud } from '../../openstack/cloud.ts';
 import type { StackSource } from '../../template/model/model.ts';
 import { Refusal } from '../errors.ts';
 import type { Stacks } from '../stacks.ts';
-import { type AskHidden, sourceFrom } from './heat-source.ts';
+import { type HiddenValues, sourceFrom } from './heat-source.ts';
 import { type FoundResource, type HeatReading, type HeatStack, readHeatStack } from './heat-stack.ts';
 
 export interface Importer {
   readonly stacks: Stacks;
   readonly cloud: Cloud;
   readonly types: TypeRegistry;
-  readonly askHidden: AskHidden;
+  readonly hidden: HiddenValues;
   /** Told of the source before it is checked, so that diagnostics can quote it. */
   readonly onSource?: (source: StackSource) => void;
   readonly dryRun?: boolean;
@@ -27,6 +27,8 @@ export interface Imported {
   readonly heat_stack_id: string;
   readonly resources: readonly FoundResource[];
   readonly left_behind: readonly LeftBehind[];
+  /** Parameters that were given a value other than the one that Heat shows. Heat's is kept. */
+  readonly differing_parameters: readonly string[];
   /** Absent in a dry run. */
   readonly drift?: readonly Drift[];
 }
@@ -82,14 +84,17 @@ async function adopt(stacks: Stacks, id: string, found: readonly FoundResource[]
 
 /** Takes over one of Heat's stacks. Neither Heat nor the cloud is changed. */
 export async function importStack(importer: Importer, heatStack: HeatStack): Promise<Imported> {
-  const { stacks, cloud, types, askHidden, dryRun } = importer;
+  const { stacks, cloud, types, hidden, dryRun } = importer;
   const reading = await readHeatStack(cloud, types, heatStack);
   refuseUnsettled(reading);
   const { stack_name: name, id, tags, timeout_mins } = reading.stack;
-  const { source, missing } = await sourceFrom(reading, askHidden);
+  const { source, missing, differing } = await sourceFrom(reading, hidden);
   if (missing.length > 0) {
     const flags = missing.map((parameter) => `--parameter ${parameter}=VALUE`).join(' ');
-    throw new Refusal('invalid', `Heat does not show the hidden parameters of ${name}. Give them: ${flags}`);
+    throw new Refusal(
+      'invalid',
+      `Heat does not show the hidden parameters of ${name}. Give them with -e FILE, or: ${flags}`,
+    );
   }
   importer.onSource?.(source);
   const interrupted = (await stacks.list({ names: [name], actions: ['ADOPT'], statuses: ['IN_PROGRESS'] })).length > 0;
@@ -106,7 +111,13 @@ export async function importStack(importer: Importer, heatStack: HeatStack): Pro
     const message = tieToHeat(change, types);
     return message ? [{ path: change.path, message }] : [];
   });
-  const imported = { stack_name: name, heat_stack_id: id, resources: reading.resources, left_behind };
+  const imported = {
+    stack_name: name,
+    heat_stack_id: id,
+    resources: reading.resources,
+    left_behind,
+    differing_parameters: differing,
+  };
   if (dryRun) return imported;
   await adopt(stacks, (await apply()).id, reading.resources);
   return { ...imported, drift: await stacks.drift(name) };

@@ -1,19 +1,21 @@
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import { Refusal } from '../../app/errors.ts';
+import type { HiddenValues } from '../../app/import/heat-source.ts';
 import { type HeatStack, heatStacks } from '../../app/import/heat-stack.ts';
 import { type Imported, type Importer, importStack } from '../../app/import/import-stack.ts';
+import { isError, TemplateError } from '../../template/diagnostics/diagnostic.ts';
+import { string, type Value } from '../../template/value/value.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { renderDrift } from '../render/plan.ts';
 import { caution, count, good, paragraphs, strong } from '../render/text.ts';
 import { reportError } from '../report-error.ts';
-import { textsOf } from '../source.ts';
+import { collectInputs, type InputOptions, textsOf } from '../source.ts';
 
-interface ImportOptions extends FormatOptions {
+interface ImportOptions extends FormatOptions, Pick<InputOptions, 'environment' | 'parameter' | 'parameterEnv'> {
   readonly all?: boolean;
   readonly dryRun?: boolean;
-  readonly parameter?: readonly string[];
 }
 
 const HOW_TO_RELEASE_FROM_HEAT = `Heat still counts these resources as its own, and deleting its stack would delete them. To make it let go:
@@ -36,20 +38,33 @@ async function askSecret(context: Context, question: string): Promise<string | u
   return value;
 }
 
-function givenValues(assignments: readonly string[] = []): Map<string, string> {
+function givenValues(assignments: readonly string[] = []): Map<string, Value> {
   return new Map(
     assignments.map((text, index) => {
       const equals = text.indexOf('=');
       if (equals < 1) throw new UsageError(`Malformed parameter (number ${index + 1}). Use the key=value format.`);
-      return [text.slice(0, equals), text.slice(equals + 1)];
+      return [text.slice(0, equals), string(text.slice(equals + 1))];
     }),
   );
 }
 
-function render({ stack_name, resources, left_behind, drift }: Imported): string {
+/** A `--parameter` is one hidden value here, so it is not split at `;` as that of `up` is. */
+async function readHiddenValues(context: Context, options: ImportOptions): Promise<Omit<HiddenValues, 'ask'>> {
+  const { environment, parameterEnv, parameter } = options;
+  // The files that an environment's registry names come from Heat, so they need not exist here.
+  const { value, diagnostics } = await collectInputs(context, { name: '', text: '' }, { environment, parameterEnv });
+  if (!value) throw new TemplateError(diagnostics.filter(isError));
+  const parameters = new Map([...value.parameters, ...givenValues(parameter)]);
+  return { parameters, environments: value.environments, limits: context.settings.limits };
+}
+
+function render({ stack_name, resources, left_behind, differing_parameters, drift }: Imported): string {
   const done = `${good('✓')} ${strong(stack_name)} ${drift ? 'is' : 'can be'} imported: ${count(resources.length, 'resource')}.`;
   const leftBehind = left_behind.map(({ path, message }) => `  ${caution('!')} ${path.join('/')}: ${message}`);
-  return paragraphs([done, ...leftBehind].join('\n'), !!drift?.length && renderDrift(stack_name, drift));
+  const differing = differing_parameters.map(
+    (name) => `  ${caution('!')} parameter ${name}: Heat has another value than the one given, and Heat's is kept`,
+  );
+  return paragraphs([done, ...differing, ...leftBehind].join('\n'), !!drift?.length && renderDrift(stack_name, drift));
 }
 
 async function chosenStacks(context: Context, name: string | undefined): Promise<HeatStack[]> {
@@ -72,7 +87,7 @@ export async function importStacks(
   options: ImportOptions,
 ): Promise<number> {
   if ((name === undefined) !== (options.all === true)) throw new UsageError('Name one stack, or give --all.');
-  const given = givenValues(options.parameter);
+  const given = await readHiddenValues(context, options);
   const { stacks, cloud, brazier } = await context.open();
   const imported: Imported[] = [];
   let status: number = EXIT.done;
@@ -82,8 +97,7 @@ export async function importStacks(
       cloud,
       types: brazier.types,
       dryRun: options.dryRun,
-      askHidden: async (hidden) =>
-        given.get(hidden) ?? askSecret(context, `Hidden parameter ${hidden} of ${stack.stack_name}: `),
+      hidden: { ...given, ask: (key) => askSecret(context, `Hidden parameter ${key} of ${stack.stack_name}: `) },
       onSource(source) {
         context.texts = textsOf(source);
       },

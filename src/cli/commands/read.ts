@@ -46,10 +46,11 @@ export async function show(
   if (path === undefined && options.withAttr) throw new UsageError('--with-attr needs a resource: show NAME RESOURCE.');
   const stacks = await context.stacks();
   if (path === undefined) {
-    const stack = await stacks.show(name, { outputs: true });
+    const stack = await context.masked(await stacks.show(name, { outputs: true }));
     return context.report(options, stack, () => renderStack(stack));
   }
-  const resource = await stacks.resource(...(await findResource(stacks, name, path)), { attributes: options.withAttr });
+  const place = await findResource(stacks, name, path);
+  const resource = await context.masked(await stacks.resource(...place, { attributes: options.withAttr }));
   return context.report(options, resource, () => renderResource(resource));
 }
 
@@ -99,7 +100,7 @@ export async function outputs(
   key: string | undefined,
   options: FormatOptions,
 ): Promise<number> {
-  const all = await (await context.stacks()).outputs(name);
+  const all = await context.masked(await (await context.stacks()).outputs(name));
   const wanted = all.filter(({ output_key }) => key === undefined || output_key === key);
   const good = wanted.filter(({ output_error }) => !output_error);
   if (key === undefined) {

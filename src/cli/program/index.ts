@@ -37,6 +37,7 @@ function rootCommand({ stdout, stderr }: Io): Command {
     .option('--signal-listen <host:port>', "where to listen for them (default: the URL's host and port)")
     .option('--faults <file>', 'a script of faults for the sandbox to simulate [BRAZIER_FAULTS]')
     .addOption(repeatable('--limit <name=number>', `change one of ${LIMIT_NAMES.join(', ')} [BRAZIER_LIMITS]`))
+    .option('--mask-secrets', 'print secret outputs and attributes as ******, also in JSON')
     .option('--debug', 'show requests to the cloud, with secrets masked')
     .addHelpText('after', `${examplesText(EXAMPLES)}\n${EXIT_STATUSES}`)
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })

@@ -9,6 +9,8 @@ export interface Invocation {
   readonly globals: GlobalOptions;
   /** A server watches `context.signal` and shuts down by itself. Any other command is abandoned when it fires. */
   readonly isServer: boolean;
+  /** `-f json` was given, so that an error is printed as JSON too. */
+  readonly asksForJson: boolean;
   perform(context: Context): Promise<number | undefined>;
 }
 
@@ -26,6 +28,9 @@ export interface Declaration {
   readonly isServer?: boolean;
   readonly hidden?: boolean;
 }
+
+const asksForJson = (command: Command): boolean =>
+  command.getOptionValue('format') === 'json' && command.getOptionValueSource('format') === 'cli';
 
 /** A command with subcommands. */
 export class Program {
@@ -47,13 +52,16 @@ export class Program {
     command.description(details ? `${summary}.\n\n${details}` : `${summary}.`);
     for (const option of options) command.addOption(option);
     command.addHelpText('after', examplesText(examples));
+    command.exitOverride((error) => {
+      throw Object.assign(error, { asksForJson: asksForJson(command) });
+    });
     command.action(() => {
       const input = [...command.processedArgs, command.opts()] as never[];
       const perform = async (context: Context): Promise<number | undefined> => {
         const handler = await context.clock.during(load());
         return (await handler(context, ...input)) ?? undefined;
       };
-      this.#choose({ globals: command.optsWithGlobals(), isServer, perform });
+      this.#choose({ globals: command.optsWithGlobals(), isServer, asksForJson: asksForJson(command), perform });
     });
     return new Program(command, this.#choose);
   }
