@@ -4,7 +4,7 @@ import { type KeySource, keySource } from './crypto/keys.ts';
 import type { RecordCipher } from './crypto/record-cipher.ts';
 import { openBackend, type StoreOptions, unlock } from './open.ts';
 import { Audit, type AuditReport, type RecordValidator } from './rows/audit.ts';
-import type { Backend, RowVisitor } from './rows/backend.ts';
+import type { Backend, Reencrypt, RowVisitor } from './rows/backend.ts';
 
 const isMissingFile = (location: string): boolean => !location.includes('://') && !existsSync(location);
 
@@ -65,7 +65,7 @@ export function copyState(source: StoreOptions, location: string, validator?: Re
 }
 
 export interface Rotation {
-  /** False when the keys were given directly, or when only re-encryption was asked for. */
+  /** False for a bucket, for keys that were given directly, and when only re-encryption was asked for. */
   readonly madeKey: boolean;
   readonly reencrypted: number;
   /** Records that could not be decrypted, and were left as they are. */
@@ -80,7 +80,7 @@ export function rotateKey(options: StoreOptions, { newKey = true }: { newKey?: b
   return withExistingState(options, async (backend, cipher, keys) => {
     const rotation = { madeKey: newKey && keys.addKey(), reencrypted: 0, damaged: 0 };
     cipher.reload();
-    await backend.reencryptAll((body) => {
+    const reencrypt: Reencrypt = (body) => {
       if (cipher.usesNewestKey(body)) return undefined;
       try {
         const reencrypted = cipher.encrypt(cipher.decrypt(body, () => 'A record'));
@@ -91,7 +91,8 @@ export function rotateKey(options: StoreOptions, { newKey = true }: { newKey?: b
         rotation.damaged++;
         return undefined;
       }
-    });
+    };
+    await backend.reencryptAll(reencrypt, () => rotation.damaged++);
     return rotation;
   });
 }

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { StoreSettingError } from './contracts/errors.ts';
-import { isPostgresUrl, type LocationOptions } from './contracts/location.ts';
+import { checkLocation, isBucketUrl, type LocationOptions } from './contracts/location.ts';
 import type { Store } from './contracts/store.ts';
 import { type KeyOptions, type KeySource, keySource } from './crypto/keys.ts';
 import { RecordCipher } from './crypto/record-cipher.ts';
@@ -13,10 +12,12 @@ export interface StoreOptions extends LocationOptions, KeyOptions {}
 /** With `refuseEmptied`, an empty file is taken for a state that has lost its content, and not for a new one. */
 export async function openBackend(options: LocationOptions, refuseEmptied: boolean): Promise<Backend> {
   const { location, clock } = options;
-  const scheme = /^([a-z][a-z0-9+]*):\/\//i.exec(location)?.[1];
-  if ((scheme && !isPostgresUrl(location)) || location === '') {
-    const given = scheme ? `a ${scheme}:// URL` : 'an empty name';
-    throw new StoreSettingError(`The state must be a file or a postgres:// URL, not ${given}.`);
+  checkLocation(location);
+  if (isBucketUrl(location)) {
+    const [{ BucketBackend }, { S3Bucket }] = await clock.during(
+      Promise.all([import('./s3/bucket-backend.ts'), import('./s3/bucket/s3-bucket.ts')]),
+    );
+    return new BucketBackend(new S3Bucket(options), clock);
   }
   return new SqlBackend(await connect(options, refuseEmptied), clock);
 }

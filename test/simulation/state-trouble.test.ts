@@ -39,7 +39,7 @@ test.each([
 ])(
   '$what that comes during $at is a clear error, and the same command then finishes',
   async ({ trouble, at, words }) => {
-    await using state = await createTestState(false);
+    await using state = await createTestState('sqlite');
     const clock = new VirtualClock();
     const database = await connect({ location: state.location, clock, patienceMilliseconds: 0 });
     const store = await storeOn(new SqlBackend(database, clock), keySource(state.location, state));

@@ -9,14 +9,16 @@ import { StoreError } from '../../src/store/contracts/store.ts';
 import { openStore } from '../../src/store/open.ts';
 import { hasDied, newProcessIdentity } from '../../src/store/rows/process-identity.ts';
 import { connect } from '../../src/store/sql/connect.ts';
-import { createTestState, type TestState } from '../support/store.ts';
+import { createTestState, TEST_POSTGRES, type TestState } from '../support/store.ts';
 import { document, event, ids, instance, LEASE, leasedRoot, stack } from './records.ts';
 
 const storeError = (words: RegExp) => ({ name: 'StoreError', message: expect.stringMatching(words) });
 
 function startWorker(state: TestState, rootId: string, shellSetup = ''): ChildProcessWithoutNullStreams {
   const node = [process.execPath, '--import', 'tsx', join(import.meta.dirname, 'worker-process.ts')];
-  return spawn('sh', ['-c', `${shellSetup} exec "$@"`, 'sh', ...node, state.location, state.keyFile, rootId]);
+  return spawn('sh', ['-c', `${shellSetup} exec "$@"`, 'sh', ...node, state.location, state.keyFile, rootId], {
+    env: { ...process.env, ...state.env },
+  });
 }
 
 async function outputOf(child: ChildProcessWithoutNullStreams): Promise<string[]> {
@@ -52,7 +54,7 @@ test('a reused process id is not the holder, and a holder elsewhere is never pre
 });
 
 test('a full disk is a clear error that keeps exactly what was acknowledged', async () => {
-  await using state = await createTestState(false);
+  await using state = await createTestState('sqlite');
   const store = await state.open(clock);
   const lines = await outputOf(startWorker(state, 'a', 'export TSX_DISABLE_CACHE=1; ulimit -f 1000;'));
 
@@ -62,7 +64,7 @@ test('a full disk is a clear error that keeps exactly what was acknowledged', as
 });
 
 test('a locked state can be opened and read, and a write says that it is locked', async () => {
-  await using state = await createTestState(false);
+  await using state = await createTestState('sqlite');
   await (await state.open(clock)).createRoot(stack('root'));
   const other = new Sqlite(state.location).exec('begin immediate');
 
@@ -78,7 +80,7 @@ test('a locked state can be opened and read, and a write says that it is locked'
 });
 
 test('files are private to the user, and hold no body in the clear', async () => {
-  await using state = await createTestState(false);
+  await using state = await createTestState('sqlite');
   await (await state.open(clock)).close();
   chmodSync(state.location, 0o644);
   const store = await state.open(clock, { keyFile: undefined });
@@ -109,7 +111,7 @@ test('a missing, wrong or malformed key is refused, and no new one is made', asy
 });
 
 test('a tampered record and a newer format are refused', async () => {
-  await using state = await createTestState();
+  await using state = await createTestState(TEST_POSTGRES ? 'postgres' : 'sqlite');
   const store = await state.open(clock);
   await store.createRoot(stack('root'), { events: [event('e')] });
   const database = await connect({ location: state.location, clock });
@@ -126,7 +128,7 @@ test('a tampered record and a newer format are refused', async () => {
 });
 
 test('what is not a state is refused and left as it was', async () => {
-  await using state = await createTestState(false);
+  await using state = await createTestState('sqlite');
   const [text, foreign] = [join(state.folder, 'notes.txt'), join(state.folder, 'foreign.db')];
   writeFileSync(text, 'not a database\n'.repeat(100));
   new Sqlite(foreign).exec('create table theirs (x)').close();

@@ -70,7 +70,9 @@ export async function rotate(context: Context, options: FormatOptions & { readon
       `The new key is the first line of ${keyFileOf(state.location, state)}. Save it wherever you keep the old one.`,
     );
   } else if (options.newKey) {
-    context.say('The keys come from BRAZIER_KEY, so none was made: put a new one first in it, as NEW,OLD.');
+    context.say(
+      "No key was made: you supply this state's keys. Put a new one first in BRAZIER_KEY (NEW,OLD) or the key file.",
+    );
   }
   if (damaged === 0) return EXIT.done;
   context.say(

@@ -44,6 +44,20 @@ export function notEmptyError(name: string, content: 'stacks' | 'documents'): St
   return new StoreSettingError(`${name} already holds ${content}, and is never overwritten. Name an empty state.`);
 }
 
+export function newerFormatError(name: string, format: number, known: number): StoreSettingError {
+  return new StoreSettingError(
+    `The state ${name} is in format ${format}, written by a newer Brazier; ` +
+      `this one reads up to format ${known}. Upgrade Brazier.`,
+  );
+}
+
+export function unsupportedStoreError(name: string, reason: string): StoreSettingError {
+  return new StoreSettingError(
+    `${name} cannot hold a state: ${reason}, so two runners could overwrite each other's records. ` +
+      'Use an S3 store with conditional writes (If-None-Match and If-Match on PUT), or PostgreSQL.',
+  );
+}
+
 export function errorCode(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';
 }

@@ -31,6 +31,7 @@ export interface InstanceQuery {
   /** Matches any of these. */
   readonly physicalIds?: readonly string[];
   readonly statuses?: readonly string[];
+  readonly limit?: number;
 }
 
 export interface EventQuery {

@@ -13,7 +13,7 @@ import {
 } from 'node:fs';
 import { dirname } from 'node:path';
 import { errorCode, errorText, StoreError, StoreSettingError } from '../contracts/errors.ts';
-import { IN_MEMORY, isPostgresUrl } from '../contracts/location.ts';
+import { IN_MEMORY, isBucketUrl, isPostgresUrl } from '../contracts/location.ts';
 
 const KEY_BYTES = 32;
 
@@ -33,7 +33,7 @@ export interface KeySource {
   load(): Buffer[];
   /** Makes a first key if there is none. Only for a state that holds nothing yet. */
   createIfMissing(): void;
-  /** Puts a new key in front; false if the keys were given directly, so that there is no file to change. */
+  /** Puts a new key in front; false if Brazier may not make keys for this state. */
   addKey(): boolean;
 }
 
@@ -112,17 +112,32 @@ function keysInFile(path: string): KeySource {
   };
 }
 
+/** A runner's disk may be thrown away, and a key that was made on it would be lost, and the state with it. */
+function withoutNewKeys(keys: KeySource): KeySource {
+  keys.load();
+  return { ...keys, createIfMissing: () => {}, addKey: () => false };
+}
+
 /** The file that holds a state's keys, if one does. */
 export function keyFileOf(location: string, { key, keyFile }: KeyOptions): string | undefined {
   if (key !== undefined) return undefined;
-  return keyFile ?? (location === IN_MEMORY || isPostgresUrl(location) ? undefined : `${location}.key`);
+  return (
+    keyFile ??
+    (location === IN_MEMORY || isPostgresUrl(location) || isBucketUrl(location) ? undefined : `${location}.key`)
+  );
 }
 
 export function keySource(location: string, options: KeyOptions): KeySource {
   const file = keyFileOf(location, options);
-  if (file !== undefined) return keysInFile(file);
+  if (file !== undefined) return isBucketUrl(location) ? withoutNewKeys(keysInFile(file)) : keysInFile(file);
   if (options.key !== undefined) return givenKeys(parseKeys(options.key, 'the given key'));
   if (location === IN_MEMORY) return givenKeys([randomBytes(KEY_BYTES)]);
+  if (isBucketUrl(location)) {
+    throw new StoreSettingError(
+      'A state in a bucket needs a key, and never makes one. Make it once with "openssl rand -base64 32", keep it ' +
+        'safe, and give it to every runner in BRAZIER_KEY or --key-file.',
+    );
+  }
   throw new StoreSettingError(
     'A PostgreSQL state needs a key or a key file, the same for every process that shares it.',
   );

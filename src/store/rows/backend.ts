@@ -4,6 +4,8 @@ import type { Rows, Sequenced, TableName } from './rows.ts';
 
 export type RowBatch = { [Name in TableName]: { table: Name; rows: readonly Sequenced<Rows[Name]>[] } }[TableName];
 export type RowVisitor = (batch: RowBatch) => Promise<void> | void;
+/** Is told of damage below the level of rows: to the database file, or to an object in the bucket. */
+export type OnDamage = (problem: string) => void;
 /** Returns a body encrypted with another key, or undefined to leave the body as it is. */
 export type Reencrypt = (body: Buffer) => Buffer | undefined;
 
@@ -20,11 +22,11 @@ export interface Backend {
   initialize(secret: Buffer): Promise<void>;
   /** Closing the store closes the back end. */
   openStore(cipher: RecordCipher, signingKey: Uint8Array): Store;
-  /** Visits every row, each stack as of one instant. `onDamage` is told of damage below the level of rows. */
-  readAll(visit: RowVisitor, onDamage: (problem: string) => void): Promise<void>;
+  /** Visits every row, each stack as of one instant. */
+  readAll(visit: RowVisitor, onDamage: OnDamage): Promise<void>;
   /** Writes every row that `source` visits, or none. Refuses a state that holds stacks or documents. */
   fill(source: (write: RowVisitor) => Promise<void>): Promise<void>;
   /** Safe while workers are running. */
-  reencryptAll(reencrypt: Reencrypt): Promise<void>;
+  reencryptAll(reencrypt: Reencrypt, onDamage: OnDamage): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { DamagedRecordError } from '../contracts/errors.ts';
 import type {
   DocumentQuery,
@@ -191,3 +192,6 @@ export function documentRecords(
 export function inboxMessage({ sequence, root_id, body }: Sequenced<InboxRow>, cipher: RecordCipher): InboxMessage {
   return { id: sequence, body: cipher.decrypt(body, () => `Message ${sequence} to stack ${root_id}`) };
 }
+
+/** A reserved key may be long, or contain a secret, so only its digest is stored. */
+export const reservationDigest = (key: string): string => createHash('sha256').update(key).digest('hex');

@@ -11,7 +11,7 @@ function placeholders(kind: Database['kind'], rows: number, columns: number): st
 }
 
 /**
- * Inserts rows that all have the same columns in the same order; one that matches a stored row on `key` replaces it.
+ * Inserts rows that all have the same columns; one that matches a stored row on `key` replaces it.
  * The SQL is written by hand because this is the hot path, where a query builder costs more than the database.
  */
 export async function insertRows(
@@ -32,7 +32,7 @@ export async function insertRows(
       statement = `insert into ${table} (${columns.join()}) values ${values} ${upsert}`;
     }
     const parameters: unknown[] = [];
-    for (const row of chunk) parameters.push(...Object.values(row));
+    for (const row of chunk) for (const column of columns) parameters.push(Reflect.get(row, column));
     await sql.executeQuery(CompiledQuery.raw(statement, parameters));
   }
 }

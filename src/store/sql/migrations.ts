@@ -1,5 +1,5 @@
 import { CompiledQuery } from 'kysely';
-import { StoreSettingError } from '../contracts/errors.ts';
+import { newerFormatError } from '../contracts/errors.ts';
 import type { Database, Sql } from './database.ts';
 
 interface Dialect {
@@ -69,12 +69,7 @@ async function storedFormat(database: Database, sql: Sql): Promise<number> {
   if (!(await database.hasTable(sql, 'brazier_format'))) return 0;
   const applied = await sql.selectFrom('brazier_format').select('version').execute();
   const format = Math.max(...applied.map(({ version }) => version));
-  if (format > FORMAT) {
-    throw new StoreSettingError(
-      `The state ${database.name} is in format ${format}, written by a newer Brazier; ` +
-        `this one reads up to format ${FORMAT}. Upgrade Brazier.`,
-    );
-  }
+  if (format > FORMAT) throw newerFormatError(database.name, format, FORMAT);
   return format;
 }
 

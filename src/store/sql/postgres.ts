@@ -2,6 +2,7 @@ import { type Expression, Kysely, PostgresDialect, type RawBuilder, type SqlBool
 import { type Clock, systemClock } from '../../runtime/clock.ts';
 import { systemRandom } from '../../runtime/random.ts';
 import { errorCode, errorText, StoreError, StoreSettingError } from '../contracts/errors.ts';
+import { FIRST_CONTACT_MILLISECONDS } from '../contracts/location.ts';
 import type { ChangeListener } from '../contracts/store.ts';
 import type { Database, Notice, Sql, Work } from './database.ts';
 import { migrate } from './migrations.ts';
@@ -10,8 +11,6 @@ import { createPool, isTemporary } from './postgres-pool.ts';
 import type { Tables } from './tables.ts';
 
 const RETRY_MILLISECONDS = 250;
-/** A server that was never reached is more likely misnamed than restarting. */
-const FIRST_CONTACT_MILLISECONDS = 2_000;
 /** Classes of SQLSTATE that are caused by a statement or its data, not by the server. */
 const STATEMENT_FAULTS = /^(21|22|23|54)/;
 

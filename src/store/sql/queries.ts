@@ -94,6 +94,7 @@ export function instanceSelection(database: Database, query: InstanceQuery): Sel
   return {
     table: 'instances',
     where: matching(database, wanted).concat(matching(database, { physical_id: query.physicalIds })),
+    limit: query.limit,
   };
 }
 

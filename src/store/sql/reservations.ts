@@ -1,16 +1,13 @@
-import { createHash } from 'node:crypto';
 import { type Changes, ReservedError } from '../contracts/store.ts';
+import { reservationDigest } from '../rows/convert.ts';
 import type { Sql } from './database.ts';
 
 const KEYS_PER_STATEMENT = 500;
 
-/** A key may be long, or contain a secret, so only its digest is stored. */
-const digestOf = (key: string): string => createHash('sha256').update(key).digest('hex');
-
 /** Throws `ReservedError`, on which the caller must roll its transaction back. */
 export async function applyReservations(sql: Sql, rootId: string, changes: Changes): Promise<void> {
   if (changes.releaseReservations) await sql.deleteFrom('reservations').where('root_id', '=', rootId).execute();
-  const keys = new Map(changes.reserve?.map((key) => [digestOf(key), key]));
+  const keys = new Map(changes.reserve?.map((key) => [reservationDigest(key), key]));
   // Transactions that lock rows in the same order cannot deadlock.
   const digests = [...keys.keys()].sort();
   for (let start = 0; start < digests.length; start += KEYS_PER_STATEMENT) {

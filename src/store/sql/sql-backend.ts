@@ -3,7 +3,14 @@ import type { Clock } from '../../runtime/clock.ts';
 import { notEmptyError, StoreSettingError } from '../contracts/errors.ts';
 import type { Store } from '../contracts/store.ts';
 import type { RecordCipher } from '../crypto/record-cipher.ts';
-import { type Backend, type Reencrypt, type RowBatch, type RowVisitor, SIGNING_SECRET } from '../rows/backend.ts';
+import {
+  type Backend,
+  type OnDamage,
+  type Reencrypt,
+  type RowBatch,
+  type RowVisitor,
+  SIGNING_SECRET,
+} from '../rows/backend.ts';
 import { ENCRYPTED_TABLES, type Rows, type Sequenced, TABLES, type TableName } from '../rows/rows.ts';
 import type { Database, Sql, Work } from './database.ts';
 import { insertRows } from './insert-rows.ts';
@@ -63,7 +70,7 @@ export class SqlBackend implements Backend {
     return new SqlStore(this.#database, this.#clock, cipher, signingKey);
   }
 
-  readAll(visit: RowVisitor, onDamage: (problem: string) => void): Promise<void> {
+  readAll(visit: RowVisitor, onDamage: OnDamage): Promise<void> {
     return this.#database.snapshot(async (sql) => {
       for (const problem of await this.#database.checkIntegrity(sql)) onDamage(problem);
       for (const table of TABLES) {

@@ -1,0 +1,28 @@
+import type { Clock } from '../../runtime/clock.ts';
+import type { Bucket } from './bucket/bucket.ts';
+import { BucketInboxes } from './inboxes.ts';
+import { KeyLocks } from './root/key-locks.ts';
+import { Roots } from './root/roots.ts';
+import { StandaloneDocuments } from './standalone-documents.ts';
+
+/** One process's access to each kind of object in a state. */
+export interface StateObjects {
+  readonly bucket: Bucket;
+  readonly clock: Clock;
+  readonly roots: Roots;
+  readonly locks: KeyLocks;
+  readonly inboxes: BucketInboxes;
+  readonly documents: StandaloneDocuments;
+}
+
+export function stateObjects(bucket: Bucket, clock: Clock): StateObjects {
+  const roots = new Roots(bucket, clock);
+  return {
+    bucket,
+    clock,
+    roots,
+    locks: new KeyLocks(bucket, roots, clock),
+    inboxes: new BucketInboxes(bucket, roots),
+    documents: new StandaloneDocuments(bucket),
+  };
+}
