@@ -4,6 +4,7 @@ import { Brazier } from './app/brazier.ts';
 import type { GuestAuthenticator } from './app/guests/guest-authenticator.ts';
 import { StepContext } from './engine/index.ts';
 import type { Context } from './provider/context.ts';
+import { ANY, type Ordering, type OrderingView, type StepAside } from './provider/ordering.ts';
 import type {
   PreflightContext,
   ResourceModule,
@@ -14,6 +15,8 @@ import type {
 } from './provider/resource-type.ts';
 import * as kit from './provider/resource-type.ts';
 import type { Props, PropsOf } from './provider/schema-builders.ts';
+import type { Draft } from './provider/type-schema.ts';
+import { interfaceKey, routerGatewayKey, subnetKey } from './resources/neutron/keys.ts';
 import type { JsonObject } from './runtime/json.ts';
 import type { Store } from './store/contracts/store.ts';
 
@@ -83,6 +86,21 @@ interface DeprecatedHooks<P> {
   refuseSignal?: Signals<P>['refuse'];
   /** @deprecated Use `signals.inAnyState`. */
   readonly alwaysListens?: boolean;
+  /** @deprecated Use `ordering.holds`. */
+  holds?(properties: Draft<P>): readonly string[];
+  /** @deprecated Use `ordering.clashes`. */
+  clashes?(held: string, wanted: string): boolean;
+  /** @deprecated Use `ordering.stepAside.release`. */
+  release?: StepAside<P>['release'];
+  /** @deprecated Use `ordering.stepAside.survives`. */
+  survivesRelease?: StepAside<P>['survives'];
+  /** @deprecated Use `ordering.stepAside.restore`. */
+  restore?: StepAside<P>['restore'];
+  /** @deprecated Use `ordering.provides` and `ordering.needs`. */
+  links?(
+    properties: Draft<P>,
+    view: Omit<OrderingView, 'provided'>,
+  ): { readonly provides?: readonly string[]; readonly needs?: readonly string[] };
 }
 
 /** A resource type with a lifecycle of its own. */
@@ -100,6 +118,39 @@ declare module './provider/type-schema.ts' {
   }
 }
 
+/** The keys that built-in types used in `links`, in their present spelling. */
+function upgradeLink(key: string): string {
+  const [kind, id] = key.split(/:(.*)/);
+  if (kind === 'subnet-of') return subnetKey(id);
+  if (kind === 'router-interface') return interfaceKey(id === 'unknown' ? undefined : id);
+  if (kind === 'interface-of') return interfaceKey(undefined, undefined, id);
+  return kind === 'router-gateway' || kind === 'gateway-of' ? routerGatewayKey(id) : key;
+}
+
+function groupedOrdering(type: LeafType): Ordering {
+  const holds = type.holds?.bind(type);
+  const release = type.release?.bind(type);
+  const stepAside: StepAside | undefined = release && {
+    downtime: 'it gives up what another resource takes over',
+    release,
+    survives: type.survivesRelease?.bind(type),
+    // These handlers expect only keys that the object is to hold again.
+    async restore(ctx, properties, keys) {
+      const wanted = keys.filter((key) => holds?.(properties).includes(key));
+      if (wanted.length > 0) await type.restore?.(ctx, properties, wanted);
+    },
+  };
+  return {
+    holds,
+    clashes: type.clashes && { [ANY]: type.clashes.bind(type) },
+    provides: (properties, view) => type.links?.(properties, view).provides?.map(upgradeLink) ?? [],
+    needs: type.links && ((properties, view) => type.links?.(properties, view).needs?.map(upgradeLink) ?? []),
+    // `links` only orders the steps.
+    boundTo: async () => [],
+    stepAside,
+  };
+}
+
 /** Gathers the ungrouped hooks of a type into their groups. They are still called as methods of the type. */
 function groupedHooks(type: LeafType): Partial<LeafType> {
   const suspension: Suspension = {
@@ -115,6 +166,7 @@ function groupedHooks(type: LeafType): Partial<LeafType> {
   return {
     ...((type.suspend || type.resume) && { suspension }),
     ...(type.snapshot && { snapshots }),
+    ...((type.holds || type.links) && { ordering: groupedOrdering(type) }),
     ...(receive && { signals: { receive, refuse: type.refuseSignal?.bind(type), inAnyState: type.alwaysListens } }),
   };
 }

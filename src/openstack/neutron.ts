@@ -12,7 +12,13 @@ export type Network = {
   readonly port_security_enabled?: boolean;
 };
 
-export type Subnet = { readonly id: string; readonly network_id: string; readonly ip_version: number };
+export type Subnet = {
+  readonly id: string;
+  readonly network_id: string;
+  readonly ip_version: number;
+  readonly cidr: string;
+  readonly allocation_pools: readonly { readonly start: string; readonly end: string }[];
+};
 
 export type Port = {
   readonly id: string;

@@ -5,6 +5,7 @@ import { toPlain } from '../template/value/plain.ts';
 import type { Value } from '../template/value/value.ts';
 import type { CompositeType } from './composite-type.ts';
 import type { Context, ObjectContext } from './context.ts';
+import type { Ordering } from './ordering.ts';
 import type { Props, PropsOf } from './schema-builders.ts';
 import type { AttributeSchema, Draft, TypeSchema } from './type-schema.ts';
 
@@ -137,29 +138,15 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   /** Judges a change that the schema allows in place, or an update with no change. Pure: `plan` and `up` both call it. */
   assess?(change: { before: P; after: Draft<P>; changed: ReadonlySet<keyof P & string>; memo: JsonObject }): Assessment;
   /**
-   * What deleting the object destroys for good, for the plan's warning. `released` are the keys from `holds` that
+   * What deleting the object destroys for good, for the plan's warning. `released` are the keys from `ordering.holds` that
    * another object takes over first.
    */
   dataLoss?(properties: P, released?: readonly string[]): string | undefined;
   /** How much of each quota the object uses, by keys such as `nova.cores`. */
   usage?(cloud: Cloud, properties: Draft<P>): Awaitable<Readonly<Record<string, number>>>;
 
-  /**
-   * Keys of the exclusive things that it holds (`port:ID`, `address:SUBNET:IP`, `keypair:NAME`). When a step wants a key
-   * that an outgoing instance holds, that instance is released first; if its type cannot release, it is deleted first.
-   */
-  holds?(properties: Draft<P>): readonly string[];
-  /** Whether two unequal keys of this type still exclude each other (overlapping CIDRs). Asked of keys with the same prefix. */
-  clashes?(held: string, wanted: string): boolean;
-  /** Gives these keys up without destroying the object. What `restore` will need goes in the memo. */
-  release?(ctx: ObjectContext, properties: P, keys: readonly string[]): Promise<void>;
-  /**
-   * False if the object cannot outlive the loss of these keys (a server's boot volume). It is then deleted straight
-   * after `release`, and a rollback creates another.
-   */
-  survivesRelease?(properties: P, keys: readonly string[]): boolean;
-  /** Takes them back, when a rollback returns to this instance. */
-  restore?(ctx: ObjectContext, properties: P, keys: readonly string[]): Promise<void>;
+  /** What the cloud requires of the order in which objects of this type are changed. */
+  readonly ordering?: Ordering<P>;
 
   /**
    * Records what else belongs to an object that another engine made. `entry` is the resource's abandon data, whose

@@ -4,6 +4,8 @@ export type StopCause =
   | 'superseded'
   /** Another resource has failed. */
   | 'failure'
+  /** Something that the step rests on was deleted to make room. The operation repeats the step. */
+  | 'postponed'
   /** The stored credential is of no use. */
   | 'parked'
   /** This worker is leaving, or can no longer write. The operation stays as it is, for the next. */

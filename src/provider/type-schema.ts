@@ -32,21 +32,10 @@ export interface Presence {
   known(...path: (string | number)[]): boolean;
 }
 
-export interface Links {
-  /** Keys such as `subnet-of:NETWORK`. A resource is made after, and deleted before, those that provide what it needs. */
-  readonly provides?: readonly string[];
-  readonly needs?: readonly string[];
-}
-
-export interface LinkView {
-  /** The placeholder that `get_resource` of this resource evaluates to while links are worked out. */
-  readonly self: string;
-  /** The type and draft properties of the resource that a placeholder stands for. */
-  peer(reference: string | undefined): { readonly type: string; readonly properties: JsonObject } | undefined;
-}
-
 /** The other resources of a template. */
-export interface Siblings extends Pick<LinkView, 'peer'> {
+export interface Siblings {
+  /** The type and draft properties of the resource that a placeholder from `get_resource` stands for. */
+  peer(reference: string | undefined): { readonly type: string; readonly properties: JsonObject } | undefined;
   has(name: string): boolean;
   /** Present if the resource is about to be created or changed. */
   readonly host?: Host;
@@ -98,6 +87,4 @@ export interface TypeSchema<P = JsonObject> {
   preflight?(world: PreflightContext, properties: Draft<P>): Promise<readonly Problem[]>;
   /** For leaves: checks rules that involve other resources of the template. `get_resource` gives placeholders. */
   relate?(properties: Draft<P>, siblings: Siblings): readonly Problem[];
-  /** Dependencies that the template does not state. `get_resource` gives a placeholder, the same for every use. */
-  links?(properties: Draft<P>, view: LinkView): Links;
 }

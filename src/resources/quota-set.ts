@@ -45,7 +45,7 @@ export function quotaSet({ type, doc, service, limits, query }: QuotaSetDefiniti
       names.some((name) => presence.has(name) || !presence.known(name))
         ? []
         : [{ message: `at least one of ${names.join(', ')} must be given` }],
-    holds: ({ project }) => (project ? [`quota:${service}:${project}`] : []),
+    ordering: { holds: ({ project }) => (project ? [`quota:${service}:${project}`] : []) },
 
     // All the work is in `ready`, which can be run again, so there is never anything to recover.
     recover: async () => [],

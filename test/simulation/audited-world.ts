@@ -1,4 +1,4 @@
-import { fromStackRecord, type Operation } from '../../src/engine/state/stack-state.ts';
+import { fromStackRecord, type Operation } from '../../src/engine/index.ts';
 import { cloudConfigFromEntry } from '../../src/openstack/config.ts';
 import type { ResourceModule } from '../../src/provider/resource-type.ts';
 import { seededRandom } from '../../src/runtime/random.ts';

@@ -1,5 +1,5 @@
+import { fromStackRecord, type Operation } from '../../src/engine/index.ts';
 import type { Plan } from '../../src/engine/plan/plan.ts';
-import { fromStackRecord, type Operation } from '../../src/engine/state/stack-state.ts';
 import type { HttpRequest } from '../../src/runtime/transport.ts';
 import { volumes } from '../../src/sandbox/cinder/tables.ts';
 import type { CloudState, Row } from '../../src/sandbox/kit/index.ts';

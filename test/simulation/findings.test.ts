@@ -38,7 +38,7 @@ sandboxScenario('a race inside Neutron does not fail an association', async (wor
 });
 
 sandboxScenario(
-  'a subnet that cannot make way for one that overlaps it says so before anything is deleted',
+  "a subnet that a stranger's port keeps from making way says so before anything is deleted",
   async (world) => {
     const withRange = (cidr: string) =>
       hot({
@@ -49,14 +49,16 @@ sandboxScenario(
     await world.up('app', withRange('10.20.0.0/24'), { timeoutMinutes: 1 });
     const ids = await world.ids('app');
 
-    const { stack_status_reason } = await world.tryUp('app', withRange('10.20.0.0/23'));
-    expect(stack_status_reason).toContain(
-      `overlaps subnet ${ids.subnet}, which must go first but still has port ${ids.port}`,
+    const { port: stranger } = await world.cloud
+      .service('neutron')
+      .post<{ port: { id: string } }>('/ports', { port: { network_id: ids.network } });
+
+    await expect(world.start('app', withRange('10.20.0.0/23'))).rejects.toThrow(
+      `subnet must be deleted first, but is used by port ${stranger.id}`,
     );
     expect(world.sandbox.callsTo('neutron.delete*', 'neutron.remove*')).toEqual([]);
 
-    await world.up('app', withRange('10.20.0.0/24'));
-    expect(await world.ids('app')).toEqual(ids);
+    await world.cloud.service('neutron').delete(`/ports/${stranger.id}`);
   },
 );
 

@@ -1,12 +1,16 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   fromInstanceRecord,
   fromStackRecord,
   heatStatusOf,
   type Instance,
   inOrder,
-  resourceGraph,
+  type PlannedTree,
+  planOffline,
   type StackState,
   statusText,
+  type Tree,
+  withOptionalEdges,
 } from '../../engine/index.ts';
 import { bindingOf, type Opened, type Session } from '../session.ts';
 import type { WhyView } from '../views.ts';
@@ -38,18 +42,44 @@ async function started({ store }: Session, { rootId, id, path }: StackState): Pr
     .map((record) => entryOf(paths.get(record.stackId) ?? [], fromInstanceRecord(record)));
 }
 
+function isSettled(tree: Tree, path: readonly string[]): boolean {
+  let instance: Instance | undefined;
+  for (const [depth, name] of path.entries())
+    instance = (depth === 0 ? tree.root : instance && tree.childOf(instance))?.current(name);
+  return instance?.phase === 'ready' && !instance.isUnsettled;
+}
+
 /** The wanted resources that have not been started, and that stand behind something unfinished. */
-function blocked(opened: Opened): Unfinished[] {
+function blocked(opened: Opened, planned: PlannedTree): Unfinished[] {
   const { run, node } = opened;
   const wanted = wantedResources(opened);
   const stack = bindingOf(opened)?.stack;
   if (!stack || !run.parsedSource || wanted.size === 0) return [];
-  const graph = resourceGraph(stack, run.parsedSource, run.services.limits);
+  const providersOf = (name: string): (readonly string[])[] => {
+    const step = planned.at([...node.state.path, name]);
+    return step ? planned.providersFor(step).map(({ path }) => path) : [];
+  };
+  const isSibling = (path: readonly string[]): boolean => isDeepStrictEqual(path.slice(0, -1), node.state.path);
+  const graph = withOptionalEdges(
+    new Map(Array.from(stack.resources, ([name, { dependsOn }]) => [name, dependsOn])),
+    new Map(
+      Array.from(stack.resources.keys(), (name) => [
+        name,
+        providersOf(name)
+          .filter(isSibling)
+          .flatMap((path) => path.slice(-1)),
+      ]),
+    ),
+  );
   const found = new Set<string>();
   const entries: Unfinished[] = [];
   for (const name of inOrder(graph)) {
     const instance = node.current(name);
-    const blockers = (graph.get(name) ?? []).filter((need) => found.has(need));
+    const elsewhere = providersOf(name).filter((path) => !isSibling(path) && !isSettled(run.tree, path));
+    const blockers = [
+      ...(graph.get(name) ?? []).filter((need) => found.has(need)),
+      ...elsewhere.map((path) => path.join('.')),
+    ];
     const underWay = instance !== undefined && (isStarted(instance) || instance.hasFailed);
     if (!underWay && instance && blockers.length === 0) continue;
     found.add(name);
@@ -80,17 +110,20 @@ function awaitingDeletion(opened: Opened): Unfinished[] {
     .map((instance) => entryOf(node.state.path, instance, [...new Set(dependents.get(instance.id))]));
 }
 
-function unfinishedBelow(opened: Opened): Unfinished[] {
+function unfinishedBelow(opened: Opened, planned: PlannedTree): Unfinished[] {
   const { run, node } = opened;
   const begun = node
     .instances()
     .filter(isStarted)
     .flatMap((instance) => {
       const child = run.tree.childOf(instance);
-      return [entryOf(node.state.path, instance), ...(child ? unfinishedBelow({ run, node: child }) : [])];
+      return [entryOf(node.state.path, instance), ...(child ? unfinishedBelow({ run, node: child }, planned) : [])];
     });
-  return [...begun, ...blocked(opened), ...awaitingDeletion(opened)];
+  return [...begun, ...blocked(opened, planned), ...awaitingDeletion(opened)];
 }
+
+const unfinished = async (opened: Opened): Promise<Unfinished[]> =>
+  unfinishedBelow(opened, await planOffline(opened.run));
 
 export async function why(session: Session, stack: string, { startedOnly = false } = {}): Promise<WhyView> {
   const state = await session.get(stack);
@@ -101,6 +134,6 @@ export async function why(session: Session, stack: string, { startedOnly = false
     stack: view,
     running: await session.store.isLeased(rootId),
     seconds_left: Math.max(0, Math.ceil((operation.deadline - session.services.clock.now()) / 1000)),
-    resources: startedOnly ? await started(session, state) : unfinishedBelow(await session.open(state)),
+    resources: startedOnly ? await started(session, state) : await unfinished(await session.open(state)),
   };
 }

@@ -17,7 +17,7 @@ import type { StackNode } from '../state/tree.ts';
 import { completeStack, failStack, recordStep, startStack } from '../step/events.ts';
 import { StepFailure, StopScope } from '../step/stop.ts';
 import { awaitHookCleared, pauseAt, recordFailure } from './actions.ts';
-import { cleanUp } from './destroy.ts';
+import { cleanUp } from './deletion.ts';
 import { shortId } from './new-instance.ts';
 import type { OperationRun, OperationStep } from './operation-run.ts';
 

@@ -1,12 +1,11 @@
 import { ResourceFailure } from '../../provider/context.ts';
+import { Stopped } from '../../provider/stopped.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { liveResources } from '../evaluate/attributes.ts';
 import { evaluate } from '../evaluate/expression.ts';
 import { adoptionFor, copyFor, liveTarget, type Target } from '../evaluate/target.ts';
 import { walk } from '../graph/graph.ts';
-import { resourceGraph } from '../graph/hidden-dependencies.ts';
 import { type Comparison, decide, externalRefusal, refusalOf } from '../plan/decide.ts';
-import type { ParsedSource } from '../source/parsed-source.ts';
 import type { Instance, Properties } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { logEvent, recordStep } from '../step/events.ts';
@@ -14,12 +13,16 @@ import { StepFailure, throwFirst } from '../step/stop.ts';
 import { Waiter } from '../step/waiter.ts';
 import { classify, pauseAt } from './actions.ts';
 import { convergeComposite } from './composite-step.ts';
+import { cleanUp } from './deletion.ts';
 import { destroy } from './destroy.ts';
 import { attachLeaf, createLeaf, RetryableCreateFailure, startingFrom, updateLeaf } from './leaf-step.ts';
 import { addInstance } from './new-instance.ts';
 import type { OperationRun } from './operation-run.ts';
+import { comeBackAfterFailure } from './step-aside.ts';
 
 const CREATE_ATTEMPTS = 3;
+/** Each pass brings back what the one before displaced. Two or three are enough unless the template contradicts itself. */
+const MOST_PASSES = 8;
 
 /**
  * Creates and updates a stack's resources, each as soon as its dependencies are done. `cleanUp` does the deletes
@@ -32,21 +35,63 @@ export async function converge(run: OperationRun, node: StackNode): Promise<void
     run.markChanging(node);
     instance.setCurrent(false);
   }
-  const graph = resourceGraph(stack, run.parsedSource as ParsedSource, run.services.limits);
+  const { order } = run.pass;
+  const graph = new Map(Array.from(stack.resources, ([name, { dependsOn }]) => [name, dependsOn]));
   const held = node.held();
-  const errors = await walk(graph, run.scheduler, async (name) => {
-    run.scopeOf(node).throwIfStopped();
-    if (run.halted) throw run.halted;
+  // A batch of a rolling update may lack members that a later batch adds.
+  if (!run.tree.instances.get(node.state.ownerId ?? '')?.batch) order.enter(node.state.path, graph.keys());
+  const visit = async (name: string): Promise<void> => {
     if (held.has(name)) return;
-    const requires = (graph.get(name) ?? []).flatMap((need) => node.current(need)?.id ?? []);
     try {
-      await convergeResource(run, node, stack.resources.get(name) as ResourceDefinition, requires);
+      await visitResource(run, node, stack.resources.get(name) as ResourceDefinition);
     } catch (error) {
       if (error instanceof StepFailure) run.halt(error);
       throw error;
     }
-  });
-  throwFirst(errors);
+  };
+  const ended = (name: string, error?: unknown): void => {
+    if (!held.has(name)) order.end([...node.state.path, name], error);
+  };
+  throwFirst(await walk(graph, run.scheduler, visit, ended));
+}
+
+async function visitResource(run: OperationRun, node: StackNode, resource: ResourceDefinition): Promise<void> {
+  const checkRunning = (): void => {
+    run.scopeOf(node).throwIfStopped();
+    if (run.halted) throw run.halted;
+  };
+  checkRunning();
+  const type = run.parsedSource?.typeOf(resource).value;
+  const hasNeeds = type?.kind === 'leaf' && type.ordering?.needs !== undefined;
+  const providers = hasNeeds
+    ? await run.pass
+        .waitForProviders(node, resource.name)
+        .catch((error: unknown) => Promise.reject(failEarly(run, node, resource, error)))
+    : [];
+  checkRunning();
+  run.pass.beginStep(node, resource.name);
+  const requires = [...new Set([...resource.dependsOn, ...providers])].flatMap((name) => node.current(name)?.id ?? []);
+  await convergeResource(run, node, resource, requires);
+}
+
+/**
+ * Runs `visit`, which converges `top`, and then deletes what is no longer wanted there. Both are repeated until every
+ * resource that had to step aside is back, and those that refer to it are up to date.
+ */
+export async function convergeInPasses(run: OperationRun, top: StackNode, visit: () => Promise<void>): Promise<void> {
+  for (let passes = 1; passes <= MOST_PASSES; passes++) {
+    run.startPass(top);
+    try {
+      await visit();
+      if (!run.pass.needsRepeating) await cleanUp(run, top);
+      if (!run.pass.needsRepeating) return;
+    } catch (error) {
+      if (error instanceof Stopped && error.why === 'postponed') continue;
+      if (!run.scope.reason && !run.tree.root.state.rollbackOnFailure) await comeBackAfterFailure(run);
+      throw error;
+    }
+  }
+  throw new ResourceFailure('resources keep having to step aside for each other, so the template cannot be reached');
 }
 
 /** What to do about one resource. Deciding changes nothing. */

@@ -5,17 +5,19 @@ import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
 import { fromPlain } from '../../template/value/plain.ts';
 import { map } from '../../template/value/value.ts';
 import type { Target } from '../evaluate/target.ts';
-import { hasReleased } from '../graph/exclusive-keys.ts';
+import { hasReleased } from '../graph/instance-index.ts';
 import type { Comparison } from '../plan/decide.ts';
 import { forHandlers } from '../source/properties.ts';
 import type { Properties } from '../state/instance.ts';
 import { recordStep } from '../step/events.ts';
 import { StepFailure } from '../step/stop.ts';
 import { awaitHookCleared, pauseAt, runAction, startPause } from './actions.ts';
-import { acquireKeys, reacquireKeys } from './key-transfer.ts';
 import { createObject, recordReady, updateObject } from './lifecycle.ts';
+import { withRoom } from './make-room.ts';
 import { applyMetadata } from './metadata.ts';
 import type { OperationStep } from './operation-run.ts';
+import { comeBack } from './step-aside.ts';
+import { resume } from './verbs.ts';
 
 /** A create failed in a way that a new instance may not. The failure has been recorded already. */
 export class RetryableCreateFailure extends Error {
@@ -49,8 +51,10 @@ export async function createLeaf(step: OperationStep): Promise<void> {
   try {
     await runAction(step, 'CREATE', async () => {
       try {
-        await acquireKeys(step, instance.applied);
-        await createObject(step);
+        await withRoom(step, instance.applied, async () => {
+          await createObject(step);
+          await comeBack(step);
+        });
       } catch (error) {
         worthRetrying = error instanceof ResourceFailure && error.worthRetrying;
         throw error;
@@ -105,6 +109,7 @@ export async function updateLeaf(
     });
   }
   await awaitHookCleared(step, instance.lastStep?.action ?? 'CREATE');
+  if (instance.mayBeSuspended) await runAction(step, 'RESUME', () => resume.apply(step));
   if (instance.createdByOperation !== run.operationId) await pauseAt(step, 'pre-update', 'UPDATE');
 
   if (action === 'keep' && !hasReleased(run.tree, instance)) {
@@ -121,11 +126,13 @@ export async function updateLeaf(
   }
 
   await runAction(step, 'UPDATE', async () => {
-    await reacquireKeys(step);
-    if (changed.size > 0 || instance.pendingUpdates.length > 0 || assessment.update) {
-      await acquireKeys(step, after);
-      await updateObject(step, after, changed);
-    } else instance.redefine({ applied: after });
+    const change = async (): Promise<void> => {
+      if (changed.size > 0 || instance.pendingUpdates.length > 0 || assessment.update)
+        await updateObject(step, after, changed);
+      else instance.redefine({ applied: after });
+      await comeBack(step);
+    };
+    await withRoom(step, after, change);
     await applyMetadata(step, target.metadata);
   });
   await pauseAt(step, 'post-update', 'UPDATE');

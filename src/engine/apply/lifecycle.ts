@@ -97,8 +97,40 @@ export async function updateObject(
   }
 }
 
+/**
+ * Runs a delete handler. For as long as the cloud has refused every request, the object is intact and is recorded as
+ * ready, so that a later update can keep it.
+ */
+async function readyWhileRefused(step: OperationStep, send: () => Promise<void>): Promise<void> {
+  const { instance } = step;
+  let unrefused = 0;
+  const noteError = (error: unknown): void => {
+    const isRefusal = error instanceof CloudError && error.details.method !== 'GET' && !isOutage(error);
+    if (isRefusal && unrefused === 1) {
+      unrefused = 0;
+      instance.markDeleteRefused();
+    }
+  };
+  step.beforeMutation = async () => {
+    unrefused++;
+    instance.markDeleting();
+  };
+  step.waiter.onRetry = noteError;
+  try {
+    await send();
+  } catch (error) {
+    noteError(error);
+    throw error;
+  } finally {
+    step.beforeMutation = undefined;
+    step.waiter.onRetry = undefined;
+  }
+  instance.markDeleting();
+}
+
 export async function deleteObject(step: OperationStep): Promise<void> {
   const { instance, type } = step;
+  const isIntact = instance.phase === 'ready' && instance.deletionPolicy !== 'Snapshot';
   instance.markDeleting();
   if (instance.physicalId === undefined && instance.createSentAt !== undefined) {
     const [earlier] = await findUnansweredCreate(step);
@@ -109,7 +141,10 @@ export async function deleteObject(step: OperationStep): Promise<void> {
     // An object without a marker is identified by its properties. An unfinished update may have changed those, so each
     // set is tried.
     const places = type.naturalKey ? [instance.applied, ...instance.pendingUpdates] : [instance.applied];
-    for (const properties of places) await type.delete?.(step.ctx, step.properties(properties));
+    const send = async (): Promise<void> => {
+      for (const properties of places) await type.delete?.(step.ctx, step.properties(properties));
+    };
+    await (isIntact ? readyWhileRefused(step, send) : send());
   }
   await removeDuplicatesOf(step);
   keepNoObjectOf(step);

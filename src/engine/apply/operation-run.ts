@@ -1,6 +1,7 @@
 import { Stopped } from '../../provider/stopped.ts';
 import type { JsonObject } from '../../runtime/json.ts';
-import { ExclusiveKeyIndex } from '../graph/exclusive-keys.ts';
+import { releasePermit } from '../graph/displacement.ts';
+import { InstanceIndex } from '../graph/instance-index.ts';
 import type { Instance } from '../state/instance.ts';
 import type { Operation } from '../state/operation.ts';
 import type { StackNode } from '../state/tree.ts';
@@ -8,6 +9,7 @@ import { type ReaderOptions, StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
 import type { PartChanges } from '../step/step-context.ts';
 import type { StepFailure, StopScope } from '../step/stop.ts';
+import { Pass } from './pass.ts';
 
 export type OperationStep = Step<OperationRun>;
 
@@ -32,7 +34,8 @@ function startTimeOf({ services, tree, operation }: OperationRunOptions): number
 /** One worker's attempt at an operation. After a crash, the next worker makes a new one from the stored state. */
 export class OperationRun extends StackReader {
   override readonly operation: Operation;
-  readonly exclusiveKeys: ExclusiveKeyIndex;
+  readonly index: InstanceIndex;
+  #pass: Pass | undefined;
   /** Set by the first failure, after which no create or update starts. */
   halted: Stopped | undefined;
   onHalt: ((reason: Stopped) => void) | undefined;
@@ -52,9 +55,20 @@ export class OperationRun extends StackReader {
   constructor(options: OperationRunOptions) {
     super({ ...options, startTime: startTimeOf(options) });
     this.operation = options.operation;
-    this.exclusiveKeys = new ExclusiveKeyIndex(this.tree, this.services.types);
+    this.index = new InstanceIndex(this.tree, this.services.types);
+    this.tree.onRedeclared = (instance) => this.index.invalidate(instance);
     this.#parts = options.parts;
     this.#approved = this.operation.approved && new Set(this.operation.approved);
+  }
+
+  /** The walk that is going on. */
+  get pass(): Pass {
+    return this.#pass ?? this.startPass(this.tree.root);
+  }
+
+  startPass(top: StackNode): Pass {
+    this.#pass = new Pass(this, top, () => ({ adoption: this.adoption, restoration: this.restoration }));
+    return this.#pass;
   }
 
   step(instance: Instance): OperationStep {
@@ -76,6 +90,11 @@ export class OperationRun extends StackReader {
     const show = this.onFirstChange.get(node);
     this.onFirstChange.delete(node);
     show?.();
+  }
+
+  /** Whether the approved plan allows this instance to step aside. */
+  mayRelease(instance: Instance): boolean {
+    return this.mayDestroy(instance) || this.#approved?.has(releasePermit(instance)) === true;
   }
 
   /** Whether the approved plan allows destroying this instance or its data. */

@@ -18,12 +18,12 @@ import { completeStack, failStack, recordStep, startStack } from '../step/events
 import type { StackReader } from '../step/stack-reader.ts';
 import { StepFailure, throwFirst } from '../step/stop.ts';
 import { classify } from './actions.ts';
-import { converge, scaleGroup } from './converge.ts';
-import { cleanUp, destroyAll } from './destroy.ts';
+import { converge, convergeInPasses, scaleGroup } from './converge.ts';
+import { destroyAll } from './deletion.ts';
 import { refreshMetadata } from './metadata.ts';
 import type { OperationRun } from './operation-run.ts';
 import { copiesOf, deleteSnapshots, takeSnapshot } from './snapshots.ts';
-import { applyVerb, check, resume, suspend } from './verbs.ts';
+import { applyVerb, check, resume, resumeLeftovers, suspend } from './verbs.ts';
 
 const ROLLED_BACK: readonly Verb[] = ['create', 'update', 'restore', 'adopt'];
 
@@ -76,8 +76,8 @@ async function convergeRoot(run: OperationRun, operation: ConvergeOperation): Pr
     recordDrift(await findDrift(run, tree.root));
     tree.changeStack(tree.root, { operation: { ...operation, findDrift: undefined } });
   }
-  await converge(run, tree.root);
-  await cleanUp(run, tree.root);
+  await resumeLeftovers(run);
+  await convergeInPasses(run, tree.root, () => converge(run, tree.root));
 }
 
 async function scaleGroups(run: OperationRun): Promise<void> {
@@ -93,10 +93,11 @@ async function scaleGroups(run: OperationRun): Promise<void> {
     if (!child || !tree.instances.has(instance.id) || !unfinished(instance)) continue;
     run.halted = undefined;
     try {
-      if (!tree.isOutgoing(instance)) await scaleGroup(run, instance);
-      // The group shows as running until its removed members are deleted, so that a crash does not skip that.
-      setOutcome(instance, 'running');
-      await cleanUp(run, child);
+      await convergeInPasses(run, child, async () => {
+        if (!tree.isOutgoing(instance)) await scaleGroup(run, instance);
+        // The group shows as running until its removed members are deleted, so that a crash does not skip that.
+        setOutcome(instance, 'running');
+      });
       await refreshMetadata(run, tree.stackOf(instance));
       setOutcome(instance, 'succeeded');
     } catch (error) {

@@ -7,8 +7,8 @@ import { differingKeys, own } from '../source/properties.ts';
 import type { Instance, InstanceFields, Properties } from '../state/instance.ts';
 import type { PartChanges } from '../step/step-context.ts';
 import { deleteWithParts } from './destroy.ts';
-import { acquireKeys } from './key-transfer.ts';
 import { createObject, updateObject } from './lifecycle.ts';
+import { makeRoom } from './make-room.ts';
 import { addInstance } from './new-instance.ts';
 import type { OperationStep } from './operation-run.ts';
 
@@ -52,7 +52,9 @@ export function partsOf(step: OperationStep): PartChanges {
     const part = find(key) ?? add(key, type, { applied: wanted });
     await step.on(part, async (inner) => {
       const changed = changesOf(part);
-      if (part.phase === 'creating' || changed.size > 0) await acquireKeys(inner, wanted);
+      if (part.phase !== 'creating' && changed.size === 0) return;
+      // An owner that declares an ordering has made room for its parts.
+      if (!step.type.ordering) await makeRoom(inner, wanted);
       if (part.phase === 'creating') await createObject(inner);
       if (changed.size > 0) await updateObject(inner, wanted, changed);
     });

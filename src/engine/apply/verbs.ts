@@ -89,3 +89,21 @@ export function snapshot(
     },
   };
 }
+
+/**
+ * Resumes what an unfinished resume left suspended, because an update cannot detach anything from a suspended server.
+ * Failures are left to each resource's own step, since the update may replace or delete that resource.
+ */
+export async function resumeLeftovers(run: OperationRun): Promise<void> {
+  const { tree } = run;
+  const suspended = [...tree.instances.values()].filter((each) => each.mayBeSuspended && each.phase === 'ready');
+  await walk(storedGraph(suspended), run.scheduler, async (instance) => {
+    const child = tree.childOf(instance);
+    using step = run.step(instance);
+    await runAction(step, 'RESUME', async () => {
+      if (!child) return resume.apply(step);
+      startStack(run, child, 'RESUME');
+      completeStack(run, child);
+    });
+  });
+}

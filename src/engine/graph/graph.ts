@@ -81,12 +81,13 @@ export class StepScheduler {
 
 /**
  * Visits each node as soon as all its dependencies are done, and returns the errors in the order they occurred. Nodes
- * that depend on a failed one are skipped; all others are visited.
+ * that depend on a failed one are skipped; all others are visited. `ended` is told of each node, also of those skipped.
  */
 export function walk<N>(
   graph: Graph<N>,
   scheduler: StepScheduler,
   visit: (node: N) => Promise<void>,
+  ended?: (node: N, error?: unknown) => void,
 ): Promise<unknown[]> {
   const unmet = unmetCounts(graph);
   const dependents = reversed(graph);
@@ -96,7 +97,16 @@ export function walk<N>(
     const leave = (): void => {
       if (--running === 0) resolve(errors);
     };
+    const fail = (node: N, error: unknown): void => {
+      errors.push(error);
+      const skipped = new Set([node]);
+      for (const each of skipped) {
+        ended?.(each, error);
+        for (const dependent of dependents.get(each) ?? []) skipped.add(dependent);
+      }
+    };
     const release = (node: N): void => {
+      ended?.(node);
       for (const dependent of dependents.get(node) ?? []) {
         const left = (unmet.get(dependent) as number) - 1;
         unmet.set(dependent, left);
@@ -109,7 +119,7 @@ export function walk<N>(
         void visit(node)
           .then(
             () => release(node),
-            (error) => errors.push(error),
+            (error) => fail(node, error),
           )
           .then(leave);
       });

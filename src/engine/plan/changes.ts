@@ -11,15 +11,14 @@ import {
   type Value,
 } from '../../template/value/value.ts';
 import type { Target } from '../evaluate/target.ts';
-import { canRelease, excludes, hasReleased, keysOf } from '../graph/exclusive-keys.ts';
 import { inOrder, storedGraph } from '../graph/graph.ts';
+import { hasReleased } from '../graph/instance-index.ts';
 import { displayed, forHandlers, own } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { type Comparison, refusalOf } from './decide.ts';
 import { difference, resourceDefinitionChanges } from './definition-changes.ts';
 import type { Difference, PlannedChange } from './plan.ts';
-import type { PendingWrite } from './plan-context.ts';
 import { asExpected, diffProperty } from './property-diff.ts';
 
 // Turns decisions into the `PlannedChange` records that users see.
@@ -62,42 +61,12 @@ function differencesOf(run: StackReader, type: ResourceType, comparison: Compari
   return Promise.all(differences);
 }
 
-/** The data that deleting this instance's object destroys, if any. `wanted` are the keys that other objects take over. */
-function lossOf(run: StackReader, instance: Instance, wanted?: ReadonlySet<string>): string | undefined {
+/** The data that deleting this instance's object destroys, if any. */
+function lossOf(run: StackReader, instance: Instance): string | undefined {
   const type = run.services.types.find(instance.implementation);
   if (type?.kind !== 'leaf' || instance.phase !== 'ready' || instance.gone || instance.deletionPolicy !== 'Delete')
     return undefined;
-  const released = wanted ? keysOf(type, instance.applied).filter((key) => wanted.has(key)) : [];
-  return type.dataLoss?.(forHandlers(type.properties, instance.applied.resolved), released);
-}
-
-/** Corrects the warnings of data loss, once it is known what the new objects take over from the old, such as a volume. */
-export function withoutSparedData(
-  run: StackReader,
-  changes: readonly PlannedChange[],
-  writes: readonly PendingWrite[],
-): readonly PlannedChange[] {
-  const goes = ({ action, dataLoss }: PlannedChange): boolean =>
-    !!dataLoss && (action === 'delete' || action === 'replace');
-  if (!changes.some(goes)) return changes;
-  const wanted = new Set(
-    writes.flatMap(({ type, properties }) => (type.kind === 'leaf' ? keysOf(type, { resolved: properties }) : [])),
-  );
-  const keyOf = (name: string | undefined, physicalId: string | undefined): string => `${physicalId} ${name}`;
-  const instances = new Map(
-    Array.from(run.tree.instances.values(), (each) => [keyOf(each.name, each.physicalId), each]),
-  );
-  return changes.map((change) => {
-    const instance = goes(change) && instances.get(keyOf(change.path.at(-1), change.physicalId));
-    return instance ? { ...change, dataLoss: lossOf(run, instance, wanted) } : change;
-  });
-}
-
-function mustGoFirst(type: ResourceType, { instance, after }: Comparison): boolean {
-  if (type.kind !== 'leaf' || instance.implementation !== type.type) return false;
-  const wanted = keysOf(type, after);
-  const contested = keysOf(type, instance.applied).filter((held) => excludes(type, held, wanted));
-  return contested.length > 0 && !canRelease(type, instance, contested);
+  return type.dataLoss?.(forHandlers(type.properties, instance.applied.resolved), []);
 }
 
 /** Completes the change for a resource that has an instance already. `created` is the change as if it had none. */
@@ -127,19 +96,15 @@ export async function alteration(
     refusal: refusalOf(comparison, resource),
   };
   if (action === 'replace') {
-    const deleteFirst = mustGoFirst(type, comparison) || undefined;
-    const irreversible = deleteFirst && 'the old object is deleted before the new one is made';
     return {
       ...change,
-      deleteFirst,
-      irreversible,
       dataLoss: lossOf(run, instance),
       unfinished: instance.phase !== 'ready' || undefined,
     };
   }
   if (instance.phase === 'creating' && type.kind === 'leaf') return { ...change, action: 'create', certainty: 'will' };
   const { dataLoss, downtime, irreversible } = assessment;
-  const returning = (!instance.current || hasReleased(run.tree, instance)) && {
+  const returning = (!instance.current || hasReleased(run.tree, instance) || instance.mayBeSuspended) && {
     action: 'update' as const,
     certainty: 'will' as const,
   };

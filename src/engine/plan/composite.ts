@@ -29,7 +29,7 @@ function tryExpand(
   const entry = adoptionFor(adoption, [...path, resource.name]);
   let named = 0;
   try {
-    return expand({
+    const expansion = expand({
       type: target.type as CompositeType,
       resource,
       parent: binding.stack,
@@ -44,6 +44,9 @@ function tryExpand(
       timeoutMinutes: (node ?? run?.tree.root)?.state.timeoutMinutes,
       newName: () => `(new ${++named})`,
     });
+    // The operation gives new members other names, so steps cannot wait for the members that are planned here.
+    if (expansion.batches || named > 0) context.planned.markSequential([...path, resource.name]);
+    return expansion;
   } catch (error) {
     if (error instanceof TemplateError) context.diagnostics.add(error.diagnostics, path);
     else if (error instanceof ResourceFailure) {

@@ -39,7 +39,10 @@ export function resolvePlannedNames(subject: ResourcePlan, type: ResourceType, g
   return resolveNames(type.properties, given, async (kind, name) => {
     if (run.tree.hasOwnId(name.value)) return name;
     try {
-      return { ...name, ...string(await run.lookups.find(run.services.cloud, kind, name.value)) };
+      return {
+        ...name,
+        ...string(await (context.options.lookups ?? run.lookups).find(run.services.cloud, kind, name.value)),
+      };
     } catch (error) {
       if (error instanceof LookupError) return UNKNOWN;
       throw error;

@@ -8,7 +8,10 @@ import type { Limits } from '../../template/limits.ts';
 import type { ResourceDefinition, StackIdentity } from '../../template/model/model.ts';
 import { tooManyResources } from '../../template/value/measure.ts';
 import type { MapValue, Span } from '../../template/value/value.ts';
+import type { PlannedDisplacement } from '../graph/displacement.ts';
 import { StepScheduler } from '../graph/graph.ts';
+import { PlannedTree } from '../graph/planned-tree.ts';
+import type { Lookups } from '../source/lookups.ts';
 import type { ParsedSource } from '../source/parsed-source.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackReader } from '../step/stack-reader.ts';
@@ -30,6 +33,8 @@ export interface PlanContextOptions {
   /** As in `OperationRun`. */
   readonly adoption?: JsonObject;
   readonly restoration?: JsonObject;
+  /** Takes the place of the reader's own look-ups. */
+  readonly lookups?: Lookups;
 }
 
 /** A resource that is going to be given new properties, for checking against the cloud. */
@@ -61,7 +66,10 @@ const RESOURCES_PER_ALLOWANCE = 200;
 export class PlanContext {
   readonly options: PlanContextOptions;
   readonly scheduler: StepScheduler;
-  readonly diagnostics = new DiagnosticSet();
+  diagnostics = new DiagnosticSet();
+  planned: PlannedTree;
+  /** The instances that stay, but that an earlier walk found to come back changed after stepping aside. */
+  readonly displaced = new Map<Instance, PlannedDisplacement>();
   readonly pendingWrites: PendingWrite[] = [];
   readonly nameUses: NameUse[] = [];
   /** The types in use, each with a resource that has it. */
@@ -73,9 +81,25 @@ export class PlanContext {
   #resources = 0;
   #effort = 0;
 
-  constructor(options: PlanContextOptions) {
+  constructor(options: PlanContextOptions, planned = new PlannedTree(options.run?.tree)) {
     this.options = options;
+    this.planned = planned;
     this.scheduler = new StepScheduler(options.clock);
+  }
+
+  /** Records that the plan deletes this instance. */
+  drop(instance: Instance): void {
+    this.destroyableIds.push(instance.id);
+    this.planned.drop(instance);
+  }
+
+  /** Forgets what the walk has collected, so that it can be taken again in the knowledge of these displacements. */
+  restart(displacements: readonly PlannedDisplacement[]): void {
+    for (const displacement of displacements) this.displaced.set(displacement.instance, displacement);
+    this.diagnostics = new DiagnosticSet();
+    this.planned = new PlannedTree(this.options.run?.tree);
+    for (const list of [this.pendingWrites, this.nameUses, this.destroyableIds]) list.length = 0;
+    this.visited = this.#resources = this.#effort = 0;
   }
 
   /** A limit was passed, and nothing more is expanded. */

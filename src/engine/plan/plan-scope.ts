@@ -1,7 +1,8 @@
 import type { ChildView } from '../../provider/composite-type.ts';
 import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
 import { NOT_LISTENING } from '../../provider/host.ts';
-import { Exact, type LeafType, type LinkView, type ResourceType } from '../../provider/resource-type.ts';
+import { Exact, type LeafType, type ResourceType } from '../../provider/resource-type.ts';
+import type { Siblings } from '../../provider/type-schema.ts';
 import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import { didYouMean } from '../../template/diagnostics/suggest.ts';
 import type { BoundStack } from '../../template/model/model.ts';
@@ -12,10 +13,10 @@ import { type MapValue, markSecret, NULL, type Span, UNKNOWN, type Value } from 
 import { readAttribute } from '../evaluate/attributes.ts';
 import { allAttributes, lacksAttribute, noSuchAttribute, SHOW } from '../evaluate/child-view.ts';
 import { evaluate, type Resources } from '../evaluate/expression.ts';
-import { peersOf } from '../graph/hidden-dependencies.ts';
 import { forHandlers, own } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
 import type { PlanContext } from './plan-context.ts';
+import { peersOf } from './siblings.ts';
 
 /** What a resource will be once the change is made, as far as that can be told beforehand. */
 export interface PlannedResource {
@@ -67,7 +68,7 @@ export class PlanScope implements Resources {
   inOutputs = false;
   /** The plan shows the outputs' new values, so they are worth requests to the cloud. */
   readsOutputs = false;
-  readonly peer: LinkView['peer'];
+  readonly peer: Siblings['peer'];
   readonly #context: PlanContext;
   readonly #stack: BoundStack;
   readonly #path: readonly string[];

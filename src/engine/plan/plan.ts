@@ -18,6 +18,17 @@ export interface Difference {
   readonly diff: readonly DiffEntry[];
 }
 
+/** An existing object gets out of the way of a change, for the downtime that its `PlannedChange` gives. */
+export interface PlannedStepAside {
+  /** The path of the resource that it makes way for. */
+  readonly for: readonly string[];
+  /** `release`: it gives something up and keeps its id. `delete`: it is deleted before that change is made. */
+  readonly how: 'release' | 'delete';
+  readonly certainty: 'will' | 'may';
+  /** Whether a rollback brings this very object back. */
+  readonly reversible: boolean;
+}
+
 export interface PlannedChange {
   /** Resource names from the root stack down. */
   readonly path: readonly string[];
@@ -41,6 +52,7 @@ export interface PlannedChange {
   readonly unfinished?: boolean;
   /** The old object has to go before the new one can be made. */
   readonly deleteFirst?: boolean;
+  readonly stepAside?: PlannedStepAside;
   readonly dataLoss?: string;
   readonly downtime?: string;
   /** What a rollback could not restore. */

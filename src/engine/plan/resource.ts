@@ -2,10 +2,11 @@ import type { InheritedEnvironment } from '../../provider/context.ts';
 import type { LeafType, ResourceType } from '../../provider/resource-type.ts';
 import { type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
-import { markSecret, string, UNKNOWN, type Value } from '../../template/value/value.ts';
+import { type MapValue, markSecret, string, UNKNOWN, type Value } from '../../template/value/value.ts';
 import { referenceOf } from '../evaluate/attributes.ts';
 import { adoptionFor, buildTarget, type TargetScope } from '../evaluate/target.ts';
-import { placeholderFor } from '../graph/hidden-dependencies.ts';
+import { renewalCause } from '../graph/displacement.ts';
+import { type PlannedStep, pathId } from '../graph/planned-tree.ts';
 import { inheritedEnvironmentOf } from '../source/inherited-environment.ts';
 import { toDiagnostic } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
@@ -16,9 +17,8 @@ import { difference } from './definition-changes.ts';
 import { facadeFaults } from './facade.ts';
 import { resolvePlannedNames } from './name-uses.ts';
 import { isDestructive, type PlannedChange } from './plan.ts';
+import { placeholderFor } from './siblings.ts';
 import type { PlannedTarget, ResourcePlan } from './walk.ts';
-
-const NEW_ID: Value = { kind: 'unknown', fresh: true };
 
 function typeFaults(type: ResourceType, { name, typeSpan: span, deletionPolicy }: ResourceDefinition): Diagnostic[] {
   const help = type.successor && `use ${type.successor}`;
@@ -82,12 +82,24 @@ async function planTarget(subject: ResourcePlan, type: ResourceType): Promise<Pl
   return { ...target, faulty: faults.some(isError) };
 }
 
-function referenceAfter(type: LeafType, comparison: Comparison | undefined): Value {
+function referenceAfter(path: readonly string[], type: LeafType, comparison: Comparison | undefined): Value {
   const stays = comparison && comparison.action !== 'replace' && comparison.instance.phase === 'ready';
   if (stays && (comparison.changed.size === 0 || !type.reference)) return referenceOf(comparison.instance);
   if (type.secretReference) return markSecret(UNKNOWN);
   const isNew = !comparison || (comparison.action === 'replace' && comparison.certain);
-  return isNew && !type.naturalKey && !type.reference ? NEW_ID : UNKNOWN;
+  if (type.reference) return UNKNOWN;
+  return { kind: 'unknown', idOf: pathId(path), fresh: (isNew && !type.naturalKey) || undefined };
+}
+
+function plannedStep(
+  path: readonly string[],
+  { resource, type }: PlannedTarget,
+  properties: MapValue,
+  comparison: Comparison | undefined,
+): PlannedStep {
+  const { instance, action = 'create', certain = !resource.uncertain } = comparison ?? {};
+  const isUnfinished = instance?.phase === 'creating' && action !== 'replace';
+  return { path, resource, type, properties, instance, certain, action: isUnfinished ? 'create' : action };
 }
 
 async function planLeaf(
@@ -111,13 +123,15 @@ async function planLeaf(
       inheritedEnvironment: inheritedEnvironmentFor(subject),
     });
   }
-  const untouched =
-    !touched && staying.instance.phase === 'ready' && !staying.instance.released ? staying.instance : undefined;
+  const isAside = staying && (staying.instance.released !== undefined || context.displaced.has(staying.instance));
+  const untouched = !touched && staying.instance.phase === 'ready' && !isAside ? staying.instance : undefined;
+  const path = [...subject.path, resource.name];
+  if (!sample) context.planned.add(plannedStep(path, target, properties, comparison));
   scope.byName.set(resource.name, {
     type,
     properties,
     untouched,
-    reference: referenceAfter(type as LeafType, comparison),
+    reference: referenceAfter(path, type as LeafType, comparison),
   });
 }
 
@@ -159,7 +173,12 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
   const instances = node?.named.get(resource.name) ?? [];
 
   const operationId = run?.operationId ?? '';
-  const comparison = await decide(instances, target, { operationId, rollback });
+  const deleted = instances
+    .flatMap((each) => context.displaced.get(each) ?? [])
+    .find(({ action }) => action !== 'release');
+  const renewed = deleted ? { ...target, renew: renewalCause(deleted) } : target;
+  const comparison = await decide(instances, renewed, { operationId, rollback });
+  if (type.kind !== 'leaf' && !subject.sample) context.planned.add(plannedStep(path, target, target.given, comparison));
   let change = run && comparison ? await alteration(run, created, target, comparison, subject.earlier) : created;
   let members: readonly PlannedChange[] = [];
   if (type.kind === 'leaf') await planLeaf(subject, target, comparison);
@@ -169,7 +188,7 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
 
   // A name can have leftovers although none of its instances is current or can be used again.
   const leftovers: Instance[] = instances.filter((other) => other !== comparison?.instance);
-  for (const { id } of leftovers) context.destroyableIds.push(id);
+  for (const leftover of leftovers) context.drop(leftover);
   if (!comparison) return [change, ...members, ...removals(run, leftovers)];
   const { instance, action } = comparison;
   if (isDestructive(change) || action === 'replace') context.destroyableIds.push(instance.id);

@@ -2,16 +2,21 @@ import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import type { Value } from '../../template/value/value.ts';
 import { inOrder, walk } from '../graph/graph.ts';
+import { PlannedTree } from '../graph/planned-tree.ts';
+import { identityOf } from '../source/bindings.ts';
 import type { Binding } from '../source/parsed-source.ts';
+import type { StackReader } from '../step/stack-reader.ts';
 import { throwFirst } from '../step/stop.ts';
-import { removals, withoutSparedData } from './changes.ts';
+import { removals } from './changes.ts';
 import { earlierBinding, inputChanges, outputChanges, outputDefinitionChanges } from './definition-changes.ts';
+import { affectsDependents, planDisplacements, releasePermits } from './displacements.ts';
 import { leastSize } from './least-size.ts';
 import { recordParameterNames } from './name-uses.ts';
 import type { Plan, PlannedChange } from './plan.ts';
-import type { PlanContext } from './plan-context.ts';
+import { PlanContext } from './plan-context.ts';
 import { PlanScope } from './plan-scope.ts';
 import { planResource } from './resource.ts';
+import { withDisplacements } from './step-aside-changes.ts';
 import type { PlannedStack, StackPlan } from './walk.ts';
 
 /** Takes the walk that `converge` would take, over values that may not be known yet. It changes nothing. */
@@ -34,7 +39,7 @@ export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
 
   const { run } = context.options;
   const dropped = node?.instances().filter(({ name }) => !stack.resources.has(name)) ?? [];
-  for (const { id } of dropped) context.destroyableIds.push(id);
+  for (const instance of dropped) context.drop(instance);
   const staying = inOrder(graph).flatMap((name) => byName.get(name) ?? []);
   const changes = run && dropped.length > 0 ? [...staying, ...removals(run, dropped)] : staying;
 
@@ -70,12 +75,30 @@ export async function planRoot(
   const least = leastSize(parsedSource, binding.stack.template, limits.nestingDepth);
   if (!context.admit(least > limits.resources ? least : binding.stack.resources.size, 0))
     return { binding, changes: [] };
-  const { changes, stackChanges } = await planStack({
-    context,
-    binding,
-    path: [],
-    node: run?.tree.root,
-    sample: false,
-  });
-  return { binding, changes: run ? withoutSparedData(run, changes, context.pendingWrites) : changes, stackChanges };
+  const planTree = (): Promise<PlannedStack> =>
+    planStack({ context, binding, path: [], node: run?.tree.root, sample: false });
+  for (;;) {
+    const { changes, stackChanges } = await planTree();
+    if (!run || context.diagnostics.failed) return { binding, changes, stackChanges };
+    const displacements = await planDisplacements(context, run);
+    const affecting = [...displacements.byInstance.values()].filter((each) => affectsDependents(context, run, each));
+    if (affecting.length === 0) {
+      context.destroyableIds.push(...releasePermits(context, displacements));
+      return { binding, changes: withDisplacements(run, changes, displacements), stackChanges };
+    }
+    // A resource that is made again, or gets another address, changes those that refer to it, so they are planned again.
+    context.restart(affecting);
+  }
+}
+
+/** The tree that a stack's stored source describes, as if nothing existed yet. It asks nothing of the cloud. */
+export async function planOffline({
+  tree,
+  parsedSource,
+  services: { limits, clock },
+}: StackReader): Promise<PlannedTree> {
+  if (!parsedSource) return new PlannedTree();
+  const context = new PlanContext({ parsedSource, limits, clock, identity: identityOf(tree.root.state) });
+  await planRoot(context);
+  return context.planned;
 }

@@ -14,6 +14,13 @@ export class Lookups {
     this.#types = types;
   }
 
+  /** Look-ups that start with what these know, and whose findings stay their own. */
+  copy(): Lookups {
+    const copy = new Lookups(this.#types);
+    for (const [key, id] of this.#found) copy.#found.set(key, id);
+    return copy;
+  }
+
   knows(kind: string): boolean {
     return this.#types.lookups.has(kind);
   }

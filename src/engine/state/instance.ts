@@ -80,7 +80,7 @@ export interface InstanceFields extends InstanceIdentity, InstanceDefinition {
   readonly memo: JsonObject;
   /** Attribute values that stay the same until the object is changed. */
   readonly attributes?: ReadonlyMap<string, Value>;
-  /** The exclusive keys that it gave up to another instance, and whether the cloud has confirmed that. */
+  /** The keys that it gave up when it stepped aside, and whether the cloud has confirmed that. */
   readonly released?: { readonly keys: readonly string[]; readonly done: boolean };
   readonly pausedOn?: Hook;
   /** The hooks that were cleared in the running operation. */
@@ -160,6 +160,12 @@ export class Instance {
     return this.isRunning || this.hasFailed;
   }
 
+  /** It has been suspended, and no resume of it has succeeded since. */
+  get mayBeSuspended(): boolean {
+    const { action, outcome } = this.lastStep ?? {};
+    return action === 'SUSPEND' || (action === 'RESUME' && outcome !== 'succeeded');
+  }
+
   get isDeleting(): boolean {
     return this.phase === 'deleting' || this.phase === 'deleted';
   }
@@ -203,6 +209,11 @@ export class Instance {
 
   markDeleting(): void {
     if (!this.isDeleting) this.#set({ phase: 'deleting', attributes: undefined });
+  }
+
+  /** The cloud has refused every request to delete the object, so it is as it was. */
+  markDeleteRefused(): void {
+    this.#set({ phase: 'ready' });
   }
 
   markDeleted(): void {

@@ -49,6 +49,8 @@ export class Tree {
   readonly instances = new Map<string, Instance>();
   /** By marker. */
   readonly unansweredCreates = new Map<string, UnansweredCreate>();
+  /** Is told of each instance that is added, or whose id or properties change. */
+  onRedeclared: ((instance: Instance) => void) | undefined;
   readonly #parts = new Map<string, Map<string, Instance>>();
   readonly #byHandle = new Map<string, Set<Instance>>();
 
@@ -130,6 +132,7 @@ export class Tree {
 
   add(instance: Instance): void {
     this.#index(instance);
+    this.onRedeclared?.(instance);
     this.journal.saveInstance(instance);
   }
 
@@ -181,6 +184,8 @@ export class Tree {
 
   readonly #store = (instance: Instance, changes: Partial<InstanceFields>): void => {
     if (changes.physicalId !== undefined || changes.reference) this.#indexHandles(instance);
+    if (changes.physicalId || changes.applied || changes.pendingUpdates || changes.ownership)
+      this.onRedeclared?.(instance);
     this.journal.saveInstance(instance);
   };
 

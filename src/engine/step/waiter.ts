@@ -35,6 +35,8 @@ export class Waiter {
   /** The polls and retries that are going on, outermost first. */
   readonly #active: DescribeWait[] = [];
   #storedAt = 0;
+  /** Is told of each error that leads to a retry. */
+  onRetry: ((error: unknown) => void) | undefined;
 
   constructor(run: StackReader, scope: StopScope, shown?: Instance) {
     this.#run = run;
@@ -79,6 +81,7 @@ export class Waiter {
             if (error instanceof WaitTimedOut) throw error;
             this.#scope.throwIfStopped();
             if (!isRetryable(error)) throw error;
+            this.onRetry?.(error);
             wait = { what, detail: (error as Error).message, attempts, since: wait?.since ?? this.#now() };
             this.#show(wait);
             this.#announce(wait);
@@ -115,13 +118,13 @@ export class Waiter {
   }
 
   /** Shows a wait for work that another step is doing. `detail` says how that work is going. */
-  during<T>(what: string, work: Promise<T>, detail: () => string | undefined): Promise<T> {
+  during<T>(what: string, work: Promise<T>, detail?: () => string | undefined): Promise<T> {
     const wait = { what, attempts: 1, since: this.#now() };
     this.#show(wait, STORE_AFTER);
     let atStop: string | undefined;
     // The other step may be stopped too, and has nothing to say once it has unwound.
     const forget = this.#scope.onStop(() => {
-      atStop = detail();
+      atStop = detail?.();
     });
     return this.#within(
       () => ({ ...wait, detail: atStop }),

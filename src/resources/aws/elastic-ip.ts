@@ -11,8 +11,15 @@ import {
   serverOf,
   type Target,
 } from '../neutron/floating-ips/association.ts';
-import { floatingIpApi, floatingIpCosts, floatingIpOn } from '../neutron/floating-ips/floating-ip.ts';
-import { keyFor, routerPathKeys } from '../neutron/keys.ts';
+import { floatingIpApi, floatingIpCosts } from '../neutron/floating-ips/floating-ip.ts';
+import {
+  floatingIpBinding,
+  floatingIpOn,
+  LEADS_NOWHERE,
+  needsOfPort,
+  needsOfServer,
+} from '../neutron/floating-ips/ordering.ts';
+import { keyFor } from '../neutron/keys.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';
 import { setGateway } from '../neutron/routers/router-calls.ts';
 import { atLeastOne, idOf, notBoth, problemIf } from '../neutron/schema.ts';
@@ -38,11 +45,18 @@ export const elasticIp = neutronResource<typeof properties, FloatingIp>({
   doc: "A floating IP from the cloud's one external network. A reference to it gives its address.",
   properties,
   attributes: { AllocationId: { type: 'string', doc: 'Id of the floating IP.', get: ({ ctx }) => ctx.id } },
-  links: (given, view) => ({ needs: 'InstanceId' in given ? routerPathKeys(view) : [] }),
+
   ...floatingIpCosts,
-  holds: (given) => floatingIpOn(given.InstanceId),
-  release: (ctx) => disassociate(ctx, ctx.id),
-  restore: async (ctx, given) => void (await pointAt(ctx, ctx.id, given.InstanceId)),
+  ordering: {
+    holds: (given) => floatingIpOn(given.InstanceId),
+    needs: (given, view) => ('InstanceId' in given ? needsOfServer(view, given.InstanceId) : []),
+    boundTo: (ctx, given) => floatingIpBinding(ctx, given.InstanceId && ctx.id),
+    stepAside: {
+      downtime: LEADS_NOWHERE,
+      release: (ctx) => disassociate(ctx, ctx.id),
+      restore: async (ctx, given) => void (await pointAt(ctx, ctx.id, given.InstanceId)),
+    },
+  },
   update: (ctx, { after }) => pointAt(ctx, ctx.id, after.InstanceId),
   reference: async ({ cloud, id, name }) =>
     (await neutronApi(cloud).find('floatingip', id))?.floating_ip_address ?? name,
@@ -85,16 +99,18 @@ export const elasticIpAssociation = defineResource({
     ...atLeastOne(given, presence, 'InstanceId', 'NetworkInterfaceId'),
     ...problemIf(given.EIP && given.NetworkInterfaceId && !presence.has('InstanceId'), 'EIP', 'EIP needs InstanceId'),
   ],
-  links: (_given, view) => ({ needs: routerPathKeys(view) }),
-  holds: (given) => [
-    ...keyFor('floating-ip', given.AllocationId || given.EIP),
-    ...floatingIpOn(given.NetworkInterfaceId || given.InstanceId),
-  ],
+
   ...associationLifecycle<PropsOf<typeof associationProperties>>({
     floatingIp: (ctx, { AllocationId, EIP = '' }) => resolve(ctx, 'neutron.floatingip', AllocationId || EIP),
     targets: (ctx, { NetworkInterfaceId: port_id, InstanceId: server = '' }) =>
       port_id ? [{ port_id }] : requireTargetsOn(ctx, server),
     prepare: ensureGateway,
+    holds: (given) => [
+      ...keyFor('floating-ip', given.AllocationId || given.EIP),
+      ...floatingIpOn(given.NetworkInterfaceId || given.InstanceId),
+    ],
+    needs: ({ NetworkInterfaceId: port, InstanceId: server }, view) =>
+      port ? needsOfPort(view, port) : needsOfServer(view, server),
   }),
   observe: async (live, given, ctx) =>
     given.NetworkInterfaceId ? { NetworkInterfaceId: live.port_id } : { InstanceId: await serverOf(ctx, live) },

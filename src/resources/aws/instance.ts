@@ -8,7 +8,7 @@ import { firstAddress } from '../nova/server/attributes.ts';
 import { createServer, finishServer } from '../nova/server/create.ts';
 import { deleteServer } from '../nova/server/delete.ts';
 import { disksLost } from '../nova/server/disks.ts';
-import { releaseFromServer, restoreToServer, serverHolds } from '../nova/server/handover.ts';
+import { serverOrdering } from '../nova/server/handover.ts';
 import { observeNetworks } from '../nova/server/interfaces.ts';
 import { recoverServers } from '../nova/server/labels.ts';
 import { adoptPorts } from '../nova/server/ports.ts';
@@ -240,7 +240,5 @@ export const awsInstance = defineResource<typeof properties, Server>({
     };
   },
 
-  holds: (given) => serverHolds(asServer(given)),
-  release: (ctx, given, keys) => releaseFromServer(ctx, asServer(given), keys),
-  restore: (ctx, given, keys) => restoreToServer(ctx, asServer(given), keys),
+  ordering: serverOrdering((given) => asServer(given)),
 });

@@ -1,9 +1,9 @@
 import { neutronApi, type Port } from '../../openstack/neutron.ts';
 import { prop } from '../../provider/schema-builders.ts';
 import { observeFixedIps, securityGroupIds, sendFixedIps } from '../neutron/fields.ts';
-import { addressKeys } from '../neutron/keys.ts';
+import { addressKeys, networkOf, neutronClashes, portAddressKey } from '../neutron/keys.ts';
 import { BUILT, neutronResource } from '../neutron/neutron-resource.ts';
-import { releaseAddresses, restoreAddresses } from '../neutron/ports/port-addresses.ts';
+import { addressStepAside } from '../neutron/ports/port-addresses.ts';
 import { idOf } from '../neutron/schema.ts';
 import { addressOutsideSubnet } from '../neutron/subnet-range.ts';
 import { neutronTags, Tags } from './network-schema.ts';
@@ -37,9 +37,13 @@ export const networkInterface = neutronResource<typeof properties, Port>({
   usage: () => ({ 'neutron.port': 1 }),
   relate: ({ SubnetId, PrivateIpAddress }, siblings) =>
     addressOutsideSubnet(siblings, SubnetId, PrivateIpAddress, ['PrivateIpAddress']),
-  holds: ({ SubnetId, PrivateIpAddress }) => addressKeys(SubnetId, [{ ip_address: PrivateIpAddress }]),
-  release: (ctx) => releaseAddresses(ctx, () => true),
-  restore: restoreAddresses,
+  ordering: {
+    holds: ({ SubnetId, PrivateIpAddress }, view) =>
+      addressKeys(networkOf(view, SubnetId) ?? SubnetId, [{ ip_address: PrivateIpAddress }]),
+    clashes: neutronClashes,
+    provides: ({ SubnetId, PrivateIpAddress }, { self }) => [portAddressKey(self, SubnetId, PrivateIpAddress)],
+    stepAside: addressStepAside((given) => [{ subnet: given.SubnetId, ip_address: given.PrivateIpAddress }]),
+  },
   api: {
     path: '/ports',
     key: 'port',

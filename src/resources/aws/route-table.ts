@@ -1,10 +1,11 @@
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { neutronApi, type Router } from '../../openstack/neutron.ts';
 import type { Context } from '../../provider/context.ts';
+import { dependencyKey } from '../../provider/ordering.ts';
 import { defineResource } from '../../provider/resource-type.ts';
 import { prop } from '../../provider/schema-builders.ts';
 import { unmarked } from '../neutron/fields.ts';
-import { ANY_GATEWAY, interfaceKeys, keyFor } from '../neutron/keys.ts';
+import { interfaceKey, keyFor, networkOf, routerGatewayKey } from '../neutron/keys.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';
 import { routerApi } from '../neutron/routers/router.ts';
 import {
@@ -25,7 +26,7 @@ export const routeTable = neutronResource({
   type: 'AWS::EC2::RouteTable',
   doc: "A further router of a VPC. It starts with the main router's gateway, if that has one.",
   properties: { VpcId, Tags },
-  links: (given) => ({ provides: keyFor('route-table-of', given.VpcId) }),
+  ordering: { provides: (given) => [dependencyKey('route-table', given.VpcId)] },
   usage: () => ({ 'neutron.router': 1 }),
   api: {
     ...routerApi,
@@ -52,8 +53,10 @@ export const subnetRouteTableAssociation = defineResource({
     RouteTableId: prop.string({ required: true, refersTo: 'neutron.router', doc: 'The route table.' }),
     SubnetId: idOf('neutron.subnet', { required: true, doc: 'The subnet.' }),
   },
-  links: (_given, view) => ({ provides: interfaceKeys(view, undefined) }),
-  holds: ({ SubnetId }) => keyFor('gateway-address-of', SubnetId),
+  ordering: {
+    holds: ({ SubnetId }) => keyFor('gateway-address-of', SubnetId),
+    provides: ({ SubnetId, RouteTableId }, view) => [interfaceKey(networkOf(view, SubnetId), SubnetId, RouteTableId)],
+  },
 
   // `create` sends no request, so there is nothing to recover.
   recover: async () => [],
@@ -93,8 +96,11 @@ export const vpcGatewayAttachment = defineResource({
     InternetGatewayId: prop.string({ doc: 'The internet gateway.' }),
     VpnGatewayId: prop.string({ refused: 'VPN gateways are not supported', doc: 'A VPN gateway.' }),
   },
-  links: (given) => ({ provides: [ANY_GATEWAY], needs: keyFor('route-table-of', given.VpcId) }),
-  holds: (given) => keyFor('gateway-of', given.VpcId),
+  ordering: {
+    holds: (given) => keyFor('gateway-of', given.VpcId),
+    provides: () => [routerGatewayKey(undefined)],
+    needs: (given) => [dependencyKey('route-table', given.VpcId)],
+  },
 
   // `create` sends no request, so there is nothing to recover.
   recover: async () => [],

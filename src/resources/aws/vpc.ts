@@ -1,9 +1,9 @@
 import { neutronApi, type Router } from '../../openstack/neutron.ts';
 import { type Context, ResourceFailure } from '../../provider/context.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
-import { interfaceKeys, subnetKeys } from '../neutron/keys.ts';
+import { interfaceKey, keyFor, neutronClashes, subnetKey } from '../neutron/keys.ts';
 import { blockingPorts, networkApi } from '../neutron/networks/net.ts';
-import { exclusiveRange } from '../neutron/networks/subnet.ts';
+import { foreignPorts } from '../neutron/networks/subnet.ts';
 import { neutronResource } from '../neutron/neutron-resource.ts';
 import { router } from '../neutron/routers/router.ts';
 import { ensureInterface, removeInterface } from '../neutron/routers/router-calls.ts';
@@ -65,11 +65,12 @@ export const vpcSubnet = neutronResource({
       get: ({ properties }) => properties.AvailabilityZone,
     },
   },
-  links: (given, view) => ({ provides: [...subnetKeys(given.VpcId), ...interfaceKeys(view, undefined)] }),
-  holds: (given) => exclusiveRange.keys(given.VpcId, given.CidrBlock),
-  clashes: exclusiveRange.clashes,
-  release: (ctx, { VpcId }) => exclusiveRange.refuseIfOccupied(ctx, VpcId),
-  survivesRelease: () => false,
+  ordering: {
+    holds: (given) => keyFor('cidr', given.VpcId, given.CidrBlock),
+    clashes: neutronClashes,
+    provides: ({ VpcId: network }, { self }) => [subnetKey(network, self), interfaceKey(network, self)],
+    foreignBlockers: (ctx, given) => foreignPorts(ctx, given.VpcId),
+  },
   usage: () => ({ 'neutron.subnet': 1, 'neutron.port': 1 }),
   api: {
     path: '/subnets',

@@ -44,7 +44,7 @@ export const encryptedVolumeType = defineResource<typeof properties, JsonObject>
   service: 'cinder',
   naturalKey: true,
   properties,
-  holds: ({ volume_type }) => (volume_type ? [`encryption-of:${volume_type}`] : []),
+  ordering: { holds: ({ volume_type }) => (volume_type ? [`encryption-of:${volume_type}`] : []) },
   recover: async (ctx, { volume_type }) => ((await readEncryption(ctx, volume_type)) ? [volume_type] : []),
 
   async create(ctx, given) {

@@ -28,7 +28,7 @@ export const qosSpecs = restResource<typeof specsProperties, QosSpecs>({
   type: 'OS::Cinder::QoSSpecs',
   doc: 'Performance limits that volume types can be associated with. For administrators.',
   properties: specsProperties,
-  holds: ({ name }) => (name ? [`qos-specs:${name}`] : []),
+  ordering: { holds: ({ name }) => (name ? [`qos-specs:${name}`] : []) },
   observe: (live, { specs }) => ({ specs: textMapAs(specs, specsOf(live, specs)) }),
   // `force` removes any remaining associations.
   delete: (ctx) =>
@@ -92,7 +92,7 @@ export const qosAssociation = defineResource<typeof associationProperties, { vol
   doc: 'Applies QoS specs to volume types. For administrators.',
   service: 'cinder',
   properties: associationProperties,
-  holds: ({ volume_types = [] }) => volume_types.flatMap((id) => (id ? `qos-of:${id}` : [])),
+  ordering: { holds: ({ volume_types = [] }) => volume_types.flatMap((id) => (id ? `qos-of:${id}` : [])) },
   // All the work is in `ready`, which can be run again, so there is never anything to recover.
   recover: async () => [],
   create: (ctx) => ctx.random.uuid(),

@@ -48,10 +48,13 @@ export function attachmentLifecycle<S extends Props>(
       return detachVolume(ctx, ref, { serverGoes: ctx.peer(ref.serverId)?.outgoing });
     },
 
-    holds(properties) {
-      const { serverId, volumeId, device } = draftRefOf(properties);
-      const slot = serverId && `device:${serverId}:${device || 'next'}`;
-      return [volumeId && `volume:${volumeId}`, slot].filter((key) => key !== undefined);
+    ordering: {
+      holds(properties) {
+        const { serverId, volumeId, device } = draftRefOf(properties);
+        const slot = serverId && `device:${serverId}:${device || 'next'}`;
+        return [volumeId && `volume:${volumeId}`, slot].filter((key) => key !== undefined);
+      },
+      stepAside: 'recreate',
     },
   };
 }

@@ -31,7 +31,7 @@ export const volumeType = restResource<typeof properties, VolumeType>({
     is_public && projects.length > 0
       ? [{ path: ['projects'], message: 'projects can be given only if is_public is false' }]
       : [],
-  holds: ({ name }) => (name ? [`volume-type:${name}`] : []),
+  ordering: { holds: ({ name }) => (name ? [`volume-type:${name}`] : []) },
   api: {
     service: 'cinder',
     path: '/types',

@@ -1,3 +1,4 @@
+import type { Cloud } from '../../openstack/cloud.ts';
 import type { Context } from '../../provider/context.ts';
 import { inDescription, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
@@ -40,9 +41,27 @@ export const recordSet = restResource({
     body: async (body, { ctx, properties: { zone, name }, change }) =>
       change ? body : { ...body, name: await fullName(ctx, zone, name) },
   },
-  // Not by type: a CNAME tolerates no other record of its name.
-  holds: ({ zone, name }) => (zone && name ? [`dns-name:${zone}:${name.toLowerCase()}`] : []),
+  ordering: {
+    holds({ zone, name, type }, view) {
+      const zoneName = view.peer(zone)?.properties.name;
+      const full = zoneName && name && !name.endsWith('.') ? `${name}.${zoneName}` : name;
+      return zone && full && type ? [`dns-name:${zone}:${type}:${full.toLowerCase()}`] : [];
+    },
+    clashes: { 'dns-name': isSameName },
+  },
 });
+
+/** A CNAME excludes every other record of its name. A name in a zone outside the stack may still be relative. */
+function isSameName(held: string, wanted: string, cloud: Cloud): boolean | Promise<boolean> {
+  const [[, zone, type, name = ''], [, otherZone, otherType, otherName = '']] = [held.split(':'), wanted.split(':')];
+  if (zone !== otherZone || (type !== otherType && ![type, otherType].includes('CNAME'))) return false;
+  const [shorter = '', longer = ''] = [name, otherName].sort((a, b) => a.length - b.length);
+  if (shorter === longer || !longer.startsWith(`${shorter}.`)) return shorter === longer;
+  return zoneNameOf(cloud, zone as string).then((zoneName) => longer === `${shorter}.${zoneName.toLowerCase()}`);
+}
+
+const zoneNameOf = async (cloud: Cloud, id: string): Promise<string> =>
+  (await cloud.service('designate').get<{ name: string }>(`/zones/${id}`)).name;
 
 async function fullName(ctx: Context, zoneId: string, name: string | undefined): Promise<string> {
   if (name?.endsWith('.')) return name;
@@ -52,8 +71,6 @@ async function fullName(ctx: Context, zoneId: string, name: string | undefined):
       .replace(/[^\w-]/g, '-')
       .slice(-LONGEST_LABEL)
       .replace(/^-+/, '');
-  const zoneName = await ctx.memo.once('zone-name', async () => {
-    return (await ctx.cloud.service('designate').get<{ name: string }>(`/zones/${zoneId}`)).name;
-  });
+  const zoneName = await ctx.memo.once('zone-name', () => zoneNameOf(ctx.cloud, zoneId));
   return `${label}.${zoneName}`;
 }

@@ -74,6 +74,6 @@ export const zone = restResource({
     const lacksSource = type === 'SECONDARY' && !has('primaries') && !has('masters');
     return lacksSource ? [{ path: ['type'], message: 'a SECONDARY zone needs primaries' }] : [];
   },
-  holds: ({ name }) => (name ? [`dns-zone:${name.toLowerCase()}`] : []),
+  ordering: { holds: ({ name }) => (name ? [`dns-zone:${name.toLowerCase()}`] : []) },
   dataLoss: ({ name }) => `every record in ${name}`,
 });

@@ -15,7 +15,7 @@ export const domain = restResource({
     enabled: enabledFlag('Whether its users can sign in and its projects be used.'),
   },
   api: entityApi('domain', asId('explicit_domain_id', domainId)),
-  holds: holdsName('domain'),
+  ordering: { holds: holdsName('domain') },
   override: (rest) => ({
     async delete(ctx, properties) {
       if (!(await rest.read(ctx, properties))) return;

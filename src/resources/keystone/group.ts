@@ -25,7 +25,7 @@ export const group = restResource<typeof properties, Entity>({
     },
   },
   validate: validateRoles,
-  holds: holdsName('group'),
+  ordering: { holds: holdsName('group') },
   assess: staysInDomain('group'),
   recover: (ctx, { name = ctx.physicalName, domain }) =>
     recoverByDescription(ctx, 'group', { name, domain_id: domain }),

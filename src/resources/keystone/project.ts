@@ -24,7 +24,7 @@ export const project = restResource({
     ...entityApi('project', inTags),
     fields: { domain: 'domain_id', parent: 'parent_id', tags: { send: (tags) => tags.map(String) } },
   },
-  holds: holdsName('project'),
+  ordering: { holds: holdsName('project') },
   assess: staysInDomain('project'),
   dataLoss: () => 'its role assignments go, and whatever it still owns is left without a project',
 });

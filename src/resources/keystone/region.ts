@@ -20,7 +20,7 @@ export const region = restResource({
     fields: { parent_region: 'parent_region_id' },
     body: (body, { ctx, properties, change }) => (change ? body : { ...body, id: regionId(ctx, properties.id) }),
   },
-  holds: ({ id }) => (id ? [`keystone-region:${id}`] : []),
+  ordering: { holds: ({ id }) => (id ? [`keystone-region:${id}`] : []) },
   async recover(ctx, { id }) {
     const found = await getEntity(ctx.cloud, 'region', regionId(ctx, id));
     return found?.description === ctx.marker ? [found.id] : [];

@@ -1,7 +1,8 @@
 import { getEntity } from '../../openstack/keystone.ts';
 import type { Context } from '../../provider/context.ts';
 import { defineResource, type LeafType } from '../../provider/resource-type.ts';
-import { type Prop, prop } from '../../provider/schema-builders.ts';
+import { type Prop, type PropsOf, prop } from '../../provider/schema-builders.ts';
+import type { Draft } from '../../provider/type-schema.ts';
 import { naming } from './entity.ts';
 import {
   type ActorKind,
@@ -40,8 +41,10 @@ function roleAssignment(type: string, actor: ActorKind): LeafType {
     service: 'keystone',
     properties,
     validate: validateRoles,
-    holds: ({ [actor]: id, roles = [] }) =>
-      roles.flatMap((grant) => (id && grant?.role ? [`keystone-grant:${grantPath(actor, id, grant)}`] : [])),
+    ordering: {
+      holds: ({ [actor]: id, roles = [] }: Draft<PropsOf<typeof properties>>) =>
+        roles.flatMap((grant) => (id && grant?.role ? [`keystone-grant:${grantPath(actor, id, grant)}`] : [])),
+    },
     create: (ctx) => ctx.physicalName,
     ready: converge,
     update: (ctx, { after }) => converge(ctx, after),

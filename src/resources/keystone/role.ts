@@ -10,6 +10,6 @@ export const role = restResource({
     domain: prop.string({ ...naming('domain'), doc: 'Domain that alone may use the role; by default any may.' }),
   },
   api: { ...entityApi('role'), fields: { domain: 'domain_id' } },
-  holds: holdsName('role'),
+  ordering: { holds: holdsName('role') },
   recover: (ctx, { name = ctx.physicalName, domain }) => recoverByDescription(ctx, 'role', { name, domain_id: domain }),
 });

@@ -59,7 +59,7 @@ export const user = restResource<typeof properties, Entity>({
     },
   },
   validate: validateRoles,
-  holds: holdsName('user'),
+  ordering: { holds: holdsName('user') },
   assess: staysInDomain('user'),
   recover: (ctx, { name = ctx.physicalName, domain }) => recoverByDescription(ctx, 'user', { name, domain_id: domain }),
   override: (rest) => ({

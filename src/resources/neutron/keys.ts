@@ -1,44 +1,96 @@
-import type { LinkView } from '../../provider/resource-type.ts';
-import { canonicalAddress } from '../../runtime/ip.ts';
+// The keys by which Neutron's types, and those that use its objects, declare their ordering.
 
-// The keys of hidden edges and of exclusive things. A key with an unknown part cannot match, so it is left out.
+import { looksLikeId } from '../../openstack/find.ts';
+import { neutronApi, type Port } from '../../openstack/neutron.ts';
+import { type Clash, dependencyKey, keyParts, type OrderingView } from '../../provider/ordering.ts';
+import { canonicalAddress, overlaps, parseBlock } from '../../runtime/ip.ts';
 
-/** `KIND:PART:...` as a list of one, or of none. */
+/** The exclusive key `KIND:PART:...` as a list. A key with an unknown part cannot match, so the list is then empty. */
 export const keyFor = (kind: string, ...parts: (string | number | undefined)[]): string[] =>
   parts.some((part) => part === undefined || part === '') ? [] : [[kind, ...parts].join(':')];
 
-export const addressKey = (network: string, address: string): string =>
-  `address:${network}:${canonicalAddress(address)}`;
+/** `scope` is the address's network, or its subnet if that is all that the resource names. */
+export const addressKey = (scope: string, address: string): string => `address:${scope}:${canonicalAddress(address)}`;
 
 export const addressKeys = (
-  network: string | undefined,
+  scope: string | undefined,
   requests: readonly ({ readonly ip_address?: string } | undefined)[] = [],
-): string[] => requests.flatMap((each) => (network && each?.ip_address ? [addressKey(network, each.ip_address)] : []));
+): string[] => requests.flatMap((each) => (scope && each?.ip_address ? [addressKey(scope, each.ip_address)] : []));
 
-export const subnetsOf = (network: string): string => `subnet-of:${network}`;
-
-export const subnetKeys = (network: string | undefined): string[] => (network ? [subnetsOf(network)] : []);
-
-/** Provided by whatever gives a router its way out. */
-export const ANY_GATEWAY = 'router-gateway';
-
-const ANY_INTERFACE = 'router-interface';
-const interfaceOn = (network = 'unknown'): string => `${ANY_INTERFACE}:${network}`;
-
-/** The network of a sibling subnet or port, if that is a sibling too: only then is it always spelled the same. */
-function networkOf(view: LinkView, reference: string | undefined): string | undefined {
-  const { network } = view.peer(reference)?.properties ?? {};
-  return typeof network === 'string' && view.peer(network) ? network : undefined;
+/** The scope of a key `KIND:SCOPE:VALUE`, and its value, which may have colons of its own. */
+function scopeAndValue(key: string): [scope: string, value: string] {
+  const [, scope = '', ...value] = key.split(':');
+  return [scope, value.join(':')];
 }
 
-/** What an interface on this subnet or port provides. */
-export const interfaceKeys = (view: LinkView, subnetOrPort: string | undefined): string[] => [
-  ANY_INTERFACE,
-  interfaceOn(networkOf(view, subnetOrPort)),
-];
+const overlappingRanges: Clash = (held, wanted) => {
+  const [[heldScope, a], [wantedScope, b]] = [scopeAndValue(held), scopeAndValue(wanted)];
+  const [first, second] = heldScope === wantedScope ? [parseBlock(a), parseBlock(b)] : [];
+  return first !== undefined && second !== undefined && overlaps(first, second);
+};
 
-/** What a floating IP on this port needs: every gateway, and every interface that may be on the port's network. */
-export function routerPathKeys(view: LinkView, port?: string): string[] {
-  const network = networkOf(view, port);
-  return [ANY_GATEWAY, ...(network ? [interfaceOn(network), interfaceOn()] : [ANY_INTERFACE])];
+const extendsOther = (a: string, b: string): boolean => a.startsWith(`${b}:`) || b.startsWith(`${a}:`);
+
+export const neutronClashes: Readonly<Record<string, Clash>> = {
+  cidr: overlappingRanges,
+  'router-range': overlappingRanges,
+  // A floating IP that leads to a port can have no port forwardings.
+  'floating-ip': extendsOther,
+  // A server's key has no network.
+  mac: (held, wanted) => held.length !== wanted.length && held.slice(-17) === wanted.slice(-17),
+  address(held, wanted, cloud) {
+    const [[a, heldAddress], [b, wantedAddress]] = [scopeAndValue(held), scopeAndValue(wanted)];
+    if (heldAddress !== wantedAddress || !looksLikeId(a) || !looksLikeId(b)) return false;
+    const networkOf = async (id: string): Promise<string> =>
+      (await neutronApi(cloud).find('subnet', id))?.network_id ?? id;
+    return Promise.all([a, b].map(networkOf)).then(([first, second]) => first === second);
+  },
+};
+
+type Id = string | null | undefined;
+
+export const subnetKey = (network: Id, subnet?: Id): string => dependencyKey('subnet', network, subnet);
+
+/** The address that a router takes on a subnet. */
+export const gatewayAddressKey = (subnet: Id, address?: Id): string =>
+  dependencyKey('gateway-address', subnet, address && canonicalAddress(address));
+
+export const portAddressKey = (port: Id, subnet?: Id, address?: Id): string =>
+  dependencyKey('port-address', port, subnet, address && canonicalAddress(address));
+
+/** An address of a server, on a port that the server was given or on one that was made for it. */
+export const serverAddressKey = (server: Id, port?: Id, network?: Id, subnet?: Id, address?: Id): string =>
+  dependencyKey('server-address', server, port, network, subnet, address && canonicalAddress(address));
+
+export const interfaceKey = (network: Id, subnet?: Id, router?: Id): string =>
+  dependencyKey('router-interface', network, subnet, router);
+
+export const routerGatewayKey = (router: Id, externalNetwork?: Id): string =>
+  dependencyKey('router-gateway', router, externalNetwork);
+
+type Peers = Pick<OrderingView, 'peer'>;
+
+/** The network of a subnet or port of the stack, whichever family of types it belongs to. */
+export function networkOf(view: Peers, id: string | undefined): string | undefined {
+  const { network, VpcId, SubnetId } = (view.peer(id)?.properties ?? {}) as Record<string, string | undefined>;
+  return network ?? VpcId ?? (SubnetId && networkOf(view, SubnetId));
 }
+
+/** The range of a subnet of the stack. */
+export function cidrOf(view: Peers, subnet: string | undefined): string | undefined {
+  const { cidr, CidrBlock } = (view.peer(subnet)?.properties ?? {}) as Record<string, string | undefined>;
+  return cidr || CidrBlock;
+}
+
+/** What a floating IP on this network needs: the interfaces on it, and the gateways of their routers. */
+export function routerPathKeys(view: OrderingView, network: string | undefined, externalNetwork?: string): string[] {
+  const routers = network ? view.provided(interfaceKey(network)).map((key) => keyParts(key)[2]) : [];
+  const gateways = (routers.length > 0 ? routers : [undefined]).map((router) =>
+    routerGatewayKey(router, externalNetwork),
+  );
+  return [interfaceKey(network), ...gateways];
+}
+
+/** The subnets that a live port has addresses on. */
+export const subnetKeysOf = ({ network_id, fixed_ips }: Pick<Port, 'network_id' | 'fixed_ips'>): string[] =>
+  fixed_ips.map(({ subnet_id }) => subnetKey(network_id, subnet_id));

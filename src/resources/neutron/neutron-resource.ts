@@ -19,8 +19,7 @@ interface NeutronDeclaration<P, Live> extends Omit<RestDeclaration<P, Live>, 'se
   readonly key: string;
   /** Where the marker is stored. By default, in the description. */
   readonly marker?: Marker;
-  /** Fields that the cloud fills in. One that is set for a while goes back to the cloud's value when it is removed. */
-  readonly filledIn?: readonly (keyof P & string)[];
+
   /** The object's tags, if they do not come from the property `tags`. */
   tags?(properties: P): readonly string[];
   /** Describes the objects that prevent deleting this object, for the error message. */
@@ -48,23 +47,6 @@ function withoutNoOps(body: Body, live: JsonObject, { before }: Change<JsonObjec
   return Object.fromEntries(Object.entries(body).filter(([field, value]) => !isNoOp(field, value)));
 }
 
-async function restoredDefaults(
-  ctx: Context,
-  fields: readonly string[],
-  change: Change<JsonObject>,
-  read: () => Promise<JsonObject>,
-): Promise<Body> {
-  const restored: Body = {};
-  for (const field of fields.filter((each) => change.changed.has(each))) {
-    const key = `filled-in:${field}`;
-    const [wasSet, isSet] = [change.before, change.after].map((properties) => (properties[field] ?? 'auto') !== 'auto');
-    if (isSet && !wasSet) await ctx.memo.once(key, async () => [(await read())[field] ?? null]);
-    const original = ctx.memo.get<Json[]>(key);
-    if (!isSet && (original || !wasSet)) restored[field] = original?.[0];
-  }
-  return restored;
-}
-
 /** Adds the live `value_specs` to the observed properties. An entry overrides the property of the same name. */
 function withObservedSpecs(observed: JsonObject, live: JsonObject, properties: JsonObject): JsonObject {
   const specs = specsOf(properties);
@@ -81,7 +63,7 @@ export function neutronResource<S extends Props, Live extends object = RestObjec
   definition: NeutronDefinition<S, Live>,
 ): LeafType {
   type P = PropsOf<S>;
-  const { filledIn = [], blockers, ...api } = definition.api;
+  const { blockers, ...api } = definition.api;
   const hasSpecs = 'value_specs' in definition.properties;
   const pathOf = async (ctx: Context, properties: P): Promise<string> =>
     `${typeof api.path === 'string' ? api.path : await api.path(properties, ctx)}/${(ctx as ObjectContext).id}`;
@@ -94,9 +76,9 @@ export function neutronResource<S extends Props, Live extends object = RestObjec
     if (!change) return own;
     const read = async (): Promise<JsonObject> =>
       (await ctx.cloud.service('neutron').get<JsonObject>(await pathOf(ctx, properties)))[api.key] as JsonObject;
-    const wanted = { ...own, ...(await restoredDefaults(ctx, filledIn, change, read)) };
+
     const mayRepeat = change.attempted.length > 0 || change.changed.has('value_specs');
-    return mayRepeat ? withoutNoOps(wanted, await read(), change) : wanted;
+    return mayRepeat ? withoutNoOps(own, await read(), change) : own;
   };
 
   const finish: RestDeclaration<P, Live>['finish'] = async (settled, call) => {

@@ -36,7 +36,7 @@ function qosRule(
   return neutronResource<{ policy: typeof policy; direction?: Prop<string> } & Props>({
     ...about,
     properties: { ...properties, policy, tenant_id: common.tenantId },
-    holds: (rule) => keyFor(kind, rule.policy, String(rule.direction ?? 'any')),
+    ordering: { holds: (rule) => keyFor(kind, rule.policy, String(rule.direction ?? 'any')) },
     api: {
       path: (rule) => `/qos/policies/${rule.policy}/${kind}s`,
       key: kind,

@@ -62,7 +62,7 @@ export const quota = defineResource({
     Object.keys(limits).some((name) => presence.has(name))
       ? []
       : [{ message: `at least one of ${Object.keys(limits).join(', ')} must be given` }],
-  holds: ({ project }) => keyFor('neutron-quota', project),
+  ordering: { holds: ({ project }) => keyFor('neutron-quota', project) },
 
   // `create` sends no request, so there is nothing to recover.
   recover: async () => [],

@@ -30,7 +30,7 @@ export const rbacPolicy = neutronResource({
       'action',
       `a ${object_type} takes only access_as_shared`,
     ),
-  holds: ({ object_id, action, target_tenant }) => keyFor('rbac', object_id, action, target_tenant),
+  ordering: { holds: ({ object_id, action, target_tenant }) => keyFor('rbac', object_id, action, target_tenant) },
   usage: () => ({ 'neutron.rbac_policy': 1 }),
   api: {
     path: '/rbac-policies',

@@ -81,10 +81,12 @@ export const flavor = defineResource<typeof properties, LiveFlavor>({
     is_public && tenants.length > 0
       ? [{ path: ['tenants'], severity: 'warning', message: 'tenants has no effect on a public flavor' }]
       : [],
-  holds: ({ flavorid, name }) => [
-    ...(flavorid && flavorid !== 'auto' ? [`flavor-id:${flavorid}`] : []),
-    ...(name ? [`flavor-name:${name}`] : []),
-  ],
+  ordering: {
+    holds: ({ flavorid, name }) => [
+      ...(flavorid && flavorid !== 'auto' ? [`flavor-id:${flavorid}`] : []),
+      ...(name ? [`flavor-name:${name}`] : []),
+    ],
+  },
 
   async recover(ctx, given) {
     const id = chosenId(ctx, given);

@@ -38,7 +38,7 @@ export const hostAggregate = restResource<typeof properties, Aggregate>({
   type: 'OS::Nova::HostAggregate',
   doc: 'A group of compute hosts. For administrators.',
   properties,
-  holds: ({ name }) => (name ? [`aggregate:${name}`] : []),
+  ordering: { holds: ({ name }) => (name ? [`aggregate:${name}`] : []) },
   assess: ({ before, after }) =>
     hasZone(before) && !hasZone(after) ? { replace: "Nova cannot take an aggregate's zone away" } : {},
   api: {

@@ -90,7 +90,7 @@ export const keyPair = defineResource<typeof properties, KeyPair>({
     ...(type ? await needsMicroversion(cloud, NOVA.keyTypes, 'type', 'key types') : []),
     ...(user ? await needsMicroversion(cloud, NOVA.keysOfOtherUsers, 'user', "another user's key") : []),
   ],
-  holds: ({ name }) => (name ? [`keypair:${name}`] : []),
+  ordering: { holds: ({ name }) => (name ? [`keypair:${name}`] : []) },
   dataLoss: ({ public_key, save_private_key }) =>
     save_private_key && !public_key ? 'the generated private key is forgotten' : undefined,
 

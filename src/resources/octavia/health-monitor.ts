@@ -48,5 +48,5 @@ export const healthMonitor = balancerPart({
     noun: 'health monitor',
     fields: { pool: 'pool_id', tenant_id: { wire: 'project_id', observe: false } },
   },
-  holds: ({ pool }) => (pool ? [`health-monitor:${pool}`] : []),
+  ordering: { holds: ({ pool }) => (pool ? [`health-monitor:${pool}`] : []) },
 });

@@ -1,3 +1,4 @@
+import { objectKey } from '../../provider/ordering.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
 import { adminStateProp, balancerPart, nameProp } from './balancer-parts.ts';
 import { reference } from './references.ts';
@@ -46,6 +47,8 @@ export const l7Policy = balancerPart({
       redirect_url,
     }),
   },
+  // Octavia does not delete a pool that a policy redirects to.
+  ordering: { needs: ({ redirect_pool }) => objectKey(redirect_pool), stepAside: 'recreate' },
   validate: ({ action }, { has, known }) =>
     Object.entries(TARGETS).flatMap(([target, itsAction]) => {
       if (action === itsAction && !has(target)) return [{ path: ['action'], message: `${action} needs ${target}` }];

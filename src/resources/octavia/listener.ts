@@ -1,4 +1,5 @@
 import { must, prop } from '../../provider/schema-builders.ts';
+import { keyFor } from '../neutron/keys.ts';
 import { adminStateProp, balancerPart, descriptionProp, nameProp } from './balancer-parts.ts';
 import { reference } from './references.ts';
 
@@ -50,8 +51,10 @@ export const listener = balancerPart({
     protocol === 'TERMINATED_HTTPS' && !has('default_tls_container_ref')
       ? [{ path: ['protocol'], message: 'a TERMINATED_HTTPS listener needs default_tls_container_ref' }]
       : [],
-  holds: ({ loadbalancer, protocol, protocol_port }) =>
-    loadbalancer && protocol && protocol_port
-      ? [`listener:${loadbalancer}:${protocol === 'UDP' ? 'udp' : 'tcp'}:${protocol_port}`]
-      : [],
+  ordering: {
+    holds: ({ loadbalancer, protocol, protocol_port, default_pool }, { self }) => [
+      ...keyFor('listener', loadbalancer, protocol && (protocol === 'UDP' ? 'udp' : 'tcp'), protocol_port),
+      ...(default_pool ? keyFor('default-pool', self) : []),
+    ],
+  },
 });

@@ -3,6 +3,8 @@ import type { ObjectContext } from '../../provider/context.ts';
 import { ResourceFailure } from '../../provider/context.ts';
 import { inTags, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
+import { addressKeys, networkOf, neutronClashes } from '../neutron/keys.ts';
+import { addressOutsideSubnet } from '../neutron/subnet-range.ts';
 import {
   adminStateProp,
   balancerLockKey,
@@ -56,7 +58,13 @@ export const loadBalancer = restResource({
       vip_address: { observe: false },
     },
   },
-  holds: ({ vip_subnet, vip_address }) => (vip_subnet && vip_address ? [`address:${vip_subnet}:${vip_address}`] : []),
+  relate: ({ vip_subnet, vip_address }, siblings) =>
+    addressOutsideSubnet(siblings, vip_subnet, vip_address, ['vip_address']),
+  ordering: {
+    holds: ({ vip_subnet, vip_address }, view) =>
+      addressKeys(networkOf(view, vip_subnet) ?? vip_subnet, [{ ip_address: vip_address }]),
+    clashes: neutronClashes,
+  },
   override: (rest) => ({
     update: (ctx, change) =>
       ctx.withLock(balancerLockKey(ctx.id), async () => {

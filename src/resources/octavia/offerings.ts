@@ -41,7 +41,7 @@ export const flavor = restResource({
   },
   attributes: { flavor_profile_id: { type: 'string', doc: 'Its profile.' } },
   api: { ...offeringApi, path: '/lbaas/flavors', key: 'flavor', fields: { flavor_profile: 'flavor_profile_id' } },
-  holds: ({ name }) => (name ? [`octavia-flavor:${name}`] : []),
+  ordering: { holds: ({ name }) => (name ? [`octavia-flavor:${name}`] : []) },
 });
 
 export const availabilityZoneProfile = restResource({
@@ -76,5 +76,5 @@ export const availabilityZone = restResource({
     fields: { availability_zone_profile: 'availability_zone_profile_id' },
   },
   assess: ({ changed }) => (changed.has('name') ? { replace: 'Octavia cannot rename an availability zone' } : {}),
-  holds: ({ name }) => (name ? [`octavia-availability-zone:${name}`] : []),
+  ordering: { holds: ({ name }) => (name ? [`octavia-availability-zone:${name}`] : []) },
 });

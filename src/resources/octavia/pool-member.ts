@@ -1,4 +1,6 @@
 import { must, prop } from '../../provider/schema-builders.ts';
+import { canonicalAddress } from '../../runtime/ip.ts';
+import { keyFor } from '../neutron/keys.ts';
 import { adminStateProp, balancerPart } from './balancer-parts.ts';
 import { reference } from './references.ts';
 
@@ -34,6 +36,8 @@ export const poolMember = balancerPart({
       monitor_address: { observe: false },
     },
   },
-  holds: ({ pool, address, protocol_port }) =>
-    pool && address && protocol_port ? [`member:${pool}:${address}:${protocol_port}`] : [],
+  ordering: {
+    holds: ({ pool, address, protocol_port }) =>
+      keyFor('member', pool, address && canonicalAddress(address), protocol_port),
+  },
 });

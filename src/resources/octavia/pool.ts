@@ -73,9 +73,14 @@ export const pool = balancerPart({
     }
     return problems;
   },
-  holds: ({ listener }) => (listener ? [`default-pool:${listener}`] : []),
-  release: (ctx, { listener }) => swapDefaultPool(ctx, listener as string, ctx.id, null),
-  restore: (ctx, { listener }) => swapDefaultPool(ctx, listener as string, null, ctx.id),
+  ordering: {
+    holds: ({ listener }) => (listener ? [`default-pool:${listener}`] : []),
+    stepAside: {
+      downtime: 'the listener has no default pool until the new one is ready',
+      release: (ctx, { listener }) => swapDefaultPool(ctx, listener as string, ctx.id, null),
+      restore: (ctx, { listener }) => swapDefaultPool(ctx, listener as string, null, ctx.id),
+    },
+  },
 });
 
 /** A listener has one default pool, so the old one steps aside, members and all, for its replacement. */

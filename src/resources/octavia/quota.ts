@@ -49,5 +49,5 @@ export const quota = defineResource({
     member: live.member,
     healthmonitor: live.health_monitor ?? live.healthmonitor,
   }),
-  holds: ({ project }) => (project ? [`octavia-quota:${project}`] : []),
+  ordering: { holds: ({ project }) => (project ? [`octavia-quota:${project}`] : []) },
 });

@@ -19,7 +19,7 @@ export interface ContainerSpec<P> {
 }
 
 type Handlers<P> = Required<
-  Pick<LeafType<P, SwiftHeaders>, 'recover' | 'create' | 'delete' | 'read' | 'release' | 'restore' | 'adopt'>
+  Pick<LeafType<P, SwiftHeaders>, 'recover' | 'create' | 'delete' | 'read' | 'ordering' | 'adopt'>
 >;
 
 /** The marker of a container whose resource is being replaced by another of the same name, which takes over its objects. */
@@ -50,14 +50,23 @@ export function containerLifecycle<P>(spec: ContainerSpec<P>): Handlers<P> {
       return name;
     },
 
-    async release(ctx, properties) {
-      if (!(await isOurs(ctx))) return;
-      const cleared = Object.keys(await spec.headers(properties, ctx)).map((name) => [name, '']);
-      const headers = { ...Object.fromEntries(cleared), [OWNER]: handedOver(ctx) };
-      await ctx.cloud.service('swift').request('POST', swiftPath(ctx.id), { headers });
-    },
+    ordering: {
+      holds(properties) {
+        const name = spec.name(properties as P);
+        return name ? [`swift-container:${name}`] : [];
+      },
+      stepAside: {
+        downtime: 'the container keeps its objects, but has no access lists or metadata for a moment',
+        async release(ctx, properties) {
+          if (!(await isOurs(ctx))) return;
+          const cleared = Object.keys(await spec.headers(properties, ctx)).map((name) => [name, '']);
+          const headers = { ...Object.fromEntries(cleared), [OWNER]: handedOver(ctx) };
+          await ctx.cloud.service('swift').request('POST', swiftPath(ctx.id), { headers });
+        },
 
-    restore: (ctx, properties) => claim(ctx, ctx.id, properties),
+        restore: (ctx, properties) => claim(ctx, ctx.id, properties),
+      },
+    },
 
     async adopt(ctx) {
       await ctx.memo.set(ADOPTED_MARKER, (await headContainer(ctx.cloud, ctx.id))?.[OWNER] ?? '');

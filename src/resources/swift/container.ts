@@ -78,7 +78,7 @@ export const container = defineResource({
       Object.entries(given[map] ?? {}).flatMap(([key, value]) => headerProblems([map, key], key, value)),
     ),
   ],
-  holds: ({ name }) => (name ? [`swift-container:${name}`] : []),
+
   dataLoss: ({ PurgeOnDelete }) => (PurgeOnDelete ? 'every object in the container' : undefined),
 });
 

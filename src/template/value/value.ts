@@ -51,6 +51,8 @@ export interface UnknownValue extends Marks {
   readonly kind: 'unknown';
   /** The value is the id of an object that will be created, so it cannot equal any existing value. */
   readonly fresh?: true;
+  /** It is the id of the resource that this names in a plan. */
+  readonly idOf?: string;
 }
 
 /** A template value: unlike plain JavaScript it keeps key order, integer versus float, position and marks. */

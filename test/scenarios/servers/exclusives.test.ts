@@ -226,13 +226,15 @@ describe("Q7: a subnet's range", () => {
     ]);
   });
 
-  sandboxScenario('is not taken from under a port that stays', async (world) => {
+  sandboxScenario('is taken from under a port that stays, which gets its address back', async (world) => {
     const ranged = (cidr: string) => hot({ ...ownNetwork(cidr), port: port({ network: ref('network') }) });
     await world.up('s', ranged('10.20.0.0/24'));
     const ids = await idsOf(world);
 
-    expect((await world.tryUp('s', ranged('10.20.0.0/16'))).stack_status_reason).toContain(`port ${ids.port}`);
-    await world.up('s', ranged('10.20.0.0/24'));
-    expect(await idsOf(world)).toEqual(ids);
+    const [before] = (await livePort(world, ids.port)).fixed_ips;
+
+    await world.up('s', ranged('10.20.0.0/16'));
+    const { subnet } = await idsOf(world);
+    expect((await livePort(world, ids.port)).fixed_ips).toEqual([{ ...before, subnet_id: subnet }]);
   });
 });

@@ -1,9 +1,12 @@
 import { type CloudError, ignoreNotFound } from '../../../openstack/errors.ts';
 import { type FloatingIp, isRefusal, neutronApi } from '../../../openstack/neutron.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import type { Ordering } from '../../../provider/ordering.ts';
 import type { LeafType } from '../../../provider/resource-type.ts';
 import { retryBriefly, retryRaces, withExplanation } from '../errors.ts';
 import { unmarked } from '../fields.ts';
+import { neutronClashes } from '../keys.ts';
+import { floatingIpBinding, LEADS_NOWHERE } from './ordering.ts';
 
 /** The port and address that a floating IP forwards to. */
 export type Target = { readonly port_id: string; readonly fixed_ip_address?: string | null };
@@ -15,16 +18,10 @@ const lacksRouterPath = (error: unknown): error is CloudError =>
   isRefusal(error, 'ExternalGatewayForFloatingIPNotFound');
 
 /**
- * Sends a request that points a floating IP at one of these ports. It waits a little for a router path that another
- * nested stack may be making, and for a floating IP of this stack to leave the port. `stepAside` ends a deadlock when
- * two of them change places.
+ * Sends a request that points a floating IP at one of these ports. It retries briefly for a router path that another
+ * stack may be making, and for a floating IP of this stack that is leaving the port.
  */
-export function sendAssociation<T>(
-  ctx: Context,
-  ports: readonly string[],
-  send: () => Promise<T>,
-  stepAside?: () => Promise<unknown>,
-): Promise<T> {
+export function sendAssociation<T>(ctx: Context, ports: readonly string[], send: () => Promise<T>): Promise<T> {
   let isRetryable = false;
   return retryBriefly(
     ctx,
@@ -45,7 +42,7 @@ export function sendAssociation<T>(
           await Promise.all(ports.map((port_id) => neutronApi(ctx.cloud).list('floatingip', { port_id })))
         ).flat();
         isRetryable = holders.every(({ id }) => ctx.peer(id));
-        if (isRetryable) await stepAside?.();
+
         const names = holders.map(({ id, floating_ip_address }) => `${floating_ip_address} (${id})`);
         throw holders.length > 0 ? withExplanation(error, `The port has ${names.join(', ')}.`) : error;
       }
@@ -74,7 +71,6 @@ export function associate(ctx: Context, floatingIp: string, targets: readonly Ta
     ctx,
     targets.map(({ port_id }) => port_id),
     () => send(targets),
-    () => disassociate(ctx, floatingIp),
   );
 }
 
@@ -103,7 +99,7 @@ export async function serverOf({ cloud }: Context, { port_id }: FloatingIp): Pro
 /** A floating IP that this association has pointed, or was about to point, at one of `ports`. */
 type Link = { readonly floatingIp: string; readonly ports: readonly string[] };
 
-export interface AssociationSpec<P> {
+export interface AssociationSpec<P> extends Required<Pick<Ordering<P>, 'holds' | 'needs'>> {
   floatingIp(ctx: Context, properties: P): Promise<string> | string;
   targets(ctx: Context, properties: P): Promise<readonly Target[]> | readonly Target[];
   /** Runs before the floating IP is pointed. */
@@ -111,7 +107,7 @@ export interface AssociationSpec<P> {
 }
 
 type Lifecycle<P> = Required<
-  Pick<LeafType<P, FloatingIp>, 'recover' | 'create' | 'ready' | 'update' | 'delete' | 'read' | 'release' | 'restore'>
+  Pick<LeafType<P, FloatingIp>, 'recover' | 'create' | 'ready' | 'update' | 'delete' | 'read' | 'ordering'>
 >;
 
 /** The lifecycle of a resource that is only the link between a floating IP and a port. */
@@ -166,12 +162,30 @@ export function associationLifecycle<P>(spec: AssociationSpec<P>): Lifecycle<P> 
     ready: (ctx, properties) => link(ctx, properties),
     update: async (ctx, { before, after }) => link(ctx, after, await linksOf(ctx, before)),
     delete: unlink,
-    release: unlink,
-    restore: async (ctx, properties) => void (await link(ctx, properties)),
+    ordering: {
+      holds: spec.holds,
+      clashes: neutronClashes,
+      needs: spec.needs,
+      boundTo: async (ctx, properties) => floatingIpBinding(ctx, (await linksOf(ctx, properties))[0]?.floatingIp),
+      stepAside: {
+        downtime: LEADS_NOWHERE,
+        release: unlink,
+        restore: async (ctx, properties) => void (await link(ctx, properties)),
+      },
+    },
     async read(ctx, properties) {
       const id = recorded(ctx)?.[0]?.floatingIp ?? (await spec.floatingIp(ctx, properties));
       const live = await neutronApi(ctx.cloud).find('floatingip', id);
       return live?.port_id ? unmarked(live) : undefined;
     },
   };
+}
+
+/** For drift: the port that the floating IP leads to, unless that port no longer has the address that it leads to. */
+export async function reachedPort(
+  { cloud }: Context,
+  { port_id, fixed_ip_address }: FloatingIp,
+): Promise<string | null> {
+  const port = port_id ? await neutronApi(cloud).find('port', port_id) : undefined;
+  return port?.fixed_ips.some(({ ip_address }) => ip_address === fixed_ip_address) ? port.id : null;
 }

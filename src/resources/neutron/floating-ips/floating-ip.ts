@@ -2,18 +2,20 @@ import { type FloatingIp, neutronApi } from '../../../openstack/neutron.ts';
 import { defineResource } from '../../../provider/resource-type.ts';
 import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
 import { anySpelling, optionalId, resolve, respelled } from '../fields.ts';
-import { addressKeys, keyFor, routerPathKeys, subnetKeys } from '../keys.ts';
+import { addressKeys, keyFor, neutronClashes, subnetKey } from '../keys.ts';
 import { neutronResource } from '../neutron-resource.ts';
 import * as common from '../schema.ts';
 import {
   associate,
   associationLifecycle,
   disassociate,
+  reachedPort,
   requireTargetsOn,
   sendAssociation,
   serverOf,
   type Target,
 } from './association.ts';
+import { floatingIpBinding, floatingIpOn, LEADS_NOWHERE, needsOfPort, needsOfServer } from './ordering.ts';
 
 const fixedIpAddress = prop.string({
   updatable: true,
@@ -50,9 +52,6 @@ const properties = {
 const targetsOf = ({ port_id, fixed_ip_address }: { port_id?: string; fixed_ip_address?: string }): Target[] =>
   port_id ? [{ port_id, fixed_ip_address: fixed_ip_address || null }] : [];
 
-/** Each address of a port can have only one floating IP from a network. */
-export const floatingIpOn = (portOrServer: string | undefined): string[] => keyFor('floating-ip-on', portOrServer);
-
 export const floatingIpApi = { path: '/floatingips', key: 'floatingip', noun: 'floating IP', deletesAtOnce: true };
 
 export const floatingIpCosts = {
@@ -79,18 +78,27 @@ export const floatingIp = neutronResource<typeof properties, FloatingIp>({
       'fixed_ip_address',
       'fixed_ip_address needs port_id',
     ),
-  links: (given, view) => ({
-    needs: [...subnetKeys(given.floating_network), ...('port_id' in given ? routerPathKeys(view, given.port_id) : [])],
-  }),
+
   assess: ({ changed }) => common.refuseChangeOf(changed, 'dns_name', 'dns_domain'),
   ...floatingIpCosts,
-  holds: ({ floating_network, floating_ip_address, port_id }) => [
-    ...addressKeys(floating_network, [{ ip_address: floating_ip_address }]),
-    ...floatingIpOn(port_id),
-  ],
-  release: (ctx) => disassociate(ctx, ctx.id),
-  survivesRelease: ({ port_id }, keys) => keys.every((key) => floatingIpOn(port_id).includes(key)),
-  restore: async (ctx, held) => void (await associate(ctx, ctx.id, targetsOf(held))),
+  ordering: {
+    holds: ({ floating_network, floating_ip_address, port_id }, { self }) => [
+      ...addressKeys(floating_network, [{ ip_address: floating_ip_address }]),
+      ...(port_id ? [...floatingIpOn(port_id), ...keyFor('floating-ip', self)] : []),
+    ],
+    clashes: neutronClashes,
+    needs: (given, view) => [
+      subnetKey(given.floating_network),
+      ...('port_id' in given ? needsOfPort(view, given.port_id, given.floating_network) : []),
+    ],
+    boundTo: (ctx, { port_id }) => floatingIpBinding(ctx, port_id && ctx.id),
+    stepAside: {
+      downtime: LEADS_NOWHERE,
+      release: (ctx) => disassociate(ctx, ctx.id),
+      survives: (_given, keys) => !keys.some((key) => key.startsWith('address:')),
+      restore: async (ctx, given) => void (await associate(ctx, ctx.id, targetsOf(given))),
+    },
+  },
   update: (ctx, { after }) => associate(ctx, ctx.id, targetsOf(after)),
   api: {
     ...floatingIpApi,
@@ -98,7 +106,7 @@ export const floatingIp = neutronResource<typeof properties, FloatingIp>({
       floating_network: 'floating_network_id',
       floating_subnet: { ...optionalId('subnet_id'), observe: false },
       floating_ip_address: { ...optionalId('floating_ip_address'), observe: false },
-      port_id: { ...optionalId('port_id'), observe: (live, { port_id }) => port_id && live.port_id },
+      port_id: optionalId('port_id'),
       fixed_ip_address: { ...optionalId('fixed_ip_address'), ...anySpelling('fixed_ip_address') },
       // The DNS fields cannot change, and a cloud without external DNS does not store them.
       dns_name: { observe: false },
@@ -107,6 +115,12 @@ export const floatingIp = neutronResource<typeof properties, FloatingIp>({
     around: (send, { ctx, properties: { port_id }, verb }) =>
       port_id && verb === 'create' ? sendAssociation(ctx, [port_id], send) : send(),
   },
+  override: (rest) => ({
+    observe: async (live, given, ctx) => ({
+      ...(await rest.observe(live, given, ctx)),
+      port_id: given.port_id && (await reachedPort(ctx, live)),
+    }),
+  }),
 });
 
 const associationProperties = {
@@ -120,14 +134,15 @@ export const floatingIpAssociation = defineResource({
   doc: 'Points an existing floating IP at a port.',
   service: 'neutron',
   properties: associationProperties,
-  links: ({ port_id }, view) => ({ needs: routerPathKeys(view, port_id) }),
-  holds: ({ floatingip_id, port_id }) => [...keyFor('floating-ip', floatingip_id), ...floatingIpOn(port_id)],
+
   ...associationLifecycle<PropsOf<typeof associationProperties>>({
     floatingIp: (ctx, { floatingip_id }) => resolve(ctx, 'neutron.floatingip', floatingip_id),
     targets: (_ctx, given) => targetsOf(given),
+    holds: ({ floatingip_id, port_id }) => [...keyFor('floating-ip', floatingip_id), ...floatingIpOn(port_id)],
+    needs: ({ port_id }, view) => needsOfPort(view, port_id),
   }),
-  observe: (live, { fixed_ip_address }) => ({
-    port_id: live.port_id,
+  observe: async (live, { fixed_ip_address }, ctx) => ({
+    port_id: await reachedPort(ctx, live),
     fixed_ip_address: fixed_ip_address && respelled(live.fixed_ip_address, fixed_ip_address),
   }),
 });
@@ -164,11 +179,12 @@ export const novaFloatingIpAssociation = defineResource({
     floating_ip: associationProperties.floatingip_id,
     server_id: common.idOf('nova.server', { required: true, updatable: true, doc: 'The server.' }),
   },
-  links: (_given, view) => ({ needs: routerPathKeys(view) }),
-  holds: ({ floating_ip, server_id }) => [...keyFor('floating-ip', floating_ip), ...floatingIpOn(server_id)],
+
   ...associationLifecycle<{ readonly floating_ip: string; readonly server_id: string }>({
     floatingIp: (ctx, { floating_ip }) => resolve(ctx, 'neutron.floatingip', floating_ip),
     targets: (ctx, { server_id }) => requireTargetsOn(ctx, server_id),
+    holds: ({ floating_ip, server_id }) => [...keyFor('floating-ip', floating_ip), ...floatingIpOn(server_id)],
+    needs: ({ server_id }, view) => needsOfServer(view, server_id),
   }),
   observe: async (live, _given, ctx) => ({ server_id: await serverOf(ctx, live) }),
 });

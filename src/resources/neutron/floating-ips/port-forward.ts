@@ -1,9 +1,11 @@
+import { neutronApi } from '../../../openstack/neutron.ts';
 import { naturalKey } from '../../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../../provider/schema-builders.ts';
-import { keyFor, routerPathKeys } from '../keys.ts';
+import { keyFor, neutronClashes } from '../keys.ts';
 import { neutronResource } from '../neutron-resource.ts';
 import * as common from '../schema.ts';
 import { sendAssociation } from './association.ts';
+import { needsOfPort, pathTo } from './ordering.ts';
 
 const portNumber = { updatable: true, constraints: [must.range(1, 65535)] } as const;
 
@@ -37,11 +39,19 @@ export const portForward = neutronResource({
     }),
     internal_port_number: prop.integer({ ...portNumber, doc: 'Port number inside; by default external_port.' }),
   },
-  links: ({ internal_port }, view) => ({ needs: routerPathKeys(view, internal_port) }),
-  holds: ({ floating_ip, protocol, external_port, internal_port, internal_port_number = external_port }) => [
-    ...keyFor('forward-from', floating_ip, protocol, external_port),
-    ...keyFor('forward-to', internal_port, protocol, internal_port_number),
-  ],
+  ordering: {
+    holds: ({ floating_ip, protocol, external_port, internal_port, internal_port_number }) => [
+      ...keyFor('floating-ip', floating_ip, protocol, external_port),
+      ...keyFor('forward-to', internal_port, protocol, internal_port_number ?? external_port),
+    ],
+    clashes: neutronClashes,
+    needs: ({ internal_port }, view) => needsOfPort(view, internal_port),
+    async boundTo(ctx, { floating_ip, internal_port, internal_ip_address }) {
+      const live = await neutronApi(ctx.cloud).find('floatingip', floating_ip);
+      return live ? pathTo(ctx, live, internal_port, internal_ip_address) : [];
+    },
+    stepAside: 'recreate',
+  },
   api: {
     path: ({ floating_ip }) => `/floatingips/${floating_ip}/port_forwardings`,
     key: 'port_forwarding',

@@ -155,7 +155,7 @@ export const providerNet = neutronResource({
   ],
   assess: ({ changed }) => common.refuseChangeOf(changed, 'availability_zone_hints'),
   usage: () => ({ 'neutron.network': 1 }),
-  holds: segmentKeys,
+  ordering: { holds: segmentKeys },
   api: {
     ...networkApi,
     fields: {

@@ -35,10 +35,12 @@ export const segment = neutronResource({
   properties,
   validate,
   // A network has at most one segment of each type on a physical network.
-  holds: (given) => [
-    ...segmentKeys(given),
-    ...keyFor('segment-of', given.network, given.network_type, given.physical_network),
-  ],
+  ordering: {
+    holds: (given) => [
+      ...segmentKeys(given),
+      ...keyFor('segment-of', given.network, given.network_type, given.physical_network),
+    ],
+  },
   api: {
     path: '/segments',
     key: 'segment',

@@ -1,13 +1,15 @@
-import { neutronApi } from '../../../openstack/neutron.ts';
-import { type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
-import type { Draft, Presence, Problem } from '../../../provider/resource-type.ts';
+import { neutronApi, type Port } from '../../../openstack/neutron.ts';
+import type { ObjectContext } from '../../../provider/context.ts';
+import type { Change, Draft, Presence, Problem } from '../../../provider/resource-type.ts';
+import type { Body } from '../../../provider/rest/fields.ts';
 import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
-import { formatIp, overlaps, parseBlock } from '../../../runtime/ip.ts';
+import { parseBlock } from '../../../runtime/ip.ts';
 import { describePort } from '../errors.ts';
 import { anySpelling, optionalId, respelled } from '../fields.ts';
-import { keyFor, subnetKeys } from '../keys.ts';
+import { gatewayAddressKey, keyFor, neutronClashes, subnetKey } from '../keys.ts';
 import { neutronResource } from '../neutron-resource.ts';
 import * as common from '../schema.ts';
+import { defaultPools, gatewayOf, isDefaultGateway, isNoGateway } from '../subnet-range.ts';
 import { blockingPorts } from './net.ts';
 
 const ipv6Modes = [must.oneOf('dhcpv6-stateful', 'dhcpv6-stateless', 'slaac')];
@@ -27,7 +29,7 @@ const properties = {
   gateway_ip: prop.string({
     updatable: true,
     nullMeans: '',
-    doc: 'Its gateway: by default the first address, and none if null or empty. `auto` is the default.',
+    doc: 'Its gateway: the first address by default or if `auto`, and none if null or empty.',
   }),
   allocation_pools: prop.listOf(
     prop.mapOf(
@@ -50,23 +52,13 @@ const properties = {
   }),
 };
 
-const isNoGateway = (address: string): boolean => address === '' || address === '~';
+type Properties = PropsOf<typeof properties>;
 
-/** The address that Neutron chooses at creation. It makes no such choice in an update. */
-async function defaultGateway(ctx: ObjectContext): Promise<string | undefined> {
-  const { subnet: live } = await ctx.cloud.service('neutron').get<{ subnet: { cidr: string } }>(`/subnets/${ctx.id}`);
-  const block = parseBlock(live.cidr);
-  return block && formatIp(block.version, block.version === 4 ? block.first + 1n : block.first);
-}
-
-function validate(given: Draft<PropsOf<typeof properties>>, presence: Presence): Problem[] {
+function validate(given: Draft<Properties>, presence: Presence): Problem[] {
   const { ip_version, gateway_ip, ipv6_ra_mode: raMode, ipv6_address_mode: addressMode } = given;
   const block = parseBlock(given.cidr ?? '');
   const isBadGateway =
-    gateway_ip !== undefined &&
-    gateway_ip !== 'auto' &&
-    !isNoGateway(gateway_ip) &&
-    (gateway_ip.includes('/') || !parseBlock(gateway_ip));
+    !isDefaultGateway(gateway_ip) && !isNoGateway(gateway_ip) && (gateway_ip.includes('/') || !parseBlock(gateway_ip));
   return [
     ...common.atLeastOne(given, presence, 'cidr', 'subnetpool'),
     ...common.notBoth(given, 'subnetpool', 'cidr'),
@@ -90,31 +82,25 @@ function validate(given: Draft<PropsOf<typeof properties>>, presence: Presence):
   ];
 }
 
-/** Asked before anything is deleted to make way: a port that stays would keep the subnet until the stack timed out. */
-async function refuseIfOccupied(ctx: ObjectContext, network_id: string): Promise<void> {
-  const staying = (await neutronApi(ctx.cloud).list('port', { network_id })).filter(
-    ({ id, device_id, device_owner, fixed_ips }) =>
-      fixed_ips.some(({ subnet_id }) => subnet_id === ctx.id) &&
-      !device_owner.startsWith('network:') &&
-      !(ctx.peer(id) ?? ctx.peer(device_id))?.outgoing,
-  );
-  if (staying.length === 0) return;
-  throw new ResourceFailure(
-    `it overlaps subnet ${ctx.id}, which must go first but still has ${staying.map(describePort).join(', ')}; ` +
-      'choose a range that does not overlap, or move the ports away in an earlier update',
-  );
+/** The ports with an address on this subnet that belong to no resource of this stack. */
+export async function foreignPorts(ctx: ObjectContext, network_id: string): Promise<string[]> {
+  const isOurs = ({ id, device_id, device_owner }: Port): boolean =>
+    device_owner.startsWith('network:') || [id, device_id.replace(/^lb-/, '')].some((each) => ctx.peer(each));
+  return (await neutronApi(ctx.cloud).list('port', { network_id }))
+    .filter((port) => port.fixed_ips.some(({ subnet_id }) => subnet_id === ctx.id) && !isOurs(port))
+    .map(describePort);
 }
 
-/** The ranges of one network's subnets cannot overlap, so an outgoing subnet goes before its successor comes. */
-export const exclusiveRange = {
-  keys: (network: string | undefined, cidr: string | undefined): string[] => keyFor('cidr', network, cidr),
-  clashes(held: string, wanted: string): boolean {
-    const [a, b] = [held, wanted].map((key) => /^cidr:([^:]+):(.+)$/.exec(key));
-    const [first, second] = [a, b].map((match) => parseBlock(match?.[2] ?? ''));
-    return a?.[1] === b?.[1] && first !== undefined && second !== undefined && overlaps(first, second);
-  },
-  refuseIfOccupied,
-};
+/** Neutron keeps a subnet's gateway and pools as they are unless told otherwise, so an update sends its defaults. */
+async function gatewayAndPools(ctx: ObjectContext, { after, changed }: Change<Properties>): Promise<Body> {
+  if (!changed.has('gateway_ip') && !changed.has('allocation_pools')) return {};
+  const { cidr } = await neutronApi(ctx.cloud).get('subnet', ctx.id);
+  const gateway_ip = gatewayOf(cidr, after.gateway_ip);
+  return {
+    gateway_ip: changed.has('gateway_ip') ? gateway_ip : undefined,
+    allocation_pools: after.allocation_pools?.length ? after.allocation_pools : defaultPools(cidr, gateway_ip),
+  };
+}
 
 export const subnet = neutronResource({
   type: 'OS::Neutron::Subnet',
@@ -133,11 +119,15 @@ export const subnet = neutronResource({
     enable_dhcp: { type: 'string', doc: 'Whether DHCP serves it.' },
   },
   validate,
-  links: ({ network }) => ({ provides: subnetKeys(network) }),
-  holds: ({ network, cidr }) => exclusiveRange.keys(network, cidr),
-  clashes: exclusiveRange.clashes,
-  release: (ctx, { network }) => refuseIfOccupied(ctx, network),
-  survivesRelease: () => false,
+  ordering: {
+    holds: ({ network, cidr }) => keyFor('cidr', network, cidr),
+    clashes: neutronClashes,
+    provides({ network, cidr, gateway_ip }, { self }) {
+      const gateway = gatewayOf(cidr, gateway_ip);
+      return [subnetKey(network, self), ...(gateway === null ? [] : [gatewayAddressKey(self, gateway)])];
+    },
+    foreignBlockers: (ctx, { network }) => foreignPorts(ctx, network),
+  },
   assess: ({ before, changed }) => (before.segment ? common.refuseChangeOf(changed, 'segment') : {}),
   usage: () => ({ 'neutron.subnet': 1 }),
   api: {
@@ -149,9 +139,9 @@ export const subnet = neutronResource({
       segment: optionalId('segment_id'),
       cidr: { ...optionalId('cidr'), ...anySpelling('cidr') },
       gateway_ip: {
-        send: (address) => (address === 'auto' ? undefined : isNoGateway(address) ? null : address),
-        observe: ({ gateway_ip: seen }, { gateway_ip = '' }) =>
-          (seen ? gateway_ip === 'auto' : isNoGateway(gateway_ip)) ? gateway_ip : respelled(seen, gateway_ip),
+        send: (address) => (isNoGateway(address) ? null : isDefaultGateway(address) ? undefined : address),
+        observe: ({ cidr, gateway_ip: seen }, { gateway_ip }) =>
+          (seen ?? null) === gatewayOf(String(cidr), gateway_ip) ? gateway_ip : seen,
       },
       allocation_pools: {
         // At creation Neutron takes an empty list to mean its default.
@@ -161,11 +151,10 @@ export const subnet = neutronResource({
       dns_nameservers: { ...anySpelling('dns_nameservers'), ordered: true },
       host_routes: anySpelling('host_routes'),
     },
-    async body(body, { ctx, properties, change }) {
-      if (!change?.changed.has('gateway_ip') || properties.gateway_ip !== 'auto') return body;
-      return { ...body, gateway_ip: await defaultGateway(ctx as ObjectContext) };
-    },
-    filledIn: ['gateway_ip', 'allocation_pools'],
+    body: async (body, { ctx, change }) => ({
+      ...body,
+      ...(change && (await gatewayAndPools(ctx as ObjectContext, change))),
+    }),
     blockers: (ctx, { network }) => blockingPorts(ctx, network, ctx.id),
   },
 });

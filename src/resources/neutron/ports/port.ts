@@ -4,12 +4,20 @@ import type { Change, Draft } from '../../../provider/resource-type.ts';
 import type { Body } from '../../../provider/rest/rest-resource.ts';
 import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
 import { canonicalAddress } from '../../../runtime/ip.ts';
-import { anySpelling, observeFixedIps, optionalId, securityGroupIds, sendFixedIps, unmarked } from '../fields.ts';
-import { addressKey, addressKeys, keyFor, subnetKeys } from '../keys.ts';
+import {
+  anySpelling,
+  type FixedIpRequest,
+  observeFixedIps,
+  optionalId,
+  securityGroupIds,
+  sendFixedIps,
+  unmarked,
+} from '../fields.ts';
+import { addressKeys, keyFor, neutronClashes, portAddressKey, subnetKey, subnetKeysOf } from '../keys.ts';
 import { BUILT, neutronResource } from '../neutron-resource.ts';
 import * as common from '../schema.ts';
 import { addressOutsideSubnet } from '../subnet-range.ts';
-import { releaseAddresses, restoreAddresses, sendAddressRequest } from './port-addresses.ts';
+import { addressStepAside, hasReleasedAddresses, sendAddressRequest } from './port-addresses.ts';
 
 const addressPair = prop.mapOf(
   {
@@ -87,16 +95,20 @@ async function securityChanges(ctx: Context, { after, changed }: Change<Properti
 /** With no addresses named, a port keeps those it has, or gets one if it was to have none until now. */
 async function addresses(ctx: Context, wanted: Properties, change?: Change<Properties>): Promise<Body> {
   if (change && !change.changed.has('fixed_ips') && !change.changed.has('no_fixed_ips')) return {};
+  // A port that has stepped aside gets its addresses when it comes back, right after the update.
+  if (hasReleasedAddresses(ctx)) return { fixed_ips: undefined };
   if (wanted.no_fixed_ips) return { fixed_ips: [] };
   if (wanted.fixed_ips?.length) return { fixed_ips: sendFixedIps(wanted.fixed_ips) };
   if (!change?.changed.has('no_fixed_ips')) return { fixed_ips: undefined };
   const subnets = await neutronApi(ctx.cloud).list('subnet', { network_id: wanted.network });
-  const firsts = [4, 6].flatMap((version) => subnets.find(({ ip_version }) => ip_version === version) ?? []);
+  const staying = subnets.filter(({ id }) => !ctx.peer(id)?.outgoing);
+  const firsts = [4, 6].flatMap((version) => staying.find(({ ip_version }) => ip_version === version) ?? []);
   return { fixed_ips: firsts.map(({ id }) => ({ subnet_id: id })) };
 }
 
-const macKeys = ({ network, mac_address }: Draft<Properties>): string[] =>
-  keyFor('mac', network, mac_address && canonicalAddress(mac_address));
+/** One entry for each address that the port asks for. Without any, it asks for one address of any subnet. */
+const requestsOf = ({ no_fixed_ips, fixed_ips = [] }: Draft<Properties>): Draft<readonly FixedIpRequest[]> =>
+  no_fixed_ips ? [] : fixed_ips.length > 0 ? fixed_ips : [{}];
 
 /** Nova fills these in when a server takes the port. */
 const device = (field: 'device_id' | 'device_owner'): { observe(live: Port, wanted: Properties): string } => ({
@@ -148,15 +160,27 @@ export const port = neutronResource<typeof properties, Port>({
     fixed_ips.flatMap((ip, index) =>
       addressOutsideSubnet(siblings, ip?.subnet, ip?.ip_address, ['fixed_ips', index, 'ip_address']),
     ),
-  links: ({ network }) => ({ needs: subnetKeys(network) }),
+
   assess: ({ after }) =>
     after.replacement_policy === 'REPLACE_ALWAYS' ? { replace: 'its replacement_policy is REPLACE_ALWAYS' } : {},
   usage: () => ({ 'neutron.port': 1 }),
-  holds: (wanted) => [...addressKeys(wanted.network, wanted.fixed_ips), ...macKeys(wanted)],
-  release: (ctx, { network }, keys) => releaseAddresses(ctx, (address) => keys.includes(addressKey(network, address))),
-  // Only an administrator may change a port's MAC address, and only while no server has the port.
-  survivesRelease: (held, keys) => !macKeys(held).some((key) => keys.includes(key)),
-  restore: restoreAddresses,
+  ordering: {
+    holds: ({ network, fixed_ips, mac_address }) => [
+      ...addressKeys(network, fixed_ips),
+      ...keyFor('mac', network, mac_address && canonicalAddress(mac_address)),
+    ],
+    clashes: neutronClashes,
+    provides: (given, { self }) =>
+      requestsOf(given).map((each) => portAddressKey(self, each?.subnet, each?.ip_address)),
+    needs: (given) => requestsOf(given).map((each) => subnetKey(given.network, each?.subnet)),
+    async boundTo({ cloud, id }) {
+      const live = await neutronApi(cloud).find('port', id);
+      return live ? subnetKeysOf(live) : [];
+    },
+    stepAside: addressStepAside(({ no_fixed_ips, fixed_ips }) =>
+      no_fixed_ips ? [] : fixed_ips?.length ? fixed_ips : undefined,
+    ),
+  },
   api: {
     path: '/ports',
     key: 'port',

@@ -1,6 +1,7 @@
-import { neutronApi } from '../../../openstack/neutron.ts';
 import type { ObjectContext } from '../../../provider/context.ts';
+import { objectKey } from '../../../provider/ordering.ts';
 import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
+import { retryRaces } from '../errors.ts';
 import { keyFor } from '../keys.ts';
 import { BUILT, neutronResource } from '../neutron-resource.ts';
 import * as common from '../schema.ts';
@@ -39,6 +40,9 @@ const properties = {
 
 type Properties = PropsOf<typeof properties>;
 
+/** Memo key: the trunk was switched on only to change its sub-ports. */
+const SWITCHED_ON = 'switched-on';
+
 const subPortsOf = ({ sub_ports = [] }: Properties): SubPort[] =>
   sub_ports.map(({ port, ...rest }) => ({ port_id: port, ...rest }));
 
@@ -47,16 +51,26 @@ const without = (subPorts: readonly SubPort[], others: readonly SubPort[]): SubP
     (each) => !others.some((other) => other.port_id === each.port_id && other.segmentation_id === each.segmentation_id),
   );
 
-async function changeSubPorts(
-  { cloud, id }: ObjectContext,
-  present: readonly SubPort[],
-  wanted: readonly SubPort[],
+/** Neutron refuses to change the sub-ports of a trunk that is switched off, so such a trunk is switched on meanwhile. */
+async function setSubPorts(
+  ctx: ObjectContext,
+  choose: (present: readonly SubPort[]) => readonly SubPort[],
 ): Promise<void> {
-  const api = neutronApi(cloud);
-  const [leaving, coming] = [without(present, wanted), without(wanted, present)];
-  if (leaving.length > 0)
-    await api.act('trunk', id, 'remove_subports', { sub_ports: leaving.map(({ port_id }) => ({ port_id })) });
-  if (coming.length > 0) await api.act('trunk', id, 'add_subports', { sub_ports: coming });
+  const [neutron, path] = [ctx.cloud.service('neutron'), `/trunks/${ctx.id}`];
+  const put = (action: string, body: object): Promise<unknown> =>
+    retryRaces(ctx, () => neutron.put(path + action, body));
+  const { trunk: live } = await neutron.get<{ trunk: Trunk }>(path);
+  const wanted = choose(live.sub_ports);
+  const [leaving, coming] = [without(live.sub_ports, wanted), without(wanted, live.sub_ports)];
+  if (leaving.length + coming.length > 0 && !live.admin_state_up) {
+    await ctx.memo.set(SWITCHED_ON, true);
+    await put('', { trunk: { admin_state_up: true } });
+  }
+  if (leaving.length > 0) await put('/remove_subports', { sub_ports: leaving.map(({ port_id }) => ({ port_id })) });
+  if (coming.length > 0) await put('/add_subports', { sub_ports: coming });
+  if (!ctx.memo.get(SWITCHED_ON)) return;
+  await put('', { trunk: { admin_state_up: false } });
+  await ctx.memo.set(SWITCHED_ON, undefined);
 }
 
 export const trunk = neutronResource<typeof properties, Trunk>({
@@ -65,8 +79,20 @@ export const trunk = neutronResource<typeof properties, Trunk>({
   extensions: ['trunk'],
   properties,
   attributes: { port_id: { type: 'string', doc: 'Id of its parent port.' } },
-  holds: ({ port, sub_ports = [] }) =>
-    [port, ...sub_ports.map((each) => each?.port)].flatMap((id) => keyFor('trunk-port', id)),
+  ordering: {
+    holds: ({ port, sub_ports }) => [
+      ...keyFor('trunk-port', port),
+      ...(sub_ports ?? []).flatMap((each) => [...keyFor('trunk-port', each?.port), ...keyFor('port', each?.port)]),
+    ],
+    needs: ({ sub_ports }) => (sub_ports ?? []).flatMap((each) => objectKey(each?.port)),
+    stepAside: {
+      downtime: 'the sub-port carries no traffic for a while',
+      survives: ({ port }, keys) => !keys.includes(`trunk-port:${port}`),
+      release: (ctx, _given, keys) =>
+        setSubPorts(ctx, (present) => present.filter(({ port_id }) => !keys.some((key) => key.endsWith(port_id)))),
+      restore: (ctx, given) => setSubPorts(ctx, () => subPortsOf(given)),
+    },
+  },
   usage: () => ({ 'neutron.trunk': 1 }),
   api: {
     path: '/trunks',
@@ -84,14 +110,8 @@ export const trunk = neutronResource<typeof properties, Trunk>({
   },
   override: (rest) => ({
     async update(ctx, change) {
-      const { after } = change;
       const changed = new Set(change.changed);
-      if (changed.delete('sub_ports')) {
-        const live = await rest.read(ctx, after);
-        if (live?.admin_state_up === false) await rest.write(ctx, after, { admin_state_up: true });
-        await changeSubPorts(ctx, live?.sub_ports ?? [], subPortsOf(after));
-        if (after.admin_state_up === false) changed.add('admin_state_up');
-      }
+      if (changed.delete('sub_ports')) await setSubPorts(ctx, () => subPortsOf(change.after));
       return rest.update(ctx, { ...change, changed });
     },
     async delete(ctx, given) {

@@ -1,12 +1,12 @@
 import { hasStatus, ignoreNotFound } from '../../../openstack/errors.ts';
 import { neutronApi, type Route, type Router } from '../../../openstack/neutron.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
-import { type Draft, defineResource, type LeafType, type Links } from '../../../provider/resource-type.ts';
+import { type Draft, defineResource, type LeafType } from '../../../provider/resource-type.ts';
 import { prop } from '../../../provider/schema-builders.ts';
-import { canonicalAddress } from '../../../runtime/ip.ts';
+import { canonicalAddress, contains, parseBlock } from '../../../runtime/ip.ts';
 import { isRace } from '../errors.ts';
 import { unmarked } from '../fields.ts';
-import { keyFor } from '../keys.ts';
+import { interfaceKey, keyFor, routerGatewayKey } from '../keys.ts';
 import * as common from '../schema.ts';
 import { changeRouter } from './router-calls.ts';
 
@@ -75,13 +75,27 @@ async function converge(ctx: ObjectContext, given: Routes, wanted: readonly Rout
 const keysOf = (router: string | undefined, route: Draft<Route> | undefined): string[] =>
   route?.destination && route.nexthop ? keyFor('route', router, nameOf(route as Route)) : [];
 
-const linksOf = (router: string | undefined): Links => ({
-  needs: [...keyFor('interface-of', router), ...keyFor('gateway-of', router)],
-});
+/** What each route that this resource has on the router rests on: the interface that reaches its next hop. */
+async function bindingsOf(ctx: Context, given: Routes): Promise<(readonly [Route, string])[]> {
+  const api = neutronApi(ctx.cloud);
+  const bindings: (readonly [Route, string])[] = [];
+  for (const { network_id, fixed_ips, device_owner } of await api.list('port', { device_id: given.router })) {
+    for (const { subnet_id } of fixed_ips) {
+      const range = parseBlock((await api.find('subnet', subnet_id))?.cidr ?? '');
+      for (const route of owned(ctx, given)) {
+        const nexthop = parseBlock(route.nexthop);
+        if (range && nexthop && device_owner.includes('interface') && contains(range, nexthop))
+          bindings.push([route, interfaceKey(network_id, subnet_id, given.router)]);
+      }
+    }
+  }
+  return bindings;
+}
 
-type Lifecycle<P> = Pick<LeafType<P, Router>, 'recover' | 'create' | 'ready' | 'delete' | 'release' | 'restore'>;
+type Lifecycle<P> = Pick<LeafType<P, Router>, 'recover' | 'create' | 'ready' | 'delete' | 'ordering'>;
 
 function lifecycle<P>(routesOf: (properties: P) => Routes, idOf: (properties: P) => string): Lifecycle<P> {
+  const draftOf = routesOf as (properties: unknown) => Draft<Routes>;
   const install = (ctx: ObjectContext, properties: P): Promise<void> =>
     converge(ctx, routesOf(properties), routesOf(properties).routes);
   return {
@@ -92,15 +106,32 @@ function lifecycle<P>(routesOf: (properties: P) => Routes, idOf: (properties: P)
       return idOf(properties);
     },
     ready: install,
-    restore: install,
+
     delete: (ctx, properties) => converge(ctx, routesOf(properties), []),
-    release(ctx, properties, keys) {
-      const given = routesOf(properties);
-      return converge(
-        ctx,
-        given,
-        owned(ctx, given).filter((route) => !keysOf(given.router, route).some((key) => keys.includes(key))),
-      );
+    ordering: {
+      holds(properties) {
+        const { router: id, routes = [] } = draftOf(properties);
+        return routes.flatMap((route) => keysOf(id, route));
+      },
+      needs: (properties) => [
+        interfaceKey(undefined, undefined, draftOf(properties).router),
+        routerGatewayKey(draftOf(properties).router),
+      ],
+      boundTo: async (ctx, properties) => (await bindingsOf(ctx, routesOf(properties))).map(([, key]) => key),
+      stepAside: {
+        downtime: 'the route is missing for a while',
+        async release(ctx, properties, keys) {
+          const given = routesOf(properties);
+          const cutOff = (await bindingsOf(ctx, given)).flatMap(([route, key]) => (keys.includes(key) ? route : []));
+          const isTaken = (route: Route): boolean => keysOf(given.router, route).some((key) => keys.includes(key));
+          await converge(
+            ctx,
+            given,
+            without(owned(ctx, given), cutOff).filter((route) => !isTaken(route)),
+          );
+        },
+        restore: install,
+      },
     },
   };
 }
@@ -118,8 +149,7 @@ export const extraRouteSet = defineResource({
   service: 'neutron',
   extensions: ['extraroute-atomic'],
   properties: { router, routes: prop.listOf(common.route, { default: [], updatable: true, doc: 'The routes.' }) },
-  links: (given) => linksOf(given.router),
-  holds: (given) => given.routes?.flatMap((route) => keysOf(given.router, route)) ?? [],
+
   ...lifecycle<Routes>(
     (given) => given,
     (given) => given.router,
@@ -141,8 +171,7 @@ export const extraRoute = defineResource({
     destination: prop.string({ required: true, doc: 'CIDR that the route leads to.' }),
     nexthop: prop.string({ required: true, doc: 'Address to send its traffic to.' }),
   },
-  links: ({ router_id }) => linksOf(router_id),
-  holds: ({ router_id, ...route }) => keysOf(router_id, route),
+
   ...lifecycle<Route & { readonly router_id: string }>(
     ({ router_id, destination, nexthop }) => ({ router: router_id, routes: [{ destination, nexthop }] }),
     ({ router_id, destination, nexthop }) => `${router_id}:${destination}:${nexthop}`,

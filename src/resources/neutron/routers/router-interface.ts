@@ -1,7 +1,20 @@
 import { neutronApi } from '../../../openstack/neutron.ts';
+import { keyParts, type OrderingView } from '../../../provider/ordering.ts';
 import { defineResource } from '../../../provider/resource-type.ts';
-import { unmarked } from '../fields.ts';
-import { ANY_GATEWAY, interfaceKeys, keyFor, subnetKeys } from '../keys.ts';
+import type { Draft } from '../../../provider/type-schema.ts';
+import { type FixedIpRequest, unmarked } from '../fields.ts';
+import {
+  addressKeys,
+  cidrOf,
+  gatewayAddressKey,
+  interfaceKey,
+  keyFor,
+  networkOf,
+  neutronClashes,
+  portAddressKey,
+  routerGatewayKey,
+  subnetKey,
+} from '../keys.ts';
 import * as common from '../schema.ts';
 import {
   type Attachment,
@@ -25,6 +38,19 @@ const attachmentOf = ({ subnet, port = '' }: InterfaceProps): Attachment =>
 const idOf = (given: InterfaceProps): string =>
   `${given.router}:${Object.entries(attachmentOf(given)).flat().join('=')}`;
 
+/** The subnet of a port of the stack, if the port names exactly one. */
+function subnetOfPort(view: Pick<OrderingView, 'peer'>, port: string | undefined): string | undefined {
+  const { fixed_ips = [] } = (view.peer(port)?.properties ?? {}) as Draft<{ fixed_ips: FixedIpRequest[] }>;
+  return fixed_ips.length === 1 ? fixed_ips[0]?.subnet : undefined;
+}
+
+/** The subnets that the interface may be on. */
+function subnetsOf({ subnet, port }: Draft<InterfaceProps>, view: OrderingView): string[] {
+  const [named, network] = [subnet || subnetOfPort(view, port), networkOf(view, port)];
+  if (named) return [named];
+  return network ? view.provided(subnetKey(network)).flatMap((key) => keyParts(key)[1] ?? []) : [];
+}
+
 export const routerInterface = defineResource({
   type: 'OS::Neutron::RouterInterface',
   doc: 'Joins a router to a subnet.',
@@ -46,10 +72,33 @@ export const routerInterface = defineResource({
     ...common.atLeastOne(given, presence, 'subnet', 'port'),
     ...common.notBoth(given, 'subnet', 'port'),
   ],
-  links: ({ router, subnet, port }, view) => ({
-    provides: [...interfaceKeys(view, subnet || port), ...keyFor('interface-of', router)],
-  }),
-  holds: ({ subnet }) => keyFor('gateway-address-of', subnet),
+  ordering: {
+    holds: (given, view) => [
+      ...keyFor('port', given.port),
+      ...keyFor('gateway-address-of', given.subnet),
+      ...subnetsOf(given, view).flatMap((subnet) => keyFor('router-range', given.router, cidrOf(view, subnet))),
+      ...(given.subnet ? view.provided(gatewayAddressKey(given.subnet)) : []).flatMap((key) =>
+        addressKeys(networkOf(view, given.subnet), [{ ip_address: keyParts(key)[1] }]),
+      ),
+    ],
+    clashes: neutronClashes,
+    provides: ({ router, subnet, port }, view) => [
+      interfaceKey(networkOf(view, subnet || port), subnet || subnetOfPort(view, port), router),
+    ],
+    needs: (given, view) => [
+      ...(given.port ? [portAddressKey(given.port)] : []),
+      ...subnetsOf(given, view).map((subnet) => gatewayAddressKey(subnet)),
+    ],
+    async boundTo(ctx, given) {
+      const port = await findInterface(ctx, given.router, attachmentOf(given));
+      return (port?.fixed_ips ?? []).flatMap(({ subnet_id, ip_address }) => [
+        gatewayAddressKey(subnet_id, ip_address),
+        portAddressKey(port?.id, subnet_id, ip_address),
+      ]);
+    },
+    stepAside: 'recreate',
+    deletesWith: ({ port }) => (port ? [port] : []),
+  },
   usage: (_cloud, given) => ({ 'neutron.port': 'subnet' in given ? 1 : 0 }),
 
   recover: async (ctx, given) => ((await findInterface(ctx, given.router, attachmentOf(given))) ? [idOf(given)] : []),
@@ -78,12 +127,11 @@ export const routerGateway = defineResource({
   translations: [{ rule: 'replace', path: ['network'], from: ['network_id'] }],
   validate: (given, presence) =>
     common.problemIf(!given.network && presence.known('network'), 'network', 'network must be given'),
-  links: ({ router_id, network }) => ({
-    provides: [ANY_GATEWAY, ...keyFor('gateway-of', router_id)],
-    needs: [...subnetKeys(network), ...keyFor('interface-of', router_id)],
-  }),
-  holds: ({ router_id }) => keyFor('gateway-of', router_id),
-
+  ordering: {
+    holds: ({ router_id }) => keyFor('gateway-of', router_id),
+    provides: ({ router_id, network }) => [routerGatewayKey(router_id, network)],
+    needs: ({ router_id, network }) => [subnetKey(network), interfaceKey(undefined, undefined, router_id)],
+  },
   // `create` sends no request, so there is nothing to recover.
   recover: async () => [],
   create: (_ctx, { router_id, network }) => `${router_id}:${network}`,

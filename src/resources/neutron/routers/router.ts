@@ -6,9 +6,10 @@ import type { JsonObject } from '../../../runtime/json.ts';
 import { l3Agents, observeAgents } from '../agents.ts';
 import { describePort } from '../errors.ts';
 import { observeFixedIps, sendFixedIps } from '../fields.ts';
-import { ANY_GATEWAY, addressKeys, subnetKeys } from '../keys.ts';
+import { addressKeys, keyFor, neutronClashes, routerGatewayKey, subnetKey, subnetKeysOf } from '../keys.ts';
 import { BUILT, neutronResource } from '../neutron-resource.ts';
 import * as common from '../schema.ts';
+import { addressOutsideSubnet } from '../subnet-range.ts';
 import { routerLockKey, setGateway } from './router-calls.ts';
 
 const properties = {
@@ -112,15 +113,36 @@ export const router = neutronResource<typeof properties, Router>({
     external_gateway_info: { type: 'map', doc: 'Its way out: network_id, enable_snat and external_fixed_ips.' },
   },
   validate: (given, presence) => validate(given, presence.known('ha')),
-  links: (given) =>
-    'external_gateway_info' in given
-      ? { provides: [ANY_GATEWAY], needs: subnetKeys(given.external_gateway_info?.network) }
-      : {},
+  relate: ({ external_gateway_info: gateway }, siblings) =>
+    (gateway?.external_fixed_ips ?? []).flatMap((ip, index) =>
+      addressOutsideSubnet(siblings, ip?.subnet, ip?.ip_address, [
+        'external_gateway_info',
+        'external_fixed_ips',
+        index,
+        'ip_address',
+      ]),
+    ),
   assess: ({ changed }) => common.refuseChangeOf(changed, 'availability_zone_hints'),
   usage: () => ({ 'neutron.router': 1 }),
-  holds: ({ external_gateway_info: gateway }) => addressKeys(gateway?.network, gateway?.external_fixed_ips),
-  release: (ctx) => setGateway(ctx, ctx.id, {}),
-  restore: (ctx, { external_gateway_info: gateway }) => setGateway(ctx, ctx.id, gateway ? sendGateway(gateway) : {}),
+  ordering: {
+    holds: ({ external_gateway_info: gateway }, { self }) =>
+      gateway ? [...keyFor('gateway-of', self), ...addressKeys(gateway.network, gateway.external_fixed_ips)] : [],
+    clashes: neutronClashes,
+    provides: (given, { self }) =>
+      'external_gateway_info' in given ? [routerGatewayKey(self, given.external_gateway_info?.network)] : [],
+    needs: (given) => ('external_gateway_info' in given ? [subnetKey(given.external_gateway_info?.network)] : []),
+    async boundTo({ cloud, id }) {
+      const gateway = (await neutronApi(cloud).find('router', id))?.external_gateway_info;
+      return gateway ? subnetKeysOf({ ...gateway, fixed_ips: gateway.external_fixed_ips ?? [] }) : [];
+    },
+    stepAside: {
+      downtime: 'the router has no gateway for a while',
+      changesAttributes: true,
+      release: (ctx) => setGateway(ctx, ctx.id, {}),
+      restore: async (ctx, { external_gateway_info: gateway }) =>
+        gateway && setGateway(ctx, ctx.id, sendGateway(gateway)),
+    },
+  },
   api: {
     ...routerApi,
     fields: {

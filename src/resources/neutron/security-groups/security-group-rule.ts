@@ -54,8 +54,12 @@ export const securityGroupRule = neutronResource({
     ...common.notBoth(rule, 'remote_group', 'remote_ip_prefix'),
     ...common.problemIf(hasReversedPorts(rule), 'port_range_min', 'port_range_min must not be above port_range_max'),
   ],
-  holds: (rule) =>
-    Object.values(rule).some((value) => value === undefined) ? [] : keyFor('rule', rule.security_group, identity(rule)),
+  ordering: {
+    holds: (rule) =>
+      Object.values(rule).some((value) => value === undefined)
+        ? []
+        : keyFor('rule', rule.security_group, identity(rule)),
+  },
   usage: () => ({ 'neutron.security_group_rule': 1 }),
   // Nothing about a rule can change.
   observe: () => ({}),

@@ -1,6 +1,6 @@
 import { novaApi, type Server } from '../../../openstack/nova.ts';
 import type { ObjectContext } from '../../../provider/context.ts';
-import { defineResource, type LeafType, type Links } from '../../../provider/resource-type.ts';
+import { defineResource, type LeafType } from '../../../provider/resource-type.ts';
 import { addressOutsideSubnet } from '../../neutron/subnet-range.ts';
 import { sameTextMap, textMap } from '../../text-map.ts';
 import { serverAttributes } from './attributes.ts';
@@ -9,7 +9,7 @@ import { createServer, finishServer } from './create.ts';
 import { deleteServer } from './delete.ts';
 import { disksLost } from './disks.ts';
 import { withGuest } from './guest.ts';
-import { releaseFromServer, restoreToServer, serverHolds, survivesRelease } from './handover.ts';
+import { serverOrdering } from './handover.ts';
 import { observeNetworks } from './interfaces.ts';
 import { recoverServers, sameTags, withoutMarkers } from './labels.ts';
 import { adoptPorts } from './ports.ts';
@@ -18,7 +18,7 @@ import { type ServerProperties, serverProperties } from './schema.ts';
 import { deleteServerSnapshot, preserveServer, serverFromSnapshot, snapshotServer } from './snapshot.ts';
 import { awaitServer, currentServer, faultOf, isDeleted, isIdleIn, statusOf, taskOf } from './states.ts';
 import { assessServer, updateServer } from './update.ts';
-import { type ServerDraft, validateServer } from './validation.ts';
+import { validateServer } from './validation.ts';
 
 const stateText = (live: Server): string => (statusOf(live) === 'SHUTOFF' ? 'stopped (SHUTOFF)' : statusOf(live));
 
@@ -48,10 +48,6 @@ export const serverLifecycle = {
     resume: (ctx) => switchTo(ctx, 'ACTIVE', 'resume', 'resuming'),
   },
 } satisfies Partial<LeafType<unknown, Server>>;
-
-function serverLinks({ networks = [] }: ServerDraft): Links {
-  return { needs: networks.flatMap((entry) => (entry?.network ? `subnet-of:${entry.network}` : [])) };
-}
 
 async function observeServer(
   live: Server,
@@ -86,7 +82,7 @@ export const server = withGuest(
       networks.flatMap((each, index) =>
         addressOutsideSubnet(siblings, each?.subnet, each?.fixed_ip, ['networks', index, 'fixed_ip']),
       ),
-    links: serverLinks,
+
     usage: serverUsage,
 
     recover: recoverServers,
@@ -99,10 +95,7 @@ export const server = withGuest(
     delete: deleteServer,
     adopt: adoptPorts,
 
-    holds: serverHolds,
-    release: releaseFromServer,
-    survivesRelease,
-    restore: restoreToServer,
+    ordering: serverOrdering((properties) => properties),
 
     snapshots: { create: snapshotServer, delete: deleteServerSnapshot, restoredProperties: serverFromSnapshot },
     preserve: preserveServer,

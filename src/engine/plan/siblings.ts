@@ -1,4 +1,4 @@
-import type { Links, LinkView } from '../../provider/resource-type.ts';
+import type { Siblings } from '../../provider/type-schema.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import type { Limits } from '../../template/limits.ts';
@@ -6,7 +6,6 @@ import type { BoundStack, ResourceDefinition, ResourceView } from '../../templat
 import { string, UNKNOWN } from '../../template/value/value.ts';
 import type { ParsedSource } from '../source/parsed-source.ts';
 import { checkedProperties, forHandlers } from '../source/properties.ts';
-import { type Graph, withOptionalEdges } from './graph.ts';
 
 const PLACEHOLDER_PREFIX = 'resource:';
 
@@ -15,7 +14,7 @@ const placeholders: ResourceView = { reference: (name) => string(PLACEHOLDER_PRE
 export const placeholderFor = (name: string): string => PLACEHOLDER_PREFIX + name;
 
 /** Finds a stack's resources by the placeholders that `get_resource` gives before anything exists. */
-export function peersOf(stack: BoundStack, parsedSource: ParsedSource, limits: Limits): LinkView['peer'] {
+export function peersOf(stack: BoundStack, parsedSource: ParsedSource, limits: Limits): Siblings['peer'] {
   const drafts = new Map<string, { type: string; properties: JsonObject } | undefined>();
   const draftOf = (resource: ResourceDefinition): { type: string; properties: JsonObject } | undefined => {
     const type = parsedSource.typeOf(resource).value;
@@ -36,28 +35,4 @@ export function peersOf(stack: BoundStack, parsedSource: ParsedSource, limits: L
     if (!drafts.has(resource.name)) drafts.set(resource.name, draftOf(resource));
     return drafts.get(resource.name);
   };
-}
-
-/** The order of a stack's resources: what the template says, and the hidden edges that their types add. */
-export function resourceGraph(stack: BoundStack, parsedSource: ParsedSource, limits: Limits): Graph<string> {
-  const peer = peersOf(stack, parsedSource, limits);
-  const links = new Map<string, Links>();
-  const providers = new Map<string, string[]>();
-  for (const resource of stack.resources.values()) {
-    const type = parsedSource.typeOf(resource).value;
-    const self = placeholderFor(resource.name);
-    const draft = type?.links && peer(self);
-    if (!type?.links || !draft) continue;
-    const own = type.links(draft.properties, { self, peer });
-    links.set(resource.name, own);
-    for (const key of own.provides ?? []) providers.set(key, [...(providers.get(key) ?? []), resource.name]);
-  }
-
-  const hidden = new Map<string, string[]>();
-  for (const [name, { needs = [] }] of links) {
-    const names = needs.flatMap((key) => providers.get(key) ?? []).filter((other) => other !== name);
-    if (names.length > 0) hidden.set(name, names);
-  }
-  const written = new Map(Array.from(stack.resources, ([name, { dependsOn }]) => [name, dependsOn]));
-  return withOptionalEdges(written, hidden);
 }

@@ -1,0 +1,100 @@
+import { Stopped } from '../../provider/stopped.ts';
+import { Displacements } from '../graph/displacement.ts';
+import { stillHeld } from '../graph/instance-index.ts';
+import { pathOf } from '../graph/planned-tree.ts';
+import type { Instance, Properties } from '../state/instance.ts';
+import { withInstanceLock } from './destroy.ts';
+import type { OperationRun, OperationStep } from './operation-run.ts';
+import { displace, displacementScope } from './step-aside.ts';
+
+/** The keys among these that the holder is going to give up in this operation, as far as the plan can tell. */
+function keysGivenUp({ tree, pass, index }: OperationRun, holder: Instance, keys: readonly string[]): string[] {
+  if (!tree.instances.has(holder.id)) return [];
+  const held = stillHeld(holder, keys).filter((key) => index.keys('holds', holder).includes(key));
+  if (pass.isOutgoing(holder)) return held;
+  const step = pass.planned.at(pathOf(tree, holder));
+  // A key that its holder keeps is either one that can be shared, or a mistake in the template that the cloud reports.
+  const kept = step && !pass.order.hasEnded(step.path) ? pass.planned.keys('holds', step) : held;
+  return held.filter((key) => !kept.includes(key));
+}
+
+/** Lets a holder's own step go first, which needs the least downtime, unless that step is waiting for this one. */
+async function awaitHolder(step: OperationStep, holder: Instance): Promise<void> {
+  const { tree, pass } = step.run;
+  const path = pathOf(tree, holder);
+  const planned = pass.planned.at(path);
+  const isPending = planned?.instance === holder && planned.action !== 'keep' && holder.current;
+  if (!isPending || step.instance.owner || pass.order.hasEnded(path)) return;
+  const waiting = pass.waitFor(tree.stackOf(step.instance), step.instance.name, path);
+  await step.waiter.during(`${path.join('.')} to be updated first`, waiting);
+}
+
+/** The keys that the instance no longer asks for and another resource does. An update alone may leave them in place. */
+async function keysToHandOver(step: OperationStep, properties: Properties): Promise<string[]> {
+  const { run, instance, type } = step;
+  const wanted = run.index.keys('holds', instance, properties);
+  const dropped = stillHeld(instance, run.index.keys('holds', instance)).filter((key) => !wanted.includes(key));
+  if (dropped.length === 0 || instance.owner) return [];
+  const planned = await run.pass.plan(run.tree.stackOf(instance), instance.name);
+  const own = planned.at(pathOf(run.tree, instance));
+  const handedOver: string[] = [];
+  for (const key of dropped)
+    if ((await planned.declarations.rivals(type, [key], step.cloud, (other) => other !== own)).size > 0)
+      handedOver.push(key);
+  return handedOver;
+}
+
+/**
+ * Gets everything out of the way of giving this step's object these properties: the instances that hold its exclusive
+ * keys, and those that are bound to what it no longer provides.
+ */
+export async function makeRoom(step: OperationStep, properties: Properties): Promise<void> {
+  const { run, instance, type } = step;
+  const { tree, index } = run;
+  const isRival = (other: Instance): boolean =>
+    other !== instance &&
+    other.id !== instance.owner?.id &&
+    (other.createdByOperation !== run.operationId || tree.isOutgoing(other) || run.pass.planned.isDropped(other));
+  const holders = await index.declarations.rivals(type, index.keys('holds', instance, properties), step.cloud, isRival);
+  if (holders.size > 0) await run.pass.plan(tree.stackOf(instance), instance.name);
+  for (const [holder, keys] of holders) if (keysGivenUp(run, holder, keys).length > 0) await awaitHolder(step, holder);
+
+  const found = new Displacements(displacementScope(step));
+  for (const [holder, keys] of holders) {
+    const givenUp = keysGivenUp(run, holder, keys);
+    if (givenUp.length > 0 && found.canGiveWay(holder, givenUp)) await found.giveWay(holder, givenUp);
+  }
+  if (instance.phase === 'ready') {
+    const handedOver = await keysToHandOver(step, properties);
+    if (handedOver.length > 0 && found.canRelease(instance, handedOver)) await found.giveWay(instance, handedOver);
+    await found.withdraw(instance, index.keys('provides', instance), index.keys('provides', instance, properties));
+  }
+  await displace(step, found.list);
+  const hasLostInput = found.list.some(
+    ({ instance: other, action }) =>
+      action !== 'release' &&
+      (other === instance || (action === 'vanish' && index.referrers(other).includes(instance))),
+  );
+  if (hasLostInput) postpone(step);
+}
+
+/** Ends a step whose object, or an object that it refers to, was deleted to make room. The next pass repeats the step. */
+function postpone({ run, instance }: OperationStep): never {
+  run.pass.disturb(instance);
+  throw new Stopped('postponed', 'waiting for the next pass');
+}
+
+/** Makes room for these properties, and then changes the object while no other step can displace it. */
+export async function withRoom(
+  step: OperationStep,
+  properties: Properties,
+  change: () => Promise<void>,
+): Promise<void> {
+  const { run, instance, type } = step;
+  if (!type.ordering) return change();
+  await makeRoom(step, properties);
+  await withInstanceLock(step, instance, async () => {
+    if (!run.tree.instances.has(instance.id) || instance.gone) postpone(step);
+    await change();
+  });
+}
