@@ -1,3 +1,6 @@
+EXTRAS+=(aodh)
+PORT+=([aodh]=18042)
+
 aodh_packages() { echo python3-aodh python3-aodhclient; }
 
 aodh_configure() {
