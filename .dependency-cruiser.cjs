@@ -43,7 +43,7 @@ module.exports = {
     forbid(
       'engine-knows-no-service',
       { path: within(['engine']) },
-      { path: within(['openstack']), pathNot: '^src/openstack/(cloud|errors)\\.ts$' },
+      { path: within(['openstack']), pathNot: '^src/openstack/(cloud|errors|guard)\\.ts$' },
     ),
     forbid('web-imports-only-types', { path: '^web/' }, { path: '^src/', dependencyTypesNot: ['type-only'] }),
     forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only', 'dynamic-import'] } }),

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import type { Auth, Prompter } from '../openstack/auth.ts';
 import type { Cloud } from '../openstack/cloud.ts';
 import { cloudConfigFromEntry, loadCloudConfig } from '../openstack/config.ts';
 import { connect } from '../openstack/connect.ts';
@@ -20,11 +21,16 @@ export interface CloudOptions extends StateOptions {
   readonly sandboxUser?: 'demo' | 'admin';
   /** Gets a line for each request to the cloud, with secrets masked. */
   readonly debug?: (line: string) => void;
+  /** Gets warnings about the cloud's settings, such as a region that nobody chose. */
+  readonly warn?: (message: string) => void;
+  /** For credentials that need a person: a missing password, a passcode, the device flow. */
+  readonly prompter?: Prompter;
   readonly random?: Random;
 }
 
 export interface OpenCloud {
   readonly cloud: Cloud;
+  readonly auth: Auth;
   /** Absent for the `OS_*` variables. */
   readonly name?: string;
   /** To be closed after use. */
@@ -46,14 +52,15 @@ export async function openKeptSandbox(options: CloudOptions): Promise<Sandbox> {
 
 /** Nothing is sent until the cloud is used. The sandbox is had only by name, never as a fallback. */
 export async function openCloud(options: CloudOptions): Promise<OpenCloud> {
-  const { env = process.env, cwd, clock = systemClock, random = systemRandom, debug } = options;
+  const { env = process.env, cwd, clock = systemClock, random = systemRandom, debug, warn, prompter } = options;
   const name = options.cloud || env.OS_CLOUD || undefined;
   if (name === SANDBOX) {
     const sandbox = await openKeptSandbox(options);
     const config = cloudConfigFromEntry(sandbox.credentials(options.sandboxUser));
-    return { name, sandbox, cloud: connect(config, { clock, random, debug, transport: sandbox.transport }) };
+    const cloud = connect(config, { clock, random, debug, transport: sandbox.transport });
+    return { name, sandbox, cloud, auth: config.auth };
   }
-  const config = loadCloudConfig({ cloud: name, env, cwd });
+  const config = loadCloudConfig({ cloud: name, env, cwd, canAsk: prompter?.askSecret !== undefined });
   if (!config) {
     throw new CredentialError(
       'No cloud is configured. Name one from clouds.yaml with --os-cloud or OS_CLOUD, or set the OS_* variables. ' +
@@ -63,5 +70,13 @@ export async function openCloud(options: CloudOptions): Promise<OpenCloud> {
   if (options.faults ?? env.BRAZIER_FAULTS) {
     throw new Refusal('invalid', 'Faults are for the sandbox only: leave them out, or add --os-cloud sandbox.');
   }
-  return { name, cloud: connect(config, { clock, random, debug, env }) };
+  const { auth } = config;
+  const scope = ('scope' in auth && auth.scope) || {};
+  if ('domain' in scope || 'system' in scope) {
+    throw new CredentialError(
+      `The credentials ask for a ${'domain' in scope ? 'domain' : 'system'} scope, but stacks belong to a project. ` +
+        'Set project_name or project_id (OS_PROJECT_NAME, OS_PROJECT_ID); "openstack project list" shows them.',
+    );
+  }
+  return { name, auth, cloud: connect(config, { clock, random, debug, warn, prompter, env }) };
 }

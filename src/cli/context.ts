@@ -2,7 +2,7 @@ import type { OpenStacks } from '../app/open.ts';
 import type { Stacks } from '../app/stacks.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Io, OutputStream } from './io.ts';
-import { displayable, displayableJson, faint } from './render/text.ts';
+import { caution, displayable, displayableJson, faint } from './render/text.ts';
 import { commandLine, type GlobalOptions, readSettings, type Settings } from './settings.ts';
 
 export interface FormatOptions {
@@ -40,7 +40,21 @@ export class Context {
   }
 
   get settings(): Settings {
-    return { ...readSettings(this.io, this.#flags), debug: this.debug ? (line) => this.say(faint(line)) : undefined };
+    const { io, clock } = this;
+    const askSecret = async (question: string): Promise<string | undefined> =>
+      (await clock.during(import('./prompt.ts'))).askSecret(io, question);
+    return {
+      ...readSettings(io, this.#flags),
+      debug: this.debug ? (line) => this.say(faint(line)) : undefined,
+      warn: (message) => this.say(`${caution('warning')}: ${message}`),
+      prompter: {
+        tell: (message) => this.say(message),
+        // Opening stdin takes time, so it is left until a cloud's settings are read.
+        get askSecret() {
+          return io.stdin.isTTY ? askSecret : undefined;
+        },
+      },
+    };
   }
 
   /** Opens the state and the cloud, once; they are closed when the command ends. */

@@ -1,8 +1,13 @@
 #!/usr/bin/env node
+import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { systemClock } from '../runtime/clock.ts';
 import { systemRandom } from '../runtime/random.ts';
+import { ADDRESS_TIMEOUT } from '../runtime/transport.ts';
 import { EXIT } from './exit.ts';
 import { run } from './run.ts';
+
+// For the connections that libraries make: to the state's database or bucket, and for templates' URLs.
+setDefaultAutoSelectFamilyAttemptTimeout(ADDRESS_TIMEOUT);
 
 const interruption = new AbortController();
 for (const name of ['SIGINT', 'SIGTERM'] as const) {

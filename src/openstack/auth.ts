@@ -1,5 +1,3 @@
-import type { Settings } from './settings.ts';
-
 /** A user, project or domain, as Keystone's requests name one. */
 export interface Reference {
   readonly id?: string;
@@ -7,7 +5,11 @@ export interface Reference {
   readonly domain?: Reference;
 }
 
-export type Scope = { readonly project: Reference } | { readonly domain: Reference } | { readonly trustId: string };
+export type Scope =
+  | { readonly project: Reference }
+  | { readonly domain: Reference }
+  | { readonly system: { readonly all: true } }
+  | { readonly trustId: string };
 
 export interface CatalogEntry {
   readonly type: string;
@@ -29,9 +31,37 @@ export interface TokenDetails {
   readonly catalog?: readonly CatalogEntry[];
 }
 
+/** A client that is registered with an OpenID Connect provider. */
+export interface OidcClient {
+  readonly id: string;
+  readonly secret?: string;
+  readonly scope: string;
+  readonly discoveryUrl?: string;
+  readonly tokenUrl?: string;
+  readonly deviceUrl?: string;
+  /** The field of the provider's reply that Keystone is given: `access_token` or `id_token`. */
+  readonly tokenField: string;
+}
+
+/** How a token is obtained from an OpenID Connect provider. */
+export type OidcGrant = { readonly client: OidcClient } & (
+  | { readonly flow: 'client-credentials' }
+  | { readonly flow: 'password'; readonly username: string; readonly password?: string; readonly otpField?: string }
+  | { readonly flow: 'authorization-code'; readonly code: string; readonly redirectUri?: string }
+  | { readonly flow: 'device'; readonly codeChallengeMethod?: string }
+);
+
+/** A password or passcode that is left out is asked for. Without a scope, the user's default project is meant. */
 export type Auth =
-  /** Without a scope, the user's default project is meant. */
-  | { readonly kind: 'password'; readonly user: Reference; readonly password: string; readonly scope?: Scope }
+  | { readonly kind: 'password'; readonly user: Reference; readonly password?: string; readonly scope?: Scope }
+  | {
+      readonly kind: 'totp';
+      readonly user: Reference;
+      readonly passcode?: string;
+      /** The other factors, which are sent in the same request. */
+      readonly others: readonly Factor[];
+      readonly scope?: Scope;
+    }
   | {
       readonly kind: 'application-credential';
       readonly id?: string;
@@ -39,80 +69,46 @@ export type Auth =
       readonly user?: Reference;
       readonly secret: string;
     }
+  | {
+      readonly kind: 'oidc';
+      readonly identityProvider: string;
+      readonly protocol: string;
+      readonly grant: OidcGrant | { readonly flow: 'access-token'; readonly token: string };
+      readonly scope?: Scope;
+    }
   | { readonly kind: 'token'; readonly token: string; readonly scope?: Scope }
   | { readonly kind: 'validated'; readonly token: string; readonly details: TokenDetails };
 
-export function authFromSettings(settings: Settings): Auth {
-  const type = settings.text('auth_type')?.replace(/^v3/, '') ?? impliedType(settings);
-  if (type === 'password') {
-    const user = userOf(settings);
-    return { kind: 'password', user, password: settings.required('password'), scope: scopeOf(settings) };
-  }
-  if (type === 'token') return { kind: 'token', token: settings.required('token'), scope: scopeOf(settings) };
-  if (type === 'applicationcredential') {
-    const [id, name] = [settings.text('application_credential_id'), settings.text('application_credential_name')];
-    if (!id && !name) throw settings.missing('application_credential_id');
-    const secret = settings.required('application_credential_secret');
-    return { kind: 'application-credential', secret, ...(id ? { id } : { name, user: userOf(settings) }) };
-  }
-  throw settings.invalid(
-    'auth_type',
-    `is "${settings.text('auth_type')}", which is not supported; use password, v3applicationcredential or token`,
-  );
+/** Credentials that Keystone checks itself, and that need no passcode. */
+export type Factor = Auth & { readonly kind: 'password' | 'token' | 'application-credential' };
+
+/** The person who is signing in. */
+export interface Prompter {
+  /** Reads a line without showing it. Absent if there is no terminal. */
+  readonly askSecret?: (question: string) => Promise<string | undefined>;
+  tell(message: string): void;
 }
 
-/** The body of `POST /auth/tokens`. */
-export function tokenRequest(auth: Exclude<Auth, { kind: 'validated' }>): object {
-  if (auth.kind === 'application-credential') {
-    const { kind: _kind, ...credential } = auth;
-    return { auth: { identity: { methods: ['application_credential'], application_credential: credential } } };
-  }
-  const identity =
-    auth.kind === 'password'
-      ? { methods: ['password'], password: { user: { ...auth.user, password: auth.password } } }
-      : { methods: ['token'], token: { id: auth.token } };
-  const scope = auth.scope && 'trustId' in auth.scope ? { 'OS-TRUST:trust': { id: auth.scope.trustId } } : auth.scope;
-  return { auth: { identity, scope } };
+/** True if the same credentials give a new token at any time, with nobody present. */
+export function isRenewable(auth: Auth): boolean {
+  if (auth.kind !== 'oidc') return auth.kind === 'password' || auth.kind === 'application-credential';
+  const { grant } = auth;
+  return grant.flow === 'client-credentials' || (grant.flow === 'password' && !grant.otpField);
+}
+
+function describeScope(scope: Scope | undefined): string {
+  if (!scope) return '';
+  if ('trustId' in scope) return ` with trust ${scope.trustId}`;
+  if ('system' in scope) return ' for the system';
+  const [kind, target] = 'project' in scope ? ['project', scope.project] : ['domain', scope.domain];
+  return ` for ${kind} ${target.name ?? target.id}`;
 }
 
 /** Names the credentials in a message, without their secret. */
 export function describeAuth(auth: Auth): string {
   if (auth.kind === 'application-credential') return `application credential ${auth.id ?? auth.name}`;
-  if (auth.kind !== 'password') return 'the token';
-  const { user, scope } = auth;
-  const [kind, target] = Object.entries(scope ?? {})[0] ?? [];
-  const within =
-    typeof target === 'string' ? ` with trust ${target}` : target && ` for ${kind} ${target.name ?? target.id}`;
-  return `the password of user ${user.name ?? user.id}${within ?? ''}`;
-}
-
-function impliedType(settings: Settings): string {
-  if (settings.text('password')) return 'password';
-  if (settings.text('application_credential_secret')) return 'applicationcredential';
-  return settings.text('token') ? 'token' : 'password';
-}
-
-function namedBy(settings: Settings, prefix: string): Reference | undefined {
-  const [id, name] = [settings.text(`${prefix}_id`), settings.text(`${prefix}_name`)];
-  if (id) return { id };
-  return name ? { name } : undefined;
-}
-
-const domainOf = (settings: Settings, owner: 'user' | 'project'): Reference =>
-  namedBy(settings, `${owner}_domain`) ??
-  namedBy(settings, 'domain') ??
-  namedBy(settings, 'default_domain') ?? { id: 'default' };
-
-function userOf(settings: Settings): Reference {
-  const id = settings.text('user_id');
-  return id ? { id } : { name: settings.required('username'), domain: domainOf(settings, 'user') };
-}
-
-function scopeOf(settings: Settings): Scope | undefined {
-  const trustId = settings.text('trust_id');
-  if (trustId) return { trustId };
-  const project = namedBy(settings, 'project');
-  if (project) return { project: project.id ? project : { ...project, domain: domainOf(settings, 'project') } };
-  const domain = namedBy(settings, 'domain');
-  return domain && { domain };
+  if (auth.kind === 'token' || auth.kind === 'validated') return 'the token';
+  if (auth.kind === 'oidc') return `the sign-in through ${auth.identityProvider}${describeScope(auth.scope)}`;
+  const secrets = auth.kind === 'totp' ? [...auth.others.map(({ kind }) => kind), 'passcode'] : ['password'];
+  return `the ${secrets.join(' and ')} of user ${auth.user.name ?? auth.user.id}${describeScope(auth.scope)}`;
 }

@@ -1,6 +1,6 @@
 import type { TokenDetails } from './auth.ts';
 import type { ServiceDefinition, ServiceName, ServiceRef } from './cloud.ts';
-import type { CloudConfig } from './config.ts';
+import type { CloudConfig, ServiceOverride } from './config.ts';
 import { LookupError } from './errors.ts';
 
 const SERVICES: Readonly<Record<ServiceName, Omit<ServiceDefinition, 'name'>>> = {
@@ -27,6 +27,8 @@ const SERVICES: Readonly<Record<ServiceName, Omit<ServiceDefinition, 'name'>>> =
   heat: { types: ['orchestration'] },
 };
 
+export const SERVICE_NAMES = Object.keys(SERVICES) as readonly ServiceName[];
+
 export function definitionOf(service: ServiceRef): ServiceDefinition {
   if (typeof service !== 'string') return service;
   if (Object.hasOwn(SERVICES, service)) return { name: service, ...SERVICES[service] };
@@ -46,20 +48,22 @@ export function splitAtVersion(url: string): { base: string; version?: string; r
 /** Where the services of one region are, by a token's catalog and the configuration's overrides. */
 export class Catalog {
   readonly region: string;
+  /** Every region that has an endpoint with the cloud's interface. */
+  readonly regions: readonly string[];
   readonly #config: CloudConfig;
   readonly #projectId: string;
-  readonly #endpoints: readonly { type: string; region: string; url: string }[];
+  readonly #endpoints: readonly { type: string; region: string; interface: string; url: string }[];
 
   constructor(config: CloudConfig, { catalog = [], project }: TokenDetails, region: string | undefined) {
     this.#config = config;
     this.#projectId = project?.id ?? '';
     this.#endpoints = catalog.flatMap(({ type, endpoints }) =>
-      endpoints
-        .filter((endpoint) => endpoint.interface === (config.interface ?? 'public'))
-        .map((endpoint) => ({ type, url: endpoint.url, region: endpoint.region_id ?? endpoint.region ?? '' })),
+      endpoints.map((endpoint) => ({ ...endpoint, type, region: endpoint.region_id ?? endpoint.region ?? '' })),
     );
-    const regions = [...new Set(this.#endpoints.map((endpoint) => endpoint.region))].filter(Boolean);
-    this.region = region ?? this.#endpoints.find(({ type }) => type === 'compute')?.region ?? regions[0] ?? '';
+    const usable = this.#endpoints.filter((endpoint) => this.#interfaces({}).includes(endpoint.interface));
+    const regions = [...new Set(usable.map((endpoint) => endpoint.region))].filter(Boolean);
+    this.regions = regions;
+    this.region = region ?? usable.find(({ type }) => type === 'compute')?.region ?? regions[0] ?? '';
     if (region && regions.length > 0 && !regions.includes(region)) {
       throw new LookupError('no-service', `the cloud has no region "${region}"; it has ${regions.join(', ')}`);
     }
@@ -79,15 +83,35 @@ export class Catalog {
     const url = this.find(service);
     if (url) return url;
     const { name, types } = definitionOf(service);
-    const what = `${this.#config.interface ?? 'public'} ${types[0]} endpoint (${name})`;
-    throw new LookupError('no-service', `the cloud has no ${what}${this.region && ` in region ${this.region}`}`);
+    const override = this.#overrideFor(types);
+    const what = `${this.#interfaces(override).join(' or ')} ${override.type ?? types[0]} endpoint (${name})`;
+    const region = override.region ?? this.region;
+    throw new LookupError('no-service', `the cloud has no ${what}${region && ` in region ${region}`}`);
+  }
+
+  /** A URL or a region that the settings give for one service does not hold for a remote stack in another region. */
+  get #isConfiguredRegion(): boolean {
+    return (this.#config.region ?? this.region) === this.region;
+  }
+
+  #overrideFor(types: readonly string[]): ServiceOverride {
+    const override = Object.assign({}, ...types.toReversed().map((type) => this.#config.services?.[type]));
+    return this.#isConfiguredRegion ? override : { ...override, region: undefined };
+  }
+
+  #interfaces(override: ServiceOverride): readonly string[] {
+    return [override.interface ?? this.#config.interface ?? 'public'].flat();
   }
 
   #listed(types: readonly string[]): string | undefined {
-    const { endpoints = {}, region = this.region } = this.#config;
-    const override = region === this.region ? types.map((type) => endpoints[type]).find(Boolean) : undefined;
-    if (override) return override.replace(/[%$]\((project|tenant)_id\)s/, this.#projectId);
-    const here = this.#endpoints.filter((endpoint) => endpoint.region === this.region || endpoint.region === '');
-    return types.map((type) => here.find((endpoint) => endpoint.type === type)?.url).find(Boolean);
+    const given = this.#isConfiguredRegion && types.map((type) => this.#config.endpoints?.[type]).find(Boolean);
+    if (given) return given.replace(/[%$]\((project|tenant)_id\)s/, this.#projectId);
+    const override = this.#overrideFor(types);
+    const here = this.#endpoints.filter(({ region }) => region === (override.region ?? this.region) || region === '');
+    return (override.type ? [override.type] : types)
+      .flatMap((type) =>
+        this.#interfaces(override).map((name) => here.find((each) => each.type === type && each.interface === name)),
+      )
+      .find(Boolean)?.url;
   }
 }

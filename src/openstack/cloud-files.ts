@@ -47,9 +47,11 @@ export function readCloudFiles(name: string, where: Whereabouts): { layers: Json
   const profiles = readFirst('clouds-public', 'public-clouds', where);
   if (profiles && Object.hasOwn(profiles.clouds, profile))
     return { layers: [entryOf(profiles, profile), ...layers], place };
-  if (layers.some(({ auth }) => isJsonObject(auth) && auth.auth_url)) return { layers, place };
+  if (layers.some(({ auth, auth_url }) => auth_url ?? (isJsonObject(auth) && auth.auth_url))) return { layers, place };
   throw new CredentialError(
-    `${place} uses the profile "${profile}", which no clouds-public.yaml defines; define it there, or set auth_url`,
+    `${place} uses the profile "${profile}", which no clouds-public.yaml defines; define it there, or set auth_url. ` +
+      `Brazier has no vendor profiles of its own and downloads none; "openstack --os-cloud ${name} configuration show" ` +
+      'prints the settings to copy',
   );
 }
 

@@ -76,6 +76,8 @@ export interface Service {
   delete(path: string, options?: RequestOptions): Promise<void>;
   /** Every item under `key`, following the service's next-page links. */
   list<T>(path: string, key: string, options?: RequestOptions): Promise<T[]>;
+  /** The first and last microversion that the endpoint offers. */
+  versions(): Promise<{ readonly min: string; readonly max: string }>;
   /** Whether the endpoint offers this microversion. */
   supports(microversion: string): Promise<boolean>;
   /** The versioned root. */

@@ -2,6 +2,7 @@ import type { Clock } from '../runtime/clock.ts';
 import { memoized, once } from '../runtime/promises.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Transport } from '../runtime/transport.ts';
+import type { Prompter } from './auth.ts';
 import type { Cloud, Guard, Identity, PollSource } from './cloud.ts';
 import type { Environment } from './cloud-files.ts';
 import type { CloudConfig } from './config.ts';
@@ -19,6 +20,9 @@ export interface ConnectOptions {
   readonly transport?: Transport;
   /** Gets a line for each request, with secrets masked. */
   readonly debug?: (line: string) => void;
+  /** For credentials that need a person: a missing password, a passcode, the device flow. */
+  readonly prompter?: Prompter;
+  readonly warn?: (message: string) => void;
   /** Requests in flight per endpoint. */
   readonly concurrency?: number;
   /** Where proxy settings are read; by default the process's environment. */
@@ -33,11 +37,11 @@ export function connect(config: CloudConfig, options: ConnectOptions): Cloud {
   const { clock, concurrency = DEFAULT_CONCURRENCY, transport = realTransport(config, options) } = options;
   const timeout = (config.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
   const sender = new Sender({ ...options, transport, concurrency, timeout });
-  const session = new Session(config, sender, clock);
+  const session = new Session(config, sender, clock, options.prompter);
   const regions = new Map<string | undefined, Region>();
 
   function view(regionName: string | undefined, guard: Guard): Cloud {
-    const region = regions.get(regionName) ?? new Region(config, session, sender, regionName);
+    const region = regions.get(regionName) ?? new Region(config, session, sender, regionName, options.warn);
     regions.set(regionName, region);
     const extensions = (): Promise<ReadonlySet<string>> =>
       networkExtensions(view(regionName, { watch: region.requests.watch }));

@@ -7,7 +7,7 @@ import { type Call, foreignReply } from './http/sender.ts';
 import { allPages } from './pages.ts';
 import type { Region } from './region.ts';
 import type { Token } from './session.ts';
-import { discoverVersions, isWithin } from './versions.ts';
+import { discoverVersions, isWithin, type VersionRange } from './versions.ts';
 
 /** One service of one region, under one guard. */
 export class HttpService implements Service {
@@ -56,6 +56,10 @@ export class HttpService implements Service {
   }
 
   async supports(microversion: string): Promise<boolean> {
+    return isWithin(microversion, await this.versions());
+  }
+
+  async versions(): Promise<VersionRange> {
     const root = await this.url();
     const { versions } = this.#region;
     const shared = new HttpService(this.#service, this.#region, { watch: this.#region.requests.watch });
@@ -65,7 +69,7 @@ export class HttpService implements Service {
         return (await shared.#send<object | undefined>('GET', url, {})).body;
       }),
     );
-    return isWithin(microversion, await this.#region.requests.waitFor(range, this.#guard));
+    return this.#region.requests.waitFor(range, this.#guard);
   }
 
   async url(): Promise<string> {

@@ -13,13 +13,21 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map([
   ['auth_plugin', 'auth_type'],
   ['endpoint_type', 'interface'],
   ['default_domain', 'default_domain_id'],
+  ['authorization_code', 'code'],
 ]);
+
+export function parseFlag(text: string): boolean | undefined {
+  if (/^(true|yes|on|1)$/i.test(text)) return true;
+  return /^(false|no|off|0)$/i.test(text) ? false : undefined;
+}
 
 interface Origin {
   /** `cloud "prod" in /etc/openstack/clouds.yaml`; none for the environment alone. */
   readonly place?: string;
   readonly cwd?: string;
   readonly env?: Environment;
+  /** A missing password or passcode can be asked for. */
+  readonly canAsk?: boolean;
 }
 
 /** One cloud's settings as a flat table, whichever spelling and source each came from. Later layers win. */
@@ -61,12 +69,24 @@ export class Settings {
     return value;
   }
 
+  /** `undefined` if it is to be asked for when signing in. */
+  secret(key: string): string | undefined {
+    return this.#origin.canAsk ? this.text(key) : this.required(key);
+  }
+
+  /** A YAML list, or text with commas. */
+  list(key: string): string[] | undefined {
+    const value = this.#values.get(key);
+    const items = Array.isArray(value) ? value : this.text(key)?.split(',');
+    return items?.map((item) => String(item).trim());
+  }
+
   flag(key: string): boolean | undefined {
     const text = this.text(key);
     if (text === undefined) return undefined;
-    if (/^(true|yes|on|1)$/i.test(text)) return true;
-    if (/^(false|no|off|0)$/i.test(text)) return false;
-    throw this.invalid(key, 'must be true or false');
+    const flag = parseFlag(text);
+    if (flag === undefined) throw this.invalid(key, 'must be true or false');
+    return flag;
   }
 
   positiveNumber(key: string): number | undefined {
@@ -85,11 +105,11 @@ export class Settings {
   }
 
   /** An absolute path, so that it still holds when the configuration is used from another folder. */
-  file(key: string): string | undefined {
+  file(key: string, expected = ''): string | undefined {
     const { cwd = '.', env } = this.#origin;
     const given = this.text(key)?.replace(/^~(?=\/)/, () => env?.HOME ?? homedir());
     const path = given && resolve(cwd, given);
-    if (path && !existsSync(path)) throw this.invalid(key, `names ${path}, which does not exist`);
+    if (path && !existsSync(path)) throw this.invalid(key, `${expected}names ${path}, which does not exist`);
     return path;
   }
 

@@ -56,7 +56,7 @@ export async function discoverVersions(
   }
   // The result is remembered, so a proxy's page must not pass for "no microversions".
   if (unanswered) throw unanswered;
-  return { min: `${major}.0`, max: version };
+  return { min: `${major}.0`, max: version.includes('.') ? version.slice(1) : `${major}.0` };
 }
 
 function entriesOf(document: VersionDocument | undefined): readonly VersionEntry[] {

@@ -2,6 +2,12 @@ export type HttpMethod = 'GET' | 'HEAD' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
 export const isRead = (method: HttpMethod): boolean => method === 'GET' || method === 'HEAD';
 
+/**
+ * Milliseconds that a connection to one of a host's addresses may take before the next address is tried. Node gives up
+ * after 250, which is less than a round trip to a distant cloud.
+ */
+export const ADDRESS_TIMEOUT = 2500;
+
 export interface HttpRequest {
   readonly method: HttpMethod;
   readonly url: string;

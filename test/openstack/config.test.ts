@@ -99,6 +99,24 @@ describe('where settings come from', () => {
     expect(loadText(text, { OS_REGION_NAME: 'West' })).toMatchObject({ region: 'West', interface: 'admin' });
   });
 
+  test('authorities come from cacert, else verify, else REQUESTS_CA_BUNDLE', () => {
+    const caOf = (settings: string) =>
+      load(
+        { 'work/clouds.yaml': CLOUDS + settings, 'work/a': '', 'work/b': '', 'work/c': '' },
+        { OS_CLOUD: 'prod', REQUESTS_CA_BUNDLE: 'c' },
+      )?.tls?.caFile?.at(-1);
+    const settings = ['    cacert: a\n    verify: b\n', '    verify: b\n', '    verify: true\n', '    verify: false\n'];
+    expect(settings.map(caOf)).toEqual(['a', 'b', 'c', undefined]);
+  });
+
+  test('multifactor takes its methods as a list or as text', () => {
+    const auth = { kind: 'totp', passcode: '012345', others: [{ kind: 'password', password: '0123' }] };
+    for (const methods of ['[v3password, v3totp]', 'v3totp,v3password']) {
+      const text = `${CLOUDS}      auth_methods: ${methods}\n    auth_type: v3multifactor\n`;
+      expect(loadText(text, { OS_PASSCODE: '012345' })?.auth).toMatchObject(auth);
+    }
+  });
+
   test('no cloud is guessed when none is named', () => {
     expect(load({ 'work/clouds.yaml': CLOUDS }, {})).toBeUndefined();
   });
@@ -131,7 +149,12 @@ test.each<[string | Buffer, RegExp, object?]>([
   [CLOUDS.replace('0123', '{s3cret}'), /^password of cloud "prod" .* must be text; put it in quotes$/],
   [CLOUDS.replace('    auth', '\tauth'), /clouds.yaml:4:\d+: not valid YAML: tab/],
   [Buffer.from(CLOUDS.replace('ana', 'aña'), 'latin1'), /not valid UTF-8 text \(line 6\)/],
-  [`${CLOUDS}    auth_type: v3oidcpassword\n`, /"v3oidcpassword", which is not supported/],
+  [`${CLOUDS}    auth_type: v3samlpassword\n`, /"v3samlpassword", which is not supported.*application credential/],
+  [`${CLOUDS}    auth_type: v3kerberos\n`, /cannot use Kerberos.*openstack token issue/],
+  [`${CLOUDS}    auth_type: v3oidcpassword\n`, /has no identity_provider$/],
+  [`${CLOUDS}    auth_type: v3totp\n`, /has no passcode$/],
+  ['clouds: {prod: {profile: vendor}}', /no clouds-public.yaml defines; define it there, or set auth_url/],
+  [CLOUDS, /^REQUESTS_CA_BUNDLE names .*ca.pem, which does not exist/, { REQUESTS_CA_BUNDLE: 'ca.pem' }],
   [`${CLOUDS}    interface: private\n`, /must be public, internal or admin/],
   [`${CLOUDS}    verify: perhaps\n`, /^verify of .* must be true or false/],
   [CLOUDS.replace(': North', ':\u00a0North'), /not valid YAML: line 3 has a no-break space/],

@@ -202,6 +202,8 @@ test.each([
   [413, { code: 413, type: 'over_quota' }, 'over_quota', true],
   [400, { code: '400 Bad Request', message: 'Bad format<br /><br />\n', title: 'Bad Request' }, 'Bad format', false],
   [403, '<html><head><title>x</title></head><h1>Denied &amp; logged</h1></html>', 'Denied & logged', false],
+  [400, { error_message: '{"faultstring": "No such node"}' }, 'No such node', false],
+  [400, { errors: [{ title: 'Bad', detail: 'Bad label' }] }, 'Bad label', false],
   [400, '', 'no reason was given', false],
 ])("a %i of %j gives the service's own words", async (status, body, reason, quotaExceeded) => {
   const error = await createNetwork(answering('/networks', reply(status, body)).cloud).catch((thrown) => thrown);

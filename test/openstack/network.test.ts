@@ -1,14 +1,17 @@
+import dns from 'node:dns';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
-import { type AddressInfo, connect as dial, type Socket } from 'node:net';
+import { type AddressInfo, createServer, connect as dial, type Server, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { Worker } from 'node:worker_threads';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { cloudConfigFromEntry } from '../../src/openstack/config.ts';
 import { connect } from '../../src/openstack/connect.ts';
+import { nodeTransport } from '../../src/openstack/http/node-transport.ts';
 import { proxyFor } from '../../src/openstack/http/proxy.ts';
 import { seededRandom } from '../../src/runtime/random.ts';
 import type { HttpMethod } from '../../src/runtime/transport.ts';
@@ -17,7 +20,7 @@ import { selfSigned } from '../support/certificate.ts';
 
 const own = selfSigned();
 
-async function listening(server: http.Server): Promise<string> {
+async function listening(server: Server): Promise<string> {
   const sockets: Socket[] = [];
   server.on('connection', (socket) => sockets.push(socket));
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -91,6 +94,7 @@ describe('TLS', () => {
     await expect(images()).rejects.toThrow(/no trusted TLS connection to https:.*OS_CACERT/);
     await expect(images({ cacert: saved(selfSigned().cert) })).rejects.toThrow(/no trusted TLS connection/);
     expect(await images({ cacert: saved(own.cert) })).toHaveLength(2);
+    expect(await images({ verify: dirname(saved(own.cert)) })).toHaveLength(2);
     expect(await images({ verify: false })).toHaveLength(2);
   });
 
@@ -104,7 +108,67 @@ describe('TLS', () => {
   });
 });
 
+/** Answers only once it is told to. Until then its backlog fills, and a further connection takes a second to be made. */
+const BUSY_SERVER = `
+  const { parentPort, workerData } = require('node:worker_threads');
+  const server = require('node:http').createServer((_, response) => response.end('ok'));
+  server.listen({ host: '127.0.0.1', port: 0, backlog: 1 }, () => {
+    parentPort.postMessage(server.address().port);
+    Atomics.wait(workerData, 0, 0);
+  });`;
+
+test('a slow IPv4 address is not given up for an IPv6 address that cannot be reached', async () => {
+  const gate = new Int32Array(new SharedArrayBuffer(4));
+  const worker = new Worker(BUSY_SERVER, { eval: true, workerData: gate });
+  const [port] = await once(worker, 'message');
+  const backlog = [dial(port, '127.0.0.1'), dial(port, '127.0.0.1')];
+  await Promise.all(backlog.map((socket) => once(socket, 'connect')));
+  const addresses = [
+    { address: '127.0.0.1', family: 4 },
+    { address: '::1', family: 6 },
+  ];
+  const lookup = vi.spyOn(dns, 'lookup').mockImplementation(((_host: string, _options: object, found: Found) => {
+    process.nextTick(found, null, addresses);
+    setTimeout(() => Atomics.notify(gate, 0), 50);
+  }) as never);
+  onTestFinished(async () => {
+    lookup.mockRestore();
+    for (const socket of backlog) socket.destroy();
+    await worker.terminate();
+  });
+
+  const reply = await nodeTransport({}, {})({ method: 'POST', url: `http://localhost:${port}/`, headers: {} });
+  expect(reply.body).toBe('ok');
+});
+
+type Found = (error: null, addresses: object[]) => void;
+
+/** A SOCKS 5 proxy that wants a password, and connects to `target` whatever it is asked for. */
+async function socksProxyTo(target: string) {
+  const logins: string[] = [];
+  const server = createServer(async (socket) => {
+    socket.on('error', () => socket.destroy());
+    await once(socket, 'data');
+    socket.write(Buffer.from([5, 2]));
+    logins.push(String((await once(socket, 'data'))[0]).replace(/\W+/g, ' '));
+    socket.write(Buffer.from([1, 0]));
+    await once(socket, 'data');
+    const onward = dial(Number(target.split(':')[1]), '127.0.0.1').on('error', () => socket.destroy());
+    socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]));
+    socket.pipe(onward).pipe(socket);
+  });
+  return { proxy: await listening(server), logins };
+}
+
 describe('a proxy', () => {
+  test.each([undefined, own])('may be a SOCKS one (%#)', async (tls) => {
+    const { host, images } = await served(tls);
+    const { proxy, logins } = await socksProxyTo(host);
+
+    expect(await images({ cacert: saved(own.cert) }, { ALL_PROXY: `socks5h://me:pw@${proxy}` })).toHaveLength(2);
+    expect(logins).toEqual([' me pw', ' me pw']);
+  });
+
   test('is given plain requests whole, unless no_proxy covers the host', async () => {
     const { host, images } = await served();
     const { proxy, seen } = await proxyTo(host);

@@ -128,6 +128,11 @@ export class World implements AsyncDisposable {
     return this.#worker;
   }
 
+  /** A client for the same cloud with other credentials. */
+  connectAs(auth: CloudConfig['auth']): Cloud {
+    return connect({ ...this.#deps.config, auth }, this.#deps);
+  }
+
   #stackDomain(): StackDomain | undefined {
     if (!this.#options.stackDomain) return undefined;
     const { auth_url, password } = this.sandbox.credentials().auth;

@@ -13,7 +13,7 @@ export class ServiceUser {
   readonly #options: ConnectOptions;
 
   constructor(config: CloudConfig, options: ConnectOptions) {
-    if (config.auth.kind !== 'password')
+    if (config.auth.kind !== 'password' || config.auth.password === undefined)
       throw new CredentialError('the service user needs a password: no other credential can make use of a trust');
     this.#config = config;
     this.#password = config.auth;

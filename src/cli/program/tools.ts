@@ -78,6 +78,16 @@ export function declareTools(program: Program): void {
     examples: ['sandbox capture --os-cloud production -o production-like.yaml'],
     load: async () => (await import('../commands/sandbox.ts')).capture,
   });
+  program.add({
+    usage: 'doctor',
+    summary: 'Check what Brazier can do on a cloud',
+    details:
+      'It checks sign-in, endpoints, microversions, extensions, quotas and the clock, and says which resource types ' +
+      'and guarantees the cloud supports. Nothing is changed. Exits with 1 if it finds a problem.',
+    options: [format()],
+    examples: ['doctor --os-cloud mycloud', 'doctor -f json'],
+    load: async () => (await import('../commands/doctor.ts')).doctor,
+  });
   declareState(program.group('state', 'Back up, restore, copy, re-encrypt and purge the state'));
   program.add({
     usage: 'completion <shell>',

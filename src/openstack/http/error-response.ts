@@ -11,7 +11,7 @@ export interface ErrorResponse {
   readonly retryAfter?: number;
 }
 
-const MESSAGE_KEYS = ['message', 'faultstring', 'description', 'title'];
+const MESSAGE_KEYS = ['message', 'faultstring', 'description', 'detail', 'title'];
 const LONGEST_REASON = 1000;
 const ENTITIES: Readonly<Record<string, string>> = { amp: '&', lt: '<', gt: '>', quot: '"', '#x27': "'", '#39': "'" };
 
@@ -33,7 +33,14 @@ export function readErrorResponse({ status, headers, body }: HttpReply, now: num
 /** The object that holds the message: the body itself, or one wrapped in a key such as `NeutronError`. */
 function faultIn(body: unknown): JsonObject | undefined {
   if (!isJsonObject(body)) return undefined;
-  const wrapped = Object.values(body).flatMap((each) => (Array.isArray(each) ? each : [each]));
+  // Keystone answers a correct password with a receipt if the account needs further factors.
+  if (Array.isArray(body.required_auth_methods)) {
+    const choices = body.required_auth_methods.map((methods) => [methods].flat().join(' and '));
+    return { type: 'MissingAuthMethods', message: `the account needs ${choices.join(', or ')}` };
+  }
+  // Ironic writes its fault as JSON inside a string.
+  const members = Object.values({ ...body, error_message: unquoted(body.error_message) });
+  const wrapped = members.flatMap((each) => (Array.isArray(each) ? each : [each]));
   const fault = [...wrapped, body].find(
     (each): each is JsonObject => isJsonObject(each) && MESSAGE_KEYS.some((key) => typeof each[key] === 'string'),
   );
@@ -41,6 +48,8 @@ function faultIn(body: unknown): JsonObject | undefined {
   const text = wrapped.find((each) => typeof each === 'string');
   return text === undefined ? undefined : { ...body, message: body.type ?? text };
 }
+
+const unquoted = (value: unknown): unknown => (typeof value === 'string' && parseJson(value)) || value;
 
 function wordsOf(fault: JsonObject): string {
   const message = String(MESSAGE_KEYS.map((key) => fault[key]).find((each) => typeof each === 'string'));

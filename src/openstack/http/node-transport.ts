@@ -1,8 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import http from 'node:http';
+import type { RequestOptions } from 'node:https';
+import { join } from 'node:path';
 import type { ConnectionOptions } from 'node:tls';
-import type { Dispatcher } from 'undici';
-import { type HttpReply, type HttpRequest, isRead, type Transport } from '../../runtime/transport.ts';
+import type { buildConnector, Dispatcher } from 'undici';
+import { ADDRESS_TIMEOUT, type HttpReply, type HttpRequest, isRead, type Transport } from '../../runtime/transport.ts';
 import type { Environment } from '../cloud-files.ts';
 import type { TlsConfig } from '../config.ts';
 import { CredentialError } from '../errors.ts';
@@ -11,10 +13,12 @@ import { proxyFor } from './proxy.ts';
 /** Below the five seconds after which Apache closes an idle connection. */
 const IDLE_TIMEOUT = 4000;
 
+const CONNECT_OPTIONS = { autoSelectFamily: true, autoSelectFamilyAttemptTimeout: ADDRESS_TIMEOUT };
+
 type RawHeaders = Readonly<Record<string, string | readonly string[] | undefined>>;
 type TlsOptions = Pick<ConnectionOptions, 'ca' | 'cert' | 'key' | 'rejectUnauthorized'>;
 
-/** Real HTTP. Node's own client starts fastest, so undici is loaded only to go through a proxy. */
+/** Real HTTP. Node's own client starts fastest, so other libraries are loaded only to go through a proxy. */
 export function nodeTransport(config: TlsConfig, env: Environment): Transport {
   const tls = readTlsFiles(config);
   const agents = new Map<string, http.Agent>();
@@ -23,20 +27,22 @@ export function nodeTransport(config: TlsConfig, env: Environment): Transport {
   // outcome, so changes use fresh ones until a read has shown that this server keeps them open.
   const keepsConnections = new Set<string>();
 
+  function optionsFor(request: HttpRequest): http.RequestOptions {
+    return { ...tls, ...CONNECT_OPTIONS, ...onTheWire(request), method: request.method, signal: request.signal };
+  }
+
   async function direct(url: URL, request: HttpRequest, fresh = false): Promise<HttpReply> {
-    const client = url.protocol === 'https:' ? (await import('node:https')).default : http;
+    const client = await clientFor(url);
     const agent = agents.get(url.protocol) ?? new client.Agent({ keepAlive: true, timeout: IDLE_TIMEOUT });
     agents.set(url.protocol, agent);
     const { method, signal } = request;
 
     const mayReuse = !fresh && (isRead(method) || keepsConnections.has(url.origin));
-    const outgoing = client.request(url, { ...tls, ...onTheWire(request), method, signal, agent: mayReuse && agent });
+    const outgoing = client.request(url, { ...optionsFor(request), agent: mayReuse && agent });
     try {
-      const incoming = await new Promise<http.IncomingMessage>((resolve, reject) => {
-        outgoing.on('response', resolve).on('error', reject).end(bodyOf(request));
-      });
+      const reply = await exchange(outgoing, request);
       if (outgoing.reusedSocket) keepsConnections.add(url.origin);
-      return await replyOf(incoming.statusCode ?? 0, incoming.headers, incoming);
+      return reply;
     } catch (error) {
       if (!outgoing.reusedSocket || signal?.aborted) throw error;
       keepsConnections.delete(url.origin);
@@ -45,9 +51,34 @@ export function nodeTransport(config: TlsConfig, env: Environment): Transport {
     }
   }
 
+  async function throughSocks(proxy: string, url: URL, request: HttpRequest): Promise<HttpReply> {
+    const { SocksProxyAgent } = await import('socks-proxy-agent');
+    const agent = new SocksProxyAgent(proxy, { socketOptions: CONNECT_OPTIONS });
+    const { checkServerIdentity } = await import('node:tls');
+    const options: RequestOptions = {
+      ...optionsFor(request),
+      agent,
+      // The agent does not pass an IP address on to TLS, which would then check the certificate against "localhost".
+      checkServerIdentity: (_host, certificate) =>
+        checkServerIdentity(url.hostname.replace(/^\[|\]$/g, ''), certificate),
+    };
+    const outgoing = (await clientFor(url)).request(url, options);
+    return exchange(outgoing, request).catch((error: Error) => {
+      if (outgoing.socket) throw error;
+      throw Object.assign(new Error(`the SOCKS proxy made no connection: ${error.message}`), { syscall: 'connect' });
+    });
+  }
+
   async function proxied(proxy: string, url: URL, request: HttpRequest): Promise<HttpReply> {
     const undici = await import('undici');
-    const dispatcher = proxies.get(proxy) ?? new undici.ProxyAgent({ uri: proxy, requestTls: tls, proxyTunnel: false });
+    const dispatcher =
+      proxies.get(proxy) ??
+      new undici.ProxyAgent({
+        uri: proxy,
+        requestTls: tls,
+        proxyTls: CONNECT_OPTIONS as buildConnector.BuildOptions,
+        proxyTunnel: false,
+      });
     proxies.set(proxy, dispatcher);
     const { method, signal } = request;
     const reply = await undici.request(url, {
@@ -63,8 +94,20 @@ export function nodeTransport(config: TlsConfig, env: Environment): Transport {
   return async (request) => {
     const url = new URL(request.url);
     const proxy = proxyFor(url, env);
-    return proxy ? proxied(proxy, url, request) : direct(url, request);
+    if (!proxy) return direct(url, request);
+    return /^socks/i.test(proxy) ? throughSocks(proxy, url, request) : proxied(proxy, url, request);
   };
+}
+
+async function clientFor({ protocol }: URL): Promise<Pick<typeof http, 'request' | 'Agent'>> {
+  return protocol === 'https:' ? (await import('node:https')).default : http;
+}
+
+async function exchange(outgoing: http.ClientRequest, request: HttpRequest): Promise<HttpReply> {
+  const incoming = await new Promise<http.IncomingMessage>((resolve, reject) => {
+    outgoing.on('response', resolve).on('error', reject).end(bodyOf(request));
+  });
+  return replyOf(incoming.statusCode ?? 0, incoming.headers, incoming);
 }
 
 const bodyOf = ({ body }: HttpRequest): Buffer | undefined => (body === undefined ? undefined : Buffer.from(body));
@@ -82,13 +125,19 @@ async function replyOf(status: number, raw: RawHeaders, stream: AsyncIterable<Bu
   return { status, headers: Object.fromEntries(headers), body: Buffer.concat(chunks).toString() };
 }
 
+function readPem(path: string): Buffer[] {
+  try {
+    if (!statSync(path).isDirectory()) return [readFileSync(path)];
+    const files = readdirSync(path).map((name) => join(path, name));
+    return files
+      .filter((file) => statSync(file, { throwIfNoEntry: false })?.isFile())
+      .map((file) => readFileSync(file));
+  } catch (error) {
+    throw new CredentialError(`cannot read ${path}: ${(error as Error).message}`);
+  }
+}
+
 function readTlsFiles({ caFile, certFile, keyFile = certFile, insecure }: TlsConfig): TlsOptions {
-  const read = (path: string | undefined): Buffer | undefined => {
-    try {
-      return path === undefined ? undefined : readFileSync(path);
-    } catch (error) {
-      throw new CredentialError(`cannot read ${path}: ${(error as Error).message}`);
-    }
-  };
-  return { ca: read(caFile), cert: read(certFile), key: read(keyFile), rejectUnauthorized: !insecure };
+  const [ca, cert, key] = [caFile, certFile, keyFile].map((path) => (path === undefined ? undefined : readPem(path)));
+  return { ca, cert, key, rejectUnauthorized: !insecure };
 }

@@ -10,8 +10,8 @@ export function proxyFor(url: URL, env: Environment): string | undefined {
   if (!name || exceptions.some((exception) => exception && covers(exception, url))) return undefined;
   const given = variable(name) as string;
   const proxy = given.includes('://') ? given : `http://${given}`;
-  if (/^https?:/i.test(proxy) && URL.canParse(proxy)) return proxy;
-  throw new CredentialError(`${name} must be the URL of an http or https proxy`);
+  if (/^(https?|socks(4a?|5h?)?):/i.test(proxy) && URL.canParse(proxy)) return proxy;
+  throw new CredentialError(`${name} must be the URL of an http, https, socks4, socks4a, socks5 or socks5h proxy`);
 }
 
 function covers(exception: string, url: URL): boolean {

@@ -5,7 +5,7 @@ import { isAboutAnotherObject, reportsMissingObject } from './not-found.ts';
 
 type ServiceRequest = HttpRequest & { readonly service: string };
 
-const REQUEST_ID_HEADERS = ['x-openstack-request-id', 'x-compute-request-id'];
+const REQUEST_ID_HEADERS = ['x-openstack-request-id', 'x-compute-request-id', 'openstack-request-id'];
 /** Paths whose replies are the user's own data, and so have no shape to recognise. */
 const FREE_FORM = /\/(encryption|template|environment|files|validate|payload)$/;
 const LONGEST_QUOTE = 200;
@@ -78,6 +78,7 @@ const stemOf = (word: string): string => word.toLowerCase().replace(/^os-|[^a-z]
 /** Services name a reply's parts after the collection in the path, or give an object with its id and name. */
 function fitsPath(path: string, body: Json | undefined): boolean {
   if (FREE_FORM.test(path)) return true;
+  if (path.includes('/OS-FEDERATION/')) return isJsonObject(body) && 'token' in body;
   if (Array.isArray(body)) return path.endsWith('/alarms');
   if (!isJsonObject(body)) return false;
   if (path.endsWith('/') && (isJsonObject(body.version) || typeof body.versions === 'object')) return true;

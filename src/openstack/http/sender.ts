@@ -105,7 +105,7 @@ export class Sender {
 
   /** A token is never taken to another host, nor from https to http. */
   async #followingRedirects(call: Call, left = MOST_REDIRECTS): Promise<HttpReply> {
-    const reply = await this.#exchange(call);
+    const reply = await this.exchange(call);
     const { location } = reply.headers;
     const mayFollow = reply.status === 307 || reply.status === 308 || (isRead(call.method) && reply.status > 300);
     if (!mayFollow || reply.status >= 400 || !location || left === 0 || !URL.canParse(location, call.url)) return reply;
@@ -115,7 +115,8 @@ export class Sender {
     return this.#followingRedirects({ ...call, url }, left - 1);
   }
 
-  async #exchange(call: Call): Promise<HttpReply> {
+  /** One attempt, whose reply is returned whatever it is. For parties that are not OpenStack services. */
+  async exchange(call: Call): Promise<HttpReply> {
     const { transport, timeout, debug } = this.#options;
     const { method, url, headers, body } = call;
     const { signal, redact } = call.guard;
@@ -173,7 +174,8 @@ export const foreignReply = (call: Call, foreignStatus: number, objection: strin
     reason: `${call.method} ${shownUrl(call)} got ${foreignStatus} ${objection}`,
   });
 
-function unanswered(call: Call, { code = '', message, syscall }: NodeJS.ErrnoException): Error {
+function unanswered(call: Call, error: NodeJS.ErrnoException): Error {
+  const { code = '', message } = error;
   const { origin } = new URL(call.url);
   if (TLS_FAULT.test(code)) {
     return new CredentialError(
@@ -183,6 +185,9 @@ function unanswered(call: Call, { code = '', message, syscall }: NodeJS.ErrnoExc
   }
   if (/INVALID_(CHAR|HTTP_TOKEN|ARG)/.test(code))
     return new Error(`this request cannot be sent to ${origin}: ${message}`);
-  const neverSent = NEVER_CONNECTED.test(code) || syscall === 'connect';
-  return failure(call, { status: 0, reason: `${message || code} (${origin})`, neverSent });
+  // A host with several addresses gives one error for each.
+  const attempts: NodeJS.ErrnoException[] = error instanceof AggregateError ? error.errors : [error];
+  const neverSent = NEVER_CONNECTED.test(code) || attempts.every(({ syscall }) => syscall === 'connect');
+  const cause = attempts.map((attempt) => attempt.message).join(', ') || code;
+  return failure(call, { status: 0, reason: `${cause} (${origin})`, neverSent });
 }

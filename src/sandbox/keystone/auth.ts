@@ -17,6 +17,7 @@ import { catalogFor } from './catalog.ts';
 import { rolesOn, withImpliedRoles } from './grants.ts';
 import {
   applicationCredentials,
+  credentials,
   type Delegation,
   type Domain,
   domains,
@@ -27,6 +28,7 @@ import {
   users,
 } from './tables.ts';
 import { type Claims, issueToken, type Token, tokenReply, tokens, validToken } from './tokens.ts';
+import { PASSCODE_PERIOD, passcodeAt } from './totp.ts';
 
 interface Reference {
   readonly id?: string;
@@ -44,6 +46,7 @@ interface AuthBody {
   readonly identity?: {
     readonly methods?: readonly string[];
     readonly password?: { readonly user?: Reference & { readonly password?: string } };
+    readonly totp?: { readonly user?: Reference & { readonly passcode?: string } };
     readonly token?: Reference;
     readonly application_credential?: Reference & { readonly secret?: string; readonly user?: Reference };
   };
@@ -68,9 +71,26 @@ function findEnabled<T extends User | Project>(cloud: CloudState, table: Table<T
   return found;
 }
 
-function prove(cloud: CloudState, identity: AuthBody['identity']): Proof {
-  const method = identity?.methods?.[0];
-  if (!identity || !method) throw badRequest("Invalid input for field/attribute identity: 'methods' is required.");
+type Identity = NonNullable<AuthBody['identity']>;
+
+function prove(cloud: CloudState, identity: Identity = {}): Proof {
+  const proofs = (identity.methods ?? []).map((method) => proveBy(cloud, identity, method));
+  const [first] = proofs;
+  if (!first) throw badRequest("Invalid input for field/attribute identity: 'methods' is required.");
+  if (proofs.some(({ user_id }) => user_id !== first.user_id)) throw unauthorized();
+  return Object.assign({}, ...proofs, { methods: proofs.flatMap(({ methods }) => methods) });
+}
+
+function proveBy(cloud: CloudState, identity: Identity, method: string): Proof {
+  if (method === 'totp') {
+    const user = findEnabled(cloud, users(cloud), identity.totp?.user);
+    const accepted = credentials(cloud)
+      .where('user_id', user.id)
+      .filter(({ type }) => type === 'totp')
+      .flatMap(({ blob }) => [0, PASSCODE_PERIOD].map((age) => passcodeAt(blob, cloud.now() - age)));
+    if (!accepted.includes(String(identity.totp?.user?.passcode))) throw unauthorized('Invalid TOTP passcode');
+    return { user_id: user.id, methods: [method] };
+  }
   if (method === 'password') {
     const given = identity.password?.user;
     const user = findEnabled(cloud, users(cloud), given);
@@ -132,7 +152,13 @@ export function scopeClaims(cloud: CloudState, proof: Proof, scope: Scope = {}):
 function signIn(request: Request): Reply {
   const { identity, scope } = bodyOf<AuthBody>(request, 'auth');
   const { cloud } = request;
-  const claims = scopeClaims(cloud, prove(cloud, identity), typeof scope === 'object' && scope ? scope : undefined);
+  const proof = prove(cloud, identity);
+  const { multi_factor_auth_enabled, multi_factor_auth_rules: rules = [] } =
+    users(cloud).get(proof.user_id)?.options ?? {};
+  const isMet = (rule: readonly string[]): boolean => rule.every((method) => proof.methods.includes(method));
+  if (multi_factor_auth_enabled && rules.length > 0 && !proof.application_credential_id && !rules.some(isMet))
+    return { status: 401, body: { receipt: { methods: proof.methods }, required_auth_methods: rules } };
+  const claims = scopeClaims(cloud, proof, typeof scope === 'object' && scope ? scope : undefined);
   return tokenReply(request, issueToken(cloud, claims), 201);
 }
 

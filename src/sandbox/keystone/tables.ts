@@ -19,6 +19,10 @@ export interface User extends Row {
   readonly enabled: boolean;
   readonly password?: string | null;
   readonly default_project_id?: string | null;
+  readonly options?: {
+    readonly multi_factor_auth_enabled?: boolean;
+    readonly multi_factor_auth_rules?: readonly (readonly string[])[];
+  };
 }
 
 export interface Group extends Row {
