@@ -5,8 +5,10 @@ export type RefusalKind =
   | 'stack-exists'
   /** Another operation is running, and this one cannot supersede it. */
   | 'in-progress'
-  /** Not in the state that the stack or resource is in. */
+  /** The state of the stack or resource does not allow the request. */
   | 'not-supported'
+  /** The stack has changed since the plan was made. Plan again. */
+  | 'stale'
   | 'immutable-parameter'
   | 'limit'
   | 'invalid';
@@ -21,3 +23,10 @@ export class Refusal extends Error {
     this.kind = kind;
   }
 }
+
+/** Throws the engine's reason for refusing a request, if it has one. */
+export function refuseFor(reason: { readonly kind: RefusalKind; readonly message: string } | undefined): void {
+  if (reason) throw new Refusal(reason.kind, reason.message);
+}
+
+export const notSupported = (what: string): Refusal => new Refusal('not-supported', `${what} is not supported.`);

@@ -2,7 +2,6 @@ import {
   type EngineServices,
   ForeignStackError,
   identityOf,
-  type Lookups,
   type StackServices,
   type StackState,
   type TypeRegistry,
@@ -66,8 +65,6 @@ export async function scopeOf(cloud: Cloud): Promise<Scope> {
 export const sameScope = (a: Scope, b: Scope): boolean =>
   a.cloud === b.cloud && a.region === b.region && a.projectId === b.projectId;
 
-const MOST_PLANS_KEPT = 1_000;
-
 /** What one process's readers and workers share. */
 export class ProcessServices implements EngineServices {
   readonly store: Store;
@@ -77,7 +74,7 @@ export class ProcessServices implements EngineServices {
   readonly types: TypeRegistry;
   readonly sources: SourceCache;
   readonly #options: BrazierOptions;
-  readonly #lookups = new Map<string, Lookups>();
+
   readonly #sinks = new WeakMap<StackState, readonly JsonObject[]>();
 
   constructor(options: BrazierOptions) {
@@ -133,19 +130,6 @@ export class ProcessServices implements EngineServices {
 
   parsedSource(definitionId: string): ReturnType<SourceCache['get']> {
     return this.sources.get(definitionId);
-  }
-
-  /** Lets the operation go by the very ids that its plan was made with. */
-  keepLookups(operationId: string, lookups: Lookups): void {
-    this.#lookups.set(operationId, lookups);
-    const [oldest] = this.#lookups.keys();
-    if (this.#lookups.size > MOST_PLANS_KEPT) this.#lookups.delete(oldest as string);
-  }
-
-  lookupsFor(operationId: string): Lookups | undefined {
-    const lookups = this.#lookups.get(operationId);
-    this.#lookups.delete(operationId);
-    return lookups;
   }
 
   async loadEventSinks(root: StackState, definitionId: string | undefined = root.definitionId): Promise<void> {

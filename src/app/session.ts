@@ -17,7 +17,7 @@ import type { Caller } from './stacks.ts';
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
-/** A stack with the whole tree that it is in, for reading. What is changed in it is not stored. */
+/** A stack with its whole tree, for reading. Changes to this copy are not stored. */
 export interface Opened {
   readonly run: StackReader;
   readonly node: StackNode;
@@ -67,7 +67,7 @@ export class Session {
     return state;
   }
 
-  /** For changing it, which a deleted stack does not allow. */
+  /** Like `get`, but a deleted stack is not found. */
   async live(stack: string): Promise<StackState> {
     const state = await this.get(stack);
     if (state.deletedAt !== undefined) throw stackNotFound(state.name);
@@ -90,7 +90,7 @@ export class Session {
     return sameScope(state, await this.scope());
   }
 
-  /** Ends a credential that turned out not to be needed. The request does not fail for want of that. */
+  /** Releases a credential that turned out not to be needed. A failure is reported, and does not fail the request. */
   discard(credential: JsonObject | undefined, rootId: string): Promise<void> {
     return this.services.release(credential, rootId).catch((error: unknown) => this.services.failed(error, rootId));
   }
@@ -108,12 +108,12 @@ export class Session {
 
   async open(state: StackState): Promise<Opened> {
     const tree = await Tree.load(this.store, { ...(await this.rootOf(state)) }, new Journal());
-    // A nested stack that has been deleted is in the tree no more.
+    // A deleted nested stack is no longer in the tree.
     const node = tree.stacks.get(state.id) ?? tree.addStack(state, tree.root);
     return { run: await this.runOver(tree), node };
   }
 
-  /** Like `open`, for what needs no instances. A root stack's are then not read. */
+  /** Like `open`, but without reading a root stack's instances. */
   async openTemplate(state: StackState): Promise<Opened> {
     if (state.parentId !== undefined) return this.open(state);
     const tree = new Tree({ ...state }, new Journal());

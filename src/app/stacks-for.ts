@@ -1,10 +1,13 @@
 import { describeDrift, inspectStack, isDrifted } from '../engine/index.ts';
+import { loadPlan } from './commands/load-plan.ts';
 import { clearHook, markUnhealthy, signal } from './commands/notices.ts';
-import { abandon, cancel, continueOperation, perform } from './commands/operate.ts';
+import { abandon, perform } from './commands/operate.ts';
 import { propose, proposeDelete, proposeRestore, proposeRollback } from './commands/propose.ts';
 import { deleteSnapshot, snapshot, snapshots } from './commands/snapshots.ts';
+import { cancel, continueOperation } from './commands/submit.ts';
 import { environment, exported, source, template } from './queries/definition.ts';
 import { events, wait, watch } from './queries/events.ts';
+import { getOperation } from './queries/operation-views.ts';
 import { details, metadata, resource, resources } from './queries/resource-views.ts';
 import { count, list, outputsOf, show, viewWithCause } from './queries/stack-views.ts';
 import { why } from './queries/why.ts';
@@ -21,6 +24,7 @@ export function stacksFor(session: Session): Stacks {
     proposeDelete: bound(proposeDelete),
     proposeRollback: bound(proposeRollback),
     proposeRestore: bound(proposeRestore),
+    loadPlan: bound(loadPlan),
     continue: async (stack) => continueOperation(session, await session.live(stack)),
     cancel: bound(cancel),
     perform: bound(perform),
@@ -30,6 +34,7 @@ export function stacksFor(session: Session): Stacks {
     markUnhealthy: bound(markUnhealthy),
     wait: bound(wait),
     watch: bound(watch),
+    operation: bound(getOperation),
     list: bound(list),
     count: bound(count),
     get: async (stack) => viewWithCause(session, await session.get(stack)),

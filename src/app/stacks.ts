@@ -7,6 +7,7 @@ import type { Hook, StackSource } from '../template/model/model.ts';
 import type { MapValue, Value } from '../template/value/value.ts';
 import type {
   EventView,
+  OperationView,
   OutputView,
   ResourceDetail,
   ResourceInfo,
@@ -27,9 +28,21 @@ export interface Caller {
   credential(stored: JsonObject | undefined): Promise<JsonObject>;
   /** An administrator, who reaches other projects' stacks by id and may list them. */
   readonly allProjects?: boolean;
+  /** The most root stacks that the caller's project may have. Default: no limit. */
+  readonly maxStacks?: number;
 }
 
-export interface ChangeOptions {
+export interface OperationOptions {
+  /**
+   * What to do if another operation is running: take its place where that is possible, wait until it has ended, or
+   * refuse. Default: `supersede`.
+   */
+  readonly ifBusy?: 'supersede' | 'wait' | 'fail';
+  /** A note for the stack's history. */
+  readonly message?: string;
+}
+
+export interface ChangeOptions extends OperationOptions {
   /** Default: as the stack has it, else 60. */
   readonly timeoutMinutes?: number;
   /** Roll back if the operation fails. Default: as the stack has it, else not. */
@@ -37,7 +50,9 @@ export interface ChangeOptions {
   readonly tags?: readonly string[];
   /** Refuse unless this is a create, or unless it is an update. Default: whichever applies. */
   readonly only?: 'create' | 'update';
-  /** Compare with the live cloud first, and mend what has drifted. */
+  /** Read the live cloud first, so that the plan also undoes drift. */
+  readonly refresh?: boolean;
+  /** Like `refresh`, but with the stack's own source it is refused if it would also finish a stopped update. */
   readonly repair?: boolean;
   /** Warn where quota will not suffice, at the cost of a few more calls. */
   readonly quotas?: boolean;
@@ -55,19 +70,39 @@ export interface ChangeOptions {
 export interface Proposal extends TemplateFacts {
   /** `continue` carries on an unfinished operation that has the same source. */
   readonly action: 'create' | 'update' | 'delete' | 'continue';
+  /** The operation that it begins or continues, such as `rollback`. */
+  readonly verb: string;
   readonly plan: Plan;
   readonly description: string;
+  /** The stack that the plan is for. The revision is that of its root, and 0 if the stack does not exist yet. */
+  readonly stack: { readonly id: string; readonly name: string; readonly revision: number };
+  /** The running operation whose place this one would take. */
+  readonly supersedes?: OperationView;
   /**
-   * Starts the operation and returns once the stack shows it. It then destroys nothing that the plan did not name,
-   * unless `unbounded`, which is for callers who never saw the plan.
+   * Starts the operation, and returns once the worker has accepted it. It rejects with a `Refusal` of kind `stale` if
+   * the stack has changed since the plan was made, and the operation destroys nothing that the plan did not name.
+   * `unbounded` lifts both rules, for callers who never saw the plan.
    */
-  apply(options?: { unbounded?: boolean }): Promise<StackView>;
+  apply(options?: { unbounded?: boolean }): Promise<StartedView>;
+  /** The plan with its source and options, as encrypted text for `loadPlan`. */
+  save(): Promise<string>;
 }
 
-export interface WatchOptions {
+/** A stack just after a request was accepted. `operation_id` is the caller's operation, even if another has followed. */
+export type StartedView = StackView & { readonly operation_id: string };
+
+/** The state that a user was shown before asking for something. The request is refused if the stack has changed. */
+export type Expected = Pick<StackView, 'id' | 'revision'>;
+
+export interface WaitOptions {
+  /** End as soon as another user's request has followed this operation, instead of seeing that through too. */
+  readonly operation?: string;
+  readonly signal?: AbortSignal;
+}
+
+export interface WatchOptions extends WaitOptions {
   /** Events after this sequence; default: from the start of the latest operation. */
   readonly after?: number;
-  readonly signal?: AbortSignal;
 }
 
 export type ListQuery = Omit<StackQuery, 'scope' | 'rootId'> & {
@@ -92,16 +127,19 @@ export type EventFilter = Omit<EventQuery, 'rootId' | 'stackIds'> & { readonly n
 export interface Stacks {
   /** Checks a source against the cloud and plans its create or update. */
   propose(stack: string, source: StackSource, options?: ChangeOptions): Promise<Proposal>;
-  proposeDelete(stack: string): Promise<Proposal>;
+  proposeDelete(stack: string, options?: OperationOptions): Promise<Proposal>;
   /** Back to the last source that was applied in full; if there was none, to no resources. */
-  proposeRollback(stack: string): Promise<Proposal>;
-  proposeRestore(stack: string, snapshotId: string): Promise<Proposal>;
+  proposeRollback(stack: string, options?: OperationOptions): Promise<Proposal>;
+  proposeRestore(stack: string, snapshotId: string, options?: OperationOptions): Promise<Proposal>;
+  /** Opens what `Proposal.save` gave. If that plan's operation has begun already, applying it continues that. */
+  loadPlan(stack: string, saved: string, options?: Pick<OperationOptions, 'ifBusy'>): Promise<Proposal>;
   /** Carries on an interrupted or parked operation, with a fresh time-out. Refused if there is none. */
-  continue(stack: string): Promise<StackView>;
-  cancel(stack: string, options: { rollback: boolean }): Promise<StackView>;
-  perform(stack: string, verb: 'suspend' | 'resume' | 'check'): Promise<StackView>;
+  continue(stack: string): Promise<StartedView>;
+  /** With `operation`, it is refused unless that very operation is the one that is running. */
+  cancel(stack: string, options: { rollback: boolean; operation?: string }): Promise<StartedView>;
+  perform(stack: string, verb: 'suspend' | 'resume' | 'check', options?: OperationOptions): Promise<StartedView>;
   /** Forgets the stack, leaving its objects, and returns what `export` does. */
-  abandon(stack: string): Promise<MapValue>;
+  abandon(stack: string, options?: OperationOptions & { expected?: Expected }): Promise<MapValue>;
 
   /** Returns once the signal is durable. */
   signal(stack: string, resource: string, payload: Json): Promise<void>;
@@ -110,10 +148,12 @@ export interface Stacks {
   markUnhealthy(stack: string, resource: string, unhealthy: boolean, reason?: string): Promise<void>;
 
   /** Until no operation is running, or it is parked. An operation that nobody is running is taken over. */
-  wait(stack: string, options?: { signal?: AbortSignal }): Promise<StackView>;
+  wait(stack: string, options?: WaitOptions): Promise<StackView>;
   /** The same, yielding batches of events of the whole tree on the way. */
   watch(stack: string, options?: WatchOptions): AsyncIterable<readonly EventView[]>;
 
+  /** How an operation is going or has ended, whatever has happened to the stack since. */
+  operation(stack: string, id: string): Promise<OperationView>;
   list(query?: ListQuery): Promise<StackView[]>;
   count(query?: ListQuery): Promise<number>;
   /** Cheap: one row. */
@@ -143,7 +183,11 @@ export interface Stacks {
   /** Heat's abandon data, private data included. */
   export(stack: string): Promise<MapValue>;
 
-  snapshot(stack: string, name?: string): Promise<SnapshotView>;
+  snapshot(
+    stack: string,
+    name?: string,
+    options?: OperationOptions,
+  ): Promise<SnapshotView & { readonly operation_id: string }>;
   snapshots(stack: string): Promise<SnapshotView[]>;
   deleteSnapshot(stack: string, snapshotId: string): Promise<void>;
 }

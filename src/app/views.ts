@@ -16,6 +16,26 @@ export interface FailureView {
   readonly line?: string;
 }
 
+/** An operation on a root stack: a row of its history. */
+export interface OperationView {
+  readonly id: string;
+  /** The stack's revision once the operation had begun. */
+  readonly revision: number;
+  /** `create`, `update`, `delete`, `rollback`, `scale` and so on. */
+  readonly operation: string;
+  /** Null for scaling, which a signal starts. */
+  readonly user: string | null;
+  readonly time: string;
+  readonly end_time: string | null;
+  readonly result: 'running' | 'complete' | 'failed' | 'cancelled' | 'superseded';
+  readonly reason: string | null;
+  /** Who cancelled or superseded it, and with which operation. */
+  readonly ended_by?: { readonly user: string | null; readonly operation: string };
+  /** How many resources its plan showed for each action, such as `create`. */
+  readonly counts: Readonly<Record<string, number>>;
+  readonly message: string | null;
+}
+
 export interface StackView {
   readonly id: string;
   readonly stack_name: string;
@@ -37,6 +57,12 @@ export interface StackView {
   /** Why an operation that is in progress cannot go on until `continue` brings new credentials. */
   readonly parked?: string;
   readonly failure?: FailureView;
+  /** Of a root stack. It is raised by whatever could change a plan. */
+  readonly revision?: number;
+  /** The operation that a root stack has not finished. */
+  readonly running?: OperationView;
+  /** The last operation that a user asked for. `stack_status` is its result, or that of its rollback. */
+  readonly operation_id?: string;
 }
 
 export interface OutputView {

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { decodeText } from '../runtime/decode-text.ts';
 import type { Json } from '../runtime/json.ts';
@@ -35,4 +35,15 @@ export function writeNewFile({ cwd }: Context, file: string, text: string, mode 
   } catch (error) {
     throw new UsageError(`${file} cannot be written: ${cause(error)}.`);
   }
+}
+
+/** Writes a private file. It overwrites only an empty file or one of the same kind, so that a typo destroys nothing. */
+export function replaceFile(context: Context, file: string, text: string, isSameKind: (text: string) => boolean): void {
+  const path = resolve(context.cwd, file);
+  const old = statSync(path, { throwIfNoEntry: false });
+  if (old?.isFile() && old.size > 0 && !isSameKind(readFileSync(path, 'utf8'))) {
+    throw new UsageError(`${file} exists and is another kind of file, so it is not overwritten.`);
+  }
+  if (old?.isFile()) rmSync(path);
+  writeNewFile(context, file, text, 0o600);
 }

@@ -1,6 +1,6 @@
 // The engine's entry point: code outside this folder imports the engine from here only.
 
-export { beginOperation } from './apply/operation.ts';
+export { beginOperation } from './apply/operation-status.ts';
 export { copiesOf, deleteCopies } from './apply/snapshots.ts';
 export { attributeNames, readAttribute } from './evaluate/attributes.ts';
 export { SHOW } from './evaluate/child-view.ts';
@@ -9,7 +9,8 @@ export { inOrder, withOptionalEdges } from './graph/graph.ts';
 export type { PlannedTree } from './graph/planned-tree.ts';
 export { removals } from './plan/changes.ts';
 export { placeOf } from './plan/diagnostic-set.ts';
-export { describeDrift, findDrift, inspectStack, recordDrift } from './plan/drift.ts';
+export { describeDrift, inspectStack } from './plan/drift.ts';
+export { nameOwner, objectKey, ownershipConflict } from './plan/ownership.ts';
 export {
   changesAnything,
   type Difference,
@@ -24,36 +25,56 @@ export {
 export { PlanContext, type PlanContextOptions } from './plan/plan-context.ts';
 export { preflight } from './plan/preflight.ts';
 export { quotaWarnings } from './plan/quotas.ts';
+export { recheckGone, refresh } from './plan/refresh.ts';
 export { planOffline, planRoot } from './plan/stack.ts';
 export type { DiffEntry, Hunk } from './plan/value-diff.ts';
 export { identityOf } from './source/bindings.ts';
-export type { Lookups } from './source/lookups.ts';
 export { type Binding, ParsedSource } from './source/parsed-source.ts';
 export { displayed, forHandlers } from './source/properties.ts';
 export { TypeRegistry } from './source/type-registry.ts';
-export { ADOPTION, DEFINITION, SNAPSHOT, type Snapshot, snapshotCodec, snapshotOf } from './state/codec/documents.ts';
+export { codec, json, jsonObject, optionalText, RecordError } from './state/codec/codec.ts';
+export {
+  ADOPTION,
+  DEFINITION,
+  OPERATION,
+  type OperationRecord,
+  operationRecordCodec,
+  REFUSAL,
+  refusalCodec,
+  refusalIdOf,
+  SNAPSHOT,
+  type Snapshot,
+  snapshotCodec,
+  snapshotOf,
+} from './state/codec/documents.ts';
 export { fromInstanceRecord } from './state/codec/instance.ts';
-export { encodeMessage } from './state/codec/message.ts';
+export { decodeMessage, encodeMessage } from './state/codec/message.ts';
 export { decodeSource, definitionIdOf, encodeSource } from './state/codec/source.ts';
 export { fromStackRecord } from './state/codec/stack.ts';
 export { heatStatusOf, statusText } from './state/heat-status.ts';
 export type { Instance, Wait } from './state/instance.ts';
 export { Journal } from './state/journal.ts';
-export type { Message } from './state/messages.ts';
+export type { Approval, Command, ContinueCommand, Message, Observation, OperateCommand } from './state/messages.ts';
 export {
-  type ConvergeOperation,
+  type ActionCounts,
+  type Claim,
   deadlineFrom,
   isConverging,
   nestedStackOf,
   type Operation,
   type OperationDocument,
+  type RestoreOperation,
+  type RollbackOperation,
   type Verb,
 } from './state/operation.ts';
-export { isBeingDeleted, isSuspended, type Settings, type StackState } from './state/stack-state.ts';
+export { isBeingDeleted, isBusy, type Settings, type StackState } from './state/stack-state.ts';
 export { type StackNode, Tree } from './state/tree.ts';
 export { describeError, STACK_EVENT_TYPE } from './step/events.ts';
 export { StackReader, type StackServices } from './step/stack-reader.ts';
 export { Step } from './step/step.ts';
 export { StepContext } from './step/step-context.ts';
+export { operationHasEnded } from './worker/admission.ts';
+export { approvalOf, changeOfRoot, stalePlan } from './worker/approval.ts';
 export type { EngineServices } from './worker/engine-services.ts';
+export { inProgress, obstacleTo } from './worker/preconditions.ts';
 export { ForeignStackError, WorkerPool } from './worker/worker-pool.ts';

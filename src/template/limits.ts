@@ -14,6 +14,8 @@ export interface Limits {
   readonly nestingDepth: number;
   /** Resources under one root stack. */
   readonly resources: number;
+  /** Sources that a stack keeps for its history. */
+  readonly historySources: number;
   readonly yaqlSteps: number;
   /** For one match of a pattern that needs backtracking. */
   readonly patternMilliseconds: number;
@@ -27,6 +29,7 @@ export const DEFAULT_LIMITS: Limits = {
   stringLength: 16 * 1024 * 1024,
   nestingDepth: 10,
   resources: 20_000,
+  historySources: 50,
   yaqlSteps: 1_000_000,
   patternMilliseconds: 100,
 };

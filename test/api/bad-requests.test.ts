@@ -110,7 +110,7 @@ test('odd addresses, methods and bytes get an error in the same shape', async ()
 test("one project's queue of costly requests does not hold up another's", async () => {
   const gate = new ProjectLimiter(1);
   const order: string[] = [];
-  const pass = (project: string) => gate.pass(project, async () => void order.push(project));
+  const pass = (project: string) => gate.run(project, async () => void order.push(project));
   await Promise.all([pass('busy'), pass('busy'), pass('busy'), pass('other')]);
   expect(order).toEqual(['busy', 'other', 'busy', 'busy']);
 });

@@ -78,8 +78,7 @@ test('an operation destroys nothing that its plan did not name', async () => {
   await world.up('s', hot({ a: network() }));
   const stale = await world.stacks.propose('s', sourceOf(hot({ a: network({ name: 'renamed' }) })));
   await world.up('s', hot({ a: network(), b: network() }));
-  await stale.apply();
-  expect((await world.stacks.wait('s')).stack_status_reason).toContain('not in the plan');
+  await expect(stale.apply()).rejects.toMatchObject({ kind: 'stale' });
   expect(networksIn(world)).toHaveLength(2);
 });
 

@@ -18,5 +18,6 @@ export async function admit(services: Services, request: FastifyRequest, rule: R
   const project = params.project ?? principal.projectId;
   if (project !== principal.projectId && !principal.caller.allProjects)
     throw httpError(403, 'Access was denied to this resource: the token is for another project.');
-  return { principal, stacks: services.brazier.as(principal.caller) };
+  const maxStacks = (principal.accessLevel !== 'admin' && services.settings.max_stacks_per_project) || undefined;
+  return { principal, stacks: services.brazier.as({ ...principal.caller, maxStacks }) };
 }

@@ -135,5 +135,5 @@ export async function proposeUpdate(call: Call, stack: StackView, body: ValuesOf
     });
   const source = await completeSource(call, patched ?? given);
   const tags = options.tags ?? (existing ? stack.tags : []);
-  return propose(call, stack.id, source, { ...options, tags, only: 'update', repair: body.converge });
+  return propose(call, stack.id, source, { ...options, tags, only: 'update', refresh: body.converge });
 }

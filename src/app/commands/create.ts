@@ -1,17 +1,23 @@
+import { isDeepStrictEqual } from 'node:util';
 import {
   beginOperation,
+  type Claim,
   deadlineFrom,
+  fromStackRecord,
+  isConverging,
   Journal,
-  type OperationDocument,
+  nameOwner,
+  type OperateCommand,
+  objectKey,
+  ownershipConflict,
+  type StackReader,
   type StackState,
   Tree,
 } from '../../engine/index.ts';
+import { ReservedError, StackLimitError } from '../../store/contracts/errors.ts';
 import { type Changes, NameTakenError, type StackRecord } from '../../store/contracts/store.ts';
 import { Refusal } from '../errors.ts';
-import { stackView } from '../queries/stack-views.ts';
 import type { Session } from '../session.ts';
-import type { StackView } from '../views.ts';
-import type { OperationRequest } from './operate.ts';
 
 export const stackExists = (name: string): Refusal =>
   new Refusal('stack-exists', `The Stack (${name}) already exists.`);
@@ -39,38 +45,64 @@ export async function newRoot(
     createdAt: session.services.clock.now(),
     path: [],
     tags: [],
+    sourceIds: [],
     action: 'INIT',
     status: 'COMPLETE',
     reason: '',
   };
 }
 
+async function refusalOfCreate({ store }: Session, root: StackState, error: unknown): Promise<unknown> {
+  if (error instanceof NameTakenError) return stackExists(root.name);
+  if (error instanceof StackLimitError) {
+    return new Refusal(
+      'limit',
+      `Request limit exceeded: You have reached the maximum stacks per tenant, ${error.maxStacks}. Please delete some stacks.`,
+    );
+  }
+  if (!(error instanceof ReservedError)) return error;
+  return new Refusal(
+    'invalid',
+    `One of these objects is being taken in by ${nameOwner(await store.getStack(error.rootId), root)}.`,
+  );
+}
+
 /** Stores a new root together with its first operation, so that there is never one without the other. */
 export async function create(
   session: Session,
   draft: StackState,
-  order: OperationRequest & { readonly id: string },
-  documents: readonly OperationDocument[],
-): Promise<StackView> {
+  { operation, settings, documents }: OperateCommand,
+): Promise<StackState> {
   const { services, store, pool, caller } = session;
-  const { clock } = services;
-  const root = { ...draft, createdAt: clock.now(), credential: await caller.credential(undefined) };
+  const { clock, types } = services;
+  const claims = (operation.verb === 'adopt' && operation.claims) || [];
+  const root: StackState = { ...draft, ...settings };
   const commit = async ({ stacks = [], ...changes }: Changes): Promise<void> => {
-    await store.createRoot(stacks[0] as StackRecord, changes);
+    const reserve = claims.map((claim) => objectKey(types, root, claim));
+    await store.createRoot(stacks[0] as StackRecord, { ...changes, reserve }, { maxStacks: caller.maxStacks });
     services.committed(root, changes);
   };
   const tree = new Tree(root, new Journal({ rootId: root.id, clock, commit, failed: () => undefined }));
-  await services.loadEventSinks(root, 'definitionId' in order ? order.definitionId : undefined);
+  await services.loadEventSinks(root, isConverging(operation) ? operation.definitionId : undefined);
   const run = await session.runOver(tree);
-  beginOperation(run, { ...order, deadline: deadlineFrom(clock.now(), root.timeoutMinutes) }, documents);
+  await refuseOwned(run, claims);
+  root.credential = await caller.credential(undefined);
+  beginOperation(run, { ...operation, deadline: deadlineFrom(clock.now(), root.timeoutMinutes) }, documents);
   try {
     await tree.journal.flush();
   } catch (error) {
     // A write that failed may still have been committed, and the stack then needs its credential.
-    if (!(await store.getStack(root.id))) await session.discard(root.credential, root.id);
-    throw error instanceof NameTakenError ? stackExists(root.name) : error;
+    const stored = await store.getStack(root.id);
+    const isInUse = stored && isDeepStrictEqual(fromStackRecord(stored).credential, root.credential);
+    if (!isInUse) await session.discard(root.credential, root.id);
+    throw await refusalOfCreate(session, root, error);
   }
-  // Whatever goes wrong from here on, the operation is stored and is carried on.
+  // The operation is stored, so some worker continues it even if dispatching fails.
   pool.dispatch(root.id).catch(() => undefined);
-  return stackView(root);
+  return root;
+}
+
+export async function refuseOwned(run: StackReader, claims: readonly Claim[]): Promise<void> {
+  const conflict = await ownershipConflict(run, claims);
+  if (conflict) throw new Refusal('invalid', conflict);
 }

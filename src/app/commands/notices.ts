@@ -1,10 +1,16 @@
-import { forHandlers, fromInstanceRecord, type Instance, type StackState } from '../../engine/index.ts';
+import {
+  forHandlers,
+  fromInstanceRecord,
+  type Instance,
+  inProgress,
+  isBusy,
+  type StackState,
+} from '../../engine/index.ts';
 import type { Json } from '../../runtime/json.ts';
 import type { InstanceQuery } from '../../store/contracts/store.ts';
 import type { Hook } from '../../template/model/model.ts';
-import { Refusal } from '../errors.ts';
+import { Refusal, refuseFor } from '../errors.ts';
 import { bindingOf, resourceNotFound, type Session } from '../session.ts';
-import { inProgress, isBusy } from './operate.ts';
 import { send, sendNotice } from './stack-watcher.ts';
 
 // Requests about one resource. They reach whichever worker holds its stack.
@@ -84,6 +90,7 @@ export async function markUnhealthy(
     inUse(await instancesOf(session, state, { physicalId: resource }));
   if (!instance) throw await notStarted(session, state, resource);
   const root = await session.rootOf(state);
-  if (isBusy(root)) throw inProgress(root);
-  await send(session, state.rootId, { kind: 'mark', instanceId: instance.id, unhealthy, reason });
+  if (isBusy(root)) refuseFor(inProgress(root));
+  const { userName: user } = await session.caller.cloud.identity();
+  await send(session, state.rootId, { kind: 'mark', instanceId: instance.id, unhealthy, reason, user });
 }

@@ -1,4 +1,5 @@
 import {
+  type Claim,
   identityOf,
   type ParsedSource,
   type Plan,
@@ -20,6 +21,8 @@ export interface Planned {
   readonly stack: BoundStack;
   /** Ids of the instances that it may destroy. */
   readonly approved: readonly string[];
+  /** The existing objects that it takes into the stack. */
+  readonly claims: readonly Claim[];
 }
 
 export type PlanOptions = Pick<ChangeOptions, 'quotas' | 'failLate' | 'admit'> &
@@ -63,5 +66,6 @@ export async function planFor(run: StackReader, parsedSource: ParsedSource, opti
     plan: { changes, warnings, notes: found.filter(isNote) },
     stack: binding.stack,
     approved: context.destroyableIds,
+    claims: context.claims,
   };
 }

@@ -1,5 +1,7 @@
 import {
+  approvalOf,
   deleteCopies,
+  obstacleTo,
   SNAPSHOT,
   type Snapshot,
   type StackState,
@@ -10,11 +12,13 @@ import { isoTime } from '../../runtime/clock.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { DocumentRecord } from '../../store/contracts/store.ts';
 import { toPlain } from '../../template/value/plain.ts';
-import { Refusal } from '../errors.ts';
+import { notSupported, Refusal, refuseFor } from '../errors.ts';
 import { exported } from '../queries/definition.ts';
 import type { Session } from '../session.ts';
+import type { OperationOptions, Stacks } from '../stacks.ts';
 import type { SnapshotView } from '../views.ts';
-import { inProgress, isBusy, notSupported, operate, refuseNested } from './operate.ts';
+import { operate } from './operate.ts';
+import { whenFree } from './submit.ts';
 
 function snapshotView(document: DocumentRecord): SnapshotView {
   const { name, status, reason, data } = snapshotOf(document);
@@ -27,20 +31,29 @@ export async function findSnapshot({ store }: Session, state: StackState, id: st
   throw new Refusal('not-found', `The Snapshot (${id}) for Stack (${state.name}) could not be found.`);
 }
 
-export async function snapshot(session: Session, stack: string, name?: string): Promise<SnapshotView> {
-  const state = await session.live(stack);
-  refuseNested(state, 'Taking a snapshot of');
-  if (isBusy(state)) throw inProgress(state);
-  const { definitionId, action, status } = state;
-  if (action === 'DELETE' || definitionId === undefined || definitionId !== state.goodDefinitionId) {
-    throw notSupported(`Taking a snapshot of a stack that is ${action}_${status}`);
-  }
+export async function snapshot(
+  session: Session,
+  stack: string,
+  name?: string,
+  options: OperationOptions = {},
+): ReturnType<Stacks['snapshot']> {
+  const state = await whenFree(session, await session.live(stack), options);
+  refuseFor(obstacleTo('snapshot', await session.rootOf(state), state));
+  const definitionId = state.definitionId as string;
+  const opened = await session.open(state);
   const id = session.services.random.uuid();
-  const data = toPlain(exported(await session.open(state), false)) as JsonObject;
+  const data = toPlain(exported(opened, false)) as JsonObject;
   const body: Snapshot = { name: name ?? null, status: 'IN_PROGRESS', reason: null, definitionId, data, copies: {} };
   const documents = [{ kind: SNAPSHOT, id, body: snapshotCodec.encode(body) }];
-  await operate(session, state, { verb: 'snapshot', snapshotId: id }, { documents });
-  return snapshotView(await findSnapshot(session, state, id));
+  // The snapshot records the source and the data that were read here, so it is bound to that state.
+  const approval = approvalOf(opened.run.tree);
+  const { operation_id } = await operate(
+    session,
+    state,
+    { verb: 'snapshot', snapshotId: id },
+    { ...options, documents, approval },
+  );
+  return { ...snapshotView(await findSnapshot(session, state, id)), operation_id };
 }
 
 export async function snapshots(session: Session, stack: string): Promise<SnapshotView[]> {

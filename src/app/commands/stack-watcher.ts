@@ -1,12 +1,13 @@
-import { encodeMessage, type Message } from '../../engine/index.ts';
+import { encodeMessage, type Message, REFUSAL, refusalCodec, refusalIdOf } from '../../engine/index.ts';
 import type { Wakeup } from '../../runtime/wakeup.ts';
 import { StoreError } from '../../store/contracts/store.ts';
+import { refuseFor } from '../errors.ts';
 import type { Session } from '../session.ts';
 
-/** Changes made by another process are not always announced. */
+/** Changes that another process makes are not always announced, so the state is also polled. */
 const POLL = 250;
 
-/** Stays with a root stack while waiting for something of it, and does its work if no other process does. */
+/** Waits for a root stack to change, and runs its worker in this process if no other process does. */
 export class StackWatcher implements Disposable {
   readonly #session: Session;
   readonly #rootId: string;
@@ -24,7 +25,6 @@ export class StackWatcher implements Disposable {
     signal?.addEventListener('abort', this.#notify);
   }
 
-  /** Sees to it that somebody is working on the root. */
   ensureWorker(): void {
     if (this.#work) return;
     this.#work = this.#session.pool.dispatch(this.#rootId).then(
@@ -38,7 +38,7 @@ export class StackWatcher implements Disposable {
     );
   }
 
-  /** Until the root may have changed. Throws what kept this process from working on it. */
+  /** Waits until the root may have changed. Throws the error that stopped this process from working on it. */
   async pause(): Promise<void> {
     this.#signal?.throwIfAborted();
     await this.#wakeup.wait(POLL);
@@ -66,12 +66,19 @@ async function untilTaken(session: Session, rootId: string, messageId: number, d
 const post = ({ store }: Session, rootId: string, message: Message): Promise<number> =>
   store.post(rootId, encodeMessage(message));
 
-/** Puts a message in the root's inbox, and returns once it has been acted on. */
+/** Puts a message in the root's inbox, and returns once the worker has accepted it. Throws the worker's refusal. */
 export async function send(session: Session, rootId: string, message: Message): Promise<void> {
-  await untilTaken(session, rootId, await post(session, rootId, message), Number.POSITIVE_INFINITY);
+  const messageId = await post(session, rootId, message);
+  await untilTaken(session, rootId, messageId, Number.POSITIVE_INFINITY);
+  const answer = await session.store.getDocument(REFUSAL, refusalIdOf(rootId, messageId));
+  if (!answer) return;
+  await session.store.deleteDocument(REFUSAL, answer.id);
+  refuseFor(refusalCodec.decode(answer.body, messageId));
 }
 
-/** Whoever signals may read the result next, so it is waited for, but not for long: the message is durable anyway. */
+/**
+ * The sender of a signal may read its result next, so it waits this long for the worker. The signal is durable anyway.
+ */
 const PATIENCE = 2_000;
 
 export async function sendNotice(session: Session, rootId: string, message: Message): Promise<void> {

@@ -3,13 +3,13 @@ import { isoTime } from '../../runtime/clock.ts';
 import type { EventRecord } from '../../store/contracts/store.ts';
 import { StackWatcher } from '../commands/stack-watcher.ts';
 import type { Session } from '../session.ts';
-import type { EventFilter, WatchOptions } from '../stacks.ts';
+import type { EventFilter, WaitOptions, WatchOptions } from '../stacks.ts';
 import type { EventView, StackView } from '../views.ts';
 import { viewWithCause } from './stack-views.ts';
 
 const BATCH = 2_000;
 
-/** Shows events, and remembers the stacks that they are of. */
+/** Turns event records into views, and caches the names and paths of their stacks. */
 class EventViews {
   readonly #session: Session;
   readonly #stacks = new Map<string, Pick<StackState, 'name' | 'path'>>();
@@ -78,24 +78,29 @@ export async function events(
   );
 }
 
-/** Yields whenever the root may have changed, and once more when it has come to rest. */
+/** Yields whenever the root may have changed, and once more when no work is left. */
 async function* changesOf(
   session: Session,
-  { rootId, projectId }: StackState,
-  signal?: AbortSignal,
+  { rootId, projectId, name }: StackState,
+  { signal, operation }: WaitOptions,
 ): AsyncGenerator<void> {
   const { store, pool } = session;
   using watcher = new StackWatcher(session, rootId, signal);
   let justSwept: string | undefined;
   for (;;) {
-    // Read in this order, work that moves from the inbox to a holder to the stack's record cannot be missed.
-    const busy =
-      pool.isWorkingOn(rootId) ||
-      (await store.inbox(rootId)).length > 0 ||
-      (await store.isLeased(rootId)) ||
-      (await store.getStack(rootId))?.unfinished;
-    if (busy) watcher.ensureWorker();
+    // Work moves from the inbox to a worker to the stack's record, and is looked for in an order that cannot miss it.
+    const hasMessages = (await store.inbox(rootId)).length > 0;
+    const hasWorker = pool.isWorkingOn(rootId) || (await store.isLeased(rootId));
+    const hasWork = hasMessages || (await store.getStack(rootId))?.unfinished;
+    const busy = hasWork || hasWorker;
+    const overtaken =
+      busy &&
+      operation !== undefined &&
+      (await session.reload({ id: rootId, name })).requestedOperationId !== operation;
+    // A worker that is only about to end is no reason to start another, or each would be followed by the next for ever.
+    if (hasWork && !overtaken) watcher.ensureWorker();
     yield;
+    if (overtaken) return;
     if (!busy) break;
     justSwept = rootId;
     await watcher.pause();
@@ -103,13 +108,9 @@ async function* changesOf(
   await pool.sweep(projectId, justSwept);
 }
 
-export async function wait(
-  session: Session,
-  stack: string,
-  { signal }: { signal?: AbortSignal } = {},
-): Promise<StackView> {
+export async function wait(session: Session, stack: string, options: WaitOptions = {}): Promise<StackView> {
   const state = await session.get(stack);
-  for await (const _ of changesOf(session, state, signal));
+  for await (const _ of changesOf(session, state, options));
   return viewWithCause(session, await session.reload(state));
 }
 
@@ -125,7 +126,7 @@ export async function* watch(
     options.after === undefined && firstEventId ? await store.listEvents({ rootId, ids: [firstEventId] }) : [];
   let afterSequence = options.after ?? (first ? first.sequence - 1 : 0);
   const views = new EventViews(session, state);
-  for await (const _ of changesOf(session, state, options.signal)) {
+  for await (const _ of changesOf(session, state, options)) {
     for (let full = true; full; ) {
       const batch = await store.listEvents({ rootId, afterSequence, limit: BATCH });
       full = batch.length === BATCH;

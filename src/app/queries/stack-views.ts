@@ -8,6 +8,7 @@ import type { Value } from '../../template/value/value.ts';
 import { bindingOf, type Session } from '../session.ts';
 import type { ListQuery } from '../stacks.ts';
 import type { FailureView, OutputView, StackDetail, StackView, TemplateFacts } from '../views.ts';
+import { runningView } from './operation-views.ts';
 
 const timeOrNull = (time: number | undefined): string | null => (time === undefined ? null : isoTime(time));
 
@@ -30,6 +31,9 @@ export function stackView(state: StackState): StackView {
     timeout_mins: state.timeoutMinutes ?? null,
     disable_rollback: !state.rollbackOnFailure,
     parked: state.parked,
+    revision: state.revision,
+    running: runningView(state),
+    operation_id: state.requestedOperationId,
     failure: failure && { ...failure, path: failure.path.slice(path.length) },
   };
 }

@@ -5,10 +5,10 @@ import { isJsonObject } from '../../runtime/json.ts';
 import type { StackSource } from '../../template/model/model.ts';
 import { parseJsonText, toJsonText } from '../../template/value/plain.ts';
 import type { MapValue } from '../../template/value/value.ts';
+import { type ApprovalOptions, announceWait, carryOut, confirm, operationOptions } from '../approval.ts';
 import type { Context } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { parseJson, readText, writeNewFile } from '../files.ts';
-import { type ApprovalOptions, carryOut, confirm } from '../operation.ts';
 import { displayableJson, strong } from '../render/text.ts';
 import { type InputOptions, readSource } from '../source.ts';
 import { changeOptions, type RunOptions } from './change.ts';
@@ -22,16 +22,20 @@ function printFully({ io }: Context, text: string): Promise<void> {
 export async function abandon(
   context: Context,
   name: string,
-  { yes, outputFile }: ApprovalOptions & { readonly outputFile?: string },
+  options: ApprovalOptions & { readonly outputFile?: string },
 ): Promise<number> {
+  const { yes, outputFile } = options;
   const stacks = await context.stacks();
+  await announceWait(context, name, options);
+  // The data is written before the stack is forgotten, so the request is bound to the revision that was written.
+  const expected = await (options.ifBusy === 'wait' ? stacks.wait(name) : stacks.get(name));
   const data = `${displayableJson(toJsonText(await stacks.export(name)))}\n`;
   if (!yes && !(await confirm(context, `This forgets ${name}, and leaves its resources in the cloud`)))
     return EXIT.failed;
   // The data is the only way back, so it is safely out before the stack is forgotten.
   if (outputFile === undefined) await printFully(context, data);
   else writeNewFile(context, outputFile, data, PRIVATE);
-  await stacks.abandon(name).catch((error: unknown) => {
+  await stacks.abandon(name, { ...operationOptions(options), expected }).catch((error: unknown) => {
     if (error instanceof Refusal && outputFile !== undefined) rmSync(resolve(context.cwd, outputFile));
     throw error;
   });
@@ -68,10 +72,8 @@ export async function adopt(
   const template = options.template ?? abandoned?.template;
   if (template === undefined) throw new UsageError(`${file} holds no template: name one with -t FILE.`);
   const source = await readSource(context, template, options, abandoned);
-  const proposal = await (await context.stacks()).propose(name, source, {
-    ...changeOptions(options),
-    adopt: data,
-    only: 'create',
-  });
-  return carryOut(context, options, name, proposal);
+  const stacks = await context.stacks();
+  return carryOut(context, options, name, () =>
+    stacks.propose(name, source, { ...changeOptions(options), adopt: data, only: 'create' }),
+  );
 }

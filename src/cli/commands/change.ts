@@ -1,10 +1,13 @@
+import { isSavedPlan } from '../../app/commands/saved-plan.ts';
 import { Refusal } from '../../app/errors.ts';
-import type { ChangeOptions } from '../../app/stacks.ts';
+import type { ChangeOptions, OperationOptions, Proposal } from '../../app/stacks.ts';
 import type { StackSource } from '../../template/model/model.ts';
+import { type ApprovalOptions, carryOut, carryOutSaved, operationOptions } from '../approval.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
-import { type ApprovalOptions, carryOut } from '../operation.ts';
+import { replaceFile } from '../files.ts';
 import { renderDiagnostics } from '../render/diagnostics.ts';
+import { renderRunning } from '../render/operation.ts';
 import { renderDrift, renderPlan } from '../render/plan.ts';
 import { paragraphs, strong } from '../render/text.ts';
 import { type InputOptions, readSource, splitList, textsOf } from '../source.ts';
@@ -14,14 +17,22 @@ interface SourceOptions extends InputOptions {
   readonly existing?: boolean;
 }
 
-export interface RunOptions {
+export interface RunOptions extends OperationOptions {
+  readonly refresh?: boolean;
   readonly timeout?: number;
   readonly rollback?: boolean;
   readonly tags?: string;
 }
 
-export function changeOptions({ timeout, rollback, tags }: RunOptions): ChangeOptions {
-  return { timeoutMinutes: timeout, rollback, tags: tags === undefined ? undefined : splitList(tags) };
+export function changeOptions(options: RunOptions): ChangeOptions {
+  const { timeout, rollback, tags, refresh } = options;
+  return {
+    ...operationOptions(options),
+    timeoutMinutes: timeout,
+    rollback,
+    refresh,
+    tags: tags === undefined ? undefined : splitList(tags),
+  };
 }
 
 async function wantedSource(context: Context, name: string, options: SourceOptions): Promise<StackSource> {
@@ -32,41 +43,69 @@ async function wantedSource(context: Context, name: string, options: SourceOptio
   return readSource(context, template, options, existing);
 }
 
-export async function up(
-  context: Context,
-  name: string,
-  options: SourceOptions & RunOptions & ApprovalOptions,
-): Promise<number> {
-  const source = await wantedSource(context, name, options);
-  const proposal = await (await context.stacks()).propose(name, source, changeOptions(options));
-  return carryOut(context, options, name, proposal);
+interface SavedPlanOptions {
+  readonly plan?: string;
 }
 
-export async function plan(
+export function up(
   context: Context,
   name: string,
-  options: SourceOptions & FormatOptions & { readonly properties?: boolean },
+  options: SourceOptions & RunOptions & ApprovalOptions & SavedPlanOptions,
 ): Promise<number> {
-  const source = await wantedSource(context, name, options);
-  const { action, plan, parameters } = await (await context.stacks()).propose(name, source, {
-    quotas: true,
-    failLate: true,
+  if (options.plan !== undefined) return carryOutSaved(context, options, name, options.plan, 'up');
+  return carryOut(context, options, name, async () => {
+    const source = await wantedSource(context, name, options);
+    return (await context.stacks()).propose(name, source, changeOptions(options));
   });
-  const { changes, warnings, notes = [] } = plan;
-  await context.report(options, { stack_name: name, action, parameters, changes, warnings, notes }, () =>
-    paragraphs(
-      renderDiagnostics([...notes, ...warnings], context.texts),
-      action === 'continue' && 'An unfinished operation has this same source: "up" will carry it on.',
-      renderPlan(name, changes, options),
-    ),
-  );
-  return changes.some(({ refusal, certainty }) => refusal && certainty === 'will') ? EXIT.badInput : EXIT.done;
 }
 
-export async function down(context: Context, name: string, options: ApprovalOptions): Promise<number> {
+interface PlanOptions extends SourceOptions, RunOptions, FormatOptions {
+  readonly properties?: boolean;
+  readonly destroy?: boolean;
+  readonly out?: string;
+}
+
+async function proposeForPlan(context: Context, name: string, options: PlanOptions): Promise<Proposal> {
+  if (options.destroy) return (await context.stacks()).proposeDelete(name, operationOptions(options));
+  const source = await wantedSource(context, name, options);
+  return (await context.stacks()).propose(name, source, { ...changeOptions(options), quotas: true, failLate: true });
+}
+
+export async function plan(context: Context, name: string, options: PlanOptions): Promise<number> {
+  const { action, plan, parameters, stack, supersedes, verb, save } = await proposeForPlan(context, name, options);
+  const { changes, warnings, notes = [] } = plan;
+  const isRefused = changes.some(({ refusal, certainty }) => refusal && certainty === 'will');
+  const file = isRefused ? undefined : options.out;
+  if (file !== undefined) replaceFile(context, file, await save(), isSavedPlan);
+  const { revision } = stack;
+  await context.report(
+    options,
+    { stack_name: name, action, revision, supersedes, parameters, changes, warnings, notes },
+    () =>
+      paragraphs(
+        renderDiagnostics([...notes, ...warnings], context.texts),
+        action === 'continue' && `An unfinished ${verb} asks for the same, and would be carried on.`,
+        supersedes && `This would take over from ${renderRunning(supersedes)}.`,
+        renderPlan(name, changes, options),
+      ),
+  );
+  if (file !== undefined) {
+    context.say(
+      `Saved. Apply exactly this plan with:\n  ${strong(context.command(options.destroy ? 'down' : 'up', name, '--plan', file))}`,
+    );
+  }
+  return isRefused ? EXIT.badInput : EXIT.done;
+}
+
+export async function down(
+  context: Context,
+  name: string,
+  options: ApprovalOptions & SavedPlanOptions,
+): Promise<number> {
+  if (options.plan !== undefined) return carryOutSaved(context, options, name, options.plan, 'down');
   const stacks = await context.stacks();
   try {
-    return await carryOut(context, options, name, await stacks.proposeDelete(name));
+    return await carryOut(context, options, name, () => stacks.proposeDelete(name, operationOptions(options)));
   } catch (error) {
     if (!(error instanceof Refusal && error.kind === 'stack-not-found')) throw error;
     // A `down` that was killed may have finished first. Running it again must not look like a failure.
@@ -79,7 +118,9 @@ export async function down(context: Context, name: string, options: ApprovalOpti
 }
 
 export async function rollback(context: Context, name: string, options: ApprovalOptions): Promise<number> {
-  return carryOut(context, options, name, await (await context.stacks()).proposeRollback(name));
+  return carryOut(context, options, name, async () =>
+    (await context.stacks()).proposeRollback(name, operationOptions(options)),
+  );
 }
 
 export async function drift(
@@ -91,9 +132,11 @@ export async function drift(
   const drifts = await stacks.drift(name);
   if (drifts.length > 0 && options.repair) {
     context.say(renderDrift(name, drifts));
-    const source = await stacks.source(name);
-    context.texts = textsOf(source);
-    return carryOut(context, options, name, await stacks.propose(name, source, { repair: true, only: 'update' }));
+    return carryOut(context, options, name, async () => {
+      const source = await stacks.source(name);
+      context.texts = textsOf(source);
+      return stacks.propose(name, source, { ...operationOptions(options), repair: true, only: 'update' });
+    });
   }
   await context.report(options, drifts, () => renderDrift(name, drifts));
   if (drifts.length === 0) return EXIT.done;

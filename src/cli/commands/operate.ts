@@ -1,5 +1,7 @@
 import { Refusal } from '../../app/errors.ts';
+import type { OperationOptions } from '../../app/stacks.ts';
 import type { Hook } from '../../template/model/model.ts';
+import { announceWait, operationOptions } from '../approval.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { parseJson, readText } from '../files.ts';
 import { findResource } from '../find-resource.ts';
@@ -27,9 +29,10 @@ export async function cancel(
 }
 
 export function perform(verb: 'suspend' | 'resume' | 'check') {
-  return async (context: Context, name: string, options: FormatOptions): Promise<number> => {
+  return async (context: Context, name: string, options: FormatOptions & OperationOptions): Promise<number> => {
     const stacks = await context.stacks();
-    return operate(context, options, { name, start: () => stacks.perform(name, verb) });
+    await announceWait(context, name, options);
+    return operate(context, options, { name, start: () => stacks.perform(name, verb, operationOptions(options)) });
   };
 }
 

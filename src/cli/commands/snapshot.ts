@@ -1,11 +1,11 @@
 import { Refusal } from '../../app/errors.ts';
-import type { Stacks } from '../../app/stacks.ts';
+import type { OperationOptions, Stacks } from '../../app/stacks.ts';
 import type { SnapshotView } from '../../app/views.ts';
+import { type ApprovalOptions, announceWait, carryOut, confirm, operationOptions } from '../approval.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT } from '../exit.ts';
-import { type ApprovalOptions, carryOut, confirm, follow } from '../operation.ts';
+import { follow, reportOutcome } from '../operation.ts';
 import { table } from '../render/table.ts';
-import { renderOutcome } from '../render/why.ts';
 
 function renderSnapshots(snapshots: readonly SnapshotView[]): string {
   return table(
@@ -32,19 +32,16 @@ export async function create(
   context: Context,
   name: string,
   label: string | undefined,
-  options: FormatOptions,
+  options: FormatOptions & OperationOptions,
 ): Promise<number> {
   const stacks = await context.stacks();
-  const { id } = await stacks.snapshot(name, label);
-  const { stack, succeeded } = await follow(context, {
-    name,
-    start: () => stacks.get(name),
-    succeeded: (status) => status === 'SNAPSHOT_COMPLETE',
-  });
-  if (!succeeded) context.say(renderOutcome(stack));
+  await announceWait(context, name, options);
+  const { id, operation_id } = await stacks.snapshot(name, label, operationOptions(options));
+  const outcome = await follow(context, { name, start: async () => ({ ...(await stacks.get(name)), operation_id }) });
+  reportOutcome(context, outcome);
   const made = (await stacks.snapshots(name)).filter((snapshot) => snapshot.id === id);
   await context.report(options, made[0] ?? null, () => renderSnapshots(made));
-  return succeeded ? EXIT.done : EXIT.failed;
+  return outcome.succeeded ? EXIT.done : EXIT.failed;
 }
 
 export async function list(context: Context, name: string, options: FormatOptions): Promise<void> {
@@ -59,12 +56,8 @@ export async function restore(
   options: ApprovalOptions,
 ): Promise<number> {
   const stacks = await context.stacks();
-  return carryOut(
-    context,
-    options,
-    name,
-    await stacks.proposeRestore(name, await findSnapshot(stacks, name, snapshot)),
-  );
+  const id = await findSnapshot(stacks, name, snapshot);
+  return carryOut(context, options, name, () => stacks.proposeRestore(name, id, operationOptions(options)));
 }
 
 export async function remove(

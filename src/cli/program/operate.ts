@@ -1,4 +1,4 @@
-import { inputOptions, runOptions, templateOption } from './change.ts';
+import { inputOptions, operationFlags, runOptions, templateOption } from './change.ts';
 import { format, option, type Program, repeatable, yes } from './program.ts';
 
 const HOOKS = ['pre-create', 'post-create', 'pre-update', 'post-update', 'pre-delete', 'post-delete'] as const;
@@ -29,7 +29,7 @@ function declareControls(program: Program): void {
     program.add({
       usage: `${verb} <name>`,
       summary: VERBS[verb],
-      options: [format()],
+      options: [...operationFlags(), format()],
       examples: [`${verb} web`],
       load: async () => (await commands()).perform(verb),
     });
@@ -67,7 +67,7 @@ function declareSnapshots(snapshot: Program): void {
   snapshot.add({
     usage: 'create <name> [label]',
     summary: "Record the stack's definition and copy its data",
-    options: [format()],
+    options: [...operationFlags(), format()],
     examples: ['snapshot create web before-upgrade'],
     load: async () => (await commands()).create,
   });
@@ -81,7 +81,7 @@ function declareSnapshots(snapshot: Program): void {
   snapshot.add({
     usage: 'restore <name> <snapshot>',
     summary: 'Take the stack back to a snapshot, given by id or label',
-    options: [yes(), format()],
+    options: [...operationFlags(), yes(), format()],
     examples: ['snapshot restore web before-upgrade'],
     load: async () => (await commands()).restore,
   });
@@ -105,6 +105,7 @@ export function declareOperations(program: Program): void {
     details: 'The data holds secrets, such as generated passwords.',
     options: [
       option('-o, --output-file <file>', 'write the data to a new private file instead'),
+      ...operationFlags(),
       yes(),
       format('json'),
     ],
@@ -119,6 +120,7 @@ export function declareOperations(program: Program): void {
       templateOption(),
       ...inputOptions(),
       ...runOptions(),
+      ...operationFlags(),
       format(),
     ],
     examples: ['adopt web --adopt-file web.json'],

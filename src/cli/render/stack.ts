@@ -3,6 +3,7 @@ import type { Exact } from '../../provider/resource-type.ts';
 import { maskSecrets, toJsonText } from '../../template/value/plain.ts';
 import type { Value } from '../../template/value/value.ts';
 import { renderPlace } from './diagnostics.ts';
+import { renderRunning } from './operation.ts';
 import { informativeReason, renderPath, renderStatus, renderWait } from './status.ts';
 import { fields, table } from './table.ts';
 import { bad, paragraphs, section, strong } from './text.ts';
@@ -46,6 +47,8 @@ export function renderStack(stack: StackDetail): string {
       ['description', stack.description || undefined],
       ['status', renderStatus(stack.stack_status)],
       ['reason', stack.stack_status_reason || undefined],
+      ['revision', stack.revision?.toString()],
+      ['running', stack.running && renderRunning(stack.running)],
       ['parked', stack.parked],
       ['parent', stack.parent],
       ['created', stack.creation_time],

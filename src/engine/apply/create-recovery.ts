@@ -75,7 +75,7 @@ async function removeDuplicates(run: StackReader, entry: UnansweredCreate): Prom
     await step.on(new Instance({ ...snapshot, physicalId: id }), async (duplicate) =>
       duplicate.type.delete?.(duplicate.ctx, duplicate.properties()),
     );
-    logStackEvent(run, run.tree.root, `Removed ${id}, made by an unanswered request for ${snapshot.name}`);
+    logStackEvent(run, run.tree.root, `Removed ${id}, made by an unanswered request for ${snapshot.name}`, snapshot);
   }
 }
 

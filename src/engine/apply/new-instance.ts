@@ -6,6 +6,12 @@ import type { OperationRun } from './operation-run.ts';
 const LONGEST_NAME = 255;
 const SUFFIX_LETTERS = 'abcdefghijklmnopqrstuvwxyz234567';
 
+/** The start of a text that fits in so many bytes of UTF-8, cut between characters. */
+function firstBytes(text: string, bytes: number): string {
+  const buffer = Buffer.allocUnsafe(bytes);
+  return buffer.toString('utf8', 0, buffer.write(text));
+}
+
 export function shortId({ random }: Pick<StackServices, 'random'>): string {
   const codes: number[] = [];
   while (codes.length < 12) codes.push(SUFFIX_LETTERS.charCodeAt(random.below(SUFFIX_LETTERS.length)));
@@ -26,7 +32,7 @@ export function addInstance(
     id: random.uuid(),
     stackId: node.state.id,
     marker: `brazier-${random.hex(32)}`,
-    physicalName: stem.slice(0, LONGEST_NAME - suffix.length) + suffix,
+    physicalName: firstBytes(stem, LONGEST_NAME - suffix.length) + suffix,
     createdAt: clock.now(),
     createdByOperation: run.operationId,
   });

@@ -14,6 +14,7 @@ import { PlannedTree } from '../graph/planned-tree.ts';
 import type { Lookups } from '../source/lookups.ts';
 import type { ParsedSource } from '../source/parsed-source.ts';
 import type { Instance } from '../state/instance.ts';
+import type { Claim } from '../state/operation.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { DiagnosticSet } from './diagnostic-set.ts';
 
@@ -76,6 +77,7 @@ export class PlanContext {
   readonly types = new Map<ResourceType, ResourceDefinition>();
   /** Ids of the instances that the plan may destroy. */
   readonly destroyableIds: string[] = [];
+  readonly claims: Claim[] = [];
   /** How many resources have been looked at. */
   visited = 0;
   #resources = 0;

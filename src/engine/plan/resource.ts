@@ -168,6 +168,8 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
   const adopted = type.kind === 'leaf' && adoption && (adoptionFor(adoption, path) ?? {});
   const givenId = resource.externalId ?? (adopted ? String(adopted.resource_id ?? '') : undefined);
   const noId = givenId === '' && !(type as LeafType).local ? 'Resource ID was not provided.' : undefined;
+  if (adopted && givenId && resource.externalId === undefined && !(type as LeafType).local)
+    context.claims.push({ path, implementation: type.type, physicalId: givenId });
   if (givenId !== undefined) return [{ ...planExisting(subject, target, givenId, created), refusal: refusal ?? noId }];
 
   const instances = node?.named.get(resource.name) ?? [];

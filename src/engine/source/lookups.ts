@@ -10,8 +10,18 @@ export class Lookups {
   readonly #found = new Map<string, Promise<string>>();
   readonly #names = new Map<string, Promise<string | undefined>>();
 
-  constructor(types: TypeRegistry) {
+  /** `known` is what `entries` gave for an earlier set of look-ups. */
+  constructor(types: TypeRegistry, known: Iterable<readonly [string, string]> = []) {
     this.#types = types;
+    for (const [key, id] of known) this.#found.set(key, Promise.resolve(id));
+  }
+
+  /** Each name that was found, with its id. */
+  async entries(): Promise<[key: string, id: string][]> {
+    const entries = await Promise.allSettled(
+      Array.from(this.#found, async ([key, id]): Promise<[string, string]> => [key, await id]),
+    );
+    return entries.flatMap((entry) => (entry.status === 'fulfilled' ? [entry.value] : []));
   }
 
   /** Look-ups that start with what these know, and whose findings stay their own. */

@@ -1,3 +1,4 @@
+import { canonicalAddress } from '../../runtime/ip.ts';
 import { MASK, secretTexts } from '../../template/value/plain.ts';
 import { markSecret, type Value } from '../../template/value/value.ts';
 import type { Instance } from '../state/instance.ts';
@@ -6,10 +7,18 @@ import type { Instance } from '../state/instance.ts';
 // of masks would reveal the secret.
 const SHORTEST_SECRET = 4;
 
-/** How a secret may be spelled in a cloud's error: as it is, escaped as JSON, in a URL, or in base64. */
+/**
+ * How a secret may be spelled in a message: as it is, escaped as JSON, in a URL, in base64, or as a canonical address.
+ */
 function spellings(secret: string): string[] {
   const inUrl = encodeURIComponent(Buffer.from(secret).toString());
-  return [secret, JSON.stringify(secret).slice(1, -1), inUrl, Buffer.from(secret).toString('base64')];
+  return [
+    secret,
+    JSON.stringify(secret).slice(1, -1),
+    inUrl,
+    Buffer.from(secret).toString('base64'),
+    canonicalAddress(secret),
+  ];
 }
 
 export function redact(text: string, secrets: readonly string[]): string {
@@ -35,6 +44,15 @@ export function markEchoes(value: Value, secrets: readonly string[]): Value {
   return secrets.some(echoes) ? markSecret(value) : value;
 }
 
+const ownSecrets = ({ applied, pendingUpdates }: Instance): string[] =>
+  [applied, ...pendingUpdates].flatMap(({ given }) => secretTexts(given));
+
+/** A physical id with the instance's secrets masked. An id that is a secret is masked however short it is. */
+export function maskId(physicalId: string, instance: Instance): string {
+  const secrets = ownSecrets(instance);
+  return secrets.includes(physicalId) ? MASK : redact(physicalId, secrets);
+}
+
 /** The secret texts that have been met in a tree, so that they can be masked in messages. */
 export class SecretSet {
   readonly #texts = new Set<string>();
@@ -45,8 +63,7 @@ export class SecretSet {
 
   /** Every secret that was added, and those among the instance's own properties. */
   list(instance?: Instance): string[] {
-    const properties = instance ? [instance.applied, ...instance.pendingUpdates] : [];
-    return [...this.#texts, ...properties.flatMap(({ given }) => secretTexts(given))];
+    return instance ? [...this.#texts, ...ownSecrets(instance)] : [...this.#texts];
   }
 
   redact(text: string, instance?: Instance): string {

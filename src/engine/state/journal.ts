@@ -13,6 +13,7 @@ class PendingChanges {
   readonly documents = new Map<string, DocumentRecord>();
   readonly removedDocuments = new Map<string, DocumentId>();
   readonly acknowledged: number[] = [];
+  releaseReservations = false;
 }
 
 export interface JournalSink {
@@ -71,6 +72,11 @@ export class Journal {
 
   acknowledge(messageId: number): void {
     this.#next()?.acknowledged.push(messageId);
+  }
+
+  releaseReservations(): void {
+    const next = this.#next();
+    if (next) next.releaseReservations = true;
   }
 
   /** Resolves when every change made so far is durable. */

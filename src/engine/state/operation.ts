@@ -1,10 +1,29 @@
 import type { DocumentRecord } from '../../store/contracts/store.ts';
 
+/** How many resources a plan showed for each of its actions. */
+export type ActionCounts = Readonly<Record<string, number>>;
+
 interface OperationBase {
   readonly id: string;
   readonly deadline: number;
+  /** Who asked for it. Absent for scaling, which a signal starts. */
+  readonly user?: string;
+  /** The user's note, for the stack's history. */
+  readonly message?: string;
+  readonly counts?: ActionCounts;
+  /** Set when the operation begins. */
+  readonly startedAt?: number;
+  /** The ids that the plan found for names, so that the operation uses the very objects that the plan showed. */
+  readonly lookups?: readonly (readonly [key: string, id: string])[];
   /** Ids of the only instances that may be destroyed, with all that is below them. Absent if no plan was approved. */
   readonly approved?: readonly string[];
+}
+
+/** An existing object that an operation takes into its stack. */
+export interface Claim {
+  readonly path: readonly string[];
+  readonly implementation: string;
+  readonly physicalId: string;
 }
 
 interface SourceOperation extends OperationBase {
@@ -14,7 +33,7 @@ interface SourceOperation extends OperationBase {
 
 export interface UpdateOperation extends SourceOperation {
   readonly verb: 'create' | 'update';
-  /** Set until the operation has compared the stack with the live cloud. */
+  /** Only in an update that format 1 stored: the operation has yet to compare the stack with the live cloud. */
   readonly findDrift?: boolean;
 }
 
@@ -22,6 +41,7 @@ export interface AdoptOperation extends SourceOperation {
   readonly verb: 'adopt';
   /** Nested stacks keep the ids and names that they have in the adopted data. */
   readonly keepIds?: boolean;
+  readonly claims?: readonly Claim[];
 }
 
 export interface RestoreOperation extends SourceOperation {
@@ -35,6 +55,8 @@ export interface RollbackOperation extends OperationBase {
   readonly definitionId?: string;
   /** Objects stay in the cloud. Set when an adoption is undone, because its objects existed before. */
   readonly forget?: boolean;
+  /** The failed operation that started this rollback by itself. */
+  readonly rollbackOf?: string;
 }
 
 /** An operation that is done to every resource, whatever the source says. */
@@ -63,10 +85,12 @@ export type Verb = Operation['verb'];
 /** A document that an operation needs, such as its source. It is stored in the commit that begins the operation. */
 export type OperationDocument = Pick<DocumentRecord, 'kind' | 'id' | 'body'>;
 
-const CONVERGING: readonly Verb[] = ['create', 'update', 'rollback', 'restore', 'adopt'];
+const CONVERGING: readonly string[] = ['create', 'update', 'rollback', 'restore', 'adopt'];
+
+export const isConvergingVerb = (verb: string): boolean => CONVERGING.includes(verb);
 
 export const isConverging = (operation: Operation | undefined): operation is ConvergeOperation =>
-  operation !== undefined && CONVERGING.includes(operation.verb);
+  operation !== undefined && isConvergingVerb(operation.verb);
 
 /** Whether the operation drops instances from the state and leaves their objects in the cloud. */
 export const forgetsObjects = (operation: Operation): boolean =>
@@ -75,6 +99,9 @@ export const forgetsObjects = (operation: Operation): boolean =>
 /** The id of the nested stack that the operation is confined to, if it is. */
 export const nestedStackOf = (operation: Operation): string | undefined =>
   'stackId' in operation ? operation.stackId : undefined;
+
+/** Whether the operation could change a plan. A check only reads. */
+export const raisesRevision = ({ verb }: Pick<Operation, 'verb'>): boolean => verb !== 'check';
 
 const DEFAULT_TIMEOUT_MINUTES = 60;
 

@@ -46,6 +46,12 @@ export interface StackState extends Scope {
   credential?: JsonObject;
   rollbackOnFailure?: boolean;
   operation?: Operation;
+  /** Raised by everything that could change a plan. An approval is for one revision. */
+  revision?: number;
+  /** The id of the last operation that a user asked for. Scaling and automatic rollbacks do not change it. */
+  requestedOperationId?: string;
+  /** How many entries the history has, not counting old ones that pruning has kept. */
+  historyLength?: number;
   /** A signal has changed a group somewhere in the tree, which has yet to be expanded again. */
   scalingDue?: boolean;
   /** The stack has been deleted, and its credential has yet to be released. */
@@ -55,6 +61,8 @@ export interface StackState extends Scope {
   /** The source that was last asked for, and the last one that was applied in full. */
   definitionId?: string;
   goodDefinitionId?: string;
+  /** The ids of all stored sources, the one that was asked for longest ago first. */
+  sourceIds?: readonly string[];
   /** The first event of the latest operation. */
   firstEventId?: string;
   /** Stored unless an output depends on an attribute that can change between operations. */
@@ -69,3 +77,6 @@ export const isBeingDeleted = ({ action }: StackState): boolean => action === 'D
 
 /** The last operation on this stack was a suspend, whether it is running, has failed or has completed. */
 export const isSuspended = ({ action }: StackState): boolean => action === 'SUSPEND';
+
+/** Scaling does not count: whatever interrupts it, it runs again afterwards. */
+export const isBusy = ({ operation }: StackState): boolean => operation !== undefined && operation.verb !== 'scale';

@@ -1,5 +1,7 @@
 import type { JsonObject } from '../../runtime/json.ts';
+import type { NewEvent } from '../../store/contracts/records.ts';
 import { displayed } from '../source/properties.ts';
+import { maskId } from '../source/secrets.ts';
 import { type HeatStatus, heatStatusOf } from '../state/heat-status.ts';
 import type { Instance, StepAction, StepOutcome } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
@@ -7,6 +9,22 @@ import type { StackReader } from './stack-reader.ts';
 import { StepFailure } from './stop.ts';
 
 export const STACK_EVENT_TYPE = 'OS::Heat::Stack';
+
+const ORDINARY_REASON = 'state changed';
+
+/** Every event is written here. Events are not encrypted, so this is where their secrets are masked. */
+function addEvent(run: StackReader, event: Omit<NewEvent, 'id' | 'rootId' | 'time'>, instance?: Instance): string {
+  const { tree, services, secrets } = run;
+  const id = services.random.uuid();
+  const reason = event.reason === ORDINARY_REASON ? event.reason : secrets.redact(event.reason, instance);
+  // Some ids are made of the resource's own properties, such as a key pair's name.
+  const physicalId =
+    event.physicalId && instance && event.physicalId !== event.stackId
+      ? maskId(event.physicalId, instance)
+      : event.physicalId;
+  tree.journal.addEvent({ ...event, id, rootId: tree.root.state.id, time: services.clock.now(), reason, physicalId });
+  return id;
+}
 
 /** Adds an event about a resource, without changing its status. Parts have no events. */
 export function logEvent(
@@ -19,11 +37,8 @@ export function logEvent(
   const { given } = instance.pendingUpdates.at(-1) ?? instance.applied;
   // Heat's client maps a nested stack's name to its resource from this event, so it carries the name and not the id.
   const opensChild = as.action === 'CREATE' && as.status === 'IN_PROGRESS' && run.tree.childOf(instance);
-  run.tree.journal.addEvent({
-    id: run.services.random.uuid(),
-    rootId: run.tree.root.state.id,
+  const event = {
     stackId: instance.stackId,
-    time: run.services.clock.now(),
     resourceName: instance.name,
     physicalId: opensChild ? instance.physicalName : instance.physicalId,
     resourceType: instance.type,
@@ -31,7 +46,8 @@ export function logEvent(
     status: as.status,
     reason,
     properties: displayed(given) as JsonObject,
-  });
+  };
+  addEvent(run, event, instance);
 }
 
 /** Records that a step on the instance has begun or ended, and adds the event. */
@@ -40,7 +56,7 @@ export function recordStep(
   instance: Instance,
   action: StepAction,
   outcome: StepOutcome,
-  reason = 'state changed',
+  reason = ORDINARY_REASON,
 ): void {
   const { operationId, services } = run;
   const starting = outcome === 'running';
@@ -52,21 +68,18 @@ export function recordStep(
 }
 
 /** Adds an event about a stack itself, and returns the event's id. */
-export function logStackEvent(run: StackReader, { state }: StackNode, reason: string): string {
-  const id = run.services.random.uuid();
-  run.tree.journal.addEvent({
-    id,
-    rootId: state.rootId,
-    stackId: state.id,
-    time: run.services.clock.now(),
-    resourceName: state.name,
-    physicalId: state.id,
+export function logStackEvent(run: StackReader, { state }: StackNode, reason: string, about?: Instance): string {
+  const { id, name, action, status } = state;
+  const event = {
+    stackId: id,
+    resourceName: name,
+    physicalId: id,
     resourceType: STACK_EVENT_TYPE,
-    action: state.action,
-    status: state.status,
+    action,
+    status,
     reason,
-  });
-  return id;
+  };
+  return addEvent(run, event, about);
 }
 
 export function startStack(run: StackReader, node: StackNode, action: string): string {

@@ -1,7 +1,6 @@
 import type { Clock } from '../../runtime/clock.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { Changes, Store } from '../../store/contracts/store.ts';
-import type { Lookups } from '../source/lookups.ts';
 import type { ParsedSource } from '../source/parsed-source.ts';
 import type { StackState } from '../state/stack-state.ts';
 import type { StackServices } from '../step/stack-reader.ts';
@@ -13,8 +12,7 @@ export interface EngineServices {
   /** The services for one root stack. Their cloud signs in with the root's stored credential when it is first used. */
   forWorker(root: StackState): Promise<StackServices>;
   parsedSource(definitionId: string): Promise<ParsedSource | undefined>;
-  /** The ids that the operation's plan found for names, if this process made the plan. */
-  lookupsFor(operationId: string): Lookups | undefined;
+
   committed(root: StackState, changes: Changes): void;
   /** Ends a credential that no stack needs any more. */
   release(credential: JsonObject | undefined, rootId: string): Promise<void>;

@@ -1,5 +1,7 @@
 import type { Json } from '../../runtime/json.ts';
 import { StoreError } from '../../store/contracts/store.ts';
+import { addHistoryEntry } from '../apply/history.ts';
+import { raiseRevision } from '../apply/operation-status.ts';
 import { heatStatusOf } from '../state/heat-status.ts';
 import type { Instance } from '../state/instance.ts';
 import type { Notice } from '../state/messages.ts';
@@ -23,15 +25,26 @@ async function deliver(
   }
 }
 
-function mark(run: StackReader, instance: Instance, unhealthy: boolean, given?: string): void {
-  const reason = given ?? `state changed by resource_mark_unhealthy api`;
-  if (unhealthy) {
-    instance.taint('it was marked unhealthy');
-    recordStep(run, instance, 'CHECK', 'failed', reason);
-  } else if (instance.lastStep?.action === 'CHECK' && instance.hasFailed) {
-    instance.untaint();
-    recordStep(run, instance, 'CHECK', 'succeeded', reason);
-  }
+function mark(
+  run: StackReader,
+  instance: Instance,
+  { unhealthy, reason: given, user }: Notice & { kind: 'mark' },
+): void {
+  if (unhealthy) instance.taint('it was marked unhealthy');
+  else if (instance.lastStep?.action === 'CHECK' && instance.hasFailed) instance.untaint();
+  else return;
+  recordStep(
+    run,
+    instance,
+    'CHECK',
+    unhealthy ? 'failed' : 'succeeded',
+    given ?? 'state changed by resource_mark_unhealthy api',
+  );
+  // The mark decides whether the next update replaces the resource.
+  raiseRevision(run);
+  const message = [...run.tree.stackOf(instance).state.path, instance.name].join('/');
+  const verb = unhealthy ? 'mark-unhealthy' : 'mark-healthy';
+  addHistoryEntry(run, { id: run.services.random.uuid(), verb, user, message }, { result: 'complete' });
 }
 
 export async function takeNotice(run: StackReader, notice: Notice): Promise<void> {
@@ -39,7 +52,7 @@ export async function takeNotice(run: StackReader, notice: Notice): Promise<void
   if (!instance) return;
   if (notice.kind === 'signal') await deliver(run, instance, notice);
   else if (notice.kind === 'note') logEvent(run, instance, notice.text);
-  else if (notice.kind === 'mark') mark(run, instance, notice.unhealthy, notice.reason);
+  else if (notice.kind === 'mark') mark(run, instance, notice);
   else if (instance.pausedOn === notice.hook) {
     instance.clearHook(notice.hook);
     logEvent(run, instance, `Hook ${notice.hook} is cleared`);

@@ -2,19 +2,26 @@ import { Stopped } from '../../provider/stopped.ts';
 import { Wakeup } from '../../runtime/wakeup.ts';
 import type { Changes, InboxMessage, LeaseToken } from '../../store/contracts/store.ts';
 import { sweep } from '../apply/create-recovery.ts';
-import { beginOperation, failOperation, runOperation } from '../apply/operation.ts';
+import { runOperation } from '../apply/operation.ts';
 import { OperationRun } from '../apply/operation-run.ts';
+import { beginOperation } from '../apply/operation-status.ts';
 import { partsOf } from '../apply/parts.ts';
+import { Lookups } from '../source/lookups.ts';
+import { RecordError } from '../state/codec/codec.ts';
+import { REFUSAL, type RefusalReason, refusalCodec, refusalIdOf } from '../state/codec/documents.ts';
 import { decodeMessage } from '../state/codec/message.ts';
 import { fromStackRecord } from '../state/codec/stack.ts';
 import { Journal } from '../state/journal.ts';
-import { type Command, isNotice, type Notice } from '../state/messages.ts';
+import { type Command, isNotice, type Message, type Notice } from '../state/messages.ts';
 import { deadlineFrom } from '../state/operation.ts';
+import { isBusy } from '../state/stack-state.ts';
 import { Tree } from '../state/tree.ts';
 import { type ReaderOptions, StackReader } from '../step/stack-reader.ts';
+import { applyCommand, obstacleToCommand, refusalOfCommand } from './admission.ts';
 import type { EngineServices } from './engine-services.ts';
 import { Lease } from './lease.ts';
 import { takeNotice } from './notices.ts';
+import { inProgress } from './preconditions.ts';
 
 interface BackgroundWork {
   readonly run: StackReader;
@@ -162,8 +169,9 @@ export class StackWorker {
     }
     if (!state.operation || state.parked !== undefined) return;
     const { operation } = state;
-    const lookups = this.#services.lookupsFor(operation.id);
-    const run = new OperationRun({ ...(await this.#readerOptions()), operation, lookups, parts: partsOf });
+    const options = await this.#readerOptions();
+    const lookups = new Lookups(options.services.types, operation.lookups);
+    const run = new OperationRun({ ...options, operation, lookups, parts: partsOf });
     this.#running = this.#inBackground(run, runOperation(run), () => {
       this.#running = undefined;
     });
@@ -181,54 +189,51 @@ export class StackWorker {
   }
 
   async #take(stored: InboxMessage): Promise<void> {
-    const { journal } = this.#tree;
-    const { id } = stored;
-    const message = decodeMessage(stored);
-    if (isNotice(message)) return this.#takeNotice(id, message);
-    const outdated = (): boolean =>
-      message.kind === 'cancel' && message.operationId !== this.#tree.root.state.operation?.id;
-    if (!outdated()) {
-      this.#running?.run.scope.stop(new Stopped('superseded', 'another request came'));
-      await this.#running?.done;
-      if (this.#stopping) return;
-      if (!outdated()) this.#applyCommand(message, await this.#newReader());
+    let message: Message;
+    try {
+      message = decodeMessage(stored);
+    } catch (error) {
+      if (!(error instanceof RecordError)) throw error;
+      return this.#answer(stored.id, {
+        kind: 'not-supported',
+        message: `A worker refused the request. ${error.message}`,
+      });
     }
-    journal.acknowledge(id);
+    return isNotice(message) ? this.#takeNotice(stored.id, message) : this.#takeCommand(stored.id, message);
+  }
+
+  /** The answer is committed together with the command's effect, so that each command counts once. */
+  #answer(messageId: number, refusal?: RefusalReason): void {
+    const tree = this.#tree;
+    if (refusal) {
+      const id = refusalIdOf(tree.root.state.id, messageId);
+      tree.journal.saveDocument(tree.document(REFUSAL, id, refusalCodec.encode(refusal)));
+    }
+    tree.journal.acknowledge(messageId);
+  }
+
+  async #takeCommand(id: number, command: Command): Promise<void> {
+    const run = await this.#newReader();
+    const refusal = refusalOfCommand(run, command);
+    if (refusal) return this.#answer(id, await refusal);
+    this.#running?.run.scope.stop(new Stopped('superseded', 'another request came'));
+    await this.#running?.done;
+    if (this.#stopping) return;
+    // The operation may have reached its end while it was being stopped.
+    const obstacle = obstacleToCommand(this.#tree, command);
+    if (!obstacle) applyCommand(run, command);
+    this.#answer(id, obstacle);
   }
 
   async #takeNotice(id: number, notice: Notice): Promise<void> {
     const { journal, root } = this.#tree;
     const run = await this.#newReader();
+    if (notice.kind === 'mark' && isBusy(root.state)) return this.#answer(id, inProgress(root.state));
     await journal.together(async () => {
       await takeNotice(run, notice);
       if (root.state.outputs) this.#tree.changeStack(root, { outputs: undefined });
-      journal.acknowledge(id);
+      this.#answer(id);
     });
     for (const wake of this.#running?.run.wakers ?? []) wake();
-  }
-
-  #applyCommand(command: Command, run: StackReader): void {
-    const tree = this.#tree;
-    const { state } = tree.root;
-    if (state.deletedAt !== undefined) return;
-    tree.changeStack(tree.root, command.settings);
-    if (command.kind === 'operate') {
-      // Scaling that this operation interrupts is requested again, and runs after the operation.
-      for (const instance of state.operation?.verb === 'scale' ? tree.instances.values() : []) {
-        if (instance.isRunning && tree.childOf(instance)) tree.requestScaling(instance);
-      }
-      beginOperation(run, command.operation, command.documents);
-    } else if (state.operation && command.kind === 'cancel') {
-      failOperation(
-        run,
-        state.operation,
-        new Stopped('cancelled', `Stack ${state.action} cancelled`),
-        command.rollback,
-      );
-    } else if (state.operation && command.kind === 'continue') {
-      const deadline = deadlineFrom(this.#services.clock.now(), state.timeoutMinutes);
-      const operation = { ...state.operation, deadline };
-      tree.changeStack(tree.root, { operation, parked: undefined, reason: `Stack ${state.action} started` });
-    }
   }
 }

@@ -1,5 +1,5 @@
 import { Exact } from '../../../provider/resource-type.ts';
-import { limitExceeded, notSupported } from '../../http/api-error.ts';
+import { notSupported } from '../../http/api-error.ts';
 import { type Call, type Route, route } from '../../http/route.ts';
 import { LINKS, OBJECT, shape, TEXT } from '../../http/shapes.ts';
 import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../change-request.ts';
@@ -7,27 +7,6 @@ import { liveStack, STACK_PATH } from './stack-path.ts';
 
 export const ACCEPTED = { message: 'The request is accepted for processing.', code: '202 Accepted', title: 'Accepted' };
 export const ACCEPTED_REPLY = shape({ message: TEXT, code: TEXT, title: TEXT });
-
-/** Creates that have passed the limit's check and are not in the state yet, by project. */
-const creating = new WeakMap<Call['services'], Map<string, number>>();
-
-async function withinStackLimit<T>({ services, stacks, principal }: Call, create: () => Promise<T>): Promise<T> {
-  const most = services.settings.max_stacks_per_project;
-  if (most === 0 || principal.accessLevel === 'admin') return create();
-  const counts = creating.get(services) ?? new Map<string, number>();
-  creating.set(services, counts);
-  const ahead = counts.get(principal.projectId) ?? 0;
-  counts.set(principal.projectId, ahead + 1);
-  try {
-    if ((await stacks.count()) + ahead >= most)
-      throw limitExceeded(`You have reached the maximum stacks per tenant, ${most}. Please delete some stacks.`);
-    return await create();
-  } finally {
-    const left = (counts.get(principal.projectId) ?? 1) - 1;
-    if (left > 0) counts.set(principal.projectId, left);
-    else counts.delete(principal.projectId);
-  }
-}
 
 const update = (method: 'PUT' | 'PATCH', rule: Route['rule'], summary: string): Route =>
   route({
@@ -62,7 +41,7 @@ export const stackChangeRoutes: readonly Route[] = [
     reply: shape({ stack: shape({ id: TEXT, links: LINKS }) }),
     async handle(call) {
       const { proposal } = await proposeCreate(call, call.body);
-      const stack = await withinStackLimit(call, () => proposal.apply({ unbounded: true }));
+      const stack = await proposal.apply({ unbounded: true });
       call.setHeader('location', call.links.url(stack));
       return { stack: { id: stack.id, links: [call.links.to('self', stack)] } };
     },

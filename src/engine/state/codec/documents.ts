@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import type { DocumentRecord } from '../../../store/contracts/store.ts';
 import { STATUSES } from '../heat-status.ts';
 import { codec, jsonObject, optionalText } from './codec.ts';
+import { actionCounts } from './operation.ts';
 
 // The kinds of document that the engine keeps beside a root stack, and the bodies of the small ones.
 
@@ -55,3 +56,45 @@ export const unansweredCreateCodec = codec(
 );
 
 export type UnansweredCreate = ReturnType<typeof unansweredCreateCodec.decode>;
+
+/** An operation that has ended, under the operation's id. These make up a stack's history. */
+export const OPERATION = 'operation';
+
+export const operationRecordCodec = codec(
+  'history entry',
+  v.object({
+    id: v.string(),
+    /** The stack's revision when the operation began. */
+    revision: v.number(),
+    verb: v.string(),
+    user: optionalText,
+    message: optionalText,
+    counts: v.optional(actionCounts),
+    startedAt: v.number(),
+    endedAt: v.number(),
+    result: v.picklist(['complete', 'failed', 'cancelled', 'superseded']),
+    reason: optionalText,
+    /** Who cancelled or superseded it, and with which operation. */
+    endedBy: v.optional(v.object({ user: optionalText, verb: v.string() })),
+    /** The source that the stack had. */
+    definitionId: optionalText,
+  }),
+);
+
+export type OperationRecord = ReturnType<typeof operationRecordCodec.decode>;
+
+/** A worker's answer to a message that it refused. A message that is acknowledged without one was accepted. */
+export const REFUSAL = 'refusal';
+
+export const refusalIdOf = (rootId: string, messageId: number): string => `${rootId} ${messageId}`;
+
+export const refusalCodec = codec(
+  'answer to the request',
+  v.object({
+    kind: v.picklist(['stack-not-found', 'in-progress', 'not-supported', 'stale', 'invalid']),
+    message: v.string(),
+  }),
+);
+
+/** Why a request is refused. The application layer throws it as a `Refusal`. */
+export type RefusalReason = ReturnType<typeof refusalCodec.decode>;

@@ -118,7 +118,8 @@ export function fromInstanceRecord({ id, stackId, name, physicalId, status, body
     physicalId,
     implementation: stored.implementation,
     marker: stored.marker,
-    physicalName: stored.physicalName,
+    // Version 1 could cut a name in the middle of a character, which no request can carry.
+    physicalName: stored.physicalName.replace(/\p{Surrogate}/gu, ''),
     createdAt: stored.createdAt,
     createdByOperation: stored.bornIn,
     owner: stored.owner,

@@ -1,15 +1,33 @@
 import * as v from 'valibot';
 import type { Operation } from '../operation.ts';
-import { optionalFlag, optionalText, type Stored, texts } from './codec.ts';
+import { optionalFlag, optionalNumber, optionalText, type Stored, texts } from './codec.ts';
 
-const base = { id: v.string(), deadline: v.number(), approved: v.optional(texts) };
+export const actionCounts = v.record(v.string(), v.number());
+
+const base = {
+  id: v.string(),
+  deadline: v.number(),
+  approved: v.optional(texts),
+  user: optionalText,
+  message: optionalText,
+  counts: v.optional(actionCounts),
+  startedAt: optionalNumber,
+  lookups: v.optional(v.array(v.tuple([v.string(), v.string()]))),
+};
+const claims = v.optional(v.array(v.object({ path: texts, implementation: v.string(), physicalId: v.string() })));
 const withSource = { ...base, definitionId: v.string() };
 
 export const storedOperation = v.variant('verb', [
   v.object({ ...withSource, verb: v.picklist(['create', 'update']), repair: optionalFlag }),
-  v.object({ ...withSource, verb: v.literal('adopt'), keepIds: optionalFlag }),
+  v.object({ ...withSource, verb: v.literal('adopt'), keepIds: optionalFlag, claims }),
   v.object({ ...withSource, verb: v.literal('restore'), snapshotId: v.string() }),
-  v.object({ ...base, verb: v.literal('rollback'), definitionId: optionalText, forget: optionalFlag }),
+  v.object({
+    ...base,
+    verb: v.literal('rollback'),
+    definitionId: optionalText,
+    forget: optionalFlag,
+    rollbackOf: optionalText,
+  }),
   v.object({ ...base, verb: v.picklist(['delete', 'abandon', 'suspend', 'resume', 'check']), stackId: optionalText }),
   v.object({ ...base, verb: v.literal('snapshot'), snapshotId: v.string() }),
   v.object({ ...base, verb: v.literal('adjust') }),

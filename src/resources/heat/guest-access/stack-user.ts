@@ -87,7 +87,7 @@ export const userOf = ({ memo }: Context): StackUser | undefined => memo.get<Sta
 /** Creates a Keystone user as a part of the resource, so that it is deleted with the resource. */
 export function openUser(ctx: Context, chosenPassword?: string): Promise<StackUser> {
   return ctx.memo.once(USER, async (): Promise<StackUser> => {
-    const username = ctx.physicalName.slice(-LONGEST_NAME);
+    const username = [...ctx.physicalName].slice(-LONGEST_NAME).join('');
     // The prefix has every class of character, for clouds with password rules.
     const password = chosenPassword ?? (await ctx.memo.once('password', () => `Aa1-${ctx.random.hex(28)}`));
     const project_id = await ctx.parts.ensure('project', stackUserProject, { name: username });

@@ -12,7 +12,9 @@ const LONGEST_NAME = 53;
 export function serverName(ctx: Context, { name }: ServerProperties): string {
   const generated = ctx.physicalName;
   if (name) return name;
-  return generated.length <= LONGEST_NAME ? generated : `${generated.slice(0, 2)}-${generated.slice(3 - LONGEST_NAME)}`;
+  const characters = [...generated];
+  if (characters.length <= LONGEST_NAME) return generated;
+  return [...characters.slice(0, 2), '-', ...characters.slice(3 - LONGEST_NAME)].join('');
 }
 
 /** A tag is the only marker that Nova can search by. Metadata is used if Nova is too old or the user needs all 50 tags. */

@@ -1,0 +1,53 @@
+// An object has one owner. A stack that takes in an existing object first reserves it in the store, which is atomic,
+// and then looks for an instance that has it already. The reservation lasts until the operation ends.
+
+import type { Scope, StackRecord } from '../../store/contracts/records.ts';
+import type { TypeRegistry } from '../source/type-registry.ts';
+import { fromInstanceRecord } from '../state/codec/instance.ts';
+import type { Claim } from '../state/operation.ts';
+import type { StackReader } from '../step/stack-reader.ts';
+
+/** Any other id, such as a key pair's name, is unique only within a project. */
+const isGlobalId = (id: string): boolean => /^[0-9a-f]{32}$/.test(id.replaceAll('-', ''));
+
+/** Equal keys mean the same object. An attachment has its volume's id, so such a type's name is part of its key. */
+export function objectKey(
+  types: TypeRegistry,
+  scope: Scope,
+  { implementation, physicalId }: Omit<Claim, 'path'>,
+): string {
+  const type = types.find(implementation);
+  const kind = type?.kind === 'leaf' && type.naturalKey ? implementation : '';
+  return JSON.stringify([scope.cloud, scope.region, isGlobalId(physicalId) ? '' : scope.projectId, kind, physicalId]);
+}
+
+/** Names a stack to a user of this scope, who may not learn anything about another project's. */
+export const nameOwner = (owner: Pick<StackRecord, 'name' | 'projectId'> | undefined, { projectId }: Scope): string =>
+  owner?.projectId === projectId ? `the stack ${owner.name}` : 'a stack of another project';
+
+/** Says which of the claimed objects belongs to another stack, or is claimed twice, if any does. */
+export async function ownershipConflict(
+  { services, tree }: StackReader,
+  claims: readonly Claim[],
+): Promise<string | undefined> {
+  if (claims.length === 0) return undefined;
+  const { store, types } = services;
+  const root = tree.root.state;
+  const wanted = new Map<string, Claim>();
+  const subject = ({ path, physicalId }: Claim): string => `${path.join('/')} cannot have ${physicalId}`;
+  for (const claim of claims) {
+    const earlier = wanted.get(objectKey(types, root, claim));
+    if (earlier) return `${subject(claim)}: it is also given for ${earlier.path.join('/')}.`;
+    wanted.set(objectKey(types, root, claim), claim);
+  }
+  for (const record of await store.listInstances({ physicalIds: claims.map(({ physicalId }) => physicalId) })) {
+    const { implementation, physicalId = '', ownership, gone, name } = fromInstanceRecord(record);
+    if (record.rootId === root.id || ownership === 'external' || gone) continue;
+    const owner = await store.getStack(record.rootId);
+    const claim = owner && wanted.get(objectKey(types, owner, { implementation, physicalId }));
+    if (!claim) continue;
+    const resource = owner.projectId === root.projectId ? `the resource ${name} of ` : '';
+    return `${subject(claim)}: it belongs to ${resource}${nameOwner(owner, root)}.`;
+  }
+  return undefined;
+}

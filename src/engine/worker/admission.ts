@@ -1,0 +1,74 @@
+// How the worker of a root stack accepts or refuses a command. It is the only writer, so what it checks still holds
+// when it acts.
+
+import { Stopped } from '../../provider/stopped.ts';
+import { beginOperation, failOperation } from '../apply/operation-status.ts';
+import { recordObservations } from '../plan/refresh.ts';
+import type { RefusalReason } from '../state/codec/documents.ts';
+import type { Command, OperateCommand } from '../state/messages.ts';
+import { deadlineFrom, nestedStackOf } from '../state/operation.ts';
+import type { StackState } from '../state/stack-state.ts';
+import type { Tree } from '../state/tree.ts';
+import type { StackReader } from '../step/stack-reader.ts';
+import { changeOfInstances, changeOfRoot, createdSince, stalePlan } from './approval.ts';
+import { obstacleTo } from './preconditions.ts';
+
+export const operationHasEnded = ({ name }: StackState): RefusalReason => ({
+  kind: 'stale',
+  message: `That operation on ${name} has ended, or another has taken its place.`,
+});
+
+/** Why the command cannot be carried out in the stack's present state, whatever was approved. */
+export function obstacleToCommand({ root, stacks }: Tree, command: Command): RefusalReason | undefined {
+  const { state } = root;
+  if (command.kind !== 'operate') {
+    const isRunning = state.operation && (command.operationId ?? state.operation.id) === state.operation.id;
+    return isRunning ? undefined : operationHasEnded(state);
+  }
+  const subject = stacks.get(nestedStackOf(command.operation) ?? state.id)?.state;
+  if (!subject) return { kind: 'stack-not-found', message: `That nested stack of ${state.name} has been deleted.` };
+  return obstacleTo(command.operation.verb, state, subject);
+}
+
+/**
+ * Why the command is refused, if it is. Acceptance is returned at once, so that no step runs between it and the stop.
+ */
+export function refusalOfCommand(
+  run: StackReader,
+  command: Command,
+): RefusalReason | Promise<RefusalReason> | undefined {
+  const { state } = run.tree.root;
+  if (command.kind === 'operate' && command.approval) {
+    const { approval, operation } = command;
+    const change = changeOfRoot(approval, state) ?? changeOfInstances(approval, run, operation.verb);
+    if (change) return stalePlan(run.services.store, approval, state, change);
+  }
+  return obstacleToCommand(run.tree, command);
+}
+
+function begin(run: StackReader, { operation, documents, approval, observations = [] }: OperateCommand): void {
+  const { tree } = run;
+  // Scaling that this operation interrupts is requested again, and runs after the operation.
+  for (const instance of tree.root.state.operation?.verb === 'scale' ? tree.instances.values() : []) {
+    if (instance.isRunning && tree.childOf(instance)) tree.requestScaling(instance);
+  }
+  recordObservations(tree, observations);
+  // The plan could not name what the superseded operation began afterwards. None of that is finished, or it is refused.
+  const begun = approval ? createdSince(approval, tree).map(({ id }) => id) : [];
+  beginOperation(run, { ...operation, approved: operation.approved && [...operation.approved, ...begun] }, documents);
+}
+
+/** Carries out a command that has been accepted, once the running operation has stopped. */
+export function applyCommand(run: StackReader, command: Command): void {
+  const { tree } = run;
+  const { state } = tree.root;
+  tree.changeStack(tree.root, command.settings);
+  if (command.kind === 'operate') begin(run, command);
+  else if (state.operation && command.kind === 'cancel') {
+    const reason = new Stopped('cancelled', `Stack ${state.action} cancelled`);
+    failOperation(run, state.operation, reason, { rollback: command.rollback, cancelledBy: command.user });
+  } else if (state.operation) {
+    const operation = { ...state.operation, deadline: deadlineFrom(run.services.clock.now(), state.timeoutMinutes) };
+    tree.changeStack(tree.root, { operation, parked: undefined, reason: `Stack ${state.action} started` });
+  }
+}
