@@ -132,6 +132,22 @@ describe('--files-root', () => {
   });
 });
 
+test.each([
+  ['an empty environment file', '-e given', '', 'note[empty-file]: given is empty'],
+  ['an empty parameter file', '--parameter-file v=given', '', 'note[empty-file]: given is empty'],
+  ['a key without a value', '-e given', 'parameters:\n  v:\n', '"v" is listed without a value, so its default'],
+  ['a script with Windows line ends', '--parameter-file v=given', '#!/bin/sh\r\nls\r\n', 'warning[script-format]'],
+  ['a number that is none', '--parameter n=NaN', '', "warning[not-finite]: Parameter 'n' is nan"],
+  ['the same in a range', '--parameter small=NaN', '', 'nan is out of range'],
+  ['pasted sandbox settings', '--faults given', 'settings:\n  images:\u00a0[a]\n  zones: [b]', 'non-breaking'],
+])('%s is pointed out', async (_, flags, given, says) => {
+  const n = { type: 'number', default: 1 };
+  const small = { ...n, constraints: [{ range: { max: 5 } }] };
+  using user = new Terminal({ 'main.json': echo({ v: text, n, small }), given });
+  const { stdout, stderr } = await user.run(`plan s -t main.json ${flags}`);
+  expect(stdout + stderr).toContain(says);
+});
+
 describe('validate', () => {
   const HEAD = 'heat_template_version: 2021-04-16\n';
   const noted = `${HEAD}parameters: {v: {type: string, default: 1.10}}\noutputs: {v: {value: {get_param: v}}}\n`;

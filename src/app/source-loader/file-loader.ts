@@ -35,6 +35,9 @@ function locate(name: string, base: URL): URL {
 const hasByteOrderMark = (bytes: Uint8Array): boolean =>
   /^(?:efbbbf|fffe|feff)/.test(Buffer.from(bytes.subarray(0, 3)).toString('hex'));
 
+/** A kernel takes these marks around `#!` for part of the interpreter's name. */
+const UNRUNNABLE_SCRIPT = /^\ufeff#!|^#![^\n]*\r/;
+
 const asFolder = (url: URL): URL => (url.pathname.endsWith('/') ? url : new URL(`${url.href}/`));
 
 /** Reads files within the size limits, and follows the names in them. */
@@ -81,6 +84,8 @@ export class FileLoader {
       if (known !== undefined) return { name, url, text: known };
       const bytes = await read(url, this.#limits.fileBytes);
       if (!this.#admit(name, bytes.length, span)) return undefined;
+      if (bytes.length === 0)
+        this.#report.add({ severity: 'note', code: 'empty-file', message: `${name} is empty`, span });
       const isText = role === 'template' || (role === 'parameter' && hasByteOrderMark(bytes));
       return { name, url, text: isText ? decodeText(bytes, name) : this.#dataText(bytes, name, span) };
     } catch (error) {
@@ -159,7 +164,14 @@ export class FileLoader {
 
   /** UTF-8 is kept byte for byte. Anything else becomes base64 in lines of 76, as Heat's client sends it. */
   #dataText(bytes: Uint8Array, name: string, span: Span | undefined): string {
-    if (isUtf8(bytes)) return Buffer.from(bytes).toString();
+    if (isUtf8(bytes)) {
+      const text = Buffer.from(bytes).toString();
+      if (UNRUNNABLE_SCRIPT.test(text)) {
+        const message = `${name} is passed on with its Windows line ends or byte order mark, which Linux cannot run`;
+        this.#report.warn('script-format', message, span, 'save it with LF line ends, as UTF-8 without a mark');
+      }
+      return text;
+    }
     this.#report.warn(
       'binary-file',
       `${name} is not UTF-8 text, so it is passed on in base64`,

@@ -133,10 +133,12 @@ export function declareOperations(program: Program): void {
     options: [
       option('--all', 'every stack of the project that has not been imported yet'),
       option('--dry-run', 'check and report, but store nothing'),
+      repeatable('-e, --environment <file>', 'an environment file to take hidden parameters from'),
       repeatable('--parameter <key=value>', 'the value of a hidden parameter'),
+      repeatable('--parameter-env <key=VARIABLE>', 'the same, from an environment variable'),
       format(),
     ],
-    examples: ['import web --dry-run', 'import web --parameter db_password=secret', 'import --all'],
+    examples: ['import web --dry-run', 'import web -e production.yaml', 'import --all'],
     load: async () => (await import('../commands/import.ts')).importStacks,
   });
 }

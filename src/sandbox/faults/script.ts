@@ -1,5 +1,7 @@
 import { readFile } from 'node:fs/promises';
+import { decodeText } from '../../runtime/decode-text.ts';
 import { isJsonObject } from '../../runtime/json.ts';
+import { likelyYamlMistake } from '../../runtime/yaml-mistakes.ts';
 import { checkFault, checkSettings, FaultScriptError, refuseIfAny, type Vocabulary } from './check.ts';
 import type { FaultSpec, Settings } from './schema.ts';
 
@@ -10,12 +12,15 @@ export interface FaultScript {
 
 async function readYaml(path: string): Promise<unknown> {
   const { load, CORE_SCHEMA } = await import('js-yaml');
+  let text = '';
   try {
-    return load(await readFile(path, 'utf8'), { schema: CORE_SCHEMA });
+    text = decodeText(await readFile(path), 'it');
+    return load(text, { schema: CORE_SCHEMA });
   } catch (error) {
     const { mark, reason, message } = error as Error & { mark?: { line: number; column: number }; reason?: string };
     const place = mark ? `${path}:${mark.line + 1}:${mark.column + 1}` : path;
-    throw new FaultScriptError(`${place}: cannot read the faults file: ${reason ?? message}`);
+    const cause = (mark && likelyYamlMistake(text, mark.line + 1)) ?? reason ?? message;
+    throw new FaultScriptError(`${place}: cannot read the faults file: ${cause}`);
   }
 }
 

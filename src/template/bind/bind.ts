@@ -54,6 +54,12 @@ function reportMissing({ name, span }: ParameterDefinition, { user }: BindInput,
     );
 }
 
+function noteEmptyValue(name: string, { parameterSpans }: Environment, report: Report): void {
+  const message = `parameter "${name}" is listed without a value, so its default is used`;
+  const span = parameterSpans?.get(name);
+  if (span) report.add({ severity: 'note', code: 'empty-value', message, span, hideSource: true });
+}
+
 function bindParameters(input: BindInput, report: Report): Map<string, Value> {
   const { template, environment } = input;
   for (const [name, value] of environment.parameters) {
@@ -72,6 +78,7 @@ function bindParameters(input: BindInput, report: Report): Map<string, Value> {
   for (const [name, parameter] of template.parameters) {
     const candidates = [environment.parameters.get(name), environment.parameterDefaults.get(name), parameter.default];
     const given = candidates.find((value) => value && value.kind !== 'null');
+    if (given && given !== candidates[0]) noteEmptyValue(name, environment, report);
     if (!given && input.missingParameters === 'error') reportMissing(parameter, input, report);
     const value = given ? checkParameter(parameter, given, input, report) : UNKNOWN;
     values.set(name, parameter.hidden ? markSecret(value) : value);

@@ -62,6 +62,8 @@ export function checkParameter(
   if (typeof converted === 'string') problems = [{ message: converted }];
   else if (tooLarge) problems = [{ message: `it ${tooLarge}`, code: 'limit-exceeded' }];
   else problems = violations(value, constraints, context, report);
+  if (type === 'number' && value.kind === 'float' && !Number.isFinite(value.value) && !value.secret)
+    report.warn('not-finite', `Parameter '${name}' is ${shown(value)}, which no request can carry`, given.span ?? span);
   for (const { code = 'invalid-parameter', message } of problems) {
     report.add({
       severity: 'error',

@@ -1,11 +1,10 @@
+import { ODD_SPACE } from '../../runtime/yaml-mistakes.ts';
 import { noteChangedLiterals } from '../diagnostics/changed-literal.ts';
 import { kindOf, type Report } from '../diagnostics/report.ts';
 import { toJsonText } from '../value/json-text.ts';
 import type { MapValue, Span, Value } from '../value/value.ts';
 
 export type Pair = readonly [key: Value, item: Value];
-
-export const ODD_SPACE = /[\u00a0\u2000-\u200b\u3000\ufeff]/;
 
 function mergedMaps(source: Value, report: Report): MapValue[] {
   const sources = source.kind === 'list' ? source.items : [source];

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { YAMLException } from 'js-yaml';
+import { likelyYamlMistake } from '../../runtime/yaml-mistakes.ts';
 import { type Checked, TemplateError } from '../diagnostics/diagnostic.ts';
 import { Report } from '../diagnostics/report.ts';
 import type { Limits } from '../limits.ts';
@@ -8,7 +9,7 @@ import { exceededLimit, MAP_SIZE, tooDeep, tooManyValues } from '../value/measur
 import { NULL, type Span, type Value } from '../value/value.ts';
 import { literalWithSpan, type SourceFile, SourceText, withSpan } from './source-text.ts';
 import { scanForExceededLimit, YamlBuilder } from './yaml-builder.ts';
-import { buildMap, ODD_SPACE } from './yaml-map.ts';
+import { buildMap } from './yaml-map.ts';
 
 export const startOf = (file: string): Span => ({ file, line: 1, column: 1, length: 1 });
 
@@ -89,31 +90,11 @@ function readYaml(source: SourceText, limits: Limits, report: Report): Value {
   return documents[0] ?? NULL;
 }
 
-/** Common causes of syntax errors in files that were copied through editors, web pages and chat. */
-const USUAL_CAUSES: readonly (readonly [RegExp, string])[] = [
-  [/\0/, 'seems to be binary or UTF-16; save the file as UTF-8'],
-  [/^ *\t/, 'is indented with a tab; YAML allows only spaces'],
-  [ODD_SPACE, 'has a non-breaking or zero-width space; use plain spaces'],
-  [/^```/, 'is a Markdown code fence; remove it'],
-  [/^\s*\/[/*]|[,{[]\s+\/\//, 'has a comment that neither JSON nor YAML allows; start it with "#"'],
-  [/^(?:<{7}|={7}|>{7})/, 'is the marker of a merge conflict'],
-];
-
-/** The parser often stops a line or two after the cause. */
-function usualCause({ text }: SourceText, line: number): string | undefined {
-  const lines = text.split('\n', line);
-  for (let at = line; at > Math.max(0, line - 3); at--) {
-    const cause = USUAL_CAUSES.find(([pattern]) => pattern.test(lines[at - 1] ?? ''))?.[1];
-    if (cause) return `${at === line ? 'this line' : `line ${at}`} ${cause}`;
-  }
-  return undefined;
-}
-
 function reportSyntax({ reason, mark }: YAMLException, source: SourceText, limits: Limits, report: Report): void {
   const at = Math.min(mark?.position ?? 0, source.text.trimEnd().length);
   const span = source.span(at, at + 1);
   if (reason.includes('maxDepth')) report.error('limit-exceeded', `the document ${tooDeep(limits)}`, span);
-  else report.error('yaml-syntax', `Error parsing YAML: ${reason}`, span, usualCause(source, span.line));
+  else report.error('yaml-syntax', `Error parsing YAML: ${reason}`, span, likelyYamlMistake(source.text, span.line));
 }
 
 /** Cached because a root template is parsed twice: to find the files that it names, and to check it. */

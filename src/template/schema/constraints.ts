@@ -16,7 +16,7 @@ export interface ConstraintContext {
 type Of<K extends Constraint['kind']> = Constraint & { readonly kind: K };
 
 function outOfRange(amount: number, { min, max }: Of<'length' | 'range'>, subject: string): string | undefined {
-  if (!(amount < (min ?? amount) || amount > (max ?? amount))) return undefined;
+  if (amount >= (min ?? -Infinity) && amount <= (max ?? Infinity)) return undefined;
   return `${subject} is out of range (min: ${min ?? 'None'}, max: ${max ?? 'None'})`;
 }
 
