@@ -5,6 +5,7 @@ import { abandon, perform } from './commands/operate.ts';
 import { propose, proposeDelete, proposeRestore, proposeRollback } from './commands/propose.ts';
 import { deleteSnapshot, snapshot, snapshots } from './commands/snapshots.ts';
 import { cancel, continueOperation } from './commands/submit.ts';
+import { generate } from './discovery/generate.ts';
 import { environment, exported, source, template } from './queries/definition.ts';
 import { events, wait, watch } from './queries/events.ts';
 import { getOperation } from './queries/operation-views.ts';
@@ -51,6 +52,7 @@ export function stacksFor(session: Session): Stacks {
       const drifts = await Promise.all((await inspectStack(run, node)).map((finding) => describeDrift(run, finding)));
       return all ? drifts : drifts.filter(isDrifted);
     },
+    generate: bound(generate),
     source: bound(source),
     template: bound(template),
     environment: bound(environment),

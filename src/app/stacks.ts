@@ -5,6 +5,8 @@ import type { Json, JsonObject } from '../runtime/json.ts';
 import type { EventQuery, StackQuery } from '../store/contracts/store.ts';
 import type { Hook, StackSource } from '../template/model/model.ts';
 import type { MapValue, Value } from '../template/value/value.ts';
+import type { Generated } from './discovery/generate.ts';
+import type { Selection } from './discovery/select.ts';
 import type {
   EventView,
   OperationView,
@@ -173,7 +175,10 @@ export interface Stacks {
   events(stack: string, filter?: EventFilter): Promise<EventView[]>;
   /** `startedOnly` is cheap enough to ask several times a second. */
   why(stack: string, options?: { startedOnly?: boolean }): Promise<WhyView>;
-  drift(stack: string): Promise<Drift[]>;
+  /** The resources that have drifted. With `all`, every resource, with what was not compared. */
+  drift(stack: string, options?: { all?: boolean }): Promise<Drift[]>;
+  /** Writes a template for the project's objects that no stack owns, and the imports for it. It only reads. */
+  generate(selection?: Selection): Promise<Generated>;
 
   /** What the root was last given, secrets included: for changing a stack with its existing template. */
   source(stack: string): Promise<StackSource>;

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { decodeText } from '../runtime/decode-text.ts';
 import type { Json } from '../runtime/json.ts';
@@ -25,6 +25,14 @@ export function parseJson(text: string, origin: string): Json {
     return JSON.parse(text);
   } catch (error) {
     throw new UsageError(`${origin} is not JSON: ${cause(error)}.`);
+  }
+}
+
+export function makeFolder({ cwd }: Context, folder: string): void {
+  try {
+    mkdirSync(resolve(cwd, folder), { recursive: true });
+  } catch (error) {
+    throw new UsageError(`The folder ${folder} cannot be made: ${cause(error)}.`);
   }
 }
 

@@ -29,6 +29,7 @@ export { recheckGone, refresh } from './plan/refresh.ts';
 export { planOffline, planRoot } from './plan/stack.ts';
 export type { DiffEntry, Hunk } from './plan/value-diff.ts';
 export { identityOf } from './source/bindings.ts';
+export { Lookups } from './source/lookups.ts';
 export { type Binding, ParsedSource } from './source/parsed-source.ts';
 export { displayed, forHandlers } from './source/properties.ts';
 export { TypeRegistry } from './source/type-registry.ts';
@@ -68,6 +69,7 @@ export {
   type Verb,
 } from './state/operation.ts';
 export { isBeingDeleted, isBusy, type Settings, type StackState } from './state/stack-state.ts';
+export { stateIdOf } from './state/state-id.ts';
 export { type StackNode, Tree } from './state/tree.ts';
 export { describeError, STACK_EVENT_TYPE } from './step/events.ts';
 export { StackReader, type StackServices } from './step/stack-reader.ts';

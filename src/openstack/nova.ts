@@ -10,6 +10,7 @@ export const NOVA = {
   remoteConsoles: '2.8',
   keysOfOtherUsers: '2.10',
   softPolicies: '2.15',
+  descriptions: '2.19',
   volumesWhileShelved: '2.20',
   tags: '2.26',
   allocateNetwork: '2.37',
@@ -40,6 +41,7 @@ export type Address = {
 export type Server = {
   readonly id: string;
   readonly name: string;
+  readonly description?: string | null;
   readonly status: string;
   readonly flavor: { readonly id: string };
   /** Empty text when the root disk is a volume. */
@@ -136,6 +138,10 @@ export class NovaApi {
 
   async rename(id: string, name: string): Promise<void> {
     await this.#nova.put(serverPath(id), { server: { name } });
+  }
+
+  async setDescription(id: string, description: string | null): Promise<void> {
+    await this.#nova.put(serverPath(id), { server: { description } }, { microversion: NOVA.descriptions });
   }
 
   async setMetadata(id: string, metadata: JsonObject): Promise<void> {

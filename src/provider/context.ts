@@ -4,6 +4,7 @@ import type { Json, JsonObject } from '../runtime/json.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Value } from '../template/value/value.ts';
 import type { Host, ResourceIdentity } from './host.ts';
+import type { Label } from './labels.ts';
 
 /** A failure of one resource that waiting will not fix. The user sees the message. */
 export class ResourceFailure extends Error {
@@ -92,6 +93,8 @@ export interface WaitOptions {
 export interface Context extends ResourceIdentity {
   /** Heat's generated name, `stack-resource-suffix`. It never changes for one instance. */
   readonly physicalName: string;
+  /** Whose the object is. Only a type with a `relabel` handler gets one, and sends it with the create. */
+  readonly label: Label | undefined;
   /** The resource's `metadata` section, evaluated. */
   readonly metadata: Value;
   readonly cloud: Cloud;

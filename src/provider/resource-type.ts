@@ -5,6 +5,8 @@ import { toPlain } from '../template/value/plain.ts';
 import type { Value } from '../template/value/value.ts';
 import type { CompositeType } from './composite-type.ts';
 import type { Context, ObjectContext } from './context.ts';
+import type { Discover } from './discovery.ts';
+import type { Label } from './labels.ts';
 import type { Ordering } from './ordering.ts';
 import type { Props, PropsOf } from './schema-builders.ts';
 import type { AttributeSchema, Draft, TypeSchema } from './type-schema.ts';
@@ -153,6 +155,11 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
    * `resource_data` is in the memo already. It must not change the cloud.
    */
   adopt?(ctx: ObjectContext, properties: P, entry: JsonObject): Promise<void>;
+  /**
+   * Writes a label on the object, or removes Brazier's label and marker if it is `undefined`. It never displaces a
+   * user's value. A type with this handler gets `ctx.label`, to send with its create.
+   */
+  relabel?(ctx: ObjectContext, properties: P, label: Label | undefined): Promise<void>;
   /** Copies the object's data before a delete. Only types with this handler accept `deletion_policy: Snapshot`. */
   preserve?(ctx: ObjectContext, properties: P): Promise<void>;
   /** The resource's metadata as the API and guests read it. `declared` is the template's `metadata` section. */
@@ -194,6 +201,8 @@ export interface ResourceModule {
   readonly lookups?: Readonly<Record<string, Lookup>>;
   /** By the prefix of their keys, such as `nova`. */
   readonly quotas?: Readonly<Record<string, QuotaReader>>;
+  /** Describes the objects that a project already has, for `generate` and `recover`. */
+  readonly discover?: Discover;
   /** Types of Heat's that are refused by name, each with the reason. */
   readonly unsupported?: Readonly<Record<string, string>>;
 }

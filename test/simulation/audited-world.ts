@@ -71,7 +71,13 @@ export async function createAuditedWorld(seed: number, modules?: readonly Resour
     const reply = sandbox.transport(request);
     const { method, name, path, status, body = '' } = sandbox.calls.at(-1) ?? {};
     if (method !== 'GET' || status !== 200)
-      trace?.(`    ${name} ${status || 'no reply'} ${path} ${JSON.stringify(body)}`);
+      // A label names the state by a digest of its signing key, which no seed determines.
+      trace?.(
+        `    ${name} ${status || 'no reply'} ${path} ${JSON.stringify(body)}`.replace(
+          /brazier-\w{8}:/g,
+          'brazier-STATE:',
+        ),
+      );
     return reply;
   };
   const store = await openTestStore(clock);

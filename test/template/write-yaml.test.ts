@@ -39,8 +39,8 @@ const { value } = fc.letrec<{ value: Value }>((tie) => ({
 
 test('what is written reads back the same under YAML 1.1', () => {
   fc.assert(
-    fc.property(text, value, fc.boolean(), (key, item, readable) => {
-      const written = writeYaml(map([[key, item]]), { readable });
+    fc.property(text, value, fc.boolean(), fc.boolean(), (key, item, readable, inline) => {
+      const written = writeYaml(map([[key, item]]), { readable, isInline: (each) => inline && each === item });
       const read = orThrow(parseYaml({ name: 'config', text: written }, DEFAULT_LIMITS));
       expect(sameValue(read, map([[key, item]])), `${written} gave ${JSON.stringify(encodeValue(read))}`).toBe(true);
     }),

@@ -1,5 +1,6 @@
 import type { TypeRegistry } from '../../engine/index.ts';
 import type { Cloud, Service } from '../../openstack/cloud.ts';
+import { ignoreNotFound } from '../../openstack/errors.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 
 // Reads a stack from Heat with the calls that every tenant may make. Abandon and export are off on most clouds.
@@ -41,6 +42,8 @@ export interface HeatReading {
 type Address = Pick<HeatStack, 'id' | 'stack_name'>;
 
 const PAGE = 100;
+/** Heat lowers this to its own limit on nesting. */
+const DEEPEST = 100;
 
 const pathOf = ({ stack_name, id }: Address): string => `/stacks/${encodeURIComponent(stack_name)}/${id}`;
 
@@ -64,6 +67,14 @@ export async function heatStacks(cloud: Cloud): Promise<HeatStack[]> {
     more = stacks.length === PAGE;
   }
   return all.filter(({ project = projectId }) => project === projectId);
+}
+
+/** A stack's resources, with those of the stacks below it. */
+export async function heatResources(cloud: Cloud, stack: Address): Promise<HeatResource[]> {
+  const path = `${pathOf(stack)}/resources`;
+  const query = { nested_depth: DEEPEST };
+  const reply = await ignoreNotFound(cloud.service('heat').get<{ resources: HeatResource[] }>(path, { query }));
+  return reply?.resources ?? [];
 }
 
 class TreeReader {

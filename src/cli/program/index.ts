@@ -5,6 +5,7 @@ import { displayable } from '../render/text.ts';
 import { LIMIT_NAMES } from '../settings.ts';
 import { declareAuthoring } from './author.ts';
 import { declareChanges } from './change.ts';
+import { declareDiscovery } from './discover.ts';
 import { declareOperations } from './operate.ts';
 import { examplesText, type Invocation, Program, repeatable } from './program.ts';
 import { declareReading } from './read.ts';
@@ -59,6 +60,7 @@ export function parseCommandLine(args: readonly string[], io: Io): Invocation {
   declareChanges(program);
   declareReading(program);
   declareOperations(program);
+  declareDiscovery(program);
   declareAuthoring(program);
   declareServe(program);
   declareTools(program);

@@ -4,7 +4,7 @@ import { isWebAddress } from '../../template/model/file-references.ts';
 
 // Diagnostics in the forms that let a CI system mark the lines of a merge request.
 
-/** A diagnostic, with the template that was being checked, where it is placed if it has no line of its own. */
+/** A diagnostic and the template that was being checked. A diagnostic without a place is reported on that template. */
 export interface Finding extends Diagnostic {
   readonly template: string;
 }

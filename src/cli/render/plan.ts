@@ -90,7 +90,7 @@ function resourceSummary(changes: readonly PlannedChange[]): string {
   return [...parts, ...(kept > 0 ? [`${kept} unchanged`] : [])].join(', ');
 }
 
-function outcomeOf({ action, certainty, nested, definitionChanges = [] }: PlannedChange): string {
+export function outcomeOf({ action, certainty, nested, definitionChanges = [] }: PlannedChange): string {
   if (action !== 'keep')
     return `${certainty} ${nested && action === 'update' ? 'have its members changed' : LOOKS[action].done}`;
   const isExternal = definitionChanges.some(({ property }) => property === 'external_id');
@@ -118,25 +118,30 @@ export function renderChanges(all: readonly PlannedChange[], { properties = fals
   return indent(blocks.flat().join('\n'), 2);
 }
 
-export function renderPlan(
-  name: string,
-  changes: readonly PlannedChange[],
-  { properties, stackChanges = [] }: { properties?: boolean; stackChanges?: readonly Difference[] } = {},
-): string {
+export const renderStackChanges = (stackChanges: readonly Difference[]): string =>
+  indent(renderDiff(stackChanges.flatMap(({ diff }) => diff)), 2);
+
+/** A sentence for each kind of harm in a plan. */
+export function planAlerts(changes: readonly PlannedChange[]): string[] {
   const having = (key: 'dataLoss' | 'downtime' | 'refusal'): number => changes.filter((change) => change[key]).length;
   const alerts = [
     having('dataLoss') > 0 && bad(`Data loss in ${count(having('dataLoss'), 'resource')}.`),
     having('downtime') > 0 && caution(`Downtime in ${count(having('downtime'), 'resource')}.`),
     having('refusal') > 0 && bad(`${count(having('refusal'), 'change')} not allowed.`),
   ];
-  const summary = [`Plan for ${strong(oneLine(name))}: ${planSummary(changes, stackChanges)}.`, ...alerts]
-    .filter(Boolean)
-    .join(' ');
-  return paragraphs(
-    renderChanges(changes, { properties }),
-    indent(renderDiff(stackChanges.flatMap(({ diff }) => diff)), 2),
-    summary,
-  );
+  return alerts.filter((alert) => alert !== false);
+}
+
+export function renderPlan(
+  name: string,
+  changes: readonly PlannedChange[],
+  { properties, stackChanges = [] }: { properties?: boolean; stackChanges?: readonly Difference[] } = {},
+): string {
+  const summary = [
+    `Plan for ${strong(oneLine(name))}: ${planSummary(changes, stackChanges)}.`,
+    ...planAlerts(changes),
+  ].join(' ');
+  return paragraphs(renderChanges(changes, { properties }), renderStackChanges(stackChanges), summary);
 }
 
 const MOST_NAMES = 3;

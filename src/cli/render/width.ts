@@ -1,7 +1,7 @@
 import stringWidth from 'string-width';
 import { RESET, unstyled } from './text.ts';
 
-/** Segmenting is slow on long text, and no line of `n` cells needs more than this many times `n` code units. */
+/** Long text is cut to this many UTF-16 code units per cell before it is split into characters, which is slow. */
 const MOST_UNITS_PER_CELL = 16;
 const graphemes = new Intl.Segmenter();
 

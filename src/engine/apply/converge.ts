@@ -15,6 +15,7 @@ import { classify, pauseAt } from './actions.ts';
 import { convergeComposite } from './composite-step.ts';
 import { cleanUp } from './deletion.ts';
 import { destroy } from './destroy.ts';
+import { updateLabel } from './labels.ts';
 import { attachLeaf, createLeaf, RetryableCreateFailure, startingFrom, updateLeaf } from './leaf-step.ts';
 import { addInstance } from './new-instance.ts';
 import type { OperationRun } from './operation-run.ts';
@@ -198,6 +199,7 @@ async function applyDecision(
   else if (adopting) await attachLeaf(step, adoption?.resource_id as string | undefined, adoption ?? {});
   else if (staying) await updateLeaf(step, staying, target);
   else await createLeaf(step);
+  await updateLabel(step);
   recordDefinition(instance, resource, requires);
 }
 

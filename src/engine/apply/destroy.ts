@@ -5,6 +5,7 @@ import type { StackNode } from '../state/tree.ts';
 import { completeStack, failStack, logEvent, recordStep, startStack } from '../step/events.ts';
 import { StepFailure } from '../step/stop.ts';
 import { pauseAt, runAction } from './actions.ts';
+import { clearLabel } from './labels.ts';
 import { deleteObject } from './lifecycle.ts';
 import type { OperationRun, OperationStep } from './operation-run.ts';
 
@@ -95,6 +96,7 @@ async function destroyInStep(step: OperationStep, options: DestroyOptions): Prom
   await pauseAt(step, 'pre-delete', 'DELETE');
   if (keep && !child) {
     run.markChanging(node);
+    await clearLabel(step);
     recordStep(run, instance, 'DELETE', 'succeeded', 'left in the cloud');
     return forgetWithParts(run, instance);
   }

@@ -3,6 +3,7 @@ import { ResourceFailure } from '../../provider/context.ts';
 import { markSecret, string } from '../../template/value/value.ts';
 import type { Properties } from '../state/instance.ts';
 import { findByMarker, findUnansweredCreate, keepNoObjectOf, recordId, removeDuplicatesOf } from './create-recovery.ts';
+import { labelFor } from './labels.ts';
 import type { OperationStep } from './operation-run.ts';
 
 // Creates, updates and deletes one leaf's object. Each function can be run again after a crash at any point.
@@ -51,6 +52,8 @@ async function obtainId(step: OperationStep): Promise<string> {
     const [taken] = await findByMarker(step);
     if (taken !== undefined) throw new ResourceFailure(`${taken} already exists, and this resource did not make it`);
   }
+  // An unanswered request is searched for by the label that it carried, so a repeat carries the same.
+  if (!step.run.tree.unansweredCreates.has(instance.marker)) instance.setLabel(await labelFor(step));
   return send(step);
 }
 

@@ -27,7 +27,7 @@ export function difference(
   after: Value | undefined,
   diff?: readonly DiffEntry[],
 ): Difference {
-  // The old value of what has become a secret may still be in use.
+  // When a value becomes secret its old value is masked too, because that may still be in use.
   const old = before && after && hasSecret(after) && !hasSecret(before) ? markSecret(before) : before;
   return {
     property,
@@ -49,7 +49,7 @@ function ifChanged(property: string, before: Value | undefined, after: Value | u
   return isSame ? [] : [difference(property, before, after)];
 }
 
-/** For what means the same whether it is empty or left out. */
+/** Like `ifChanged`, for settings where an empty value means the same as none. */
 function ifSet(property: string, before: Value = NULL, after: Value = NULL): Difference[] {
   return ifChanged(property, isBlank(before) ? undefined : before, isBlank(after) ? undefined : after);
 }
@@ -57,7 +57,7 @@ function ifSet(property: string, before: Value = NULL, after: Value = NULL): Dif
 const ifPlain = (property: string, before: Json | undefined, after: Json | undefined): Difference[] =>
   before === after ? [] : ifSet(property, fromPlain(before), fromPlain(after));
 
-/** The stack's template as it was last asked for, unless the plan is for that very source. */
+/** The stack's stored template and parameters. `undefined` for a new stack, or if the plan is for that same source. */
 export function earlierBinding({ context, node }: StackPlan): Binding | undefined {
   const { run, parsedSource } = context.options;
   return node && run?.parsedSource !== parsedSource ? run?.bindings.find(node) : undefined;

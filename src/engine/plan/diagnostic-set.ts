@@ -1,14 +1,15 @@
 import { type Checked, type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
 
-const MOST = 500;
-const MOST_IN_ONE_PLACE = 12;
+const MAX_PER_SEVERITY = 500;
+const MAX_PER_PLACE = 12;
 
 export const placeOf = ({ code, span }: Diagnostic): string => `${code} ${span?.file}:${span?.line}:${span?.column}`;
 
 /**
- * A diagnostic without its names and numbers. A group's members all fail in the same place, and differ only in those.
+ * The key by which duplicates are dropped. It leaves out resource names and numbers, because a group's members all fail
+ * in the same place and their messages differ only in those.
  */
-function gistOf({ severity, code, message, span }: Diagnostic): string {
+function duplicateKey({ severity, code, message, span }: Diagnostic): string {
   const text = message.replace(/^resources\.[^:]*: /, '');
   return severity + (span && code !== 'missing-property' ? text.replace(/\d+/g, '') : text);
 }
@@ -31,29 +32,30 @@ export class DiagnosticSet {
       const isOfLimit = diagnostic.code === 'limit-exceeded' && isError(diagnostic);
       if (isOfLimit && this.overLimit) continue;
       this.overLimit ||= isOfLimit;
-      const told = this.#messages.get(placeOf(diagnostic)) ?? new Set<string>();
-      const gist = gistOf(diagnostic);
-      const crowded = diagnostic.span && told.size >= MOST_IN_ONE_PLACE;
-      if (told.has(gist) || crowded || this.#counts[diagnostic.severity]++ >= MOST) continue;
-      this.#messages.set(placeOf(diagnostic), told.add(gist));
+      const reported = this.#messages.get(placeOf(diagnostic)) ?? new Set<string>();
+      const key = duplicateKey(diagnostic);
+      const isPlaceFull = diagnostic.span && reported.size >= MAX_PER_PLACE;
+      if (reported.has(key) || isPlaceFull || this.#counts[diagnostic.severity]++ >= MAX_PER_SEVERITY) continue;
+      this.#messages.set(placeOf(diagnostic), reported.add(key));
       this.all.push(path.length > 0 ? { ...diagnostic, resources: path } : diagnostic);
-      this.overLimit ||= this.#counts.error >= MOST;
+      this.overLimit ||= this.#counts.error >= MAX_PER_SEVERITY;
     }
   }
 
   /**
-   * Adds only diagnostics for places that have none yet. Binding reports most faults in functions first, in better
-   * words.
+   * Adds only diagnostics for places that have none yet. Most errors in functions were already reported, with a
+   * clearer message, when the template was bound. Errors are given `severity`, unless a limit was exceeded.
    */
   addUnlessReported(
     diagnostics: readonly Diagnostic[],
     severity: Diagnostic['severity'],
     path: readonly string[],
   ): void {
-    const news = diagnostics.filter((diagnostic) => !this.#messages.has(placeOf(diagnostic)));
-    const isWeighed = (diagnostic: Diagnostic): boolean => isError(diagnostic) && diagnostic.code !== 'limit-exceeded';
+    const unreported = diagnostics.filter((diagnostic) => !this.#messages.has(placeOf(diagnostic)));
+    const takesSeverity = (diagnostic: Diagnostic): boolean =>
+      isError(diagnostic) && diagnostic.code !== 'limit-exceeded';
     this.add(
-      news.map((diagnostic) => (isWeighed(diagnostic) ? { ...diagnostic, severity } : diagnostic)),
+      unreported.map((diagnostic) => (takesSeverity(diagnostic) ? { ...diagnostic, severity } : diagnostic)),
       path,
     );
   }

@@ -20,7 +20,7 @@ export interface DriftFinding {
   readonly notCompared?: readonly string[];
 }
 
-const NOTHING: DriftFinding['actual'] = new Map();
+const NO_DIFFERENCES: DriftFinding['actual'] = new Map();
 
 /** The properties that the template sets to something other than their defaults, apart from those that were observed. */
 function unobserved({ instance, type }: Step, observed: object): string[] {
@@ -39,13 +39,13 @@ export async function inspect(step: Step): Promise<DriftFinding> {
   const { instance, type } = step;
   if (!type.read) {
     const notice = type.local ? undefined : 'it was not looked at, because its type cannot be read from the cloud';
-    return { instance, actual: NOTHING, notice };
+    return { instance, actual: NO_DIFFERENCES, notice };
   }
   const properties = step.properties();
   const live = await type.read(step.ctx, properties);
   if (live === undefined) return { instance, actual: undefined };
   const health = { unhealthy: type.unhealthy?.(live), notice: type.notice?.(live) };
-  if (instance.ownership === 'external') return { instance, actual: NOTHING, ...health };
+  if (instance.ownership === 'external') return { instance, actual: NO_DIFFERENCES, ...health };
 
   const observed = (await type.observe?.(live, properties, step.ctx)) ?? {};
   const actual = new Map<string, Value>();
@@ -55,7 +55,7 @@ export async function inspect(step: Step): Promise<DriftFinding> {
     const value = fromPlain(seen as Json);
     if (!isDeepStrictEqual(toPlain(value), toPlain(expected))) actual.set(key, value);
   }
-  // An object that is known by its properties has them if it was found, and a local one is nothing but its properties.
+  // Nothing is left uncompared for an object that was found by its properties, or for one that exists only in the state.
   return { instance, actual, ...health, notCompared: type.naturalKey || type.local ? [] : unobserved(step, observed) };
 }
 
@@ -73,7 +73,7 @@ export function inspectStack(run: StackReader, node: StackNode): Promise<DriftFi
     leavesOf(run, node).map(async (instance) => {
       if (instance.phase !== 'ready') {
         const what = instance.isDeleting ? 'deletion has begun' : 'creation has not finished';
-        return { instance, actual: NOTHING, notice: `it was not looked at, because its ${what}` };
+        return { instance, actual: NO_DIFFERENCES, notice: `it was not looked at, because its ${what}` };
       }
       using step = new Step(run, instance);
       return await step.waiter.retryOutages(() => inspect(step));

@@ -24,8 +24,8 @@ function mismatches(facade: Template, provider: Template, type: string, { enviro
 }
 
 /**
- * A template that the registry maps to one resource must have the same interface as the template of that type
- * elsewhere.
+ * Checks a template that `resource_registry` maps to one resource only. It must have the parameters and outputs of the
+ * template that its type stands for everywhere else, which Heat calls the facade.
  */
 export function facadeFaults(parsedSource: ParsedSource, binding: Binding, resource: ResourceDefinition): Diagnostic[] {
   const { implementation, type, typeSpan: span } = resource;

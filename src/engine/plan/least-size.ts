@@ -14,7 +14,7 @@ export function leastSize(parsedSource: ParsedSource, root: Template, levels: nu
     if (!template || depth > levels) return 0;
     const known = sizes.get(template);
     if (known !== undefined) return known;
-    // A template that includes itself is left to the limit on depth.
+    // This ends the recursion for a template that includes itself, which the limit on nesting depth then refuses.
     sizes.set(template, 0);
     let size = 0;
     for (const { type, condition, externalId } of bodyOf(

@@ -12,9 +12,9 @@ import type { NameUse, PendingWrite, PlanContext } from './plan-context.ts';
 // Checks a plan against the cloud, before anything is changed.
 
 /** The properties by which other resources can name an object. */
-const NAMING = ['name', 'id', 'flavorid'];
+const NAME_PROPERTIES = ['name', 'id', 'flavorid'];
 
-async function unavailable(
+async function checkService(
   { cloud }: StackServices,
   type: ResourceType,
   resource: ResourceDefinition,
@@ -32,22 +32,22 @@ async function unavailable(
 }
 
 /** The names that the plan will create, and the services in which it creates an object whose name is not known yet. */
-function comingNames(work: readonly PendingWrite[]): { names: Set<string>; unnamedIn: Set<string | undefined> } {
-  const coming = { names: new Set<string>(), unnamedIn: new Set<string | undefined>() };
-  for (const { type, properties } of work) {
-    for (const key of NAMING) {
+function plannedNames(writes: readonly PendingWrite[]): { names: Set<string>; unnamedIn: Set<string | undefined> } {
+  const planned = { names: new Set<string>(), unnamedIn: new Set<string | undefined>() };
+  for (const { type, properties } of writes) {
+    for (const key of NAME_PROPERTIES) {
       const name = properties.entries.get(key);
-      if (name?.kind === 'string') coming.names.add(name.value);
-      if (name?.kind === 'unknown') coming.unnamedIn.add(type.service && nameOfService(type.service));
+      if (name?.kind === 'string') planned.names.add(name.value);
+      if (name?.kind === 'unknown') planned.unnamedIn.add(type.service && nameOfService(type.service));
     }
   }
-  return coming;
+  return planned;
 }
 
-async function unresolved(
+async function checkName(
   run: StackReader,
   { kind, name, secret, subject, span }: NameUse,
-  mayCome: boolean,
+  mayBeCreated: boolean,
 ): Promise<Diagnostic[]> {
   if (!run.lookups.knows(kind)) {
     return [
@@ -64,13 +64,13 @@ async function unresolved(
     return [];
   } catch (error) {
     if (!(error instanceof LookupError)) throw error;
-    if (mayCome && error.problem === 'missing') return [];
+    if (mayBeCreated && error.problem === 'missing') return [];
     const message = `${subject}: Error validating value '${secret ? MASK : name}': ${secret ? `no single ${kind} matches` : error.message}`;
     return [{ severity: 'error', code: 'unknown-name', message, span, ...(secret && { hideSource: true }) }];
   }
 }
 
-async function objections(
+async function checkWrite(
   run: StackReader,
   { resource, type, properties, inheritedEnvironment }: PendingWrite,
 ): Promise<Diagnostic[]> {
@@ -89,9 +89,9 @@ async function objections(
 }
 
 /** Drops writes with equal properties, so that a group's members need one check between them. */
-function distinct(work: readonly PendingWrite[]): PendingWrite[] {
+function distinct(writes: readonly PendingWrite[]): PendingWrite[] {
   const keyOf = ({ type, properties }: PendingWrite): string => JSON.stringify([type.type, encodeValue(properties)]);
-  return [...new Map(work.map((one) => [keyOf(one), one])).values()];
+  return [...new Map(writes.map((one) => [keyOf(one), one])).values()];
 }
 
 /** Runs the checks together, and reports their findings in the order of the items. */
@@ -107,18 +107,18 @@ async function checkEach<T extends NameUse | PendingWrite>(
 /** Reports what the cloud lacks: services, named objects, and whatever the types' own `preflight` asks for. */
 export async function preflight(context: PlanContext, run: StackReader): Promise<void> {
   const { diagnostics, pendingWrites, nameUses, types } = context;
-  const lacking = (
-    await Promise.all(Array.from(types, ([type, resource]) => unavailable(run.services, type, resource)))
+  const unavailable = (
+    await Promise.all(Array.from(types, ([type, resource]) => checkService(run.services, type, resource)))
   ).flat();
-  diagnostics.add(lacking);
-  if (lacking.length > 0) return;
+  diagnostics.add(unavailable);
+  if (unavailable.length > 0) return;
 
-  const { names, unnamedIn } = comingNames(pendingWrites);
-  const mayCome = ({ kind, name }: NameUse): boolean => names.has(name) || unnamedIn.has(kind.split('.')[0]);
-  await checkEach(context, nameUses, (use) => unresolved(run, use, mayCome(use)));
+  const { names, unnamedIn } = plannedNames(pendingWrites);
+  const mayBeCreated = ({ kind, name }: NameUse): boolean => names.has(name) || unnamedIn.has(kind.split('.')[0]);
+  await checkEach(context, nameUses, (use) => checkName(run, use, mayBeCreated(use)));
   run.lookups.forget(names);
   if (diagnostics.failed) return;
   await checkEach(context, distinct(pendingWrites.filter(({ type }) => type.preflight)), (write) =>
-    objections(run, write),
+    checkWrite(run, write),
   );
 }

@@ -9,7 +9,7 @@ import type { Properties } from '../state/instance.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { type DiffEntry, diffValues } from './value-diff.ts';
 
-/** The live value, with each part that means the same as a part of `expected` written and placed as that part is. */
+/** Rewrites a live value in the spelling and order of `expected`, so that a diff shows only the real differences. */
 function aligned(live: Value, expected: Value, schema: PropertySchema | undefined): Value {
   if (isEquivalent(toPlain(expected), toPlain(live), schema)) return expected;
   if (live.kind === 'map' && expected.kind === 'map') {
@@ -31,7 +31,7 @@ function aligned(live: Value, expected: Value, schema: PropertySchema | undefine
   return list([...matched.flatMap((item) => item || (unmatched.shift() ?? [])), ...unmatched]);
 }
 
-/** For diffing what a service returned against what it was given. A change of order alone is kept as it is. */
+/** Prepares a live value for a diff against `expected`. If only the order differs, that order is kept so that it shows. */
 export function asExpected(live: Value, expected: Value, schema: PropertySchema | undefined): Value {
   if (hasSecret(expected)) return markSecret(live);
   const result = aligned(live, expected, schema);
@@ -53,10 +53,10 @@ function namesGiven(schemas: PropertySchemas, { given, resolved }: Properties): 
 export interface PropertyChange {
   readonly schemas: PropertySchemas;
   readonly property: string;
-  /** With ids for names. */
+  /** `before` and `after` have names resolved to ids. */
   readonly before: Value | undefined;
   readonly after: Value | undefined;
-  /** Properties from which the names of ids can be told without asking the cloud. */
+  /** Properties whose `given` side may have the name for an id, which saves asking the cloud. */
   readonly known: readonly Properties[];
 }
 

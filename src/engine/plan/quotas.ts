@@ -5,10 +5,10 @@ import { forHandlers } from '../source/properties.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import type { PendingWrite } from './plan-context.ts';
 
-/** A replacement counts in full, since it is made while the old object is still there. */
-async function neededBy({ services }: StackReader, work: readonly PendingWrite[]): Promise<Map<string, number>> {
+/** The extra use of each quota. A replacement counts in full, because it is created before the old object is deleted. */
+async function neededBy({ services }: StackReader, writes: readonly PendingWrite[]): Promise<Map<string, number>> {
   const needed = new Map<string, number>();
-  for (const { type, properties, instance } of work) {
+  for (const { type, properties, instance } of writes) {
     if (type.kind !== 'leaf' || !type.usage) continue;
     const usage = async (of: MapValue): Promise<Readonly<Record<string, number>>> =>
       (await type.usage?.(services.cloud, forHandlers(type.properties, of))) ?? {};
@@ -21,9 +21,9 @@ async function neededBy({ services }: StackReader, work: readonly PendingWrite[]
   return needed;
 }
 
-/** A warning for each quota that the work would go over. */
-export async function quotaWarnings(run: StackReader, work: readonly PendingWrite[]): Promise<Diagnostic[]> {
-  const needed = await neededBy(run, work);
+/** A warning for each quota that these writes would exceed. */
+export async function quotaWarnings(run: StackReader, writes: readonly PendingWrite[]): Promise<Diagnostic[]> {
+  const needed = await neededBy(run, writes);
   const warning = (message: string): Diagnostic => ({ severity: 'warning', code: 'quota', message });
   const services = new Set(Array.from(needed.keys(), (key) => key.split('.')[0] as string));
   const warnings = Array.from(services, async (service) => {

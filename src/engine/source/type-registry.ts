@@ -1,4 +1,5 @@
 import { ResourceFailure } from '../../provider/context.ts';
+import type { Discover } from '../../provider/discovery.ts';
 import type { Lookup, QuotaReader, ResourceModule, ResourceType } from '../../provider/resource-type.ts';
 import type { Instance } from '../state/instance.ts';
 import { nestedTemplate } from './template-type.ts';
@@ -9,11 +10,13 @@ export class TypeRegistry {
   readonly #parts = new Map<string, ResourceType>([[nestedTemplate.type, nestedTemplate]]);
   readonly lookups = new Map<string, Lookup>();
   readonly quotas = new Map<string, QuotaReader>();
+  readonly discoverers: Discover[] = [];
   /** Types that Heat has and Brazier does not, with the reason. They are refused as such, not as misspellings. */
   readonly unsupported = new Map<string, string>();
 
   constructor(modules: readonly ResourceModule[]) {
-    for (const { types, parts = [], lookups = {}, quotas = {}, unsupported = {} } of modules) {
+    for (const { types, parts = [], lookups = {}, quotas = {}, unsupported = {}, discover } of modules) {
+      if (discover) this.discoverers.push(discover);
       for (const type of types) this.#types.set(type.type, type);
       for (const type of parts) this.#parts.set(type.type, type);
       for (const [kind, lookup] of Object.entries(lookups)) this.lookups.set(kind, lookup);

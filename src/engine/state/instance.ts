@@ -1,3 +1,4 @@
+import type { Label } from '../../provider/labels.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { DeletionPolicy, Hook } from '../../template/model/model.ts';
 import { type MapValue, map, NULL, type Value } from '../../template/value/value.ts';
@@ -69,6 +70,8 @@ export interface InstanceFields extends InstanceIdentity, InstanceDefinition {
   /** The service said that the object does not exist. */
   readonly gone?: boolean;
   readonly physicalId?: string;
+  /** The label that the object was last given. It differs from the instance's place after a move, until it is rewritten. */
+  readonly label?: Label;
   /** What `get_resource` gives, where that is not the physical id. */
   readonly reference?: Value;
   /** The properties that were last applied in full, or that it is being created with. */
@@ -116,6 +119,7 @@ const DEFAULTS: {
   taintReason: undefined,
   gone: undefined,
   physicalId: undefined,
+  label: undefined,
   reference: undefined,
   createSentAt: undefined,
   attributes: undefined,
@@ -205,6 +209,10 @@ export class Instance {
   /** The object is as these properties say. */
   markReady(applied: Properties, reference: Value | undefined): void {
     this.#set({ phase: 'ready', applied, pendingUpdates: [], attributes: undefined, reference });
+  }
+
+  setLabel(label: Label | undefined): void {
+    if (label || this.label) this.#set({ label });
   }
 
   markDeleting(): void {

@@ -89,6 +89,10 @@ export class StepContext implements ObjectContext {
     return this.#step.instance.physicalId as string;
   }
 
+  get label(): Context['label'] {
+    return this.#step.instance.label;
+  }
+
   get metadata(): Value {
     return this.#step.metadata ?? this.#step.instance.metadata;
   }

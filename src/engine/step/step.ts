@@ -16,6 +16,8 @@ export interface StepOptions<R extends StackReader> {
   readonly within?: Step<R>;
   /** Memo writes do not wait for a commit. Set inside `Journal.together`, where waiting would never end. */
   readonly unflushed?: boolean;
+  /** What stops the step, if not its stack's scope. */
+  readonly scope?: StopScope;
   /** Without this, handlers can only list their parts. */
   parts?(step: Step<R>): PartChanges;
 }
@@ -41,7 +43,7 @@ export class Step<R extends StackReader = StackReader> {
     this.run = run;
     this.instance = instance;
     this.#options = options;
-    this.#scope = run.scopeOf(run.tree.stackOf(instance));
+    this.#scope = options.scope ?? run.scopeOf(run.tree.stackOf(instance));
     this.waiter = options.within?.waiter ?? new Waiter(run, this.#scope, instance);
     this.#heldLocks = options.within ? options.within.#heldLocks : new Set();
   }

@@ -4,6 +4,7 @@ import { listKeyOf } from '../../openstack/find.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { PropertySchemas } from '../../template/schema/schema.ts';
 import { type Context, type ObjectContext, pending, ResourceFailure } from '../context.ts';
+import { isTakenOver, type Label } from '../labels.ts';
 import type { Change } from '../resource-type.ts';
 import type { RestDeclaration, Verb } from './declaration.ts';
 import { type Body, FieldMap } from './fields.ts';
@@ -47,7 +48,9 @@ export class RestLifecycle<P, Live extends object> {
     const list = (query?: RequestOptions['query']): Promise<Live[]> =>
       ctx.cloud.service(service).list(path + listSuffix, listKey ?? listKeyOf(path), { query, microversion });
     const listed = await ignoreNotFound(
-      list(marker.query?.(ctx.marker, sent)).catch((error) => (hasStatus(error, 400) ? list() : Promise.reject(error))),
+      list(marker.query?.(ctx.marker, sent, ctx.label)).catch((error) =>
+        hasStatus(error, 400) ? list() : Promise.reject(error),
+      ),
     );
     return (listed ?? [])
       .filter((live) => !this.#is(live, 'gone') && marker.carries(live as JsonObject, ctx.marker, sent))
@@ -117,11 +120,21 @@ export class RestLifecycle<P, Live extends object> {
     return this.#is(live, 'failed') ? this.#describeFailure(live) : undefined;
   }
 
+  async relabel(ctx: ObjectContext, properties: P, label: Label | undefined): Promise<void> {
+    const live = (await this.#fetch(ctx, properties, ctx.id)) as JsonObject | undefined;
+    if (!live || isTakenOver(live, ctx.label, label)) return;
+    const body = this.#api.marker.relabel?.(live, label) ?? {};
+    if (Object.keys(body).length > 0) await this.#write(ctx, properties, body);
+  }
+
   /** Sends these wire fields to the object, and awaits the result. */
-  async write(ctx: ObjectContext, properties: P, body: Body): Promise<Live> {
+  write(ctx: ObjectContext, properties: P, body: Body): Promise<Live> {
+    return this.#write(ctx, properties, { ...body, ...this.#api.marker.keep?.(body, ctx.marker, ctx.label) });
+  }
+
+  async #write(ctx: ObjectContext, properties: P, body: Body): Promise<Live> {
     const path = await this.#member(ctx, properties, ctx.id);
-    const marked = { ...body, ...this.#api.marker.keep?.(body, ctx.marker) };
-    const send = (): Promise<Live | undefined> => this.#send(ctx, properties, 'update', path, marked);
+    const send = (): Promise<Live | undefined> => this.#send(ctx, properties, 'update', path, body);
     return this.settled(ctx, properties, await this.mutate(ctx, properties, 'update', send));
   }
 
@@ -158,7 +171,7 @@ export class RestLifecycle<P, Live extends object> {
 
   async #markedBody(ctx: Context, properties: P): Promise<Body> {
     const body = await this.#createBody(ctx, properties);
-    return { ...body, ...this.#api.marker.mark(body, ctx.marker) };
+    return { ...body, ...this.#api.marker.mark(body, ctx.marker, ctx.label) };
   }
 
   async #look(ctx: ObjectContext, properties: P): Promise<Live | undefined> {

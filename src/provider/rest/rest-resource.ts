@@ -13,7 +13,18 @@ import { RestLifecycle } from './lifecycle.ts';
 export type { RestDeclaration, RestObject } from './declaration.ts';
 export type { Body, Field, Fields } from './fields.ts';
 export type { RestLifecycle } from './lifecycle.ts';
-export { asId, byName, inDescription, inMetadata, inTags, inText, type Marker, naturalKey } from './markers.ts';
+export {
+  asId,
+  byName,
+  inDescription,
+  inLabelledDescription,
+  inLabelledTags,
+  inMetadata,
+  inTags,
+  inText,
+  type Marker,
+  naturalKey,
+} from './markers.ts';
 export { recoveryByName } from './recovery-by-name.ts';
 
 /** An attribute without `get` is the live object's field `from`, or else the field with the attribute's name. */
@@ -49,6 +60,7 @@ export function restResource<S extends Props, Live extends object = RestObject>(
     read: (ctx, properties) => rest.read(ctx, properties),
     observe: (live, properties, ctx) => rest.observe(live, properties, ctx),
     unhealthy: (live) => rest.unhealthy(live),
+    relabel: api.marker.relabel && ((ctx, properties, label) => rest.relabel(ctx, properties, label)),
     ...declared,
     ...override?.(rest),
   });

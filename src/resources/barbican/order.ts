@@ -1,8 +1,8 @@
 import { barbicanPath, secretPayload, secretsIn } from '../../openstack/barbican.ts';
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import type { Context } from '../../provider/context.ts';
+import { MARKER_KEY } from '../../provider/labels.ts';
 import type { Problem } from '../../provider/resource-type.ts';
-import { MARKER_KEY } from '../../provider/rest/markers.ts';
 import { type Marker, type RestAttribute, type RestObject, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';

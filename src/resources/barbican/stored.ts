@@ -2,8 +2,8 @@ import { type BarbicanCollection, barbicanPath, idInReference } from '../../open
 import { hasStatus, LookupError } from '../../openstack/errors.ts';
 import { looksLikeId } from '../../openstack/find.ts';
 import type { Context } from '../../provider/context.ts';
+import { isOwnText } from '../../provider/labels.ts';
 import type { Awaitable, LeafType, Lookup } from '../../provider/resource-type.ts';
-import { isMarker } from '../../provider/rest/markers.ts';
 import {
   type Marker,
   type RestDeclaration,
@@ -45,7 +45,7 @@ export const referenceLookup =
 
 const asMissingName: Marker = {
   mark: (body, marker) => ({ name: body.name || marker }),
-  hide: (live) => (isMarker(live.name) ? { name: null } : {}),
+  hide: (live) => (isOwnText(live.name) ? { name: null } : {}),
   query: (marker) => ({ name: marker }),
   carries: (live, marker) => live.name === marker,
 };

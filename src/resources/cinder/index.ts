@@ -31,4 +31,5 @@ export default {
         'cinder.gigabytes': ['maxTotalVolumeGigabytes', 'totalGigabytesUsed'],
       }),
   },
+  discover: async (project) => (await import('./discover.ts')).discoverCinder(project),
 } satisfies ResourceModule;

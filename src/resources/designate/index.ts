@@ -6,4 +6,5 @@ import { zone } from './zone.ts';
 export default {
   types: [zone, recordSet],
   lookups: { 'designate.zone': lookupOf({ service: 'designate', noun: 'DNS zone', path: '/zones' }) },
+  discover: async (project) => (await import('./discover.ts')).discoverDesignate(project),
 } satisfies ResourceModule;

@@ -1,8 +1,8 @@
 import type { Cloud } from '../../openstack/cloud.ts';
 import type { Context } from '../../provider/context.ts';
-import { inDescription, restResource } from '../../provider/rest/rest-resource.ts';
+import { restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
-import { descriptionProp, propagation, ttlProp } from './zone.ts';
+import { descriptionProp, marker, propagation, ttlProp } from './zone.ts';
 
 const RECORD_TYPES = 'A AAAA CNAME MX SRV TXT SPF NS PTR SSHFP SOA CAA CERT NAPTR'.split(' ');
 const LONGEST_LABEL = 63;
@@ -30,7 +30,7 @@ export const recordSet = restResource({
     service: 'designate',
     path: ({ zone }) => `/zones/${zone}/recordsets`,
     noun: 'record set',
-    marker: inDescription,
+    marker,
     status: propagation,
     fields: {
       zone: false,

@@ -1,5 +1,5 @@
 import type { Statuses } from '../../provider/rest/declaration.ts';
-import { inDescription, type RestObject, restResource } from '../../provider/rest/rest-resource.ts';
+import { inLabelledDescription, type RestObject, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
 
 export const propagation: Statuses<RestObject> = {
@@ -10,9 +10,13 @@ export const propagation: Statuses<RestObject> = {
   reason: () => 'Designate could not bring the name servers up to date',
 };
 
+const LONGEST_DESCRIPTION = 160;
+
+export const marker = inLabelledDescription(LONGEST_DESCRIPTION);
+
 export const descriptionProp = prop.string({
   updatable: true,
-  constraints: [must.length(undefined, 160)],
+  constraints: [must.length(undefined, LONGEST_DESCRIPTION)],
   doc: 'Free text about it.',
 });
 
@@ -54,7 +58,7 @@ export const zone = restResource({
     path: '/zones',
     noun: 'zone',
     updateMethod: 'PATCH',
-    marker: inDescription,
+    marker,
     status: propagation,
     fields: {
       name: { observe: false },

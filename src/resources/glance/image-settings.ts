@@ -1,6 +1,8 @@
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import { glanceApi, type Image, type ImagePatch } from '../../openstack/glance.ts';
 import type { ObjectContext } from '../../provider/context.ts';
+import { isTakenOver, type Label } from '../../provider/labels.ts';
+import { inLabelledTags, inTags } from '../../provider/rest/rest-resource.ts';
 import type { Json } from '../../runtime/json.ts';
 import type { WebImage } from './web-image-schema.ts';
 
@@ -36,7 +38,17 @@ function patchFor(ctx: ObjectContext, live: Image, wanted: WebImage, earlier: re
     if (name === 'os_hidden') patch.push({ name, value: false });
     else if (!TYPED_FIELDS.includes(name)) patch.push({ name });
   }
-  return sameSet(live.tags, tags) ? patch : [...patch, { name: 'tags', value: [...tags, ctx.marker] }];
+  return sameSet(live.tags, tags)
+    ? patch
+    : [...patch, { name: 'tags', value: inTags.mark({ tags }, ctx.marker, ctx.label).tags }];
+}
+
+export async function relabelImage(ctx: ObjectContext, _image: WebImage, label: Label | undefined): Promise<void> {
+  const glance = glanceApi(ctx.cloud);
+  const live = await ignoreNotFound(glance.get(ctx.id));
+  if (!live || isTakenOver(live, ctx.label, label)) return;
+  const { tags } = inLabelledTags.relabel?.(live, label) ?? {};
+  if (tags) await glance.patch(ctx.id, [{ name: 'tags', value: tags }]);
 }
 
 /** Applies the wanted settings to an imported image. `earlier` are the properties that it may have now. */

@@ -4,7 +4,7 @@ import { type Context, type ObjectContext, pending, ResourceFailure } from '../.
 import type { Draft, Problem } from '../../provider/resource-type.ts';
 import { markerUuid } from '../../provider/rest/markers.ts';
 import { inTags, restResource } from '../../provider/rest/rest-resource.ts';
-import { applySettings, customProperties, wireValue } from './image-settings.ts';
+import { applySettings, customProperties, relabelImage, wireValue } from './image-settings.ts';
 import { properties, type WebImage } from './web-image-schema.ts';
 
 const AMAZON_FORMATS = ['ami', 'ari', 'aki'];
@@ -108,6 +108,7 @@ export const webImage = restResource<typeof properties, Image>({
     }),
   },
   validate,
+  relabel: relabelImage,
   dataLoss: () => "the image's data is deleted",
   async recover(ctx, properties) {
     const image = await ignoreNotFound(glanceApi(ctx.cloud).get(idFor(ctx, properties)));

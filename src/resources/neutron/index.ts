@@ -68,4 +68,5 @@ export default {
     'neutron.address_scope': named('address scope', '/address-scopes'),
   },
   quotas: { neutron: remainingQuota },
+  discover: async (project) => (await import('./discover/index.ts')).discoverNeutron(project),
 } satisfies ResourceModule;

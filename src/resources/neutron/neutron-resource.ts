@@ -3,7 +3,7 @@ import type { Context, ObjectContext } from '../../provider/context.ts';
 import type { Change, LeafType } from '../../provider/resource-type.ts';
 import {
   type Body,
-  inDescription,
+  inLabelledDescription,
   type Marker,
   type RestDeclaration,
   type RestDefinition,
@@ -96,7 +96,7 @@ export function neutronResource<S extends Props, Live extends object = RestObjec
     ...definition,
     api: {
       service: 'neutron',
-      marker: inDescription,
+      marker: inLabelledDescription(),
       isRetryable: (error, verb) => (verb === 'delete' ? isInUse(error) : isRace(error)),
       ...api,
       fields: { ...api.fields, value_specs: false } as RestDeclaration<P, Live>['fields'],

@@ -56,4 +56,5 @@ export default {
         'nova.server_groups': ['maxServerGroups', 'totalServerGroupsUsed'],
       }),
   },
+  discover: async (project) => (await import('./discover.ts')).discoverNova(project),
 } satisfies ResourceModule;

@@ -3,7 +3,7 @@ import { type Context, type ObjectContext, pending, ResourceFailure } from '../.
 import type { LeafType } from '../../provider/resource-type.ts';
 import type { Statuses, Verb } from '../../provider/rest/declaration.ts';
 import {
-  inTags,
+  inLabelledTags,
   type RestDeclaration,
   type RestDefinition,
   type RestObject,
@@ -103,7 +103,7 @@ export function balancerPart<S extends Props>({ parent, api, ...definition }: Pa
     ...definition,
     api: {
       service: 'octavia',
-      marker: inTags,
+      marker: inLabelledTags,
       status: provisioning,
       isRetryable: isBusy,
       around: (send, { ctx, properties, verb }) =>

@@ -25,4 +25,5 @@ export default {
     quota,
   ],
   lookups,
+  discover: async (project) => (await import('./discover.ts')).discoverOctavia(project),
 } satisfies ResourceModule;

@@ -1,7 +1,7 @@
 import { ignoreNotFound } from '../../openstack/errors.ts';
 import type { ObjectContext } from '../../provider/context.ts';
 import { ResourceFailure } from '../../provider/context.ts';
-import { inTags, restResource } from '../../provider/rest/rest-resource.ts';
+import { inLabelledTags, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
 import { addressKeys, networkOf, neutronClashes } from '../neutron/keys.ts';
 import { addressOutsideSubnet } from '../neutron/subnet-range.ts';
@@ -48,7 +48,7 @@ export const loadBalancer = restResource({
     path: '/lbaas/loadbalancers',
     key: 'loadbalancer',
     noun: 'load balancer',
-    marker: inTags,
+    marker: inLabelledTags,
     status: provisioning,
     isRetryable: isBusy,
     fields: {

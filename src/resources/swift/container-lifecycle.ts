@@ -1,8 +1,8 @@
 import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
 import { headContainer, objectNames, type SwiftHeaders, swiftPath } from '../../openstack/swift.ts';
 import { type Context, type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
+import { MARKER_KEY } from '../../provider/labels.ts';
 import type { Attribute, LeafType, Problem } from '../../provider/resource-type.ts';
-import { MARKER_KEY } from '../../provider/rest/markers.ts';
 
 const OWNER = `x-container-meta-${MARKER_KEY}`;
 const HIDDEN_HEADERS = [OWNER, 'date', 'x-trans-id', 'x-openstack-request-id', 'connection', 'keep-alive'];

@@ -113,7 +113,15 @@ function writeEncryption(request: Request<'id'>, verb: 'create' | 'update' | 'de
   return encryption ? ok({ encryption }) : accepted();
 }
 
+const typeView = ({ projects: _projects, encryption: _encryption, ...shown }: VolumeType): object => ({
+  ...shown,
+  'os-volume-type-access:is_public': shown.is_public,
+});
+
 export const typeRoutes = [
+  route('getDefaultVolumeType', 'GET /types/default', ({ cloud, caller }) =>
+    ok({ volume_type: typeView(findType(cloud, caller, DEFAULT_TYPE)) }),
+  ),
   ...collection<VolumeType, TypeRequest>({
     noun: 'VolumeType',
     path: '/types',
@@ -123,10 +131,7 @@ export const typeRoutes = [
     unfiltered: ['is_public'],
     statuses: { create: 200, delete: 202 },
     visible: ({ caller }, type) => canUse(caller, type),
-    view: (_request, { projects: _projects, encryption: _encryption, ...shown }) => ({
-      ...shown,
-      'os-volume-type-access:is_public': shown.is_public,
-    }),
+    view: (_request, type) => typeView(type),
     create: ({ cloud }, input) => newType(cloud, input),
     update: ({ cloud }, type, { name = type.name, description, is_public = type.is_public }) => ({
       name: name === type.name ? name : freeName(cloud, name),

@@ -24,6 +24,7 @@ import { type Flavor, keyPairs, type Server, serverGroups, servers } from './tab
 
 interface BootRequest {
   readonly name?: string;
+  readonly description?: string | null;
   readonly flavorRef?: string;
   readonly imageRef?: string;
   readonly networks?: readonly NicRequest[] | 'auto' | 'none';
@@ -75,9 +76,10 @@ export function bootableImage({ cloud, caller }: Request, id: string, flavor: Fl
   return image;
 }
 
-function checkMicroversion(request: Request, { networks, tags, personality }: BootRequest): void {
+function checkMicroversion(request: Request, { networks, tags, personality, description }: BootRequest): void {
   const unexpected = (field: string): Error =>
     invalidField('server', `Additional properties are not allowed ('${field}' was unexpected)`);
+  if (description !== undefined && !request.atLeast('2.19')) throw unexpected('description');
   if (tags !== undefined && !request.atLeast('2.52')) throw unexpected('tags');
   if (personality !== undefined && request.atLeast('2.57')) throw unexpected('personality');
   if (networks === undefined && request.atLeast('2.37'))
@@ -164,6 +166,7 @@ export function createServer(request: Request): Reply {
     project_id: caller.projectId,
     user_id: caller.userId,
     name: checkedName(input.name),
+    description: input.description,
     vm_state: 'building',
     task_state: 'spawning',
     locked: false,

@@ -7,8 +7,10 @@ import {
   collection,
   conflict,
   MANDATORY,
+  ok,
   type Route,
   refuseUnknown,
+  route,
   type TableOf,
   withDefaults,
 } from '../kit/index.ts';
@@ -87,6 +89,7 @@ function offeringRoutes(place: Placed, { profiles, profileField, usedAs }: Offer
 }
 
 export const offeringsRoutes: Route[] = [
+  route('listProviders', 'GET /lbaas/providers', () => ok({ providers: PROVIDERS.map((name) => ({ name })) })),
   ...profileRoutes(
     { noun: 'FlavorProfile', path: '/lbaas/flavorprofiles', key: 'flavorprofile', table: flavorProfiles },
     'flavor_data',

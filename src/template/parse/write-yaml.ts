@@ -14,10 +14,20 @@ function escapeCharacter(character: string): string {
   return hex.length > 4 ? `\\U${hex.padStart(8, '0')}` : `\\u${hex.padStart(4, '0')}`;
 }
 
-function writeText(text: string): string {
-  if (/[^ -~]/.test(text)) return `"${text.replace(/["\\]|[^ -~]/gu, escapeCharacter)}"`;
+const singleQuoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+
+export interface YamlStyle {
+  /** Keeps the order of keys, writes scripts as literal blocks, and leaves letters outside ASCII unescaped. */
+  readonly readable?: boolean;
+  /** Chooses the lists and maps that are written on one line, in brackets. */
+  isInline?(value: Value): boolean;
+}
+
+function writeText(text: string, { readable }: YamlStyle): string {
+  const unsafe = readable ? /["\\]|[^ -~\p{L}\p{M}\p{N}]/gu : /["\\]|[^ -~]/gu;
+  if (/[^ -~]/.test(text)) return `"${text.replace(unsafe, escapeCharacter)}"`;
   const plain = !NOT_PLAIN.test(text) && !/^[-+]?[\d_.:]{4000}/.test(text) && resolvePlain(text).kind === 'string';
-  return plain ? text : `'${text.replaceAll("'", "''")}'`;
+  return plain ? text : singleQuoted(text);
 }
 
 /** YAML 1.1 knows a float by its dot. */
@@ -26,8 +36,24 @@ function writeFloat(value: number): string {
   return Number.isFinite(value) ? text.replace(/^(-?\d+)e/, '$1.0e') : text.replace(/inf|nan/, '.$&');
 }
 
-const isBlock = (value: Value): boolean =>
-  (value.kind === 'list' && value.items.length > 0) || (value.kind === 'map' && value.entries.size > 0);
+const isBlock = (value: Value, style: YamlStyle): boolean =>
+  ((value.kind === 'list' && value.items.length > 0) || (value.kind === 'map' && value.entries.size > 0)) &&
+  !style.isInline?.(value);
+
+function writeInline(value: Value, style: YamlStyle): string {
+  // Inside brackets, more characters have a meaning.
+  const text = (given: string): string => {
+    const written = writeText(given, style);
+    return written === given && /[^\w./-]|^-$/.test(given) ? singleQuoted(given) : written;
+  };
+  if (value.kind === 'list') return `[${value.items.map((item) => writeInline(item, style)).join(', ')}]`;
+  if (value.kind !== 'map') return value.kind === 'string' ? text(value.value) : write(value, '', style);
+  const entries = Array.from(value.entries, ([key, item]) => {
+    const name = text(key);
+    return `${name.length > MAX_SIMPLE_KEY_LENGTH ? '? ' : ''}${name}: ${writeInline(item, style)}`;
+  });
+  return `{${entries.join(', ')}}`;
+}
 
 /** Several lines as a literal block, if they are plain ASCII that such a block gives back unchanged. */
 function literalBlock(text: string, indent: string): string | undefined {
@@ -36,30 +62,31 @@ function literalBlock(text: string, indent: string): string | undefined {
   return [text.endsWith('\n') ? '|' : '|-', ...lines.map((line) => line && `${indent}  ${line}`)].join('\n');
 }
 
-function writeEntry(key: string, value: Value, indent: string, readable: boolean): string {
-  const name = writeText(key);
+function writeEntry(key: string, value: Value, indent: string, style: YamlStyle): string {
+  const name = writeText(key, style);
   const head = name.length > MAX_SIMPLE_KEY_LENGTH ? `? ${name}\n${indent}:` : `${name}:`;
-  const literal = readable && value.kind === 'string' && literalBlock(value.value, indent);
-  if (!isBlock(value)) return `${head} ${literal || write(value, indent, readable)}`;
+  const literal = style.readable && value.kind === 'string' && literalBlock(value.value, indent);
+  if (!isBlock(value, style)) return `${head} ${literal || write(value, indent, style)}`;
   const inner = value.kind === 'list' ? indent : `${indent}  `;
-  return `${head}\n${inner}${write(value, inner, readable)}`;
+  return `${head}\n${inner}${write(value, inner, style)}`;
 }
 
 /** `indent` goes before every line but the first. */
-function write(value: Value, indent: string, readable: boolean): string {
+function write(value: Value, indent: string, style: YamlStyle): string {
+  if ((value.kind === 'list' || value.kind === 'map') && !isBlock(value, style)) return writeInline(value, style);
   switch (value.kind) {
     case 'null':
     case 'unknown':
       return 'null';
     case 'string':
-      return writeText(value.value);
+      return writeText(value.value, style);
     case 'float':
       return writeFloat(value.value);
     case 'list':
-      return value.items.map((item) => `- ${write(item, `${indent}  `, readable)}`).join(`\n${indent}`) || '[]';
+      return value.items.map((item) => `- ${write(item, `${indent}  `, style)}`).join(`\n${indent}`);
     case 'map': {
-      const entries = readable ? [...value.entries] : [...value.entries].sort(([a], [b]) => (a < b ? -1 : 1));
-      return entries.map(([key, item]) => writeEntry(key, item, indent, readable)).join(`\n${indent}`) || '{}';
+      const entries = style.readable ? [...value.entries] : [...value.entries].sort(([a], [b]) => (a < b ? -1 : 1));
+      return entries.map(([key, item]) => writeEntry(key, item, indent, style)).join(`\n${indent}`);
     }
     default:
       return String(value.value);
@@ -67,7 +94,7 @@ function write(value: Value, indent: string, readable: boolean): string {
 }
 
 /**
- * ASCII block-style YAML that reads back as the same value under YAML 1.1. Keys are sorted, as Heat writes them, unless
- * `readable`, which keeps their order and writes scripts as literal blocks.
+ * YAML that reads back as the same value under YAML 1.1. By default it is as Heat writes it: ASCII, in block style, with
+ * sorted keys.
  */
-export const writeYaml = (value: Value, { readable = false } = {}): string => `${write(value, '', readable)}\n`;
+export const writeYaml = (value: Value, style: YamlStyle = {}): string => `${write(value, '', style)}\n`;

@@ -6,7 +6,7 @@ import type { Assessment, Change, Draft } from '../../../provider/resource-type.
 import { sameTextMap } from '../../text-map.ts';
 import { attachVolume, deletesWithServer, detachVolume } from '../attach-detach.ts';
 import { awaitBackup } from './backup.ts';
-import { isReadOnly, markedMetadata, usersMetadata, withoutMarker } from './metadata.ts';
+import { isReadOnly, markedMetadata, replaceMetadata, usersMetadata, withoutMarker } from './metadata.ts';
 import type { VolumeProperties } from './schema.ts';
 import { awaitVolume, shelvedServersOf } from './states.ts';
 
@@ -57,7 +57,7 @@ async function applyChanges(ctx: ObjectContext, after: VolumeProperties, changed
   if (after.backup_id && changed.has('backup_id')) volume = await restore(ctx, volume, after.backup_id);
   if (changed.has('read_only')) volume = await setReadOnly(ctx, volume, after.read_only ?? false);
   const relabelled = (['name', 'description', 'metadata', 'backup_id'] as const).some((name) => changed.has(name));
-  return relabelled ? relabel(ctx, volume, after) : volume;
+  return relabelled ? setNameAndMetadata(ctx, volume, after) : volume;
 }
 
 export async function hasType(ctx: Context, volume: Volume, nameOrId: string): Promise<boolean> {
@@ -116,17 +116,21 @@ export async function setReadOnly(ctx: ObjectContext, volume: Volume, readonly: 
 }
 
 /** Sets name, description and metadata, which a restored backup overwrites with those of its source. */
-export async function relabel(ctx: ObjectContext, volume: Volume, properties: VolumeProperties): Promise<Volume> {
+export async function setNameAndMetadata(
+  ctx: ObjectContext,
+  volume: Volume,
+  properties: VolumeProperties,
+): Promise<Volume> {
   const cinder = cinderApi(ctx.cloud);
-  const labels = { name: properties.name || ctx.physicalName, description: properties.description ?? '' };
+  const texts = { name: properties.name || ctx.physicalName, description: properties.description ?? '' };
   const metadata = markedMetadata(ctx, properties.metadata);
-  const renames = labels.name !== volume.name || labels.description !== (volume.description ?? '');
+  const renames = texts.name !== volume.name || texts.description !== (volume.description ?? '');
   const changesMetadata = !sameTextMap(metadata, usersMetadata(volume, metadata));
-  if (renames) await cinder.updateVolume(ctx.id, labels);
-  // Replacing the metadata would drop Cinder's record of the backup that the data came from.
-  const { src_backup_id } = volume.metadata;
-  if (changesMetadata) await cinder.setMetadata(ctx.id, { src_backup_id, ...metadata });
-  return renames || changesMetadata ? awaitVolume(ctx, ctx.id, 'to show its new labels', SHELVED_TOO) : volume;
+  if (renames) await cinder.updateVolume(ctx.id, texts);
+  if (changesMetadata) await replaceMetadata(ctx, volume, metadata);
+  return renames || changesMetadata
+    ? awaitVolume(ctx, ctx.id, 'to show its new name and metadata', SHELVED_TOO)
+    : volume;
 }
 
 async function detachAll(ctx: ObjectContext, volume: Volume): Promise<void> {

@@ -1,15 +1,15 @@
 import { cinderApi, type Volume } from '../../../openstack/cinder.ts';
 import { ignoreNotFound } from '../../../openstack/errors.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
+import { MARKER_KEY } from '../../../provider/labels.ts';
 import { defineResource, type LeafType } from '../../../provider/resource-type.ts';
-import { MARKER_KEY } from '../../../provider/rest/markers.ts';
 import { plainTextMap, sameTextMap } from '../../text-map.ts';
 import { backUp, preserveVolume } from './backup.ts';
 import { deleteVolume } from './delete.ts';
-import { isReadOnly, markedMetadata, usersMetadata, withoutMarker } from './metadata.ts';
+import { isReadOnly, markedMetadata, relabelVolume, usersMetadata, withoutMarker } from './metadata.ts';
 import { type VolumeProperties, validateVolume, volumeAttributes, volumeProperties } from './schema.ts';
 import { awaitVolume, isBroken } from './states.ts';
-import { assessVolume, hasType, relabel, restore, setReadOnly, updateVolume } from './update.ts';
+import { assessVolume, hasType, restore, setNameAndMetadata, setReadOnly, updateVolume } from './update.ts';
 
 export async function createVolume(ctx: Context, properties: VolumeProperties): Promise<string> {
   const { backup_id, snapshot_id, source_volid, image, scheduler_hints } = properties;
@@ -44,7 +44,8 @@ export async function finishVolume(ctx: ObjectContext, properties: VolumePropert
   if (properties.multiattach && !volume.multiattach) {
     throw new ResourceFailure(`multiattach needs a volume_type that allows it, and ${volume.volume_type} does not`);
   }
-  if (properties.backup_id) volume = await relabel(ctx, await restore(ctx, volume, properties.backup_id), properties);
+  if (properties.backup_id)
+    volume = await setNameAndMetadata(ctx, await restore(ctx, volume, properties.backup_id), properties);
   if (properties.read_only) volume = await setReadOnly(ctx, volume, true);
   return withoutMarker(volume);
 }
@@ -55,6 +56,7 @@ export const volumeLifecycle = {
   recover: async (ctx) => (await cinderApi(ctx.cloud).volumesWith(MARKER_KEY, ctx.marker)).map(({ id }) => id),
   delete: deleteVolume,
   preserve: preserveVolume,
+  relabel: relabelVolume,
   async read(ctx) {
     const volume = await cinderApi(ctx.cloud).volume(ctx.id);
     return volume && withoutMarker(volume);

@@ -8,9 +8,9 @@ import {
   type Traffic,
 } from '../../../openstack/neutron.ts';
 import type { ObjectContext } from '../../../provider/context.ts';
+import { isOwnText } from '../../../provider/labels.ts';
 import type { Change } from '../../../provider/resource-type.ts';
-import { isMarker } from '../../../provider/rest/markers.ts';
-import { inDescription, type Marker } from '../../../provider/rest/rest-resource.ts';
+import { inDescription, inLabelledDescription, type Marker } from '../../../provider/rest/rest-resource.ts';
 import { describePort, isRace } from '../errors.ts';
 import { unmarked } from '../fields.ts';
 import { identityOf, trafficOf } from './traffic.ts';
@@ -42,7 +42,7 @@ async function undeclaredRules(
   const wanted = byIdentity(withDefaults(ctx, declared));
   const unexplained = (group: SecurityGroup): SecurityGroupRule[] =>
     group.security_group_rules.filter(
-      (rule) => !wanted.has(identityOf(rule)) && !ctx.peer(rule.id) && !isMarker(rule.description),
+      (rule) => !wanted.has(identityOf(rule)) && !ctx.peer(rule.id) && !isOwnText(rule.description),
     );
   // Markers have been removed from `live`, so read the group again to recognise the rules of other stacks.
   return unexplained(live).length > 0 ? unexplained(await neutronApi(ctx.cloud).get('security_group', ctx.id)) : [];
@@ -105,7 +105,7 @@ async function converge(
 }
 
 const marker: Marker = {
-  ...inDescription,
+  ...inLabelledDescription(),
   hide: (live) => ({
     ...inDescription.hide?.(live),
     security_group_rules: (live as SecurityGroup).security_group_rules.map(unmarked),

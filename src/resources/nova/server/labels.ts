@@ -1,6 +1,6 @@
 import { NOVA, novaApi, type Server } from '../../../openstack/nova.ts';
 import { type Context, type ObjectContext, pending } from '../../../provider/context.ts';
-import { isMarker, MARKER_KEY } from '../../../provider/rest/markers.ts';
+import { isOwnText, isTakenOver, type Label, labelText, MARKER_KEY, relabelledText } from '../../../provider/labels.ts';
 import { omitKeys, sameTextMap, type TextMap, textMap } from '../../text-map.ts';
 import { whenAccepted } from './conflicts.ts';
 import type { ServerProperties } from './schema.ts';
@@ -22,14 +22,14 @@ async function marksByTag(ctx: Context, { tags = [] }: ServerProperties): Promis
   return tags.length < MOST_TAGS && novaApi(ctx.cloud).supports(NOVA.tagsAtBoot);
 }
 
-/** The tags and metadata of a create request, one of which carries the marker. */
+/** The fields of a create request that carry the marker (tags or metadata) and the label (the description). */
 export async function markedLabels(
   ctx: Context,
   properties: ServerProperties,
-): Promise<{ metadata: TextMap; tags?: readonly string[] }> {
+): Promise<{ metadata: TextMap; tags?: readonly string[]; description?: string }> {
   const metadata = textMap(properties.metadata);
   return (await marksByTag(ctx, properties))
-    ? { metadata, tags: [...new Set(properties.tags), ctx.marker] }
+    ? { metadata, tags: [...new Set(properties.tags), ctx.marker], description: ctx.label && labelText(ctx.label) }
     : { metadata: { ...metadata, [MARKER_KEY]: ctx.marker } };
 }
 
@@ -46,10 +46,22 @@ export function recoverServers(ctx: Context, properties: ServerProperties): Prom
   });
 }
 
+export async function relabelServer(ctx: ObjectContext, _properties: unknown, label: Label | undefined): Promise<void> {
+  const nova = novaApi(ctx.cloud);
+  const server = await nova.server(ctx.id);
+  if (!server || isTakenOver(server, ctx.label, label) || !(await nova.supports(NOVA.descriptions))) return;
+  const before = server.description ?? '';
+  const description = relabelledText(before, label);
+  if (description !== before) await nova.setDescription(ctx.id, description || null);
+  const { tags = [] } = withoutMarkers(server);
+  if (!label && !sameTags(tags, server.tags)) await nova.setTags(ctx.id, tags);
+}
+
 export const withoutMarkers = (server: Server): Server => ({
   ...server,
   metadata: omitKeys(server.metadata, MARKER_KEY),
-  tags: server.tags?.filter((tag) => !isMarker(tag)),
+  tags: server.tags?.filter((tag) => !isOwnText(tag)),
+  description: isOwnText(server.description) ? null : server.description,
 });
 
 export const sameTags = (a: readonly string[] = [], b: readonly string[] = []): boolean =>
@@ -58,7 +70,7 @@ export const sameTags = (a: readonly string[] = [], b: readonly string[] = []): 
 /** Returns the server with its new tags. */
 export async function setTags(ctx: ObjectContext, server: Server, wanted: readonly string[] = []): Promise<Server> {
   if (sameTags(wanted, withoutMarkers(server).tags)) return server;
-  const tags = [...new Set([...wanted, ...(server.tags ?? []).filter(isMarker)])].slice(0, MOST_TAGS);
+  const tags = [...new Set([...wanted, ...(server.tags ?? []).filter(isOwnText)])].slice(0, MOST_TAGS);
   await whenAccepted(ctx, 'tagging', () => novaApi(ctx.cloud).setTags(ctx.id, tags));
   return { ...server, tags };
 }

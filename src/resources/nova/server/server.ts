@@ -11,7 +11,7 @@ import { disksLost } from './disks.ts';
 import { withGuest } from './guest.ts';
 import { serverOrdering } from './handover.ts';
 import { observeNetworks } from './interfaces.ts';
-import { recoverServers, sameTags, withoutMarkers } from './labels.ts';
+import { recoverServers, relabelServer, sameTags, withoutMarkers } from './labels.ts';
 import { adoptPorts } from './ports.ts';
 import { preflightServer, serverUsage } from './preflight.ts';
 import { type ServerProperties, serverProperties } from './schema.ts';
@@ -41,6 +41,7 @@ async function switchTo(ctx: ObjectContext, status: string, action: string, task
 export const serverLifecycle = {
   service: 'nova',
   read: readServer,
+  relabel: relabelServer,
   unhealthy: (live) => (statusOf(live) === 'ERROR' ? faultOf(live) : undefined),
   notice: (live) => (['ACTIVE', 'ERROR'].includes(statusOf(live)) ? undefined : `the server is ${stateText(live)}`),
   suspension: {
