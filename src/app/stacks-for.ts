@@ -3,6 +3,7 @@ import { loadPlan } from './commands/load-plan.ts';
 import { clearHook, markUnhealthy, signal } from './commands/notices.ts';
 import { abandon, perform } from './commands/operate.ts';
 import { propose, proposeDelete, proposeRestore, proposeRollback } from './commands/propose.ts';
+import { patchProposer } from './commands/propose-patch.ts';
 import { deleteSnapshot, snapshot, snapshots } from './commands/snapshots.ts';
 import { cancel, continueOperation } from './commands/submit.ts';
 import { generate } from './discovery/generate.ts';
@@ -22,6 +23,7 @@ export function stacksFor(session: Session): Stacks {
       useCase(session, ...args);
   return {
     propose: bound(propose),
+    proposePatch: patchProposer({ source: bound(source), propose: bound(propose) }, session.services.limits),
     proposeDelete: bound(proposeDelete),
     proposeRollback: bound(proposeRollback),
     proposeRestore: bound(proposeRestore),
@@ -54,6 +56,7 @@ export function stacksFor(session: Session): Stacks {
     },
     generate: bound(generate),
     source: bound(source),
+    files: (stack) => source(session, stack).then(({ template, files }) => ({ template, files })),
     template: bound(template),
     environment: bound(environment),
     export: async (stack) => exported(await session.open(await session.live(stack)), true),

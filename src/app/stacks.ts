@@ -7,6 +7,7 @@ import type { Hook, StackSource } from '../template/model/model.ts';
 import type { MapValue, Value } from '../template/value/value.ts';
 import type { Generated } from './discovery/generate.ts';
 import type { Selection } from './discovery/select.ts';
+import type { PartialSource } from './source-loader/patch-source.ts';
 import type {
   EventView,
   OperationView,
@@ -129,6 +130,8 @@ export type EventFilter = Omit<EventQuery, 'rootId' | 'stackIds'> & { readonly n
 export interface Stacks {
   /** Checks a source against the cloud and plans its create or update. */
   propose(stack: string, source: StackSource, options?: ChangeOptions): Promise<Proposal>;
+  /** Plans an update to the stack's own source with `given` laid over it. What is not given again is kept. */
+  proposePatch(stack: string, given: PartialSource, options?: ChangeOptions): Promise<Proposal>;
   proposeDelete(stack: string, options?: OperationOptions): Promise<Proposal>;
   /** Back to the last source that was applied in full; if there was none, to no resources. */
   proposeRollback(stack: string, options?: OperationOptions): Promise<Proposal>;
@@ -180,8 +183,10 @@ export interface Stacks {
   /** Writes a template for the project's objects that no stack owns, and the imports for it. It only reads. */
   generate(selection?: Selection): Promise<Generated>;
 
-  /** What the root was last given, secrets included: for changing a stack with its existing template. */
+  /** What the root was last given, secrets included. A server does not give this to its clients. */
   source(stack: string): Promise<StackSource>;
+  /** The root's template and the files that it uses, without its parameters and environments. */
+  files(stack: string): Promise<Pick<StackSource, 'template' | 'files'>>;
   template(stack: string): Promise<Value>;
   /** Merged, in Heat's shape, hidden parameters masked. */
   environment(stack: string): Promise<Value>;

@@ -1,5 +1,6 @@
 import type { OpenStacks } from '../app/open.ts';
 import type { Stacks } from '../app/stacks.ts';
+import type { Cloud } from '../openstack/cloud.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Io, OutputStream } from './io.ts';
 import { caution, displayable, displayableJson, faint } from './render/text.ts';
@@ -82,6 +83,11 @@ export class Context {
 
   async stacks(): Promise<Stacks> {
     return (await this.open()).stacks;
+  }
+
+  /** The user's own session with the cloud. */
+  async cloud(): Promise<Cloud> {
+    return (await this.open()).cloud;
   }
 
   async close(): Promise<void> {

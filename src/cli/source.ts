@@ -1,5 +1,5 @@
 import { type CollectedSource, collectSource, textsOf } from '../app/source-loader/collect-source.ts';
-import { patchSource } from '../app/source-loader/patch-source.ts';
+import type { PartialSource } from '../app/source-loader/patch-source.ts';
 import { isError, TemplateError } from '../template/diagnostics/diagnostic.ts';
 import { isWebAddress } from '../template/model/file-references.ts';
 import type { SourceFile, StackSource } from '../template/model/model.ts';
@@ -45,22 +45,28 @@ export async function collectInputs(
   return collected;
 }
 
-/** Reads what the flags name, on top of an existing source if there is one. Throws `TemplateError`. */
+/** Reads what the flags name. Throws `TemplateError`. */
 export async function readSource(
   context: Context,
   template: string | SourceFile,
   options: InputOptions,
-  existing?: StackSource,
+  files?: ReadonlyMap<string, string>,
 ): Promise<StackSource> {
-  const keepsTemplate = existing?.template === template;
-  // A template that is kept also keeps the templates that were fetched for it.
-  const fetched = keepsTemplate ? [...existing.files].filter(([name]) => isWebAddress(name)) : [];
-  const { value, diagnostics, texts } = await collectInputs(context, template, options, new Map(fetched));
+  const { value, diagnostics, texts } = await collectInputs(context, template, options, files);
   if (!value || diagnostics.some(isError)) throw new TemplateError(diagnostics);
   if (diagnostics.length > 0) context.say(`${renderDiagnostics(diagnostics, texts)}\n`);
-  if (!existing) return value;
-  const given = keepsTemplate ? { ...value, template: undefined } : value;
-  const source = patchSource(existing, given, { limits: context.settings.limits });
-  context.texts = new Map([...textsOf(source), ...texts]);
-  return source;
+  return value;
+}
+
+/** Reads what the flags name, to be laid over a source that has the files `own`. Throws `TemplateError`. */
+export async function readPatch(
+  context: Context,
+  own: Pick<StackSource, 'template' | 'files'>,
+  { template, ...options }: InputOptions & { readonly template?: string },
+): Promise<PartialSource> {
+  // A template that is kept also keeps the templates that were fetched for it.
+  const fetched = template === undefined ? [...own.files].filter(([name]) => isWebAddress(name)) : [];
+  const given = await readSource(context, template ?? own.template, options, new Map(fetched));
+  context.texts = new Map([...textsOf(own), ...context.texts]);
+  return template === undefined ? { ...given, template: undefined } : given;
 }

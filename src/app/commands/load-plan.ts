@@ -42,7 +42,7 @@ export async function loadPlan(
     return toProposal(session, {
       ...change,
       action: 'continue',
-      command: { kind: 'continue', operationId, settings: {} },
+      command: { kind: 'continue', operationId, settings: command.kind === 'continue' ? command.settings : {} },
     });
   }
   const now = await session.rootOf(await whenFree(session, found, options));

@@ -47,7 +47,8 @@ export interface CollectedSource extends Checked<StackSource | undefined> {
 }
 
 /** The text of every file of a source, by name. */
-export function textsOf({ template, environments, files }: StackSource): Map<string, string> {
+export function textsOf(source: Pick<StackSource, 'template' | 'files'> & Partial<StackSource>): Map<string, string> {
+  const { template, environments = [], files } = source;
   return new Map([...files, ...[template, ...environments].map(({ name, text }) => [name, text] as const)]);
 }
 

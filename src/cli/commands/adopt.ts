@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Refusal } from '../../app/errors.ts';
+import { patchSource } from '../../app/source-loader/patch-source.ts';
 import { isJsonObject } from '../../runtime/json.ts';
 import type { StackSource } from '../../template/model/model.ts';
 import { parseJsonText, toJsonText } from '../../template/value/plain.ts';
@@ -10,7 +11,7 @@ import type { Context } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { parseJson, readText, writeNewFile } from '../files.ts';
 import { displayableJson, strong } from '../render/text.ts';
-import { type InputOptions, readSource } from '../source.ts';
+import { type InputOptions, readPatch, readSource } from '../source.ts';
 import { changeOptions, type RunOptions } from './change.ts';
 
 const PRIVATE = 0o600;
@@ -25,6 +26,10 @@ export async function abandon(
   options: ApprovalOptions & { readonly outputFile?: string },
 ): Promise<number> {
   const { yes, outputFile } = options;
+  if (context.masksSecrets && outputFile === undefined)
+    throw new UsageError(
+      'The data holds secrets that "adopt" needs. Under --mask-secrets, write it to a file with --output-file.',
+    );
   const stacks = await context.stacks();
   await announceWait(context, name, options);
   // The data is written before the stack is forgotten, so the request is bound to the revision that was written.
@@ -71,7 +76,9 @@ export async function adopt(
   const abandoned = sourceIn(text, file);
   const template = options.template ?? abandoned?.template;
   if (template === undefined) throw new UsageError(`${file} holds no template: name one with -t FILE.`);
-  const source = await readSource(context, template, options, abandoned);
+  const source = abandoned
+    ? patchSource(abandoned, await readPatch(context, abandoned, options), { limits: context.settings.limits })
+    : await readSource(context, template, options);
   const stacks = await context.stacks();
   return carryOut(context, options, name, () =>
     stacks.propose(name, source, { ...changeOptions(options), adopt: data, only: 'create' }),

@@ -1,7 +1,6 @@
 import { isSavedPlan } from '../../app/commands/saved-plan.ts';
 import { Refusal } from '../../app/errors.ts';
 import type { ChangeOptions, OperationOptions, Proposal } from '../../app/stacks.ts';
-import type { StackSource } from '../../template/model/model.ts';
 import { type ApprovalOptions, carryOut, carryOutSaved, operationOptions } from '../approval.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
@@ -10,7 +9,7 @@ import { renderDiagnostics } from '../render/diagnostics.ts';
 import { renderRunning } from '../render/operation.ts';
 import { renderDrift, renderPlan } from '../render/plan.ts';
 import { paragraphs, strong } from '../render/text.ts';
-import { type InputOptions, readSource, splitList, textsOf } from '../source.ts';
+import { type InputOptions, readPatch, readSource, splitList, textsOf } from '../source.ts';
 
 interface SourceOptions extends InputOptions {
   readonly template?: string;
@@ -35,12 +34,21 @@ export function changeOptions(options: RunOptions): ChangeOptions {
   };
 }
 
-async function wantedSource(context: Context, name: string, options: SourceOptions): Promise<StackSource> {
-  const existing = options.existing ? await (await context.stacks()).source(name) : undefined;
-  const template = options.template ?? existing?.template;
-  if (template === undefined)
+/** Reads the source that the flags name, and plans the change to it. */
+async function proposeSource(
+  context: Context,
+  name: string,
+  options: SourceOptions,
+  change: ChangeOptions,
+): Promise<Proposal> {
+  if (options.existing) {
+    const stacks = await context.stacks();
+    return stacks.proposePatch(name, await readPatch(context, await stacks.files(name), options), change);
+  }
+  if (options.template === undefined)
     throw new UsageError("Name a template with -t FILE, or keep the stack's own with --existing.");
-  return readSource(context, template, options, existing);
+  const source = await readSource(context, options.template, options);
+  return (await context.stacks()).propose(name, source, change);
 }
 
 interface SavedPlanOptions {
@@ -53,10 +61,7 @@ export function up(
   options: SourceOptions & RunOptions & ApprovalOptions & SavedPlanOptions,
 ): Promise<number> {
   if (options.plan !== undefined) return carryOutSaved(context, options, name, options.plan, 'up');
-  return carryOut(context, options, name, async () => {
-    const source = await wantedSource(context, name, options);
-    return (await context.stacks()).propose(name, source, changeOptions(options));
-  });
+  return carryOut(context, options, name, () => proposeSource(context, name, options, changeOptions(options)));
 }
 
 interface PlanOptions extends SourceOptions, RunOptions, FormatOptions {
@@ -67,8 +72,7 @@ interface PlanOptions extends SourceOptions, RunOptions, FormatOptions {
 
 async function proposeForPlan(context: Context, name: string, options: PlanOptions): Promise<Proposal> {
   if (options.destroy) return (await context.stacks()).proposeDelete(name, operationOptions(options));
-  const source = await wantedSource(context, name, options);
-  return (await context.stacks()).propose(name, source, { ...changeOptions(options), quotas: true, failLate: true });
+  return proposeSource(context, name, options, { ...changeOptions(options), quotas: true, failLate: true });
 }
 
 export async function plan(context: Context, name: string, options: PlanOptions): Promise<number> {
@@ -133,9 +137,9 @@ export async function drift(
   if (drifts.length > 0 && options.repair) {
     context.say(renderDrift(name, drifts));
     return carryOut(context, options, name, async () => {
-      const source = await stacks.source(name);
-      context.texts = textsOf(source);
-      return stacks.propose(name, source, { ...operationOptions(options), repair: true, only: 'update' });
+      context.texts = textsOf(await stacks.files(name));
+      const nothing = { environments: [], files: new Map(), parameters: new Map() };
+      return stacks.proposePatch(name, nothing, { ...operationOptions(options), repair: true, only: 'update' });
     });
   }
   await context.report(options, drifts, () => renderDrift(name, drifts));

@@ -12,6 +12,7 @@ import { renderDrift } from '../render/plan.ts';
 import { caution, count, good, paragraphs, strong } from '../render/text.ts';
 import { reportError } from '../report-error.ts';
 import { collectInputs, type InputOptions, textsOf } from '../source.ts';
+import { knownTypes } from './types.ts';
 
 interface ImportOptions extends FormatOptions, Pick<InputOptions, 'environment' | 'parameter' | 'parameterEnv'> {
   readonly all?: boolean;
@@ -68,7 +69,7 @@ function render({ stack_name, resources, left_behind, differing_parameters, drif
 }
 
 async function chosenStacks(context: Context, name: string | undefined): Promise<HeatStack[]> {
-  const { cloud, stacks } = await context.open();
+  const [stacks, cloud] = [await context.stacks(), await context.cloud()];
   const inHeat = await heatStacks(cloud);
   if (name !== undefined) {
     const found = inHeat.filter(({ id, stack_name }) => name === id || name === stack_name);
@@ -88,14 +89,14 @@ export async function importStacks(
 ): Promise<number> {
   if ((name === undefined) !== (options.all === true)) throw new UsageError('Name one stack, or give --all.');
   const given = await readHiddenValues(context, options);
-  const { stacks, cloud, brazier } = await context.open();
+  const [stacks, cloud, types] = [await context.stacks(), await context.cloud(), await knownTypes(context)];
   const imported: Imported[] = [];
   let status: number = EXIT.done;
   for (const stack of await chosenStacks(context, name)) {
     const importer: Importer = {
       stacks,
       cloud,
-      types: brazier.types,
+      types,
       dryRun: options.dryRun,
       hidden: { ...given, ask: (key) => askSecret(context, `Hidden parameter ${key} of ${stack.stack_name}: `) },
       onSource(source) {
