@@ -42,7 +42,7 @@ async function bundle(options) {
 
 async function bundleCode() {
   const inputs = await bundle({
-    entryPoints: { brazier: 'src/cli/main.ts', index: 'src/index.ts' },
+    entryPoints: { brazier: 'src/cli/main.ts', index: 'src/index.ts', 'server-thread': 'src/api/threads/tasks.ts' },
     outdir: out,
     platform: 'node',
     target: 'node20',

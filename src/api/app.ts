@@ -11,12 +11,15 @@ import fastify, {
 } from 'fastify';
 import manifest from '../../package.json' with { type: 'json' };
 import { requireSameSite } from './auth/same-site.ts';
+import { mountCfn } from './cfn/mount.ts';
+import { mountDashboard, mountDashboardRoutes } from './dashboard/index.ts';
 import { mountGuests } from './guest/mount.ts';
 import { canonicalUrl, mountDiscovery } from './heat/discovery.ts';
 import { translateError } from './heat/errors.ts';
 import { ROUTES } from './heat/routes/index.ts';
 import { badRequest, errorBody, httpError } from './http/api-error.ts';
 import { mountRoutes, sendJson } from './http/mount.ts';
+import type { Mode } from './modes/mode.ts';
 import { mountProbes } from './monitoring/probes.ts';
 import type { Services } from './services.ts';
 
@@ -88,12 +91,29 @@ async function publishOpenApi(app: FastifyInstance): Promise<void> {
   app.get('/openapi.json', { schema: { hide: true } }, (_, reply) => sendJson(reply, 200, app.swagger()));
 }
 
-/** The HTTP server, not listening yet. No body is parsed for a route: each reads its own with `readText`. */
-export async function buildApp(services: Services, tls?: { cert: Buffer; key: Buffer }): Promise<FastifyInstance> {
-  const app: FastifyInstance = fastify({ ...optionsOf(services), ...(tls && { https: tls }) });
+/** No body is parsed for a route: each reads its own with `readText`. */
+function createApp(options: FastifyServerOptions): FastifyInstance {
+  const app = fastify(options);
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _payload, done) => done(null));
   app.setErrorHandler(sendError);
+  return app;
+}
+
+/** The routes whose requests the scheduler may hand to a worker thread. */
+async function mountTenantRoutes(app: FastifyInstance, services: Services): Promise<void> {
+  mountCfn(app, services);
+  mountRoutes(app, services, ROUTES);
+  await mountDashboardRoutes(app, services);
+}
+
+/** The HTTP server, not listening yet. */
+export async function buildApp(
+  services: Services,
+  mode: Mode,
+  tls?: { cert: Buffer; key: Buffer },
+): Promise<FastifyInstance> {
+  const app = createApp({ ...optionsOf(services), ...(tls && { https: tls }) });
   observe(app, services);
   await publishOpenApi(app);
   mountGuests(app, {
@@ -103,6 +123,15 @@ export async function buildApp(services: Services, tls?: { cert: Buffer; key: Bu
   });
   mountDiscovery(app, services.settings);
   mountProbes(app, services);
-  mountRoutes(app, services, ROUTES);
+  await mountTenantRoutes(app, services);
+  mode.mount?.(app);
+  await mountDashboard(app, services, mode);
+  return app;
+}
+
+/** A worker thread's copy of the routes. Its only client is the main thread, which says where each request arrived. */
+export async function buildThreadApp(services: Services): Promise<FastifyInstance> {
+  const app = createApp({ ...optionsOf(services), trustProxy: true, requestIdHeader: 'request-id' });
+  await mountTenantRoutes(app, services);
   return app;
 }

@@ -1,39 +1,21 @@
 import { readFile } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
-import { setTimeout as delay } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
-import { type DestinationStream, type Logger, pino } from 'pino';
-import { Brazier } from '../app/brazier.ts';
-import { loadTypes } from '../app/load-types.ts';
-import type { OpenOptions } from '../app/open.ts';
-import { loadPlugins } from '../app/plugins.ts';
-import { type Dispatcher, openDispatcher, openStore, type Store } from '../app/state.ts';
+import { type Dispatcher, IN_MEMORY, openDispatcher } from '../app/state.ts';
 import { locateState } from '../app/state-location.ts';
-import { systemClock } from '../runtime/clock.ts';
-import { systemRandom } from '../runtime/random.ts';
-import type { Transport } from '../runtime/transport.ts';
 import { buildApp } from './app.ts';
-import { mountDashboard } from './dashboard/index.ts';
-import { ServerGuests } from './guest/settings.ts';
-import { admitStackUser } from './guest/stack-users.ts';
-import { keystoneMode } from './modes/keystone.ts';
+import { SettingsError } from './config-files.ts';
+import { readGlobalFiles } from './global-environment.ts';
+import { Scheduler } from './http/scheduler.ts';
 import type { Mode } from './modes/mode.ts';
-import { personalMode } from './modes/personal.ts';
 import { runMaintenance } from './monitoring/maintenance.ts';
-import { Metrics } from './monitoring/metrics.ts';
-import { EventSinks } from './outbound/event-sinks.ts';
-import { Outbound, type Resolver } from './outbound/outbound.ts';
-import type { ServerDeps, Services } from './services.ts';
-import { limitsOf, type Settings, SettingsError } from './settings.ts';
+import { createLog, type OpenServices, openServices, type ServerOptions, type Shared } from './open-services.ts';
+import { compilePolicy, readPolicyFiles } from './policy/policy-files.ts';
+import type { Services } from './services.ts';
+import { limitsOf, type Settings } from './settings.ts';
+import type { Threads } from './threads/threads.ts';
 
-export interface ServerOptions extends OpenOptions {
-  /** Gets the log, a line of JSON at a time. */
-  readonly logTo: DestinationStream;
-  /** How Keystone mode reaches the cloud; by default real HTTP. */
-  readonly transport?: Transport;
-  /** How tenants' URLs are resolved; by default as the system does it. */
-  readonly resolve?: Resolver;
-}
+export type { ServerOptions };
 
 export interface Server {
   readonly app: FastifyInstance;
@@ -48,34 +30,6 @@ export interface Server {
 }
 
 const DRAIN_MILLISECONDS = 10_000;
-const SINK_MILLISECONDS = 2000;
-
-function createLog({ log_level }: Settings, destination: DestinationStream): Logger {
-  const formatters = { level: (level: string) => ({ level }) };
-  return pino({ level: log_level, timestamp: pino.stdTimeFunctions.isoTime, formatters }, destination);
-}
-
-async function createDeps(settings: Settings, options: ServerOptions, stopping: AbortSignal): Promise<ServerDeps> {
-  const { clock = systemClock, random = systemRandom } = options;
-  const modules = await loadPlugins(options.plugins, options.cwd);
-  return {
-    settings,
-    limits: limitsOf(settings, options.limits),
-    modules,
-    types: await loadTypes(modules),
-    clock,
-    random,
-    log: createLog(settings, options.logTo),
-    metrics: new Metrics(),
-    outbound: new Outbound({
-      allow: settings.outbound_allow,
-      maxBytes: settings.max_request_bytes,
-      timeoutMilliseconds: settings.outbound_timeout_seconds * 1000,
-      resolve: options.resolve,
-    }),
-    stopping,
-  };
-}
 
 async function readTls({ tls_cert, tls_key }: Settings): Promise<{ cert: Buffer; key: Buffer } | undefined> {
   const read = (file: string): Promise<Buffer> =>
@@ -85,27 +39,33 @@ async function readTls({ tls_cert, tls_key }: Settings): Promise<{ cert: Buffer;
   return tls_cert && tls_key ? { cert: await read(tls_cert), key: await read(tls_key) } : undefined;
 }
 
-function createEngine(deps: ServerDeps, mode: Mode, store: Store, sinks: EventSinks, guests: ServerGuests): Brazier {
-  const { clock, random, limits, types, log, metrics } = deps;
-  return new Brazier({
-    store,
-    clock,
-    random,
-    limits,
-    types,
-    guests,
-    connect: mode.connect,
-    releaseCredential: mode.releaseCredential,
-    onError(err, stack) {
-      metrics.engineErrors.inc();
-      log.error({ err, stack }, 'the engine met an error');
-    },
-    onEvents(events, targets) {
-      metrics.countEvents(events);
-      sinks.send(events, targets);
-      for (const { rootId, physicalId, resourceName, action, status, reason } of events)
-        if (physicalId === rootId) log.info({ stack: rootId, name: resourceName, action, status, reason }, 'stack');
-    },
+async function readOperatorFiles(settings: Settings, options: ServerOptions): Promise<Shared> {
+  const { environment_dir: folder } = settings;
+  const log = createLog(settings, options.logTo);
+  const limits = limitsOf(settings, options.limits);
+  return {
+    rules: compilePolicy(await readPolicyFiles(settings), settings).rules,
+    globalFiles: folder ? await readGlobalFiles(folder, limits, (message) => log.warn(message)) : undefined,
+  };
+}
+
+async function createThreads(
+  { services, guests }: OpenServices,
+  options: ServerOptions,
+  { globalFiles }: Shared,
+): Promise<Threads> {
+  const { Threads } = await import('./threads/threads.ts');
+  const { env = process.env, cwd, keyFile, plugins, limits, debug, logTo } = options;
+  return new Threads(services, {
+    setup: () => ({
+      settings: services.settings,
+      options: { env: { ...env }, cwd, keyFile, plugins, limits },
+      debug: debug !== undefined,
+      globalFiles,
+      listensAt: guests.listensAt,
+    }),
+    writeLog: (line) => logTo.write(line),
+    debug,
   });
 }
 
@@ -119,40 +79,29 @@ async function drain(app: FastifyInstance): Promise<void> {
 
 /** Opens the state and builds the API. `listen` then starts serving, and `work` starts running operations. */
 export async function openServer(settings: Settings, options: ServerOptions): Promise<Server> {
-  const stop = new AbortController();
-  const deps = await createDeps(settings, options, stop.signal);
   const tls = await readTls(settings);
-  const located = { ...options, state: settings.state };
-  const mode = settings.auth === 'keystone' ? keystoneMode(deps, located) : await personalMode(deps, located);
-  const guests = new ServerGuests(settings, mode);
-  const state = locateState(located);
-  const store = await openStore(state);
-  const sinks = new EventSinks(deps);
-  const brazier = createEngine(deps, mode, store, sinks, guests);
-  const services: Services = {
-    ...deps,
-    brazier,
-    store,
-    guests,
-    authenticator: mode.authenticator,
-    admitStackUser: (...request) => admitStackUser(brazier.guestAuthenticator, ...request),
-  };
-  const app = await buildApp(services, tls);
-  mode.mount?.(app);
-  await mountDashboard(app, services, mode);
+  const shared = await readOperatorFiles(settings, options);
+  const { location } = locateState({ ...options, state: settings.state });
+  // Personal mode has no tenants to keep apart, and a state in memory belongs to one thread.
+  const usesThreads = settings.auth === 'keystone' && settings.worker_threads > 0 && location !== IN_MEMORY;
+  const runElsewhere = usesThreads ? async (rootId: string) => threads?.operate(rootId) : undefined;
+  const opened = await openServices(settings, options, { ...shared, runElsewhere });
+  const threads: Threads | undefined = usesThreads ? await createThreads(opened, options, shared) : undefined;
+  const { mode, guests } = opened;
+  const services = { ...opened.services, scheduler: new Scheduler(settings, threads) };
+  const { store, brazier, policy, log } = services;
+  const app = await buildApp(services, mode, tls);
 
   let dispatcher: Dispatcher | undefined;
-  let maintenance: Promise<void> | undefined;
+  let background: Promise<void>[] = [];
   return {
     app,
     services,
     mode,
     async work() {
-      dispatcher = await openDispatcher(state.location, store, (err) =>
-        deps.log.warn({ err }, 'the queue met an error'),
-      );
+      dispatcher = await openDispatcher(location, store, (err) => log.warn({ err }, 'the queue met an error'));
       await brazier.start(dispatcher);
-      maintenance = runMaintenance(services);
+      background = [runMaintenance(services, mode), policy.follow(services)];
     },
     async listen({ host, port }) {
       await app.listen({ host, port }).catch((error: Error) => {
@@ -163,16 +112,11 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
       return settings.public_url ?? guests.listensAt;
     },
     async close() {
-      stop.abort();
+      opened.beginStopping();
       await drain(app);
-      await brazier.close();
-      await Promise.all([
-        dispatcher?.close(),
-        maintenance,
-        Promise.race([sinks.settled(), delay(SINK_MILLISECONDS, undefined, { ref: false })]),
-      ]);
-      await store.close();
-      mode.close?.();
+      await Promise.all([threads?.close(), opened.stopWork()]);
+      await Promise.all([dispatcher?.close(), ...background]);
+      await opened.close();
     },
   };
 }

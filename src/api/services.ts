@@ -9,8 +9,11 @@ import type { Random } from '../runtime/random.ts';
 import type { Limits } from '../template/limits.ts';
 import type { Authenticator } from './auth/authenticator.ts';
 import type { Admission, Principal, Rule } from './auth/policy.ts';
+import type { GlobalEnvironment } from './global-environment.ts';
+import type { Scheduler } from './http/scheduler.ts';
 import type { Metrics } from './monitoring/metrics.ts';
 import type { Outbound } from './outbound/outbound.ts';
+import type { Policy } from './policy/policy.ts';
 import type { Settings } from './settings.ts';
 
 /** The server's dependencies that exist before the state is opened. */
@@ -25,6 +28,8 @@ export interface ServerDeps {
   readonly log: Logger;
   readonly metrics: Metrics;
   readonly outbound: Outbound;
+  readonly policy: Policy;
+  readonly globalEnvironment: GlobalEnvironment;
   /** Aborted when the server begins to shut down: streams should end then. */
   readonly stopping: AbortSignal;
 }
@@ -34,6 +39,7 @@ export interface Services extends ServerDeps {
   readonly brazier: Brazier;
   readonly store: Store;
   readonly guests: GuestSettings;
+  readonly scheduler: Scheduler;
   readonly authenticator: Authenticator;
   /** Admits a stack user only if the route's parameters name that user's own resource. */
   admitStackUser(principal: Principal, rule: Rule, params: Record<string, string>): Promise<Admission | undefined>;

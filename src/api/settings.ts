@@ -1,10 +1,8 @@
-import { readFile } from 'node:fs/promises';
-import { decodeText } from '../runtime/decode-text.ts';
-import { isError } from '../template/diagnostics/diagnostic.ts';
 import { closestMatch } from '../template/diagnostics/suggest.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import { parseYaml } from '../template/parse/yaml.ts';
 import { string, type Value } from '../template/value/value.ts';
+import { orRefuse, readConfigText, SettingsError } from './config-files.ts';
 import { ApiError, badRequest } from './http/api-error.ts';
 import {
   commaList,
@@ -20,11 +18,6 @@ import {
   withDefault,
 } from './http/fields.ts';
 import { isAllowlistEntry } from './outbound/addresses.ts';
-
-/** The server cannot start as it is configured. */
-export class SettingsError extends Error {
-  override readonly name = 'SettingsError';
-}
 
 function checked<T>(inner: Field<T | undefined>, holds: (value: T) => boolean, wanted: string): Field<T | undefined> {
   return {
@@ -44,6 +37,8 @@ const isBaseUrl = (url: string): boolean => /^https?:\/\/[^?#]*[^/?#]$/.test(url
 
 const MEBIBYTE = 1024 * 1024;
 
+export const SECRET_FORMAT = /^[!-~]{16,}$/;
+
 /** Each is a key of the config file, and `BRAZIER_` with its name in capitals is a variable. */
 export const SETTINGS = {
   auth: withDefault(oneOf(['personal', 'keystone'], 'Whom the server serves.'), 'personal'),
@@ -57,7 +52,7 @@ export const SETTINGS = {
   state: text('A SQLite file or a postgres:// URL.'),
   os_cloud: text('An entry of clouds.yaml: the service user, or in personal mode the user.'),
   service_user: mapping('The service user, written like an entry of clouds.yaml.'),
-  secret: checked(text('The secret of personal mode.'), (value) => /^[!-~]{16,}$/.test(value), '16 or more characters'),
+  secret: checked(text('The secret of personal mode.'), (value) => SECRET_FORMAT.test(value), '16 or more characters'),
   tls_cert: text('A PEM file with the certificate chain.'),
   tls_key: text('A PEM file with its key.'),
   trusted_proxies: withDefault(commaList('Addresses or networks whose X-Forwarded-* headers count.'), []),
@@ -69,6 +64,9 @@ export const SETTINGS = {
   member_roles: withDefault(commaList('Roles that may change stacks.'), ['member', '_member_', 'heat_stack_owner']),
   reader_roles: withDefault(commaList('Roles that may read stacks.'), ['reader']),
   stack_user_role: withDefault(text("The role of servers' own accounts."), 'heat_stack_user'),
+  policy_file: text("A file of rules in oslo.policy's language, such as Heat's policy.yaml."),
+  policy_dirs: withDefault(commaList('Folders of further policy files, which override it.'), []),
+  environment_dir: text("A folder of environment files for every stack, such as Heat's environment.d."),
   stack_domain: text('The name of the Keystone domain that holds those accounts.'),
   stack_domain_admin: text('The name of a user of that domain who administers it.'),
   stack_domain_password: text("That user's password."),
@@ -94,12 +92,16 @@ export const SETTINGS = {
   max_resources_per_stack: withDefault(positive('Resources under one root stack.'), DEFAULT_LIMITS.resources),
   max_nested_stack_depth: withDefault(count('Levels of stacks below a root.'), DEFAULT_LIMITS.nestingDepth),
   max_concurrent_requests: withDefault(positive('Requests with a template that one project has in work at once.'), 8),
+  max_request_seconds: withDefault(positive('How long one request may compute for, on a worker thread.'), 30),
+  worker_threads: withDefault(count('Threads for costly requests in Keystone mode; 0 keeps all work on one.'), 4),
 
   purge_deleted_after_days: withDefault(count('When deleted stacks are forgotten; 0 is never.'), 30),
   purge_events_after_days: withDefault(count('When events are forgotten; 0 is never.'), 90),
 };
 
 export type Settings = ValuesOf<typeof SETTINGS>;
+
+const KEYSTONE_ONLY = ['service_user', 'policy_file', 'policy_dirs'];
 
 export interface SettingSources {
   readonly file?: string;
@@ -109,12 +111,7 @@ export interface SettingSources {
 }
 
 async function readConfigFile(name: string): Promise<ReadonlyMap<string, Value>> {
-  const bytes = await readFile(name).catch((error: NodeJS.ErrnoException) => {
-    throw new SettingsError(`cannot read the config file ${name} (${error.code})`);
-  });
-  const { value, diagnostics } = parseYaml({ name, text: decodeText(bytes, name) }, DEFAULT_LIMITS);
-  const fault = diagnostics.find(isError);
-  if (fault) throw new SettingsError(`${name}:${fault.span?.line ?? 1}: ${fault.message}`);
+  const value = orRefuse(parseYaml(await readConfigText(name, 'config file'), DEFAULT_LIMITS));
   if (value.kind === 'null') return new Map();
   if (value.kind !== 'map') throw new SettingsError(`${name} must hold a map of settings`);
   const [unknown] = unknownFields(SETTINGS, value.entries);
@@ -133,8 +130,9 @@ export async function loadSettings({ env, file = env.BRAZIER_CONFIG, flags = {} 
   try {
     const settings = readFields(SETTINGS, given);
     if (!settings.tls_cert !== !settings.tls_key) throw new SettingsError('tls_cert and tls_key go together');
-    if (settings.service_user && settings.auth !== 'keystone')
-      throw new SettingsError('service_user is for "auth: keystone"');
+    const misplaced =
+      settings.auth !== 'keystone' && KEYSTONE_ONLY.find((name) => given.has(name) && given.get(name)?.kind !== 'null');
+    if (misplaced) throw new SettingsError(`${misplaced} is for "auth: keystone"`);
     return settings;
   } catch (error) {
     throw error instanceof ApiError ? new SettingsError(`bad setting: ${error.message}`) : error;

@@ -1,5 +1,5 @@
 import { type TypeRegistry, WorkerPool } from '../engine/index.ts';
-import type { Store } from '../store/contracts/store.ts';
+import type { ChangeListener, Store } from '../store/contracts/store.ts';
 import type { Dispatcher } from '../store/queue/dispatcher.ts';
 import { ProjectConfigs } from './configs.ts';
 import { GuestAuthenticator } from './guests/guest-authenticator.ts';
@@ -21,7 +21,7 @@ export class Brazier {
 
   constructor(options: BrazierOptions) {
     this.#services = new ProcessServices(options);
-    this.#pool = new WorkerPool(this.#services);
+    this.#pool = new WorkerPool(this.#services, options.runElsewhere);
     this.guestAuthenticator = new GuestAuthenticator(this.#services, this.#pool);
     this.store = options.store;
     this.types = this.#services.types;
@@ -38,6 +38,21 @@ export class Brazier {
   /** For servers: carries on unfinished operations, now and whenever another worker leaves one. */
   start(dispatcher?: Dispatcher): Promise<void> {
     return this.#pool.start(dispatcher);
+  }
+
+  /** Gets a root stack a worker, in this process or through the queue. */
+  dispatch(rootId: string): Promise<void> {
+    return this.#pool.dispatch(rootId);
+  }
+
+  /** Works on a root stack until nothing is left to do, unless another worker has it. */
+  work(rootId: string): Promise<void> {
+    return this.#pool.work(rootId);
+  }
+
+  /** Passes on the news that another thread has written to a root stack, which the store cannot know. */
+  notice(...news: Parameters<ChangeListener>): void {
+    this.#pool.notice(...news);
   }
 
   /** Stops promptly, and leaves running operations for the next worker. The store stays open. */

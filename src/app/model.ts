@@ -2,9 +2,11 @@
 
 export {
   changesAnything,
+  DEFINITION,
   type DiffEntry,
   type Difference,
   type Drift,
+  ForeignStackError,
   type Hunk,
   heatStatusOf,
   isChanged,
@@ -16,4 +18,5 @@ export {
   STACK_EVENT_TYPE,
   statusText,
   type TypeRegistry,
+  templateType,
 } from '../engine/index.ts';

@@ -26,6 +26,8 @@ export interface BrazierOptions {
   connect(credential: JsonObject): Promise<Cloud>;
   /** Told of a credential source that no stack needs any more. */
   releaseCredential?(credential: JsonObject): Promise<void>;
+  /** Works on a root stack in another thread, in place of this one. It is given the same state, so a lease decides. */
+  runElsewhere?(rootId: string): Promise<void>;
   readonly clock?: Clock;
   readonly random?: Random;
   readonly limits?: Partial<Limits>;

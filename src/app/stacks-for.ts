@@ -28,7 +28,8 @@ export function stacksFor(session: Session): Stacks {
     proposeRollback: bound(proposeRollback),
     proposeRestore: bound(proposeRestore),
     loadPlan: bound(loadPlan),
-    continue: async (stack) => continueOperation(session, await session.live(stack)),
+    continue: async (stack, options) =>
+      continueOperation(session, await session.live(stack), { operationId: options?.operation }),
     cancel: bound(cancel),
     perform: bound(perform),
     abandon: bound(abandon),

@@ -28,7 +28,7 @@ export interface Caller {
    * The credential source to store with a root stack, given the one it has. The engine does not look inside: it hands it
    * to `BrazierOptions.connect` whenever it works on that stack.
    */
-  credential(stored: JsonObject | undefined): Promise<JsonObject>;
+  credential(stored: JsonObject | undefined, rootId: string): Promise<JsonObject>;
   /** An administrator, who reaches other projects' stacks by id and may list them. */
   readonly allProjects?: boolean;
   /** The most root stacks that the caller's project may have. Default: no limit. */
@@ -138,11 +138,15 @@ export interface Stacks {
   proposeRestore(stack: string, snapshotId: string, options?: OperationOptions): Promise<Proposal>;
   /** Opens what `Proposal.save` gave. If that plan's operation has begun already, applying it continues that. */
   loadPlan(stack: string, saved: string, options?: Pick<OperationOptions, 'ifBusy'>): Promise<Proposal>;
-  /** Carries on an interrupted or parked operation, with a fresh time-out. Refused if there is none. */
-  continue(stack: string): Promise<StartedView>;
+  /** Carries on an interrupted or parked operation, with a fresh time-out. Refused if there is none, or it is not `operation`. */
+  continue(stack: string, options?: { operation?: string }): Promise<StartedView>;
   /** With `operation`, it is refused unless that very operation is the one that is running. */
   cancel(stack: string, options: { rollback: boolean; operation?: string }): Promise<StartedView>;
-  perform(stack: string, verb: 'suspend' | 'resume' | 'check', options?: OperationOptions): Promise<StartedView>;
+  perform(
+    stack: string,
+    verb: 'suspend' | 'resume' | 'check',
+    options?: OperationOptions & { expected?: Expected },
+  ): Promise<StartedView>;
   /** Forgets the stack, leaving its objects, and returns what `export` does. */
   abandon(stack: string, options?: OperationOptions & { expected?: Expected }): Promise<MapValue>;
 

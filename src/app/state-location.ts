@@ -16,7 +16,7 @@ export interface StateOptions {
   readonly clock?: Clock;
 }
 
-function stateFolder({ env = process.env }: StateOptions): string {
+export function stateFolder({ env = process.env }: StateOptions): string {
   const { XDG_STATE_HOME: given, HOME: home } = env;
   return join(given && isAbsolute(given) ? given : join(home || homedir(), '.local', 'state'), 'brazier');
 }

@@ -14,6 +14,8 @@ export interface FailureView {
   readonly span?: Span;
   /** The text of the line that `span` is on. */
   readonly line?: string;
+  /** The resource as lines of YAML, if its file is JSON, in which that line says nothing to a reader. */
+  readonly block?: readonly string[];
 }
 
 /** An operation on a root stack: a row of its history. */

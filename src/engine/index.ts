@@ -32,6 +32,7 @@ export { identityOf } from './source/bindings.ts';
 export { Lookups } from './source/lookups.ts';
 export { type Binding, ParsedSource } from './source/parsed-source.ts';
 export { displayed, forHandlers } from './source/properties.ts';
+export { templateType } from './source/template-type.ts';
 export { TypeRegistry } from './source/type-registry.ts';
 export { codec, json, jsonObject, optionalText, RecordError } from './state/codec/codec.ts';
 export {

@@ -33,8 +33,8 @@ afterAll(() => server.close());
 
 const label = ({ method, path }: Route) => `${method} ${path}`;
 
-function bodyFor({ method, rule }: Route): object | undefined {
-  if (rule === 'actions:action') return { suspend: null };
+function bodyFor({ method, path, rule }: Route): object | undefined {
+  if (path.endsWith(':stack_id/actions')) return { suspend: null };
   if (rule === 'resource:mark_unhealthy') return { mark_unhealthy: true };
   return method === 'GET' || method === 'DELETE' ? undefined : { stack_name: 'new', template };
 }
@@ -82,7 +82,9 @@ describe('every route', () => {
     const isHarmless = ({ method, rule }: Route) =>
       method === 'GET' || rule === 'stacks:lookup' || rule === 'stacks:preview';
     const privileged = ['stacks:export', 'stacks:generate_template', 'service:index'];
-    expect(refused).toEqual(ROUTES.filter((each) => !isHarmless(each) || privileged.includes(each.rule)).map(label));
+    expect(refused).toEqual(
+      ROUTES.filter((each) => !isHarmless(each) || privileged.includes(String(each.rule))).map(label),
+    );
     expect(statuses.filter(([name, status]) => status >= 400 && status !== 403 && !name.includes('deploy'))).toEqual(
       [],
     );

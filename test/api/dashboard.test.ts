@@ -15,8 +15,7 @@ const template = (sections: object, name = 'main.yaml') => ({
 const plan = (client: Client, intent: object) => client.send('POST', `${API}/plan`, { kind: 'change', ...intent });
 
 async function approve(intent: object) {
-  const { offer } = (await plan(demo, intent)).body;
-  const { stack } = (await plan(demo, { ...intent, approved: offer.digest })).body;
+  const { stack } = await demo.ask('POST', `${API}/apply`, (await plan(demo, intent)).body.plan.approval);
   const path = `stacks/${stack.stack_name}/${stack.id}`;
   return { path, stack: await demo.settled(path) };
 }
@@ -29,12 +28,12 @@ test('every route needs a token, hides other projects, and lets a reader change 
     demo.with({ 'x-auth-token': '' }),
   ];
   const below = `${API}/stacks/${stack}`;
-  const reads = ['/events', '/values', '/drift', '/resource?name=one', '/attributes?name=one'].map(
+  const reads = ['/events', '/steps', '/values', '/drift', '/resource?name=one', '/attributes?name=one'].map(
     (path) => ['GET', below + path] as const,
   );
   const changes = [
     ['GET', `${below}/draft`],
-    ['POST', `${below}/action`, { action: 'suspend' }],
+    ['POST', `${below}/action`, { action: 'suspend', revision: 1 }],
     ['POST', `${below}/clear-hooks`, { name: 'one' }],
     ['POST', `${API}/check`, { stack, files: [template({})] }],
     ['POST', `${API}/add-files`, { stack, picked: [] }],
@@ -60,6 +59,62 @@ test("the API's rules for names and types hold, and a bad draft is refused with 
   );
 });
 
+test.each(['change', 'delete', 'rollback', 'repair'])(
+  'a %s starts only from the state that was planned',
+  async (kind) => {
+    const resources = { one: testResource() };
+    const path = await demo.create(`bound-${kind}`, hot({ resources }));
+    const fail = { template: hot({ resources: { ...resources, bad: testResource({ fail: true }) } }) };
+    if (kind === 'rollback') await demo.change('PUT', path, fail);
+    const { approval } = (await plan(demo, { kind, stack: idOf(path), files: [template({})] })).body.plan;
+    expect((await (await server.client('other')).send('POST', `${API}/apply`, approval)).status).toBe(400);
+    expect((await (await server.withRole('reader')).send('POST', `${API}/apply`, approval)).status).toBe(403);
+
+    await demo.change('PUT', path, { template: hot({ resources: { ...resources, theirs: testResource() } }) });
+    expect(await demo.ask('POST', `${API}/apply`, approval)).toMatchObject({ kind: 'stale' });
+    expect((await demo.settled(path)).stack_status).toBe('UPDATE_COMPLETE');
+    expect((await demo.get(`${path}/resources`)).resources).toHaveLength(2);
+  },
+);
+
+test('a cancel stops only the operation that was shown', async () => {
+  const hanging = (name: string) => hot({ resources: { [name]: testResource({ action_wait_secs: { create: -1 } }) } });
+  const path = await demo.start('cancelled', hanging('first'));
+  const below = `${API}/stacks/${idOf(path)}`;
+  const running = async () => (await demo.get(`${below}/draft`)).stack.running.id;
+  const cancel = (operation?: string) =>
+    demo.send('POST', `${below}/action`, { action: 'cancel', operation, revision: 1 });
+  const first = await running();
+  await demo.ask('PUT', path, { template: hanging('second') });
+  for (const operation of [first, undefined]) expect((await cancel(operation)).status).toBe(409);
+  expect((await cancel(await running())).status).toBe(200);
+  expect((await demo.settled(path)).stack_status).toBe('UPDATE_FAILED');
+});
+
+test('a suspend applies only to the revision that was shown', async () => {
+  const path = await demo.create('shown', hot({ resources: { one: testResource() } }));
+  const below = `${API}/stacks/${idOf(path)}`;
+  const { revision } = (await demo.get(`${below}/draft`)).stack;
+  await demo.change('PUT', path, { template: hot({ resources: { two: testResource() } }) });
+  const suspend = (shown: number) => demo.send('POST', `${below}/action`, { action: 'suspend', revision: shown });
+  expect((await suspend(revision)).status).toBe(409);
+  expect((await suspend(revision + 1)).status).toBe(200);
+  expect((await demo.settled(path)).stack_status).toBe('SUSPEND_COMPLETE');
+});
+
+test("the project's limit on stacks holds, and a revoked token that is still cached gets a 401", async () => {
+  await using own = await deploy({ max_stacks_per_project: '1' });
+  const files = [template({ resources: { net: { type: 'OS::Neutron::Net' } } })];
+  const approvals = [];
+  for (const name of ['a', 'b']) approvals.push((await plan(own.demo, { name, files })).body.plan.approval);
+  const answers = await Promise.all(approvals.map((approval) => own.demo.send('POST', `${API}/apply`, approval)));
+  expect(answers.map(({ status }) => status).sort()).toEqual([200, 400]);
+
+  const keystone = own.cloud(own.sandbox.credentials('admin')).service('keystone');
+  await keystone.delete('/auth/tokens', { headers: { 'x-subject-token': own.demo.headers['x-auth-token'] } });
+  expect((await plan(own.demo, { name: 'c', files })).status).toBe(401);
+});
+
 test("a draft's names mean its own files, relative to the one that names them, and never the server's", async () => {
   const reads = (get_file: string) => ({
     resources: { one: testResource({ value: { get_file } }) },
@@ -76,7 +131,7 @@ test("a draft's names mean its own files, relative to the one that names them, a
   ];
   expect((await approve({ name: 'linked', files })).stack.outputs).toMatchObject([{ output_value: 'inner' }]);
   const { body } = await plan(demo, { name: 'nosy', files: [template(reads(import.meta.filename))] });
-  expect(body).toMatchObject({ kind: 'faulty', diagnostics: [{ code: 'missing-file' }] });
+  expect(body).toMatchObject({ kind: 'invalid', diagnostics: [{ code: 'missing-file' }] });
 });
 
 test("an update lays the form over the stack's values, whose secrets stay on the server", async () => {

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
@@ -90,6 +90,26 @@ describe('settings', () => {
     ['tls_cert: a.pem', 'go together'],
     ['outbound_allow: [10.0.0.0/99]', 'outbound_allow'],
   ])('%j is refused', (text, complaint) => expect(load(text)).rejects.toThrow(complaint));
+});
+
+test("personal mode's secret outlasts a restart in a private file, until a new one is asked for", async () => {
+  const secretOf = async (state: string, newSecret?: boolean) => {
+    const flags = { os_cloud: 'sandbox', state: join(folder, state) };
+    await using server = await startServer(flags, { env: { HOME: folder }, newSecret });
+    return (await server.mode.clientConfig?.('http://localhost'))?.secret;
+  };
+  const first = await secretOf('mine.db');
+  expect(await secretOf('mine.db')).toBe(first);
+  const secrets = join(folder, '.local/state/brazier/secrets');
+  const file = join(secrets, readdirSync(secrets)[0]);
+  expect(statSync(file).mode & 0o777).toBe(0o600);
+  expect(await secretOf('other.db')).not.toBe(first);
+
+  chmodSync(file, 0o644);
+  await expect(secretOf('mine.db')).rejects.toThrow('other users can read');
+  const second = await secretOf('mine.db', true);
+  expect(second).not.toBe(first);
+  expect(await secretOf('mine.db')).toBe(second);
 });
 
 test('personal mode answers to its secret only, and not to web pages', async () => {

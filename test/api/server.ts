@@ -104,7 +104,7 @@ export async function startServer(
 ): Promise<TestServer> {
   const lines: Record<string, unknown>[] = [];
   const env = options.env ?? {};
-  const settings = await loadSettings({ env, flags: { state: ':memory:', ...flags } });
+  const settings = await loadSettings({ env, flags: { state: ':memory:', worker_threads: '0', ...flags } });
   const logTo = { write: (line: string) => lines.push(JSON.parse(line)) };
   const server = await openServer(settings, { ...options, env, logTo });
   let closed: Promise<void> | undefined;

@@ -47,8 +47,8 @@ export interface Site extends Deployment {
 }
 
 /** A listening server in Keystone mode, on a sandbox of its own. */
-export async function openSite(flags?: Parameters<typeof deploy>[0]): Promise<Site> {
-  const deployment = await deploy(flags);
+export async function openSite(...settings: Parameters<typeof deploy>): Promise<Site> {
+  const deployment = await deploy(...settings);
   return { ...deployment, url: await deployment.listen({ host: '127.0.0.1', port: 0 }) };
 }
 

@@ -141,8 +141,57 @@ test('an approval counts only for the plan that was shown', async () => {
     template: hot({ resources: { one: testResource(), theirs: testResource() } }),
   });
   await press(page, 'Update stack');
-  await expect.poll(textOf(page.getByRole('dialog'))).toMatch(/nothing was started.*1 to delete/s);
+  await expect.poll(textOf(page.getByRole('dialog'))).toMatch(/Nothing was started.*1 to delete/s);
   expect((await site.demo.get(`${stack}/resources`)).resources).toHaveLength(2);
+});
+
+test('the question whether to cancel closes when its operation ends, and a plan names what it would supersede', async () => {
+  await using site = await openSite();
+  const environment = { resource_registry: { resources: { '*': { hooks: 'pre-create' } } } };
+  const stack = await site.demo.start('web', hot({ resources: { one: testResource() } }), { environment });
+  await using tab = await visitAs(browser, site, stack);
+  const { page } = tab;
+  await expect.poll(textOf(page.locator('.heading'))).toMatch(/paused on pre-create.*Started by demo/s);
+  await press(page, 'Cancel operation');
+  await page.getByRole('dialog').waitFor();
+  await site.demo.change('POST', stack, { unset_hook: 'pre-create' }, '/resources/one/signal');
+  await site.demo.ask('PUT', stack, { template: hot({ resources: { two: testResource() } }), environment });
+  await reaches(page, 'Update in progress');
+  expect(await page.getByRole('dialog').count()).toBe(0);
+
+  await press(page, 'Delete');
+  await expect.poll(textOf(page.getByRole('dialog'))).toContain('takes the place of the update that demo started');
+});
+
+test('what cannot work is not offered: suspending nothing, repairing while suspended, retrying a taken name', async () => {
+  await using site = await openSite();
+  await site.demo.create('empty', hot());
+  const stack = await site.demo.create('net', hot({ resources: { net: { type: 'OS::Neutron::Net' } } }));
+  const path = `/networks/${(await site.demo.get(`${stack}/resources/net`)).resource.physical_resource_id}`;
+  await site
+    .cloud(site.sandbox.credentials('demo'))
+    .service('neutron')
+    .put(path, { network: { admin_state_up: false } });
+  await site.demo.change('POST', stack, { suspend: null }, '/actions');
+  await using tab = await visitAs(browser, site, stack);
+  const { page } = tab;
+  const offered = (name: string) => page.getByRole('button', { name, exact: true }).count();
+  await follow(page, 'Drift');
+  await page.getByText('Resume the stack to repair it').waitFor();
+  expect(await offered('Repair')).toBe(0);
+
+  await follow(page, 'Stacks');
+  await follow(page, 'empty');
+  await reaches(page, 'Create complete');
+  expect([await offered('Suspend'), await offered('Delete')]).toEqual([0, 1]);
+
+  await follow(page, 'Stacks');
+  await follow(page, 'New stack');
+  await field(page, 'Name').fill('empty');
+  await page.getByLabel('Text of').fill(JSON.stringify(hot()));
+  await press(page, 'Review the plan');
+  await expect.poll(textOf(page.getByRole('alert'))).toContain('already exists');
+  expect(await offered('Try again')).toBe(0);
 });
 
 test('drift is shown and repaired', async () => {
@@ -185,6 +234,7 @@ test('an operation is cancelled and then rolled back, or both at once', async ()
   await expect.poll(textOf(page.getByRole('dialog'))).toContain('1 to delete');
   await press(page, 'Roll back stack');
   await reaches(page, 'Rollback complete');
+  await expect.poll(textOf(page.locator('.heading'))).toMatch(/Rolled back after.*cancel/i);
 
   await hang();
   await press(page, 'Stop and roll back');
@@ -193,6 +243,7 @@ test('an operation is cancelled and then rolled back, or both at once', async ()
 
   await press(page, 'Suspend');
   await press(page, 'Suspend stack');
+  await page.getByText('1 suspended').waitFor();
   await press(page, 'Resume');
   await press(page, 'Resume stack');
   await reaches(page, 'Resume complete');

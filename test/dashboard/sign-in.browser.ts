@@ -14,9 +14,9 @@ afterAll(async () => {
 
 const SECRET = 'a-secret&of#some=length';
 
-async function personalSite(name: string, port = 0) {
+async function personalSite(name: string) {
   const server = await startServer({ os_cloud: 'sandbox', secret: SECRET, state: join(folder, `${name}.db`) }, {});
-  const url = await server.listen({ host: '127.0.0.1', port });
+  const url = await server.listen({ host: '127.0.0.1', port: 0 });
   return { ...server, url, link: `${url}/dashboard/#secret=${encodeURIComponent(SECRET)}` };
 }
 
@@ -67,20 +67,31 @@ test('a page of another site cannot frame the dashboard or have its requests ser
   expect(rebound.statusCode).toBe(403);
 });
 
+/** Personal mode with no secret set, as `brazier serve` starts by default. */
+async function plainSite(port = 0) {
+  const server = await startServer(
+    { os_cloud: 'sandbox', state: join(folder, 'restarted.db') },
+    { env: { HOME: folder } },
+  );
+  const url = await server.listen({ host: '127.0.0.1', port });
+  const { secret } = await server.mode.clientConfig(url);
+  return { ...server, url, secret };
+}
+
 test('a lost server is reported and followed again, and the operation that it left is continued', async () => {
-  await using site = await personalSite('restarted');
+  await using site = await plainSite();
   const { projectId } = await site.mode.cloud.identity();
-  const owner = new Client(site, projectId, { 'x-auth-token': SECRET });
+  const owner = new Client(site, projectId, { 'x-auth-token': site.secret });
   const environment = { resource_registry: { resources: { gate: { hooks: 'pre-create' } } } };
   await owner.start('web', hot({ resources: { gate: testResource() } }), { environment });
-  await using tab = await visit(browser, site.link);
+  await using tab = await visit(browser, `${site.url}/dashboard/#secret=${site.secret}`);
   const { page } = tab;
   await follow(page, 'web');
   await page.locator('.heading').getByText('paused on pre-create').waitFor();
   await site.close();
   await page.getByText('may be out of date').waitFor();
 
-  await using _again = await personalSite('restarted', Number(new URL(site.url).port));
+  await using _again = await plainSite(Number(new URL(site.url).port));
   await page.getByText('Nobody is running this operation').waitFor();
   expect(await page.getByText('may be out of date').count()).toBe(0);
   await press(page, 'Continue');
@@ -98,10 +109,13 @@ test("a Keystone password opens that project's stacks and no other's", async () 
   const { page } = tab;
   const password = page.locator('input[type=password]');
   await page.getByLabel('User').fill('other');
+  await password.fill('wrong');
+  await press(page, 'Sign in');
+  await expect.poll(textOf(page.getByRole('alert'))).toContain("no default project: enter the project's name");
   await page.getByLabel('Project').fill('other');
   await password.fill('wrong');
   await press(page, 'Sign in');
-  await expect.poll(textOf(page.getByRole('alert'))).toContain('Keystone did not accept');
+  await expect.poll(textOf(page.getByRole('alert'))).toMatch(/Keystone did not accept.*project named "other"/);
   await password.fill('sandbox');
   await press(page, 'Sign in');
   await expect.poll(() => page.locator('tbody a').allInnerTexts()).toEqual(['of-other']);

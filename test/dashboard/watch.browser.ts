@@ -90,6 +90,39 @@ test('the timeline marks the critical path, and a failure leads to its resource'
   await expect.poll(() => page.locator('tbody td:nth-child(2)').allInnerTexts()).toEqual(['web', 'broken']);
 });
 
+test("a server that fails three boots in a nested template from Heat's client is explained, on a phone too", async () => {
+  await using site = await openSite();
+  site.sandbox.script([{ kind: 'fail-boot', message: 'No valid host was found.' }]);
+  const file = 'file:///home/me/parts/node.yaml';
+  const properties = { flavor: 'm1.tiny', image: 'cirros', networks: [{ network: 'private' }], user_data: 'a\nb\n' };
+  const node = hot({ resources: { other: testResource(), server: { type: 'OS::Nova::Server', properties } } });
+  const files = { [file]: JSON.stringify(node) };
+  const stack = await site.demo.start('web', hot({ resources: { node: { type: file } } }), { files });
+  await using tab = await visitAs(browser, site, stack);
+  const { page } = tab;
+  await reaches(page, 'Create failed');
+  const block = /node.yaml, shown as YAML\s+server:\n {2}type: OS::Nova::Server\n.*user_data: \|\n {6}a\n/s;
+  expect(await page.getByRole('alert').innerText()).toMatch(block);
+  expect(await box(page, 'node', 'server').innerText()).not.toContain('resources.');
+  await press(page, 'Close node, 2 resources');
+  expect(await box(page, 'node').locator('small').innerText()).toMatch(/^(?!.*resources\.).*No valid host/);
+
+  await follow(page.getByRole('alert'), 'node / server');
+  await expect.poll(textOf(panel(page))).toMatch(block);
+  await follow(page, 'Timeline');
+  await page.keyboard.press('Escape');
+  await panel(page).waitFor({ state: 'detached' });
+  const row = page.locator('.timeline li', { hasText: '3 attempts' });
+  await row.waitFor();
+  expect(await row.getByLabel(/Earlier: Create/).count()).toBe(2);
+
+  await page.setViewportSize({ width: 375, height: 740 });
+  expect((await row.locator('.track').boundingBox())?.width).toBeGreaterThan(250);
+  await follow(page, 'Resources');
+  const status = await page.locator('tbody .status').first().boundingBox();
+  expect(status.x + status.width).toBeLessThan(375);
+});
+
 test('markup in names, descriptions and outputs is shown as text, and large numbers exactly', async () => {
   await using site = await openSite();
   const markup = '<img src=x><b>bold?&#x41;%';

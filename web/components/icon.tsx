@@ -6,6 +6,7 @@ const PATHS = {
   running: 'M8 2.5a5.5 5.5 0 1 1-5.5 5.5',
   idle: 'M8 4.5a3.5 3.5 0 1 0 0 7a3.5 3.5 0 1 0 0-7',
   warning: 'M5.5 4v8M10.5 4v8',
+  suspended: 'M4.5 4.5h7v7h-7z',
   plus: 'M8 3v10M3 8h10',
   minus: 'M3 8h10',
   fit: 'M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10',

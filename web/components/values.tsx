@@ -58,11 +58,11 @@ export function Values({ values, copyable }: { values: readonly NamedValue[]; co
 export function SourceLines({ excerpt: { file, firstLine, lines } }: { excerpt: Excerpt }): ReactNode {
   return (
     <figure className="excerpt">
-      <figcaption>
-        {file}:{firstLine}
+      <figcaption title={file}>
+        {firstLine === undefined ? `${file.split('/').at(-1)}, shown as YAML` : `${file}:${firstLine}`}
       </figcaption>
       <div>
-        <pre aria-hidden="true">{lines.map((_, at) => firstLine + at).join('\n')}</pre>
+        {firstLine !== undefined && <pre aria-hidden="true">{lines.map((_, at) => firstLine + at).join('\n')}</pre>}
         <pre>{lines.join('\n')}</pre>
       </div>
     </figure>

@@ -27,7 +27,9 @@ function ItemShape({ data: { item, isOpen } }: NodeProps<ItemNode>): ReactNode {
   const toggle = use(ToggleContext);
 
   const tone = itemTone(item);
-  const remark = resource && tone !== 'done' && inside.length === 0 ? statusDetail(resource) : '';
+  // A closed nested stack shows why it failed, because the member that failed is out of sight.
+  const hasDetail = inside.length === 0 ? tone !== 'done' : tone === 'failed' && !isOpen;
+  const remark = resource && hasDetail ? statusDetail(resource) : '';
   const label = (
     <>
       <Icon name={tone} />

@@ -1,10 +1,16 @@
 import { type ReactNode, type SyntheticEvent, useState } from 'react';
-import type { Diagnostic, PlanRequest, PlanResponse, StackView } from '../../src/api/dashboard/protocol.ts';
+import type {
+  ApplyResponse,
+  Diagnostic,
+  PlanRequest,
+  PlanResponse,
+  StackView,
+} from '../../src/api/dashboard/protocol.ts';
 import { Diagnostics } from '../components/diagnostics.tsx';
 import { Dialog } from '../components/dialog.tsx';
 import { ErrorNotice, Loading, Notice } from '../components/states.tsx';
 import { request } from '../lib/api.ts';
-import { count } from '../lib/format.ts';
+import { count, dateTime } from '../lib/format.ts';
 import { useLoad, useTask } from '../lib/use-load.ts';
 import { PlanView } from './plan-view.tsx';
 
@@ -23,46 +29,52 @@ const takeFocus = (element: HTMLElement | null): void => element?.focus();
 
 /** Shows what a change will do, and starts it once that is approved. */
 export function PlanDialog({ name, planRequest, onInvalid, onStarted, onClose }: PlanDialogProps): ReactNode {
-  const [revised, setRevised] = useState<PlanResponse>();
+  const [staleReason, setStaleReason] = useState<string>();
   const [typed, setTyped] = useState('');
   const task = useTask();
-  const ask = async (approved?: string, signal?: AbortSignal): Promise<PlanResponse> => {
-    const outcome = await request<PlanResponse>('plan', { body: { ...planRequest, approved }, signal });
-    if (outcome.kind === 'faulty') onInvalid?.(outcome.diagnostics);
-    if (outcome.kind === 'started') onStarted(outcome.stack);
-    return outcome;
-  };
-  const first = useLoad('plan', (signal) => ask(undefined, signal));
-  const outcome = revised ?? first.value;
-  const offer = outcome?.kind === 'planned' ? outcome.offer : undefined;
+  const load = useLoad('plan', async (signal) => {
+    const answer = await request<PlanResponse>('plan', { body: planRequest, signal });
+    if (answer.kind === 'invalid') onInvalid?.(answer.diagnostics);
+    return answer;
+  });
+  const response = load.busy || load.error ? undefined : load.value;
+  const plan = response?.kind === 'planned' ? response.plan : undefined;
   const verb = planRequest.stack ? VERBS[planRequest.kind] : 'Create';
   const isDelete = planRequest.kind === 'delete';
-  const isDestructive = isDelete || (offer?.destructive ?? 0) > 0;
+  const isDestructive = isDelete || (plan?.destructive ?? 0) > 0;
 
   const approve = (event: SyntheticEvent): void => {
     event.preventDefault();
-    task.run(async () => setRevised(await ask(offer?.digest)));
+    task.run(async () => {
+      const answer = await request<ApplyResponse>('apply', { body: plan?.approval });
+      if (answer.kind === 'started') return onStarted(answer.stack);
+      setStaleReason(answer.reason);
+      setTyped('');
+      load.reload();
+    });
   };
   return (
     <Dialog title={`${verb} ${name}`} onClose={onClose}>
-      {first.busy && <Loading what="Planning" />}
-      {revised?.kind === 'planned' && (
+      {staleReason && <Notice tone="warning">{staleReason} Nothing was started. Here is a new plan.</Notice>}
+      {load.busy && <Loading what="Planning" />}
+      {plan?.supersedes && (
         <Notice tone="warning">
-          Things have changed since the plan was made, so nothing was started. Here is the new plan.
+          This takes the place of the {plan.supersedes.operation} that {plan.supersedes.user ?? 'a signal'} started on{' '}
+          {dateTime(plan.supersedes.time)}, which is still running.
         </Notice>
       )}
-      {offer?.isDraftStale && (
+      {plan?.isDraftStale && (
         <Notice tone="warning">
           The stack was changed after this draft was begun. This plan may undo that change.
         </Notice>
       )}
-      {outcome?.kind === 'faulty' && <Diagnostics diagnostics={outcome.diagnostics} />}
-      {offer && <PlanView offer={offer} />}
-      <ErrorNotice error={first.error} retry={first.isRetryable ? first.reload : undefined} />
+      {response?.kind === 'invalid' && <Diagnostics diagnostics={response.diagnostics} />}
+      {plan && <PlanView plan={plan} />}
+      <ErrorNotice error={load.error} retry={load.isRetryable ? load.reload : undefined} />
       <ErrorNotice error={task.error} />
       <form className="bar" onSubmit={approve}>
         <div className="grow">
-          {offer && isDelete && (
+          {plan && isDelete && (
             <label>
               Type the stack's name to delete it
               <input
@@ -74,8 +86,8 @@ export function PlanDialog({ name, planRequest, onInvalid, onStarted, onClose }:
               />
             </label>
           )}
-          {offer && isDestructive && !isDelete && (
-            <span data-tone="failed">This can destroy {count(offer.destructive, 'resource')}.</span>
+          {plan && isDestructive && !isDelete && (
+            <span data-tone="failed">This can destroy {count(plan.destructive, 'resource')}.</span>
           )}
         </div>
         <button type="button" onClick={onClose}>
@@ -84,7 +96,7 @@ export function PlanDialog({ name, planRequest, onInvalid, onStarted, onClose }:
         <button
           type="submit"
           className={isDestructive ? 'danger' : 'primary'}
-          disabled={!offer || (isDelete && typed !== name)}
+          disabled={!plan || (isDelete && typed !== name)}
           aria-busy={task.busy}
         >
           {verb} stack

@@ -73,16 +73,16 @@ function ChangeItem({ change, id }: { change: Change; id?: string }): ReactNode 
 /** What loses data comes first, so that it cannot hide on a later page. */
 const urgency = ({ action, dataLoss, refusal }: Change): number => (dataLoss || refusal ? -1 : ACTIONS.indexOf(action));
 
-export function PlanView({ offer }: { offer: PlanSummary }): ReactNode {
-  const changes = offer.changes
+export function PlanView({ plan }: { plan: PlanSummary }): ReactNode {
+  const changes = plan.changes
     .filter(({ action, definitionChanges }) => action !== 'keep' || definitionChanges)
     .map((change): Change => ({ ...change, action: change.action === 'keep' ? 'redefine' : change.action }))
     .sort((a, b) => urgency(a) - urgency(b) || naturally(pathText(a.path), pathText(b.path)));
   const [shown, more] = usePage(changes);
-  const ofStack = offer.stackChanges ?? [];
+  const ofStack = plan.stackChanges ?? [];
   const instances = new Map<string, number>();
-  for (const { path } of offer.changes) instances.set(pathText(path), (instances.get(pathText(path)) ?? 0) + 1);
-  const kept = offer.changes.length - changes.length;
+  for (const { path } of plan.changes) instances.set(pathText(path), (instances.get(pathText(path)) ?? 0) + 1);
+  const kept = plan.changes.length - changes.length;
   const losses = changes.filter(({ dataLoss }) => dataLoss).length;
   return (
     <>
@@ -102,10 +102,10 @@ export function PlanView({ offer }: { offer: PlanSummary }): ReactNode {
         {kept > 0 && <span className="muted">{kept.toLocaleString('en')} unchanged</span>}
         {ofStack.length > 0 && <b data-tone="warning">{count(ofStack.length, 'change')} to the stack itself</b>}
         {losses > 0 && <b data-tone="failed">Data loss in {count(losses, 'resource')}</b>}
-        {offer.action === 'continue' && <span>This carries on the unfinished operation.</span>}
+        {plan.action === 'continue' && <span>This carries on the unfinished operation.</span>}
       </p>
       <div className="scroll">
-        <Diagnostics diagnostics={[...offer.warnings, ...(offer.notes ?? [])]} />
+        <Diagnostics diagnostics={[...plan.warnings, ...(plan.notes ?? [])]} />
         <ul className="changes" aria-label="Planned changes">
           {shown.map((change) => (
             <ChangeItem

@@ -49,7 +49,11 @@ function Ask({
   const mayRollBack = /^(CREATE|UPDATE|RESTORE)_/.test(stack.stack_status);
   const answers = question.answers.filter(([action]) => action !== 'cancel-and-roll-back' || mayRollBack);
   const act = (action: Action): void =>
-    task.run(() => request(stackPath(stack.id, '/action'), { body: { action } }).then(onClose));
+    task.run(() =>
+      request(stackPath(stack.id, '/action'), {
+        body: { action, operation: stack.running?.id, revision: stack.revision ?? 0 },
+      }).then(onClose),
+    );
   return (
     <Dialog title={`${question.verb} ${stack.stack_name}`} onClose={onClose}>
       <p>{question.text}</p>
@@ -76,14 +80,18 @@ function Ask({
 }
 
 export function Actions({ live }: { live: LiveStack }): ReactNode {
-  const [open, setOpen] = useState<keyof typeof QUESTIONS | 'delete' | 'rollback'>();
-  const { stack, operation } = live;
+  const [opened, setOpened] = useState<{ what: keyof typeof QUESTIONS | 'delete' | 'rollback'; about: string }>();
+  const { stack, operation, resources } = live;
   const status = stack.stack_status;
-  const close = (): void => setOpen(undefined);
+  // A question is about the stack as the user saw it, so it closes when an operation ends or begins.
+  const about = `${stack.revision} ${stack.running?.id}`;
+  const isPlan = opened?.what === 'delete' || opened?.what === 'rollback';
+  const open = isPlan || opened?.about === about ? opened.what : undefined;
+  const close = (): void => setOpened(undefined);
   const isSuspended = /^(SUSPEND_(COMPLETE|FAILED)|RESUME_FAILED)$/.test(status);
-  const offer = (what: typeof open, label: string, when: boolean): ReactNode =>
+  const offer = (what: NonNullable<typeof open>, label: string, when: boolean): ReactNode =>
     when && (
-      <button type="button" onClick={() => setOpen(what)}>
+      <button type="button" onClick={() => setOpened({ what, about })}>
         {label}
       </button>
     );
@@ -92,7 +100,7 @@ export function Actions({ live }: { live: LiveStack }): ReactNode {
       {offer('continue', 'Continue', !!operation && (!operation.running || !!stack.parked))}
       {offer('cancel', 'Cancel operation', !!operation)}
       {offer('rollback', 'Roll back', /^(CREATE|UPDATE|ROLLBACK|RESTORE)_FAILED$/.test(status))}
-      {offer('suspend', 'Suspend', status.endsWith('_COMPLETE') && !isSuspended)}
+      {offer('suspend', 'Suspend', status.endsWith('_COMPLETE') && !isSuspended && resources.size > 0)}
       {offer('resume', 'Resume', isSuspended)}
       {offer('delete', 'Delete', status !== 'DELETE_IN_PROGRESS')}
       {!/^(DELETE|SUSPEND)_/.test(status) && (

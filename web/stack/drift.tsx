@@ -17,13 +17,15 @@ function Drifts({ stack, drifts, again }: { stack: StackView; drifts: Drift[]; a
   const [shown, more] = usePage(drifts);
   const [repairing, setRepairing] = useState(false);
   const close = (): void => setRepairing(false);
+  const isSuspended = stack.stack_status.startsWith('SUSPEND_');
   return (
     <>
       <div className="bar">
         <h2>Drift in {count(drifts.length, 'resource')}</h2>
         <span className="muted grow">in the stack → in the cloud</span>
         {again}
-        {useMayChange() && (
+        {isSuspended && <span data-tone="warning">Resume the stack to repair it.</span>}
+        {useMayChange() && !isSuspended && !stack.stack_status.startsWith('DELETE_') && (
           <button type="button" className="primary" onClick={() => setRepairing(true)}>
             Repair
           </button>
@@ -78,7 +80,7 @@ function Remarks({ all }: { all: Drift[] }): ReactNode {
 }
 
 function Comparison({ stack }: { stack: StackView }): ReactNode {
-  const load = useLoad('drift', (signal) => request<Drift[]>(stackPath(stack.id, '/drift?all=true'), { signal }));
+  const load = useLoad('drift', (signal) => request<Drift[]>(stackPath(stack.id, '/drift'), { signal }));
   if (load.busy) return <Loading what={COMPARING} />;
   const again = (
     <button type="button" onClick={load.reload}>

@@ -28,7 +28,7 @@ function Progress({ live }: { live: LiveStack }): ReactNode {
   const slowest = blockingResource(live);
   const left = operation.seconds_left && operation.seconds_left * 1000 - (now - now_ms);
   return (
-    <div className="notice" data-tone="running">
+    <div className="notice progress" data-tone="running">
       <span className="grow clip">
         {slowest && (
           <>
@@ -38,6 +38,7 @@ function Progress({ live }: { live: LiveStack }): ReactNode {
         )}
       </span>
       <span className="muted">
+        {stack.running?.user && `Started by ${stack.running.user} · `}
         {duration(now - began_ms)} so far{left ? ` · times out in ${duration(left)}` : ''}
       </span>
     </div>
@@ -48,7 +49,7 @@ function Failure({ live: { stack, resources } }: { live: LiveStack }): ReactNode
   const { failure, stack_status, stack_status_reason } = stack;
   const tone = toneOf(stack_status);
   if (tone !== 'failed' && !(failure && stack_status === 'ROLLBACK_COMPLETE')) return null;
-  const { path = [], message = stack_status_reason, span, line } = failure ?? {};
+  const { path = [], message = stack_status_reason, span, line, block } = failure ?? {};
   return (
     <Notice tone={tone}>
       <div className="grow cause">
@@ -58,7 +59,10 @@ function Failure({ live: { stack, resources } }: { live: LiveStack }): ReactNode
           {message}
         </p>
         {stack_status === 'ROLLBACK_FAILED' && !stack_status_reason.includes(message) && <p>{stack_status_reason}</p>}
-        {span && line && <SourceLines excerpt={{ file: span.file, firstLine: span.line, lines: [line.trim()] }} />}
+        {span && block && <SourceLines excerpt={{ file: span.file, lines: block }} />}
+        {span && line && !block && (
+          <SourceLines excerpt={{ file: span.file, firstLine: span.line, lines: [line.trim()] }} />
+        )}
       </div>
     </Notice>
   );

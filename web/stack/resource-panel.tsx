@@ -117,15 +117,17 @@ export function ResourcePanel({ live, resource, onClose }: Props & { onClose(): 
       if (document.activeElement === document.body) opener?.focus({ preventScroll: true });
     };
   }, []);
+  useEffect(() => {
+    // On the window, because the focus leaves the panel when the user changes tabs.
+    const close = ({ key, defaultPrevented }: KeyboardEvent): void => {
+      if (key === 'Escape' && !defaultPrevented && !document.querySelector('dialog[open]')) onClose();
+    };
+    addEventListener('keydown', close);
+    return () => removeEventListener('keydown', close);
+  }, [onClose]);
   const { path, resource_type, resource_status, physical_resource_id, started_ms, finished_ms } = resource;
   return (
-    <aside
-      className="panel"
-      aria-label="Resource"
-      ref={panel}
-      tabIndex={-1}
-      onKeyDown={({ key }) => key === 'Escape' && onClose()}
-    >
+    <aside className="panel" aria-label="Resource" ref={panel} tabIndex={-1}>
       <div className="bar">
         <h2 className="grow">{pathText(path)}</h2>
         <IconButton icon="failed" label="Close" onClick={onClose} />

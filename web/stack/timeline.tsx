@@ -1,9 +1,11 @@
 import { type ReactNode, useMemo, useState } from 'react';
-import type { ResourceInfo } from '../../src/api/dashboard/protocol.ts';
+import type { RepeatedSteps, ResourceInfo, Step } from '../../src/api/dashboard/protocol.ts';
 import { Empty } from '../components/states.tsx';
 import { usePage } from '../components/table.tsx';
+import { request, stackPath } from '../lib/api.ts';
 import { count, duration, naturally } from '../lib/format.ts';
-import { resourceTone, statusText } from '../lib/status.ts';
+import { resourceTone, shortReason, statusText } from '../lib/status.ts';
+import { useLoad } from '../lib/use-load.ts';
 import { criticalPath, endOf } from './critical-path.ts';
 import { byParent, keyOf, type LiveStack, useNow } from './live.ts';
 import { ResourceLink } from './resource-link.tsx';
@@ -21,8 +23,23 @@ function intervalFor(total: number): number {
 
 const startOf = ({ started_ms = 0 }: ResourceInfo): number => started_ms;
 
+const REFRESH_MILLISECONDS = 5000;
+
+/** Gives the steps of a resource that came before its last one in this operation, such as boots that failed. */
+function useEarlierSteps({ stack, operation, began_ms }: LiveStack, now: number): (resource: ResourceInfo) => Step[] {
+  const version = `${began_ms} ${operation ? Math.floor(now / REFRESH_MILLISECONDS) : 'ended'}`;
+  const { value } = useLoad(version, (signal) => request<RepeatedSteps>(stackPath(stack.id, '/steps'), { signal }));
+  return useMemo(() => {
+    const steps = new Map(value);
+    return ({ path, started_ms = 0 }) =>
+      (steps.get(keyOf(path)) ?? []).filter(
+        (step) => step.started_ms < started_ms && step.started_ms >= (began_ms ?? 0),
+      );
+  }, [value, began_ms]);
+}
+
 /** By start, each nested stack's members below it. */
-function inOrder(steps: readonly ResourceInfo[]): ResourceInfo[] {
+function inOrder(steps: readonly ResourceInfo[], startOf: (step: ResourceInfo) => number): ResourceInfo[] {
   const members = byParent(steps);
   const below = (parent: readonly string[]): ResourceInfo[] =>
     (members.get(keyOf(parent)) ?? [])
@@ -35,10 +52,15 @@ export function Timeline({ live }: { live: LiveStack }): ReactNode {
   const { resources, began_ms: began = 0 } = live;
   const [chosen, setChosen] = useState<boolean>();
   const now = useNow(live);
-  const [steps, critical] = useMemo(() => {
-    const ordered = inOrder([...resources.values()].filter(({ started_ms = -1 }) => started_ms >= began));
-    return [ordered, criticalPath(resources, ordered)] as const;
-  }, [resources, began]);
+  const earlierSteps = useEarlierSteps(live, now);
+  const [steps, critical, firstStart] = useMemo(() => {
+    const first = (step: ResourceInfo): number => earlierSteps(step)[0]?.started_ms ?? startOf(step);
+    const ordered = inOrder(
+      [...resources.values()].filter(({ started_ms = -1 }) => started_ms >= began),
+      first,
+    );
+    return [ordered, criticalPath(resources, ordered), first] as const;
+  }, [resources, began, earlierSteps]);
   const onlyCritical = chosen ?? steps.length > MANY_STEPS;
   const [shown, more] = usePage(onlyCritical ? steps.filter((step) => critical.has(step)) : steps);
   if (steps.length === 0) return <Empty title="The latest operation has not acted on any of these resources" />;
@@ -47,6 +69,8 @@ export function Timeline({ live }: { live: LiveStack }): ReactNode {
   const total = steps.reduce((most, step) => Math.max(most, end(step) - began), 1);
   const interval = intervalFor(total);
   const share = (milliseconds: number): string => `${(100 * milliseconds) / interval / (MARKS.length - 1)}%`;
+  const attemptsOf = (step: ResourceInfo): number =>
+    1 + earlierSteps(step).filter(({ status }) => status.split('_')[0] === step.resource_status.split('_')[0]).length;
   return (
     <>
       <div className="bar">
@@ -72,8 +96,20 @@ export function Timeline({ live }: { live: LiveStack }): ReactNode {
             <li key={keyOf(step.path)} data-critical={critical.has(step)}>
               <span className="clip" style={{ paddingLeft: `${step.path.length - 1}rem` }}>
                 <ResourceLink path={step.path}>{step.resource_name}</ResourceLink>
+                {attemptsOf(step) > 1 && <small> {attemptsOf(step)} attempts</small>}
               </span>
               <span className="track">
+                {earlierSteps(step).map(({ status, reason, started_ms, finished_ms = startOf(step) }) => (
+                  <span
+                    key={`${status} ${started_ms}`}
+                    className="earlier"
+                    role="img"
+                    aria-label={`Earlier: ${statusText(status)}`}
+                    title={[statusText(status), shortReason(reason)].filter(Boolean).join(': ')}
+                    data-tone={status.endsWith('_COMPLETE') ? 'idle' : 'failed'}
+                    style={{ left: share(started_ms - began), width: share(finished_ms - started_ms) }}
+                  />
+                ))}
                 <span
                   role="img"
                   aria-label={`${statusText(step.resource_status)}${critical.has(step) ? ', on the critical path' : ''}`}
@@ -82,7 +118,7 @@ export function Timeline({ live }: { live: LiveStack }): ReactNode {
                   style={{ left: share(startOf(step) - began), width: share(end(step) - startOf(step)) }}
                 />
               </span>
-              <span className="muted">{duration(end(step) - startOf(step))}</span>
+              <span className="muted">{duration(end(step) - firstStart(step))}</span>
             </li>
           ))}
         </ol>

@@ -3,6 +3,7 @@ import type { ApplicationCredential, Delegations } from '../../app/credentials/d
 import type { TokenValidator, ValidToken } from '../../app/credentials/token-validator.ts';
 import { CloudError, CredentialError } from '../../openstack/errors.ts';
 import { badRequest, httpError } from '../http/api-error.ts';
+import type { Permissions, Policy } from '../policy/policy.ts';
 import type { Settings } from '../settings.ts';
 import { type Authenticator, headerText, unauthorized } from './authenticator.ts';
 import type { AccessLevel, Principal } from './policy.ts';
@@ -12,16 +13,19 @@ export interface KeystoneAuthOptions {
   readonly validator: TokenValidator;
   readonly delegations: Delegations;
   readonly settings: Settings;
+  readonly policy: Policy;
 }
 
-function accessLevelOf({ details }: ValidToken, settings: Settings): AccessLevel {
-  const held = new Set(details.roles?.map(({ name }) => name?.toLowerCase()));
-  const has = (roles: readonly string[]): boolean => roles.some((role) => held.has(role.toLowerCase()));
-  if (!details.project) return 'none';
-  if (has([settings.stack_user_role])) return 'guest';
-  if (has(settings.admin_roles)) return details.is_admin_project === false ? 'member' : 'admin';
-  if (has(settings.member_roles)) return 'member';
-  return has(settings.reader_roles) ? 'reader' : 'none';
+function accessLevelOf({ details }: ValidToken, permissions: Permissions, settings: Settings): AccessLevel {
+  const guestRole = settings.stack_user_role.toLowerCase();
+  if (details.roles?.some(({ name }) => name?.toLowerCase() === guestRole)) return 'guest';
+  return permissions.allows('context_is_admin') ? 'admin' : 'user';
+}
+
+/** Answers 503 and not 401: the caller's credentials may be valid, and the server just cannot check them. */
+function keystoneUnavailable(cause: unknown): never {
+  if (!(cause instanceof CloudError || cause instanceof CredentialError)) throw cause;
+  throw Object.assign(httpError(503, 'Keystone could not be asked about the token.'), { cause });
 }
 
 function offeredCredential(headers: IncomingHttpHeaders): ApplicationCredential | undefined {
@@ -38,34 +42,32 @@ export function keystoneAuthenticator({
   validator,
   delegations,
   settings,
+  policy,
 }: KeystoneAuthOptions): Authenticator {
-  async function validate(token: string | undefined): Promise<ValidToken | undefined> {
-    try {
-      return token === undefined ? undefined : await validator.validate(token);
-    } catch (cause) {
-      // 503 and not 401: the caller's token may be valid, and the server just cannot check it.
-      if (!(cause instanceof CloudError || cause instanceof CredentialError)) throw cause;
-      throw Object.assign(httpError(503, 'Keystone could not be asked about the token.'), { cause });
-    }
-  }
-
   return {
-    async authenticate(headers): Promise<Principal> {
-      const token = await validate(headerText(headers, 'x-auth-token'));
+    async authenticate(headers, { fresh = false } = {}): Promise<Principal> {
+      const token = await validator
+        .validate(headerText(headers, 'x-auth-token') ?? '', { fresh })
+        .catch(keystoneUnavailable);
       if (!token) throw unauthorized(`Keystone uri="${authUrl}"`);
-      const accessLevel = accessLevelOf(token, settings);
+      if (!token.details.project)
+        throw httpError(403, 'The token is not scoped to a project. Ask Keystone for one with --os-project-name.');
+      const permissions = policy.permissionsOf(token);
+      const accessLevel = accessLevelOf(token, permissions, settings);
       const offered = offeredCredential(headers);
       return {
         userId: token.details.user.id ?? '',
         userName: token.details.user.name ?? '',
-        projectId: token.details.project?.id ?? '',
+        projectId: token.details.project.id ?? '',
         accessLevel,
+        permissions,
         caller: {
           cloud: token.cloud,
-          credential: (stored) => delegations.obtain(token, stored, offered),
+          credential: (stored, rootId) => delegations.obtain(token, rootId, stored, offered),
           allProjects: accessLevel === 'admin',
         },
       };
     },
+    exchangeSignature: (request) => validator.exchangeSignature(request).catch(keystoneUnavailable),
   };
 }

@@ -1,5 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { Caller } from '../../app/stacks.ts';
+import { isSignedWith } from '../../runtime/ec2-signature.ts';
+import { ALL_PERMISSIONS } from '../policy/policy.ts';
 import { type Authenticator, headerText, unauthorized } from './authenticator.ts';
 
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
@@ -20,7 +22,8 @@ export function personalAuthenticator({ secret, caller, accepts }: PersonalAuthO
       const isOwner = token !== undefined && (timingSafeEqual(digest(token), expected) || (await accepts?.(token)));
       if (!isOwner) throw unauthorized('Token realm="brazier"');
       const { userId, userName, projectId } = await caller.cloud.identity();
-      return { userId, userName, projectId, accessLevel: 'admin', caller };
+      return { userId, userName, projectId, accessLevel: 'admin', permissions: ALL_PERMISSIONS, caller };
     },
+    exchangeSignature: async (request) => (isSignedWith(secret, request) ? secret : undefined),
   };
 }

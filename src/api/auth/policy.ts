@@ -1,14 +1,19 @@
-import type { Caller, Stacks } from '../../app/stacks.ts';
+import type { Caller, Proposal, Stacks } from '../../app/stacks.ts';
 import { forbidden } from '../http/api-error.ts';
+import { type Rule, TYPE_RULE_PREFIX } from '../policy/default-rules.ts';
+import type { Permissions } from '../policy/policy.ts';
 
-/** What a token's roles amount to. A `guest` is a stack user: a server's own account, confined to its resource. */
-export type AccessLevel = 'admin' | 'member' | 'reader' | 'guest' | 'none';
+export type { Rule };
+
+/** An `admin` passes the rule `context_is_admin`. A `guest` is a server's own account, confined to its resource. */
+export type AccessLevel = 'admin' | 'user' | 'guest';
 
 export interface Principal {
   readonly userId: string;
   readonly userName: string;
   readonly projectId: string;
   readonly accessLevel: AccessLevel;
+  readonly permissions: Permissions;
   /** For `brazier.as(caller)`. */
   readonly caller: Caller;
 }
@@ -19,80 +24,36 @@ export interface Admission {
   readonly stacks: Stacks;
 }
 
-const ADMIN: readonly AccessLevel[] = ['admin'];
-const MEMBER: readonly AccessLevel[] = [...ADMIN, 'member'];
-const READER: readonly AccessLevel[] = [...MEMBER, 'reader'];
+/** A rule, or several of which one must pass. With several, the route then enforces the one that fits the request. */
+export type RouteRule = Rule | readonly [Rule, ...Rule[]];
 
-/** Heat's default policy, under its rule names, except that a reader can change nothing. */
-const RULES = {
-  'actions:action': MEMBER,
-  'build_info:build_info': READER,
-  'events:index': READER,
-  'events:show': READER,
-  'resource:index': READER,
-  'resource:mark_unhealthy': MEMBER,
-  'resource:metadata': [...READER, 'guest'],
-  'resource:show': READER,
-  'resource:signal': [...MEMBER, 'guest'],
-  'service:index': ADMIN,
-  'software_configs:create': MEMBER,
-  'software_configs:delete': MEMBER,
-  'software_configs:global_index': ADMIN,
-  'software_configs:index': READER,
-  'software_configs:show': READER,
-  'software_deployments:create': MEMBER,
-  'software_deployments:delete': MEMBER,
-  'software_deployments:index': READER,
-  'software_deployments:metadata': [...READER, 'guest'],
-  'software_deployments:show': READER,
-  'software_deployments:update': MEMBER,
-  'stacks:abandon': MEMBER,
-  'stacks:create': MEMBER,
-  'stacks:delete': MEMBER,
-  'stacks:delete_snapshot': MEMBER,
-  'stacks:detail': READER,
-  'stacks:environment': READER,
-  'stacks:export': MEMBER,
-  'stacks:files': READER,
-  'stacks:generate_template': MEMBER,
-  'stacks:global_index': ADMIN,
-  'stacks:index': READER,
-  'stacks:list_outputs': READER,
-  'stacks:list_resource_types': READER,
-  'stacks:list_snapshots': READER,
-  'stacks:list_template_functions': READER,
-  'stacks:list_template_versions': READER,
-  'stacks:lookup': [...READER, 'guest'],
-  'stacks:preview': READER,
-  'stacks:preview_update': MEMBER,
-  'stacks:preview_update_patch': MEMBER,
-  'stacks:resource_schema': READER,
-  'stacks:restore_snapshot': MEMBER,
-  'stacks:show': READER,
-  'stacks:show_output': READER,
-  'stacks:show_snapshot': READER,
-  'stacks:snapshot': MEMBER,
-  'stacks:template': READER,
-  'stacks:update': MEMBER,
-  'stacks:update_patch': MEMBER,
-  'stacks:validate_template': MEMBER,
-} satisfies Record<string, readonly AccessLevel[]>;
+export const rulesOf = (rule: RouteRule): readonly [Rule, ...Rule[]] => (typeof rule === 'string' ? [rule] : rule);
 
-export type Rule = keyof typeof RULES;
+export const allows = ({ permissions }: Principal, rule: RouteRule): boolean => rulesOf(rule).some(permissions.allows);
 
-export const allows = ({ accessLevel }: Principal, rule: Rule): boolean => RULES[rule].includes(accessLevel);
-
-export function enforce(principal: Principal, rule: Rule): void {
-  if (!allows(principal, rule)) throw forbidden(rule);
+export function enforce(principal: Principal, rule: RouteRule): void {
+  if (!allows(principal, rule)) throw forbidden(rulesOf(rule)[0]);
 }
 
-// Their services would refuse anyone else too, but only once the stack was half made.
-const ADMIN_TYPES =
-  /^OS::(Keystone::.*|\w+::Quota|Nova::(Flavor|HostAggregate)|Cinder::(.*VolumeType|QoS.*)|Neutron::(ProviderNet|Segment|QoS.*)|Octavia::Flavor.*)$/;
-
-export const allowsType = ({ accessLevel }: Principal, type: string): boolean =>
-  accessLevel === 'admin' || !ADMIN_TYPES.test(type);
+export const allowsType = ({ permissions }: Principal, type: string): boolean => permissions.allowsType(type);
 
 export function enforceType(principal: Principal, type: string): void {
-  if (!allowsType(principal, type)) throw forbidden(`resource_types:${type}`);
+  if (!allowsType(principal, type)) throw forbidden(TYPE_RULE_PREFIX + type);
+}
+
+const RULE_OF_VERB: Readonly<Record<string, Rule>> = {
+  create: 'stacks:create',
+  adopt: 'stacks:create',
+  delete: 'stacks:delete',
+  restore: 'stacks:restore_snapshot',
+};
+
+/** For a route that plans or applies any kind of change, and then calls `enforceProposal`. */
+export const CHANGE_RULES: RouteRule = ['stacks:update', 'stacks:create', 'stacks:delete', 'stacks:restore_snapshot'];
+
+/** Whoever applies a saved plan may not be who made it, so its resource types are checked too. */
+export function enforceProposal(principal: Principal, { verb, plan }: Proposal): void {
+  enforce(principal, RULE_OF_VERB[verb] ?? 'stacks:update');
+  const written = plan.changes.filter(({ action }) => action !== 'delete' && action !== 'forget' && action !== 'keep');
+  for (const type of new Set(written.map(({ type }) => type))) enforceType(principal, type);
 }

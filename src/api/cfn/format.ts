@@ -1,43 +1,53 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
 import { translateError } from '../heat/errors.ts';
+import { ApiError } from '../http/api-error.ts';
 import { sendJson } from '../http/mount.ts';
 
-// CloudFormation's replies: XML, unless the query asks for JSON.
+// CloudFormation's replies: XML, unless the request asks for JSON.
 
-/** What XML cannot hold at all becomes the replacement character. */
+/** A character that XML cannot hold at all becomes the replacement character. */
 const escaped = (text: string): string =>
   text
-    .replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`)
-    .replace(/[^\t\n\r\x20-\ufffd\u{10000}-\u{10ffff}]/gu, '\ufffd');
+    .replace(/[&<>\r]/g, (mark) => `&#${mark.charCodeAt(0)};`)
+    .replace(/[^\t\n\x20-\ufffd\u{10000}-\u{10ffff}]/gu, '\ufffd');
 
-function xmlOf(content: Json | undefined): string {
-  if (!isJsonObject(content)) return escaped(String(content ?? ''));
+/** An absent member has no element, because clients fail on an empty number or time. */
+function xmlOf(content: unknown): string {
+  if (Array.isArray(content)) return content.map((item) => `<member>${xmlOf(item)}</member>`).join('');
+  if (typeof content !== 'object' || content === null) return escaped(String(content));
   return Object.entries(content)
-    .map(([name, inner]) => `<${name}>${xmlOf(inner)}</${name}>`)
+    .map(([name, inner]) => (inner === undefined || inner === null ? '' : `<${name}>${xmlOf(inner)}</${name}>`))
     .join('');
 }
 
-export const wantsJson = ({ query }: FastifyRequest): boolean => (query as JsonObject).ContentType === 'JSON';
+export const wantsJson = (params: unknown): boolean => Object(params).ContentType === 'JSON';
 
-export function sendCfnDocument(
-  request: FastifyRequest,
-  reply: FastifyReply,
-  status: number,
-  document: object,
-): FastifyReply {
-  if (wantsJson(request)) return sendJson(reply, status, document);
-  return reply
-    .code(status)
-    .header('content-type', 'application/xml; charset=UTF-8')
-    .send(xmlOf(document as JsonObject));
+export function sendCfnDocument(reply: FastifyReply, status: number, document: object, json: boolean): FastifyReply {
+  if (json) return sendJson(reply, status, document);
+  return reply.code(status).header('content-type', 'application/xml; charset=UTF-8').send(xmlOf(document));
 }
 
+export const resultOf = (action: string, result: object): object => ({
+  [`${action}Response`]: { [`${action}Result`]: result },
+});
+
+/** The error's type is sent as CloudFormation's `Code`. */
+export function sendCfnFault(reply: FastifyReply, { status, type, message }: ApiError, json: boolean): FastifyReply {
+  const fault = { Message: message, Code: type, Type: status >= 500 ? 'Server' : 'Sender' };
+  return sendCfnDocument(reply, status, { ErrorResponse: { Error: fault } }, json);
+}
+
+const CODES: Readonly<Record<number, string>> = {
+  403: 'AccessDenied',
+  500: 'InternalFailure',
+  503: 'ServiceUnavailable',
+};
+
+export const codeOfStatus = (status: number): string => CODES[status] ?? 'InvalidParameterValue';
+
+/** Answers a guest's request that failed. */
 export function sendCfnError(error: unknown, request: FastifyRequest, reply: FastifyReply): FastifyReply {
   const { status, message } = translateError(error);
   if (status >= 500) request.log.error({ err: error }, 'request failed');
-  const Code =
-    { 403: 'AccessDenied', 500: 'InternalFailure', 503: 'ServiceUnavailable' }[status] ?? 'InvalidParameterValue';
-  const fault = { Message: message, Code, Type: status >= 500 ? 'Server' : 'Sender' };
-  return sendCfnDocument(request, reply, status, { ErrorResponse: { Error: fault } });
+  return sendCfnFault(reply, new ApiError(status, codeOfStatus(status), message), wantsJson(request.query));
 }

@@ -1,15 +1,15 @@
-import { createHash } from 'node:crypto';
 import { checkStackName } from '../../app/commands/create.ts';
+import { Refusal } from '../../app/errors.ts';
 import { isDestructive } from '../../app/model.ts';
-import type { Proposal, Stacks } from '../../app/stacks.ts';
+import type { Expected, Proposal, Stacks } from '../../app/stacks.ts';
 import type { StackView } from '../../app/views.ts';
 import { isError, TemplateError } from '../../template/diagnostics/diagnostic.ts';
-import { proposeWithinPolicy } from '../heat/change-request.ts';
+import { CHANGE_RULES, enforce, enforceProposal, type Rule } from '../auth/policy.ts';
 import { badRequest } from '../http/api-error.ts';
-import { count, flag, oneOf, required, text, type ValuesOf } from '../http/fields.ts';
+import { count, flag, oneOf, required, text, type ValuesOf, withDefault } from '../http/fields.ts';
 import { type Call, type Route, route } from '../http/route.ts';
-import { DRAFT, resolveDraft } from './editor/draft.ts';
-import type { Action, PlanResponse, PlanSummary } from './protocol.ts';
+import { DRAFT, resolveDraft, storedSourceOf } from './editor/draft.ts';
+import type { Action, ApplyResponse, PlanResponse, PlanSummary } from './protocol.ts';
 
 const PLAN_REQUEST = {
   ...DRAFT,
@@ -17,86 +17,118 @@ const PLAN_REQUEST = {
   name: text("A new stack's name."),
   timeout: count('Minutes that the operation may take.'),
   rollback: flag('Roll back if it fails.'),
-  approved: text('The digest of the plan that was shown. Without it, nothing is started.'),
 };
 
-/** A proposal, and whether the stack's source has changed since its draft was begun. */
-type DraftProposal = Proposal & { readonly isDraftStale?: boolean };
+async function summarize(proposal: Proposal): Promise<PlanSummary> {
+  const { action, plan, stack, supersedes } = proposal;
+  const destructive = plan.changes.filter(isDestructive).length;
+  return { ...plan, action, supersedes, destructive, approval: { stack: stack.id, saved: await proposal.save() } };
+}
 
-async function proposeDraft(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Promise<DraftProposal> {
-  const { stack, name = '' } = request;
+async function planDraft(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Promise<PlanSummary> {
+  const { stack, name = '', version } = request;
   if (stack === undefined) checkStackName(name);
-  const { source, stored, diagnostics } = await resolveDraft(call, request);
+  const { source, diagnostics } = await resolveDraft(call, request);
   // The command line may fetch a missing nested template later, which the server never does.
   const errors = diagnostics.filter((each) => isError(each) || each.code === 'missing-file');
   if (errors.length > 0) throw new TemplateError(errors);
-  const proposal = await proposeWithinPolicy(call, stack ?? name, source, {
+  const proposal = await call.stacks.propose(stack ?? name, source, {
     only: stack === undefined ? 'create' : 'update',
     timeoutMinutes: request.timeout || undefined,
     rollback: request.rollback,
-    quotas: request.approved === undefined,
+    quotas: true,
   });
-  return { ...proposal, isDraftStale: stored && request.version !== undefined && stored.version !== request.version };
+  // Read after planning, so that a change between the two cannot go unmentioned.
+  const now = stack === undefined ? undefined : await storedSourceOf(call, stack);
+  return { ...(await summarize(proposal)), isDraftStale: now && version !== undefined && now.version !== version };
 }
 
-async function propose(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Promise<DraftProposal> {
+async function plan(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Promise<PlanSummary> {
   const { stacks } = call;
   const { kind, stack } = request;
-  if (kind === 'change') return proposeDraft(call, request);
-  if (stack === undefined) throw badRequest('Name the stack.');
-  if (kind === 'delete') return stacks.proposeDelete(stack);
-  if (kind === 'rollback') return stacks.proposeRollback(stack);
-  return proposeWithinPolicy(call, stack, await stacks.source(stack), { only: 'update', repair: true });
-}
-
-/** A new resource's properties are left out: they may name a new stack's id, which differs in every proposal. */
-function summarize({ action, plan, isDraftStale }: DraftProposal): PlanSummary {
-  const effects = plan.changes.map((change) =>
-    change.action === 'create' ? change.path : [change.path, change.action, change.physicalId, change.differences],
+  enforce(
+    call.principal,
+    kind === 'delete' ? 'stacks:delete' : stack === undefined ? 'stacks:create' : 'stacks:update',
   );
-  // Whoever approves a delete means the whole stack, even one that is still growing.
-  const digest = createHash('sha256')
-    .update(JSON.stringify([action, action === 'delete' || effects]))
-    .digest('hex');
-  return { ...plan, action, digest, isDraftStale, destructive: plan.changes.filter(isDestructive).length };
+  if (kind === 'change') return planDraft(call, request);
+  if (stack === undefined) throw badRequest('Name the stack.');
+  if (kind === 'delete') return summarize(await stacks.proposeDelete(stack));
+  if (kind === 'rollback') return summarize(await stacks.proposeRollback(stack));
+  const source = await stacks.source(stack);
+  return summarize(await stacks.propose(stack, source, { only: 'update', repair: true }));
 }
 
-const ACTIONS: Readonly<Record<Action, (stacks: Stacks, stack: string) => Promise<StackView>>> = {
-  cancel: (stacks, stack) => stacks.cancel(stack, { rollback: false }),
-  'cancel-and-roll-back': (stacks, stack) => stacks.cancel(stack, { rollback: true }),
-  continue: (stacks, stack) => stacks.continue(stack),
-  suspend: (stacks, stack) => stacks.perform(stack, 'suspend'),
-  resume: (stacks, stack) => stacks.perform(stack, 'resume'),
+type Perform = (stacks: Stacks, expected: Expected, operation: string) => Promise<StackView>;
+
+/** Each is bound to what the user saw: the running operation, or else the revision. The stack's worker checks that. */
+const ACTIONS: Readonly<Record<Action, readonly [Rule, Perform]>> = {
+  cancel: [
+    'actions:cancel_without_rollback',
+    (stacks, { id }, operation) => stacks.cancel(id, { rollback: false, operation }),
+  ],
+  'cancel-and-roll-back': [
+    'actions:cancel_update',
+    (stacks, { id }, operation) => stacks.cancel(id, { rollback: true, operation }),
+  ],
+  continue: ['actions:action', (stacks, { id }, operation) => stacks.continue(id, { operation })],
+  suspend: [
+    'actions:suspend',
+    (stacks, expected) => stacks.perform(expected.id, 'suspend', { ifBusy: 'fail', expected }),
+  ],
+  resume: ['actions:resume', (stacks, expected) => stacks.perform(expected.id, 'resume', { ifBusy: 'fail', expected })],
 };
 
 export const changeRoutes: readonly Route[] = [
-  // Nothing is kept between showing a plan and approving it, so any server of a cluster can take the approval.
   route({
     method: 'POST',
     path: '/plan',
-    rule: 'stacks:update',
-    summary: 'Plan a change, and start it if that very plan was approved',
+    rule: CHANGE_RULES,
+    summary: 'Plan a change',
     body: PLAN_REQUEST,
     heavy: true,
     async handle(call): Promise<PlanResponse> {
       try {
-        const proposal = await propose(call, call.body);
-        const offer = summarize(proposal);
-        if (offer.digest !== call.body.approved) return { kind: 'planned', offer };
-        return { kind: 'started', stack: await proposal.apply() };
+        return { kind: 'planned', plan: await plan(call, call.body) };
       } catch (error) {
         if (!(error instanceof TemplateError)) throw error;
-        return { kind: 'faulty', diagnostics: error.diagnostics };
+        return { kind: 'invalid', diagnostics: error.diagnostics };
+      }
+    },
+  }),
+  // The page holds the saved plan until it is approved, so any server of a cluster can take the approval.
+  route({
+    method: 'POST',
+    path: '/apply',
+    rule: CHANGE_RULES,
+    summary: 'Start a plan, unless its stack has changed since it was made',
+    body: { stack: required(text("The stack's id.")), saved: required(text('The saved plan.')) },
+    heavy: true,
+    async handle({ stacks, principal, body }): Promise<ApplyResponse> {
+      try {
+        const proposal = await stacks.loadPlan(body.stack, body.saved);
+        enforceProposal(principal, proposal);
+        return { kind: 'started', stack: await proposal.apply() };
+      } catch (error) {
+        if (!(error instanceof Refusal && error.kind === 'stale')) throw error;
+        return { kind: 'stale', reason: error.message };
       }
     },
   }),
   route({
     method: 'POST',
     path: '/stacks/:stack/action',
-    rule: 'actions:action',
+    rule: ['actions:action', ...Object.values(ACTIONS).map(([rule]) => rule)],
     summary: 'Cancel, continue, suspend or resume',
-    body: { action: required(oneOf(Object.keys(ACTIONS) as Action[], 'What to do.')) },
-    handle: ({ stacks, params, body }) => ACTIONS[body.action](stacks, params.stack),
+    body: {
+      action: required(oneOf(Object.keys(ACTIONS) as Action[], 'What to do.')),
+      operation: withDefault(text('The id of the operation that the page showed.'), ''),
+      revision: required(count('The revision that the page showed.')),
+    },
+    async handle({ stacks, principal, params, body }) {
+      const [rule, perform] = ACTIONS[body.action];
+      enforce(principal, rule);
+      return perform(stacks, { id: params.stack, revision: body.revision }, body.operation);
+    },
   }),
   route({
     method: 'POST',

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import type { Stacks } from '../../app/stacks.ts';
 import { admit } from '../auth/admit.ts';
-import type { Rule } from '../auth/policy.ts';
+import { enforce, type Principal, type Rule } from '../auth/policy.ts';
 import { httpError } from '../http/api-error.ts';
 import type { Services } from '../services.ts';
-import { type FrameSource, listFrames, stackFrames } from './frames.ts';
+import { ReadBudgetError, withReadBudget } from '../threads/read-budget.ts';
+import type { Threads } from '../threads/threads.ts';
+import { type NextFrame, openFrames } from './frames.ts';
 
 const PAUSE_MILLISECONDS = 400;
 /** A feed takes no more than this share of the server's time, however large the stack. */
@@ -14,19 +15,34 @@ const BUSY_SHARE = 0.15;
 const HEARTBEAT_MILLISECONDS = 10_000;
 const MAX_FEEDS_PER_PROJECT = 50;
 
-interface Feed {
-  readonly rule: Rule;
-  open(stacks: Stacks, params: Record<string, string>): Promise<FrameSource<object>>;
+const asEvent = (frame: string | undefined): string => (frame ? `data: ${frame}\n\n` : ':\n\n');
+
+/**
+ * Opens a feed and reads its first frame. A large one is computed on a worker thread. One that grows large later fails,
+ * and gets a thread when the page opens it again.
+ */
+async function begin(
+  services: Services,
+  principal: Principal,
+  request: FastifyRequest,
+  over: AbortSignal,
+): Promise<[first: string | undefined, next: NextFrame]> {
+  const { stack } = request.params as { stack?: string };
+  const { threads } = services.scheduler;
+  if (!threads || stack === undefined || !threads.isCostly(principal.projectId)) {
+    const bounded = <T>(work: () => Promise<T>): Promise<T> => (threads ? withReadBudget(work) : work());
+    try {
+      const next = await bounded(() => openFrames(services, principal, stack));
+      return [await bounded(next), () => bounded(next)];
+    } catch (error) {
+      if (!(threads && error instanceof ReadBudgetError)) throw error;
+    }
+  }
+  const next = await (threads as Threads).openFrames(request, stack, over);
+  return [await next(), next];
 }
 
-const asEvent = (frame: object | undefined): string => (frame ? `data: ${JSON.stringify(frame)}\n\n` : ':\n\n');
-
-async function push(
-  { clock }: Services,
-  next: () => Promise<object | undefined>,
-  out: PassThrough,
-  signal: AbortSignal,
-): Promise<never> {
+async function push({ clock }: Services, next: NextFrame, out: PassThrough, signal: AbortSignal): Promise<never> {
   for (let cost = 0, lastWrite = clock.now(); ; ) {
     await clock.sleep(Math.max(PAUSE_MILLISECONDS, cost / BUSY_SHARE), signal);
     const began = clock.now();
@@ -45,20 +61,19 @@ export function mountFeeds(app: FastifyInstance, services: Services, base: strin
     for (const feed of openFeeds.keys()) feed.abort();
   });
 
-  const serve = ({ rule, open }: Feed) =>
+  const serve = (rule: Rule) =>
     async function handle(request: FastifyRequest, reply: FastifyReply): Promise<unknown> {
       const over = new AbortController();
       reply.raw.once('close', () => over.abort());
-      const { principal, stacks } = await admit(services, request, rule);
-      const frames = await open(stacks, request.params as Record<string, string>);
-      const first = await frames(stacks);
+      const { principal } = await admit(services, request, rule);
+      const [first, frames] = await begin(services, principal, request, over.signal);
       if ([...openFeeds.values()].filter((project) => project === principal.projectId).length >= MAX_FEEDS_PER_PROJECT)
         throw httpError(429, 'This project has too many dashboards open.', { 'retry-after': '5' });
 
-      // The token is checked for each frame, so that a feed does not outlive it.
-      const next = async (): Promise<object | undefined> => {
-        await services.authenticator.authenticate(request.headers);
-        return frames(stacks);
+      // The token and the policy are checked for each frame, so that a feed does not outlive either.
+      const next: NextFrame = async () => {
+        enforce(await services.authenticator.authenticate(request.headers), rule);
+        return frames();
       };
       const out = new PassThrough();
       out.write(asEvent(first));
@@ -73,13 +88,6 @@ export function mountFeeds(app: FastifyInstance, services: Services, base: strin
     };
 
   const options = { exposeHeadRoute: false };
-  app.get(`${base}/stacks`, options, serve({ rule: 'stacks:index', open: async () => listFrames(services) }));
-  app.get(
-    `${base}/stacks/:stack`,
-    options,
-    serve({
-      rule: 'stacks:show',
-      open: async (stacks, { stack = '' }) => stackFrames(services, (await stacks.get(stack)).root_stack_id),
-    }),
-  );
+  app.get(`${base}/stacks`, options, serve('stacks:index'));
+  app.get(`${base}/stacks/:stack`, options, serve('stacks:show'));
 }

@@ -1,11 +1,16 @@
-import { STACK_EVENT_TYPE } from '../../app/model.ts';
 import type { Stacks } from '../../app/stacks.ts';
 import type { EventView, ResourceInfo, StackView } from '../../app/views.ts';
+import { governedStacks } from '../auth/governed-stacks.ts';
+import type { Principal } from '../auth/policy.ts';
 import type { Services } from '../services.ts';
 import type { Delta, ListFrame, StackFrame } from './protocol.ts';
+import { operationStart } from './steps.ts';
 
 /** Returns what has changed since the last call, if anything. It reads the database, so it sees every worker's work. */
-export type FrameSource<Frame> = (stacks: Stacks) => Promise<Frame | undefined>;
+type FrameSource<Frame> = (stacks: Stacks) => Promise<Frame | undefined>;
+
+/** The same as JSON text, for one caller. */
+export type NextFrame = () => Promise<string | undefined>;
 
 const EVENT_PAGE = 200;
 
@@ -24,7 +29,7 @@ function deltas<T>(keyOf: (item: T) => string): (items: readonly T[]) => Delta<T
 
 const isEmpty = ({ changed, removed }: Delta<unknown>): boolean => changed.length + removed.length === 0;
 
-export function listFrames({ settings }: Services): FrameSource<ListFrame> {
+function listFrames({ settings }: Services): FrameSource<ListFrame> {
   const deltaOf = deltas<StackView>(({ id }) => id);
   let isFirst = true;
   return async (stacks) => {
@@ -49,13 +54,7 @@ export async function eventPage(
   return events.map(withoutProperties).reverse();
 }
 
-async function operationStart(stacks: Stacks, { id, stack_name }: StackView): Promise<number | undefined> {
-  const own = { resourceNames: [stack_name], resourceTypes: [STACK_EVENT_TYPE] };
-  const [start] = await stacks.events(id, { ...own, statuses: ['IN_PROGRESS'], direction: 'desc', limit: 1 });
-  return start?.time_ms;
-}
-
-export function stackFrames({ clock, limits }: Services, id: string): FrameSource<StackFrame> {
+function stackFrames({ clock, limits }: Services, id: string): FrameSource<StackFrame> {
   const nestedDepth = limits.nestingDepth;
   const deltaOf = deltas<ResourceInfo>(({ path }) => JSON.stringify(path));
   let afterSequence: number | undefined;
@@ -79,6 +78,25 @@ export function stackFrames({ clock, limits }: Services, id: string): FrameSourc
     const resources = deltaOf(stack.deletion_time ? [] : await stacks.resources(id, { nestedDepth }));
     if (!hasChanged && isEmpty(resources)) return undefined;
     const operation = why && { running: why.running, seconds_left: why.seconds_left };
-    return { stack, now_ms: clock.now(), began_ms: await operationStart(stacks, stack), operation, resources, events };
+    return {
+      stack,
+      now_ms: clock.now(),
+      began_ms: (await operationStart(stacks, stack))?.time_ms,
+      operation,
+      resources,
+      events,
+    };
   };
+}
+
+/** The frames of one stack, or without one those of the list. */
+export async function openFrames(
+  services: Services,
+  principal: Principal,
+  stack: string | undefined,
+): Promise<NextFrame> {
+  const stacks = governedStacks(services, principal);
+  const frames =
+    stack === undefined ? listFrames(services) : stackFrames(services, (await stacks.get(stack)).root_stack_id);
+  return async () => JSON.stringify(await frames(stacks));
 }

@@ -1,12 +1,13 @@
 import type { Drift, Plan, PlannedChange } from '../../app/model.ts';
-import type { EventView, ResourceInfo, StackView, WhyView } from '../../app/views.ts';
+import type { Excerpt } from '../../app/queries/excerpt.ts';
+import type { EventView, OperationView, ResourceInfo, StackView, WhyView } from '../../app/views.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
 import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import type { ParameterDefinition, ParameterGroup } from '../../template/model/model.ts';
 
 // What the page and its routes send each other. `web/` imports nothing else of the server.
 
-export type { Diagnostic, Drift, EventView, Json, PlannedChange, ResourceInfo, StackView };
+export type { Diagnostic, Drift, EventView, Excerpt, Json, PlannedChange, ResourceInfo, StackView };
 
 export interface SignInMethod {
   readonly auth: 'personal' | 'keystone';
@@ -57,11 +58,15 @@ export interface StackValues {
   readonly outputs: readonly NamedValue[];
 }
 
-export interface Excerpt {
-  readonly file: string;
-  readonly firstLine: number;
-  readonly lines: readonly string[];
+export interface Step {
+  readonly status: string;
+  readonly reason: string;
+  readonly started_ms: number;
+  readonly finished_ms?: number;
 }
+
+/** For each resource that has several steps: the JSON text of its path, and its steps in order. */
+export type RepeatedSteps = readonly (readonly [key: string, steps: readonly Step[]])[];
 
 export interface ResourceReport {
   readonly properties: JsonObject;
@@ -149,15 +154,19 @@ export interface PlanSummary extends Plan {
   readonly action: 'create' | 'update' | 'delete' | 'continue';
   /** How many of the changes may destroy an object or its data. */
   readonly destructive: number;
-  /** Sent back with the intent, it approves this plan and no other. */
-  readonly digest: string;
+  /** The running operation whose place this one would take. */
+  readonly supersedes?: OperationView;
+  /** Posted to `apply`, it starts this plan and no other. The saved plan is encrypted. */
+  readonly approval: { readonly stack: string; readonly saved: string };
   /** The stack's source has changed since the draft was begun, so the plan may undo that change. */
   readonly isDraftStale?: boolean;
 }
 
 export type PlanResponse =
-  | { readonly kind: 'faulty'; readonly diagnostics: readonly Diagnostic[] }
-  | { readonly kind: 'planned'; readonly offer: PlanSummary }
-  | { readonly kind: 'started'; readonly stack: StackView };
+  | { readonly kind: 'invalid'; readonly diagnostics: readonly Diagnostic[] }
+  | { readonly kind: 'planned'; readonly plan: PlanSummary };
+
+export type ApplyResponse =
+  { readonly kind: 'stale'; readonly reason: string } | { readonly kind: 'started'; readonly stack: StackView };
 
 export type Action = 'cancel' | 'cancel-and-roll-back' | 'continue' | 'suspend' | 'resume';

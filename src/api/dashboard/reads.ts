@@ -1,17 +1,16 @@
 import { jsonText } from '../../app/json-text.ts';
+import { excerptAt } from '../../app/queries/excerpt.ts';
+import { textsOf } from '../../app/source-loader/collect-source.ts';
 import type { Stacks } from '../../app/stacks.ts';
 import type { Exact } from '../../provider/resource-type.ts';
-import type { StackSource } from '../../template/model/model.ts';
 import { measure } from '../../template/value/measure.ts';
 import type { Span } from '../../template/value/value.ts';
-import { allows } from '../auth/policy.ts';
+import { allows, CHANGE_RULES } from '../auth/policy.ts';
 import { text } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { eventPage } from './frames.ts';
-import type { Excerpt, NamedValue, ResourceInfo, ResourceReport, Session, StackValues } from './protocol.ts';
-
-const MAX_EXCERPT_LINES = 60;
-const LONGEST_EXCERPT_LINE = 400;
+import type { NamedValue, ResourceInfo, ResourceReport, Session, StackValues } from './protocol.ts';
+import { stepsOfLatestOperation } from './steps.ts';
 
 const namedValue = (name: string, exact: Exact): NamedValue => ({
   name,
@@ -20,18 +19,6 @@ const namedValue = (name: string, exact: Exact): NamedValue => ({
 
 const namedValues = (values: Readonly<Record<string, Exact>>): NamedValue[] =>
   Object.entries(values).map(([name, exact]) => namedValue(name, exact));
-
-/** The line that a resource is named on, and those indented below it. */
-function excerptAt({ template, files }: StackSource, { file, line }: Span): Excerpt | undefined {
-  const text = file === template.name ? template.text : files.get(file);
-  const lines = text?.split(/\r?\n/).slice(line - 1, line - 1 + MAX_EXCERPT_LINES) ?? [];
-  const indent = lines[0]?.search(/\S/) ?? -1;
-  if (indent < 0) return undefined;
-  const end = lines.findIndex((each, at) => at > 0 && each.slice(0, indent + 1).trim() !== '');
-  const block = end < 0 ? lines : lines.slice(0, end);
-  const filled = block.slice(0, block.findLastIndex((each) => each.trim() !== '') + 1);
-  return { file, firstLine: line, lines: filled.map((each) => each.slice(indent, indent + LONGEST_EXCERPT_LINE)) };
-}
 
 /** Where a resource is written. A group's member appears in no template, so the group's position is used. */
 async function placeOf(stacks: Stacks, { span, stack_id, parent_resource }: ResourceInfo): Promise<Span | undefined> {
@@ -48,7 +35,7 @@ export const readRoutes: readonly Route[] = [
     summary: 'Say who is signed in',
     async handle({ principal }): Promise<Session> {
       const { userName, projectName, region } = await principal.caller.cloud.identity();
-      return { user: userName, project: projectName, region, mayChange: allows(principal, 'stacks:update') };
+      return { user: userName, project: projectName, region, mayChange: allows(principal, CHANGE_RULES) };
     },
   }),
   route({
@@ -59,6 +46,14 @@ export const readRoutes: readonly Route[] = [
     query: { before: text("An event's id.") },
     handle: ({ stacks, services, params, query }) =>
       eventPage(stacks, params.stack, services.limits.nestingDepth, query.before),
+  }),
+  route({
+    method: 'GET',
+    path: '/stacks/:stack/steps',
+    rule: 'events:index',
+    summary: 'List the steps of resources that the latest operation acted on more than once',
+    handle: ({ stacks, services, params }) =>
+      stepsOfLatestOperation(stacks, params.stack, services.limits.nestingDepth),
   }),
   route({
     method: 'GET',
@@ -84,7 +79,7 @@ export const readRoutes: readonly Route[] = [
     rule: 'resource:index',
     summary: 'Compare with the cloud',
     heavy: true,
-    handle: ({ stacks, params }) => stacks.drift(params.stack),
+    handle: ({ stacks, params }) => stacks.drift(params.stack, { all: true }),
   }),
   // A resource's name goes in the query, because a browser would resolve `..` in a path.
   route({
@@ -93,10 +88,12 @@ export const readRoutes: readonly Route[] = [
     rule: 'resource:show',
     summary: "Show a resource's properties and its lines of the template",
     query: { name: text("The resource's name.") },
-    async handle({ stacks, params, query }): Promise<ResourceReport> {
+    async handle({ stacks, services, params, query }): Promise<ResourceReport> {
       const resource = await stacks.resource(params.stack, query.name ?? '', { attributes: false });
       const span = await placeOf(stacks, resource);
-      return { properties: resource.properties, excerpt: span && excerptAt(await stacks.source(params.stack), span) };
+      const text = span && textsOf(await stacks.source(params.stack)).get(span.file);
+      const excerpt = span && text ? excerptAt({ name: span.file, text }, span, services.limits) : undefined;
+      return { properties: resource.properties, excerpt };
     },
   }),
   route({

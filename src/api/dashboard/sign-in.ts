@@ -1,10 +1,9 @@
 import type { FastifyInstance } from 'fastify';
 import type { Auth } from '../../openstack/auth.ts';
 import { CredentialError } from '../../openstack/errors.ts';
-import type { Value } from '../../template/value/value.ts';
 import { badRequest, httpError } from '../http/api-error.ts';
 import { parseBody, readText } from '../http/body.ts';
-import { readFields, required, text, withDefault } from '../http/fields.ts';
+import { readFields, required, text, type ValuesOf, withDefault } from '../http/fields.ts';
 import { sendJson } from '../http/mount.ts';
 import type { Mode } from '../modes/mode.ts';
 import type { Services } from '../services.ts';
@@ -19,8 +18,17 @@ const CREDENTIALS = {
   domain: withDefault(text('The domain of both.'), 'Default'),
 };
 
-function authOf(given: ReadonlyMap<string, Value>): Auth {
-  const { user, password, project, domain: name } = readFields(CREDENTIALS, given);
+type Credentials = ValuesOf<typeof CREDENTIALS>;
+
+/** Keystone gives the same answer for a wrong password and a wrong project, so the message names both. */
+function refusalOf({ user, project, domain }: Credentials): string {
+  const other = project
+    ? `${user} has no role in a project named "${project}" in the domain ${domain}`
+    : `${user} has no default project: enter the project's name`;
+  return `Keystone did not accept this sign-in. Either the user or the password is wrong, or ${other}.`;
+}
+
+function authOf({ user, password, project, domain: name }: Credentials): Auth {
   const domain = { name };
   const scope = project ? { project: { name: project, domain } } : undefined;
   return { kind: 'password', user: { name: user, domain }, password, scope };
@@ -35,13 +43,14 @@ export function mountSignIn(app: FastifyInstance, services: Services, { connectA
   app.post(`${base}/sign-in`, async (request, reply) => {
     const body = parseBody(await readText(request.raw, MAX_BYTES), services.limits);
     if (body?.kind !== 'map') throw badRequest('The request body must be a JSON object.');
+    const credentials = readFields(CREDENTIALS, body.entries);
     try {
-      return sendJson(reply, 200, { token: await connectAs(authOf(body.entries)).token() });
+      return sendJson(reply, 200, { token: await connectAs(authOf(credentials)).token() });
     } catch (error) {
       if (!(error instanceof CredentialError)) throw error;
       // The error names Keystone's address, which is not disclosed to an unauthenticated caller.
       request.log.info({ reason: error.message }, 'sign-in refused');
-      throw httpError(401, 'Keystone did not accept these credentials, or they give no role in that project.');
+      throw httpError(401, refusalOf(credentials));
     }
   });
 }

@@ -1,8 +1,9 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { GuestSession } from '../../app/guests/guest-session.ts';
-import { accessKeyIn, type Keys, TOKEN_PREFIX } from '../../app/guests/keys.ts';
+import { accessKeyIn, type Keys, stackIdIn, TOKEN_PREFIX } from '../../app/guests/keys.ts';
 import { isSameSecret } from '../../runtime/ec2-signature.ts';
-import { sendCfnDocument, sendCfnError } from '../cfn/format.ts';
+import { sendCfnDocument, sendCfnError, wantsJson } from '../cfn/format.ts';
+import { accessKeyOf, type Params } from '../cfn/signature.ts';
 import { httpError } from '../http/api-error.ts';
 import { sendJson } from '../http/mount.ts';
 import { describeResource } from './describe-resource.ts';
@@ -16,9 +17,9 @@ async function authenticate(
   { guestAuthenticator }: GuestServices,
   [, stackId, resource = '']: readonly string[],
   access: string,
-  proves: (keys: Keys) => boolean,
+  verify: (keys: Keys) => boolean,
 ): Promise<GuestSession | undefined> {
-  const guest = await guestAuthenticator.byKey(access, resource, proves);
+  const guest = await guestAuthenticator.byKey(access, resource, verify);
   return guest && guest.stack.id === stackId && guest.instance.name === resource ? guest : undefined;
 }
 
@@ -52,8 +53,10 @@ async function intercept(
     return sendJson(reply, 200, null);
   }
   if (request.method !== 'GET' || !/^\/v1\/?\?(.*&)?Action=/.test(request.url)) return undefined;
+  // Any other key is a tenant's, for the rest of CloudFormation's API.
+  if (!stackIdIn(String(accessKeyOf(request, request.query as Params)))) return undefined;
   return describeResource(services, request).then(
-    (document) => sendCfnDocument(request, reply, 200, document),
+    (document) => sendCfnDocument(reply, 200, document, wantsJson(request.query)),
     (error: unknown) => sendCfnError(error, request, reply),
   );
 }
@@ -74,7 +77,7 @@ export function mountGuests(app: FastifyInstance, services: GuestServices): void
     described("Signal a wait condition's handle by its signed URL"),
     async (request, reply) => {
       const { instance } = await signalBySignedUrl(services, request);
-      return sendCfnDocument(request, reply, 200, { resource: instance.name });
+      return sendCfnDocument(reply, 200, { resource: instance.name }, wantsJson(request.query));
     },
   );
 }

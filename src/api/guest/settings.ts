@@ -1,7 +1,8 @@
 import type { GuestSettings } from '../../app/guests/guests.ts';
 import type { StackDomain } from '../../provider/host.ts';
+import { SettingsError } from '../config-files.ts';
 import type { Mode } from '../modes/mode.ts';
-import { type Settings, SettingsError } from '../settings.ts';
+import type { Settings } from '../settings.ts';
 
 const EVERY_ADDRESS = /^\w+:\/\/(0\.0\.0\.0|\[::\]):/;
 

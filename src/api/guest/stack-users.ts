@@ -1,14 +1,14 @@
 import type { GuestAuthenticator } from '../../app/guests/guest-authenticator.ts';
 import type { GuestSession } from '../../app/guests/guest-session.ts';
+import { stackView } from '../../app/queries/stack-views.ts';
 import type { Stacks } from '../../app/stacks.ts';
-import { stacksFor } from '../../app/stacks-for.ts';
 import type { Admission, Principal, Rule } from '../auth/policy.ts';
 import { forbidden } from '../http/api-error.ts';
 
 /** A `Stacks` with only the methods that a stack user may call. Every other method rejects with 403. */
 function confined(guest: GuestSession, rule: Rule): Stacks {
   const allowed: Partial<Stacks> = {
-    get: () => stacksFor(guest.session).get(guest.stack.id),
+    get: async () => stackView(guest.stack),
     async metadata(_stack, name) {
       const instance = await guest.resource(name);
       if (!instance) throw forbidden(rule);

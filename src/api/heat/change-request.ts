@@ -2,19 +2,16 @@ import { checkStackName } from '../../app/commands/create.ts';
 import { patchSource } from '../../app/source-loader/patch-source.ts';
 import type { ChangeOptions, Proposal } from '../../app/stacks.ts';
 import type { StackView } from '../../app/views.ts';
-import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
+import type { JsonObject } from '../../runtime/json.ts';
 import { isError, TemplateError } from '../../template/diagnostics/diagnostic.ts';
-import { member, Report } from '../../template/diagnostics/report.ts';
-import { readEnvironmentFile, readEventSinks } from '../../template/environment/environment-file.ts';
+import { member } from '../../template/diagnostics/report.ts';
 import type { StackSource } from '../../template/model/model.ts';
 import { parseYaml } from '../../template/parse/yaml.ts';
 import { toPlain } from '../../template/value/plain.ts';
 import { type MapValue, map, type Value } from '../../template/value/value.ts';
-import { enforceType } from '../auth/policy.ts';
 import { badRequest, notSupported } from '../http/api-error.ts';
 import { commaList, count, flag, required, text, texts, type ValuesOf } from '../http/fields.ts';
 import type { Call } from '../http/route.ts';
-import { checkSinks } from '../outbound/event-sinks.ts';
 import { completeSource, document, readSource, SOURCE, textOf } from './source-request.ts';
 import { DiagnosticLocator, templateApiError } from './template-errors.ts';
 
@@ -49,35 +46,16 @@ function optionsOf({ timeout_mins, disable_rollback, tags }: ValuesOf<typeof CHA
   };
 }
 
-function sinksOf({ services }: Call, { environments }: StackSource): JsonObject[] {
-  // Errors in these files are reported later, by `propose`.
-  const ignored = new Report();
-  return environments
-    .filter(({ text }) => text.includes('event_sinks'))
-    .flatMap((file) => readEventSinks(readEnvironmentFile(file, services.limits, ignored), ignored))
-    .map(toPlain)
-    .filter(isJsonObject);
-}
-
 export interface Proposed {
+  /** With the global environment. */
   readonly source: StackSource;
   readonly proposal: Proposal;
 }
 
-/** Proposes a change, refusing resource types that the caller may not use and event sinks that are not permitted. */
-export async function proposeWithinPolicy(
-  call: Call,
-  stack: string,
-  source: StackSource,
-  options: ChangeOptions,
-): Promise<Proposal> {
-  await checkSinks(call.services.outbound, sinksOf(call, source));
-  return call.stacks.propose(stack, source, { ...options, admit: (type) => enforceType(call.principal, type) });
-}
-
-async function propose(call: Call, stack: string, source: StackSource, options: ChangeOptions): Promise<Proposed> {
+async function propose(call: Call, stack: string, given: StackSource, options: ChangeOptions): Promise<Proposed> {
+  const source = call.services.globalEnvironment.addTo(given);
   try {
-    return { source, proposal: await proposeWithinPolicy(call, stack, source, options) };
+    return { source, proposal: await call.stacks.propose(stack, given, options) };
   } catch (error) {
     if (!(error instanceof TemplateError)) throw error;
     throw templateApiError(error.diagnostics, new DiagnosticLocator(source, call.services.limits));
@@ -122,9 +100,14 @@ export async function proposeCreate(call: Call, body: ValuesOf<typeof CREATE>): 
 }
 
 /** A PUT replaces the stack's source and tags; a PATCH keeps what it does not give. */
-export async function proposeUpdate(call: Call, stack: StackView, body: ValuesOf<typeof UPDATE>): Promise<Proposed> {
+export async function proposeUpdate(
+  call: Call,
+  stack: StackView,
+  body: ValuesOf<typeof UPDATE>,
+  { patch = call.request.method === 'PATCH' } = {},
+): Promise<Proposed> {
   const options = optionsOf(body);
-  const existing = call.request.method === 'PATCH' ? await call.stacks.source(stack.id) : undefined;
+  const existing = patch ? await call.stacks.source(stack.id) : undefined;
   const given = await readSource(call, body, existing?.files);
   const patched =
     existing &&

@@ -20,7 +20,24 @@ import { CFN_TYPES, cfnConstraint } from './type-format.ts';
 const UNKNOWN_RESOURCES: ResourceView = { reference: () => UNKNOWN, attribute: () => UNKNOWN };
 const UNKNOWN_IDENTITY = { id: UNKNOWN, name: UNKNOWN, projectId: UNKNOWN, region: UNKNOWN };
 
-function formatParameter(parameter: ParameterDefinition, environment: Environment, bound: BoundStack): object {
+interface ReportedParameter {
+  readonly Description: string;
+  readonly NoEcho: string;
+  readonly Default?: Exact;
+}
+
+export interface TemplateReport {
+  readonly Description: string;
+  readonly Parameters: Readonly<Record<string, ReportedParameter>>;
+  readonly ParameterGroups?: Template['parameterGroups'];
+  readonly NestedParameters?: object;
+}
+
+function formatParameter(
+  parameter: ParameterDefinition,
+  environment: Environment,
+  bound: BoundStack,
+): ReportedParameter {
   const { name, hidden, constraints } = parameter;
   const fallback = environment.parameterDefaults.get(name);
   const shownDefault = fallback ? maskSecrets(fallback) : parameter.default;
@@ -54,7 +71,7 @@ export class ParameterReport {
     this.#limits = limits;
   }
 
-  of(template: Template, environment: Environment, levelsBelow: number): object {
+  of(template: Template, environment: Environment, levelsBelow: number): TemplateReport {
     if (++this.#stacks > this.#limits.resources) throw limitExceeded('Maximum resources per stack exceeded.');
     const input = { template, environment, files: this.#source, identity: UNKNOWN_IDENTITY, limits: this.#limits };
     const bound = bindStack({ ...input, missingParameters: 'unknown' }).value;

@@ -55,7 +55,7 @@ export function formatSummary(links: Links, stack: StackView): JsonObject {
 }
 
 /** Heat shows every parameter as a string. */
-function parameterText(value: Value): string {
+export function parameterText(value: Value): string {
   switch (value.kind) {
     case 'string':
       return value.value;
@@ -78,7 +78,7 @@ export interface ParameterFacts {
 export const arnOf = ({ project, stack_name, id }: StackAddress): string =>
   `arn:openstack:heat::${project}:stacks/${stack_name}/${id}`;
 
-function formatParameters(stack: StackAddress, facts: ParameterFacts, region: string): Record<string, string> {
+export function formatParameters(stack: StackAddress, facts: ParameterFacts, region: string): Record<string, string> {
   const pseudo =
     facts.template_format === 'cfn'
       ? { 'AWS::StackId': arnOf(stack), 'AWS::StackName': stack.stack_name, 'AWS::Region': region }

@@ -1,3 +1,4 @@
+import { entriesTo } from '../../app/queries/excerpt.ts';
 import { type Diagnostic, isError } from '../../template/diagnostics/diagnostic.ts';
 import type { Limits } from '../../template/limits.ts';
 import type { StackSource } from '../../template/model/model.ts';
@@ -31,15 +32,6 @@ const isBadSection = ({ message }: Diagnostic): boolean => message.startsWith('T
 const VALUE_CODES = new Set(['missing-parameter', 'missing-property', 'invalid-property', 'conflicting-properties']);
 const PROPERTY_VALUE_CODES = new Set(['wrong-type', 'constraint-violated', 'missing-file', 'unknown-parameter']);
 
-const isNotAfter = (a: Span | undefined, b: Span): boolean =>
-  a !== undefined && (a.line < b.line || (a.line === b.line && a.column <= b.column));
-
-function keysTo(value: Value, span: Span): string[] {
-  if (value.kind !== 'map') return [];
-  const key = [...value.entries.keys()].findLast((name) => isNotAfter(value.keySpans?.get(name), span));
-  return key === undefined ? [] : [key, ...keysTo(value.entries.get(key) as Value, span)];
-}
-
 /** Says where in a source a diagnostic is. Clients rewrite templates as JSON, so keys mean more to users than lines. */
 export class DiagnosticLocator {
   readonly #source: StackSource;
@@ -63,7 +55,7 @@ export class DiagnosticLocator {
     }
     const document = this.#documents.get(name) ?? parseYaml({ name, text }, this.#limits).value;
     this.#documents.set(name, document);
-    const keys = keysTo(document, span);
+    const keys = entriesTo(document, span).map(([key]) => key);
     return keys.slice(0, isInProperties(keys) ? 4 : 3);
   }
 

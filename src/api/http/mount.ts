@@ -1,26 +1,22 @@
 import { STATUS_CODES } from 'node:http';
 import type { FastifyInstance, FastifyReply, FastifyRequest, FastifySchema } from 'fastify';
 import { jsonText } from '../../app/json-text.ts';
+import { CredentialError } from '../../openstack/errors.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
 import { fromPlain } from '../../template/value/plain.ts';
 import type { Value } from '../../template/value/value.ts';
 import { admit } from '../auth/admit.ts';
+import { rulesOf } from '../auth/policy.ts';
 import { Links } from '../heat/links.ts';
 import type { Services } from '../services.ts';
 import { badRequest } from './api-error.ts';
 import { parseBody, readText } from './body.ts';
 import { type Fields, readFields, schemaOf, unknownFields, type ValuesOf } from './fields.ts';
 import { originOf } from './origin.ts';
-import { ProjectLimiter } from './project-limiter.ts';
 import type { Call, Route } from './route.ts';
 import { ERROR } from './shapes.ts';
 
 const SMALL_BODY_BYTES = 1024 * 1024;
-const LARGE_BODY_BYTES = 256 * 1024;
-
-/** Parsing cannot be interrupted, so bodies that take long, or do not say how long they are, go one at a time. */
-const isLarge = ({ headers }: FastifyRequest): boolean =>
-  'transfer-encoding' in headers || Number(headers['content-length']) > LARGE_BODY_BYTES;
 
 /** Sends exactly `application/json`: Heat's clients ignore the body under any other type, even one with a charset. */
 export function sendJson(reply: FastifyReply, status: number, body: unknown): FastifyReply {
@@ -55,10 +51,9 @@ function read(fields: Fields | undefined, given: ReadonlyMap<string, Value>, str
   return readFields(fields, given);
 }
 
-async function answer(route: Route, call: Call, reply: FastifyReply): Promise<unknown> {
+async function answer(route: Route, call: Call, text: string | undefined, reply: FastifyReply): Promise<FastifyReply> {
   const { request, services } = call;
-  const maxBytes = route.heavy ? services.settings.max_request_bytes : SMALL_BODY_BYTES;
-  const payload = route.body && parseBody(await readText(request.raw, maxBytes), services.limits);
+  const payload = text === undefined ? undefined : parseBody(text, services.limits);
   const result = await route.handle({
     ...call,
     params: request.params as Record<string, string>,
@@ -71,10 +66,11 @@ async function answer(route: Route, call: Call, reply: FastifyReply): Promise<un
 }
 
 function describe({ summary, rule, query, body, status = 200, reply = { type: 'null' } }: Route): FastifySchema {
+  const rules = rulesOf(rule);
   return {
     summary,
-    description: `Policy rule: \`${rule}\`.`,
-    tags: [rule.slice(0, rule.indexOf(':'))],
+    description: `Policy rule: ${rules.map((name) => `\`${name}\``).join(' or ')}.`,
+    tags: rules[0].split(':', 1),
     ...(query && { querystring: schemaOf(query) }),
     ...(body && { body: schemaOf(body) }),
     response: {
@@ -84,6 +80,35 @@ function describe({ summary, rule, query, body, status = 200, reply = { type: 'n
   };
 }
 
+async function serve(
+  services: Services,
+  route: Route,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): Promise<FastifyReply> {
+  const { settings, scheduler, authenticator } = services;
+  const { principal, stacks } = await admit(services, request, route.rule);
+  const call = { services, principal, stacks, request, links: new Links(originOf(request, settings)) };
+  const maxBytes = route.heavy ? settings.max_request_bytes : SMALL_BODY_BYTES;
+  return scheduler.run({
+    request,
+    reply,
+    principal,
+    heavy: route.heavy ?? false,
+    // Validation has its own queue: planning a remote stack sends a validation to this server, and would deadlock.
+    queue: route.rule === 'stacks:validate_template' ? 'validation' : undefined,
+    repeatable: route.repeatable ?? route.method === 'GET',
+    namesStack: route.path.includes('/:stack') && principal.accessLevel !== 'guest',
+    readBody: async () => route.body && readText(request.raw, maxBytes),
+    answer: (text) =>
+      answer(route, call, text, reply).catch(async (error: unknown) => {
+        // The cloud may have rejected a token that is still in the cache. The caller then has to sign in again.
+        if (error instanceof CredentialError) await authenticator.authenticate(request.headers, { fresh: true });
+        throw error;
+      }),
+  });
+}
+
 /** Serves routes below `base`. Nothing of a body is read before its sender has been admitted. */
 export function mountRoutes(
   app: FastifyInstance,
@@ -91,22 +116,12 @@ export function mountRoutes(
   routes: readonly Route[],
   base = '/v1/:project',
 ): void {
-  const limiter = new ProjectLimiter(services.settings.max_concurrent_requests);
-  const largeBodyLimiter = new ProjectLimiter(1, { coolsDown: true });
   for (const route of routes) {
     app.route({
       method: route.method,
       url: base + route.path,
       schema: describe(route),
-      async handler(request, reply) {
-        const { principal, stacks } = await admit(services, request, route.rule);
-        const links = new Links(originOf(request, services.settings));
-        const work = (): Promise<unknown> => answer(route, { services, principal, stacks, links, request }, reply);
-        // Validation has its own queue: planning a remote stack sends a validation to this server, and would deadlock.
-        const queue = `${principal.projectId} ${route.rule === 'stacks:validate_template'}`;
-        if (route.body && isLarge(request)) return largeBodyLimiter.run(queue, work);
-        return route.heavy ? limiter.run(queue, work) : work();
-      },
+      handler: (request, reply) => serve(services, route, request, reply),
     });
   }
 }

@@ -1,19 +1,14 @@
-import { performance } from 'node:perf_hooks';
 import { httpError } from './api-error.ts';
 
 const MAX_WAITING = 1000;
-const MAX_COOLDOWN_MILLISECONDS = 2000;
 
 /** Lets only a few of each project's costly requests run at once, so that one project cannot crowd out the others. */
 export class ProjectLimiter {
   readonly #width: number;
-  readonly #coolsDown: boolean;
   readonly #lanes = new Map<string, { running: number; waiting: (() => void)[] }>();
 
-  /** With `coolsDown`, a finished request holds its slot for as long as it kept the event loop busy. */
-  constructor(width: number, { coolsDown = false } = {}) {
+  constructor(width: number) {
     this.#width = width;
-    this.#coolsDown = coolsDown;
   }
 
   async run<T>(projectId: string, work: () => Promise<T>): Promise<T> {
@@ -23,19 +18,13 @@ export class ProjectLimiter {
       throw httpError(429, 'Too many requests of this project are waiting.', { 'retry-after': '5' });
     if (lane.running < this.#width) lane.running++;
     else await new Promise<void>((admit) => lane.waiting.push(admit));
-    const leave = (): void => {
+    try {
+      return await work();
+    } finally {
       const next = lane.waiting.shift();
       // `setImmediate` lets the event loop read other projects' requests first.
       if (next) setImmediate(next);
       else if (--lane.running === 0) this.#lanes.delete(projectId);
-    };
-    const start = performance.eventLoopUtilization();
-    try {
-      return await work();
-    } finally {
-      const busy = performance.eventLoopUtilization(start).active;
-      if (this.#coolsDown) setTimeout(leave, Math.min(busy, MAX_COOLDOWN_MILLISECONDS));
-      else leave();
     }
   }
 }

@@ -2,7 +2,7 @@ import type { FastifyRequest } from 'fastify';
 import type { Stacks } from '../../app/stacks.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { Value } from '../../template/value/value.ts';
-import type { Principal, Rule } from '../auth/policy.ts';
+import type { Principal, RouteRule } from '../auth/policy.ts';
 import type { Links } from '../heat/links.ts';
 import type { Services } from '../services.ts';
 import type { Fields, ValuesOf } from './fields.ts';
@@ -36,7 +36,7 @@ export interface Route<Path extends string = string, Query extends Fields = Fiel
   readonly method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** Below `/v1/:project`. */
   readonly path: Path;
-  readonly rule: Rule;
+  readonly rule: RouteRule;
   readonly summary: string;
   readonly query?: Query;
   /** The members of a JSON object. With none declared, any JSON is taken, as `payload`. */
@@ -45,6 +45,8 @@ export interface Route<Path extends string = string, Query extends Fields = Fiel
   readonly strict?: string;
   /** The request is costly: its body may be large, and only a few run at once for each project. */
   readonly heavy?: boolean;
+  /** It changes nothing before its last large read, so the main thread may try it. Default: true for a GET. */
+  readonly repeatable?: boolean;
   /** Default: 200. */
   readonly status?: number;
   readonly reply?: JsonObject;

@@ -1,7 +1,9 @@
 import { Delegations } from '../../app/credentials/delegations.ts';
 import { ServiceUser } from '../../app/credentials/service-user.ts';
 import { TokenValidator } from '../../app/credentials/token-validator.ts';
+import { TrustLedger } from '../../app/credentials/trust-ledger.ts';
 import type { CloudOptions } from '../../app/open-cloud.ts';
+import type { Store } from '../../app/state.ts';
 import { type CloudConfig, cloudConfigFromEntry, loadCloudConfig } from '../../openstack/config.ts';
 import { CredentialError } from '../../openstack/errors.ts';
 import { nodeTransport } from '../../openstack/http/node-transport.ts';
@@ -20,19 +22,20 @@ function serviceConfig({ service_user, os_cloud }: Settings, { env = process.env
 }
 
 /** Serves every project of a cloud, each with its own tokens and trusts. */
-export function keystoneMode(deps: ServerDeps, options: CloudOptions & { transport?: Transport }): Mode {
-  const { settings, clock, random } = deps;
+export function keystoneMode(deps: ServerDeps, store: Store, options: CloudOptions & { transport?: Transport }): Mode {
+  const { settings, clock, random, policy } = deps;
   const config = serviceConfig(settings, options);
   // One pool of connections for all tenants' sessions.
   const transport = options.transport ?? nodeTransport(config.tls ?? {}, options.env ?? process.env);
   const service = new ServiceUser(config, { clock, random, transport, debug: options.debug });
   const validator = new TokenValidator(service, clock, settings.token_cache_seconds * 1000);
-  const delegations = new Delegations(service, clock);
+  const delegations = new Delegations(service, clock, new TrustLedger(store, clock, random));
   return {
-    authenticator: keystoneAuthenticator({ authUrl: service.authUrl, validator, delegations, settings }),
+    authenticator: keystoneAuthenticator({ authUrl: service.authUrl, validator, delegations, settings, policy }),
     cloud: service.cloud,
     connect: async (credential) => delegations.connect(credential),
     connectAs: (auth) => service.connectAs(auth),
+    releaseLeakedCredentials: () => delegations.releaseLeaked(),
     releaseCredential: (credential) => delegations.release(credential),
   };
 }

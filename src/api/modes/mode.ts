@@ -11,6 +11,8 @@ export interface Mode {
   readonly cloud: Cloud;
   connect(credential: JsonObject): Promise<Cloud>;
   releaseCredential?(credential: JsonObject): Promise<void>;
+  /** Releases those that were made for a stack that never came to have them. */
+  releaseLeakedCredentials?(): Promise<void>;
   /** In Keystone mode: a session under a tenant's own credentials, for signing in to the dashboard. */
   readonly connectAs?: (auth: Auth) => Cloud;
   /** Adds routes of the mode's own. */

@@ -2,12 +2,16 @@ import { type CloudOptions, openCloud } from '../../app/open-cloud.ts';
 import { personalAuthenticator } from '../auth/personal.ts';
 import type { ServerDeps } from '../services.ts';
 import type { Mode } from './mode.ts';
+import { personalSecret, type SecretOptions } from './secret-file.ts';
 import { ServedSandbox } from './served-sandbox.ts';
 
 /** Serves one user's own cloud to whoever has the secret. */
-export async function personalMode({ settings, random }: ServerDeps, options: CloudOptions): Promise<Mode> {
+export async function personalMode(
+  { settings, random }: ServerDeps,
+  options: CloudOptions & SecretOptions,
+): Promise<Mode> {
   const { cloud, name, sandbox } = await openCloud({ ...options, cloud: settings.os_cloud });
-  const secret = settings.secret ?? `s${random.hex(40)}`;
+  const secret = settings.secret ?? (await personalSecret(options, name ?? '', random));
   const served = sandbox && new ServedSandbox(sandbox, secret, settings);
   const caller = { cloud, credential: async () => ({ kind: 'cloud', name }) };
   return {

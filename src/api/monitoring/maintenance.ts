@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import type { JsonObject } from '../../runtime/json.ts';
+import type { Mode } from '../modes/mode.ts';
 import type { Services } from '../services.ts';
 
 const KIND = 'service';
@@ -7,8 +8,8 @@ const REPORT_SECONDS = 60;
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;
 
-/** Reports this process as alive and purges old records, until the server stops. */
-export async function runMaintenance(services: Services): Promise<void> {
+/** Reports this process as alive, purges old records and deletes leaked trusts, until the server stops. */
+export async function runMaintenance(services: Services, mode: Mode): Promise<void> {
   const { store, clock, random, log, stopping } = services;
   const record = { kind: KIND, id: random.uuid(), projectId: '', createdAt: clock.now() };
   let nextPurge = 0;
@@ -19,6 +20,7 @@ export async function runMaintenance(services: Services): Promise<void> {
         nextPurge = clock.now() + HOUR;
         await purge(services);
       }
+      await mode.releaseLeakedCredentials?.();
     } catch (err) {
       log.error({ err }, 'maintenance failed');
     }

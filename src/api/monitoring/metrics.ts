@@ -1,9 +1,17 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
 import type { NewEvent, Store } from '../../app/state.ts';
 
+/** How much one counter has risen by, for one set of labels. */
+export interface Count {
+  readonly name: string;
+  readonly labels: Partial<Record<string, string | number>>;
+  readonly value: number;
+}
+
 /** What Prometheus is shown. No label names a project, a stack or a user. */
 export class Metrics {
   readonly registry = new Registry();
+  readonly #counters = new Map<string, Counter>();
   readonly requests = new Histogram({
     name: 'brazier_http_request_duration_seconds',
     help: 'Time taken to answer requests.',
@@ -20,7 +28,23 @@ export class Metrics {
   readonly #steps = this.#counter('resource_actions', 'Actions on resources that ended.', ['action', 'status']);
 
   #counter(name: string, help: string, labelNames: string[]): Counter {
-    return new Counter({ name: `brazier_${name}_total`, help, labelNames, registers: [this.registry] });
+    const counter = new Counter({ name: `brazier_${name}_total`, help, labelNames, registers: [this.registry] });
+    this.#counters.set(name, counter);
+    return counter;
+  }
+
+  /** What has been counted since the last call. A worker thread sends this to the main one, which adds it to its own. */
+  async takeCounts(): Promise<Count[]> {
+    const taken = Array.from(this.#counters, async ([name, counter]) => {
+      const reading = counter.get();
+      counter.reset();
+      return (await reading).values.flatMap(({ labels, value }) => (value > 0 ? [{ name, labels, value }] : []));
+    });
+    return (await Promise.all(taken)).flat();
+  }
+
+  addCounts(counts: readonly Count[]): void {
+    for (const { name, labels, value } of counts) this.#counters.get(name)?.inc(labels, value);
   }
 
   countEvents(events: readonly NewEvent[]): void {

@@ -1,5 +1,10 @@
 import type { NewEvent } from '../../app/state.ts';
-import type { JsonObject } from '../../runtime/json.ts';
+import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
+import { Report } from '../../template/diagnostics/report.ts';
+import { readEnvironmentFile, readEventSinks } from '../../template/environment/environment-file.ts';
+import type { Limits } from '../../template/limits.ts';
+import type { StackSource } from '../../template/model/model.ts';
+import { toPlain } from '../../template/value/plain.ts';
 import { badRequest } from '../http/api-error.ts';
 import type { ServerDeps } from '../services.ts';
 import { type Outbound, OutboundError } from './outbound.ts';
@@ -7,6 +12,15 @@ import { type Outbound, OutboundError } from './outbound.ts';
 const MAX_SINKS = 5;
 const MAX_QUEUED = 10_000;
 const RETRY_PAUSES = [1000, 5000];
+
+/** The event sinks that a source's environments name. Errors in those files are reported later, by its plan. */
+export function sinksIn({ environments }: StackSource, limits: Limits): JsonObject[] {
+  const ignored = new Report();
+  return environments
+    .flatMap((file) => readEventSinks(readEnvironmentFile(file, limits, ignored), ignored))
+    .map(toPlain)
+    .filter(isJsonObject);
+}
 
 /** Refuses unusable event sinks during the request, because a failed delivery is not reported to the user. */
 export async function checkSinks(outbound: Outbound, sinks: readonly JsonObject[]): Promise<void> {

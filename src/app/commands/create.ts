@@ -86,7 +86,7 @@ export async function create(
   await services.loadEventSinks(root, isConverging(operation) ? operation.definitionId : undefined);
   const run = await session.runOver(tree);
   await refuseOwned(run, claims);
-  root.credential = await caller.credential(undefined);
+  root.credential = await caller.credential(undefined, root.id);
   beginOperation(run, { ...operation, deadline: deadlineFrom(clock.now(), root.timeoutMinutes) }, documents);
   try {
     await tree.journal.flush();

@@ -1,12 +1,19 @@
 // Operations that need no plan.
 
-import { approvalOf, nestedStackOf, type OperateCommand, obstacleTo, type StackState } from '../../engine/index.ts';
+import {
+  type Approval,
+  approvalOf,
+  nestedStackOf,
+  type OperateCommand,
+  obstacleTo,
+  type StackState,
+} from '../../engine/index.ts';
 import type { MapValue } from '../../template/value/value.ts';
 import { refuseFor } from '../errors.ts';
 import { exported } from '../queries/definition.ts';
 import { wait } from '../queries/events.ts';
 import { getOperation } from '../queries/operation-views.ts';
-import type { Session } from '../session.ts';
+import type { Opened, Session } from '../session.ts';
 import type { Expected, OperationOptions, StartedView } from '../stacks.ts';
 import { continueOperation, newOperation, type OperationRequest, submit, whenFree } from './submit.ts';
 
@@ -21,18 +28,23 @@ export async function operate(
   return submit(session, state, { kind: 'operate', operation, settings: {}, documents, approval });
 }
 
+function approvalFor({ run, node: { state } }: Opened, expected: Expected | undefined): Approval {
+  const { id: stackId = state.id, revision = state.revision ?? 0 } = expected ?? {};
+  return { ...approvalOf(run.tree), stackId, revision };
+}
+
 export async function perform(
   session: Session,
   stack: string,
   verb: 'suspend' | 'resume' | 'check',
-  options: OperationOptions = {},
+  options: OperationOptions & { expected?: Expected } = {},
 ): Promise<StartedView> {
   const state = await whenFree(session, await session.live(stack), options);
   const { id: rootId, operation } = await session.rootOf(state);
   const isUnderWay = operation?.verb === verb && (nestedStackOf(operation) ?? rootId) === state.id;
-  return isUnderWay
-    ? continueOperation(session, state, { operationId: operation.id })
-    : operate(session, state, { verb }, options);
+  if (isUnderWay) return continueOperation(session, state, { operationId: operation.id });
+  const approval = options.expected && approvalFor(await session.open(state), options.expected);
+  return operate(session, state, { verb }, { ...options, approval });
 }
 
 export async function abandon(
@@ -44,8 +56,7 @@ export async function abandon(
   refuseFor(obstacleTo('abandon', await session.rootOf(state), state));
   const opened = await session.open(state);
   // The data must describe all that is forgotten, so the request is bound to the state that it was read from.
-  const { id: stackId = state.id, revision = state.revision ?? 0 } = options.expected ?? {};
-  const approval = { ...approvalOf(opened.run.tree), stackId, revision };
+  const approval = approvalFor(opened, options.expected);
   const data = exported(opened, true);
   const { operation_id } = await operate(session, state, { verb: 'abandon' }, { ...options, approval });
   const { stack_status, stack_status_reason } = await wait(session, state.id, { operation: operation_id });

@@ -87,7 +87,9 @@ export async function whenFree(
 /** Sends a command with the caller's credential. Throws the worker's refusal. */
 async function deliver(session: Session, root: StackState, command: Command): Promise<void> {
   // An administrator acts on another project's stack with that stack's own credential.
-  const credential = (await session.owns(root)) ? await session.caller.credential(root.credential) : root.credential;
+  const credential = (await session.owns(root))
+    ? await session.caller.credential(root.credential, root.id)
+    : root.credential;
   const discardUnused = async (): Promise<void> => {
     if (isDeepStrictEqual(credential, root.credential)) return;
     // The unused one is the old credential if the command was accepted, and the new one if it was refused.

@@ -7,15 +7,16 @@ import { Refusal } from '../errors.ts';
 import { ExpiringCache } from './expiring-cache.ts';
 import type { ServiceUser } from './service-user.ts';
 import type { ValidToken } from './token-validator.ts';
+import type { Trust, TrustLedger } from './trust-ledger.ts';
 
 export type ApplicationCredential = { readonly id: string; readonly secret: string };
 
 /** How the server acts for a tenant after the request has ended. It is stored, encrypted, with the root stack. */
 type Delegation = {
-  /** The user and roles of the token that it was given with. */
+  /** The id and role ids of the user who delegated. */
   readonly giver: string;
 } & (
-  | { readonly kind: 'trust'; readonly id: string; readonly borrowed?: true }
+  | { readonly kind: 'trust'; readonly id: string; readonly expiresAt?: number; readonly borrowed?: true }
   | ({ readonly kind: 'application-credential' } & ApplicationCredential)
   | { readonly kind: 'token'; readonly token: string }
 );
@@ -31,23 +32,31 @@ const keyOf = (credential: JsonObject): string => createHash('sha256').update(JS
 export class Delegations {
   readonly #service: ServiceUser;
   readonly #clock: Clock;
+  readonly #ledger: TrustLedger;
   readonly #sessions: ExpiringCache<Cloud>;
 
-  constructor(service: ServiceUser, clock: Clock) {
+  constructor(service: ServiceUser, clock: Clock, ledger: TrustLedger) {
     this.#service = service;
+    this.#ledger = ledger;
     this.#clock = clock;
     this.#sessions = new ExpiringCache(clock, SESSIONS_KEPT);
   }
 
   /**
-   * The credential for a stack that this token's holder is changing. The stored one is kept only if the same user gave
+   * The credential for a stack that this token's user is changing. The stored one is kept only if the same user gave
    * it with the same roles and it still works, so nobody's change runs with another's rights.
    */
-  async obtain(token: ValidToken, stored?: JsonObject, offered?: ApplicationCredential): Promise<JsonObject> {
+  async obtain(
+    token: ValidToken,
+    rootId: string,
+    stored?: JsonObject,
+    offered?: ApplicationCredential,
+  ): Promise<JsonObject> {
     const giver = giverOf(token);
+    if (!offered && stored?.giver === giver && stored.kind !== 'token' && (await this.#works(stored))) return stored;
+    if (stored?.kind === 'trust' && !stored.borrowed) await this.#ledger.recordReplaced(rootId, String(stored.id));
     if (offered) return this.#verified(token, { kind: 'application-credential', giver, ...offered });
-    if (stored?.giver === giver && stored.kind !== 'token' && (await this.#works(stored))) return stored;
-    return (await this.#trust(token, giver)) ?? { kind: 'token', giver, token: token.id };
+    return (await this.#trust(token, giver, rootId)) ?? { kind: 'token', giver, token: token.id };
   }
 
   connect(credential: JsonObject): Cloud {
@@ -64,11 +73,23 @@ export class Delegations {
       if (delegation.kind !== 'trust' || delegation.borrowed) return;
       await ignoreNotFound(this.connect(credential).service('keystone').delete(`/OS-TRUST/trusts/${delegation.id}`));
     } catch (error) {
-      // A trust that cannot be used any more gives nobody any rights.
+      // A trust that can no longer be used grants nothing, so failing to delete it is harmless.
       if (!(error instanceof CredentialError)) throw error;
     } finally {
       this.#sessions.delete(keyOf(credential));
     }
+  }
+
+  /** Deletes the trusts that a server made or replaced just before it died, or whose reply was lost. */
+  releaseLeaked(): Promise<void> {
+    const { cloud } = this.#service;
+    return this.#ledger.sweep({
+      async listTrusts() {
+        const query = { trustee_user_id: (await cloud.identity()).userId };
+        return cloud.service('keystone').list<Trust>('/OS-TRUST/trusts', 'trusts', { query });
+      },
+      deleteTrust: (id) => this.release({ kind: 'trust', id }),
+    });
   }
 
   #open(delegation: Delegation): Cloud {
@@ -100,13 +121,15 @@ export class Delegations {
     throw new Refusal('invalid', "The application credential is not a valid one of this token's user and project.");
   }
 
-  /** `undefined` where Keystone lets this kind of token delegate nothing. */
-  async #trust(token: ValidToken, giver: string): Promise<Delegation | undefined> {
+  /** Creates a trust. Undefined if Keystone does not let this kind of token create one. */
+  async #trust(token: ValidToken, giver: string, rootId: string): Promise<Delegation | undefined> {
     const { user, project, 'OS-TRUST:trust': origin } = token.details;
     const { userId: trustee } = await this.#service.cloud.identity();
-    // A remote stack is asked for with its parent's trust, which outlives it.
+    // A remote stack is requested with its parent's trust. That trust outlives it, so it is reused.
     if (origin?.trustee_user.id === trustee) return { kind: 'trust', giver, id: origin.id, borrowed: true };
+    const expiresAt = await this.#ledger.recordNew(rootId, user.id ?? '');
     const trust = {
+      expires_at: new Date(expiresAt).toISOString(),
       trustor_user_id: user.id,
       trustee_user_id: trustee,
       project_id: project?.id,
@@ -115,7 +138,7 @@ export class Delegations {
     };
     try {
       const made = await token.cloud.service('keystone').post<{ trust: { id: string } }>('/OS-TRUST/trusts', { trust });
-      return { kind: 'trust', giver, id: made.trust.id };
+      return { kind: 'trust', giver, id: made.trust.id, expiresAt };
     } catch (error) {
       if (hasStatus(error, 403, 404)) return undefined;
       throw error;

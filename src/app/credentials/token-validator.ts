@@ -3,6 +3,7 @@ import type { TokenDetails } from '../../openstack/auth.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import { hasStatus } from '../../openstack/errors.ts';
 import type { Clock } from '../../runtime/clock.ts';
+import type { SignedRequest } from '../../runtime/ec2-signature.ts';
 import { ExpiringCache } from './expiring-cache.ts';
 import type { ServiceUser } from './service-user.ts';
 
@@ -22,13 +23,13 @@ export interface ValidToken {
 const CAPACITY = 2000;
 const PLAUSIBLE_TOKEN = /^[\x21-\x7e]{1,8192}$/;
 
-/** Asks Keystone about each token once in a while, however many requests carry it. */
+/** Validates tokens with Keystone. Results are cached, and concurrent requests with one token share one call. */
 export class TokenValidator {
   readonly #service: ServiceUser;
   readonly #clock: Clock;
   readonly #cacheMilliseconds: number;
   readonly #valid: ExpiringCache<ValidToken>;
-  readonly #asking = new Map<string, Promise<ValidToken | undefined>>();
+  readonly #pending = new Map<string, Promise<ValidToken | undefined>>();
 
   constructor(service: ServiceUser, clock: Clock, cacheMilliseconds: number) {
     this.#service = service;
@@ -37,15 +38,29 @@ export class TokenValidator {
     this.#valid = new ExpiringCache(clock, CAPACITY);
   }
 
-  /** `undefined` if Keystone does not know the token. Keystone's own trouble is thrown. */
-  async validate(token: string): Promise<ValidToken | undefined> {
+  /** `undefined` if Keystone does not know the token. Throws if Keystone cannot be asked. */
+  async validate(token: string, { fresh = false } = {}): Promise<ValidToken | undefined> {
     if (!PLAUSIBLE_TOKEN.test(token)) return undefined;
     const key = createHash('sha256').update(token).digest('base64');
+    if (fresh) this.#valid.delete(key);
     const known = this.#valid.get(key);
     if (known) return known;
-    const asking = this.#asking.get(key) ?? this.#ask(token, key).finally(() => this.#asking.delete(key));
-    this.#asking.set(key, asking);
-    return asking;
+    const pending = this.#pending.get(key) ?? this.#ask(token, key).finally(() => this.#pending.delete(key));
+    this.#pending.set(key, pending);
+    return pending;
+  }
+
+  /** A token for the owner of the EC2 credential that signed a request. Undefined if Keystone refuses it. */
+  async exchangeSignature(request: SignedRequest): Promise<string | undefined> {
+    try {
+      const { headers } = await this.#service.cloud
+        .service('keystone')
+        .request('POST', '/ec2tokens', { body: { ec2Credentials: request } });
+      return headers['x-subject-token'];
+    } catch (error) {
+      if (hasStatus(error, 400, 401, 404)) return undefined;
+      throw error;
+    }
   }
 
   async #ask(token: string, key: string): Promise<ValidToken | undefined> {

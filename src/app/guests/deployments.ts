@@ -20,8 +20,8 @@ export function deploymentsOf(store: Store, projectId: string): Deployments {
     async put(body) {
       const { id, serverId: key, createdAt } = body;
       // An adopted resource brings its id along, which may be another project's.
-      const holder = (await store.getDocument(DEPLOYMENT, id))?.projectId ?? projectId;
-      if (holder !== projectId) throw new Error(`the deployment id ${id} is taken`);
+      const owner = (await store.getDocument(DEPLOYMENT, id))?.projectId ?? projectId;
+      if (owner !== projectId) throw new Error(`the deployment id ${id} is taken`);
       await store.putDocument({ kind: DEPLOYMENT, id, projectId, key, createdAt, body });
     },
     async delete(id) {

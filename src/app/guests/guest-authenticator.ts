@@ -12,7 +12,7 @@ import { Session } from '../session.ts';
 import { GuestSession } from './guest-session.ts';
 import { accessKeyOf, type Keys, keysFor, stackIdIn } from './keys.ts';
 
-/** Finds out which resource a guest speaks for. Whoever is not known gets `undefined`, and no reason. */
+/** Finds the resource that a guest's credentials belong to. Returns `undefined`, with no reason, if there is none. */
 export class GuestAuthenticator {
   readonly #services: ProcessServices;
   readonly #pool: WorkerPool;
@@ -22,20 +22,20 @@ export class GuestAuthenticator {
     this.#pool = pool;
   }
 
-  /** `proves` is asked before any stack is read. `resource` is the one that the request is about. */
-  async byKey(access: string, resource: string, proves: (keys: Keys) => boolean): Promise<GuestSession | undefined> {
+  /** `verify` checks the request's signature or token before any stack is read. `resource` is the name in the request. */
+  async byKey(access: string, resource: string, verify: (keys: Keys) => boolean): Promise<GuestSession | undefined> {
     const stackId = stackIdIn(access);
-    if (!stackId || !proves(keysFor(await this.#services.store.signingKey(), access))) return undefined;
-    // A key is the resource's own, or else an access key resource, whose id it is.
+    if (!stackId || !verify(keysFor(await this.#services.store.signingKey(), access))) return undefined;
+    // The key belongs to the named resource, or else is the physical id of an `AWS::IAM::AccessKey`.
     for (const query of [{ name: resource }, { physicalId: access }]) {
       const found = await this.#instances({ ...query, stackIds: [stackId] });
-      const holder = found.find(({ marker }) => accessKeyOf(stackId, marker) === access);
-      if (holder) return this.#session(holder);
+      const owner = found.find(({ marker }) => accessKeyOf(stackId, marker) === access);
+      if (owner) return this.#session(owner);
     }
     return undefined;
   }
 
-  /** For a user of the stack domain, whose token Keystone has vouched for. */
+  /** For a user of the stack domain, whose token has been validated. */
   async byUser(userId: string): Promise<GuestSession | undefined> {
     const part = (await this.#instances({ physicalId: userId })).find(
       ({ implementation }) => implementation === stackUser.type,
@@ -57,7 +57,7 @@ export class GuestAuthenticator {
     try {
       const cloud = await this.#services.cloudOf(fromStackRecord(root));
       const session = new Session(this.#services, this.#pool, { cloud, credential: async (stored = {}) => stored });
-      return new GuestSession(session, fromStackRecord(root), fromStackRecord(stack), instance);
+      return new GuestSession(session, fromStackRecord(stack), instance);
     } catch (error) {
       if (error instanceof ForeignStackError) return undefined;
       throw error;

@@ -1,4 +1,4 @@
-import { type Instance, Journal, StackReader, type StackState, Tree } from '../../engine/index.ts';
+import type { Instance, StackState } from '../../engine/index.ts';
 import type { Exact } from '../../provider/resource-type.ts';
 import { accessKey, iamUser } from '../../resources/heat/guest-access/access.ts';
 import type { Json } from '../../runtime/json.ts';
@@ -14,16 +14,14 @@ const propertyOf = (instance: Instance | undefined, name: string): Json =>
 const namesIn = (instance: Instance | undefined, name: string): string[] =>
   ((propertyOf(instance, name) ?? []) as Json[]).map(String);
 
-/** A guest that has proved whose it is. It is tied to one instance, so one that is being replaced is still itself. */
+/** An authenticated guest. It is tied to an instance and not a name, so a replaced server is not taken for its successor. */
 export class GuestSession {
   readonly session: Session;
   readonly stack: StackState;
   readonly instance: Instance;
-  readonly #root: StackState;
 
-  constructor(session: Session, root: StackState, stack: StackState, instance: Instance) {
+  constructor(session: Session, stack: StackState, instance: Instance) {
     this.session = session;
-    this.#root = root;
     this.stack = stack;
     this.instance = instance;
   }
@@ -48,12 +46,8 @@ export class GuestSession {
     return this.#find({ name });
   }
 
-  /** Every server polls, so this reads one instance and not its tree. */
   metadata(instance: Instance): Promise<Exact> {
-    const tree = new Tree(this.#root, new Journal());
-    if (this.stack.id !== this.#root.id) tree.addStack(this.stack, tree.root);
-    const services = this.session.services.forStack(this.#root, this.session.caller.cloud);
-    return metadataOf(new StackReader({ services, tree, parsedSource: undefined }), instance);
+    return metadataOf(this.session, this.stack, instance);
   }
 
   async #find(query: { name: string } | { physicalId: string }): Promise<Instance | undefined> {

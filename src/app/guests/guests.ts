@@ -16,7 +16,7 @@ export function guestsOf(store: Store, root: { id: string; projectId: string }, 
   const keys = async ({ stack, marker }: ResourceIdentity): Promise<Keys> =>
     keysFor(await store.signingKey(), accessKeyOf(stack.id, marker));
 
-  /** It is kept with the stack, so that a command that does not listen still shows the URLs that guests were given. */
+  /** The base URL is stored with the stack, so that a command that does not listen still shows the URLs that guests have. */
   async function findOrigin(): Promise<string | undefined> {
     const [url, kept] = [settings?.url(), (await store.getDocument(ORIGIN, root.id))?.body.url as string | undefined];
     if (url && url !== kept && (await store.getStack(root.id))) {

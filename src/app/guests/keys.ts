@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { GuestKeys } from '../../provider/host.ts';
 
-// Nothing about a guest's keys is stored. The access key names an instance, and the secrets follow from it.
+// A guest's keys are not stored. The access key identifies an instance, and the secrets are derived from it.
 
 export const TOKEN_PREFIX = 'guest.';
 

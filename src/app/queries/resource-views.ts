@@ -5,10 +5,14 @@ import {
   heatStatusOf,
   type Instance,
   isBeingDeleted,
+  Journal,
   readAttribute,
   SHOW,
+  StackReader,
+  type StackState,
   Step,
   statusText,
+  Tree,
   type Wait,
 } from '../../engine/index.ts';
 import { Exact } from '../../provider/resource-type.ts';
@@ -18,6 +22,7 @@ import { StoreError } from '../../store/contracts/store.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { fromPlain, maskSecrets, toPlain } from '../../template/value/plain.ts';
 import { map, string } from '../../template/value/value.ts';
+import { instancesOf, inUse } from '../commands/notices.ts';
 import { bindingOf, type Opened, resourceNotFound, type Session } from '../session.ts';
 import type { DetailQuery } from '../stacks.ts';
 import type { ResourceDetail, ResourceInfo, WaitView } from '../views.ts';
@@ -157,20 +162,27 @@ export async function details(session: Session, stack: string, query: DetailQuer
 }
 
 export async function metadata(session: Session, stack: string, name: string): Promise<Exact> {
-  const opened = await session.open(await session.get(stack));
-  const instance = shownInstance(opened, name);
-  if (instance) return metadataOf(opened.run, instance);
+  const state = await session.get(stack);
+  const instance = inUse(await instancesOf(session, state, { name }));
+  if (instance) return metadataOf(session, state, instance);
+  const opened = await session.open(state);
   const definition = wantedResources(opened).get(name);
   const binding = bindingOf(opened);
   if (!definition || !binding) throw resourceNotFound(name, opened.node.state);
   return metadataBeforeCreation(binding.stack, definition);
 }
 
-export async function metadataOf(run: Opened['run'], instance: Instance): Promise<Exact> {
-  const type = run.services.types.find(instance.implementation);
+/** Every server polls for this, so it reads neither the stack's other instances nor its template. */
+export async function metadataOf(session: Session, state: StackState, instance: Instance): Promise<Exact> {
+  const type = session.services.types.find(instance.implementation);
   if (type?.kind !== 'leaf' || !type.metadata)
     return new Exact(instance.metadata.kind === 'null' ? map() : instance.metadata);
-  using step = new Step(run, instance);
+  const root = await session.rootOf(state);
+  const tree = new Tree(root, new Journal());
+  if (state.id !== root.id) tree.addStack(state, tree.root);
+  const cloud = (await session.owns(root)) ? session.caller.cloud : await session.services.cloudOf(root);
+  const services = session.services.forStack(root, cloud);
+  using step = new Step(new StackReader({ services, tree, parsedSource: undefined }), instance);
   const declared = toPlain(instance.metadata);
   return new Exact(fromPlain(await type.metadata(step.ctx, step.properties(), isJsonObject(declared) ? declared : {})));
 }

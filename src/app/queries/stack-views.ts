@@ -8,6 +8,7 @@ import type { Value } from '../../template/value/value.ts';
 import { bindingOf, type Session } from '../session.ts';
 import type { ListQuery } from '../stacks.ts';
 import type { FailureView, OutputView, StackDetail, StackView, TemplateFacts } from '../views.ts';
+import { clipLines, rewrittenBlock } from './excerpt.ts';
 import { runningView } from './operation-views.ts';
 
 const timeOrNull = (time: number | undefined): string | null => (time === undefined ? null : isoTime(time));
@@ -44,10 +45,13 @@ export async function viewWithCause(session: Session, state: StackState): Promis
   const span = view.failure?.span;
   if (!span) return view;
   const opened = await session.openTemplate(await session.rootOf(state));
-  const text = opened.run.parsedSource?.textOf(span.file)?.split(/\r\n?|\n/)[span.line - 1];
+  const text = opened.run.parsedSource?.textOf(span.file) ?? '';
+  // Binding the template makes its hidden values known, so that they can be masked.
   bindingOf(opened);
-  const line = text && opened.run.secrets.redact(text);
-  return { ...view, failure: { ...(view.failure as FailureView), line } };
+  const redact = (shown: string | undefined): string | undefined => shown && opened.run.secrets.redact(shown);
+  const line = redact(text.split(/\r\n?|\n/)[span.line - 1]);
+  const block = redact(rewrittenBlock({ name: span.file, text }, span, session.services.limits));
+  return { ...view, failure: { ...(view.failure as FailureView), line, block: block ? clipLines(block) : undefined } };
 }
 
 async function queryFor(session: Session, { allProjects, projectId, ...query }: ListQuery): Promise<StackQuery> {

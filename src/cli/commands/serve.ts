@@ -1,6 +1,7 @@
 import { once } from 'node:events';
+import { SettingsError } from '../../api/config-files.ts';
 import { openServer, type Server } from '../../api/server.ts';
-import { loadSettings, SettingsError } from '../../api/settings.ts';
+import { loadSettings } from '../../api/settings.ts';
 import { isPostgresUrl } from '../../app/state.ts';
 import { locateState } from '../../app/state-location.ts';
 import { isOutage } from '../../openstack/errors.ts';
@@ -15,6 +16,7 @@ interface ServeOptions {
   readonly keystone?: boolean;
   readonly config?: string;
   readonly publicUrl?: string;
+  readonly newSecret?: boolean;
 }
 
 /** Wrong credentials stop the server at once. A Keystone that is down does not: it may be starting too. */
@@ -40,7 +42,7 @@ async function announce(context: Context, { mode, services }: Server, url: strin
 
 async function run(
   context: Context,
-  { listen, keystone, config, publicUrl }: ServeOptions,
+  { listen, keystone, config, publicUrl, newSecret }: ServeOptions,
   listens: boolean,
 ): Promise<void> {
   const { cloud, state, guests } = context.settings;
@@ -53,13 +55,15 @@ async function run(
     state,
   };
   const settings = await loadSettings({ file: config, env: context.env, flags });
+  if (newSecret && (settings.secret || settings.auth === 'keystone'))
+    throw new UsageError('--new-secret is for personal mode, when the setting "secret" is not set.');
   const address = parseListenAddress(settings.listen);
   if (!listens && !isPostgresUrl(locateState({ ...context.settings, state: settings.state }).location)) {
     throw new UsageError(
       'Workers share their work through PostgreSQL: give --state postgres://…, or just run "serve".',
     );
   }
-  const server = await openServer(settings, { ...context.settings, logTo: context.io.stderr });
+  const server = await openServer(settings, { ...context.settings, newSecret, logTo: context.io.stderr });
   try {
     await signIn(server);
     const url = listens && (await server.listen(address));

@@ -12,6 +12,7 @@ export function declareServe(program: Program): void {
       option('--keystone', "accept the cloud's tokens, in Heat's place [BRAZIER_AUTH=keystone]"),
       option('--config <file>', 'a YAML file of settings [BRAZIER_CONFIG]'),
       option('--public-url <url>', 'where clients reach the server, if not where it listens [BRAZIER_PUBLIC_URL]'),
+      option('--new-secret', "replace personal mode's secret, which is otherwise the same at each start"),
     ],
     examples: [
       'serve --os-cloud sandbox > clouds.yaml',

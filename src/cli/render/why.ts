@@ -7,8 +7,9 @@ import { bad, caution, count, duration, faint, indent, oneLine, paragraphs, stro
 const MOST_RESOURCES = 40;
 const MOST_BLOCKERS = 5;
 
-export function renderFailure({ path, message, span, line }: FailureView): string {
+export function renderFailure({ path, message, span, line, block }: FailureView): string {
   const heading = path.length > 0 ? `${bad('✗')} ${strong(renderPath(path))}: ${message}` : `${bad('✗')} ${message}`;
+  if (span && block) return `${heading}\n  ${faint('in')} ${oneLine(span.file)}\n${indent(block.join('\n'), 4)}`;
   return span ? `${heading}\n${indent(renderSpan(span, line), 2)}` : heading;
 }
 

@@ -19,12 +19,15 @@ interface ActiveStack {
   done: Promise<void>;
 }
 
+type RunElsewhere = (rootId: string) => Promise<void>;
+
 const LOOK_EVERY = 2_000;
 const SWEEP_EVERY = 60_000;
 
 /** The root stacks that this process is working on. */
 export class WorkerPool {
   readonly #services: EngineServices;
+  readonly #runElsewhere: RunElsewhere | undefined;
   readonly #active = new Map<string, ActiveStack>();
   readonly #wakeups = new Map<string, Set<Wakeup>>();
   readonly #foreign = new Set<string>();
@@ -34,12 +37,17 @@ export class WorkerPool {
   #dispatcher: Dispatcher | undefined;
   #polling: Promise<void> | undefined;
 
-  constructor(services: EngineServices) {
+  /** With `runElsewhere`, this pool only keeps track of the roots, and another thread's pool runs their workers. */
+  constructor(services: EngineServices, runElsewhere?: RunElsewhere) {
     this.#services = services;
-    this.#unsubscribe = services.store.subscribe((rootId, what) => {
-      if (what === 'inbox') this.#active.get(rootId)?.worker?.wake();
-      else this.#notify(rootId);
-    });
+    this.#runElsewhere = runElsewhere;
+    this.#unsubscribe = services.store.subscribe((rootId, what) => this.notice(rootId, what));
+  }
+
+  /** Wakes whoever waits for this root's state or inbox. */
+  notice(rootId: string, what: 'state' | 'inbox'): void {
+    if (what === 'inbox') this.#active.get(rootId)?.worker?.wake();
+    else this.#notify(rootId);
   }
 
   get closed(): boolean {
@@ -63,7 +71,7 @@ export class WorkerPool {
     }
     const active: ActiveStack = { again: true, done: Promise.resolve() };
     this.#active.set(rootId, active);
-    active.done = this.#run(rootId, active);
+    active.done = this.#runElsewhere ? this.#delegate(rootId, active, this.#runElsewhere) : this.#run(rootId, active);
     active.done.catch((error: unknown) => {
       if (error instanceof ForeignStackError) this.#foreign.add(rootId);
       else this.#services.failed(error, rootId);
@@ -151,6 +159,17 @@ export class WorkerPool {
     } finally {
       this.#active.delete(rootId);
       if (active.worker) this.#notify(rootId);
+    }
+  }
+
+  async #delegate(rootId: string, active: ActiveStack, runElsewhere: RunElsewhere): Promise<void> {
+    try {
+      do {
+        active.again = false;
+        await runElsewhere(rootId);
+      } while (active.again && !this.closed && (await this.#services.store.inbox(rootId)).length > 0);
+    } finally {
+      this.#active.delete(rootId);
     }
   }
 

@@ -1,6 +1,7 @@
 import { validate } from '../../../app/validate.ts';
 import type { PropertySchemas } from '../../../template/schema/schema.ts';
 import { allowsType } from '../../auth/policy.ts';
+import { allTypes } from '../../heat/routes/resource-types.ts';
 import { mapValues, offeredProperties } from '../../heat/type-format.ts';
 import { count, objects, required, text } from '../../http/fields.ts';
 import { type Route, route } from '../../http/route.ts';
@@ -56,15 +57,18 @@ export const editorRoutes: readonly Route[] = [
     body: DRAFT,
     heavy: true,
     async handle(call): Promise<CheckedDraft> {
-      const { limits, modules } = call.services;
+      const { limits, modules, globalEnvironment } = call.services;
       const draft = await resolveDraft(call, call.body);
-      const { diagnostics, notes, template } = await validate(draft.shown, { limits, modules });
+      const { diagnostics, notes, template } = await validate(globalEnvironment.addTo(draft.shown), {
+        limits,
+        modules,
+      });
       // The loader and validation both report a missing file.
       const reported = new Set(draft.diagnostics.map(({ code, span }) => `${code} ${span?.file} ${span?.line}`));
       const others = diagnostics.filter(({ code, span }) => !reported.has(`${code} ${span?.file} ${span?.line}`));
       return {
         diagnostics: [...draft.diagnostics, ...others, ...notes],
-        form: template && formOf(draft, template, limits),
+        form: template && formOf({ ...draft, untyped: globalEnvironment.addTo(draft.untyped) }, template, limits),
         unused: draft.unused,
         version: draft.stored?.version,
       };
@@ -83,7 +87,7 @@ export const editorRoutes: readonly Route[] = [
     rule: 'stacks:list_resource_types',
     summary: 'List resource types, for completion',
     handle: async ({ services, principal }): Promise<TypeHint[]> =>
-      [...services.brazier.types.all()]
+      allTypes(services)
         .filter(({ type, support }) => support !== 'HIDDEN' && allowsType(principal, type))
         .map(({ type, doc }) => ({ type, doc })),
   }),
@@ -92,6 +96,7 @@ export const editorRoutes: readonly Route[] = [
     path: '/types/:type',
     rule: 'stacks:resource_schema',
     summary: "List a type's properties, for completion",
-    handle: async ({ services, params }) => hintsFor(services.brazier.types.find(params.type)?.properties ?? {}),
+    handle: async ({ services, params }) =>
+      hintsFor(allTypes(services).find(({ type }) => type === params.type)?.properties ?? {}),
   }),
 ];

@@ -1,5 +1,6 @@
 import type { Stacks } from '../../../app/stacks.ts';
 import type { StackView } from '../../../app/views.ts';
+import { enforce, type Rule } from '../../auth/policy.ts';
 import { badRequest, notSupported } from '../../http/api-error.ts';
 import { anything } from '../../http/fields.ts';
 import { type Route, route } from '../../http/route.ts';
@@ -26,7 +27,14 @@ export const actionRoutes: readonly Route[] = [
   route({
     method: 'POST',
     path: `${STACK_PATH}/actions`,
-    rule: 'actions:action',
+    rule: [
+      'actions:action',
+      'actions:suspend',
+      'actions:resume',
+      'actions:check',
+      'actions:cancel_update',
+      'actions:cancel_without_rollback',
+    ],
     summary: 'Suspend, resume, check or cancel',
     body: Object.fromEntries([...ACTIONS.keys()].map((name) => [name, anything('Give exactly one, with any value.')])),
     async handle(call) {
@@ -35,6 +43,7 @@ export const actionRoutes: readonly Route[] = [
       if (others.length > 0) throw badRequest('Multiple actions specified');
       const action = ACTIONS.get(name);
       if (!action) throw badRequest(`Invalid action ${name} specified`);
+      enforce(call.principal, `actions:${name}` as Rule);
       await action(call.stacks, await liveStack(call));
     },
   }),

@@ -7,6 +7,7 @@ function lookup(method: Route['method'], below?: string): Route {
     path: `/stacks/:stack_name${below ? `/${below}` : ''}` as '/stacks/:stack_name',
     rule: 'stacks:lookup',
     summary: `Find ${below ? `the ${below} of ` : ''}a stack by its name, id or ARN`,
+    repeatable: true,
     status: 302,
     reply: shape({ message: TEXT, code: TEXT, title: TEXT }),
     async handle({ stacks, links, params, request, setHeader }) {

@@ -25,9 +25,14 @@ export const unavailable = ({ service, type }: ResourceType): ApiError =>
     `HEAT-E99001 Service ${service} is not available for resource type ${type}`,
   );
 
+/** With the operator's templates, which take the place of built-in types of the same name. */
+export function allTypes({ brazier, globalEnvironment: { types } }: Call['services']): ResourceType[] {
+  return [...[...brazier.types.all()].filter(({ type }) => !types.has(type)), ...types.values()];
+}
+
 function typeNamed({ services, principal }: Call, name: string): ResourceType {
   enforceType(principal, name);
-  const type = services.brazier.types.find(name);
+  const type = services.globalEnvironment.types.get(name) ?? services.brazier.types.find(name);
   if (!type) throw entityNotFound('Resource Type', name);
   if (type.support === 'HIDDEN') throw notSupported(name);
   return type;
@@ -54,12 +59,13 @@ export const resourceTypeRoutes: readonly Route[] = [
       version: text('Refused: types do not record the release of Heat that they came with.'),
       with_description: WITH_DESCRIPTION,
     },
+    heavy: true,
     reply: shape({ resource_types: listOf({ anyOf: [TEXT, shape({ resource_type: TEXT, description: TEXT })] }) }),
     async handle(call) {
       const { services, principal, query } = call;
       if (query.version !== undefined) throw notSupported('Filtering resource types by version');
       const listed = [];
-      for (const type of services.brazier.types.all()) {
+      for (const type of allTypes(services)) {
         const { type: name, doc, support = 'SUPPORTED' } = type;
         const isWanted = support !== 'HIDDEN' && (query.support_status ?? support) === support;
         if (!isWanted || !allowsType(principal, name) || !startsLike(call, query.name, name)) continue;

@@ -101,6 +101,7 @@ export const resourceRoutes: readonly Route[] = [
     rule: 'resource:signal',
     summary: 'Signal a resource, or with `unset_hook` clear one of its hooks',
     body: {},
+    repeatable: true,
     async handle(call) {
       const { payload, params } = call;
       const { id } = await liveStack(call);

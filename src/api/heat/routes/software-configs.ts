@@ -65,7 +65,7 @@ export const softwareConfigRoutes: readonly Route[] = [
     reply: shape({ software_configs: listOf(shape({ ...SUMMARY, 'project?': TEXT })) }),
     async handle({ services, principal, query: { limit, marker, global_tenant } }) {
       if (global_tenant) enforce(principal, 'software_configs:global_index');
-      const allProjects = global_tenant && principal.caller.allProjects;
+      const allProjects = global_tenant;
       const configs = await services.brazier.configs(principal.projectId).list({ limit, marker, allProjects });
       return {
         software_configs: configs.map((each) => ({

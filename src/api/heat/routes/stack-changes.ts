@@ -1,5 +1,7 @@
 import { Exact } from '../../../provider/resource-type.ts';
+import { enforce } from '../../auth/policy.ts';
 import { notSupported } from '../../http/api-error.ts';
+import type { ValuesOf } from '../../http/fields.ts';
 import { type Call, type Route, route } from '../../http/route.ts';
 import { LINKS, OBJECT, shape, TEXT } from '../../http/shapes.ts';
 import { CREATE, proposeCreate, proposeUpdate, UPDATE } from '../change-request.ts';
@@ -7,6 +9,19 @@ import { liveStack, STACK_PATH } from './stack-path.ts';
 
 export const ACCEPTED = { message: 'The request is accepted for processing.', code: '202 Accepted', title: 'Accepted' };
 export const ACCEPTED_REPLY = shape({ message: TEXT, code: TEXT, title: TEXT });
+
+/** Clients send empty maps and lists for what the user did not give. */
+function changesNothing({
+  files,
+  parameters,
+  environment,
+  environment_files,
+  ...others
+}: ValuesOf<typeof UPDATE>): boolean {
+  const isEmpty =
+    !files?.entries.size && !parameters?.entries.size && !environment_files?.length && (environment ?? '{}') === '{}';
+  return isEmpty && Object.values(others).every((value) => value === undefined);
+}
 
 const update = (method: 'PUT' | 'PATCH', rule: Route['rule'], summary: string): Route =>
   route({
@@ -19,6 +34,8 @@ const update = (method: 'PUT' | 'PATCH', rule: Route['rule'], summary: string): 
     status: 202,
     reply: ACCEPTED_REPLY,
     async handle(call) {
+      if (method === 'PATCH')
+        enforce(call.principal, changesNothing(call.body) ? 'stacks:update_no_change' : 'stacks:update_patch');
       const { proposal } = await proposeUpdate(call, await liveStack(call), call.body);
       await proposal.apply({ unbounded: true });
       return ACCEPTED;
@@ -47,7 +64,7 @@ export const stackChangeRoutes: readonly Route[] = [
     },
   }),
   update('PUT', 'stacks:update', 'Update a stack'),
-  update('PATCH', 'stacks:update_patch', 'Update a stack, keeping what is not given'),
+  update('PATCH', ['stacks:update_patch', 'stacks:update_no_change'], 'Update a stack, keeping what is not given'),
   route({
     method: 'DELETE',
     path: STACK_PATH,

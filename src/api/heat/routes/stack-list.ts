@@ -111,6 +111,13 @@ async function findStacks(call: Call, query: Listing): Promise<{ page: StackView
   return { page, total: query.with_count ? await stacks.count(filter) : undefined };
 }
 
+/** The policy may let someone list every project's stacks who can reach them in no other way. */
+function overAllProjects(call: Call): Call {
+  enforce(call.principal, 'stacks:global_index');
+  const caller = { ...call.principal.caller, allProjects: true };
+  return { ...call, principal: { ...call.principal, caller }, stacks: call.services.brazier.as(caller) };
+}
+
 function nextLink({ links, request }: Call, marker: string): object {
   const [path, search] = request.url.split('?');
   const query = new URLSearchParams(search);
@@ -127,14 +134,14 @@ export const stackListRoutes: readonly Route[] = [
     query: LISTING,
     reply: shape({ stacks: listOf(STACK_SUMMARY), 'links?': LINKS, 'count?': COUNT }),
     async handle(call) {
-      const { query, principal, links } = call;
-      if (query.global_tenant) enforce(principal, 'stacks:global_index');
-      const { page, total } = await findStacks(call, query);
+      const { query, links } = call;
+      const lister = query.global_tenant ? overAllProjects(call) : call;
+      const { page, total } = await findStacks(lister, query);
       const last = page.length === query.limit ? page.at(-1) : undefined;
       return {
         stacks: page.map((stack) => ({
           ...formatSummary(links, stack),
-          project: principal.caller.allProjects ? stack.project : undefined,
+          project: lister.principal.caller.allProjects ? stack.project : undefined,
         })),
         links: last && [nextLink(call, last.id)],
         count: total,
@@ -146,6 +153,7 @@ export const stackListRoutes: readonly Route[] = [
     path: '/stacks/detail',
     rule: 'stacks:detail',
     summary: 'List stacks with their parameters',
+    heavy: true,
     reply: shape({ stacks: listOf(STACK) }),
     async handle({ stacks, links, principal, services }) {
       const { region } = await principal.caller.cloud.identity();

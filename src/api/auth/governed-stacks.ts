@@ -1,0 +1,33 @@
+import { patchProposer } from '../../app/commands/propose-patch.ts';
+import type { Stacks } from '../../app/stacks.ts';
+import { isTenantFile, withoutGlobalFiles } from '../global-environment.ts';
+import { checkSinks, sinksIn } from '../outbound/event-sinks.ts';
+import type { Services } from '../services.ts';
+import { enforceType, type Principal } from './policy.ts';
+
+/**
+ * The use cases as every route gets them, so that none can leave out what the server adds: the limit on stacks, the
+ * rules for resource types and event sinks, and the global environment.
+ */
+export function governedStacks(services: Services, principal: Principal): Stacks {
+  const { brazier, settings, globalEnvironment, outbound, limits } = services;
+  const maxStacks = (principal.accessLevel !== 'admin' && settings.max_stacks_per_project) || undefined;
+  const stacks = brazier.as({ ...principal.caller, maxStacks });
+  const propose: Stacks['propose'] = async (stack, given, options) => {
+    await checkSinks(outbound, sinksIn(given, limits));
+    const admit = (type: string): void => enforceType(principal, type);
+    return stacks.propose(stack, globalEnvironment.addTo(given), { ...options, admit });
+  };
+  const source: Stacks['source'] = async (stack) => withoutGlobalFiles(await stacks.source(stack));
+  return {
+    ...stacks,
+    propose,
+    source,
+    proposePatch: patchProposer({ source, propose }, limits),
+    async files(stack) {
+      const { template, files } = await stacks.files(stack);
+      return { template, files: new Map([...files].filter(isTenantFile)) };
+    },
+    environment: async (stack) => globalEnvironment.hideMappings(await stacks.environment(stack)),
+  };
+}
