@@ -8,7 +8,7 @@ import { readText } from './files.ts';
 import { operate } from './operation.ts';
 import { renderDiagnostics } from './render/diagnostics.ts';
 import { renderRunning } from './render/operation.ts';
-import { planSummary, renderPlan } from './render/plan.ts';
+import { renderPlan, renderPlanSummary } from './render/plan.ts';
 import { caution, count, strong } from './render/text.ts';
 
 export interface ApprovalOptions extends FormatOptions, OperationOptions {
@@ -50,10 +50,11 @@ export async function announceWait(context: Context, name: string, { ifBusy }: O
 }
 
 function showProposal(context: Context, name: string, { action, plan, supersedes }: Proposal, inFull: boolean): void {
-  const { changes, warnings } = plan;
+  const { changes, stackChanges, warnings } = plan;
   if (warnings.length > 0) context.say(`${renderDiagnostics(warnings, context.texts)}\n`);
   if (action === 'continue') context.say(`Carrying on the unfinished operation on ${strong(name)}.`);
-  else context.say(inFull ? renderPlan(name, changes) : `Plan for ${strong(name)}: ${planSummary(changes)}.`);
+  else
+    context.say(inFull ? renderPlan(name, changes, { stackChanges }) : renderPlanSummary(name, changes, stackChanges));
   if (supersedes) context.say(`${caution('Taking over')} from ${renderRunning(supersedes)}, which has not finished.`);
 }
 

@@ -8,6 +8,7 @@ export { evaluateOutputs } from './evaluate/outputs.ts';
 export { inOrder, withOptionalEdges } from './graph/graph.ts';
 export type { PlannedTree } from './graph/planned-tree.ts';
 export { removals } from './plan/changes.ts';
+export { settingChanges } from './plan/definition-changes.ts';
 export { placeOf } from './plan/diagnostic-set.ts';
 export { describeDrift, inspectStack } from './plan/drift.ts';
 export { nameOwner, objectKey, ownershipConflict } from './plan/ownership.ts';

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { renderDrift, renderPlan } from '../../src/cli/render/plan.ts';
+import { renderDrift } from '../../src/cli/render/drift.ts';
+import { renderPlan } from '../../src/cli/render/plan.ts';
 import { displayable } from '../../src/cli/render/text.ts';
 import { changesAnything } from '../../src/engine/index.ts';
 import { createWorld, hot, sourceOf, type UpOptions, type World } from '../support/world.ts';

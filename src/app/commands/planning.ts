@@ -54,7 +54,7 @@ export async function planFor(run: StackReader, parsedSource: ParsedSource, opti
     identity: identityOf(run.tree.root.state),
   });
   const { diagnostics } = context;
-  const { binding, changes } = await planRoot(context);
+  const { binding, changes, stackChanges } = await planRoot(context);
   for (const { type } of context.types.keys()) options.admit?.(type);
   if (!options.failLate && !options.rollback) diagnostics.add(refusalsIn(changes));
   if (!diagnostics.failed) await preflight(context, run);
@@ -63,7 +63,7 @@ export async function planFor(run: StackReader, parsedSource: ParsedSource, opti
   const found = inSourceOrder(diagnostics.all, parsedSource.source);
   const warnings = [...found.filter((diagnostic) => !isNote(diagnostic)), ...quotas];
   return {
-    plan: { changes, warnings, notes: found.filter(isNote) },
+    plan: { changes, stackChanges, warnings, notes: found.filter(isNote) },
     stack: binding.stack,
     approved: context.destroyableIds,
     claims: context.claims,

@@ -21,6 +21,7 @@ import {
   removals,
   type Settings,
   type StackState,
+  settingChanges,
   snapshotOf,
   statusText,
   type Verb,
@@ -127,17 +128,23 @@ export async function propose(
   const body = encodeSource(source);
   const definitionId = definitionIdOf(state.id, body, await store.signingKey());
   const isOwnSource = definitionId === state.definitionId;
-  const observations = options.refresh || options.repair ? await refresh(run) : undefined;
+  const { observations, warnings = [] } = options.refresh || options.repair ? await refresh(run) : {};
   if (observations && options.repair && isOwnSource) refuseWiderRepair(opened, observations);
 
   const settings = settingsIn(options);
+  const changedSettings = approval.revision === 0 ? [] : settingChanges(state, { ...state, ...settings });
   Object.assign(state, settings);
   const parsedSource = (isOwnSource && run.parsedSource) || new ParsedSource(source, services.types, services.limits);
   const before = state.goodDefinitionId === undefined ? undefined : bindingOf(opened)?.stack;
   const blind = options.failLate && options.only === 'create';
   const planned = await planFor(run, parsedSource, { ...options, blind, rollback: false, adoption: options.adopt });
   refuseImmutable(before, planned.stack);
-  const decided = { ...planned, opened, approval };
+  const plan = {
+    ...planned.plan,
+    stackChanges: [...(planned.plan.stackChanges ?? []), ...changedSettings],
+    warnings: [...planned.plan.warnings, ...warnings],
+  };
+  const decided = { ...planned, plan, opened, approval };
 
   const operation = await unfinishedOperation(session, state);
   const isUnderWay =

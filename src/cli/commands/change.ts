@@ -1,5 +1,6 @@
 import { isSavedPlan } from '../../app/commands/saved-plan.ts';
 import { Refusal } from '../../app/errors.ts';
+import { changesAnything } from '../../app/model.ts';
 import type { ChangeOptions, OperationOptions, Proposal } from '../../app/stacks.ts';
 import { type ApprovalOptions, carryOut, carryOutSaved, operationOptions } from '../approval.ts';
 import type { Context, FormatOptions } from '../context.ts';
@@ -7,9 +8,10 @@ import { EXIT, UsageError } from '../exit.ts';
 import { replaceFile } from '../files.ts';
 import { renderDiagnostics } from '../render/diagnostics.ts';
 import { renderRunning } from '../render/operation.ts';
-import { renderDrift, renderPlan } from '../render/plan.ts';
+import { renderPlan } from '../render/plan.ts';
+import { renderPlanMarkdown } from '../render/plan-markdown.ts';
 import { paragraphs, strong } from '../render/text.ts';
-import { type InputOptions, readPatch, readSource, splitList, textsOf } from '../source.ts';
+import { type InputOptions, readPatch, readSource, splitList } from '../source.ts';
 
 interface SourceOptions extends InputOptions {
   readonly template?: string;
@@ -68,6 +70,7 @@ interface PlanOptions extends SourceOptions, RunOptions, FormatOptions {
   readonly properties?: boolean;
   readonly destroy?: boolean;
   readonly out?: string;
+  readonly detailedExitcode?: boolean;
 }
 
 async function proposeForPlan(context: Context, name: string, options: PlanOptions): Promise<Proposal> {
@@ -77,28 +80,45 @@ async function proposeForPlan(context: Context, name: string, options: PlanOptio
 
 export async function plan(context: Context, name: string, options: PlanOptions): Promise<number> {
   const { action, plan, parameters, stack, supersedes, verb, save } = await proposeForPlan(context, name, options);
-  const { changes, warnings, notes = [] } = plan;
+  const { changes, stackChanges = [], warnings, notes = [] } = plan;
   const isRefused = changes.some(({ refusal, certainty }) => refusal && certainty === 'will');
   const file = isRefused ? undefined : options.out;
   if (file !== undefined) replaceFile(context, file, await save(), isSavedPlan);
   const { revision } = stack;
+  const { properties } = options;
+  const remark = paragraphs(
+    action === 'continue' && `An unfinished ${verb} asks for the same, and would be carried on.`,
+    supersedes && `This would take over from ${renderRunning(supersedes)}.`,
+  );
   await context.report(
     options,
-    { stack_name: name, action, revision, supersedes, parameters, changes, warnings, notes },
+    {
+      stack_name: name,
+      action,
+      revision,
+      supersedes,
+      parameters,
+      changes,
+      stack_changes: stackChanges,
+      warnings,
+      notes,
+    },
     () =>
-      paragraphs(
-        renderDiagnostics([...notes, ...warnings], context.texts),
-        action === 'continue' && `An unfinished ${verb} asks for the same, and would be carried on.`,
-        supersedes && `This would take over from ${renderRunning(supersedes)}.`,
-        renderPlan(name, changes, options),
-      ),
+      options.format === 'markdown'
+        ? renderPlanMarkdown(name, plan, { properties, remark, texts: context.texts })
+        : paragraphs(
+            renderDiagnostics([...notes, ...warnings], context.texts),
+            remark,
+            renderPlan(name, changes, { properties, stackChanges }),
+          ),
   );
   if (file !== undefined) {
     context.say(
       `Saved. Apply exactly this plan with:\n  ${strong(context.command(options.destroy ? 'down' : 'up', name, '--plan', file))}`,
     );
   }
-  return isRefused ? EXIT.badInput : EXIT.done;
+  if (isRefused) return EXIT.badInput;
+  return options.detailedExitcode && changesAnything({ action, plan }) ? EXIT.drift : EXIT.done;
 }
 
 export async function down(
@@ -125,25 +145,4 @@ export async function rollback(context: Context, name: string, options: Approval
   return carryOut(context, options, name, async () =>
     (await context.stacks()).proposeRollback(name, operationOptions(options)),
   );
-}
-
-export async function drift(
-  context: Context,
-  name: string,
-  options: ApprovalOptions & { readonly repair?: boolean },
-): Promise<number> {
-  const stacks = await context.stacks();
-  const drifts = await stacks.drift(name);
-  if (drifts.length > 0 && options.repair) {
-    context.say(renderDrift(name, drifts));
-    return carryOut(context, options, name, async () => {
-      context.texts = textsOf(await stacks.files(name));
-      const nothing = { environments: [], files: new Map(), parameters: new Map() };
-      return stacks.proposePatch(name, nothing, { ...operationOptions(options), repair: true, only: 'update' });
-    });
-  }
-  await context.report(options, drifts, () => renderDrift(name, drifts));
-  if (drifts.length === 0) return EXIT.done;
-  context.say(`Mend it with:\n  ${strong(context.command('drift', name, '--repair'))}`);
-  return EXIT.drift;
 }

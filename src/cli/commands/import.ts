@@ -8,7 +8,7 @@ import { isError, TemplateError } from '../../template/diagnostics/diagnostic.ts
 import { string, type Value } from '../../template/value/value.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
-import { renderDrift } from '../render/plan.ts';
+import { renderDrift } from '../render/drift.ts';
 import { caution, count, good, paragraphs, strong } from '../render/text.ts';
 import { reportError } from '../report-error.ts';
 import { collectInputs, type InputOptions, textsOf } from '../source.ts';

@@ -3,11 +3,13 @@ import type { OperationOptions } from '../../app/stacks.ts';
 import type { Hook } from '../../template/model/model.ts';
 import { announceWait, operationOptions } from '../approval.ts';
 import type { Context, FormatOptions } from '../context.ts';
+import { EXIT } from '../exit.ts';
 import { parseJson, readText } from '../files.ts';
 import { findResource } from '../find-resource.ts';
 import { operate } from '../operation.ts';
+import { renderNotes } from '../render/drift.ts';
 import { hasFailed, renderPath } from '../render/status.ts';
-import { strong } from '../render/text.ts';
+import { count, paragraphs, strong } from '../render/text.ts';
 
 export async function carryOn(context: Context, name: string, options: FormatOptions): Promise<number> {
   const stacks = await context.stacks();
@@ -28,11 +30,25 @@ export async function cancel(
   });
 }
 
+/** Says what a check leaves out: it does not compare properties, and a stopped server passes it. */
+async function explainCheck(context: Context, name: string): Promise<void> {
+  const compared = await (await context.stacks()).drift(name, { all: true });
+  const changed = compared.filter(({ kind }) => kind === 'changed').length;
+  const differing = changed > 0 ? `They differ in ${count(changed, 'resource')}; see how` : 'Compare them';
+  const scope = `A check asks whether each object exists and is healthy. Properties were not compared.`;
+  context.say(
+    paragraphs(renderNotes(compared), `${scope} ${differing} with:\n  ${strong(context.command('drift', name))}`),
+  );
+}
+
 export function perform(verb: 'suspend' | 'resume' | 'check') {
   return async (context: Context, name: string, options: FormatOptions & OperationOptions): Promise<number> => {
     const stacks = await context.stacks();
     await announceWait(context, name, options);
-    return operate(context, options, { name, start: () => stacks.perform(name, verb, operationOptions(options)) });
+    const start = () => stacks.perform(name, verb, operationOptions(options));
+    const status = await operate(context, options, { name, start });
+    if (verb === 'check' && status === EXIT.done) await explainCheck(context, name);
+    return status;
   };
 }
 

@@ -83,12 +83,14 @@ export function declareChanges(program: Program): void {
       option('-o, --out <file>', 'save the plan, encrypted, for "up --plan" or "down --plan"'),
       messageOption(),
       option('--properties', 'also show the properties of new resources'),
-      format(),
+      option('--detailed-exitcode', 'exit with status 3 if anything would change'),
+      format('table', 'json', 'markdown'),
     ],
     examples: [
       'plan web -t stack.yaml --parameter image=fedora',
       'plan web -t stack.yaml -f json',
       'plan web -t stack.yaml -o web.plan',
+      'plan web -t stack.yaml -f markdown --detailed-exitcode',
     ],
     load: async () => (await commands()).plan,
   });
@@ -109,9 +111,15 @@ export function declareChanges(program: Program): void {
   program.add({
     usage: 'drift <name>',
     summary: 'Compare a stack with the live cloud',
-    details: 'The exit status is 3 if they differ.',
-    options: [option('--repair', 'bring the cloud back in line with the stack'), ...operationFlags(), yes(), format()],
+    details: 'The exit status is 3 if they differ. It also says what it could not compare, and notes a stopped server.',
+    options: [
+      option('--repair', 'bring the cloud back in line with the stack'),
+      option('--all', 'in JSON, also list the resources that have not drifted'),
+      ...operationFlags(),
+      yes(),
+      format(),
+    ],
     examples: ['drift web', 'drift web --repair'],
-    load: async () => (await commands()).drift,
+    load: async () => (await import('../commands/drift.ts')).drift,
   });
 }

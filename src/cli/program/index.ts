@@ -20,7 +20,8 @@ const EXAMPLES = [
   'up --help',
 ];
 
-const EXIT_STATUSES = '\nExit status: 0 done, 1 the operation failed, 2 bad input, 3 drift found, 130 interrupted.';
+const EXIT_STATUSES =
+  '\nExit status: 0 done, 1 the operation failed, 2 bad input, 3 drift or changes found, 130 interrupted.';
 
 function rootCommand({ stdout, stderr }: Io): Command {
   return new Command('brazier')

@@ -1,6 +1,6 @@
 import { isChanged, type Plan, type PlannedChange } from '../../app/model.ts';
 import { renderDiagnostics } from './diagnostics.ts';
-import { outcomeOf, planAlerts, planSummary, renderChanges, renderStackChanges } from './plan.ts';
+import { outcomeOf, planAlerts, planSummary, renderChanges, renderStackChanges, stackSummary } from './plan.ts';
 import { renderPath } from './status.ts';
 import { oneLine, paragraphs, unstyled } from './text.ts';
 
@@ -41,14 +41,17 @@ export function renderPlanMarkdown(
 ): string {
   const { changes, stackChanges = [], warnings, notes = [] } = plan;
   const rows = changes.filter(isChanged).map(row);
-  const summary = unstyled(planSummary(changes, stackChanges));
+  const summary = unstyled(planSummary(changes));
   const details = paragraphs(renderChanges(changes, { properties }), renderStackChanges(stackChanges));
   return paragraphs(
     `### Plan for ${code(name)}`,
     [
       `${summary[0]?.toUpperCase()}${summary.slice(1)}.`,
       ...planAlerts(changes).map((alert) => `**${unstyled(alert)}**`),
-    ].join(' '),
+      unstyled(stackSummary(stackChanges)),
+    ]
+      .join(' ')
+      .trimEnd(),
     preformatted(paragraphs(remark, renderDiagnostics([...notes, ...warnings], texts))),
     rows.length > 0 && ['| Resource | Type | Change | Warnings |', '| --- | --- | --- | --- |', ...rows].join('\n'),
     details && `<details open><summary>Details</summary>\n\n${preformatted(details)}\n\n</details>`,

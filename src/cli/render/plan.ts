@@ -1,28 +1,8 @@
-import {
-  type Difference,
-  type Drift,
-  isChanged,
-  isDrifted,
-  type PlannedAction,
-  type PlannedChange,
-} from '../../app/model.ts';
+import { type Difference, isChanged, type PlannedAction, type PlannedChange } from '../../app/model.ts';
 import { renderDiff, renderValue } from './differences.ts';
 import { renderPath } from './status.ts';
 import { columns } from './table.ts';
-import {
-  bad,
-  caution,
-  count,
-  drastic,
-  faint,
-  good,
-  indent,
-  oneLine,
-  paragraphs,
-  type Style,
-  section,
-  strong,
-} from './text.ts';
+import { bad, caution, count, drastic, faint, good, indent, oneLine, paragraphs, type Style, strong } from './text.ts';
 
 type Action = Exclude<PlannedAction, 'keep'>;
 
@@ -66,15 +46,15 @@ function details(change: PlannedChange, withProperties: boolean): string[] {
   ];
 }
 
-/** "2 to create, 1 to maybe replace, 4 unchanged; changes to 1 parameter" */
-export function planSummary(changes: readonly PlannedChange[], stackChanges: readonly Difference[] = []): string {
+/** "Changes to 2 parameters, 1 output." Empty if there are none. */
+export function stackSummary(stackChanges: readonly Difference[]): string {
   const sections = stackChanges.map(({ property }) => /^(parameter|output)s\./.exec(property)?.[1] ?? 'setting');
-  const ofStack = [...new Set(sections)].map((noun) => count(sections.filter((each) => each === noun).length, noun));
-  const ofResources = resourceSummary(changes);
-  return ofStack.length > 0 ? `${ofResources}; ${caution(`changes to ${ofStack.join(', ')}`)}` : ofResources;
+  const counts = [...new Set(sections)].map((noun) => count(sections.filter((each) => each === noun).length, noun));
+  return counts.length > 0 ? caution(`Changes to ${counts.join(', ')}.`) : '';
 }
 
-function resourceSummary(changes: readonly PlannedChange[]): string {
+/** "2 to create, 1 to maybe replace, 4 unchanged" */
+export function planSummary(changes: readonly PlannedChange[]): string {
   const parts = Object.entries(LOOKS).flatMap(([action, { style }]) => {
     const matching = changes.filter((change) => change.action === action);
     const unsure = matching.filter(({ certainty }) => certainty === 'may').length;
@@ -132,63 +112,24 @@ export function planAlerts(changes: readonly PlannedChange[]): string[] {
   return alerts.filter((alert) => alert !== false);
 }
 
+/** The last line of a plan. */
+export function renderPlanSummary(
+  name: string,
+  changes: readonly PlannedChange[],
+  stackChanges: readonly Difference[] = [],
+): string {
+  const counts = `Plan for ${strong(oneLine(name))}: ${planSummary(changes)}.`;
+  return [counts, ...planAlerts(changes), stackSummary(stackChanges)].join(' ').trimEnd();
+}
+
 export function renderPlan(
   name: string,
   changes: readonly PlannedChange[],
   { properties, stackChanges = [] }: { properties?: boolean; stackChanges?: readonly Difference[] } = {},
 ): string {
-  const summary = [
-    `Plan for ${strong(oneLine(name))}: ${planSummary(changes, stackChanges)}.`,
-    ...planAlerts(changes),
-  ].join(' ');
-  return paragraphs(renderChanges(changes, { properties }), renderStackChanges(stackChanges), summary);
-}
-
-const MOST_NAMES = 3;
-
-/** Resources with the same properties share a line, so that a large group takes only one. */
-function renderNotCompared(drifts: readonly Drift[]): string {
-  const paths = new Map<string, string[]>();
-  for (const { path, kind, external, notCompared } of drifts) {
-    const what =
-      external && kind === 'none' ? 'anything but its existence, as it is external' : notCompared?.join(', ');
-    if (what && !paths.get(what)?.push(renderPath(path))) paths.set(what, [renderPath(path)]);
-  }
-  const rows = Array.from(paths, ([what, names]) => {
-    const more = names.length > MOST_NAMES ? ` and ${names.length - MOST_NAMES} more` : '';
-    return [names.slice(0, MOST_NAMES).join(', ') + more, what];
-  });
-  return section('Not compared', columns(rows).join('\n'));
-}
-
-/** What a comparison found that is not drift, and what it could not compare. */
-export function renderDriftNotes(drifts: readonly Drift[]): string {
-  const notes = drifts.flatMap(({ path, notes = [] }) =>
-    notes.map((note) => `${caution('note')}: ${strong(renderPath(path))}: ${oneLine(note)}`),
-  );
-  return paragraphs(renderNotCompared(drifts), notes.join('\n'));
-}
-
-export function renderDrift(name: string, all: readonly Drift[]): string {
-  const drifts = all.filter(isDrifted);
-  if (drifts.length === 0) return paragraphs(renderDriftNotes(all), `${good('✓')} ${strong(name)} has not drifted.`);
-  const headings = columns(
-    drifts.map(({ kind, path, type, physicalId, external }) => {
-      const { sign, style } = LOOKS[kind === 'deleted' ? 'delete' : 'update'];
-      const outcome = style(`was ${kind}${external ? '; it is external, so a repair cannot bring it back' : ''}`);
-      return [`${style(sign)} ${strong(renderPath(path))}`, faint(type), faint(physicalId), outcome];
-    }),
-  );
-  const blocks = drifts.flatMap(({ differences }, at) => [
-    headings[at],
-    ...differences.map(({ diff }) => indent(renderDiff(diff), 4)),
-  ]);
-  const legend = drifts.some(({ differences }) => differences.length > 0)
-    ? faint(' (in the stack → in the cloud)')
-    : '';
   return paragraphs(
-    indent(blocks.join('\n'), 2),
-    renderDriftNotes(all),
-    `Drift in ${count(drifts.length, 'resource')} of ${strong(name)}${legend}.`,
+    renderChanges(changes, { properties }),
+    renderStackChanges(stackChanges),
+    renderPlanSummary(name, changes, stackChanges),
   );
 }

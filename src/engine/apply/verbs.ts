@@ -13,6 +13,8 @@ import type { OperationRun, OperationStep } from './operation-run.ts';
 /** An action that is done to every resource of a stack: suspend, resume, check or snapshot. */
 export interface StackVerb {
   readonly action: StepAction;
+  /** It also applies to objects that the stack only refers to. */
+  readonly includesExternal?: boolean;
   order(graph: Graph<Instance>): Graph<Instance>;
   apply(step: OperationStep): Promise<void>;
 }
@@ -20,7 +22,9 @@ export interface StackVerb {
 const unordered = (graph: Graph<Instance>): Graph<Instance> => new Map(Array.from(graph.keys(), (node) => [node, []]));
 
 export async function applyVerb(run: OperationRun, node: StackNode, verb: StackVerb): Promise<void> {
-  const instances = node.instances().filter(({ current, ownership }) => current && ownership !== 'external');
+  const instances = node
+    .instances()
+    .filter(({ current, ownership }) => current && (ownership !== 'external' || verb.includesExternal));
   const errors = await walk(verb.order(storedGraph(instances)), run.scheduler, async (instance) => {
     run.scope.throwIfStopped();
     const child = run.tree.childOf(instance);
@@ -60,17 +64,18 @@ export const resume: StackVerb = {
   },
 };
 
-/** A resource that fails its check is replaced by the next update, and one that passes again is not. */
+/** A resource that fails its check is replaced by the next update, unless it is external or passes a later check. */
 export const check: StackVerb = {
   action: 'CHECK',
+  includesExternal: true,
   order: unordered,
   async apply(step) {
     forgetAttributes(step);
     const finding = await inspect(step);
-    const gone = finding !== undefined && finding.actual === undefined;
-    const fault = gone ? 'it no longer exists' : finding?.unhealthy;
+    const gone = finding.actual === undefined;
+    const fault = gone ? 'it no longer exists' : finding.unhealthy;
     if (!fault) return step.instance.untaint();
-    step.instance.taint(fault, { gone });
+    if (step.instance.ownership !== 'external') step.instance.taint(fault, { gone });
     throw new ResourceFailure(fault);
   },
 };

@@ -81,11 +81,12 @@ export function inspectStack(run: StackReader, node: StackNode): Promise<DriftFi
   );
 }
 
-/** The drift that an update can repair, which leaves out the objects that the stack only refers to. */
-export async function findDrift(run: StackReader, node: StackNode): Promise<DriftFinding[]> {
-  const findings = await inspectStack(run, node);
-  return findings.filter(({ instance, actual }) => actual?.size !== 0 && instance.ownership !== 'external');
-}
+/** Whether an update can undo a finding. It cannot for an object that the stack only refers to. */
+export const isRepairable = ({ instance, actual }: DriftFinding): boolean =>
+  actual?.size !== 0 && instance.ownership !== 'external';
+
+export const findDrift = async (run: StackReader, node: StackNode): Promise<DriftFinding[]> =>
+  (await inspectStack(run, node)).filter(isRepairable);
 
 /** Records drift as if it were an unfinished update, so that converging repairs it. */
 export function recordDrift(findings: readonly DriftFinding[]): void {

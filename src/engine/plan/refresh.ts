@@ -1,10 +1,11 @@
+import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import { map } from '../../template/value/value.ts';
 import type { Instance } from '../state/instance.ts';
 import type { Observation } from '../state/messages.ts';
 import type { Tree } from '../state/tree.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
-import { findDrift, recordDrift } from './drift.ts';
+import { inspectStack, isRepairable, recordDrift } from './drift.ts';
 
 /**
  * Reads an object that is recorded as gone again, and untaints its instance if the object exists after all. An object
@@ -24,11 +25,27 @@ export async function recheckGone(run: StackReader): Promise<void> {
   await Promise.all(gone.map((instance) => recheck(run, instance)));
 }
 
-/** Compares a stack with the live cloud, and records the drift in the reader's tree. */
-export async function refresh(run: StackReader): Promise<Observation[]> {
-  const findings = await findDrift(run, run.tree.root);
-  recordDrift(findings);
-  return findings.map(({ instance, actual }) => ({ instanceId: instance.id, actual: actual && map(actual) }));
+/**
+ * Compares a stack with the live cloud, and records the drift in the reader's tree. An update cannot bring back a
+ * missing external object, so that is only a warning.
+ */
+export async function refresh(run: StackReader): Promise<{ observations: Observation[]; warnings: Diagnostic[] }> {
+  const findings = await inspectStack(run, run.tree.root);
+  const owned = findings.filter(isRepairable);
+  recordDrift(owned);
+  const warnings = findings.flatMap(({ instance, actual }): Diagnostic[] => {
+    if (actual || instance.ownership !== 'external') return [];
+    const path = [...run.tree.stackOf(instance).state.path, instance.name].join('/');
+    const message = run.secrets.redact(
+      `the external object ${instance.physicalId} of ${path} no longer exists`,
+      instance,
+    );
+    return [{ severity: 'warning', code: 'missing-external', message }];
+  });
+  return {
+    observations: owned.map(({ instance, actual }) => ({ instanceId: instance.id, actual: actual && map(actual) })),
+    warnings,
+  };
 }
 
 /** Records what `refresh` saw when the plan was made, so that the operation repairs that drift and no other. */
