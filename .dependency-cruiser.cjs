@@ -46,7 +46,7 @@ module.exports = {
       { path: within(['openstack']), pathNot: '^src/openstack/(cloud|errors|guard)\\.ts$' },
     ),
     forbid('web-imports-only-types', { path: '^web/' }, { path: '^src/', dependencyTypesNot: ['type-only'] }),
-    forbid('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only', 'dynamic-import'] } }),
+    forbid('no-cycles', {}, { circular: true }),
   ],
   options: { doNotFollow: { path: 'node_modules' }, tsPreCompilationDeps: true },
 };

@@ -25,6 +25,7 @@ export {
   asId,
   byName,
   inDescription,
+  inMap,
   inMetadata,
   inTags,
   inText,

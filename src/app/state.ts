@@ -6,5 +6,6 @@ export { DamagedRecordError, type NewEvent, type Store, StoreError } from '../st
 export { keyFileOf } from '../store/crypto/keys.ts';
 export { copyState, rotateKey, verifyState } from '../store/maintenance.ts';
 export { openStore, type StoreOptions } from '../store/open.ts';
-export { type Dispatcher, openDispatcher } from '../store/queue/dispatcher.ts';
+export type { Dispatcher } from '../store/queue/dispatcher.ts';
+export { openDispatcher } from '../store/queue/open-dispatcher.ts';
 export type { AuditReport } from '../store/rows/audit.ts';

@@ -77,6 +77,8 @@ export interface TypeSchema<P = JsonObject> {
   readonly attributes: Readonly<Record<string, AttributeSchema>>;
   readonly updatePolicy?: PropertySchemas;
   readonly translations?: readonly Translation[];
+  /** The resource's id is that of another object, which it does not own: a route set has its router's. */
+  readonly borrowsId?: boolean;
   /** For placeholder types: any properties are accepted, and any attribute is null. */
   readonly acceptsAnything?: boolean;
   /** Attributes that an import reads from Heat, because the cloud does not hold them. `adopt` gets them in its entry. */

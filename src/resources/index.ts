@@ -8,6 +8,7 @@ const BUILT_IN: readonly Entry[] = [
   [/OS::Aodh/, () => import('./aodh/index.ts')],
   [/AWS::|OS::Heat::InstanceGroup/, () => import('./aws/index.ts')],
   [/OS::Barbican/, () => import('./barbican/index.ts')],
+  [/OS::Blazar/, () => import('./blazar/index.ts')],
   [/OS::Cinder/, () => import('./cinder/index.ts')],
   [/OS::Designate/, () => import('./designate/index.ts')],
   [/OS::Glance/, () => import('./glance/index.ts')],
@@ -16,11 +17,20 @@ const BUILT_IN: readonly Entry[] = [
     /WaitCondition|SwiftSignal|Deploy|SoftwareComponent|AccessPolicy|::IAM|Heat::Stack/,
     () => import('./heat/guests.ts'),
   ],
+  [/OS::Ironic/, () => import('./ironic/index.ts')],
   [/OS::Keystone/, () => import('./keystone/index.ts')],
+  [/::L2Gateway/, () => import('./l2gw/index.ts')],
+  [/OS::Magnum/, () => import('./magnum/index.ts')],
+  [/OS::Manila/, () => import('./manila/index.ts')],
+  [/::Metering/, () => import('./metering/index.ts')],
   [/OS::Neutron|OS::Nova::FloatingIP/, () => import('./neutron/index.ts')],
   [/OS::Nova/, () => import('./nova/index.ts')],
   [/OS::Octavia/, () => import('./octavia/index.ts')],
+  [/::FlowClassifier|::PortChain|::PortPair/, () => import('./sfc/index.ts')],
   [/OS::Swift/, () => import('./swift/index.ts')],
+  [/::TaaS/, () => import('./taas/index.ts')],
+  [/::VPNService|::IKEPolicy|::IPsec/, () => import('./vpnaas/index.ts')],
+  [/OS::Zun/, () => import('./zun/index.ts')],
 ];
 
 /** Loads the built-in modules: all of them, or only those whose types these texts mention. */

@@ -28,18 +28,20 @@ const FAMILIES: Readonly<Record<string, string>> = {
   'AWS::CloudWatch': 'Alarm',
   'AWS::ElasticLoadBalancing': 'LoadBalancer',
   'AWS::RDS': 'DBInstance',
-  'OS::Blazar': 'Host Lease',
-  'OS::Ironic': 'Port',
-  'OS::Magnum': 'BayModel Cluster ClusterTemplate',
-  'OS::Manila': 'SecurityService Share ShareNetwork ShareType',
   'OS::Mistral': 'CronTrigger ExternalResource Workflow',
-  'OS::Neutron':
-    'Firewall FirewallPolicy FirewallRule FlowClassifier IKEPolicy IPsecPolicy IPsecSiteConnection L2Gateway ' +
-    'L2GatewayConnection MeteringLabel MeteringRule NetworkGateway PortChain PortPair PortPairGroup TaaS::TapFlow ' +
-    'TaaS::TapService VPNService',
   'OS::Trove': 'Cluster Instance',
   'OS::Zaqar': 'MistralTrigger Queue SignedQueueURL Subscription',
-  'OS::Zun': 'Container',
+};
+
+const FIREWALL_V1 = 'version 1 of the firewall API, which it needs, was removed in OpenStack Stein';
+
+/** Types that Heat still offers, but that no maintained release of OpenStack can serve. */
+const WITHOUT_API: Readonly<Record<string, string>> = {
+  'OS::Neutron::Firewall': FIREWALL_V1,
+  'OS::Neutron::FirewallPolicy': FIREWALL_V1,
+  'OS::Neutron::FirewallRule': FIREWALL_V1,
+  'OS::Neutron::NetworkGateway':
+    "its API was removed with VMware's NSX-mh plug-in; OS::Neutron::L2Gateway does the same job",
 };
 
 /** Types whose service or API is gone. Those that Heat accepts are accepted, so that old templates still load. */
@@ -47,9 +49,12 @@ export default {
   types: SUCCESSORS.map(([type, successor]) =>
     placeholder({ type, successor, support: 'HIDDEN', doc: 'Retired: it is accepted, but creates nothing.' }),
   ),
-  unsupported: Object.fromEntries(
-    Object.entries(FAMILIES).flatMap(([family, names]) =>
-      names.split(' ').map((name) => [`${family}::${name}`, 'it has not been written']),
+  unsupported: {
+    ...WITHOUT_API,
+    ...Object.fromEntries(
+      Object.entries(FAMILIES).flatMap(([family, names]) =>
+        names.split(' ').map((name) => [`${family}::${name}`, 'it has not been written']),
+      ),
     ),
-  ),
+  },
 } satisfies ResourceModule;

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { REFERENCE, typeReference } from '../../scripts/type-reference.ts';
 import { loadTypes } from '../../src/app/load-types.ts';
 import { validate } from '../../src/app/validate.ts';
+import { nameOfService } from '../../src/openstack/cloud.ts';
 import { CUSTOM_CONSTRAINT_NAMES } from '../../src/template/schema/custom-constraints.ts';
 import { createWorld, hot, sourceOf, type World } from '../support/world.ts';
 import { ref } from './fixture.ts';
@@ -14,9 +15,10 @@ const mutations = ({ sandbox }: World): string[] =>
   sandbox.calls.filter(({ method, path }) => method !== 'GET' && !path.includes('/auth/')).map(({ name }) => name);
 const diagnose = async (resources: object) => (await validate(sourceOf(hot(resources)))).diagnostics;
 
-test("each of Heat's types is either built or refused by name, and 123 of its 159 supported ones are built", () => {
+test("each of Heat's types is either built or refused by name, and the refusal says why", () => {
   const supported = Object.keys(heatTypes).filter((name) => heatTypes[name]?.support_status === 'SUPPORTED');
-  expect([supported.filter((name) => registry.find(name)).length, supported.length]).toEqual([123, 159]);
+  expect(supported).toHaveLength(159);
+  expect([...registry.unsupported.values()].filter((reason) => !reason)).toEqual([]);
   expect([...registeredTypes.map(({ type }) => type), ...registry.unsupported.keys()].sort()).toEqual(
     Object.keys(heatTypes).sort(),
   );
@@ -108,8 +110,8 @@ const constrained = (kinds: readonly string[]): object => {
 
 test('each custom constraint of a supported service refuses a parameter that names nothing', async () => {
   await using world = await createWorld({ sandbox: true, user: 'admin' });
-  const services = new Set(registeredTypes.flatMap(({ service }) => service ?? []).map(String));
-  const ofUnsupportedTypes = /lbaas|taas|flow_classifier|port_pair/;
+  const services = new Set(registeredTypes.flatMap(({ service }) => (service ? nameOfService(service) : [])));
+  const ofUnsupportedTypes = /lbaas/;
   const kinds = CUSTOM_CONSTRAINT_NAMES.filter(
     (kind) => services.has(kind.split('.')[0] ?? '') && !ofUnsupportedTypes.test(kind),
   );

@@ -1,10 +1,13 @@
 import { expect, test } from 'vitest';
-import type { PropertySchemas } from '../../src/template/schema/schema.ts';
+import type { PropertySchema, PropertySchemas } from '../../src/template/schema/schema.ts';
 import { loadFixtures, registeredTypes, registry } from './registered.ts';
 
 const fixtures = await loadFixtures();
 
 const accepted = (schemas: PropertySchemas): string[] => Object.keys(schemas).filter((name) => !schemas[name]?.refused);
+
+const canChange = ({ immutable, constraints = [] }: PropertySchema): boolean =>
+  !immutable && !constraints.some((each) => each.kind === 'allowed_values' && each.values.length === 1);
 
 test('every fixture is of a registered type', () => {
   expect(fixtures.map(({ type }) => type).filter((type) => !registry.find(type))).toEqual([]);
@@ -17,7 +20,7 @@ test.each(registeredTypes.map((type) => [type.type, type] as const))('the fixtur
   const used = stages.flatMap((stage) => Object.keys(stage).filter((name) => stage[name] !== null));
   used.push(...kin.flatMap(({ testedApart = [] }) => testedApart));
   const names = accepted(type.properties);
-  const changeable = names.flatMap((name) => type.properties[name] ?? []).filter(({ immutable }) => !immutable);
+  const changeable = names.flatMap((name) => type.properties[name] ?? []).filter(canChange);
   const inPlace = changeable
     .filter(({ support }) => support !== 'HIDDEN')
     .map(({ updatable }) => updatable === true && (type.kind === 'composite' || type.update !== undefined));

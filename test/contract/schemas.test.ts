@@ -50,7 +50,10 @@ function heatProperty(schema: HeatProperty): object {
   return {
     type: schema.type,
     required: schema.required,
-    default: schema.type === 'boolean' && schema.default === 'true' ? true : (schema.default ?? undefined),
+    default:
+      schema.type === 'boolean' && typeof schema.default === 'string'
+        ? /true/i.test(schema.default)
+        : (schema.default ?? undefined),
     updatable: schema.update_allowed,
     immutable: schema.immutable,
     support: schema.support_status,

@@ -108,7 +108,8 @@ export class Subject {
     const world = this.#world;
     const name = `${this.#stack}-twin`;
     const adopt = toPlain(await world.stacks.export(this.#stack)) as JsonObject;
-    await world.up(name, this.#template(stage, { deletion_policy: 'Retain' }), { ...this.#options, adopt });
+    const template = this.#template(stage, { deletion_policy: 'Retain' });
+    await world.withOwnersHidden(() => world.up(name, template, { ...this.#options, adopt }));
     return {
       drift: () => world.drift(name),
       abandon: () => world.stacks.abandon(name),

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Brazier } from '../../src/app/brazier.ts';
 import type { ChangeOptions, Stacks } from '../../src/app/stacks.ts';
 import type { StackView } from '../../src/app/views.ts';
@@ -162,6 +162,15 @@ export class World implements AsyncDisposable {
     const worker = { brazier, life, stacks: brazier.as({ cloud, credential: async () => ({ kind: 'cloud' }) }) };
     this.#workers.push(worker);
     return worker;
+  }
+
+  /** Runs `work` while the store denies that any object has an owner, so that a second stack can adopt the first's. */
+  async withOwnersHidden<T>(work: () => Promise<T>): Promise<T> {
+    const list = this.store.listInstances.bind(this.store);
+    const spy = vi
+      .spyOn(this.store, 'listInstances')
+      .mockImplementation(async (query) => (query.physicalIds ? [] : list(query)));
+    return work().finally(() => spy.mockRestore());
   }
 
   /** Kills a worker once: after `where` more crash points, or at the first point that matches `where` after `skip` matches. */

@@ -78,7 +78,7 @@ export async function create(
   const claims = (operation.verb === 'adopt' && operation.claims) || [];
   const root: StackState = { ...draft, ...settings };
   const commit = async ({ stacks = [], ...changes }: Changes): Promise<void> => {
-    const reserve = claims.map((claim) => objectKey(types, root, claim));
+    const reserve = [...new Set(claims.map((claim) => objectKey(types, root, claim)))];
     await store.createRoot(stacks[0] as StackRecord, { ...changes, reserve }, { maxStacks: caller.maxStacks });
     services.committed(root, changes);
   };

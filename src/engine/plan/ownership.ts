@@ -17,7 +17,7 @@ export function objectKey(
   { implementation, physicalId }: Omit<Claim, 'path'>,
 ): string {
   const type = types.find(implementation);
-  const kind = type?.kind === 'leaf' && type.naturalKey ? implementation : '';
+  const kind = type?.kind === 'leaf' && (type.naturalKey || type.borrowsId) ? implementation : '';
   return JSON.stringify([scope.cloud, scope.region, isGlobalId(physicalId) ? '' : scope.projectId, kind, physicalId]);
 }
 
@@ -35,7 +35,7 @@ export async function ownershipConflict(
   const root = tree.root.state;
   const wanted = new Map<string, Claim>();
   const subject = ({ path, physicalId }: Claim): string => `${path.join('/')} cannot have ${physicalId}`;
-  for (const claim of claims) {
+  for (const claim of claims.filter(({ implementation }) => !types.find(implementation)?.borrowsId)) {
     const earlier = wanted.get(objectKey(types, root, claim));
     if (earlier) return `${subject(claim)}: it is also given for ${earlier.path.join('/')}.`;
     wanted.set(objectKey(types, root, claim), claim);

@@ -40,6 +40,8 @@ const FORMATS: Readonly<Record<string, (reply: NotFoundReply) => boolean>> = {
 
 /** True if the body is in the service's own format and says more than "not found". */
 export function reportsMissingObject(service: string, reply: NotFoundReply): boolean {
+  // Manila uses the stock message for a missing share too, but writes a missing route in another format.
+  if (service === 'manila') return isFault(reply);
   if (STOCK_MESSAGE.test(reply.reason)) return false;
   if (Object.hasOwn(FORMATS, service)) return FORMATS[service]?.(reply) === true;
   // The format of a plug-in's service is not known.

@@ -57,6 +57,8 @@ export interface RestDeclaration<P, Live> {
   readonly status?: Statuses<Live>;
   /** Lets all objects of this kind that are being waited for share one list request. */
   readonly poll?: PollSource<Live>;
+  /** The service may answer a create before the object can be read, so a 404 in the first minutes means "not yet". */
+  readonly appearsLate?: boolean;
   /** The service answers a delete only when the object is gone, so no read has to confirm it. */
   readonly deletesAtOnce?: boolean;
 

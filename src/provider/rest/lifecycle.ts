@@ -12,6 +12,8 @@ import { type Body, FieldMap } from './fields.ts';
 /** Some backends accept a delete and keep the object. */
 const RESEND_DELETE_AFTER = 15_000;
 
+const APPEARS_WITHIN = 180_000;
+
 const conflictOnDelete = (error: unknown, verb: Verb): boolean => verb === 'delete' && isConflict(error);
 
 /** `add` also replaces a field that exists. */
@@ -69,6 +71,7 @@ export class RestLifecycle<P, Live extends object> {
   async ready(ctx: ObjectContext, properties: P): Promise<Live> {
     const reply = this.#replies.get(ctx);
     this.#replies.delete(ctx);
+    if (this.#api.appearsLate) await this.#appearance(ctx, properties);
     let live = await this.settled(ctx, properties, reply && this.#idOf(reply) === ctx.id ? reply : undefined);
     const { borrows } = this.#api.marker;
     const displaced = borrows && (await this.#createBody(ctx, properties))[borrows];
@@ -162,6 +165,12 @@ export class RestLifecycle<P, Live extends object> {
       (error) => isRetryable(error, verb),
       () => (key === undefined ? attempt() : ctx.withLock(key, attempt)),
     );
+  }
+
+  async #appearance(ctx: ObjectContext, properties: P): Promise<void> {
+    const limit = ctx.clock.now() + APPEARS_WITHIN;
+    const isOver = async (): Promise<boolean> => ctx.clock.now() > limit || Boolean(await this.#look(ctx, properties));
+    await ctx.until(`${this.noun} ${ctx.id} to appear`, isOver);
   }
 
   async #createBody(ctx: Context, properties: P): Promise<Body> {

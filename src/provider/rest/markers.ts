@@ -82,19 +82,23 @@ export const inLabelledTags: Marker = {
   },
 };
 
-const addMetadata = (body: JsonObject, marker: string): JsonObject => ({
-  metadata: { ...mapOf(body.metadata), [MARKER_KEY]: marker },
-});
+/** The marker is one more entry of a map field. */
+export function inMap(field: string): Marker {
+  const mark: Marker['mark'] = (body, marker) => ({ [field]: { ...mapOf(body[field]), [MARKER_KEY]: marker } });
+  return {
+    mark,
+    keep: (body, marker) => (field in body ? mark(body, marker) : {}),
+    hide(live) {
+      const { [MARKER_KEY]: _marker, ...rest } = mapOf(live[field]);
+      return live[field] === undefined ? {} : { [field]: rest };
+    },
+    carries: (live, marker) => mapOf(live[field])[MARKER_KEY] === marker,
+  };
+}
 
 export const inMetadata: Marker = {
-  mark: addMetadata,
-  keep: (body, marker) => ('metadata' in body ? addMetadata(body, marker) : {}),
-  hide: ({ metadata }) => {
-    const { [MARKER_KEY]: _marker, ...rest } = mapOf(metadata);
-    return metadata === undefined ? {} : { metadata: rest };
-  },
+  ...inMap('metadata'),
   query: (marker) => ({ metadata: JSON.stringify({ [MARKER_KEY]: marker }) }),
-  carries: (live, marker) => mapOf(live.metadata)[MARKER_KEY] === marker,
 };
 
 /** The marker's 32 digits as a UUID. */

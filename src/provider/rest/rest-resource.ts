@@ -19,6 +19,7 @@ export {
   inDescription,
   inLabelledDescription,
   inLabelledTags,
+  inMap,
   inMetadata,
   inTags,
   inText,

@@ -93,3 +93,11 @@ export function collection<T extends Row, Input = JsonObject>(spec: Collection<T
   }
   return routes;
 }
+
+/** A collection's routes, and its list again at `PATH/detail`. */
+export const withDetailList = (routes: readonly Route[]): Route[] =>
+  routes.flatMap((each) =>
+    each.name.startsWith('list')
+      ? [each, { ...each, name: `${each.name}InDetail`, path: `${each.path}/detail` }]
+      : each,
+  );

@@ -74,3 +74,8 @@ export const barbicanErrors: ErrorFormat = ({ status, message }) => ({
 
 export const swiftErrors: ErrorFormat = ({ status, message }) =>
   `<html><h1>${titleOf(status)}</h1><p>${message}</p></html>`;
+
+/** Magnum and Zun. */
+export const errorList: ErrorFormat = ({ status, message }) => ({
+  errors: [{ status, code: 'client', title: titleOf(status), detail: message, links: [] }],
+});

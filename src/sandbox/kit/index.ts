@@ -9,4 +9,5 @@ export * from './quotas.ts';
 export * from './service.ts';
 export type { Row, Table } from './table.ts';
 export { defineTransition, type Transition } from './transitions.ts';
+export * from './uuid-collection.ts';
 export * from './wsme.ts';

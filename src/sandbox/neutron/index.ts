@@ -3,6 +3,7 @@ import { agentRoutes } from './agents.ts';
 import { declareNeutron, seedNeutron } from './declared.ts';
 import { floatingIpKind, portForwardingKind } from './floating-ips.ts';
 import { networkKind } from './networks.ts';
+import { PLUGIN_EXTENSIONS, PLUGIN_KINDS } from './plugins/index.ts';
 import { portKind } from './ports.ts';
 import { qosPolicyKind, qosRuleKinds } from './qos.ts';
 import { QUOTA_NAMES, quotaRoutes } from './quotas.ts';
@@ -20,7 +21,7 @@ export const EXTENSIONS = `address-scope agent allowed-address-pairs binding dhc
   pagination port-security project-id provider qos qos-bw-limit-direction qos-bw-minimum-ingress qos-fip qos-pps-minimum
   quota_details quotas rbac-policies revision-if-match router router_availability_zone security-group segment
   standard-attr-description standard-attr-revisions standard-attr-tag standard-attr-timestamp stateful-security-group
-  subnet_allocation trunk trunk-details uplink-status-propagation`.split(/\s+/);
+  subnet_allocation trunk trunk-details uplink-status-propagation ${PLUGIN_EXTENSIONS}`.split(/\s+/);
 
 const extensionsOf = (cloud: CloudState): { alias: string }[] =>
   EXTENSIONS.filter((alias) => !cloud.faults.settings.missingExtensions?.includes(alias)).map((alias) => ({
@@ -43,6 +44,7 @@ const KINDS = [
   ...[networkKind, segmentKind, subnetKind, portKind, trunkKind, routerKind, floatingIpKind, portForwardingKind],
   ...[securityGroupKind, securityGroupRuleKind, addressScopeKind, subnetPoolKind, rbacPolicyKind, qosPolicyKind],
   ...qosRuleKinds,
+  ...PLUGIN_KINDS,
 ];
 
 export const neutron: SandboxService = {

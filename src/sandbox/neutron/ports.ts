@@ -4,6 +4,7 @@ import { checkQosPolicy, findNetwork, ownsNetwork } from './access.ts';
 import { allocate, holderOf, withAddresses } from './addresses.ts';
 import * as is from './attributes.ts';
 import { type Call, defineKind, ownedOrShared, revise } from './kind.ts';
+import { deleteTapsOf } from './plugins/hooks.ts';
 import { defaultGroupOf, securityGroupKind } from './security-groups.ts';
 import { floatingIps, networks, type Port, portForwardings, ports, routers, trunks } from './tables.ts';
 
@@ -143,6 +144,7 @@ export const portKind = defineKind<Port>({
   update,
   inUse,
   cleanUp(cloud, port) {
+    deleteTapsOf(cloud, port.id);
     for (const { id } of floatingIps(cloud).where('port_id', port.id))
       revise(cloud, floatingIps, id, { port_id: null, fixed_ip_address: null, router_id: null });
     for (const { id } of portForwardings(cloud).where('internal_port_id', port.id)) portForwardings(cloud).delete(id);

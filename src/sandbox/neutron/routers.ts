@@ -15,6 +15,7 @@ import { checkZones, findNetwork, isExternal } from './access.ts';
 import { blockOf, isOn } from './addresses.ts';
 import * as is from './attributes.ts';
 import { type Call, defineKind, onBehalfOf, revise } from './kind.ts';
+import { usedByVpn } from './plugins/hooks.ts';
 import { portKind } from './ports.ts';
 import { subnetKind } from './subnets.ts';
 import {
@@ -67,6 +68,8 @@ function setGateway(call: Call, router: Router, gateway: Gateway | null): boolea
     const message = `Gateway cannot be updated for router ${router.id}, since a gateway to external network ${current.network_id} is required by one or more floating IPs.`;
     throw conflict(message, 'RouterExternalGatewayInUseByFloatingIp');
   }
+  const vpnRefusal = current && usedByVpn(cloud, router.id);
+  if (vpnRefusal) throw vpnRefusal;
   if (current) portKind.destroy(cloud, current.id);
   const body = {
     network_id,
@@ -196,6 +199,8 @@ function removeInterface({ cloud }: Call, router: Router, { subnet_id, port_id }
           .map((each) => each.internal_ip_address),
     );
   for (const subnet of subnetsOn(cloud, [port])) {
+    const vpnRefusal = usedByVpn(cloud, router.id, subnet.id);
+    if (vpnRefusal) throw vpnRefusal;
     const needed = `Router interface for subnet ${subnet.id} on router ${router.id} cannot be deleted, as it is required by one or more`;
     if (translated.some((address) => isOn(subnet, address)))
       throw conflict(`${needed} floating IPs.`, 'RouterInterfaceInUseByFloatingIP');

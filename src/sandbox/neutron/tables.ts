@@ -152,7 +152,7 @@ export interface RbacPolicy extends Owned {
   readonly target_tenant: string;
 }
 
-function table<T extends Row>(kind: string, noun: string, errorPrefix = noun.replaceAll(' ', '')): TableOf<T> {
+export function table<T extends Row>(kind: string, noun: string, errorPrefix = noun.replaceAll(' ', '')): TableOf<T> {
   const missing = (id: string): HttpError => notFound(`${noun} ${id} could not be found.`, `${errorPrefix}NotFound`);
   return defineTable<T>(`neutron.${kind}`, { missing });
 }

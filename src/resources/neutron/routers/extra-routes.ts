@@ -145,6 +145,7 @@ const router = common.idOf('neutron.router', { required: true, doc: 'Router that
 
 export const extraRouteSet = defineResource({
   type: 'OS::Neutron::ExtraRouteSet',
+  borrowsId: true,
   doc: 'Static routes on a router. Its other routes are left alone.',
   service: 'neutron',
   extensions: ['extraroute-atomic'],
