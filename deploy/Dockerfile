@@ -1,9 +1,9 @@
-FROM node:20 AS build
+FROM node:24 AS build
 WORKDIR /source
 COPY . .
 RUN npm ci && npm pack && npm install --global --allow-scripts=better-sqlite3 --prefix /opt/brazier ./brazier-*.tgz
 
-FROM node:20-slim
+FROM node:24-slim
 COPY --from=build /opt/brazier /usr/local
 USER node
 ENTRYPOINT ["brazier"]

@@ -14,7 +14,6 @@ export const KNOWN_DIFFERENCES: readonly (readonly [place: RegExp, reason: strin
   [/^stack: child: body stack tags/, "A nested stack has its root's tags."],
   [/^stack: environment: body resource_registry/, 'The registry is shown as it was given.'],
   [/^stack: event: body event resource_properties/, 'Events show defaults too.'],
-  [/^stack: resources\/a\/events.* physical_resource_id$/, 'A resource has no id until it has an object.'],
   [/^failure: after fixed again: (resources \/a|events a)$/, 'A failed update is tried again in place; Heat replaces.'],
   [/^failure: created: resources \/a$/, 'A failed resource keeps the id of what it made.'],
   [/^config: .* inputs 0 description$/, 'An input always has a description.'],

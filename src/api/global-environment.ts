@@ -3,7 +3,7 @@ import { collectSource } from '../app/source-loader/collect-source.ts';
 import type { ResourceType } from '../provider/resource-type.ts';
 import { readEnvironment } from '../template/environment/environment.ts';
 import type { Limits } from '../template/limits.ts';
-import type { StackSource, Template } from '../template/model/model.ts';
+import { OPERATOR_PREFIX, type StackSource, type Template } from '../template/model/model.ts';
 import { readTemplate } from '../template/model/template.ts';
 import { toJsonText } from '../template/value/json-text.ts';
 import { map, sameValue, string, type Value } from '../template/value/value.ts';
@@ -18,12 +18,10 @@ export interface GlobalFiles {
   readonly links: NonNullable<StackSource['links']>;
 }
 
-/** Sets the operator's files apart from a tenant's own, in a stored source. */
-const PREFIX = 'global-environment:';
-const ENVIRONMENT_NAME = `${PREFIX}environment`;
+const ENVIRONMENT_NAME = `${OPERATOR_PREFIX}environment`;
 const NO_TEMPLATE = { name: 'environment_dir', text: 'heat_template_version: 2013-05-23' };
 
-export const isTenantFile = ([name]: readonly [string, unknown]): boolean => !name.startsWith(PREFIX);
+export const isTenantFile = ([name]: readonly [string, unknown]): boolean => !name.startsWith(OPERATOR_PREFIX);
 
 /** Throws `SettingsError`. `warn` is told of each section that has no effect. */
 export async function readGlobalFiles(
@@ -50,16 +48,16 @@ export async function readGlobalFiles(
     if (text !== undefined) orRefuse(readTemplate({ name: target.value, text }, limits));
     else if (!target.value.includes('::'))
       throw new SettingsError(`${folder}: ${type} is mapped to "${target.value}", which cannot be read`);
-    mappings.set(type, text === undefined ? target.value : PREFIX + target.value);
+    mappings.set(type, text === undefined ? target.value : OPERATOR_PREFIX + target.value);
   }
   const renamed = (names: ReadonlyMap<string, string>): Map<string, string> =>
-    new Map(Array.from(names, ([written, key]) => [written, PREFIX + key]));
+    new Map(Array.from(names, ([written, key]) => [written, OPERATOR_PREFIX + key]));
   const links = [...(source.links ?? [])].filter(([file]) => source.files.has(file));
   return {
     mappings,
     parameterDefaults,
-    files: new Map(Array.from(source.files, ([name, text]) => [PREFIX + name, text])),
-    links: new Map(links.map(([file, names]) => [PREFIX + file, renamed(names)])),
+    files: new Map(Array.from(source.files, ([name, text]) => [OPERATOR_PREFIX + name, text])),
+    links: new Map(links.map(([file, names]) => [OPERATOR_PREFIX + file, renamed(names)])),
   };
 }
 

@@ -9,6 +9,7 @@ import { locateState } from '../app/state-location.ts';
 import { systemClock } from '../runtime/clock.ts';
 import { systemRandom } from '../runtime/random.ts';
 import type { Transport } from '../runtime/transport.ts';
+import { tenancyOf } from './auth/tenancy.ts';
 import { GlobalEnvironment, type GlobalFiles } from './global-environment.ts';
 import { ServerGuests } from './guest/settings.ts';
 import { admitStackUser } from './guest/stack-users.ts';
@@ -126,6 +127,7 @@ export async function openServices(settings: Settings, options: ServerOptions, s
       limits,
       types,
       guests,
+      tenancy: tenancyOf(deps, settings.auth === 'keystone' ? mode.authenticator : undefined),
       connect: mode.connect,
       releaseCredential: mode.releaseCredential,
       runElsewhere: shared.runElsewhere,

@@ -3,6 +3,7 @@ import type { ChangeListener, Store } from '../store/contracts/store.ts';
 import type { Dispatcher } from '../store/queue/dispatcher.ts';
 import { ProjectConfigs } from './configs.ts';
 import { GuestAuthenticator } from './guests/guest-authenticator.ts';
+import { otherStacksOf } from './other-stacks/other-stacks.ts';
 import { type BrazierOptions, ProcessServices } from './services.ts';
 import { Session } from './session.ts';
 import type { Caller, Stacks } from './stacks.ts';
@@ -20,7 +21,9 @@ export class Brazier {
   readonly #pool: WorkerPool;
 
   constructor(options: BrazierOptions) {
-    this.#services = new ProcessServices(options);
+    this.#services = new ProcessServices(options, (root, askedBy) =>
+      otherStacksOf(this.#services, this.#pool, root, askedBy),
+    );
     this.#pool = new WorkerPool(this.#services, options.runElsewhere);
     this.guestAuthenticator = new GuestAuthenticator(this.#services, this.#pool);
     this.store = options.store;

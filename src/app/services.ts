@@ -1,6 +1,7 @@
 import {
   type EngineServices,
   ForeignStackError,
+  fromStackRecord,
   identityOf,
   type StackServices,
   type StackState,
@@ -9,16 +10,41 @@ import {
 import type { Cloud } from '../openstack/cloud.ts';
 import { CredentialError, isOutage } from '../openstack/errors.ts';
 import { availabilityZones } from '../openstack/zones.ts';
+import { ResourceFailure } from '../provider/context.ts';
+import type { OtherStacks } from '../provider/other-stacks.ts';
 import { type Clock, systemClock } from '../runtime/clock.ts';
 import { isJsonObject, type JsonObject } from '../runtime/json.ts';
 import { type Random, systemRandom } from '../runtime/random.ts';
+import type { Transport } from '../runtime/transport.ts';
 import type { Changes, NewEvent, Scope, Store } from '../store/contracts/store.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
+import type { StackSource } from '../template/model/model.ts';
 import { toPlain } from '../template/value/plain.ts';
 import { ProjectConfigs } from './configs.ts';
 import { deploymentsOf } from './guests/deployments.ts';
 import { type GuestSettings, guestsOf } from './guests/guests.ts';
+import { Destinations } from './other-stacks/destinations.ts';
+import { isParentCredential } from './other-stacks/parent-credential.ts';
 import { SourceCache } from './source-cache.ts';
+
+export type StackAction = 'read' | 'create' | 'update' | 'delete' | 'suspend' | 'resume';
+
+/** What the holder of some credentials may do with stacks. */
+export interface StackPolicy {
+  allows(action: StackAction): boolean;
+  /** As in `ChangeOptions`. */
+  admit(type: string): void;
+  readonly maxStacks?: number;
+  /** Adds the operator's global environment. */
+  complete(source: StackSource): StackSource;
+}
+
+/** The rules of a server for what tenants' `OS::Heat::Stack` resources do. */
+export interface Tenancy {
+  policyFor(cloud: Cloud): Promise<StackPolicy>;
+  /** Carries the requests that are made with the credentials in a tenant's secret. */
+  readonly foreignTransport: Transport;
+}
 
 export interface BrazierOptions {
   readonly store: Store;
@@ -34,6 +60,8 @@ export interface BrazierOptions {
   /** Without it, types that need callbacks are refused. */
   readonly guests?: GuestSettings;
   readonly types: TypeRegistry;
+  /** Without it, whoever has the state may do anything, and reach any address. */
+  readonly tenancy?: Tenancy;
   /** Trouble in work that nobody may be waiting for. The work is tried again later. */
   onError?(error: unknown, stackId: string | undefined): void;
   /** Events that have just been committed here, with the `event_sinks` of their stack's environment. */
@@ -55,6 +83,7 @@ function unusableCloud(error: CredentialError): Cloud {
     service: refuse,
     guarded: () => cloud,
     inRegion: () => cloud,
+    via: () => cloud,
   };
   return cloud;
 }
@@ -67,6 +96,8 @@ export async function scopeOf(cloud: Cloud): Promise<Scope> {
 export const sameScope = (a: Scope, b: Scope): boolean =>
   a.cloud === b.cloud && a.region === b.region && a.projectId === b.projectId;
 
+type OtherStacksFor = (root: StackState, askedBy: readonly string[]) => OtherStacks;
+
 /** What one process's readers and workers share. */
 export class ProcessServices implements EngineServices {
   readonly store: Store;
@@ -75,12 +106,17 @@ export class ProcessServices implements EngineServices {
   readonly limits: Limits;
   readonly types: TypeRegistry;
   readonly sources: SourceCache;
+  readonly destinations: Destinations;
+  readonly tenancy: Tenancy | undefined;
   readonly #options: BrazierOptions;
-
+  readonly #otherStacks: OtherStacksFor;
   readonly #sinks = new WeakMap<StackState, readonly JsonObject[]>();
 
-  constructor(options: BrazierOptions) {
+  constructor(options: BrazierOptions, otherStacks: OtherStacksFor) {
     this.#options = options;
+    this.#otherStacks = otherStacks;
+    this.tenancy = options.tenancy;
+    this.destinations = new Destinations(options.tenancy?.foreignTransport);
     this.store = options.store;
     this.clock = options.clock ?? systemClock;
     this.random = options.random ?? systemRandom;
@@ -89,12 +125,13 @@ export class ProcessServices implements EngineServices {
     this.sources = new SourceCache(this.store, this.types, this.limits);
   }
 
-  forStack(root: StackState, cloud: Cloud): StackServices {
+  forStack(root: StackState, cloud: Cloud, askedBy: readonly string[] = []): StackServices {
     const { store, types, limits, clock, random } = this;
     const host = {
       configs: new ProjectConfigs(store, root.projectId),
       deployments: deploymentsOf(store, root.projectId),
       guests: guestsOf(store, root, this.#options.guests),
+      stacks: this.#otherStacks(root, askedBy),
     };
     let zones: Promise<readonly string[]> | undefined;
     const forget = (error: unknown): never => {
@@ -116,13 +153,24 @@ export class ProcessServices implements EngineServices {
   /** The cloud that the stack's stored credential opens. A stack is never run against another than its own. */
   async cloudOf(root: StackState): Promise<Cloud> {
     try {
-      const cloud = await this.#options.connect(root.credential ?? {});
+      const cloud = await this.#connect(root);
       if (sameScope(await scopeOf(cloud), root)) return cloud;
     } catch (error) {
       if (error instanceof CredentialError) return unusableCloud(error);
       throw error;
     }
     throw new ForeignStackError(`The stack ${root.name} belongs to another cloud, region or project.`);
+  }
+
+  async #connect({ credential = {}, region }: StackState): Promise<Cloud> {
+    if (!isParentCredential(credential)) return this.#options.connect(credential);
+    const record = await this.store.getStack(credential.rootId);
+    if (!record) throw new CredentialError('the stack whose credentials it used no longer exists');
+    const parent = fromStackRecord(record);
+    const cloud = (await this.#connect(parent)).inRegion(parent.region);
+    return this.destinations.reach(cloud, { ...credential.destination, region }).catch((error: unknown) => {
+      throw error instanceof ResourceFailure ? new CredentialError(error.message) : error;
+    });
   }
 
   async forWorker(root: StackState): Promise<StackServices> {
@@ -146,7 +194,7 @@ export class ProcessServices implements EngineServices {
 
   /** Throws if the cloud is away, so that it can be tried again. Any other trouble is only reported. */
   async release(credential: JsonObject | undefined, rootId: string): Promise<void> {
-    if (!credential) return;
+    if (!credential || isParentCredential(credential)) return;
     await this.#options.releaseCredential?.(credential).catch((error: unknown) => {
       if (isOutage(error)) throw error;
       this.failed(error, rootId);

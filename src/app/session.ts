@@ -98,7 +98,7 @@ export class Session {
   async runOver(tree: Tree, parsedSource?: ParsedSource): Promise<StackReader> {
     const root = tree.root.state;
     const cloud = (await this.owns(root)) ? this.caller.cloud : await this.services.cloudOf(root);
-    const services = this.services.forStack(root, cloud);
+    const services = this.services.forStack(root, cloud, this.caller.askedBy);
     return new StackReader({
       services,
       tree,

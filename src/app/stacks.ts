@@ -33,6 +33,8 @@ export interface Caller {
   readonly allProjects?: boolean;
   /** The most root stacks that the caller's project may have. Default: no limit. */
   readonly maxStacks?: number;
+  /** The root stacks through whose resources this caller came, outermost first. It is how a cycle is noticed. */
+  readonly askedBy?: readonly string[];
 }
 
 export interface OperationOptions {

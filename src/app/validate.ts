@@ -90,7 +90,8 @@ export async function validate(source: StackSource, options: ValidateOptions = {
   return missedType ? validateWith(source, limits, await loadTypes(options.modules)) : result;
 }
 
-async function validateWith(source: StackSource, limits: Limits, types: TypeRegistry): Promise<Validation> {
+/** Like `validate`, with types that are loaded already. */
+export async function validateWith(source: StackSource, limits: Limits, types: TypeRegistry): Promise<Validation> {
   const found = await check(source, limits, types);
   const { template, diagnostics } = found;
   const mayFollowFromDefaults =

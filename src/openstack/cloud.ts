@@ -1,4 +1,5 @@
-import type { HttpMethod } from '../runtime/transport.ts';
+import type { HttpMethod, Transport, Trust } from '../runtime/transport.ts';
+import type { CloudConfig } from './config.ts';
 
 /** The services that can be asked for by name. Any other is given as a `ServiceDefinition`. */
 export type ServiceName =
@@ -113,6 +114,14 @@ export interface PollSource<T> {
   many(cloud: Cloud, ids: readonly string[]): Promise<ReadonlyMap<string, T>>;
 }
 
+/** Another way to reach a cloud than the one that a connection was opened with. */
+export interface Route {
+  readonly trust: Trust;
+  /** Other credentials; by default the same session is used. */
+  readonly config?: CloudConfig;
+  readonly transport?: Transport;
+}
+
 /** One project of one region of one cloud. */
 export interface Cloud {
   /** Signs in if that has not happened yet. */
@@ -129,4 +138,6 @@ export interface Cloud {
   guarded(guard: Guard): Cloud;
   /** The same credentials in another region. */
   inRegion(region: string): Cloud;
+  /** The cloud at the end of a route, with the same guard. One route object keeps one session. */
+  via(route: Route): Cloud;
 }

@@ -3,7 +3,7 @@ import { memoized, once } from '../runtime/promises.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Transport } from '../runtime/transport.ts';
 import type { Prompter } from './auth.ts';
-import type { Cloud, Guard, Identity, PollSource } from './cloud.ts';
+import type { Cloud, Guard, Identity, PollSource, Route } from './cloud.ts';
 import type { Environment } from './cloud-files.ts';
 import type { CloudConfig } from './config.ts';
 import { combineGuards } from './guard.ts';
@@ -34,11 +34,36 @@ const DEFAULT_CONCURRENCY = 16;
 
 /** Nothing is sent, not even to sign in, until the cloud is first used. */
 export function connect(config: CloudConfig, options: ConnectOptions): Cloud {
-  const { clock, concurrency = DEFAULT_CONCURRENCY, transport = realTransport(config, options) } = options;
+  const transport = options.transport ?? realTransport(config, options);
+  return openConnection(config, { ...options, transport })(config.region, {});
+}
+
+/** Gives the cloud of one connection in a region, with a guard. */
+type Connection = (regionName: string | undefined, guard: Guard) => Cloud;
+
+function openConnection(
+  config: CloudConfig,
+  options: ConnectOptions & { readonly transport: Transport },
+  existingSession?: Session,
+): Connection {
+  const { clock, concurrency = DEFAULT_CONCURRENCY } = options;
   const timeout = (config.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
-  const sender = new Sender({ ...options, transport, concurrency, timeout });
-  const session = new Session(config, sender, clock, options.prompter);
+  const sender = new Sender({ ...options, concurrency, timeout });
+  const session = existingSession ?? new Session(config, sender, clock, options.prompter);
   const regions = new Map<string | undefined, Region>();
+  const routes = new WeakMap<Route, Connection>();
+
+  function connectionVia(route: Route): Connection {
+    const { trust, config: other, transport: send = options.transport } = route;
+    const transport: Transport = (request) => send({ ...request, trust });
+    const connection =
+      routes.get(route) ??
+      (other
+        ? openConnection(other, { ...options, transport, prompter: undefined, warn: undefined })
+        : openConnection(config, { ...options, transport }, session));
+    routes.set(route, connection);
+    return connection;
+  }
 
   function view(regionName: string | undefined, guard: Guard): Cloud {
     const region = regions.get(regionName) ?? new Region(config, session, sender, regionName, options.warn);
@@ -58,9 +83,10 @@ export function connect(config: CloudConfig, options: ConnectOptions): Cloud {
       },
       guarded: (further) => view(regionName, combineGuards(guard, further)),
       inRegion: (name) => view(name, guard),
+      via: (route) => connectionVia(route)(route.config ? route.config.region : regionName, guard),
     };
   }
-  return view(config.region, {});
+  return view;
 }
 
 function realTransport({ tls = {} }: CloudConfig, { clock, env = process.env }: ConnectOptions): Transport {

@@ -1,5 +1,6 @@
 import type { Cloud } from '../openstack/cloud.ts';
 import type { JsonObject } from '../runtime/json.ts';
+import type { OtherStacks } from './other-stacks.ts';
 
 export interface SoftwareConfig {
   readonly id: string;
@@ -94,4 +95,5 @@ export interface Host {
   readonly configs: SoftwareConfigs;
   readonly deployments: Deployments;
   readonly guests: Guests;
+  readonly stacks: OtherStacks;
 }

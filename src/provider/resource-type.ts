@@ -9,15 +9,23 @@ import type { Discover } from './discovery.ts';
 import type { Label } from './labels.ts';
 import type { Ordering } from './ordering.ts';
 import type { Props, PropsOf } from './schema-builders.ts';
-import type { AttributeSchema, Draft, TypeSchema } from './type-schema.ts';
+import type { AttributeSchema, Draft, PreflightContext, Problem, TypeSchema } from './type-schema.ts';
 
 export type * from './type-schema.ts';
 
 export type Awaitable<T> = T | Promise<T>;
 
 export interface Attribute<P, Live> extends AttributeSchema {
-  /** `read` fetches the live object, once for all attributes. A result of `undefined` is shown as null. */
-  get(from: { ctx: ObjectContext; properties: P; read(): Promise<Live> }): Awaitable<Json | undefined | Exact>;
+  /**
+   * `read` fetches the live object, once for all attributes. A result of `undefined` is shown as null. `keys` are those
+   * that the template goes on to select, which only a `live` attribute may take into account.
+   */
+  get(from: {
+    ctx: ObjectContext;
+    properties: P;
+    read(): Promise<Live>;
+    keys?: readonly Value[];
+  }): Awaitable<Json | undefined | Exact>;
 }
 
 /** Wraps an attribute's result where key order, integer versus float, or secrecy must be kept. */
@@ -41,6 +49,8 @@ export interface Change<P> {
   readonly changed: ReadonlySet<keyof P & string>;
   /** The targets of interrupted updates, oldest first. The handler must also undo what they left behind. */
   readonly attempted: readonly P[];
+  /** The change brings a snapshot's copy back, which must be done even if the properties are as they were. */
+  readonly restores?: boolean;
 }
 
 /** What a change means for the object. Each field is a reason that the plan shows. */
@@ -74,8 +84,18 @@ export interface Snapshots<P = JsonObject> {
   /** Copies the object's data, and returns a record that identifies the copy. `tag` marks the copy, and is the same on a retry. */
   create(ctx: ObjectContext, properties: P, tag: string): Promise<JsonObject | undefined>;
   delete(cloud: Cloud, snapshot: JsonObject): Promise<void>;
-  /** The property changes that make a replacement start from the copy. `undefined` removes a property. */
+  /** The property changes that make the object start from the copy. `undefined` removes a property. */
   restoredProperties?(snapshot: JsonObject, properties: P): JsonObject;
+  /** True if `update` can make those changes. Otherwise a restore replaces the object. */
+  restoresInPlace?(snapshot: JsonObject): boolean;
+}
+
+/** The handlers for an object that `external_id` names, in a type that needs more than `read` for it. */
+export interface External<P = JsonObject> {
+  /** Runs in every plan. It only reads. */
+  check(world: PreflightContext, id: string, properties: Draft<P>): Promise<readonly Problem[]>;
+  /** Runs once, before the object is first read. It must not change the cloud. */
+  attach(ctx: ObjectContext, properties: P): Promise<void>;
 }
 
 /** The handlers for signals. */
@@ -130,6 +150,11 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   unhealthy?(live: Live): string | undefined;
   /** Something about the live object that its owner should know, but that no property controls: a stopped server. */
   notice?(live: Live): string | undefined;
+  /**
+   * For a type whose `create` only chooses an id, and whose object is made when it is first needed: true until then. No
+   * id is shown meanwhile, and the resource can be adopted without one.
+   */
+  isDormant?(memo: JsonObject): boolean;
   /** The value of `get_resource`, if it is not the id. */
   reference?(ctx: ObjectContext, properties: P): Awaitable<string>;
   /** The value of `get_resource` is a secret, and is masked like one. */
@@ -170,6 +195,7 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
   readonly suspension?: Suspension<P>;
   readonly snapshots?: Snapshots<P>;
   readonly signals?: Signals<P>;
+  readonly external?: External<P>;
 }
 
 export type ResourceType = LeafType | CompositeType;

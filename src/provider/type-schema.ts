@@ -22,6 +22,8 @@ export interface Problem {
   readonly severity?: 'warning';
   /** Show the message without the resource's name before it, because Heat's clients match on the exact text. */
   readonly verbatim?: boolean;
+  /** The diagnostic's code; by default `invalid-property`. */
+  readonly code?: string;
 }
 
 /** Tells apart the two reasons why a draft property is `undefined`: it is not set, or it is not known yet. */
@@ -44,6 +46,8 @@ export interface Siblings {
 export interface PreflightContext {
   readonly cloud: Cloud;
   readonly host: Host;
+  /** The object that the resource has already and keeps, with the properties that it was last given. */
+  readonly existing?: { readonly id: string; readonly memo: JsonObject; readonly properties: JsonObject };
   inheritedEnvironment(): InheritedEnvironment;
 }
 

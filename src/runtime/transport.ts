@@ -8,6 +8,13 @@ export const isRead = (method: HttpMethod): boolean => method === 'GET' || metho
  */
 export const ADDRESS_TIMEOUT = 2500;
 
+/** How a server's certificate is verified, in place of the transport's own settings. */
+export interface Trust {
+  /** PEM text; by default the system's authorities are trusted. */
+  readonly ca?: string;
+  readonly insecure: boolean;
+}
+
 export interface HttpRequest {
   readonly method: HttpMethod;
   readonly url: string;
@@ -15,6 +22,7 @@ export interface HttpRequest {
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: string;
   readonly signal?: AbortSignal;
+  readonly trust?: Trust;
 }
 
 export interface HttpReply {

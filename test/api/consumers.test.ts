@@ -70,6 +70,28 @@ describe("a group's own stack", () => {
   });
 });
 
+test("a member's own fault is reported before the outputs that it breaks", async () => {
+  const member = hot({ resources: { random: { type: 'OS::Heat::RandomString', properties: { length: 'BAD' } } } });
+  const template = hot({
+    resources: { group: group({ type: 'member.yaml' }) },
+    outputs: {
+      one: { value: { get_attr: ['group', 'resource.0.value'] } },
+      all: { value: { get_attr: ['group', 'value'] } },
+    },
+  });
+  const request = { template, files: { 'member.yaml': JSON.stringify(member) } };
+  for (const [path, more] of [
+    ['stacks', { stack_name: 'faulty' }],
+    ['validate', {}],
+  ] as const) {
+    const { status, body } = await demo.send('POST', path, { ...request, ...more });
+    expect([status, body.error.message.split('\n')[0]]).toEqual([
+      400,
+      expect.stringMatching(/BAD.* is not an integer/),
+    ]);
+  }
+});
+
 describe('what is not created yet', () => {
   const template = hot({
     parameters: { role: { type: 'string', default: 'web' } },
@@ -93,7 +115,59 @@ describe('what is not created yet', () => {
   });
 });
 
+test('the first event of a resource has its physical name', async () => {
+  const path = await demo.create('named', hot({ resources: { net: { type: 'OS::Neutron::Net' } } }));
+  const { events } = await demo.get(`${path}/resources/net/events?sort_dir=asc`);
+  const { resource } = await demo.get(`${path}/resources/net`);
+  expect(events).toMatchObject([
+    { physical_resource_id: resource.attributes.name },
+    { physical_resource_id: resource.physical_resource_id },
+  ]);
+});
+
+test('a deployment has no physical id until it has run', async () => {
+  const template = (value: string) =>
+    hot({
+      resources: {
+        deployment: {
+          type: 'OS::Heat::SoftwareDeployment',
+          properties: {
+            server: 'elsewhere',
+            actions: ['UPDATE'],
+            signal_transport: 'NO_SIGNAL',
+            input_values: { value },
+          },
+        },
+      },
+    });
+  const idNow = async () => (await demo.get(`${path}/resources/deployment`)).resource.physical_resource_id;
+  const path = await demo.create('upgrade', template('one'));
+  expect(await idNow()).toBe('');
+  await demo.change('PUT', path, { template: template('two') });
+  expect((await demo.get(`software_deployments/${await idNow()}`)).software_deployment.action).toBe('UPDATE');
+});
+
 test('a snapshot says its action', async () => {
   const path = await demo.create('copied', hot());
   expect(await demo.ask('POST', `${path}/snapshots`, { name: 'one' })).toMatchObject({ action: 'CREATE' });
+});
+
+test('a check of a failed stack fails the failed resource, and goes on to the rest', async () => {
+  const resources = (fail: boolean) => ({
+    good: testResource(),
+    bad: { ...testResource({ fail }), depends_on: 'good' },
+    after: { ...testResource(), depends_on: 'bad' },
+  });
+  const statuses = async () =>
+    (await demo.get(`${path}/resources`)).resources.map((each: Record<string, string>) => each.resource_status);
+  const path = await demo.start('failed', hot({ resources: resources(true) }));
+  await demo.settled(path);
+
+  expect(await demo.change('POST', path, { check: null }, '/actions')).toMatchObject({
+    stack_status: 'CHECK_FAILED',
+    stack_status_reason: expect.stringContaining('resources.bad: its creation failed'),
+  });
+  expect(await statuses()).toEqual(['CHECK_COMPLETE', 'CHECK_FAILED', 'INIT_COMPLETE']);
+  await demo.change('PUT', path, { template: hot({ resources: resources(false) }) });
+  expect(await statuses()).toEqual(['CHECK_COMPLETE', 'CREATE_COMPLETE', 'CREATE_COMPLETE']);
 });

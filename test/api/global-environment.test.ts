@@ -3,6 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, expect, test } from 'vitest';
+import { systemClock as clock } from '../../src/runtime/clock.ts';
+import { systemRandom as random } from '../../src/runtime/random.ts';
+import type { Transport } from '../../src/runtime/transport.ts';
+import { Sandbox } from '../../src/sandbox/sandbox.ts';
 import { deploy, hot } from './server.ts';
 
 const root = mkdtempSync(join(tmpdir(), 'brazier-global-'));
@@ -68,6 +72,28 @@ test("the global environment comes before a stack's own, at every door, and is n
 
   expect((await demo.get('resource_types?name=Site')).resource_types).toEqual(['Site::Greeter', 'Site::Near']);
   expect((await demo.get('resource_types/Site::Greeter')).properties.who.type).toBe('string');
+});
+
+test("another stack gets its own server's global environment, and none is sent to an orchestration service", async () => {
+  const sandbox = new Sandbox({ clock, random });
+  const sent: string[] = [];
+  const transport: Transport = async (request) => {
+    if (!request.url.startsWith('http://heat.invalid')) return sandbox.transport(request);
+    sent.push(request.body ?? '');
+    return { status: 400, headers: {}, body: '{}' };
+  };
+  await using server = await deploy({ environment_dir }, { sandbox, transport });
+  const parent = hot({
+    resources: { remote: { type: 'OS::Heat::Stack', properties: { template: JSON.stringify(template) } } },
+    outputs: { all: { value: { get_attr: ['remote', 'outputs', 'all'] } } },
+  });
+  const path = await server.demo.create('parent', parent);
+  expect((await server.demo.settled(path)).outputs[0].output_value).toEqual(['hello site', 'hello you', 'kept']);
+
+  sandbox.register({ type: 'orchestration', name: 'heat', url: 'http://heat.invalid/v1/%(project_id)s' });
+  await (await server.client('demo')).send('POST', 'stacks', { stack_name: 'sent', template: parent });
+  expect(sent.map((body) => JSON.parse(body))).toMatchObject([{ template: JSON.stringify(template) }]);
+  expect(sent.join()).not.toMatch(/hello|greeter|"site"/);
 });
 
 test.each([

@@ -14,8 +14,8 @@ sandbox.register({ type: 'orchestration', name: 'heat', url: `${ORIGIN}/v1/%(pro
 /** A remote stack finds this very server in the catalog. */
 const transport: Transport = async (request) => {
   if (!request.url.startsWith(ORIGIN)) return sandbox.transport(request);
-  const { status, text } = await call(request.method as Method, request.url, request.body, request.headers);
-  return { status, headers: { 'content-type': 'application/json' }, body: text };
+  const { status, headers, text } = await call(request.method as Method, request.url, request.body, request.headers);
+  return { status, headers: headers as Record<string, string>, body: text };
 };
 const domain = {
   stack_domain: 'heat',

@@ -29,6 +29,9 @@ const VERBATIM_CODES = new Set(['remote-refusal', 'facade-mismatch']);
 
 const isBadSection = ({ message }: Diagnostic): boolean => message.startsWith('The template section is invalid');
 
+/** A wrong attribute often follows from a fault in the resource that it is asked of, such as a group's member. */
+const isOfAttribute = ({ code }: Diagnostic): boolean => code === 'unknown-attribute';
+
 const VALUE_CODES = new Set(['missing-parameter', 'missing-property', 'invalid-property', 'conflicting-properties']);
 const PROPERTY_VALUE_CODES = new Set(['wrong-type', 'constraint-violated', 'missing-file', 'unknown-parameter']);
 
@@ -113,8 +116,13 @@ export function templateApiError(
   // A misspelt section or a facade mismatch causes further errors that would hide it, so those are left out.
   const causes = diagnostics.filter((each) => isBadSection(each) || each.code === 'facade-mismatch');
   const errors = causes.length > 0 ? causes : diagnostics.filter(isError);
-  const rank = (each: Diagnostic): number => Number(locator?.isOfValue(each) ?? false);
-  const shown = errors.slice(0, MAX_REPORTED).sort((a, b) => rank(a) - rank(b));
+  const rank = (each: Diagnostic): number => (isOfAttribute(each) ? 2 : Number(locator?.isOfValue(each) ?? false));
+  const shown = errors
+    .toSorted((a, b) => Number(isOfAttribute(a)) - Number(isOfAttribute(b)))
+    .slice(0, MAX_REPORTED)
+    .sort((a, b) => rank(a) - rank(b));
+  if (shown[0]?.code === 'unknown-stack')
+    return new ApiError(404, 'EntityNotFound', shown[0].message.replace(/^.*?: /, ''));
   const lines = shown.map((each) => locator?.describe(each) ?? each.message);
   if (errors.length > MAX_REPORTED) lines.push(`and ${errors.length - MAX_REPORTED} more`);
   const type = shown[0] ? typeOf(shown[0], locator) : VALIDATION_FAILED;

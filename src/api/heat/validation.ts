@@ -41,10 +41,11 @@ export async function reportValidation(
   const { diagnostics, template, bound, changes } = await validate(source, { limits, modules });
 
   const locator = new DiagnosticLocator(source, limits);
-  const counts = (fault: Diagnostic): boolean =>
-    !(fault.code === 'unsupported-type' && anyService) && !locator.isOfValue(fault);
-  const errors = diagnostics.filter(isError).slice(0, MAX_LOCATED_ERRORS).filter(counts);
-  if (errors.length > 0 || !template || !bound) throw templateApiError(errors, locator, 'HTTPBadRequest');
+  const isIgnored = ({ code }: Diagnostic): boolean => code === 'unsupported-type' && anyService;
+  const errors = diagnostics.filter((each) => isError(each) && !isIgnored(each)).slice(0, MAX_LOCATED_ERRORS);
+  // As in Heat, a bad value alone is no reason to refuse. It is named with other errors, which it may have caused.
+  if (errors.some((fault) => !locator.isOfValue(fault)) || !template || !bound)
+    throw templateApiError(errors, locator, 'HTTPBadRequest');
   for (const name of new Set(anyService ? [] : changes.map(({ type }) => type))) {
     const type = brazier.types.find(name);
     if (type && !(await isAvailable(call.principal.caller.cloud, type))) throw unavailable(type);

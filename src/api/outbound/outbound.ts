@@ -2,6 +2,8 @@ import { lookup } from 'node:dns/promises';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { isIP } from 'node:net';
+import { CredentialError } from '../../openstack/errors.ts';
+import type { HttpRequest, Transport } from '../../runtime/transport.ts';
 import { AddressPolicy } from './addresses.ts';
 
 export type Resolver = (host: string) => Promise<readonly string[]>;
@@ -38,7 +40,7 @@ export class Outbound {
     return this.#bounded(async (signal) => {
       let url = parse(address);
       for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-        const reply = await this.#send(url, signal);
+        const reply = await this.#send(url, { method: 'GET', headers: {}, signal });
         const { statusCode = 0, headers } = reply;
         if (statusCode < 300 || statusCode >= 400 || !headers.location) return this.#read(reply);
         reply.destroy();
@@ -50,8 +52,21 @@ export class Outbound {
 
   /** Redirects are not followed. */
   async post(address: string, json: string): Promise<void> {
-    await this.#bounded(async (signal) => this.#read(await this.#send(parse(address), signal, json)));
+    const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: json } as const;
+    await this.#bounded(async (signal) => this.#read(await this.#send(parse(address), { ...request, signal })));
   }
+
+  /** For a cloud that a tenant's credentials name. Its client times each request out, and follows redirects through this. */
+  readonly transport: Transport = async (request) => {
+    try {
+      const reply = await this.#send(parse(request.url), request);
+      const headers = Object.fromEntries(Object.entries(reply.headers).map(([name, value]) => [name, String(value)]));
+      return { status: reply.statusCode ?? 0, headers, body: (await this.#body(reply)).toString() };
+    } catch (error) {
+      // Any other error counts as an outage, and the request would be repeated until the time-out.
+      throw error instanceof OutboundError ? new CredentialError(error.message) : error;
+    }
+  };
 
   /** Throws as a request would if the URL is not permitted, without connecting. */
   async check(address: string): Promise<void> {
@@ -86,26 +101,32 @@ export class Outbound {
     return addresses;
   }
 
-  async #send(url: URL, signal: AbortSignal, json?: string): Promise<IncomingMessage> {
+  async #send(url: URL, { method, headers, body, signal, trust }: Omit<HttpRequest, 'url'>): Promise<IncomingMessage> {
     const addresses = (await this.#addressesOf(url)).map((address) => ({ address, family: isIP(address) }));
-    signal.throwIfAborted();
+    signal?.throwIfAborted();
     const options = {
-      method: json === undefined ? 'GET' : 'POST',
-      headers: { 'user-agent': 'brazier', ...(json !== undefined && { 'content-type': 'application/json' }) },
+      method,
+      headers: { 'user-agent': 'brazier', ...headers },
+      ca: trust?.ca,
+      rejectUnauthorized: !trust?.insecure,
       agent: false,
       signal,
       autoSelectFamily: true,
       // Connect to the addresses that were checked, because a second DNS lookup could return others.
       lookup: (_host, _options, found) => setImmediate(found, null, addresses),
-    } satisfies http.RequestOptions & { autoSelectFamily: boolean };
+    } satisfies https.RequestOptions & { autoSelectFamily: boolean };
     return new Promise((resolve, reject) => {
-      (url.protocol === 'https:' ? https : http).request(url, options, resolve).on('error', reject).end(json);
+      (url.protocol === 'https:' ? https : http).request(url, options, resolve).on('error', reject).end(body);
     });
   }
 
   async #read(reply: IncomingMessage): Promise<Buffer> {
-    const { maxBytes } = this.#options;
     if ((reply.statusCode ?? 0) >= 300) throw new OutboundError(`the answer was ${reply.statusCode}`);
+    return this.#body(reply);
+  }
+
+  async #body(reply: IncomingMessage): Promise<Buffer> {
+    const { maxBytes } = this.#options;
     const chunks: Buffer[] = [];
     let size = 0;
     for await (const chunk of reply) {

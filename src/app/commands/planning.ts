@@ -13,6 +13,7 @@ import {
 } from '../../engine/index.ts';
 import { type Diagnostic, isNote, TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import type { BoundStack } from '../../template/model/model.ts';
+import { warningsOfUses } from '../other-stacks/uses.ts';
 import type { ChangeOptions } from '../stacks.ts';
 import { inSourceOrder } from '../validate.ts';
 
@@ -60,8 +61,9 @@ export async function planFor(run: StackReader, parsedSource: ParsedSource, opti
   if (!diagnostics.failed) await preflight(context, run);
   if (diagnostics.failed || !binding) throw new TemplateError(inSourceOrder(diagnostics.all, parsedSource.source));
   const quotas = options.quotas ? await quotaWarnings(run, context.pendingWrites) : [];
+  const uses = await warningsOfUses(run.services.store, run.tree.root.state.id, changes);
   const found = inSourceOrder(diagnostics.all, parsedSource.source);
-  const warnings = [...found.filter((diagnostic) => !isNote(diagnostic)), ...quotas];
+  const warnings = [...found.filter((diagnostic) => !isNote(diagnostic)), ...quotas, ...uses];
   return {
     plan: { changes, stackChanges, warnings, notes: found.filter(isNote) },
     stack: binding.stack,

@@ -29,6 +29,7 @@ import {
 import type { BoundStack, StackSource } from '../../template/model/model.ts';
 import { sameValue, UNKNOWN } from '../../template/value/value.ts';
 import { notSupported, Refusal, refuseFor } from '../errors.ts';
+import { warningsOfUses } from '../other-stacks/uses.ts';
 import { bindingOf, type Opened, type Session, stackNotFound } from '../session.ts';
 import type { ChangeOptions, OperationOptions, Proposal } from '../stacks.ts';
 import { newRoot, refuseOwned, stackExists } from './create.ts';
@@ -183,7 +184,9 @@ export async function proposeDelete(
   const isUnderWay = operation?.verb === 'delete' && (nestedStackOf(operation) ?? rootId) === state.id;
   // Continuing the delete of a nested stack is allowed, although beginning one would not be.
   const read = await openForPlan(session, state, isUnderWay ? undefined : 'delete');
-  const decided = { ...read, ...planEmptying(read.opened) };
+  const { plan, approved } = planEmptying(read.opened);
+  const warnings = await warningsOfUses(session.store, rootId, plan.changes, state.id);
+  const decided = { ...read, approved, plan: { ...plan, warnings } };
   return isUnderWay
     ? proposeContinuing(session, decided, operation)
     : proposeOperation(session, decided, { verb: 'delete' }, options);

@@ -44,6 +44,11 @@ export function wantedResources(opened: Opened): ReadonlyMap<string, ResourceDef
   return (!emptied && bindingOf(opened)?.stack.resources) || new Map();
 }
 
+function isDormant({ run }: Opened, { implementation, memo, ownership }: Instance): boolean {
+  const type = run.services.types.find(implementation);
+  return ownership !== 'external' && type?.kind === 'leaf' && type.isDormant?.(memo) === true;
+}
+
 function resourcesOf(opened: Opened): ResourceInfo[] {
   const { run, node } = opened;
   const { state } = node;
@@ -58,7 +63,7 @@ function resourcesOf(opened: Opened): ResourceInfo[] {
     return {
       resource_name: name,
       logical_resource_id: name,
-      physical_resource_id: instance?.physicalId ?? '',
+      physical_resource_id: (instance && !isDormant(opened, instance) && instance.physicalId) || '',
       resource_type: instance?.type ?? definition?.type ?? '',
       resource_status: instance ? statusText(heatStatusOf(instance)) : 'INIT_COMPLETE',
       resource_status_reason: instance?.lastStep?.reason ?? '',

@@ -3,7 +3,7 @@ import { Stopped } from '../../provider/stopped.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { liveResources } from '../evaluate/attributes.ts';
 import { evaluate } from '../evaluate/expression.ts';
-import { adoptionFor, copyFor, liveTarget, type Target } from '../evaluate/target.ts';
+import { adoptionFor, copyFor, liveTarget, restoredProperties, type Target, withRestored } from '../evaluate/target.ts';
 import { walk } from '../graph/graph.ts';
 import { type Comparison, decide, externalRefusal, refusalOf } from '../plan/decide.ts';
 import type { Instance, Properties } from '../state/instance.ts';
@@ -16,7 +16,7 @@ import { convergeComposite } from './composite-step.ts';
 import { cleanUp } from './deletion.ts';
 import { destroy } from './destroy.ts';
 import { updateLabel } from './labels.ts';
-import { attachLeaf, createLeaf, RetryableCreateFailure, startingFrom, updateLeaf } from './leaf-step.ts';
+import { attachLeaf, createLeaf, RetryableCreateFailure, updateLeaf } from './leaf-step.ts';
 import { addInstance } from './new-instance.ts';
 import type { OperationRun } from './operation-run.ts';
 import { comeBackAfterFailure } from './step-aside.ts';
@@ -129,7 +129,8 @@ async function decideResource(run: OperationRun, node: StackNode, resource: Reso
     return { target, staying: comparison, properties: comparison.after };
   const properties = { given, resolved: await target.resolve(given) };
   const copy = copyFor(run.restoration, [...node.state.path, resource.name]);
-  return { target, properties: copy && type.kind === 'leaf' ? startingFrom(copy, type, properties) : properties };
+  if (!copy || type.kind !== 'leaf') return { target, properties };
+  return { target, properties: withRestored(properties, restoredProperties(copy, type, properties)) };
 }
 
 /**

@@ -1,14 +1,9 @@
 import { ResourceFailure } from '../../provider/context.ts';
-import type { LeafType } from '../../provider/resource-type.ts';
 import { Stopped } from '../../provider/stopped.ts';
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
-import { fromPlain } from '../../template/value/plain.ts';
-import { map } from '../../template/value/value.ts';
 import type { Target } from '../evaluate/target.ts';
 import { hasReleased } from '../graph/instance-index.ts';
 import type { Comparison } from '../plan/decide.ts';
-import { forHandlers } from '../source/properties.ts';
-import type { Properties } from '../state/instance.ts';
 import { recordStep } from '../step/events.ts';
 import { StepFailure } from '../step/stop.ts';
 import { awaitHookCleared, pauseAt, runAction, startPause } from './actions.ts';
@@ -27,21 +22,6 @@ export class RetryableCreateFailure extends Error {
     super('worth retrying');
     this.failure = failure;
   }
-}
-
-/**
- * The properties that create the object from a snapshot's copy. `given` is unchanged, so the next update sees no
- * difference.
- */
-export function startingFrom(copy: JsonObject, type: LeafType, { given, resolved }: Properties): Properties {
-  const entries = new Map(resolved.entries);
-  for (const [key, value] of Object.entries(
-    type.snapshots?.restoredProperties?.(copy, forHandlers(type.properties, resolved)) ?? {},
-  )) {
-    if (value === undefined) entries.delete(key);
-    else entries.set(key, fromPlain(value));
-  }
-  return { given, resolved: map(entries) };
 }
 
 export async function createLeaf(step: OperationStep): Promise<void> {
@@ -73,7 +53,8 @@ export async function createLeaf(step: OperationStep): Promise<void> {
 export function attachLeaf(step: OperationStep, id: string | undefined, entry?: JsonObject): Promise<void> {
   const { instance, type } = step;
   return runAction(step, instance.ownership === 'adopted' ? 'ADOPT' : 'CREATE', async () => {
-    const physicalId = id || (type.local ? instance.physicalName : undefined);
+    const dormantId = !id && type.isDormant && (await type.create(step.ctx, step.properties()));
+    const physicalId = id || dormantId || (type.local ? instance.physicalName : undefined);
     if (physicalId === undefined) throw new ResourceFailure('Resource ID was not provided.');
     const memo = isJsonObject(entry?.resource_data) ? entry.resource_data : {};
     // The instance counts as external until the adoption has succeeded, so that a delete before then leaves the object
@@ -84,6 +65,7 @@ export function attachLeaf(step: OperationStep, id: string | undefined, entry?: 
     instance.markCreated(physicalId);
     try {
       if (entry) await type.adopt?.(step.ctx, step.properties(), entry);
+      else await type.external?.attach(step.ctx, step.properties());
       const live = await type.read?.(step.ctx, step.properties());
       if (type.read && live === undefined) throw new ResourceFailure(`${physicalId} could not be found`);
       await recordReady(step, instance.applied, live);
@@ -96,7 +78,7 @@ export function attachLeaf(step: OperationStep, id: string | undefined, entry?: 
 /** Brings an existing instance to its target. A create that an earlier operation left unfinished is finished first. */
 export async function updateLeaf(
   step: OperationStep,
-  { after, changed, action, assessment }: Comparison,
+  { after, changed, action, assessment, restores }: Comparison,
   target: Target,
 ): Promise<void> {
   const { run, instance } = step;
@@ -128,7 +110,7 @@ export async function updateLeaf(
   await runAction(step, 'UPDATE', async () => {
     const change = async (): Promise<void> => {
       if (changed.size > 0 || instance.pendingUpdates.length > 0 || assessment.update)
-        await updateObject(step, after, changed);
+        await updateObject(step, after, changed, restores);
       else instance.redefine({ applied: after });
       await comeBack(step);
     };

@@ -80,6 +80,7 @@ export async function updateObject(
   step: OperationStep,
   after: Properties,
   changed: ReadonlySet<string>,
+  restores?: boolean,
 ): Promise<void> {
   const { instance, type } = step;
   const attempted = instance.pendingUpdates.filter((attempt) => attempt !== after);
@@ -89,6 +90,7 @@ export async function updateObject(
       before: step.properties(),
       after: step.properties(after),
       changed,
+      restores,
       attempted: attempted.map((attempt) => step.properties(attempt)),
     });
     await recordReady(step, after, live);

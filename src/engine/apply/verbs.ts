@@ -15,6 +15,8 @@ export interface StackVerb {
   readonly action: StepAction;
   /** It also applies to objects that the stack only refers to. */
   readonly includesExternal?: boolean;
+  /** It also applies to a resource whose create or delete has not finished. */
+  readonly includesUnfinished?: boolean;
   order(graph: Graph<Instance>): Graph<Instance>;
   apply(step: OperationStep): Promise<void>;
 }
@@ -29,7 +31,7 @@ export async function applyVerb(run: OperationRun, node: StackNode, verb: StackV
     run.scope.throwIfStopped();
     const child = run.tree.childOf(instance);
     const done = instance.stepIs('succeeded', run.operationId);
-    if (done || (instance.phase !== 'ready' && !child)) return;
+    if (done || (instance.phase !== 'ready' && !child && !verb.includesUnfinished)) return;
     using step = run.step(instance);
     await runAction(step, verb.action, async () => {
       if (!child) return verb.apply(step);
@@ -64,19 +66,28 @@ export const resume: StackVerb = {
   },
 };
 
-/** A resource that fails its check is replaced by the next update, unless it is external or passes a later check. */
+/**
+ * A resource whose object is gone or unhealthy is replaced by the next update, unless it is external or passes a later
+ * check. One that an operation left unfinished fails too, and the next update finishes it as usual.
+ */
 export const check: StackVerb = {
   action: 'CHECK',
+  includesUnfinished: true,
   includesExternal: true,
   order: unordered,
   async apply(step) {
+    const { instance } = step;
+    if (instance.isDeleting) throw new ResourceFailure('its deletion has begun');
+    if (instance.phase === 'creating')
+      throw new ResourceFailure(instance.taintReason ?? 'its creation has not finished');
     forgetAttributes(step);
     const finding = await inspect(step);
     const gone = finding.actual === undefined;
     const fault = gone ? 'it no longer exists' : finding.unhealthy;
-    if (!fault) return step.instance.untaint();
-    if (step.instance.ownership !== 'external') step.instance.taint(fault, { gone });
-    throw new ResourceFailure(fault);
+    if (fault && instance.ownership !== 'external') instance.taint(fault, { gone });
+    if (fault) throw new ResourceFailure(fault);
+    instance.untaint();
+    if (instance.pendingUpdates.length > 0) throw new ResourceFailure('its last update has not finished');
   },
 };
 

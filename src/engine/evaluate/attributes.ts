@@ -83,7 +83,7 @@ export function readAttribute(run: StackReader, instance: Instance, path: readon
   if (lacksAttribute(type, name)) throw new ResourceFailure(noSuchAttribute(instance.name, name));
   if (type.kind === 'composite') return name === SHOW ? NULL : compositeAttribute(run, instance, type, path);
   if (type.acceptsAnything || instance.physicalId === undefined || instance.gone) return NULL;
-  const value = instance.attributes?.get(name) ?? leafAttribute(run, instance, type, name);
+  const value = instance.attributes?.get(name) ?? leafAttribute(run, instance, type, name, rest);
   return value instanceof Promise ? value.then((whole) => selectPath(whole, rest)) : selectPath(value, rest);
 }
 
@@ -127,7 +127,13 @@ function liveObject(step: Step, fresh: boolean): Promise<unknown> {
   return reading;
 }
 
-function leafAttribute(run: StackReader, instance: Instance, type: LeafType, name: string): Value | Promise<Value> {
+function leafAttribute(
+  run: StackReader,
+  instance: Instance,
+  type: LeafType,
+  name: string,
+  keys: readonly Value[],
+): Value | Promise<Value> {
   const schema = own(type.attributes, name);
   // A signal can change any attribute of its resource at any time, so those are not cached either.
   const live = schema?.live === true || type.signals !== undefined || !schema;
@@ -135,7 +141,7 @@ function leafAttribute(run: StackReader, instance: Instance, type: LeafType, nam
   const step = new Step(run, instance);
   const ask = (): Json | undefined | Exact | Promise<Json | undefined | Exact> => {
     const read = (): Promise<unknown> => liveObject(step, live && run.operation !== undefined);
-    if (schema) return schema.get({ ctx: step.ctx, properties: step.properties(), read });
+    if (schema) return schema.get({ ctx: step.ctx, properties: step.properties(), read, keys });
     return name === SHOW ? (read() as Promise<Json>) : type.otherAttribute?.(step.ctx, step.properties(), name);
   };
   const keep = (answer: Json | undefined | Exact): Value => {

@@ -1,13 +1,15 @@
-import type { ResourceType } from '../../provider/resource-type.ts';
-import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
+import type { LeafType, ResourceType } from '../../provider/resource-type.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
 import { type Checked, orThrow } from '../../template/diagnostics/diagnostic.ts';
 import type { Limits } from '../../template/limits.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
-import { type MapValue, NULL, string, type Value } from '../../template/value/value.ts';
+import { fromPlain } from '../../template/value/plain.ts';
+import { type MapValue, map, NULL, string, type Value } from '../../template/value/value.ts';
 import { inheritedEnvironmentOf, withInheritedDigest } from '../source/inherited-environment.ts';
 import { resolveNames } from '../source/lookups.ts';
 import { type Binding, type ParsedSource, required } from '../source/parsed-source.ts';
-import { brokenRules, checkedProperties, own } from '../source/properties.ts';
+import { brokenRules, checkedProperties, forHandlers, own } from '../source/properties.ts';
+import type { Properties } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { lookUp } from '../step/look-up.ts';
 import type { StackReader } from '../step/stack-reader.ts';
@@ -16,24 +18,39 @@ import { liveResources } from './attributes.ts';
 import { checkedPolicy } from './expand.ts';
 import { evaluate } from './expression.ts';
 
+export const RESTORED = 'it is restored from a snapshot';
+
 /** The copy that a restore has for a resource, if any. */
 export function copyFor(restoration: JsonObject | undefined, path: readonly string[]): JsonObject | undefined {
   return restoration && (own(restoration, JSON.stringify(path)) as JsonObject | undefined);
 }
 
-/** Why a restore replaces the resource, if it does. */
-function renewalOf(
-  type: ResourceType,
-  restoration: JsonObject | undefined,
-  path: readonly string[],
-): string | undefined {
-  return (
-    (type.kind === 'leaf' &&
-      type.snapshots?.restoredProperties &&
-      copyFor(restoration, path) &&
-      'it is restored from a snapshot') ||
-    undefined
+/** The property changes that bring a snapshot's copy back. `undefined` removes a property. */
+export function restoredProperties(
+  copy: JsonObject,
+  type: LeafType,
+  { resolved }: Properties,
+): Map<string, Json | undefined> {
+  return new Map(
+    Object.entries(type.snapshots?.restoredProperties?.(copy, forHandlers(type.properties, resolved)) ?? {}),
   );
+}
+
+/** `given` stays as it is, so that the next update sees no difference. */
+export function withRestored(properties: Properties, changes: ReadonlyMap<string, Json | undefined>): Properties {
+  if (changes.size === 0) return properties;
+  const entries = new Map(properties.resolved.entries);
+  for (const [key, value] of changes) {
+    if (value === undefined) entries.delete(key);
+    else entries.set(key, fromPlain(value));
+  }
+  return { given: properties.given, resolved: map(entries) };
+}
+
+/** How a restore brings the resource's copy back, if it has one. */
+function restoreOf(type: ResourceType, copy: JsonObject | undefined): Pick<Target, 'renew' | 'restoreInPlace'> {
+  if (!copy || type.kind !== 'leaf' || !type.snapshots?.restoredProperties) return {};
+  return type.snapshots.restoresInPlace?.(copy) ? { restoreInPlace: copy } : { renew: RESTORED };
 }
 
 /** A resource's entry in abandon data. */
@@ -57,6 +74,8 @@ export interface Target {
   resolve(properties: MapValue): Promise<MapValue>;
   /** Why the resource must be replaced, whatever its properties. */
   readonly renew?: string;
+  /** The snapshot's copy that an update of the object is to bring back. */
+  readonly restoreInPlace?: JsonObject;
 }
 
 /** The stack that a target is built in. Plans and operations differ only in how they evaluate and resolve. */
@@ -89,8 +108,8 @@ export async function buildTarget(
   const given = withInheritedDigest(type, checked.value, () =>
     inheritedEnvironmentOf(parsedSource, binding, resource.name),
   );
-  const renew = renewalOf(type, restoration, [...path, resource.name]);
-  return { value: { resource, type, given, metadata, updatePolicy, resolve, renew }, diagnostics };
+  const restore = restoreOf(type, copyFor(restoration, [...path, resource.name]));
+  return { value: { resource, type, given, metadata, updatePolicy, resolve, ...restore }, diagnostics };
 }
 
 /** A resource's target in an operation, once all that it depends on is done. Throws `TemplateError`. */

@@ -1,7 +1,8 @@
-import type { Assessment } from '../../provider/resource-type.ts';
+import type { Assessment, LeafType } from '../../provider/resource-type.ts';
+import type { JsonObject } from '../../runtime/json.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { hasUnknown, map, NULL, sameValue, type Value } from '../../template/value/value.ts';
-import type { Target } from '../evaluate/target.ts';
+import { RESTORED, restoredProperties, type Target, withRestored } from '../evaluate/target.ts';
 import { differingKeys, forHandlers, own } from '../source/properties.ts';
 import type { Instance, Properties } from '../state/instance.ts';
 
@@ -18,6 +19,8 @@ export interface Comparison {
   readonly cause?: string;
   /** False if it rests on values that are not known yet. */
   readonly certain: boolean;
+  /** The update brings a snapshot's copy back. */
+  readonly restores?: boolean;
 }
 
 export interface Circumstances {
@@ -67,14 +70,36 @@ function certainlyDiffers(before: Value = NULL, after: Value = NULL): boolean {
   return keys.some((key) => certainlyDiffers(before.entries.get(key), after.entries.get(key)));
 }
 
+/** The copy that this operation has yet to bring back to the instance in place. */
+function copyToRestore(instance: Instance, target: Target, { operationId }: Circumstances): JsonObject | undefined {
+  const isRestored = instance.stepIs('succeeded', operationId) && instance.lastStep?.action === 'UPDATE';
+  return isRestored || instance.createdByOperation === operationId ? undefined : target.restoreInPlace;
+}
+
 async function compare(instance: Instance, target: Target, circumstances: Circumstances): Promise<Comparison> {
+  const copy = copyToRestore(instance, target, circumstances);
+  const comparison = await compareProperties(instance, target, circumstances, copy);
+  if (!copy || comparison.action === 'replace') return comparison;
+  return { ...comparison, cause: RESTORED, certain: true, restores: true };
+}
+
+async function compareProperties(
+  instance: Instance,
+  target: Target,
+  circumstances: Circumstances,
+  copy: JsonObject | undefined,
+): Promise<Comparison> {
   const { type } = target;
   const forcedBy = replacementCause(instance, target, circumstances);
-  const after = forcedBy ? { given: target.given, resolved: target.given } : await propertiesAfter(instance, target);
+  const wanted = forcedBy ? { given: target.given, resolved: target.given } : await propertiesAfter(instance, target);
+  const restored = copy && !forcedBy ? restoredProperties(copy, type as LeafType, wanted) : new Map();
+  const after = withRestored(wanted, restored);
   const tried = forcedBy ? [{ resolved: instance.applied.given }] : [instance.applied, ...instance.pendingUpdates];
-  const changed = new Set(
-    tried.flatMap(({ resolved }) => (resolved === after.resolved ? [] : differingKeys(resolved, after.resolved))),
-  );
+  // What a restore sets counts as changed even if an earlier restore set the same, because the data has changed since.
+  const changed = new Set([
+    ...tried.flatMap(({ resolved }) => (resolved === after.resolved ? [] : differingKeys(resolved, after.resolved))),
+    ...restored.keys(),
+  ]);
   const base = { instance, after, changed };
   if (forcedBy) return { ...base, action: 'replace', forcing: [], assessment: {}, cause: forcedBy, certain: true };
 

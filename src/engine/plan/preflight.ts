@@ -70,13 +70,22 @@ async function checkName(
   }
 }
 
-async function checkWrite(
-  run: StackReader,
-  { resource, type, properties, inheritedEnvironment }: PendingWrite,
-): Promise<Diagnostic[]> {
-  const { cloud, host } = run.services;
+export function preflightContext(
+  { services: { cloud, host } }: StackReader,
+  { type, instance, inheritedEnvironment }: Pick<PendingWrite, 'type' | 'instance' | 'inheritedEnvironment'>,
+): PreflightContext {
+  const existing = instance?.physicalId && {
+    id: instance.physicalId,
+    memo: instance.memo,
+    properties: forHandlers(type.properties, instance.applied.resolved),
+  };
+  return { cloud, host, inheritedEnvironment, existing: existing || undefined } as PreflightContext;
+}
+
+async function checkWrite(run: StackReader, write: PendingWrite): Promise<Diagnostic[]> {
+  const { resource, type, properties } = write;
   const problems = await type
-    .preflight?.({ cloud, host, inheritedEnvironment } as PreflightContext, forHandlers(type.properties, properties))
+    .preflight?.(preflightContext(run, write), forHandlers(type.properties, properties))
     .catch((error: unknown) => {
       if (error instanceof LookupError || (error instanceof CloudError && !isOutage(error)))
         return [{ message: error.message }];

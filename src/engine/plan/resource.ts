@@ -14,6 +14,7 @@ import { alteration, creation, removals, removalsInside } from './changes.ts';
 import { planComposite } from './composite.ts';
 import { type Comparison, decide, externalRefusal } from './decide.ts';
 import { difference } from './definition-changes.ts';
+import { checkExternal } from './external.ts';
 import { facadeFaults } from './facade.ts';
 import { resolvePlannedNames } from './name-uses.ts';
 import { isDestructive, type PlannedChange } from './plan.ts';
@@ -167,9 +168,11 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
   const created = creation(path, resource, target.given);
   const adopted = type.kind === 'leaf' && adoption && (adoptionFor(adoption, path) ?? {});
   const givenId = resource.externalId ?? (adopted ? String(adopted.resource_id ?? '') : undefined);
-  const noId = givenId === '' && !(type as LeafType).local ? 'Resource ID was not provided.' : undefined;
+  const needsId = !(type as LeafType).local && !(type as LeafType).isDormant;
+  const noId = givenId === '' && needsId ? 'Resource ID was not provided.' : undefined;
   if (adopted && givenId && resource.externalId === undefined && !(type as LeafType).local)
     context.claims.push({ path, implementation: type.type, physicalId: givenId });
+  if (resource.externalId !== undefined) await checkExternal(subject, target, resource.externalId);
   if (givenId !== undefined) return [{ ...planExisting(subject, target, givenId, created), refusal: refusal ?? noId }];
 
   const instances = node?.named.get(resource.name) ?? [];

@@ -111,8 +111,8 @@ export function spanOf(resource: ResourceDefinition, path: readonly (string | nu
   return met.findLast(({ span }) => span)?.span ?? resource.span;
 }
 
-export function toDiagnostic(resource: ResourceDefinition, { message, path, severity, verbatim }: Problem): Diagnostic {
-  const code = verbatim ? 'remote-refusal' : 'invalid-property';
+export function toDiagnostic(resource: ResourceDefinition, problem: Problem): Diagnostic {
+  const { message, path, severity, verbatim, code = verbatim ? 'remote-refusal' : 'invalid-property' } = problem;
   return {
     severity: severity ?? 'error',
     code,

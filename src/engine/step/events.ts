@@ -35,12 +35,13 @@ export function logEvent(
 ): void {
   if (instance.owner) return;
   const { given } = instance.pendingUpdates.at(-1) ?? instance.applied;
-  // Heat's client maps a nested stack's name to its resource from this event, so it carries the name and not the id.
+  // As in Heat, the physical name stands for an id that is not known yet. Heat's client maps a nested stack's name to
+  // its resource from the first event, so that one carries the name although the id is known.
   const opensChild = as.action === 'CREATE' && as.status === 'IN_PROGRESS' && run.tree.childOf(instance);
   const event = {
     stackId: instance.stackId,
     resourceName: instance.name,
-    physicalId: opensChild ? instance.physicalName : instance.physicalId,
+    physicalId: (!opensChild && instance.physicalId) || instance.physicalName,
     resourceType: instance.type,
     action: as.action,
     status: as.status,

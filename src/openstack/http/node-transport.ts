@@ -27,8 +27,17 @@ export function nodeTransport(config: TlsConfig, env: Environment): Transport {
   // outcome, so changes use fresh ones until a read has shown that this server keeps them open.
   const keepsConnections = new Set<string>();
 
+  const tlsFor = ({ trust }: HttpRequest): TlsOptions =>
+    trust ? { ...tls, ca: trust.ca, rejectUnauthorized: !trust.insecure } : tls;
+
   function optionsFor(request: HttpRequest): http.RequestOptions {
-    return { ...tls, ...CONNECT_OPTIONS, ...onTheWire(request), method: request.method, signal: request.signal };
+    return {
+      ...tlsFor(request),
+      ...CONNECT_OPTIONS,
+      ...onTheWire(request),
+      method: request.method,
+      signal: request.signal,
+    };
   }
 
   async function direct(url: URL, request: HttpRequest, fresh = false): Promise<HttpReply> {
@@ -71,15 +80,16 @@ export function nodeTransport(config: TlsConfig, env: Environment): Transport {
 
   async function proxied(proxy: string, url: URL, request: HttpRequest): Promise<HttpReply> {
     const undici = await import('undici');
+    const key = JSON.stringify([proxy, request.trust]);
     const dispatcher =
-      proxies.get(proxy) ??
+      proxies.get(key) ??
       new undici.ProxyAgent({
         uri: proxy,
-        requestTls: tls,
+        requestTls: tlsFor(request),
         proxyTls: CONNECT_OPTIONS as buildConnector.BuildOptions,
         proxyTunnel: false,
       });
-    proxies.set(proxy, dispatcher);
+    proxies.set(key, dispatcher);
     const { method, signal } = request;
     const reply = await undici.request(url, {
       ...onTheWire(request),

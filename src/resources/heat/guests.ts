@@ -6,7 +6,7 @@ import { softwareDeployment, structuredDeployment } from './deployments/deployme
 import { accessKey, accessPolicy, iamUser } from './guest-access/access.ts';
 import { stackUser, stackUserProject } from './guest-access/stack-user.ts';
 import { swiftSlot } from './guest-access/swift-slot.ts';
-import { remoteStack } from './remote-stack.ts';
+import { remoteStack } from './remote-stack/remote-stack.ts';
 import { awsHandle, heatHandle, swiftHandle, updateHandle } from './wait-conditions/handles.ts';
 import { awsWaitCondition, swiftSignal, waitCondition } from './wait-conditions/wait-conditions.ts';
 

@@ -21,6 +21,9 @@ export interface StackSource {
   readonly parameters: ReadonlyMap<string, Value>;
 }
 
+/** Starts the names of the files that a server's operator adds to every source, and sets them apart from a tenant's. */
+export const OPERATOR_PREFIX = 'global-environment:';
+
 export type Files = Pick<StackSource, 'files' | 'links'>;
 
 export interface ParameterDefinition {

@@ -1,11 +1,12 @@
 import { describe, expect } from 'vitest';
 import { neutronApi } from '../../../src/openstack/neutron.ts';
 import { attribute, reaches, viaSwift } from '../../guests/guest.ts';
-import { hot, type World } from '../../support/world.ts';
+import { hot, ON_REAL_CLOUD, type World } from '../../support/world.ts';
 import {
   accepted,
   expectEnd,
   idsOf,
+  livePort,
   liveVolume,
   port,
   ref,
@@ -72,6 +73,40 @@ for (const imageStore of ['single', 'multiple'] as const) {
     expect([crash.fired, accepted(world, 'glance.importImage').length]).toEqual([true, 1]);
   });
 }
+
+describe("a port's value_specs", () => {
+  const withSpecs = (value_specs: object) => hot({ port: port({ network: 'public', value_specs }) });
+  const profileNow = async (world: World) => (await livePort(world, (await idsOf(world)).port))['binding:profile'];
+
+  scenario(
+    'leave alone what Nova has put in binding:profile',
+    async (world) => {
+      const declared = { 'binding:profile': { trusted: 'true', old: 'key' } };
+      await world.up('s', withSpecs(declared));
+      const ofNova = { pci_slot: '0000:05:00.1' };
+      await world.cloud.service('neutron').put(`/ports/${(await idsOf(world)).port}`, {
+        port: { 'binding:profile': { ...declared['binding:profile'], ...ofNova } },
+      });
+
+      await world.up('s', withSpecs({ ...declared, admin_state_up: false }));
+      expect(await profileNow(world)).toEqual({ trusted: 'true', old: 'key', ...ofNova });
+      if (!ON_REAL_CLOUD)
+        expect(world.sandbox.callsTo('neutron.updatePort').at(-1)?.body).toEqual({ port: { admin_state_up: false } });
+      await world.up('s', withSpecs({ 'binding:profile': { trusted: 'false' } }));
+      expect(await profileNow(world)).toEqual({ trusted: 'false', ...ofNova });
+      await world.up('s', withSpecs({}));
+      expect(await profileNow(world)).toEqual(ofNova);
+    },
+    { user: 'admin' },
+  );
+
+  sandboxScenario('go on overriding a property that changes', async (world) => {
+    const named = (name: string) => hot({ port: port({ name, value_specs: { name: 'fixed' } }) });
+    await world.up('s', named('one'));
+    await world.up('s', named('two'));
+    expect((await livePort(world, (await idsOf(world)).port)).name).toBe('fixed');
+  });
+});
 
 describe('a key pair', () => {
   const named = (name: string, more = {}) => hot({ key: resource('OS::Nova::KeyPair', { name, ...more }) });

@@ -42,6 +42,30 @@ describe('a snapshot', () => {
     expect(await idsOf(world)).toEqual(ids);
   });
 
+  scenario("keeps a server's id, and rebuilds it each time that it is restored", async (world) => {
+    await world.up('s', hot({ server: server() }));
+    const before = await idsOf(world);
+    const { id } = await world.stacks.snapshot('s');
+    await expectEnd(world, 's', 'SNAPSHOT_COMPLETE');
+    for (const round of [1, 2]) {
+      const proposal = await world.stacks.proposeRestore('s', id);
+      expect(proposal.plan.changes).toMatchObject([
+        { action: 'update', certainty: 'will', dataLoss: 'a rebuild erases the root disk' },
+      ]);
+      await proposal.apply();
+      await expectEnd(world, 's', 'RESTORE_COMPLETE');
+      expect(await idsOf(world)).toEqual(before);
+      if (!ON_REAL_CLOUD) expect(accepted(world, 'nova.rebuild*')).toHaveLength(round);
+    }
+    expect((await world.plan('s', hot({ server: server() }))).changes).toMatchObject([{ action: 'keep' }]);
+  });
+
+  sandboxScenario('replaces a server whose image_update_policy is REPLACE', async (world) => {
+    const resources = { server: server({ image_update_policy: 'REPLACE' }) };
+    await snapshotAndRestore(world, resources, resources);
+    expect(accepted(world, 'nova.createServer', 'nova.rebuild*')).toEqual(['nova.createServer', 'nova.createServer']);
+  });
+
   sandboxScenario('brings back a volume that has since been removed', async (world) => {
     const ids = await snapshotAndRestore(world, { volume: volume({ name: 'data' }) }, {});
     expect(world.sandbox.callsTo('cinder.restoreBackup')).toMatchObject([

@@ -16,8 +16,8 @@ import { UNREACHABLE } from './server-channel.ts';
 /** One run of a config on the server. An agent runs each config id once, so a retry after a crash reuses the id. */
 type Round = { readonly key: string; readonly id: string; readonly previous?: string; readonly spent?: boolean };
 
-const ROUND = 'round';
-/** Memo keys: whether a deployment record was ever made, the count of signals, and the `replace_on_change` inputs. */
+/** Memo keys: the last round, whether a deployment record was ever made, the count of signals, and the `replace_on_change` inputs. */
+export const ROUND = 'round';
 export const OFFERED = 'offered';
 export const SIGNALS = 'signals';
 export const REPLACING_INPUTS = 'replacing_inputs';

@@ -13,7 +13,7 @@ import { shownIn } from '../../adopted.ts';
 import { idOf } from '../configs/stored-config.ts';
 import { adoptSlots } from '../guest-access/swift-slot.ts';
 import { SIGNAL_TRANSPORTS, transportProblems, zaqarProblems } from '../guest-access/transports.ts';
-import { deploy, OFFERED, REPLACING_INPUTS, SIGNALS, withdraw } from './deploy.ts';
+import { deploy, OFFERED, REPLACING_INPUTS, ROUND, SIGNALS, withdraw } from './deploy.ts';
 import { readOutput, refuseOutputs, takeOutputs } from './deployment-outputs.ts';
 import type { DeploymentProperties } from './derived-config.ts';
 import { deploymentView } from './feed.ts';
@@ -98,11 +98,13 @@ const lifecycle: Omit<LeafType<DeploymentProperties, JsonObject>, 'kind' | 'type
     if (deployment) return deploymentView(deployment);
     return memo.get(OFFERED) ? undefined : {};
   },
+  isDormant: (memo) => memo[OFFERED] === undefined && memo[ROUND] !== undefined,
   imported: ['show'],
   async adopt(ctx, { server: serverId, config: configId = '', input_values: inputValues = {} }, entry) {
     await adoptSlots(ctx);
     const shown = shownIn<JsonObject>(entry, 'show');
     if (!shown?.status) return;
+    await ctx.memo.set(OFFERED, true);
     const outcome = {
       action: String(shown.action),
       status: String(shown.status),

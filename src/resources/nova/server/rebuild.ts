@@ -32,7 +32,8 @@ export async function rebuildIfDue(
     !rebuildsForData || (ctx.memo.get(REBUILT_WITH) ?? digestOf(before.user_data)) === digestOf(after.user_data);
   const current = await imageOf(ctx, server);
   const image = (changed.has('image') && after.image) || current;
-  if (hasData && image === current && !hasFailed(server)) return isRebuilding ? server : undefined;
+  // A server that was restored from this image before has written to its disk since.
+  if (hasData && image === current && !hasFailed(server) && !change.restores) return isRebuilding ? server : undefined;
 
   const microversion = await rebuildVersion(ctx, {
     newData: !hasData,

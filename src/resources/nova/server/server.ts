@@ -15,7 +15,13 @@ import { recoverServers, relabelServer, sameTags, withoutMarkers } from './label
 import { adoptPorts } from './ports.ts';
 import { preflightServer, serverUsage } from './preflight.ts';
 import { type ServerProperties, serverProperties } from './schema.ts';
-import { deleteServerSnapshot, preserveServer, serverFromSnapshot, snapshotServer } from './snapshot.ts';
+import {
+  deleteServerSnapshot,
+  preserveServer,
+  restoresByRebuild,
+  serverFromSnapshot,
+  snapshotServer,
+} from './snapshot.ts';
 import { awaitServer, currentServer, faultOf, isDeleted, isIdleIn, statusOf, taskOf } from './states.ts';
 import { assessServer, updateServer } from './update.ts';
 import { validateServer } from './validation.ts';
@@ -98,7 +104,12 @@ export const server = withGuest(
 
     ordering: serverOrdering((properties) => properties),
 
-    snapshots: { create: snapshotServer, delete: deleteServerSnapshot, restoredProperties: serverFromSnapshot },
+    snapshots: {
+      create: snapshotServer,
+      delete: deleteServerSnapshot,
+      restoredProperties: serverFromSnapshot,
+      restoresInPlace: restoresByRebuild,
+    },
     preserve: preserveServer,
   }),
 );

@@ -63,6 +63,9 @@ export async function deleteServerSnapshot(cloud: Cloud, snapshot: JsonObject): 
 export const serverFromSnapshot = ({ backup_id, snapshot_image_id }: JsonObject): JsonObject =>
   backup_id ? { root_backup: backup_id } : { image: snapshot_image_id };
 
+/** Nova rebuilds a server from an image, but can fill its root volume from no backup. */
+export const restoresByRebuild = ({ backup_id }: JsonObject): boolean => backup_id === undefined;
+
 /** A root volume restored from a backup. It outlives its server, because the original had no `delete_on_termination`. */
 export const lastingVolume: LeafType = { ...volume, type: 'Brazier::LastingVolume', delete: undefined };
 
