@@ -3,6 +3,8 @@
 import { type OpenOptions, type OpenStacks, openStacks as open } from './app/open.ts';
 import { type DeprecatedStore, withStoreAliases } from './compat.ts';
 
+export { type ConnectedStacks, type ConnectOptions, connectStacks } from './api/remote/connect.ts';
+export { ServerError } from './api/remote/failures.ts';
 export * from './exports.ts';
 export type { OpenOptions, OpenStacks };
 

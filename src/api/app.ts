@@ -21,6 +21,7 @@ import { badRequest, errorBody, httpError } from './http/api-error.ts';
 import { mountRoutes, sendJson } from './http/mount.ts';
 import type { Mode } from './modes/mode.ts';
 import { mountProbes } from './monitoring/probes.ts';
+import { mountRemoteRoutes } from './remote/routes.ts';
 import type { Services } from './services.ts';
 
 const REQUEST_ID = /^req-[0-9a-f-]{36}$/;
@@ -105,6 +106,7 @@ async function mountTenantRoutes(app: FastifyInstance, services: Services): Prom
   mountCfn(app, services);
   mountRoutes(app, services, ROUTES);
   await mountDashboardRoutes(app, services);
+  await mountRemoteRoutes(app, services);
 }
 
 /** The HTTP server, not listening yet. */

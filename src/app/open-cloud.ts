@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Auth, Prompter } from '../openstack/auth.ts';
 import type { Cloud } from '../openstack/cloud.ts';
-import { cloudConfigFromEntry, loadCloudConfig } from '../openstack/config.ts';
+import { cloudConfigFromEntry, loadCloudConfig, type TlsConfig } from '../openstack/config.ts';
 import { connect } from '../openstack/connect.ts';
 import { CredentialError } from '../openstack/errors.ts';
 import { systemClock } from '../runtime/clock.ts';
@@ -31,6 +31,7 @@ export interface CloudOptions extends StateOptions {
 export interface OpenCloud {
   readonly cloud: Cloud;
   readonly auth: Auth;
+  readonly tls?: TlsConfig;
   /** Absent for the `OS_*` variables. */
   readonly name?: string;
   /** To be closed after use. */
@@ -78,5 +79,5 @@ export async function openCloud(options: CloudOptions): Promise<OpenCloud> {
         'Set project_name or project_id (OS_PROJECT_NAME, OS_PROJECT_ID); "openstack project list" shows them.',
     );
   }
-  return { name, auth, cloud: connect(config, { clock, random, debug, warn, prompter, env }) };
+  return { name, auth, tls: config.tls, cloud: connect(config, { clock, random, debug, warn, prompter, env }) };
 }

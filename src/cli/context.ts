@@ -1,8 +1,8 @@
-import type { OpenStacks } from '../app/open.ts';
 import type { Stacks } from '../app/stacks.ts';
 import type { Cloud } from '../openstack/cloud.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Io, OutputStream } from './io.ts';
+import { openStackAccess, type StackAccess } from './open-stacks.ts';
 import { caution, displayable, displayableJson, faint } from './render/text.ts';
 import { commandLine, type GlobalOptions, readSettings, type Settings } from './settings.ts';
 
@@ -26,8 +26,7 @@ export class Context {
   /** Whether stdout holds JSON already. */
   hasPrintedJson = false;
   readonly #flags: GlobalOptions;
-  #opened: Promise<OpenStacks> | undefined;
-  #stopListening: (() => Promise<void>) | undefined;
+  #opened: Promise<StackAccess> | undefined;
 
   constructor(io: Io, flags: GlobalOptions) {
     this.io = io;
@@ -58,43 +57,24 @@ export class Context {
     };
   }
 
-  /** Opens the state and the cloud, once; they are closed when the command ends. */
-  open(): Promise<OpenStacks> {
-    this.#opened ??= this.#open();
+  /** Opens the state and the cloud, or else the server, once. They are closed when the command ends. */
+  #open(): Promise<StackAccess> {
+    this.#opened ??= openStackAccess(this.settings, this.#flags, this.clock);
     return this.#opened;
   }
 
-  async #open(): Promise<OpenStacks> {
-    const { settings, clock } = this;
-    const opened = await (await clock.during(import('../app/open.ts'))).openStacks(settings);
-    const url = settings.guests?.url();
-    if (!url) return opened;
-    try {
-      const { listenForSignals } = await clock.during(import('./signal-listener.ts'));
-      this.#stopListening = await clock.during(
-        listenForSignals(opened.brazier, settings, url, this.#flags.signalListen),
-      );
-      return opened;
-    } catch (error) {
-      await opened.close();
-      throw error;
-    }
-  }
-
   async stacks(): Promise<Stacks> {
-    return (await this.open()).stacks;
+    return (await this.#open()).stacks;
   }
 
   /** The user's own session with the cloud. */
   async cloud(): Promise<Cloud> {
-    return (await this.open()).cloud;
+    return (await this.#open()).cloud();
   }
 
   async close(): Promise<void> {
-    // A failure to open has already been thrown to the caller of `open`.
-    const opened = await this.#opened?.catch(() => undefined);
-    await this.#stopListening?.();
-    await opened?.close();
+    // A failure to open has already been thrown to the command.
+    await (await this.#opened?.catch(() => undefined))?.close();
   }
 
   /** Writes progress, a question or an error to stderr. */

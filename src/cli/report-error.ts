@@ -18,6 +18,7 @@ const BAD_INPUT = new Map([
 ]);
 const FAILURES = new Map([
   ['CloudError', 'cloud'],
+  ['ServerError', 'server'],
   ['StoreError', 'state'],
   ['LeaseLostError', 'state'],
   ['SandboxFileError', 'sandbox'],

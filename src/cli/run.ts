@@ -10,8 +10,9 @@ import { strong } from './render/text.ts';
 async function report(context: Context, error: unknown, asksForJson: boolean): Promise<number> {
   if (context.signal.aborted) {
     const { unfinished } = context;
-    const advice =
-      unfinished && ` Nothing is lost. Carry on with:\n  ${strong(context.command('continue', unfinished))}`;
+    const next =
+      unfinished && context.settings.server ? 'The server goes on. Follow it with' : 'Nothing is lost. Carry on with';
+    const advice = unfinished && ` ${next}:\n  ${strong(context.command('continue', unfinished))}`;
     context.say(`Interrupted.${advice ?? ''}`);
     return EXIT.interrupted;
   }

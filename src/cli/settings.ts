@@ -8,6 +8,7 @@ import type { Io } from './io.ts';
 export interface GlobalOptions {
   readonly osCloud?: string;
   readonly osRegionName?: string;
+  readonly server?: string;
   readonly state?: string;
   readonly keyFile?: string;
   readonly plugin?: readonly string[];
@@ -21,6 +22,8 @@ export interface GlobalOptions {
 
 export interface Settings extends OpenOptions {
   readonly limits: Limits;
+  /** The server to run stack commands through, in place of a state. */
+  readonly server?: string;
 }
 
 const kebab = (name: string): string => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
@@ -47,7 +50,7 @@ function signalUrlOf({ signalUrl, signalListen }: GlobalOptions): string | undef
   throw new UsageError(`--signal-url takes a URL such as http://192.0.2.10:8000, not "${signalUrl}".`);
 }
 
-/** A flag overrides its environment variable. */
+/** A flag overrides its environment variable, and `--state` also overrides `BRAZIER_SERVER`. */
 export function readSettings({ env, cwd, clock, random }: Io, flags: GlobalOptions): Settings {
   const limits = [env.BRAZIER_LIMITS ?? '', ...(flags.limit ?? [])].flatMap((list) => list.split(','));
   const signalUrl = signalUrlOf(flags);
@@ -58,6 +61,7 @@ export function readSettings({ env, cwd, clock, random }: Io, flags: GlobalOptio
     clock,
     random,
     cloud: flags.osCloud,
+    server: flags.server ?? ((flags.state === undefined && env.BRAZIER_SERVER) || undefined),
     state: flags.state,
     keyFile: flags.keyFile,
     plugins: flags.plugin ?? env.BRAZIER_PLUGINS?.split(delimiter).filter(Boolean),
@@ -75,6 +79,7 @@ export function commandLine(words: readonly string[], flags: GlobalOptions): str
   const given = {
     '--os-cloud': [flags.osCloud],
     '--os-region-name': [flags.osRegionName],
+    '--server': [flags.server],
     '--state': [
       flags.state?.replace(/^(\w+:\/\/[^:/@]*):.*@/, '$1:PASSWORD@').replace(/(password=)[^&]*/, '$1PASSWORD'),
     ],

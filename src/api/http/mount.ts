@@ -98,7 +98,7 @@ async function serve(
     // Validation has its own queue: planning a remote stack sends a validation to this server, and would deadlock.
     queue: route.rule === 'stacks:validate_template' ? 'validation' : undefined,
     repeatable: route.repeatable ?? route.method === 'GET',
-    namesStack: route.path.includes('/:stack') && principal.accessLevel !== 'guest',
+    namesStack: (route.namesStack ?? route.path.includes('/:stack')) && principal.accessLevel !== 'guest',
     readBody: async () => route.body && readText(request.raw, maxBytes),
     answer: (text) =>
       answer(route, call, text, reply).catch(async (error: unknown) => {

@@ -47,6 +47,8 @@ export interface Route<Path extends string = string, Query extends Fields = Fiel
   readonly heavy?: boolean;
   /** It changes nothing before its last large read, so the main thread may try it. Default: true for a GET. */
   readonly repeatable?: boolean;
+  /** It evaluates a stack's template, which can be slow. Default: true if the path names a stack. */
+  readonly namesStack?: boolean;
   /** Default: 200. */
   readonly status?: number;
   readonly reply?: JsonObject;

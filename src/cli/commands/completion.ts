@@ -71,7 +71,7 @@ function positionAfter(root: Command, words: readonly string[]): Position {
   return { command, options, given, awaiting };
 }
 
-/** Reads only the state, because pressing Tab must not wait for a cloud. */
+/** Reads only the state, because pressing Tab must not wait for a cloud or a server. */
 async function stackNames(context: Context, words: readonly string[]): Promise<string[]> {
   const [{ locateState }, { openStore }] = await Promise.all([
     import('../../app/state-location.ts'),
@@ -79,6 +79,7 @@ async function stackNames(context: Context, words: readonly string[]): Promise<s
   ]);
   const flag = (name: string): string | undefined =>
     words.includes(name) ? words[words.indexOf(name) + 1] : undefined;
+  if (flag('--server') || (context.settings.server && !flag('--state'))) return [];
   const state = locateState({ ...context.settings, state: flag('--state'), keyFile: flag('--key-file') });
   if (!state.location.includes('://') && !existsSync(state.location)) return [];
   const store = await openStore({ ...state, patienceMilliseconds: 0 });

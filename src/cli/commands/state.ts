@@ -1,10 +1,25 @@
-import { type AuditReport, copyState, keyFileOf, openStore, rotateKey, verifyState } from '../../app/state.ts';
+import {
+  type AuditReport,
+  copyState,
+  keyFileOf,
+  openStore,
+  rotateKey,
+  type StoreOptions,
+  verifyState,
+} from '../../app/state.ts';
 import { locateState, resolveLocation } from '../../app/state-location.ts';
 import type { Context, FormatOptions } from '../context.ts';
-import { EXIT } from '../exit.ts';
+import { EXIT, UsageError } from '../exit.ts';
 import { count, strong } from '../render/text.ts';
 
 const DAY_MILLISECONDS = 86_400_000;
+
+function ownState({ settings }: Context): StoreOptions {
+  if (settings.server === undefined) return locateState(settings);
+  throw new UsageError(
+    'The state commands do not work through a server. Name its state with --state, and no --server.',
+  );
+}
 
 async function reportAudit(
   context: Context,
@@ -36,11 +51,11 @@ async function reportAudit(
 }
 
 export async function verify(context: Context, options: FormatOptions): Promise<number> {
-  return reportAudit(context, options, 'Checked', await verifyState(locateState(context.settings)));
+  return reportAudit(context, options, 'Checked', await verifyState(ownState(context)));
 }
 
 export async function copy(context: Context, destination: string, options: FormatOptions): Promise<number> {
-  const state = locateState(context.settings);
+  const state = ownState(context);
   const report = await copyState(state, resolveLocation(destination, context.cwd));
   const status = await reportAudit(context, options, 'Copied', report);
   const keyFile = keyFileOf(state.location, state);
@@ -51,14 +66,14 @@ export async function copy(context: Context, destination: string, options: Forma
 }
 
 export async function restore(context: Context, file: string, options: FormatOptions): Promise<number> {
-  const state = locateState(context.settings);
+  const state = ownState(context);
   // The key is looked for where the restored state will look for it.
   const backup = { ...state, location: resolveLocation(file, context.cwd), keyFile: keyFileOf(state.location, state) };
   return reportAudit(context, options, 'Copied', await copyState(backup, state.location));
 }
 
 export async function rotate(context: Context, options: FormatOptions & { readonly newKey: boolean }): Promise<number> {
-  const state = locateState(context.settings);
+  const state = ownState(context);
   const { madeKey, reencrypted, damaged } = await rotateKey(state, options);
   await context.report(
     options,
@@ -86,7 +101,7 @@ export async function purge(
   options: FormatOptions & { readonly deleted: number; readonly events?: number },
 ): Promise<void> {
   const ago = (days: number): number => context.clock.now() - days * DAY_MILLISECONDS + 1;
-  const store = await openStore(locateState(context.settings));
+  const store = await openStore(ownState(context));
   try {
     const events = options.events === undefined ? undefined : ago(options.events);
     const purged = await store.purge({ deletedStacks: ago(options.deleted), events });

@@ -29,7 +29,11 @@ function rootCommand({ stdout, stderr }: Io): Command {
     .version(manifest.version)
     .option('--os-cloud <name>', 'a cloud in clouds.yaml, or "sandbox" for the built-in one [OS_CLOUD]')
     .option('--os-region-name <name>', 'the region [OS_REGION_NAME]')
-    .option('--state <file|url>', 'where stacks are recorded: a file or a postgres:// URL [BRAZIER_STATE]')
+    .option('--server <url>', 'work through this "brazier serve", with no state or key of your own [BRAZIER_SERVER]')
+    .option(
+      '--state <file|url>',
+      'where stacks are recorded: a file, postgres://… or s3://BUCKET/PREFIX [BRAZIER_STATE]',
+    )
     .option('--key-file <file>', 'the key that encrypts the state [BRAZIER_KEY_FILE, or the key in BRAZIER_KEY]')
     .addOption(repeatable('--plugin <module>', 'a file or package of additional resource types [BRAZIER_PLUGINS]'))
     .option(
