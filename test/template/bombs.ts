@@ -101,6 +101,11 @@ export const BOMBS: Record<string, Bomb> = {
   },
   'a pattern that backtracks': template('does not match', () => patterned('(a+)+$', 1)),
   'a hundred that also look ahead': template('limit patternMilliseconds', () => patterned('(?=a)(a+)+$', 100)),
+  'thousands of slow patterns, each within the limit': template('limit patternMilliseconds', () => {
+    const parameter = (index: number): string =>
+      `  p${index}: {type: string, default: ${'a'.repeat(17)}${index}, constraints: [allowed_pattern: "(?=a)(a+)+b|.*"]}\n`;
+    return `${HEAD}parameters:\n${times(5000, parameter)}`;
+  }),
   'a huge template': template('limit fileBytes', () => `${HEAD}description: ${'x'.repeat(50_000_000)}`),
   'a huge included file': {
     says: 'limit fileBytes',

@@ -4,7 +4,16 @@ import type { ParameterDefinition, Template } from '../../template/model/model.t
 import type { PropertySchema } from '../../template/schema/schema.ts';
 import { toJsonText, toPlain } from '../../template/value/plain.ts';
 import { selectPath } from '../../template/value/select-path.ts';
-import { hasSecret, hasUnknown, markSecret, string, UNKNOWN, type Value } from '../../template/value/value.ts';
+import {
+  cachedByContent,
+  hasSecret,
+  hasUnknown,
+  type ListValue,
+  markSecret,
+  string,
+  UNKNOWN,
+  type Value,
+} from '../../template/value/value.ts';
 
 const STACK_ID_OUTPUT = 'OS::stack_id';
 const MEMBER_PREFIX = 'resource.';
@@ -61,19 +70,20 @@ const textOf = (value: Value): string =>
   value.kind === 'null' ? '' : value.kind === 'string' ? value.value : toJsonText(value);
 
 /** A list reaches a nested template as comma-delimited text, and a list of maps in CloudFormation's member notation. */
-function delimited(value: Value): Value {
-  if (value.kind !== 'list') return value;
-  const items = value.items.flatMap((item, index) =>
-    item.kind === 'map'
-      ? Array.from(item.entries, ([key, member]) => `.member.${index}.${key}=${textOf(member)}`)
-      : [textOf(item)],
-  );
-  return { ...string(items.join(',')), span: value.span };
-}
+const delimited = cachedByContent(({ items }: ListValue): string =>
+  items
+    .flatMap((item, index) =>
+      item.kind === 'map'
+        ? Array.from(item.entries, ([key, member]) => `.member.${index}.${key}=${textOf(member)}`)
+        : [textOf(item)],
+    )
+    .join(','),
+);
 
 function parameterValue(definition: ParameterDefinition | undefined, value: Value): Value {
   if (definition?.type !== 'comma_delimited_list') return value;
-  const passed = hasUnknown(value) ? UNKNOWN : delimited(value);
+  if (hasUnknown(value)) return hasSecret(value) ? markSecret(UNKNOWN) : UNKNOWN;
+  const passed = value.kind === 'list' ? { ...string(delimited(value)), span: value.span } : value;
   return hasSecret(value) ? markSecret(passed) : passed;
 }
 

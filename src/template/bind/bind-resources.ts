@@ -1,5 +1,5 @@
 import { type Report, suggestOrList } from '../diagnostics/report.ts';
-import type { Registry } from '../environment/registry.ts';
+import { NO_SETTINGS, type Registry, type ResourceSettings } from '../environment/registry.ts';
 import type { ResourceSnippet } from '../model/body.ts';
 import { isTemplateName, resolveLink } from '../model/file-references.ts';
 import type {
@@ -10,10 +10,10 @@ import type {
   ResourceView,
 } from '../model/model.ts';
 import { pythonText, shown } from '../value/python.ts';
-import { NULL, type StringValue, UNKNOWN, type Value } from '../value/value.ts';
+import { NULL, type Span, type StringValue, UNKNOWN, type Value } from '../value/value.ts';
 import { versionOf } from '../versions.ts';
 import { breakCycles } from './cycles.ts';
-import type { Evaluator, Fault } from './evaluator.ts';
+import { type Evaluator, type Fault, WORK_FACTOR } from './evaluator.ts';
 import type { StackInputs, StackScope } from './stack-scope.ts';
 
 export interface BinderOptions {
@@ -25,6 +25,10 @@ export interface BinderOptions {
 
 const NO_RESOURCES: ResourceView = { reference: () => UNKNOWN, attribute: () => UNKNOWN };
 const MAX_PATH_SHOWN = 40;
+/** This many steps of matching a wildcard take as long as handling one value. */
+const GLOB_STEPS_PER_VALUE = 10;
+
+class TooMuchMatching extends Error {}
 
 /** Whether a fault is an error or a warning. Heat accepts a template with a fault in a value that it never needs. */
 type IsFatal = (fault: Fault) => boolean;
@@ -46,6 +50,7 @@ export class Binder {
   readonly #evaluator: Evaluator;
   /** The current resource's dependencies, and whether each is certain. */
   #used = new Map<string, boolean>();
+  #globWork = 0;
 
   constructor(inputs: StackInputs, scope: StackScope, options: BinderOptions, report: Report) {
     this.#inputs = inputs;
@@ -127,7 +132,7 @@ export class Binder {
 
   #resource(name: string, snippet: ResourceSnippet, type: StringValue): Omit<ResourceDefinition, 'dependsOn'> {
     const { properties, metadata, updatePolicy, description, span } = snippet;
-    const { registry } = this.#options;
+    const { hooks, restrictedActions } = this.#settings(name, span);
     if (this.#inputs.parameters.has(name)) {
       this.#report.error('duplicate-name', `Duplicate names: "${name}" is both a parameter and a resource`, span);
     }
@@ -150,11 +155,28 @@ export class Binder {
       updatePolicy,
       deletionPolicy: this.#deletionPolicy(snippet.deletionPolicy),
       externalId,
-      hooks: registry.hooks(name),
-      restrictedActions: registry.restrictedActions(name),
+      hooks,
+      restrictedActions,
       span,
       typeSpan: type.span,
     };
+  }
+
+  #settings(name: string, span: Span | undefined): ResourceSettings {
+    const most = this.#inputs.limits.valueNodes * WORK_FACTOR;
+    if (this.#globWork > most) return NO_SETTINGS;
+    try {
+      return this.#options.registry.settingsOf(name, (steps) => {
+        this.#scope.work += steps / GLOB_STEPS_PER_VALUE;
+        this.#globWork += steps / GLOB_STEPS_PER_VALUE;
+        if (this.#globWork > most) throw new TooMuchMatching();
+      });
+    } catch (error) {
+      if (!(error instanceof TooMuchMatching)) throw error;
+      const message = "matching the registry's wildcards to the resources takes too long (limit valueNodes)";
+      this.#report.error('limit-exceeded', message, span);
+      return NO_SETTINGS;
+    }
   }
 
   #implementation(name: string, type: StringValue): Implementation {

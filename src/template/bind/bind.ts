@@ -15,7 +15,7 @@ import type {
   Template,
 } from '../model/model.ts';
 import { checkParameter } from '../model/parameter-values.ts';
-import type { ConstraintContext } from '../schema/constraints.ts';
+import { type ConstraintContext, millisecondsOnPatterns } from '../schema/constraints.ts';
 import { markSecret, UNKNOWN, type Value } from '../value/value.ts';
 import { versionOf } from '../versions.ts';
 import { Binder } from './bind-resources.ts';
@@ -37,6 +37,9 @@ export interface BindInput extends ConstraintContext {
   /** Lets the registry skip a mapping that leads to no type, as Heat does. */
   readonly hasType?: (name: string) => boolean;
 }
+
+/** Time that patterns take counts against a tree's limit on values at this rate. */
+const VALUES_PER_MILLISECOND = 2_000;
 
 function reportMissing({ name, span }: ParameterDefinition, { user }: BindInput, report: Report): void {
   if (user)
@@ -98,6 +101,7 @@ export function bindStack(input: BindInput): Checked<BoundStack> {
   const body = bodyOf(template.document, versionOf(template)).value;
   const inputs = { template, body, parameters, files, identity, facade, limits };
   const scope = new StackScope(inputs);
+  if (!report.failed) scope.work += Math.floor(millisecondsOnPatterns(report)) * VALUES_PER_MILLISECOND;
   const binder = new Binder(inputs, scope, { registry: registryOf(environment.registry), hasType, strict }, report);
   const resources = binder.resources();
   const outputs = binder.outputs();

@@ -14,13 +14,17 @@ import { movedTo } from '../parse/source-text.ts';
 import { exceededLimit, measure } from '../value/measure.ts';
 import { MASK } from '../value/plain.ts';
 import { shown } from '../value/python.ts';
-import { markSecret, NULL, UNKNOWN, type Value } from '../value/value.ts';
+import { type Collection, largeContentOf, markSecret, NULL, UNKNOWN, type Value } from '../value/value.ts';
+import type { TemplateVersion } from '../versions.ts';
 
 /** What an `if` without a second value gives; the list or map that holds it leaves it out. */
 const OMITTED: Value = { kind: 'null' };
 
 /** All the calls of one evaluator may build this many times the values that one result may have. */
 export const WORK_FACTOR = 4;
+
+/** The content of large collections that have no calls in that version. Every member of a group may hold the same one. */
+const withoutCalls = new WeakMap<object, TemplateVersion>();
 
 export interface Fault {
   readonly diagnostic: Diagnostic & { readonly code: FaultCode };
@@ -80,12 +84,20 @@ export class Evaluator {
 
   /** Evaluates the calls in a value. A value without calls is returned as it is, not copied. */
   #walk(value: Value): Value {
+    if (value.kind !== 'list' && value.kind !== 'map') return value;
+    const content = this.#inCondition ? undefined : largeContentOf(value);
+    if (content && withoutCalls.get(content) === this.#scope.version) return value;
+    const result = this.#walkCollection(value);
+    if (content && result === value) withoutCalls.set(content, this.#scope.version);
+    return result;
+  }
+
+  #walkCollection(value: Collection): Value {
     if (value.kind === 'list') {
       const items = value.items.map((item) => this.#walk(item));
       if (items.every((item, index) => item === value.items[index])) return value;
       return { ...value, items: items.filter((item) => item !== OMITTED) };
     }
-    if (value.kind !== 'map') return value;
     const call = findCall(value, this.#scope.version, this.#inCondition);
     if (call) return this.#call(call, value);
     let entries: Map<string, Value> | undefined;

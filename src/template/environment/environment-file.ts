@@ -5,9 +5,9 @@ import { resolveLink } from '../model/file-references.ts';
 import type { Files, SourceFile } from '../model/model.ts';
 import { parseYaml } from '../parse/yaml.ts';
 import { pythonText } from '../value/python.ts';
-import { type MapValue, map, type Value } from '../value/value.ts';
+import { type MapValue, map, oneOrMany, type Value } from '../value/value.ts';
 import { MERGE_STRATEGIES } from './merge-parameters.ts';
-import { HOOKS, oneOrMany, RESTRICTED_ACTIONS } from './registry.ts';
+import { HOOKS, RESTRICTED_ACTIONS } from './registry.ts';
 
 export const ENVIRONMENT_SECTIONS: readonly string[] = [
   'parameters',

@@ -33,8 +33,11 @@ function readDeclarations(source: StackSource, root: Template, limits: Limits): 
     ([name, text]) => (mayBeTemplate(text) && readTemplate({ name, text }, limits).value) || [],
   );
   const byName = new Map<string, ParameterDefinition[]>();
-  for (const { parameters } of [root, ...nested])
-    for (const [name, parameter] of parameters) byName.set(name, [...(byName.get(name) ?? []), parameter]);
+  for (const parameter of [root, ...nested].flatMap(({ parameters }) => [...parameters.values()])) {
+    const sameName = byName.get(parameter.name) ?? [];
+    sameName.push(parameter);
+    byName.set(parameter.name, sameName);
+  }
   return byName;
 }
 
@@ -115,23 +118,16 @@ export function readEnvironment(source: StackSource, template: Template, limits:
   });
 }
 
-/**
- * The environment of the stack nested in a resource. The mappings that lead to its own template are left out, so that a
- * template may use the type that it replaces.
- */
+/** The environment of the stack nested in a resource. */
 export function childEnvironment(
   parent: Environment,
   resource: Pick<ResourceDefinition, 'name'>,
   parameters: ReadonlyMap<string, Value>,
   childFile: string | undefined,
 ): Environment {
-  const kept = [...parent.registry.entries].filter(
-    ([, target]) => target.kind === 'string' && target.value !== childFile,
-  );
-  const resources = registryOf(parent.registry).resourcesInside(resource.name);
-  if (resources.entries.size > 0) kept.push(['resources', resources]);
+  const registry = registryOf(parent.registry).sectionInside(resource.name, childFile);
   const { parameterDefaults, eventSinks } = parent;
-  return { parameters, parameterDefaults, registry: map(kept), eventSinks, encryptedParameterNames: [] };
+  return { parameters, parameterDefaults, registry, eventSinks, encryptedParameterNames: [] };
 }
 
 /** In the shape that Heat's API shows. */

@@ -1,9 +1,8 @@
 import { isTemplateName } from '../model/file-references.ts';
-import type { Hook, Implementation, RestrictedAction } from '../model/model.ts';
+import type { Hook, Implementation, ResourceDefinition, RestrictedAction } from '../model/model.ts';
 import { pythonText } from '../value/python.ts';
 import { type MapValue, map, oneOrMany } from '../value/value.ts';
-
-export { oneOrMany };
+import { GlobSet, type SpendSteps } from './glob-set.ts';
 
 export const HOOKS: readonly Hook[] = [
   'pre-create',
@@ -30,27 +29,6 @@ const mapAt = (owner: MapValue, key: string): MapValue => {
   return value?.kind === 'map' ? value : NO_ENTRIES;
 };
 
-/** A shell pattern: `*`, `?`, `[abc]` and `[!abc]`. It backtracks only to the last star, so its time is never exponential. */
-function matchesGlob(pattern: string, name: string): boolean {
-  const tokens = pattern.match(/\[!?.[^\]]*\]|./gsu) ?? [];
-  const characters = [...name];
-  const accepts = (token: string, character: string): boolean => {
-    if (token.length < 3) return token === '?' || token === character;
-    const negated = token[1] === '!';
-    const ranges = [...token.slice(negated ? 2 : 1, -1).matchAll(/(.)(?:-(.))?/gsu)];
-    return ranges.some(([, low = '', high = low]) => low <= character && character <= high) !== negated;
-  };
-  let [next, star, resume] = [0, -1, 0];
-  for (let at = 0; at < characters.length; ) {
-    const token = tokens[next];
-    if (token === '*') [star, resume] = [next++, at];
-    else if (token !== undefined && accepts(token, characters[at] as string)) [next, at] = [next + 1, at + 1];
-    else if (star < 0) return false;
-    else [next, at] = [star + 1, ++resume];
-  }
-  return tokens.slice(next).every((token) => token === '*');
-}
-
 /** What the mappings say a type may stand for, in the order that Heat tries them: by name, so wildcards come first. */
 function targetsOf(type: string, mappings: ReadonlyMap<string, string>, wildcards: readonly string[]): string[] {
   const keys = wildcards.filter((key) => type.startsWith(key.slice(0, -1)) && mappings.get(key) !== type);
@@ -63,12 +41,20 @@ function targetsOf(type: string, mappings: ReadonlyMap<string, string>, wildcard
 
 const MAX_MAPPINGS_FOLLOWED = 100;
 
+export type ResourceSettings = Pick<ResourceDefinition, 'hooks' | 'restrictedActions'>;
+
+export const NO_SETTINGS: ResourceSettings = { hooks: [], restrictedActions: [] };
+
 /** An environment's `resource_registry`. */
 export class Registry {
   readonly #mappings = new Map<string, string>();
   readonly #wildcards: readonly string[];
   readonly #resources: MapValue;
-  readonly #patterns: readonly string[];
+  readonly #patterns: GlobSet;
+  readonly #mappedTo: ReadonlySet<string>;
+  readonly #section: MapValue;
+  /** Members of a group get the same section, so each is made once. */
+  readonly #inherited = new Map<string, MapValue>();
 
   constructor(section: MapValue) {
     for (const [type, target] of section.entries) if (target.kind === 'string') this.#mappings.set(type, target.value);
@@ -76,7 +62,9 @@ export class Registry {
       .filter(([key, to]) => key.endsWith('*') && !isTemplateName(to))
       .map(([key]) => key);
     this.#resources = mapAt(section, 'resources');
-    this.#patterns = [...this.#resources.entries.keys()].filter((name) => /[*?[]/.test(name));
+    this.#patterns = new GlobSet([...this.#resources.entries.keys()].filter((name) => /[*?[]/.test(name)));
+    this.#mappedTo = new Set(this.#mappings.values());
+    this.#section = section;
   }
 
   /** A mapping that leads to no known type is skipped. If none leads to one, the first dead end is returned. */
@@ -104,28 +92,37 @@ export class Registry {
     return follow(type) ?? { kind: 'type', name: deadEnd ?? type };
   }
 
-  hooks(resource: string): Hook[] {
-    return this.#listed(resource, 'hooks', HOOKS);
+  /** What the `resources` section says about one resource, by its name or by a pattern. */
+  settingsOf(resource: string, spend: SpendSteps): ResourceSettings {
+    const entries = this.#entryNames(resource, spend).map((name) => mapAt(this.#resources, name));
+    if (entries.length === 0) return NO_SETTINGS;
+    const listed = <T extends string>(key: string, valid: readonly T[]): T[] => {
+      const given = entries.flatMap((entry) => oneOrMany(entry.entries.get(key)).map(pythonText));
+      return valid.filter((name) => given.includes(name));
+    };
+    return { hooks: listed('hooks', HOOKS), restrictedActions: listed('restricted_actions', RESTRICTED_ACTIONS) };
   }
 
-  restrictedActions(resource: string): RestrictedAction[] {
-    return this.#listed(resource, 'restricted_actions', RESTRICTED_ACTIONS);
+  /**
+   * The `resource_registry` of the stack nested in a resource. The mappings that lead to its own template are left out,
+   * so that a template may use the type that it replaces.
+   */
+  sectionInside(resource: string, childFile: string | undefined): MapValue {
+    const names = this.#entryNames(resource);
+    const key = JSON.stringify([childFile !== undefined && this.#mappedTo.has(childFile) && childFile, names]);
+    const known = this.#inherited.get(key);
+    if (known) return known;
+    const kept = [...this.#section.entries].filter(([, to]) => to.kind === 'string' && to.value !== childFile);
+    const inner = names.flatMap((name) => [...mapAt(this.#resources, name).entries]);
+    const resources = map(inner.filter(([, value]) => value.kind === 'map'));
+    const section = map(resources.entries.size > 0 ? [...kept, ['resources', resources]] : kept);
+    this.#inherited.set(key, section);
+    return section;
   }
 
-  /** The `resources` section that the stack nested in a resource gets. */
-  resourcesInside(resource: string): MapValue {
-    const entries = this.#entriesFor(resource).flatMap((entry) => [...entry.entries]);
-    return map(entries.filter(([, value]) => value.kind === 'map'));
-  }
-
-  #entriesFor(resource: string): MapValue[] {
-    const names = [...this.#patterns.filter((pattern) => matchesGlob(pattern, resource)), resource];
-    return names.map((name) => mapAt(this.#resources, name));
-  }
-
-  #listed<T extends string>(resource: string, key: string, valid: readonly T[]): T[] {
-    const given = this.#entriesFor(resource).flatMap((entry) => oneOrMany(entry.entries.get(key)).map(pythonText));
-    return valid.filter((name) => given.includes(name));
+  #entryNames(resource: string, spend?: SpendSteps): string[] {
+    const patterns = this.#patterns.matching(resource, spend);
+    return this.#resources.entries.has(resource) ? [...patterns, resource] : patterns;
   }
 }
 

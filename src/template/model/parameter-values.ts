@@ -5,10 +5,12 @@ import { derivedFrom, splitCommas } from '../value/convert.ts';
 import { JsonSyntaxError, parseJsonText } from '../value/json-text.ts';
 import { exceededLimit, measure } from '../value/measure.ts';
 import { pythonText, shown, toBoolean, toNumber } from '../value/python.ts';
-import { list, markSecret, string, UNKNOWN, type Value } from '../value/value.ts';
+import { cachedByContent, type ListValue, list, markSecret, string, UNKNOWN, type Value } from '../value/value.ts';
 import type { ParameterDefinition } from './model.ts';
 
 const asText = (value: Value): Value => (measure(value).unknown ? UNKNOWN : string(pythonText(value)));
+
+const asTexts = cachedByContent(({ items }: ListValue) => list(items.map(asText)));
 
 function asJson(value: Value): Value | string {
   if (value.kind !== 'string' || value.value === '') return value;
@@ -41,7 +43,7 @@ export function convertParameter(type: ParameterDefinition['type'], value: Value
     case 'json':
       return asJson(value);
     case 'comma_delimited_list':
-      if (value.kind === 'list') return list(value.items.map(asText));
+      if (value.kind === 'list') return asTexts(value);
       if (value.kind === 'string') return splitCommas(value.value);
       return `Value must be a comma-delimited list string or a list, not ${kindOf(value)}`;
   }

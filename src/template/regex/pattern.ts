@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { type Context, createContext, Script } from 'node:vm';
+import { LRUCache } from 'lru-cache';
 import type { RE2JS } from 're2js';
 import type { Limits } from '../limits.ts';
 import { countCategories, forAsciiText } from './characters.ts';
@@ -56,6 +57,8 @@ export class Pattern {
   readonly #translation: Translation;
   readonly #natives = new Map<string, RegExp>();
   #linear: RE2JS | null | undefined;
+  /** The members of a group usually check the same value, one after another. */
+  #last: { readonly text: string; readonly matches: boolean } | undefined;
 
   /** `flags` are the letters of Python's inline flags. Throws `PatternError`. */
   constructor(text: string, flags = '') {
@@ -65,6 +68,14 @@ export class Pattern {
 
   get groupNames(): readonly (string | undefined)[] {
     return this.#translation.groupNames;
+  }
+
+  matchesWhole(text: string, limits: Search['limits']): boolean {
+    if (this.#last?.text !== text) {
+      const [match] = this.find(text, { limits, anchored: true, count: 1 });
+      this.#last = { text, matches: match?.[0][1] === text.length };
+    }
+    return this.#last.matches;
   }
 
   /** Successive matches. Throws `PatternError` when out of time. */
@@ -158,7 +169,7 @@ export class Pattern {
   }
 }
 
-const compiled = new Map<string, Pattern>();
+const compiled = new LRUCache<string, Pattern>({ max: CACHE_SIZE });
 
 /** Throws `PatternError`. */
 export function compilePattern(text: string, flags = ''): Pattern {
@@ -166,7 +177,6 @@ export function compilePattern(text: string, flags = ''): Pattern {
   let pattern = compiled.get(key);
   if (!pattern) {
     pattern = new Pattern(text, flags);
-    if (compiled.size >= CACHE_SIZE) compiled.clear();
     compiled.set(key, pattern);
   }
   return pattern;
@@ -179,6 +189,5 @@ export function checkPattern(pattern: string): void {
 
 /** As for Heat, the first match found at the start must reach the end: `a|ab` does not match "ab". */
 export function matchesPattern(pattern: string, text: string, limits: Search['limits']): boolean {
-  const [match] = compilePattern(pattern).find(text, { limits, anchored: true, count: 1 });
-  return match?.[0][1] === text.length;
+  return compilePattern(pattern).matchesWhole(text, limits);
 }

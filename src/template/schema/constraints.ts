@@ -64,8 +64,30 @@ function violation(value: Value, constraint: Constraint, { limits, now }: Constr
   }
 }
 
-/** The reports in which a pattern has timed out. Their other patterns are skipped, so that time-outs do not add up. */
-const timedOut = new WeakSet<Report>();
+/** All the patterns of one template together may take this many times as long as one. */
+const PATTERNS_FACTOR = 20;
+
+/** The milliseconds that patterns have taken for each report. Infinite once they have been given up on. */
+const patternTime = new WeakMap<Report, number>();
+
+export const millisecondsOnPatterns = (report: Report): number => patternTime.get(report) ?? 0;
+
+/** Runs a check of a pattern, unless an earlier one ran out of time: time-outs must not add up. */
+function withinPatternTime(check: () => string | undefined, limits: Limits, report: Report): string | undefined {
+  const before = millisecondsOnPatterns(report);
+  if (before === Infinity) return undefined;
+  patternTime.set(report, Infinity);
+  const start = performance.now();
+  const problem = check();
+  const most = limits.patternMilliseconds * PATTERNS_FACTOR;
+  if (before > most) {
+    throw new PatternError(
+      `the patterns took more than ${most} ms in all (${PATTERNS_FACTOR} times the limit patternMilliseconds)`,
+    );
+  }
+  patternTime.set(report, before + performance.now() - start);
+  return problem;
+}
 
 export interface Violation {
   readonly message: string;
@@ -82,13 +104,13 @@ export function violations(
 ): Violation[] {
   if (constraints.length === 0 || hasUnknown(value)) return [];
   return constraints.flatMap((constraint): Violation[] => {
-    if (constraint.kind === 'allowed_pattern' && timedOut.has(report)) return [];
+    const check = (): string | undefined => violation(value, constraint, context);
     try {
-      const problem = violation(value, constraint, context);
+      const problem =
+        constraint.kind === 'allowed_pattern' ? withinPatternTime(check, context.limits, report) : check();
       return problem === undefined ? [] : [{ message: constraint.description?.trim() || problem }];
     } catch (error) {
       if (!(error instanceof PatternError)) throw error;
-      timedOut.add(report);
       return [{ message: error.message, code: 'limit-exceeded' }];
     }
   });

@@ -149,7 +149,8 @@ class PropertyChecker {
       const given = this.#given(items, item) ?? EMPTY[items.type];
       return this.#value(items, value.secret ? markSecret(given) : given, `${path}[${index}]`, item.span ?? span);
     });
-    return { ...value, items: checked };
+    // An unchanged list stays shared with the other resources that have it.
+    return checked.every((item, index) => item === value.items[index]) ? value : { ...value, items: checked };
   }
 
   #fault(code: string, path: string, problem: string, value: Value, ownerSpan: Span | undefined): void {

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { measure } from './measure.ts';
 import { list, markSecret, string, type Value } from './value.ts';
 
@@ -8,4 +9,17 @@ export function derivedFrom(source: Value, converted: Value): Value {
   return measure(source).secret ? markSecret(value) : value;
 }
 
-export const splitCommas = (text: string): Value => list(text === '' ? [] : text.split(',').map(string));
+const MIN_CACHED_LENGTH = 256;
+
+/** Every member of a group may be handed the same long text, and they then share one list. */
+const recentlySplit = new LRUCache<string, Value>({
+  max: 8,
+  maxSize: 1_000_000,
+  sizeCalculation: (_, text) => text.length,
+  memoMethod: (text) => split(text),
+});
+
+const split = (text: string): Value => list(text === '' ? [] : text.split(',').map(string));
+
+export const splitCommas = (text: string): Value =>
+  text.length < MIN_CACHED_LENGTH ? split(text) : recentlySplit.memo(text);

@@ -1,6 +1,19 @@
 import type { Json } from '../../runtime/json.ts';
 import { floatText } from './json-text.ts';
-import { boolean, float, integer, list, map, markSecret, NULL, string, UNKNOWN, type Value } from './value.ts';
+import {
+  boolean,
+  cachedByContent,
+  float,
+  hasSecret,
+  integer,
+  list,
+  map,
+  markSecret,
+  NULL,
+  string,
+  UNKNOWN,
+  type Value,
+} from './value.ts';
 
 export { parseJsonText, toJsonText } from './json-text.ts';
 
@@ -53,33 +66,49 @@ function encodeContent(value: Value): Json {
     case 'float':
       return ['f', Object.is(value.value, -0) ? '-0' : String(value.value)];
     case 'list':
-      return ['l', ...value.items.map(encodeValue)];
-    case 'map': {
-      const encoded: Json[] = ['m'];
-      for (const [key, item] of value.entries) encoded.push(key, encodeValue(item));
-      return encoded;
-    }
+    case 'map':
+      return encodeCollection(value);
     default:
       return value.value;
   }
 }
 
+const encodeCollection = cachedByContent((value): Json => {
+  if (value.kind === 'list') return ['l', ...value.items.map(encodeValue)];
+  const encoded: Json[] = ['m'];
+  for (const [key, item] of value.entries) encoded.push(key, encodeValue(item));
+  return encoded;
+});
+
+const MIN_CACHED_LENGTH = 32;
+
+/** Keeps a large value shared when the records that share its stored form are decoded. */
+const decoded = new WeakMap<object, WeakRef<Value>>();
+
 export function decodeValue(json: Json): Value {
   if (!Array.isArray(json)) return fromPlain(json);
-  switch (json[0]) {
+  if (json.length < MIN_CACHED_LENGTH) return decodeTagged(json);
+  const value = decoded.get(json)?.deref() ?? decodeTagged(json);
+  decoded.set(json, new WeakRef(value));
+  return value;
+}
+
+function decodeTagged(json: readonly Json[]): Value {
+  const [tag, content] = json as readonly [string, Json];
+  switch (tag) {
     case 's':
-      return markSecret(decodeValue(json[1]));
+      return markSecret(decodeValue(content));
     case 'u':
       return UNKNOWN;
     case 'i':
-      return integer(BigInt(json[1]));
+      return integer(BigInt(content as string));
     case 'f':
-      return float(Number(json[1]));
+      return float(Number(content));
     case 'l':
       return list(json.slice(1).map(decodeValue));
     case 'm': {
       const entries = new Map<string, Value>();
-      for (let at = 1; at < json.length; at += 2) entries.set(json[at], decodeValue(json[at + 1]));
+      for (let at = 1; at < json.length; at += 2) entries.set(json[at] as string, decodeValue(json[at + 1] as Json));
       return { kind: 'map', entries };
     }
     default:
@@ -89,6 +118,7 @@ export function decodeValue(json: Json): Value {
 
 export function maskSecrets(value: Value): Value {
   if (value.secret) return string(MASK);
+  if (!hasSecret(value)) return value;
   if (value.kind === 'list') return list(value.items.map(maskSecrets));
   if (value.kind === 'map') return map(Array.from(value.entries, ([key, item]) => [key, maskSecrets(item)]));
   return value;
@@ -96,9 +126,11 @@ export function maskSecrets(value: Value): Value {
 
 /** The secret strings and numbers inside a value, each once, for redacting from messages. */
 export function secretTexts(value: Value): string[] {
+  if (!hasSecret(value)) return [];
   const texts = new Set<string>();
   const visit = (node: Value, inherited: boolean): void => {
     const secret = inherited || node.secret === true;
+    if (!secret && !hasSecret(node)) return;
     if (node.kind === 'list') for (const item of node.items) visit(item, secret);
     else if (node.kind === 'map') for (const item of node.entries.values()) visit(item, secret);
     else if (secret && node.kind === 'float') texts.add(floatText(node.value));

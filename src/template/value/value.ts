@@ -59,6 +59,8 @@ export interface UnknownValue extends Marks {
 export type Value =
   NullValue | BooleanValue | IntegerValue | FloatValue | StringValue | ListValue | MapValue | UnknownValue;
 
+export type Collection = ListValue | MapValue;
+
 export const NULL: NullValue = { kind: 'null' };
 export const UNKNOWN: UnknownValue = { kind: 'unknown' };
 
@@ -76,15 +78,65 @@ export function markSecret<V extends Value>(value: V): V {
   return value.secret ? value : { ...value, secret: true };
 }
 
-function contains(value: Value, test: (value: Value) => boolean): boolean {
-  if (test(value)) return true;
-  if (value.kind === 'list') return value.items.some((item) => contains(item, test));
-  if (value.kind === 'map') for (const item of value.entries.values()) if (contains(item, test)) return true;
-  return false;
+/** Smaller collections are quicker to go through again than to cache. */
+const MIN_CACHED_LENGTH = 32;
+
+/** The items or entries of a large collection. Copies that differ only in their marks have the same ones. */
+export function largeContentOf(value: Collection): object | undefined {
+  if (value.kind === 'list') return value.items.length >= MIN_CACHED_LENGTH ? value.items : undefined;
+  return value.entries.size >= MIN_CACHED_LENGTH ? value.entries : undefined;
 }
 
-export const hasUnknown = (value: Value): boolean => contains(value, ({ kind }) => kind === 'unknown');
-export const hasSecret = (value: Value): boolean => contains(value, ({ secret }) => secret === true);
+/**
+ * Caches a function of a collection's content, so that a large value that many resources share is gone through once.
+ * The function must ignore the collection's own marks.
+ */
+export function cachedByContent<T, C extends Collection = Collection>(compute: (value: C) => T): (value: C) => T {
+  const cache = new WeakMap<object, T>();
+  return (value) => {
+    const content = largeContentOf(value);
+    if (!content) return compute(value);
+    if (!cache.has(content)) cache.set(content, compute(value));
+    return cache.get(content) as T;
+  };
+}
+
+/** Makes a function that tells whether a value, or any value inside it, passes the test. */
+export function containing(test: (value: Value) => boolean): (value: Value) => boolean {
+  const inside = cachedByContent((value): boolean => {
+    if (value.kind === 'list') return value.items.some(contains);
+    for (const item of value.entries.values()) if (contains(item)) return true;
+    return false;
+  });
+  const contains = (value: Value): boolean =>
+    test(value) || ((value.kind === 'list' || value.kind === 'map') && inside(value));
+  return contains;
+}
+
+export const hasUnknown = containing(({ kind }) => kind === 'unknown');
+export const hasSecret = containing(({ secret }) => secret === true);
+
+/** For the content of a large collection, that of another which was last found equal to it. */
+const equalContent = new WeakMap<object, WeakRef<object>>();
+
+function sameContent(a: Collection, b: Value): boolean {
+  if (a.kind === 'list') {
+    if (b.kind !== 'list' || a.items.length !== b.items.length) return false;
+    return a.items.every((item, index) => sameValue(item, b.items[index] as Value));
+  }
+  if (b.kind !== 'map' || a.entries.size !== b.entries.size) return false;
+  for (const [key, item] of a.entries) if (!sameValue(item, b.entries.get(key) ?? UNKNOWN)) return false;
+  return true;
+}
+
+function sameCollection(a: Collection, b: Value): boolean {
+  const [own, other] = [largeContentOf(a), b.kind === a.kind ? largeContentOf(b) : undefined];
+  if (!own || !other) return sameContent(a, b);
+  if (equalContent.get(own)?.deref() === other) return true;
+  const same = sameContent(a, b);
+  if (same) equalContent.set(own, new WeakRef(other));
+  return same;
+}
 
 /** Equality of content: marks and key order do not count, `1` differs from `1.0`, and an unknown equals nothing. */
 export function sameValue(a: Value, b: Value): boolean {
@@ -94,16 +146,8 @@ export function sameValue(a: Value, b: Value): boolean {
     case 'null':
       return b.kind === 'null';
     case 'list':
-      return (
-        b.kind === 'list' &&
-        a.items.length === b.items.length &&
-        a.items.every((item, index) => sameValue(item, b.items[index] as Value))
-      );
-    case 'map': {
-      if (b.kind !== 'map' || a.entries.size !== b.entries.size) return false;
-      for (const [key, item] of a.entries) if (!sameValue(item, b.entries.get(key) ?? UNKNOWN)) return false;
-      return true;
-    }
+    case 'map':
+      return sameCollection(a, b);
     default:
       return b.kind === a.kind && Object.is(a.value, b.value);
   }

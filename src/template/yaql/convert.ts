@@ -1,5 +1,5 @@
 import type { Limits } from '../limits.ts';
-import { boolean, float, integer, list, map, NULL, string, type Value } from '../value/value.ts';
+import { boolean, cachedByContent, float, integer, list, map, NULL, string, type Value } from '../value/value.ts';
 import { type Data, Dict, isCollection, itemsOf, textOf, typeName } from './data.ts';
 import { exceed, fail } from './error.ts';
 
@@ -10,13 +10,19 @@ export function fromValue(value: Value): Data {
     case 'unknown':
       return fail('the data is not known yet');
     case 'list':
-      return value.items.map(fromValue);
     case 'map':
-      return new Dict(Array.from(value.entries, ([key, item]) => [key, fromValue(item)]));
+      return fromCollection(value);
     default:
       return value.value;
   }
 }
+
+const fromCollection = cachedByContent(
+  (value): Data =>
+    value.kind === 'list'
+      ? value.items.map(fromValue)
+      : new Dict(Array.from(value.entries, ([key, item]) => [key, fromValue(item)])),
+);
 
 /** Streams and sets become lists, and keys strings. Shared parts count each time they appear. */
 export function toValue(result: Data, limits: Limits): Value {

@@ -3,7 +3,7 @@ import type { Problem } from '../../../provider/resource-type.ts';
 import { must, prop } from '../../../provider/schema-builders.ts';
 import type { Json, JsonObject } from '../../../runtime/json.ts';
 import { selectPath } from '../../../template/value/select-path.ts';
-import { list, string, UNKNOWN, type Value } from '../../../template/value/value.ts';
+import { containing, list, type MapValue, string, UNKNOWN, type Value } from '../../../template/value/value.ts';
 import { shownIn } from '../../adopted.ts';
 import { groupAttribute, groupOutputs, memberAttributes, nameOf } from './attributes.ts';
 import { checkSize, childOf, definitionOf, fieldOf, sampleOf } from './members.ts';
@@ -47,22 +47,16 @@ function unmatchedEntries(
   });
 }
 
-/** Replaces the index variable in a value. Parts without the variable are shared between members, not copied. */
-function withIndex(value: Value, variable: string, index: string): Value {
-  if (value.kind === 'string') {
-    return value.value.includes(variable) ? { ...value, value: value.value.replaceAll(variable, index) } : value;
-  }
-  if (value.kind === 'list') {
-    const items = value.items.map((item) => withIndex(item, variable, index));
-    return items.every((item, at) => item === value.items[at]) ? value : { ...value, items };
-  }
-  if (value.kind !== 'map') return value;
-  let entries: Map<string, Value> | undefined;
-  for (const [key, item] of value.entries) {
-    const replaced = withIndex(item, variable, index);
-    if (replaced !== item) entries = (entries ?? new Map(value.entries)).set(key, replaced);
-  }
-  return entries ? { ...value, entries } : value;
+/** Makes a function that replaces the index variable in a value. Parts without it are shared between members, not copied. */
+function indexing(variable: string): (value: Value, index: string) => Value {
+  const hasVariable = containing((value) => value.kind === 'string' && value.value.includes(variable));
+  return function withIndex(value, index): Value {
+    if (!hasVariable(value)) return value;
+    if (value.kind === 'string') return { ...value, value: value.value.replaceAll(variable, index) };
+    if (value.kind === 'list') return { ...value, items: value.items.map((item) => withIndex(item, index)) };
+    const entries = Array.from((value as MapValue).entries, ([key, item]) => [key, withIndex(item, index)] as const);
+    return { ...(value as MapValue), entries: new Map(entries) };
+  };
 }
 
 /** A property that is null counts as not given, so that a nested template's default applies. */
@@ -72,8 +66,9 @@ function memberDefinitions(resourceDef: Value, variable: string | undefined): (n
     given?.kind === 'map'
       ? { ...given, entries: new Map([...given.entries].filter(([, value]) => value.kind !== 'null')) }
       : given;
+  const withIndex = variable === undefined ? undefined : indexing(variable);
   return (name) => {
-    const properties = variable === undefined ? UNKNOWN : shared && withIndex(shared, variable, name);
+    const properties = withIndex ? shared && withIndex(shared, name) : UNKNOWN;
     return definitionOf({ type, properties, metadata });
   };
 }
