@@ -1,46 +1,9 @@
-import type { Logger } from 'pino';
-import type { Brazier } from '../app/brazier.ts';
-import type { GuestSettings } from '../app/guests/guests.ts';
-import type { TypeRegistry } from '../app/model.ts';
-import type { Store } from '../app/state.ts';
-import type { ResourceModule } from '../provider/resource-type.ts';
-import type { Clock } from '../runtime/clock.ts';
-import type { Random } from '../runtime/random.ts';
-import type { Limits } from '../template/limits.ts';
-import type { Authenticator } from './auth/authenticator.ts';
-import type { Admission, Principal, Rule } from './auth/policy.ts';
-import type { GlobalEnvironment } from './global-environment.ts';
+import type { CoreServices } from './core-services.ts';
 import type { Scheduler } from './http/scheduler.ts';
-import type { Metrics } from './monitoring/metrics.ts';
-import type { Outbound } from './outbound/outbound.ts';
-import type { Policy } from './policy/policy.ts';
-import type { Settings } from './settings.ts';
 
-/** The server's dependencies that exist before the state is opened. */
-export interface ServerDeps {
-  readonly settings: Settings;
-  readonly limits: Limits;
-  /** The resource types of plug-ins. */
-  readonly modules: readonly ResourceModule[];
-  readonly types: TypeRegistry;
-  readonly clock: Clock;
-  readonly random: Random;
-  readonly log: Logger;
-  readonly metrics: Metrics;
-  readonly outbound: Outbound;
-  readonly policy: Policy;
-  readonly globalEnvironment: GlobalEnvironment;
-  /** Aborted when the server begins to shut down: streams should end then. */
-  readonly stopping: AbortSignal;
-}
+export type { ServerDeps } from './core-services.ts';
 
 /** Everything that routes use. */
-export interface Services extends ServerDeps {
-  readonly brazier: Brazier;
-  readonly store: Store;
-  readonly guests: GuestSettings;
+export interface Services extends CoreServices {
   readonly scheduler: Scheduler;
-  readonly authenticator: Authenticator;
-  /** Admits a stack user only if the route's parameters name that user's own resource. */
-  admitStackUser(principal: Principal, rule: Rule, params: Record<string, string>): Promise<Admission | undefined>;
 }

@@ -1,12 +1,13 @@
 import { type TypeRegistry, WorkerPool } from '../engine/index.ts';
 import type { ChangeListener, Store } from '../store/contracts/store.ts';
 import type { Dispatcher } from '../store/queue/dispatcher.ts';
+import type { Caller } from './caller.ts';
 import { ProjectConfigs } from './configs.ts';
 import { GuestAuthenticator } from './guests/guest-authenticator.ts';
 import { otherStacksOf } from './other-stacks/other-stacks.ts';
 import { type BrazierOptions, ProcessServices } from './services.ts';
 import { Session } from './session.ts';
-import type { Caller, Stacks } from './stacks.ts';
+import type { Stacks } from './stacks.ts';
 import { stacksFor } from './stacks-for.ts';
 
 export type { BrazierOptions };

@@ -11,9 +11,9 @@ import {
 } from '../engine/index.ts';
 import type { JsonObject } from '../runtime/json.ts';
 import type { Scope, Store } from '../store/contracts/store.ts';
+import type { Caller } from './caller.ts';
 import { Refusal } from './errors.ts';
 import { type ProcessServices, sameScope, scopeOf } from './services.ts';
-import type { Caller } from './stacks.ts';
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 

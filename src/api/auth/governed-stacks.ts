@@ -1,15 +1,15 @@
 import { patchProposer } from '../../app/commands/propose-patch.ts';
 import type { Stacks } from '../../app/stacks.ts';
+import type { CoreServices } from '../core-services.ts';
 import { isTenantFile, withoutGlobalFiles } from '../global-environment.ts';
 import { checkSinks, sinksIn } from '../outbound/event-sinks.ts';
-import type { Services } from '../services.ts';
 import { enforceType, type Principal } from './policy.ts';
 
 /**
  * The use cases as every route gets them, so that none can leave out what the server adds: the limit on stacks, the
  * rules for resource types and event sinks, and the global environment.
  */
-export function governedStacks(services: Services, principal: Principal): Stacks {
+export function governedStacks(services: CoreServices, principal: Principal): Stacks {
   const { brazier, settings, globalEnvironment, outbound, limits } = services;
   const maxStacks = (principal.accessLevel !== 'admin' && settings.max_stacks_per_project) || undefined;
   const stacks = brazier.as({ ...principal.caller, maxStacks });

@@ -1,5 +1,5 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import type { Caller } from '../../app/stacks.ts';
+import type { Caller } from '../../app/caller.ts';
 import { isSignedWith } from '../../runtime/ec2-signature.ts';
 import { ALL_PERMISSIONS } from '../policy/policy.ts';
 import { type Authenticator, headerText, unauthorized } from './authenticator.ts';

@@ -1,4 +1,5 @@
-import type { Caller, Proposal, Stacks } from '../../app/stacks.ts';
+import type { Caller } from '../../app/caller.ts';
+import type { Proposal, Stacks } from '../../app/stacks.ts';
 import { forbidden } from '../http/api-error.ts';
 import { type Rule, TYPE_RULE_PREFIX } from '../policy/default-rules.ts';
 import type { Permissions } from '../policy/policy.ts';

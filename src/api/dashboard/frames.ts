@@ -2,7 +2,7 @@ import type { Stacks } from '../../app/stacks.ts';
 import type { EventView, ResourceInfo, StackView } from '../../app/views.ts';
 import { governedStacks } from '../auth/governed-stacks.ts';
 import type { Principal } from '../auth/policy.ts';
-import type { Services } from '../services.ts';
+import type { CoreServices } from '../core-services.ts';
 import type { Delta, ListFrame, StackFrame } from './protocol.ts';
 import { operationStart } from './steps.ts';
 
@@ -29,7 +29,7 @@ function deltas<T>(keyOf: (item: T) => string): (items: readonly T[]) => Delta<T
 
 const isEmpty = ({ changed, removed }: Delta<unknown>): boolean => changed.length + removed.length === 0;
 
-function listFrames({ settings }: Services): FrameSource<ListFrame> {
+function listFrames({ settings }: CoreServices): FrameSource<ListFrame> {
   const deltaOf = deltas<StackView>(({ id }) => id);
   let isFirst = true;
   return async (stacks) => {
@@ -54,7 +54,7 @@ export async function eventPage(
   return events.map(withoutProperties).reverse();
 }
 
-function stackFrames({ clock, limits }: Services, id: string): FrameSource<StackFrame> {
+function stackFrames({ clock, limits }: CoreServices, id: string): FrameSource<StackFrame> {
   const nestedDepth = limits.nestingDepth;
   const deltaOf = deltas<ResourceInfo>(({ path }) => JSON.stringify(path));
   let afterSequence: number | undefined;
@@ -91,7 +91,7 @@ function stackFrames({ clock, limits }: Services, id: string): FrameSource<Stack
 
 /** The frames of one stack, or without one those of the list. */
 export async function openFrames(
-  services: Services,
+  services: CoreServices,
   principal: Principal,
   stack: string | undefined,
 ): Promise<NextFrame> {

@@ -5,8 +5,8 @@ import { readEnvironmentFile, readEventSinks } from '../../template/environment/
 import type { Limits } from '../../template/limits.ts';
 import type { StackSource } from '../../template/model/model.ts';
 import { toPlain } from '../../template/value/plain.ts';
+import type { ServerDeps } from '../core-services.ts';
 import { badRequest } from '../http/api-error.ts';
-import type { ServerDeps } from '../services.ts';
 import { type Outbound, OutboundError } from './outbound.ts';
 
 const MAX_SINKS = 5;

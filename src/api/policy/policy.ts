@@ -1,7 +1,9 @@
+import type { Logger } from 'pino';
 import type { ValidToken } from '../../app/credentials/token-validator.ts';
+import type { Clock } from '../../runtime/clock.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { SettingsError } from '../config-files.ts';
-import type { ServerDeps } from '../services.ts';
+import type { Settings } from '../settings.ts';
 import { TYPE_RULE_PREFIX } from './default-rules.ts';
 import { evaluator, type Facts, type Rules } from './evaluate.ts';
 import { compilePolicy, readPolicyFiles } from './policy-files.ts';
@@ -59,7 +61,17 @@ export class Policy {
   }
 
   /** Applies changes to the policy files until the server stops. While a file is faulty, the rules stay as they are. */
-  async follow({ settings, clock, log, stopping }: ServerDeps): Promise<void> {
+  async follow({
+    settings,
+    clock,
+    log,
+    stopping,
+  }: {
+    settings: Settings;
+    clock: Clock;
+    log: Logger;
+    stopping: AbortSignal;
+  }): Promise<void> {
     let [applied, reported] = ['', ''];
     while (!stopping.aborted) {
       try {

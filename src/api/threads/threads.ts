@@ -1,8 +1,8 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { ExpiringCache } from '../../app/credentials/expiring-cache.ts';
 import { ForeignStackError } from '../../app/model.ts';
+import type { CoreServices } from '../core-services.ts';
 import type { NextFrame } from '../dashboard/frames.ts';
-import type { Services } from '../services.ts';
 import { shareNotices } from './notices.ts';
 import type { ThreadMessage, ThreadSetup } from './protocol.ts';
 import { withoutReadBudget } from './read-budget.ts';
@@ -34,7 +34,7 @@ export interface ThreadsOptions {
  * enough. Operations run on one more, and those of costly projects on another, so that they delay nobody else's.
  */
 export class Threads {
-  readonly #services: Omit<Services, 'scheduler'>;
+  readonly #services: CoreServices;
   readonly #options: ThreadsOptions;
   readonly #channel: string;
   readonly #notices: { close(): void };
@@ -45,7 +45,7 @@ export class Threads {
   readonly #feeds: Thread;
   #isClosed = false;
 
-  constructor(services: Omit<Services, 'scheduler'>, options: ThreadsOptions) {
+  constructor(services: CoreServices, options: ThreadsOptions) {
     const { settings, clock, random } = services;
     this.#services = services;
     this.#options = options;

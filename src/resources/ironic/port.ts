@@ -21,6 +21,7 @@ async function bestMicroversion(cloud: Cloud): Promise<string | undefined> {
 export const port = restResource({
   type: 'OS::Ironic::Port',
   doc: 'A network interface of a bare-metal node. For administrators.',
+  caveat: 'Ironic 21.4 has a fault that makes a change of `node` fail.',
   properties: {
     address: prop.string({ required: true, updatable: true, doc: 'Its MAC address.' }),
     node: prop.idOf('ironic.node', { required: true, updatable: true, doc: 'The node that it is part of.' }),
