@@ -154,6 +154,15 @@ export class ProjectReader {
 
 export type Discover = (project: ProjectReader) => Promise<readonly LiveObject[]>;
 
+/** Describes an object that `recover` can match, but that `generate` does not write a resource for. */
+export const notGenerated = (type: string, noun: string, row: Row): LiveObject => ({
+  type,
+  noun,
+  id: row.id,
+  row,
+  skip: 'only objects of Nova, Cinder, Neutron, Octavia and Designate are generated',
+});
+
 /** The fields of a row that are properties of the same name. */
 export const pick = (row: JsonObject, ...fields: string[]): JsonObject =>
   Object.fromEntries(fields.map((field) => [field, row[field]]));

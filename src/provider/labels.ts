@@ -49,6 +49,12 @@ export function labelText({ state, stack, path }: Label, length = USUAL_LENGTH):
 export const isOfStack = (label: FoundLabel, stack: string): boolean => spellings([stack]).includes(label.stack);
 export const isOfPath = (label: FoundLabel, path: readonly string[]): boolean => spellings(path).includes(label.path);
 
+/** The name that follows `parent` in a label's path, if the label is of something inside `parent`. */
+export function memberInLabel({ path }: FoundLabel, parent: readonly string[]): string | undefined {
+  const prefix = `${spellings(parent)[0]}:`;
+  return path.startsWith(prefix) ? /^[\w-]+(?=:|$)/.exec(path.slice(prefix.length))?.[0] : undefined;
+}
+
 /** Whether a text is a marker, a label, or both, and so is not the user's. */
 export const isOwnText = (value: unknown): value is string => typeof value === 'string' && OWN_TEXT.test(value);
 

@@ -132,6 +132,11 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
 
   /** The ids of all objects that earlier creates made. Compare the marker on each: services ignore some filters. */
   recover?(ctx: Context, properties: P): Promise<readonly string[]>;
+  /**
+   * For an object that only its properties identify (a route, an association): the ids of those that exist as described,
+   * whoever made them. `brazier recover` asks this. With `naturalKey`, the default is the `recover` handler.
+   */
+  locate?(ctx: Context, properties: P): Promise<readonly string[]>;
   /** Ends with the one request that makes the object, and returns its id. Later requests belong in `ready`. */
   create(ctx: Context, properties: P): Awaitable<string>;
   /** Runs once the id is stored: completes the object and waits for it. Returning it saves a read for attributes. */

@@ -1,123 +1,150 @@
-import type { PlannedChange } from '../../engine/index.ts';
 import { isEmpty, type LiveValue, Special } from '../../provider/discovery.ts';
 import { isOfPath, isOfStack, withoutLabels } from '../../provider/labels.ts';
 import type { LeafType } from '../../provider/resource-type.ts';
-import { linkIn, type Project, type ProjectObject } from './project.ts';
+import type { Json, JsonObject } from '../../runtime/json.ts';
+import { isGeneratedName } from './generated-names.ts';
+import { linkIn, type Project, type ProjectObject, specialsIn } from './project.ts';
 
-// Finds the objects that may be a lost stack's resource, and says why.
+// Finds the objects that may be one resource of a lost stack, and says why.
+
+/** A resource that is looked for. Values that are not known yet are `undefined`. */
+export interface Wanted {
+  readonly path: readonly string[];
+  readonly type: LeafType;
+  readonly given: JsonObject;
+  /** With ids for names, and for the resources that have been matched. */
+  readonly resolved: JsonObject;
+}
 
 export interface Candidate {
   readonly object: ProjectObject;
-  /** `label` is proof. A name or a position is only a reason to propose the object. */
+  /** A label is proof. A name or a place in the topology is only a reason to propose the object. */
   readonly by: 'label' | 'name' | 'topology';
   readonly evidence: string;
+  /** The matched resources that it is connected to as the template says. */
+  readonly connections: readonly string[];
 }
 
-/** What is known while one stack is being recovered. */
+/** What is known while one stack is looked for. */
 export interface Search {
   readonly project: Project;
   readonly stack: string;
-  /** The objects that no stack of this state or of Heat owns. */
+  /** The objects that no stack of this state or of Heat owns, and that the user has not given to a resource. */
   readonly available: readonly ProjectObject[];
-  /** The paths of the objects that have been matched so far. */
-  readonly matched: ReadonlyMap<ProjectObject, string>;
   /** Some object has this stack's label, so a release that writes labels made the stack. */
   readonly hasLabels: boolean;
+  /** The path of the resource that has been matched with this id. */
+  pathOf(id: string): string | undefined;
+  /** Whether the template connects two resources, directly or through a third that refers to both. */
+  areNeighbours(path: string, other: string): boolean;
+  typeOf(object: ProjectObject): LeafType | undefined;
 }
 
-const UNKNOWN = '(known later)';
-const RANDOM_PART = '?'.repeat(12);
+/** The services that keep the label in the description, so that an object with a user's description has none. */
+const LABEL_IN_DESCRIPTION: readonly unknown[] = ['designate', 'neutron', 'nova'];
 
-/** Whether a name is the one that Brazier or Heat makes up for a resource. A long one keeps its start and its end. */
-function isGeneratedName(name: string, stack: string, path: readonly string[]): boolean {
-  const pattern = [stack, ...path.flatMap((step) => [step, RANDOM_PART])].join('-');
-  const wanted =
-    name.length < pattern.length && name.length > 40
-      ? `${pattern.slice(0, 2)}-${pattern.slice(3 - name.length)}`
-      : pattern;
-  return name.length === wanted.length && wanted.split('').every((each, at) => each === '?' || each === name[at]);
+const textsIn = (value: Json | undefined): string[] =>
+  typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [String(value)];
+
+/** The id or the text that a template would give in place of a live value. */
+function plainOf(value: LiveValue): unknown {
+  if (!(value instanceof Special)) return value;
+  return value.is.as === 'link' ? value.is.id : value.is.value;
 }
 
-const plainOf = (value: LiveValue): unknown =>
-  value instanceof Special && 'value' in value.is ? value.is.value : value;
-
-/** The matched resources that the object is connected to as the template says, or `undefined` if it contradicts the template. */
-function connections(
-  { properties }: PlannedChange,
-  type: LeafType,
-  object: ProjectObject,
-  search: Search,
-): string[] | undefined {
-  const connected: string[] = [];
-  for (const [key, value] of Object.entries(object.properties ?? {})) {
-    const wanted = properties[key];
-    if (key === 'name' || value === undefined || wanted === UNKNOWN || isEmpty(wanted) || typeof wanted === 'object')
-      continue;
+/** Whether the object differs from the template in something that no update could have changed. */
+function contradicts({ type, given, resolved }: Wanted, object: ProjectObject, project: Project): boolean {
+  return Object.entries(object.properties ?? {}).some(([key, value]) => {
+    const wanted = resolved[key];
+    if (value === undefined || isEmpty(wanted) || typeof wanted === 'object' || type.properties[key]?.updatable)
+      return false;
+    // An image or a flavor may have been replaced by another of the same name since.
     const link = linkIn(value);
-    const other = search.project.find(link);
-    if (value instanceof Special && value.is.as === 'link') {
-      if (other && wanted !== other.id && wanted !== other.name) return undefined;
-    } else if (!type.properties[key]?.updatable && String(plainOf(value)) !== String(wanted)) return undefined;
-    if (other && search.matched.has(other)) connected.push(search.matched.get(other) as string);
-  }
-  const whole = search.matched.get(search.project.find(linkIn(object.partOf)) as ProjectObject);
-  return [...new Set([...connected, ...(whole ? [whole] : [])])];
+    if (key === 'name' || (link && !project.find(link))) return false;
+    return ![wanted, given[key]].some((each) => String(each).toLowerCase() === String(plainOf(value)).toLowerCase());
+  });
 }
 
-/** A copy, such as a cloned volume, takes the name and the label of its source, unless the template asked for the copy. */
-export const isStrayCopy = ({ copyOf }: ProjectObject, { properties }: PlannedChange): boolean =>
-  copyOf !== undefined && !Object.values(properties).includes(copyOf);
+function connectionsOf({ path, resolved }: Wanted, object: ProjectObject, search: Search): string[] {
+  const mentioned = new Set(textsIn(resolved));
+  const referred = specialsIn(object.properties)
+    .filter((special) => mentioned.has(String(plainOf(special))))
+    .flatMap((special) => search.pathOf(linkIn(special)?.id ?? '') ?? []);
+  const whole = search.pathOf(linkIn(object.partOf)?.id ?? '');
+  return [...new Set([...referred, ...(whole && search.areNeighbours(path.join('/'), whole) ? [whole] : [])])];
+}
+
+/** A copy, such as a cloned volume, may have its source's name and label. It counts only if the template asks for it. */
+export const isStrayCopy = ({ copyOf }: ProjectObject, { resolved }: Wanted): boolean =>
+  copyOf !== undefined && !Object.values(resolved).includes(copyOf);
 
 export const hasLabelFor = ({ label }: ProjectObject, stack: string, path: readonly string[]): boolean =>
   label !== undefined && isOfStack(label, stack) && isOfPath(label, path);
 
-function withoutProof(
-  change: PlannedChange,
-  type: LeafType,
-  object: ProjectObject,
-  search: Search,
-): Candidate | undefined {
-  const connected = connections(change, type, object, search);
-  if (!connected) return undefined;
-  const position = connected.length > 0 ? `is connected to ${connected.join(' and ')}` : undefined;
-  const found = (by: Candidate['by'], ...reasons: (string | undefined)[]): Candidate => ({
-    object,
-    by,
-    evidence: `it ${[...reasons, object.isMarked && 'was made by Brazier'].filter(Boolean).join(', and ')}`,
-  });
-  const { name } = change.properties;
-  if (!name && isGeneratedName(object.name, search.stack, change.path))
-    return found('name', `has the generated name ${object.name}`, position);
-
-  // Where the stack's other objects have labels, an object with room for one and no sign of Brazier is somebody else's.
-  const hasRoom = type.relabel && !withoutLabels(object.row ?? {}).description;
-  if (search.hasLabels && hasRoom && !object.isMarked) return undefined;
-  const names = [object.name, object.row?.alias, plainOf(object.properties?.name)];
-  if (name && name !== UNKNOWN) return names.includes(name) ? found('name', `is named ${name}`, position) : undefined;
-  const isSettled = Object.keys(object.properties ?? {}).every(
-    (key) => change.properties[key] !== UNKNOWN || !linkIn(object.properties?.[key]),
-  );
-  const isNameless = name === UNKNOWN || !object.name || !('name' in type.properties);
-  return position && isSettled && isNameless ? found('topology', position) : undefined;
+/** In a stack whose objects have labels, one with room for a label and no marker was let go, or was never its own. */
+function lacksExpectedLabel({ type }: Wanted, object: ProjectObject, { hasLabels }: Search): boolean {
+  const isDisplaced =
+    LABEL_IN_DESCRIPTION.includes(type.service) && Boolean(withoutLabels(object.row ?? {}).description);
+  return hasLabels && type.relabel !== undefined && !isDisplaced && !object.isMarked;
 }
 
-/** The objects that this resource may be. A label rules out all weaker evidence. */
-export function candidatesFor(change: PlannedChange, type: LeafType, search: Search): Candidate[] {
-  const free = search.available.filter((object) => !search.matched.has(object) && !isStrayCopy(object, change));
-  const labelled = free.filter((object) => hasLabelFor(object, search.stack, change.path));
-  if (labelled.length > 0)
-    return labelled.map((object) => ({ object, by: 'label', evidence: `it has the label ${object.label?.text}` }));
+/** Whether the object has the name that the template gives, or else the one that was generated for the resource. */
+export function hasNameOf({ path, type, resolved: { name } }: Wanted, object: ProjectObject, stack: string): boolean {
+  if (!name) return isGeneratedName(object.name, stack, path);
+  return object.type === type.type && [object.name, object.row?.alias, plainOf(object.properties?.name)].includes(name);
+}
 
-  const found = free
-    .filter((object) => object.type === type.type && !object.label)
-    .flatMap((object) => withoutProof(change, type, object, search) ?? []);
-  // Of several rules of one group, say, the one that has nothing beyond what the template says.
-  const exact = found.filter(
-    ({ by, object }) =>
-      by === 'topology' &&
-      Object.entries(object.properties ?? {}).every(
-        ([key, value]) => isEmpty(value) || type.properties[key]?.updatable || key in change.properties,
-      ),
+function withoutProof(wanted: Wanted, object: ProjectObject, search: Search): Candidate | undefined {
+  const { type, resolved } = wanted;
+  const isNamed = hasNameOf(wanted, object, search.stack);
+  // A name that the template gives may be known only once a generated value is.
+  const isNameless = !resolved.name && (!object.name || 'name' in resolved || !('name' in type.properties));
+  if (!isNamed && !(isNameless && object.type === type.type)) return undefined;
+  const isGenerated = isNamed && !resolved.name;
+  if (lacksExpectedLabel(wanted, object, search) || (!isGenerated && contradicts(wanted, object, search.project)))
+    return undefined;
+  const connections = connectionsOf(wanted, object, search);
+  if (!isNamed && connections.length === 0) return undefined;
+  const reasons = [
+    isNamed && (isGenerated ? `has the generated name ${object.name}` : 'has the name that the template gives'),
+    connections.length > 0 && `is connected to ${connections.join(' and ')}`,
+    object.isMarked && 'was made by Brazier',
+  ];
+  return {
+    object,
+    by: isNamed ? 'name' : 'topology',
+    evidence: `it ${reasons.filter(Boolean).join(', and ')}`,
+    connections,
+  };
+}
+
+/** Whether the object has no fixed setting that the template leaves out, as a narrower rule of the same group would. */
+const saysNoMore = ({ type, resolved }: Wanted, { properties = {} }: ProjectObject): boolean =>
+  Object.entries(properties).every(
+    ([key, value]) => isEmpty(value) || type.properties[key]?.updatable || key in resolved,
   );
-  return exact.length > 0 && found.every(({ by }) => by === 'topology') ? exact : found;
+
+/** The objects that a resource may be. A label rules out all weaker evidence. */
+export function candidatesFor(wanted: Wanted, search: Search): Candidate[] {
+  const possible = search.available.filter(
+    (object) => search.typeOf(object)?.service === wanted.type.service && !isStrayCopy(object, wanted),
+  );
+  const labelled = possible.filter((object) => hasLabelFor(object, search.stack, wanted.path));
+  if (labelled.length > 0) {
+    return labelled.map((object) => ({
+      object,
+      by: 'label',
+      evidence: `it has the label ${object.label?.text}`,
+      connections: [],
+    }));
+  }
+
+  const found = possible.flatMap((object) => (object.label ? [] : (withoutProof(wanted, object, search) ?? [])));
+  const named = found.filter(({ by }) => by === 'name');
+  const exact = found.filter(({ object }) => saysNoMore(wanted, object));
+  const best = [named, exact].find((some) => some.length > 0) ?? found;
+  // Of two objects with one name, the one that is connected to more of the stack is not a guess.
+  const isOutdone = ({ connections: own }: Candidate): boolean =>
+    best.some(({ connections }) => connections.length > own.length && own.every((path) => connections.includes(path)));
+  return best.filter((candidate) => !isOutdone(candidate));
 }

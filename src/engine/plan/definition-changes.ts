@@ -98,6 +98,9 @@ export function inputChanges(before: Binding, after: Binding): Difference[] {
     ...namesIn(wanted.parameters, old.parameters).flatMap((name) =>
       ifChanged(`parameters.${name}`, old.parameters.get(name), wanted.parameters.get(name)),
     ),
+    ...Array.from(wanted.template.parameters.values()).flatMap(({ name, hidden }) =>
+      ifPlain(`parameters.${name}.hidden`, old.template.parameters.get(name)?.hidden ?? hidden, hidden),
+    ),
     ...ifPlain('description', old.template.description, wanted.template.description),
     ...ifSet('event_sinks', list(before.environment.eventSinks), list(after.environment.eventSinks)),
   ];

@@ -1,3 +1,4 @@
+import { notGenerated } from '../../provider/discovery.ts';
 import type { ResourceModule } from '../../provider/resource-type.ts';
 import {
   gnocchiAggregationByMetricsAlarm,
@@ -20,4 +21,11 @@ export default {
   ],
   // Zaqar makes a queue when it is first posted to, so any name will do.
   lookups: { 'zaqar.queue': async (_cloud, name) => name },
+  async discover(project) {
+    const alarms = await project.list('aodh', '/alarms', { key: '' });
+    // An alarm is matched by its generated name, whichever of the types it has.
+    return alarms
+      .filter(({ project_id }) => project_id === project.projectId)
+      .map(({ alarm_id, name }) => notGenerated(eventAlarm.type, 'alarm', { id: String(alarm_id), name }));
+  },
 } satisfies ResourceModule;

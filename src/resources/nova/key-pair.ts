@@ -100,6 +100,11 @@ export const keyPair = defineResource<typeof properties, KeyPair>({
     return live && (isMadeByNova(given) || live.public_key.trim() === sent?.trim()) ? [given.name] : [];
   },
 
+  async locate(ctx, { name, user, public_key }) {
+    const live = await novaApi(ctx.cloud).keyPair(name, user);
+    return live && (!public_key || live.public_key.trim() === public_key.trim()) ? [name] : [];
+  },
+
   async create(ctx, given) {
     const { name, type, user, save_private_key } = given;
     const generate = (): Promise<Generated> => ctx.memo.once(GENERATED, () => generateSshKey(ctx, save_private_key));

@@ -107,7 +107,7 @@ export interface AssociationSpec<P> extends Required<Pick<Ordering<P>, 'holds' |
 }
 
 type Lifecycle<P> = Required<
-  Pick<LeafType<P, FloatingIp>, 'recover' | 'create' | 'ready' | 'update' | 'delete' | 'read' | 'ordering'>
+  Pick<LeafType<P, FloatingIp>, 'recover' | 'locate' | 'create' | 'ready' | 'update' | 'delete' | 'read' | 'ordering'>
 >;
 
 /** The lifecycle of a resource that is only the link between a floating IP and a port. */
@@ -155,6 +155,11 @@ export function associationLifecycle<P>(spec: AssociationSpec<P>): Lifecycle<P> 
   return {
     // `create` sends no request, so there is nothing to recover.
     recover: async () => [],
+    async locate(ctx, properties) {
+      const live = await neutronApi(ctx.cloud).find('floatingip', await spec.floatingIp(ctx, properties));
+      const target = (await spec.targets(ctx, properties)).find(({ port_id }) => port_id === live?.port_id);
+      return live && target ? [`${live.id}:${target.port_id}`] : [];
+    },
     async create(ctx) {
       await ctx.memo.set('links', []);
       return ctx.physicalName;

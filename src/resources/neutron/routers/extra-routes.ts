@@ -92,7 +92,7 @@ async function bindingsOf(ctx: Context, given: Routes): Promise<(readonly [Route
   return bindings;
 }
 
-type Lifecycle<P> = Pick<LeafType<P, Router>, 'recover' | 'create' | 'ready' | 'delete' | 'ordering'>;
+type Lifecycle<P> = Pick<LeafType<P, Router>, 'recover' | 'locate' | 'create' | 'ready' | 'delete' | 'ordering'>;
 
 function lifecycle<P>(routesOf: (properties: P) => Routes, idOf: (properties: P) => string): Lifecycle<P> {
   const draftOf = routesOf as (properties: unknown) => Draft<Routes>;
@@ -101,6 +101,11 @@ function lifecycle<P>(routesOf: (properties: P) => Routes, idOf: (properties: P)
   return {
     // `create` sends no change, so there is nothing to recover.
     recover: async () => [],
+    async locate(ctx, properties) {
+      const { router, routes } = routesOf(properties);
+      const present = (await readRouter(ctx, router))?.routes ?? [];
+      return routes.some((route) => isAmong(present, route)) ? [idOf(properties)] : [];
+    },
     async create(ctx, properties) {
       await requireAbsent(ctx, routesOf(properties));
       return idOf(properties);

@@ -134,6 +134,10 @@ export const routerGateway = defineResource({
   },
   // `create` sends no request, so there is nothing to recover.
   recover: async () => [],
+  async locate(ctx, { router_id, network }) {
+    const gateway = (await neutronApi(ctx.cloud).find('router', router_id))?.external_gateway_info;
+    return gateway && gateway.network_id === network ? [`${router_id}:${network}`] : [];
+  },
   create: (_ctx, { router_id, network }) => `${router_id}:${network}`,
   ready: (ctx, { router_id, network }) => setGateway(ctx, router_id, { network_id: network }),
   delete: (ctx, { router_id, network = '' }) => clearGateway(ctx, router_id, network),
