@@ -118,6 +118,8 @@ export interface Context extends ResourceIdentity {
   lookup(kind: string, nameOrId: string): Promise<string>;
   /** The resource that `get_resource` gave this value for, or that has it as its id. */
   peer(reference: string): Peer | undefined;
+  /** Whether a resource that the running operation is going to delete provides a match for this dependency key. */
+  isWithdrawn(key: string): boolean;
   /** The resource of this name in the same stack. */
   sibling(name: string): Peer | undefined;
   /** The files and environment that a stack made by this resource would inherit. */

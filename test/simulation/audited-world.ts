@@ -1,5 +1,6 @@
 import { fromStackRecord, type Operation } from '../../src/engine/index.ts';
 import { cloudConfigFromEntry } from '../../src/openstack/config.ts';
+import { connect } from '../../src/openstack/connect.ts';
 import type { ResourceModule } from '../../src/provider/resource-type.ts';
 import { seededRandom } from '../../src/runtime/random.ts';
 import type { Transport } from '../../src/runtime/transport.ts';
@@ -10,7 +11,9 @@ import type { Changes, Store } from '../../src/store/contracts/store.ts';
 import { openTestStore } from '../support/store.ts';
 import { World } from '../support/world.ts';
 import { Auditor } from './auditor.ts';
-import { COMMON_NAME } from './generate.ts';
+import { COMMON_NAME } from './design/writer.ts';
+
+export const SANDBOX_FLAVORS = ['m1.tiny', 'm1.small'];
 
 export type Trace = (line: string) => void;
 
@@ -56,6 +59,19 @@ async function addStrangers({ cloud, clock }: World): Promise<void> {
   await clock.sleep(60_000);
 }
 
+/** The checks' own way into the sandbox. A request is answered before the transport returns, so no other is spared. */
+const withoutFaults =
+  ({ faults, transport }: Sandbox): Transport =>
+  (request) => {
+    const { take } = faults;
+    faults.take = () => undefined;
+    try {
+      return transport(request);
+    } finally {
+      faults.take = take;
+    }
+  };
+
 /** A world with strangers in it, whose every request and commit is audited. */
 export async function createAuditedWorld(seed: number, modules?: readonly ResourceModule[], log?: Trace) {
   const clock = new VirtualClock();
@@ -86,5 +102,10 @@ export async function createAuditedWorld(seed: number, modules?: readonly Resour
   const world = new World({ clock, random: seededRandom(seed), config, transport, sandbox }, store, { modules });
   await addStrangers(world);
   auditor.noteStrangers();
-  return { world, auditor, trace };
+  return {
+    world,
+    auditor,
+    trace,
+    observer: connect(config, { clock, random: seededRandom(seed), transport: withoutFaults(sandbox) }),
+  };
 }

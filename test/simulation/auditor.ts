@@ -7,7 +7,7 @@ import { floatingIps, ports, subnets } from '../../src/sandbox/neutron/tables.ts
 import { servers } from '../../src/sandbox/nova/tables.ts';
 import type { Sandbox } from '../../src/sandbox/sandbox.ts';
 import type { Changes, NewEvent } from '../../src/store/contracts/store.ts';
-import { DISK } from './generate.ts';
+import { DISK } from './design/compute.ts';
 
 /** The ids of what uses this object, as the cloud has it. */
 function dependentsOf(cloud: CloudState, id: string): string[] {
@@ -16,7 +16,8 @@ function dependentsOf(cloud: CloudState, id: string): string[] {
     ...ports(cloud).where('network_id', id),
     ...ports(cloud).where('claims', id),
     ...ports(cloud).where('security_groups', id),
-    ...floatingIps(cloud).where('port_id', id),
+    // A server's own port goes with the server, which the floating IP does not depend on.
+    ...(/-port-\d$/.test(ports(cloud).get(id)?.name ?? '') ? [] : floatingIps(cloud).where('port_id', id)),
     ...floatingIps(cloud).where('router_id', id),
   ];
   return [
@@ -52,6 +53,8 @@ export class Auditor {
   /** Called for each request that may change the cloud. */
   onChange: (() => void) | undefined;
   readonly #sandbox: Sandbox;
+  /** The objects that the cloud deleted together with others. */
+  readonly #gone = new Set<string>();
   readonly #recorded = new Set<string>();
   /** The operation that began each deletion. One that supersedes it can only see that through. */
   readonly #deletedIn = new Map<string, unknown>();
@@ -93,6 +96,7 @@ export class Auditor {
     for (const { physicalId, body } of instances) {
       if (physicalId === undefined || body.type === ATTACHMENT) continue;
       this.#recorded.add(physicalId);
+      if (body.gone) this.#gone.add(physicalId);
       if (body.phase === 'ready' && !body.owner) this.ready.add(physicalId);
       else this.ready.delete(physicalId);
       if (body.phase === 'deleting' && !this.#deletedIn.has(physicalId)) this.#deletedIn.set(physicalId, body.actedIn);
@@ -131,7 +135,7 @@ export class Auditor {
   #checkHarm(id: string): void {
     const approval = this.#approvals.get(this.operation?.id ?? '');
     const inherited = this.#deletedIn.has(id) && this.#deletedIn.get(id) !== this.operation?.id;
-    if (inherited || !approval?.ready.has(id)) return;
+    if (inherited || !approval?.ready.has(id) || this.#gone.has(id)) return;
     const planned = approval.plan.changes.some(
       ({ physicalId, type, action, dataLoss }) =>
         physicalId === id && type !== ATTACHMENT && (action === 'delete' || action === 'replace' || dataLoss),

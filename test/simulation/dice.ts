@@ -20,7 +20,17 @@ export class Dice {
   }
 }
 
-const COMMON = ['server', 'lan'];
+/** The chance that a run has a feature at all. */
+const CHANCES: Readonly<Record<string, number>> = {
+  lan: 0.85,
+  router: 0.7,
+  floating: 0.6,
+  port: 0.55,
+  server: 0.55,
+  balancer: 0.2,
+  dns: 0.15,
+};
+const USUAL_CHANCE = 0.3;
 
 /** Named choices, each made when first asked for. Forgetting a few gives a template that is a small edit of the last. */
 export class Choices {
@@ -44,12 +54,14 @@ export class Choices {
 
   /** Decided once for a run. Small stacks with a few features each find more in a given time than large ones. */
   allows(feature: string): boolean {
-    const allowed = this.#features.get(feature) ?? this.#dice.chance(COMMON.includes(feature) ? 0.7 : 0.35);
+    const allowed = this.#features.get(feature) ?? this.#dice.chance(CHANCES[feature] ?? USUAL_CHANCE);
     this.#features.set(feature, allowed);
     return allowed;
   }
 
-  mutate(share: number): void {
+  /** Forgets a few of the choices, many, or all of them. */
+  mutate(): void {
+    const share = this.#dice.pick([0.05, 0.1, 0.25, 0.5, 1]);
     for (const name of this.#rolls.keys()) if (this.#dice.chance(share)) this.#rolls.delete(name);
   }
 }

@@ -1,74 +1,100 @@
-import { HttpError } from '../../src/sandbox/kit/index.ts';
+import type { Cloud } from '../../src/openstack/cloud.ts';
 import type { World } from '../support/world.ts';
-import { type Given, mismatches, READERS } from './cloud-readers.ts';
-import { mapReferences, type ResourceSpec, type TemplateBuilder } from './template-builder.ts';
+import { type Given, mismatches, READERS, type Subject } from './cloud-readers.ts';
+import { Attribute, Hidden, identityOf, mapReferences, PerMember, type Reference } from './design/resource-spec.ts';
+import type { TemplateBuilder } from './design/template-builder.ts';
+import { LiveCloud } from './live-cloud.ts';
 
-/** Compares a stack that is at rest with its design, and remembers what must not change while the design does not. */
+export interface Inspection {
+  readonly problems: readonly string[];
+  /** The objects that neither the design accounts for, nor were there at the start. */
+  readonly leaks: readonly string[];
+  /** By path: each resource's id, or its value if it is no cloud object. */
+  readonly handles: ReadonlyMap<string, string>;
+}
+
+/** Compares a stack that is at rest with its design, and remembers the objects that updates must keep. */
 export class Inspector {
   readonly #world: World;
+  readonly #cloud: Cloud;
   readonly #stack: string;
-  readonly #before: ReadonlySet<string>;
-  /** By path: how it was written, and the id or value that it had. */
-  readonly #healthy = new Map<string, { spelling: string; handle: string }>();
+  readonly #before: LiveCloud;
+  /** By path. */
+  readonly #healthy = new Map<string, { identity: string; handle: string }>();
 
-  constructor(world: World, stack: string) {
+  private constructor(world: World, cloud: Cloud, stack: string, before: LiveCloud) {
     this.#world = world;
+    this.#cloud = cloud;
     this.#stack = stack;
-    this.#before = new Set(world.sandbox.inventory().map(({ id }) => id));
+    this.#before = before;
   }
 
-  /** The stack may be taken to this design, or emptied: whatever that changes may be replaced. */
+  /** `cloud` must be free of faults. */
+  static async start(world: World, cloud: Cloud, stack: string): Promise<Inspector> {
+    return new Inspector(world, cloud, stack, await LiveCloud.read(cloud));
+  }
+
+  /** The stack may be taken to this design, or emptied: whatever that cannot keep may be replaced. */
   allow(design?: TemplateBuilder): void {
-    const specs = new Map(design?.specs());
-    for (const [path, { spelling }] of this.#healthy)
-      if (JSON.stringify(specs.get(path)) !== spelling) this.#healthy.delete(path);
+    const identities = new Map(design?.resources().map((resource) => [resource.path, identityOf(resource)]));
+    for (const [path, { identity }] of this.#healthy) if (identities.get(path) !== identity) this.#healthy.delete(path);
   }
 
-  /** What differs from the design, and the cloud's records that it accounts for. */
-  async compare(design: TemplateBuilder): Promise<{ problems: string[]; records: string[] }> {
-    const specs = design.specs();
-    const handles = await this.#handles(new Map(specs));
-    const resources = specs.map(([path, spec]) => {
-      const member = /\.(\d+)\./.exec(path)?.[1] ?? '';
-      const handleOf = (other: ResourceSpec): unknown => handles.get(other.path.replace('*', member));
-      return { path, spec, id: handles.get(path) ?? '', given: mapReferences(spec.properties, handleOf) as Given };
-    });
-    const siblings = (type: string) => resources.filter(({ spec }) => spec.type === type);
+  async compare(design: TemplateBuilder): Promise<Inspection> {
+    const handles = await this.#handles(design);
+    const cloud = await LiveCloud.read(this.#cloud);
+    const resolve = (reference: Reference, member: number): unknown => {
+      if (reference instanceof PerMember) return reference.items[member];
+      if (reference instanceof Hidden) return reference.value;
+      if (!(reference instanceof Attribute)) return handles.get(reference.path.replace('*', String(member)));
+      const live = cloud.get(resolve(reference.spec, member));
+      return reference.path.reduce((value: unknown, key) => (value as Given | undefined)?.[key], live) ?? 'missing';
+    };
+    const resources = design.resources().map((resource) => ({
+      ...resource,
+      id: handles.get(resource.path) ?? '',
+      given: mapReferences(resource.spec.properties, (reference) => resolve(reference, resource.member)) as Given,
+    }));
+    const ofType = (type: string) => resources.filter(({ spec }) => spec.type === type);
     const problems: string[] = [];
-    const records: string[] = [];
-    for (const { path, spec, id, given } of resources) {
+    const accountedFor = new Set<string>();
+    for (const resource of resources) {
+      const { path, spec, id, given } = resource;
       const was = this.#healthy.get(path)?.handle ?? id;
-      if (id !== was) problems.push(`${path} was healthy and unchanged, but went from ${was} to ${id}`);
-      this.#healthy.set(path, { spelling: JSON.stringify(spec), handle: id });
+      if (id !== was) problems.push(`${path} was healthy and could be kept, but went from ${was} to ${id}`);
+      const identity = identityOf(resource);
+      if (identity) this.#healthy.set(path, { identity, handle: id });
       if (spec.type === 'OS::Heat::Value' && id !== given.value) problems.push(`${path} has a stale value`);
-      try {
-        const reading = this.#world.sandbox.withState((cloud) => READERS[spec.type]?.(cloud, id, given, siblings));
-        if (!reading) continue;
-        problems.push(...mismatches(reading).map((mismatch) => `${path}: ${mismatch}`));
-        records.push(...reading.records);
-      } catch (error) {
-        if (!(error instanceof HttpError)) throw error;
-        problems.push(`${path}: ${error.message}`);
-      }
+      const reader = READERS[spec.type];
+      const live = reader && cloud.get(spec.type === 'OS::Nova::KeyPair' ? given.name : id);
+      if (reader && !live) problems.push(`${path}: ${id} does not exist`);
+      if (!reader || !live) continue;
+      const users: Subject['users'] = (type, property) => ofType(type).filter((other) => other.given[property] === id);
+      const reading = reader({ cloud, live, given, users, all: (type) => ofType(type).map((other) => other.given) });
+      problems.push(...mismatches(reading).map((mismatch) => `${path}: ${mismatch}`));
+      for (const object of [live, ...(reading.parts ?? [])]) accountedFor.add(object.id);
     }
-    return { problems, records };
+    return { problems, handles, leaks: this.#leaksIn(cloud, accountedFor) };
   }
 
-  leaks(accountedFor: readonly string[] = []): string[] {
-    return this.#world.sandbox
-      .inventory()
-      .filter(({ id }) => !this.#before.has(id) && !accountedFor.includes(id))
-      .map(({ kind, id, name = '' }) => `leak: ${kind} ${id} ${name}`);
+  async leaks(): Promise<string[]> {
+    return this.#leaksIn(await LiveCloud.read(this.#cloud), new Set());
   }
 
-  async #handles(specs: ReadonlyMap<string, ResourceSpec>): Promise<Map<string, string>> {
+  #leaksIn(cloud: LiveCloud, accountedFor: ReadonlySet<string>): string[] {
+    return [...cloud.made()]
+      .filter(({ live: { id } }) => !this.#before.get(id) && !accountedFor.has(id))
+      .map(({ kind, live: { id, name = '' } }) => `leak: ${kind} ${id} ${name}`);
+  }
+
+  async #handles(design: TemplateBuilder): Promise<Map<string, string>> {
     const { stacks } = this.#world;
+    const values = new Set(design.resources().flatMap(({ path, spec }) => (spec.isValue ? path : [])));
     const handles = new Map<string, string>();
     for (const resource of await stacks.resources(this.#stack, { nestedDepth: 10 })) {
       const { stack_id, resource_name, physical_resource_id } = resource;
       const path = resource.path.join('.');
-      const detail =
-        specs.get(path)?.isValue && (await stacks.resource(stack_id, resource_name, { attributes: ['value'] }));
+      const detail = values.has(path) && (await stacks.resource(stack_id, resource_name, { attributes: ['value'] }));
       handles.set(path, detail ? String(detail.attributes.value?.toJSON()) : physical_resource_id);
     }
     return handles;

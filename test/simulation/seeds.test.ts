@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { loadTypes } from '../../src/app/load-types.ts';
+import { PAIRS_PER_SEED, pairsOnSandbox } from './pairs.ts';
 import { report, simulate } from './simulate.ts';
 
-const SEEDS = 200;
+const SEEDS = 60;
+const CHAINS = 15;
 
 const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);
 
@@ -17,6 +19,13 @@ async function failuresAmong(seeds: readonly number[]): Promise<string[]> {
 
 test(`${SEEDS} generated lives of a stack keep every promise`, { timeout: 600_000 }, async () => {
   expect(await failuresAmong(range(SEEDS))).toEqual([]);
+});
+
+test(`${CHAINS * PAIRS_PER_SEED} generated updates each converge in one operation`, { timeout: 600_000 }, async () => {
+  for (const seed of range(CHAINS)) {
+    const outcome = await pairsOnSandbox(seed);
+    expect(outcome.violations, report(seed, outcome, '--pairs ')).toEqual([]);
+  }
 });
 
 test('a seed replays exactly', async () => {

@@ -3,14 +3,16 @@ import type { Proposal, Stacks } from '../../src/app/stacks.ts';
 import type { StackView } from '../../src/app/views.ts';
 import { CloudError } from '../../src/openstack/errors.ts';
 import type { ResourceModule } from '../../src/provider/resource-type.ts';
+import { TemplateError } from '../../src/template/diagnostics/diagnostic.ts';
 import type { Worker, World } from '../support/world.ts';
-import { createAuditedWorld, type Trace } from './audited-world.ts';
+import { createAuditedWorld, SANDBOX_FLAVORS, type Trace } from './audited-world.ts';
 import type { Auditor } from './auditor.ts';
+import { redesign } from './design/generate.ts';
+import type { TemplateBuilder } from './design/template-builder.ts';
 import { Choices, Dice } from './dice.ts';
 import { drawFaults, type FaultProfile } from './fault-profile.ts';
-import { generate } from './generate.ts';
 import { Inspector } from './inspector.ts';
-import type { TemplateBuilder } from './template-builder.ts';
+import { describePlan, FORBIDDEN, unsettled } from './pairs.ts';
 
 const STACK = 'app';
 const TIMEOUT_MINUTES = 10;
@@ -51,11 +53,15 @@ class Simulation {
   readonly #designs: TemplateBuilder[] = [];
   #standby: Worker | undefined;
 
-  constructor({ world, auditor, trace }: Awaited<ReturnType<typeof createAuditedWorld>>, seed: number) {
+  constructor(
+    { world, auditor, trace }: Awaited<ReturnType<typeof createAuditedWorld>>,
+    inspector: Inspector,
+    seed: number,
+  ) {
     this.#world = world;
     this.#auditor = auditor;
     this.#trace = trace;
-    this.#inspector = new Inspector(world, STACK);
+    this.#inspector = inspector;
     this.#dice = new Dice(seed + 2_000_000);
     this.#choices = new Choices(this.#dice);
     this.#faults = drawFaults(this.#dice);
@@ -83,7 +89,7 @@ class Simulation {
     for (const { spec, fired } of sandbox.faults.all) this.#count(`fault ${spec.kind}`, fired);
   }
 
-  async runWithoutFaults(): Promise<void> {
+  async runWithoutFaults(before: ReadonlySet<string>): Promise<void> {
     const world = this.#world;
     this.#trace?.('the faults stop');
     world.sandbox.faults.clear();
@@ -92,18 +98,16 @@ class Simulation {
     const status = (await this.#stack())?.stack_status ?? '';
     if (status.startsWith('DELETE')) await this.#complete('down');
     if (/^(SUSPEND|RESUME_FAILED)/.test(status)) await this.#complete('resume');
-    if (this.#dice.chance(0.75)) {
-      await this.#complete('up');
-      const { problems, records } = await this.#inspector.compare(this.#designs.at(-1) as TemplateBuilder);
-      this.#require([...problems, ...this.#inspector.leaks(records)]);
-      const { plan } = await this.#proposeUp(world.stacks);
-      const unsettled = [...plan.changes.filter(({ action }) => action !== 'keep'), ...(await world.drift(STACK))];
-      this.#require(unsettled.map((each) => `unsettled: ${JSON.stringify(each)}`));
+    if (this.#dice.chance(0.75) && (await this.#complete('up'))) {
+      const { problems, leaks } = await this.#inspector.compare(this.#designs.at(-1) as TemplateBuilder);
+      this.#require([...problems, ...leaks]);
+      this.#require(await unsettled(world, STACK, this.#proposeUp(world.stacks)));
     }
     if (await this.#stack()) await this.#complete('down');
     else await this.#sweepDeleted();
     this.#auditor.checkStrangers();
-    this.#require(this.#inspector.leaks());
+    const leaks = world.sandbox.inventory().filter(({ id }) => !before.has(id));
+    this.#require(leaks.map(({ kind, id, name = '' }) => `leak: ${kind} ${id} ${name}`));
   }
 
   #count(what: string, times = 1): void {
@@ -127,10 +131,9 @@ class Simulation {
   }
 
   #redesign(): void {
-    this.#choices.mutate(this.#dice.pick([0.1, 0.25, 0.5]));
-    const design = generate(this.#choices);
+    const design = redesign(this.#choices, { stack: STACK, flavors: SANDBOX_FLAVORS });
     this.#designs.push(design);
-    this.#trace?.(['design:', ...design.specs().map(([path, spec]) => `${path} ${spec.describe()}`)].join('\n\t'));
+    this.#trace?.(`design:${design.describe()}`);
   }
 
   /** Another worker stands by to take over, and the frozen one wakes up believing that it still has the stack. */
@@ -171,14 +174,13 @@ class Simulation {
     const exact = !auditor.operation && (await this.#world.store.listUnleasedWork()).length === 0;
     const proposal = await propose();
     const { plan } = proposal;
-    this.#trace?.(
-      plan.changes.map(({ path, action, certainty }) => `${path.join('.')} ${certainty} ${action}`).join(', '),
-    );
+    this.#trace?.(describePlan(plan));
     auditor.expect({ plan, ready, exact });
     await proposal.apply();
   }
 
-  async #give(order: Order): Promise<void> {
+  /** Returns the refusal, if the order was refused. */
+  async #give(order: Order): Promise<Error | undefined> {
     const rollback = this.#dice.chance(0.5);
     const superseding = this.#auditor.operation !== undefined;
     this.#trace?.(`${order}${rollback && (order === 'up' || order === 'cancel') ? ' --rollback' : ''}`);
@@ -194,9 +196,12 @@ class Simulation {
     };
     try {
       await this.#world.command(run);
+      return undefined;
     } catch (error) {
-      if (!(error instanceof Refusal || error instanceof CloudError)) throw error;
+      const isForbidden = error instanceof TemplateError && FORBIDDEN.test(error.message);
+      if (!(error instanceof Refusal || error instanceof CloudError || isForbidden)) throw error;
       this.#trace?.(`refused: ${error.message}`);
+      return error;
     }
   }
 
@@ -207,7 +212,10 @@ class Simulation {
     const { stack_status: status, stack_status_reason: reason, failure } = stack;
     this.#count(status);
     // An operation correctly refuses to destroy what a superseded operation made after the plan.
-    const excused = this.#faults.operationsMayFail || /(plan again|cancelled)$/.test(failure?.message ?? '');
+    const excused =
+      this.#faults.operationsMayFail ||
+      /(plan again|cancelled)$/.test(failure?.message ?? '') ||
+      FORBIDDEN.test(failure?.message ?? '');
     if (failure && !excused) this.#require([`${status} of passing trouble: ${reason} (${failure.message})`]);
     if (/^(CREATE|UPDATE|ROLLBACK)_COMPLETE/.test(status)) await this.#inspect(stack);
     return stack;
@@ -223,13 +231,17 @@ class Simulation {
     this.#require((await this.#inspector.compare(this.#designs[Number(description)] as TemplateBuilder)).problems);
   }
 
-  async #complete(order: Order): Promise<void> {
-    await this.#give(order);
+  /** Returns false if the template asks for a change that is forbidden. */
+  async #complete(order: Order): Promise<boolean> {
+    const refusal = await this.#give(order);
     const stack = await this.#awaitEnd();
+    if (order === 'up' && FORBIDDEN.test(refusal?.message ?? stack?.stack_status_reason ?? '')) return false;
+    if (refusal) this.#require([`${order} was refused: ${refusal.message}`]);
     const expected =
       { up: /^(CREATE|UPDATE)_COMPLETE/, resume: /^RESUME_COMPLETE/ }[order as string] ?? /^DELETE_COMPLETE/;
     const status = stack?.stack_status ?? 'DELETE_COMPLETE';
     if (!expected.test(status)) this.#require([`${order} ended ${status}: ${stack?.stack_status_reason}`]);
+    return true;
   }
 }
 
@@ -239,17 +251,19 @@ export async function simulate(
   options: { modules?: ResourceModule[]; trace?: Trace } = {},
 ): Promise<Outcome> {
   const setup = await createAuditedWorld(seed, options.modules, options.trace);
-  const simulation = new Simulation(setup, seed);
+  const before = setup.world.sandbox.inventory();
+  const simulation = new Simulation(setup, await Inspector.start(setup.world, setup.observer, STACK), seed);
   try {
     await using _world = setup.world;
     await simulation.runWithFaults();
-    await simulation.runWithoutFaults();
+    await simulation.runWithoutFaults(new Set(before.map(({ id }) => id)));
     return { violations: [], tally: simulation.tally };
   } catch (error) {
-    const text = error instanceof Violation ? error.message : String((error as Error).stack);
+    const text =
+      error instanceof Violation || error instanceof TemplateError ? error.message : String((error as Error).stack);
     return { violations: text.split('\n'), tally: simulation.tally };
   }
 }
 
-export const report = (seed: number, { violations }: Outcome): string =>
-  [`Seed ${seed} failed. Replay it with: npm run simulate -- --seed ${seed}`, ...violations].join('\n  ');
+export const report = (seed: number, { violations }: Pick<Outcome, 'violations'>, flags = ''): string =>
+  [`Seed ${seed} failed. Replay it with: npm run simulate -- ${flags}--seed ${seed}`, ...violations].join('\n  ');

@@ -269,18 +269,17 @@ export class World implements AsyncDisposable {
   }
 }
 
+function realDeps(cloud: string): WorldDeps {
+  const config = loadCloudConfig({ cloud, env: process.env }) as CloudConfig;
+  return { clock: systemClock, random: systemRandom, config, transport: nodeTransport(config.tls ?? {}, process.env) };
+}
+
 function createDeps({ seed = 1, user = 'demo', sandbox: forced }: WorldOptions): WorldDeps {
   if (ON_REAL_CLOUD && !forced) {
     const cloud = user === 'admin' ? process.env.BRAZIER_TEST_ADMIN_CLOUD : process.env.OS_CLOUD;
-    const config = cloud && loadCloudConfig({ cloud, env: process.env });
-    if (!config)
+    if (!cloud)
       throw new Error(`set ${user === 'admin' ? 'BRAZIER_TEST_ADMIN_CLOUD' : 'OS_CLOUD'} to a name in clouds.yaml`);
-    return {
-      clock: systemClock,
-      random: systemRandom,
-      config,
-      transport: nodeTransport(config.tls ?? {}, process.env),
-    };
+    return realDeps(cloud);
   }
   const clock = new VirtualClock();
   const sandbox = new Sandbox({ clock, random: seededRandom(seed + 1_000_000) });
@@ -291,4 +290,9 @@ function createDeps({ seed = 1, user = 'demo', sandbox: forced }: WorldOptions):
 export async function createWorld(options: WorldOptions = {}): Promise<World> {
   const deps = createDeps(options);
   return new World(deps, await openTestStore(deps.clock), options);
+}
+
+/** A world on the cloud that has this name in `clouds.yaml`. */
+export async function createRealWorld(cloud: string): Promise<World> {
+  return new World(realDeps(cloud), await openTestStore(systemClock), {});
 }

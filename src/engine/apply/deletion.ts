@@ -74,10 +74,13 @@ class Deletion {
 
   async #awaitDependents(instance: Instance): Promise<void> {
     using step = this.#run.step(instance);
+    const { tree } = this.#run;
     for (const dependent of this.#dependentsOf(instance)) {
+      if (!tree.instances.has(dependent.id)) continue;
       const ended = this.#order.waitFor(this.#pathOf(instance), this.#pathOf(dependent));
-      const name = pathOf(this.#run.tree, dependent).join('.');
-      if (ended && (await step.waiter.during(`${name} to be deleted`, ended)))
+      if (!ended) continue;
+      const name = pathOf(tree, dependent).join('.');
+      if (await step.waiter.during(`${name} to be deleted`, ended))
         throw new Stopped('failure', `${name} was not deleted`);
     }
   }

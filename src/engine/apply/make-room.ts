@@ -1,5 +1,6 @@
+import { keysMatch } from '../../provider/ordering.ts';
 import { Stopped } from '../../provider/stopped.ts';
-import { Displacements } from '../graph/displacement.ts';
+import { Displacements, stepAsideOf } from '../graph/displacement.ts';
 import { stillHeld } from '../graph/instance-index.ts';
 import { pathOf } from '../graph/planned-tree.ts';
 import type { Instance, Properties } from '../state/instance.ts';
@@ -45,12 +46,38 @@ async function keysToHandOver(step: OperationStep, properties: Properties): Prom
 }
 
 /**
+ * The outgoing providers that the object has to move off in its own step, because that changes attributes which its
+ * dependents are about to read. Other objects move when the provider is deleted.
+ */
+export function providersToLeave({ run, instance }: OperationStep, properties: Properties): Instance[] {
+  const { index, pass, tree } = run;
+  if (instance.phase !== 'ready' || !stepAsideOf(index, instance)?.changesAttributes) return [];
+  const step = pass.planned.at(pathOf(tree, instance));
+  const hasSuccessor = step !== undefined && pass.planned.providersFor(step).length > 0;
+  return hasSuccessor ? index.keys('needs', instance, properties).flatMap((key) => run.outgoingProviders(key)) : [];
+}
+
+/** Makes this step's object, and no other, step off those providers. */
+async function leaveProviders(step: OperationStep, properties: Properties): Promise<void> {
+  const { run, instance } = step;
+  for (const provider of providersToLeave(step, properties)) {
+    const keys = run.index.provisions(provider);
+    const staysBound = (user: Instance, bound: string): boolean =>
+      user === instance || !keys.some((key) => keysMatch(key, bound));
+    const found = new Displacements(displacementScope(step, { staysBound }));
+    await found.withdraw(provider, keys);
+    await displace(step, found.list);
+  }
+}
+
+/**
  * Gets everything out of the way of giving this step's object these properties: the instances that hold its exclusive
  * keys, and those that are bound to what it no longer provides.
  */
 export async function makeRoom(step: OperationStep, properties: Properties): Promise<void> {
   const { run, instance, type } = step;
   const { tree, index } = run;
+  await leaveProviders(step, properties);
   const isRival = (other: Instance): boolean =>
     other !== instance &&
     other.id !== instance.owner?.id &&

@@ -75,6 +75,17 @@ export class OperationRun extends StackReader {
     return new Step<OperationRun>(this, instance, { parts: this.#parts });
   }
 
+  override isOutgoing(instance: Instance): boolean {
+    return this.pass.isOutgoing(instance);
+  }
+
+  override outgoingProviders(key: string): Instance[] {
+    return this.index.declarations.providers
+      .matching(key)
+      .map(([provider]) => provider)
+      .filter((provider) => this.tree.instances.has(provider.id) && provider.mayExist && this.isOutgoing(provider));
+  }
+
   override scopeOf(node: StackNode): StopScope {
     return this.scopes.get(node) ?? (node.parent ? this.scopeOf(node.parent) : this.scope);
   }

@@ -2,7 +2,13 @@
 
 import { isNotFound } from '../../openstack/errors.ts';
 import { ResourceFailure } from '../../provider/context.ts';
-import { type Displacement, type DisplacementScope, dataLossOf, stepAsideOf } from '../graph/displacement.ts';
+import {
+  type Displacement,
+  type DisplacementScope,
+  dataLossOf,
+  hasUnrecordedIds,
+  stepAsideOf,
+} from '../graph/displacement.ts';
 import { reversed, walk, withOptionalEdges } from '../graph/graph.ts';
 import { pathOf } from '../graph/planned-tree.ts';
 import { logEvent } from '../step/events.ts';
@@ -17,6 +23,7 @@ export function displacementScope(step: OperationStep, changes: Partial<Displace
     isOutgoing: (instance) => run.pass.isOutgoing(instance),
     planned: () => run.pass.plan(),
     honoursRestrictions: run.operation.verb !== 'rollback',
+    knowsEveryId: () => !hasUnrecordedIds(run.tree),
     inspect: (instance, read) => step.on(instance, (other) => read(other.ctx, other.properties())),
     ...changes,
   };
@@ -71,6 +78,9 @@ export async function displace(step: OperationStep, displacements: readonly Disp
     await withInstanceLock(step, instance, async () => {
       if (!run.tree.instances.has(instance.id)) return;
       if (instance !== step.instance || action === 'delete') run.pass.disturb(instance);
+      // The release alone may destroy the object, so a later operation must not count on it.
+      if (action === 'delete' && keys.length > 0 && stepAsideOf(run.index, instance))
+        instance.taint(`it had to make way for ${forPath}`);
       if (keys.length > 0) await step.on(instance, (other) => release(other, keys, forPath));
       if (action === 'release') return;
       instance.setCurrent(false);

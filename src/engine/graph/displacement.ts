@@ -37,9 +37,14 @@ export interface DisplacementScope {
   /** What the operation is going to make of the tree. Absent if it only deletes. */
   planned?(): Promise<PlannedTree>;
   readonly honoursRestrictions: boolean;
+  /** False if the stack may have objects whose ids are not in the tree. */
+  knowsEveryId(): boolean;
   /** Calls a handler that only reads. */
   inspect<T>(instance: Instance, read: (ctx: ObjectContext, properties: JsonObject) => Promise<T>): Promise<T>;
 }
+
+export const hasUnrecordedIds = ({ unansweredCreates, instances }: Tree): boolean =>
+  unansweredCreates.size > 0 || [...instances.values()].some(({ createSentAt }) => createSentAt !== undefined);
 
 /** The handlers with which an instance steps aside, if it has such. */
 export function stepAsideOf(index: InstanceIndex, instance: Instance): StepAside | undefined {
@@ -135,9 +140,13 @@ export class Displacements {
     }
   }
 
+  /** An object whose id is not on record yet looks like a stranger's, so while there may be one, none is reported. */
   async foreignBlockers(instance: Instance): Promise<readonly string[]> {
-    const ask = instance.physicalId && this.#scope.index.leafType(instance)?.ordering?.foreignBlockers;
-    return ask ? this.#scope.inspect(instance, ask) : [];
+    const { index, inspect, knowsEveryId } = this.#scope;
+    const ask = instance.physicalId && index.leafType(instance)?.ordering?.foreignBlockers;
+    if (!ask || !knowsEveryId()) return [];
+    const blockers = await inspect(instance, ask);
+    return knowsEveryId() ? blockers : [];
   }
 
   async #boundTo(user: Instance): Promise<readonly string[]> {

@@ -109,6 +109,8 @@ export function hasReleased(tree: Tree, instance: Instance): boolean {
   return instance.released !== undefined || [...tree.partsOf(instance).values()].some(({ released }) => released);
 }
 
-/** The keys among these that the instance has not released. */
-export const stillHeld = ({ released }: Instance, keys: readonly string[]): string[] =>
-  keys.filter((key) => !(released?.done && released.keys.includes(key)));
+/** The keys among these that the instance has not released. One that cannot survive a release has them until it is gone. */
+export function stillHeld({ released, isDeleting, taintReason }: Instance, keys: readonly string[]): string[] {
+  const isReleased = released?.done && !isDeleting && taintReason === undefined;
+  return keys.filter((key) => !(isReleased && released.keys.includes(key)));
+}

@@ -6,6 +6,7 @@ import {
   type Displacement,
   type DisplacementScope,
   Displacements,
+  hasUnrecordedIds,
   Obstacle,
   type PlannedDisplacement,
   releasePermit,
@@ -41,6 +42,7 @@ class DisplacementPlanner implements DisplacementPlan {
       isOutgoing: (instance) => planned.isDropped(instance),
       planned: async () => planned,
       honoursRestrictions: !rollback,
+      knowsEveryId: () => !run.tree.root.state.operation && !hasUnrecordedIds(run.tree),
       async inspect(instance, read) {
         using step = new Step(run, instance);
         return await step.waiter.retryOutages(() => read(step.ctx, step.properties()));

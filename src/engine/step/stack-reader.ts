@@ -100,6 +100,16 @@ export class StackReader {
     return this.operation?.id ?? '';
   }
 
+  /** Whether the instance is going to be deleted. */
+  isOutgoing(instance: Instance): boolean {
+    return this.tree.isOutgoing(instance);
+  }
+
+  /** The instances that provide a match for this key, and that the running operation is going to delete. */
+  outgoingProviders(_key: string): Instance[] {
+    return [];
+  }
+
   /** The scope that stops the steps of this stack. */
   scopeOf(_node: StackNode): StopScope {
     return this.scope;

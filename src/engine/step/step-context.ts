@@ -58,7 +58,7 @@ function peerOf(step: ContextSource, instance: Instance): Peer {
     id,
     ...heatStatusOf(instance),
     finishedAt: lastStep?.finishedAt,
-    outgoing: (emptying || tree.isOutgoing(instance)) && !staysInCloud(tree, instance),
+    outgoing: (emptying || step.run.isOutgoing(instance)) && !staysInCloud(tree, instance),
     properties: forHandlers(services.types.of(instance).properties, instance.applied.resolved),
     memo: memoOf(step, instance),
     members: () =>
@@ -148,6 +148,10 @@ export class StepContext implements ObjectContext {
 
   get peer(): Context['peer'] {
     return (reference) => this.#peer(this.#step.run.tree.byHandle(reference));
+  }
+
+  get isWithdrawn(): Context['isWithdrawn'] {
+    return (key) => this.#step.run.outgoingProviders(key).length > 0;
   }
 
   get sibling(): Context['sibling'] {

@@ -31,13 +31,15 @@ const overlappingRanges: Clash = (held, wanted) => {
 
 const extendsOther = (a: string, b: string): boolean => a.startsWith(`${b}:`) || b.startsWith(`${a}:`);
 
+const isSameMac = (bare: string, scoped: string): boolean => bare === `mac:${scopeAndValue(scoped)[1]}`;
+
 export const neutronClashes: Readonly<Record<string, Clash>> = {
   cidr: overlappingRanges,
   'router-range': overlappingRanges,
   // A floating IP that leads to a port can have no port forwardings.
   'floating-ip': extendsOther,
   // A server's key has no network.
-  mac: (held, wanted) => held.length !== wanted.length && held.slice(-17) === wanted.slice(-17),
+  mac: (held, wanted) => isSameMac(held, wanted) || isSameMac(wanted, held),
   address(held, wanted, cloud) {
     const [[a, heldAddress], [b, wantedAddress]] = [scopeAndValue(held), scopeAndValue(wanted)];
     if (heldAddress !== wantedAddress || !looksLikeId(a) || !looksLikeId(b)) return false;

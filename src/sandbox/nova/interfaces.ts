@@ -33,12 +33,12 @@ export function setNics(cloud: CloudState, id: string, nics: readonly Nic[]): vo
   servers(cloud).update(id, { nics, macs: nics.map(({ port }) => port.mac_address) });
 }
 
-/** A port can be free in Neutron while Nova still has its MAC address on another server. */
-export const hasMacInUse = (cloud: CloudState, { id, macs }: Server): boolean =>
-  macs.some((mac) =>
+/** A port can be free in Neutron while Nova still has it on another server. Nova keys that record by MAC and port. */
+export const hasMacInUse = (cloud: CloudState, { id, nics }: Server): boolean =>
+  nics.some(({ port }) =>
     servers(cloud)
-      .where('macs', mac)
-      .some((other) => other.id !== id),
+      .where('macs', port.mac_address)
+      .some((other) => other.id !== id && other.nics.some((nic) => nic.port.id === port.id)),
   );
 
 /** The only network that the project can use, if there is one. */

@@ -99,7 +99,9 @@ async function addresses(ctx: Context, wanted: Properties, change?: Change<Prope
   if (hasReleasedAddresses(ctx)) return { fixed_ips: undefined };
   if (wanted.no_fixed_ips) return { fixed_ips: [] };
   if (wanted.fixed_ips?.length) return { fixed_ips: sendFixedIps(wanted.fixed_ips) };
-  if (!change?.changed.has('no_fixed_ips')) return { fixed_ips: undefined };
+  // Left to itself, Neutron might choose a subnet that is about to be deleted.
+  const mustChoose = change ? change.changed.has('no_fixed_ips') : ctx.isWithdrawn(subnetKey(wanted.network));
+  if (!mustChoose) return { fixed_ips: undefined };
   const subnets = await neutronApi(ctx.cloud).list('subnet', { network_id: wanted.network });
   const staying = subnets.filter(({ id }) => !ctx.peer(id)?.outgoing);
   const firsts = [4, 6].flatMap((version) => staying.find(({ ip_version }) => ip_version === version) ?? []);

@@ -42,3 +42,16 @@ export function matchInterfaces<E>(
   for (const index of entries.keys()) place(index, new Set());
   return entries.map((_, index) => interfaces.find((live) => takenBy.get(live) === index));
 }
+
+/** The interface that each entry stands for. A port that one entry names is never that of another. */
+export function matchEntries(
+  entries: readonly Entry[],
+  interfaces: readonly ServerInterface[],
+): (ServerInterface | undefined)[] {
+  const named = entries.flatMap(({ port }) => port || []);
+  return matchInterfaces(
+    entries,
+    interfaces,
+    (live, entry) => satisfies(live, entry) && (Boolean(entry.port) || !named.includes(live.port_id)),
+  );
+}

@@ -2,7 +2,7 @@ import { ignoreNotFound, isConflict } from '../../../openstack/errors.ts';
 import { novaApi, type Server, type ServerInterface, serverPolls } from '../../../openstack/nova.ts';
 import { type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
 import { whenAccepted } from './conflicts.ts';
-import { type Entry, matchInterfaces, satisfies } from './interface-matching.ts';
+import { type Entry, matchEntries, matchInterfaces, satisfies } from './interface-matching.ts';
 import {
   allocationOf,
   chooseNetwork,
@@ -45,7 +45,7 @@ function claimed(
   for (const setting of settings) {
     // With no network named, whatever interface the server has is the one that Nova chose.
     const entries: readonly Entry[] = leavesChoice(setting) ? [{}] : namedEntries(setting);
-    for (const [index, each] of matchInterfaces(entries, ownFirst, satisfies).entries()) {
+    for (const [index, each] of matchEntries(entries, ownFirst).entries()) {
       if (each && !claims.has(each)) claims.set(each, entries[index] as Entry);
     }
   }
@@ -177,7 +177,7 @@ async function unplug(ctx: ObjectContext, { port, mac, acceptedAt }: Unplugging)
 export async function observeNetworks(ctx: ObjectContext, networks: Entries): Promise<Entries> {
   const entries = namedEntries(networks);
   if (entries.length === 0) return networks;
-  const matched = matchInterfaces(entries, await novaApi(ctx.cloud).interfaces(ctx.id), satisfies);
+  const matched = matchEntries(entries, await novaApi(ctx.cloud).interfaces(ctx.id));
   const observed: Entry[] = [];
   for (const [index, entry] of entries.entries()) {
     const live = matched[index];

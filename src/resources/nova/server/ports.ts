@@ -3,6 +3,7 @@ import { neutronApi } from '../../../openstack/neutron.ts';
 import { NOVA, novaApi } from '../../../openstack/nova.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import type { Json, JsonObject } from '../../../runtime/json.ts';
+import { subnetKey } from '../../neutron/keys.ts';
 import { port as portType } from '../../neutron/ports/port.ts';
 import type { Entry } from './interface-matching.ts';
 import type { ServerProperties } from './schema.ts';
@@ -140,9 +141,12 @@ export async function networkRequest(ctx: Context, properties: ServerProperties)
   const request: JsonObject[] = [];
   for (const [index, entry] of entries.entries()) {
     const { network, fixed_ip } = entry;
-    const port = needsOwnPort(entry)
-      ? await ensurePort(ctx, properties, { key: takePortKey(entry, keys), entry, index })
-      : entry.port;
+    // Nova might take the address from a subnet that is about to be deleted.
+    const isSubnetLeaving = !entry.port && !fixed_ip && ctx.isWithdrawn(subnetKey(network));
+    const port =
+      needsOwnPort(entry) || isSubnetLeaving
+        ? await ensurePort(ctx, properties, { key: takePortKey(entry, keys), entry, index })
+        : entry.port;
     if (port) await pointFloatingIp(ctx, entry, port);
     request.push({
       ...(port ? { port } : { uuid: network, fixed_ip: fixed_ip || undefined }),
