@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../runtime/json.ts';
 import type { Template } from '../template/model/model.ts';
-import type { MapValue, Value } from '../template/value/value.ts';
+import type { ListValue, MapValue, Value } from '../template/value/value.ts';
 import type { Props, PropsOf } from './schema-builders.ts';
 import type { AttributeSchema, Draft, Problem, TypeSchema } from './type-schema.ts';
 
@@ -96,6 +96,8 @@ export interface ChildView {
   reference(member: string): Value;
   /** `path` is the attribute's name and then the keys to follow. */
   attribute(member: string, path: readonly Value[]): Promise<Value>;
+  /** The same attribute of each of these members. It is read once for all who pass the same array of members. */
+  attributeOfEach(members: readonly string[], path: readonly Value[]): Promise<ListValue>;
   output(name: string): Promise<Value>;
 }
 

@@ -1,5 +1,7 @@
 import { fromStackRecord, type StackState } from '../../engine/index.ts';
 import { isoTime } from '../../runtime/clock.ts';
+import type { JsonObject } from '../../runtime/json.ts';
+import { eventsReferredTo, expandProperties } from '../../store/contracts/repeated-values.ts';
 import type { EventRecord } from '../../store/contracts/store.ts';
 import { StackWatcher } from '../commands/stack-watcher.ts';
 import type { Session } from '../session.ts';
@@ -12,6 +14,8 @@ const BATCH = 2_000;
 /** Turns event records into views, and caches the names and paths of their stacks. */
 class EventViews {
   readonly #session: Session;
+  /** The stored properties of the events that others refer to for repeated values. */
+  readonly #earlier = new Map<string, JsonObject | undefined>();
   readonly #stacks = new Map<string, Pick<StackState, 'name' | 'path'>>();
 
   constructor(session: Session, known: StackState) {
@@ -24,7 +28,18 @@ class EventViews {
     const met =
       ids.length > 0 ? await this.#session.store.listStacks({ ids, includeNested: true, includeDeleted: true }) : [];
     for (const { id, name, path } of met.map(fromStackRecord)) this.#stacks.set(id, { name, path });
+    await this.#readEarlier(events);
     return events.map((event) => this.#view(event));
+  }
+
+  async #readEarlier(events: readonly EventRecord[]): Promise<void> {
+    const referred = new Set(events.flatMap(({ properties }) => eventsReferredTo(properties)));
+    for (const { id, properties } of events) if (referred.has(id)) this.#earlier.set(id, properties);
+    const ids = [...referred].filter((id) => !this.#earlier.has(id));
+    if (ids.length === 0) return;
+    const { rootId } = events[0] as EventRecord;
+    for (const { id, properties } of await this.#session.store.listEvents({ rootId, ids, limit: ids.length }))
+      this.#earlier.set(id, properties);
   }
 
   #view(event: EventRecord): EventView {
@@ -45,7 +60,7 @@ class EventViews {
       resource_type: event.resourceType,
       resource_status: `${event.action}_${event.status}`,
       resource_status_reason: event.reason,
-      resource_properties: event.properties,
+      resource_properties: expandProperties(event.properties, this.#earlier),
     };
   }
 }

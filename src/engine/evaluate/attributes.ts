@@ -9,6 +9,7 @@ import { forHandlers, own } from '../source/properties.ts';
 import { markEchoes } from '../source/secrets.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
+import { ReadCache } from '../step/read-cache.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
 import { Waiter } from '../step/waiter.ts';
@@ -28,6 +29,10 @@ export function liveResources(run: StackReader, node: StackNode): Resources {
       return instance ? readAttribute(run, instance, path) : NULL;
     },
     isFailed: (name) => node.current(name)?.hasFailed === true,
+    isComposite(name) {
+      const instance = node.current(name);
+      return instance !== undefined && run.tree.childOf(instance) !== undefined;
+    },
     availabilityZones: () =>
       new Waiter(run, run.scopeOf(node))
         .watchShared(() => ({ what: 'Nova to list its availability zones' }), run.services.availabilityZones())
@@ -39,7 +44,7 @@ export const referenceOf = ({ reference, physicalId }: Instance): Value =>
   reference ?? (physicalId === undefined ? NULL : string(physicalId));
 
 export function viewOfChild(run: StackReader, instance: Instance, child: StackNode): ChildView {
-  return childView(child.state, instance.name, liveResources(run, child), instance.memo);
+  return childView(child.state, instance.name, liveResources(run, child), instance.memo, run.attributes);
 }
 
 /**
@@ -64,7 +69,7 @@ async function viewSoFar(run: StackReader, instance: Instance, child: StackNode)
   const names = [...resources.bound().resources.keys()];
   const references = new Map(await Promise.all(names.map(async (name) => [name, await referenceSoFar(name)] as const)));
   const reference = (name: string): Value => references.get(name) ?? NULL;
-  return childView(child.state, instance.name, { ...resources, reference }, instance.memo);
+  return childView(child.state, instance.name, { ...resources, reference }, instance.memo, run.attributes);
 }
 
 /** The names that a resource lists as its attributes. */
@@ -95,22 +100,17 @@ function compositeAttribute(
 ): Value | Promise<Value> {
   const child = run.tree.childOf(instance);
   if (!child?.definition) return NULL;
-  const cache = run.attributes.ofComposites.get(instance) ?? new Map<string, Promise<Value>>();
-  run.attributes.ofComposites.set(instance, cache);
-  const key = pathKey(path);
-  const cached = cache.get(key);
-  if (cached) return cached;
-
-  const liveReads = run.attributes.liveReads;
-  const properties = forHandlers(type.properties, instance.applied.resolved);
-  const mayBeUnfinished = type.childOutputs && !run.operation && child.state.status !== 'COMPLETE';
-  const value = mayBeUnfinished
-    ? viewSoFar(run, instance, child).then((view) => type.attribute(view, path, properties))
-    : type.attribute(viewOfChild(run, instance, child), path, properties);
-  cache.set(key, value);
-  const forget = (): boolean => cache.delete(key);
-  value.then(() => run.attributes.liveReads === liveReads || forget(), forget);
-  return value;
+  let known = run.attributes.ofComposites.get(instance);
+  if (!known) {
+    const mayBeUnfinished = type.childOutputs && !run.operation && child.state.status !== 'COMPLETE';
+    const view = mayBeUnfinished ? viewSoFar(run, instance, child) : viewOfChild(run, instance, child);
+    known = { view, values: new ReadCache(run.attributes) };
+    run.attributes.ofComposites.set(instance, known);
+  }
+  const { view, values } = known;
+  return values.get(pathKey(path), async () =>
+    type.attribute(await view, path, forHandlers(type.properties, instance.applied.resolved)),
+  );
 }
 
 /** The live object, read once per run unless it has to be fresh. */

@@ -4,7 +4,9 @@ import type { ResourceType } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import { map, NULL, string, type Value } from '../../template/value/value.ts';
+import type { LiveReads } from '../step/read-cache.ts';
 import { evaluate, type Resources } from './expression.ts';
+import { MembersReader } from './members-reader.ts';
 
 export const SHOW = 'show';
 
@@ -13,8 +15,10 @@ export function childView(
   resourceName: string,
   resources: Resources,
   memo: JsonObject,
+  counter: LiveReads = { liveReads: 0 },
 ): ChildView {
   const bound = resources.bound();
+  const readers = new WeakMap<readonly string[], MembersReader>();
   return {
     id: stack.id,
     name: stack.name,
@@ -25,6 +29,11 @@ export function childView(
     isFailed: (member) => resources.isFailed(member),
     reference: (member) => resources.reference(member),
     attribute: async (member, path) => resources.attribute(member, path),
+    attributeOfEach(members, path) {
+      const reader = readers.get(members) ?? new MembersReader(resources, members, counter);
+      readers.set(members, reader);
+      return reader.read(path);
+    },
     async output(name) {
       try {
         return await evaluate(resources, bound.outputs.get(name)?.value ?? NULL);

@@ -10,6 +10,7 @@ export interface Resources {
   /** A promise only if something has to be fetched. */
   attribute(name: string, path: readonly Value[], span?: Span): Value | Promise<Value>;
   isFailed(name: string): boolean;
+  isComposite(name: string): boolean;
   availabilityZones(): Value | Promise<Value>;
 }
 

@@ -108,6 +108,10 @@ export class PlanScope implements Resources {
     return false;
   }
 
+  isComposite(name: string): boolean {
+    return this.byName.get(name)?.type.kind === 'composite';
+  }
+
   availabilityZones(): Value | Promise<Value> {
     return this.#context.options.run?.services.availabilityZones().then(fromPlain) ?? UNKNOWN;
   }

@@ -6,7 +6,16 @@ import type { ResourceDefinition } from '../../template/model/model.ts';
 import { checkProperties } from '../../template/schema/properties.ts';
 import type { PropertySchema, PropertySchemas } from '../../template/schema/schema.ts';
 import { MASK, toPlain } from '../../template/value/plain.ts';
-import { type MapValue, map, NULL, type Span, sameValue, string, type Value } from '../../template/value/value.ts';
+import {
+  cachedByContent,
+  type MapValue,
+  map,
+  NULL,
+  type Span,
+  sameValue,
+  string,
+  type Value,
+} from '../../template/value/value.ts';
 
 const NO_PROPERTIES = map();
 
@@ -60,10 +69,15 @@ export function forHandlers(schemas: PropertySchemas, { entries }: MapValue): Js
 export function displayed(value: Value): Json {
   if (value.secret) return MASK;
   if (value.kind === 'unknown') return '(known later)';
-  if (value.kind === 'list') return value.items.map(displayed);
-  if (value.kind !== 'map') return toPlain(value);
-  return Object.fromEntries(Array.from(value.entries, ([key, item]) => [key, displayed(item)]));
+  return value.kind === 'list' || value.kind === 'map' ? displayedCollection(value) : toPlain(value);
 }
+
+const displayedCollection = cachedByContent(
+  (value): Json =>
+    value.kind === 'list'
+      ? value.items.map(displayed)
+      : Object.fromEntries(Array.from(value.entries, ([key, item]) => [key, displayed(item)])),
+);
 
 export function differingKeys(a: MapValue, b: MapValue): string[] {
   if (a === b && a.entries.size === 0) return [];

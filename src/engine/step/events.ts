@@ -22,7 +22,9 @@ function addEvent(run: StackReader, event: Omit<NewEvent, 'id' | 'rootId' | 'tim
     event.physicalId && instance && event.physicalId !== event.stackId
       ? maskId(event.physicalId, instance)
       : event.physicalId;
-  tree.journal.addEvent({ ...event, id, rootId: tree.root.state.id, time: services.clock.now(), reason, physicalId });
+  const compactProperties = event.properties && run.repeatedValues.compact(id, event.properties);
+  const time = services.clock.now();
+  tree.journal.addEvent({ ...event, id, rootId: tree.root.state.id, time, reason, physicalId, compactProperties });
   return id;
 }
 

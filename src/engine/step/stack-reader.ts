@@ -1,9 +1,11 @@
 import type { Cloud } from '../../openstack/cloud.ts';
 import { RequestTracker } from '../../openstack/guard.ts';
+import type { ChildView } from '../../provider/composite-type.ts';
 import type { Host } from '../../provider/host.ts';
 import { type Clock, steadyClock } from '../../runtime/clock.ts';
 import { KeyedMutex } from '../../runtime/keyed-mutex.ts';
 import type { Random } from '../../runtime/random.ts';
+import { RepeatedValues } from '../../store/contracts/repeated-values.ts';
 import type { Store } from '../../store/contracts/store.ts';
 import type { Limits } from '../../template/limits.ts';
 import type { Value } from '../../template/value/value.ts';
@@ -16,6 +18,7 @@ import type { TypeRegistry } from '../source/type-registry.ts';
 import type { Instance } from '../state/instance.ts';
 import type { Operation } from '../state/operation.ts';
 import type { StackNode, Tree } from '../state/tree.ts';
+import type { ReadCache } from './read-cache.ts';
 import { StopScope } from './stop.ts';
 
 /** What the engine needs from its surroundings to work on one root stack. */
@@ -45,8 +48,8 @@ export interface ReaderOptions {
 /** Attribute values and live objects that have been read, so that each is read only once. */
 class AttributeCache {
   readonly liveObjects = new WeakMap<Instance, Promise<unknown>>();
-  /** By composite, and then by the attribute's path. */
-  readonly ofComposites = new WeakMap<Instance, Map<string, Promise<Value>>>();
+  /** For each composite, the view of its child and its attributes by their paths. */
+  readonly ofComposites = new WeakMap<Instance, { view: ChildView | Promise<ChildView>; values: ReadCache<Value> }>();
   /** Counts the reads of attributes that can change at any time. A value is reusable if computing it added none. */
   liveReads = 0;
 }
@@ -70,6 +73,7 @@ export class StackReader {
   readonly secrets = new SecretSet();
   readonly bindings: Bindings;
   readonly attributes = new AttributeCache();
+  readonly repeatedValues = new RepeatedValues();
   readonly scheduler: StepScheduler;
   /** A lock's holder can say what it is doing. */
   readonly locks = new KeyedMutex<() => string>();

@@ -55,9 +55,11 @@ export interface NewEvent {
   readonly reason: string;
   /** Not encrypted: secrets are masked before they get here. */
   readonly properties?: JsonObject;
+  /** If given, it is stored as the properties: a shorter form, which refers to earlier events for repeated values. */
+  readonly compactProperties?: JsonObject;
 }
 
-export interface EventRecord extends NewEvent {
+export interface EventRecord extends Omit<NewEvent, 'compactProperties'> {
   /** Rises in commit order within one root stack. */
   readonly sequence: number;
 }

@@ -130,7 +130,7 @@ export function eventRow(event: NewEvent): EventRow {
     action: event.action,
     status: event.status,
     reason: event.reason,
-    properties: event.properties ? JSON.stringify(event.properties) : null,
+    properties: event.properties ? JSON.stringify(event.compactProperties ?? event.properties) : null,
   };
 }
 

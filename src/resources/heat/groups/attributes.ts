@@ -2,7 +2,7 @@ import type { ChildView } from '../../../provider/composite-type.ts';
 import { ResourceFailure } from '../../../provider/context.ts';
 import { pythonText } from '../../../template/value/python.ts';
 import { selectPath } from '../../../template/value/select-path.ts';
-import { list, map, string, type Value } from '../../../template/value/value.ts';
+import { list, type MapValue, map, string, type Value } from '../../../template/value/value.ts';
 
 export const memberAttributes = {
   refs: { type: 'list', doc: "The members' ids." },
@@ -24,6 +24,16 @@ export const groupOutputs = (read: readonly (readonly Value[])[]): (readonly Val
   [string('refs_map')],
 ];
 
+interface References {
+  readonly byName: MapValue;
+  readonly inOrder: Value;
+}
+
+/** By the array of members, which belongs to one view. */
+const references = new WeakMap<readonly string[], References>();
+/** By the list that has the same values. */
+const namedValues = new WeakMap<readonly Value[], MapValue>();
+
 /** One attribute of each of these members, as a list or by name. */
 export async function ofEach(
   child: ChildView,
@@ -33,8 +43,21 @@ export async function ofEach(
 ): Promise<Value> {
   if (path.length === 0)
     throw new ResourceFailure("this attribute must be followed by the name of a member's attribute");
-  const values = await Promise.all(members.map((member) => child.attribute(member, path)));
-  return shape === 'list' ? list(values) : map(members.map((member, index) => [member, values[index] as Value]));
+  const values = await child.attributeOfEach(members, path);
+  if (shape === 'list') return values;
+  const byName = namedValues.get(values.items) ?? map(members.map((name, at) => [name, values.items[at] as Value]));
+  namedValues.set(values.items, byName);
+  return byName;
+}
+
+/** The members' ids. Every resource of a stack may ask for one of them, so they are listed once for each view. */
+function referencesOf(child: ChildView, members: readonly string[]): References {
+  const known = references.get(members);
+  if (known) return known;
+  const byName = map(members.map((member) => [member, child.reference(member)]));
+  const found = { byName, inOrder: list([...byName.entries.values()]) };
+  references.set(members, found);
+  return found;
 }
 
 /**
@@ -48,8 +71,8 @@ export async function referenceAttribute(
   find: (key: string) => string | undefined,
 ): Promise<Value | undefined> {
   const [name, rest] = [nameOf(path), path.slice(1)];
-  if (name === 'refs') return selectPath(list(members.map((member) => child.reference(member))), rest);
-  if (name === 'refs_map') return selectPath(map(members.map((member) => [member, child.reference(member)])), rest);
+  if (name === 'refs') return selectPath(referencesOf(child, members).inOrder, rest);
+  if (name === 'refs_map') return selectPath(referencesOf(child, members).byName, rest);
   const [, key, attribute] = /^resource\.([^.]*)(?:\.(.*))?$/s.exec(name) ?? [];
   if (key === undefined) return undefined;
   const member = find(key);
@@ -61,7 +84,9 @@ export async function referenceAttribute(
 /** Every attribute form of a group whose members have fixed names. Any other name is one of the members' attributes. */
 export async function groupAttribute(child: ChildView, path: readonly Value[]): Promise<Value> {
   const { members } = child;
-  const byReference = await referenceAttribute(child, members, path, (key) => members.find((name) => name === key));
+  const find = (key: string): string | undefined =>
+    referencesOf(child, members).byName.entries.has(key) ? key : undefined;
+  const byReference = await referenceAttribute(child, members, path, find);
   if (byReference) return byReference;
   return nameOf(path) === 'attributes'
     ? ofEach(child, members, path.slice(1), 'map')

@@ -37,7 +37,14 @@ export function expandScaledGroup(ctx: ExpandContext, { size, definition, policy
   return { child: childOf(wanted), batches };
 }
 
-export const healthyMembers = (child: ChildView): string[] => child.members.filter((name) => !child.isFailed(name));
+const healthy = new WeakMap<ChildView, readonly string[]>();
+
+/** Always the same array for one view, so that what is read from these members is cached. */
+export function healthyMembers(child: ChildView): readonly string[] {
+  const members = healthy.get(child) ?? child.members.filter((name) => !child.isFailed(name));
+  healthy.set(child, members);
+  return members;
+}
 
 export interface Limits {
   readonly min: number | undefined;
