@@ -3,6 +3,7 @@ import { parseArgs } from 'node:util';
 import { compare } from './compare.ts';
 import { server } from './server.ts';
 import { growth, smallUpdates, startUp } from './standalone.ts';
+import { tenants } from './tenants.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -16,3 +17,4 @@ if (chosen('growth')) await growth(rounds);
 if (chosen('update')) await smallUpdates();
 if (chosen('start-up')) await startUp();
 if (chosen('api')) await server();
+if (chosen('tenants')) await tenants();

@@ -1,15 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Fleet } from '../scripts/drill/fleet.ts';
-import { Tenant } from '../scripts/drill/tenant.ts';
-import { cloudConfigFromEntry } from '../src/openstack/config.ts';
-import { connect } from '../src/openstack/connect.ts';
+import type { Tenant } from '../scripts/drill/tenant.ts';
+import { KeystoneServer } from '../scripts/keystone-server.ts';
 import { systemClock as clock } from '../src/runtime/clock.ts';
-import { systemRandom as random } from '../src/runtime/random.ts';
-import { listenSandbox } from '../src/sandbox/listen.ts';
-import { Sandbox } from '../src/sandbox/sandbox.ts';
 import type { StackRecord } from '../src/store/contracts/store.ts';
 import { openStore } from '../src/store/open.ts';
 import { BRAZIER, inTemporaryFolder, megabytesOf, percentile, printHead, printRow, timed } from './measure.ts';
@@ -99,29 +92,13 @@ async function fill(location: string): Promise<void> {
 export function server(): Promise<void> {
   printHead('The server, in Keystone mode on SQLite, with the sandbox in another process', 'Measure', 'Result');
   return inTemporaryFolder(async (folder) => {
-    const sandbox = new Sandbox({ clock, random, callsKept: 1_000 });
-    sandbox.faults.add({ kind: 'slow-transition', target: 'nova.*', by: '1h' });
-    const { url, close } = await listenSandbox(sandbox);
-    const [config, state] = [join(folder, 'brazier.yaml'), join(folder, 'state.db')];
-    writeFileSync(
-      config,
-      JSON.stringify({
-        auth: 'keystone',
-        state,
-        service_user: sandbox.credentials('orchestrator', url),
-        listen: '127.0.0.1:0',
-      }),
-    );
-    const fleet = new Fleet(BRAZIER, { HOME: folder, BRAZIER_CONFIG: config });
+    const serving = new KeystoneServer(BRAZIER, folder);
+    serving.sandbox.faults.add({ kind: 'slow-transition', target: 'nova.*', by: '1h' });
     try {
-      const serving = await fleet.start('serve');
-      const tenantOf = async (user: 'demo' | 'other'): Promise<Tenant> => {
-        const cloud = connect(cloudConfigFromEntry(sandbox.credentials(user, url)), { clock, random });
-        return new Tenant([serving.url as string], (await cloud.identity()).projectId, await cloud.token());
-      };
-      const tenant = await tenantOf('demo');
+      await serving.start();
+      const tenant = await serving.tenant('demo');
       const printMemory = (label: string): void =>
-        printRow(label, `${Math.round(megabytesOf(serving.process.pid, 'VmRSS'))} MiB`);
+        printRow(label, `${Math.round(megabytesOf(serving.pid, 'VmRSS'))} MiB`);
       await tenant.request('GET', '/stacks');
       await sleep(20_000);
       printMemory('Memory, idle');
@@ -135,9 +112,9 @@ export function server(): Promise<void> {
       await printLatency(tenant, `List of all ${IN_PROGRESS}`, '/stacks');
       printMemory('Memory then');
 
-      await printFairness(tenant, await tenantOf('other'));
+      await printFairness(tenant, await serving.tenant('other'));
 
-      await fill(state);
+      await fill(serving.state);
       await printLatency(
         tenant,
         `List of 100, with ${STORED} more stacks and ${STORED * EVENTS_EACH} events stored`,
@@ -150,8 +127,7 @@ export function server(): Promise<void> {
         `${(await timed(() => tenant.request('GET', '/stacks'))).seconds.toFixed(2)} s`,
       );
     } finally {
-      await fleet.stop();
-      await close();
+      await serving.stop();
     }
   });
 }

@@ -37,13 +37,16 @@ export class Tenant {
     this.#token = token;
   }
 
+  /** Sends a request once. */
+  send(method: string, path: string, body?: object): Promise<Response> {
+    const headers = { 'x-auth-token': this.#token, ...(body && { 'content-type': 'application/json' }) };
+    const root = this.#roots[this.#turn++ % this.#roots.length];
+    return fetch(root + path, { method, headers, body: body && JSON.stringify(body) });
+  }
+
   async request(method: string, path: string, body?: object, until = (status: number) => status < 300) {
     for (;;) {
-      const headers = { 'x-auth-token': this.#token, ...(body && { 'content-type': 'application/json' }) };
-      const root = this.#roots[this.#turn++ % this.#roots.length];
-      const reply = await fetch(root + path, { method, headers, body: body && JSON.stringify(body) }).catch(
-        () => undefined,
-      );
+      const reply = await this.send(method, path, body).catch(() => undefined);
       const text = (await reply?.text().catch(() => '')) ?? '';
       if (reply && until(reply.status)) return text ? JSON.parse(text) : undefined;
       if (reply && reply.status < 500 && ![404, 429].includes(reply.status))

@@ -92,7 +92,7 @@ export const SETTINGS = {
   max_resources_per_stack: withDefault(positive('Resources under one root stack.'), DEFAULT_LIMITS.resources),
   max_nested_stack_depth: withDefault(count('Levels of stacks below a root.'), DEFAULT_LIMITS.nestingDepth),
   max_concurrent_requests: withDefault(positive('Requests with a template that one project has in work at once.'), 8),
-  max_request_seconds: withDefault(positive('How long one request may compute for, on a worker thread.'), 30),
+  max_request_seconds: withDefault(positive('How long one request may compute for, on a worker thread.'), 60),
   worker_threads: withDefault(count('Threads for costly requests in Keystone mode; 0 keeps all work on one.'), 4),
 
   purge_deleted_after_days: withDefault(count('When deleted stacks are forgotten; 0 is never.'), 30),

@@ -6,7 +6,6 @@ import { enforce, type Principal, type Rule } from '../auth/policy.ts';
 import { httpError } from '../http/api-error.ts';
 import type { Services } from '../services.ts';
 import { ReadBudgetError, withReadBudget } from '../threads/read-budget.ts';
-import type { Threads } from '../threads/threads.ts';
 import { type NextFrame, openFrames } from './frames.ts';
 
 const PAUSE_MILLISECONDS = 400;
@@ -17,6 +16,8 @@ const MAX_FEEDS_PER_PROJECT = 50;
 
 const asEvent = (frame: string | undefined): string => (frame ? `data: ${frame}\n\n` : ':\n\n');
 
+type Begun = [first: string | undefined, next: NextFrame];
+
 /**
  * Opens a feed and reads its first frame. A large one is computed on a worker thread. One that grows large later fails,
  * and gets a thread when the page opens it again.
@@ -26,19 +27,23 @@ async function begin(
   principal: Principal,
   request: FastifyRequest,
   over: AbortSignal,
-): Promise<[first: string | undefined, next: NextFrame]> {
+): Promise<Begun> {
   const { stack } = request.params as { stack?: string };
   const { threads } = services.scheduler;
-  if (!threads || stack === undefined || !threads.isCostly(principal.projectId)) {
-    const bounded = <T>(work: () => Promise<T>): Promise<T> => (threads ? withReadBudget(work) : work());
-    try {
-      const next = await bounded(() => openFrames(services, principal, stack));
-      return [await bounded(next), () => bounded(next)];
-    } catch (error) {
-      if (!(threads && error instanceof ReadBudgetError)) throw error;
+  const here = async (): Promise<Begun> => {
+    const next = await openFrames(services, principal, stack);
+    return [await next(), next];
+  };
+  if (!threads) return here();
+  try {
+    if (stack === undefined || !threads.isCostly(principal.projectId)) {
+      const [first, next] = await withReadBudget(here);
+      return [first, () => withReadBudget(next)];
     }
+  } catch (error) {
+    if (!(error instanceof ReadBudgetError)) throw error;
   }
-  const next = await (threads as Threads).openFrames(request, stack, over);
+  const next = await threads.openFrames(request, stack, over);
   return [await next(), next];
 }
 
