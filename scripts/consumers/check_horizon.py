@@ -3,20 +3,24 @@
 import html.parser
 import json
 import os
-import sys
+import re
+
+import django
+from django.conf import settings
+from django.test import Client
 
 from lab import Lab, check, until
 
-SETTINGS = '''
-from openstack_dashboard.settings import *
-ALLOWED_HOSTS = ['testserver']
-OPENSTACK_KEYSTONE_URL = {auth_url!r}
-WEBROOT, LOGIN_URL, LOGIN_REDIRECT_URL = '/', '/auth/login/', '/project/stacks/'
-CACHES = {{'default': {{'BACKEND': 'django.core.cache.backends.locmem.LocMemCache'}}}}
-SESSION_ENGINE = 'django.contrib.sessions.backends.cache'
-COMPRESS_ENABLED, COMPRESS_OFFLINE, COMPRESS_PRECOMPILERS = False, False, ()
-LOGGING = {{'version': 1}}
-'''
+SETTINGS = {
+    'ALLOWED_HOSTS': ['testserver'],
+    'CACHES': {'default': {'BACKEND': 'django.core.cache.backends.locmem.LocMemCache'}},
+    'SESSION_ENGINE': 'django.contrib.sessions.backends.cache',
+    'COMPRESS_ENABLED': False,
+    'COMPRESS_OFFLINE': False,
+    'COMPRESS_PRECOMPILERS': (),
+    'LOGGING': {'version': 1},
+    'LOGIN_REDIRECT_URL': '/project/stacks/',
+}
 
 TEMPLATE = '''
 heat_template_version: 2021-04-16
@@ -31,6 +35,9 @@ resources:
 outputs:
   summary: {value: {list_join: ['', [{get_attr: [disk, size]}, ' gigabytes']]}}
 '''
+
+# Horizon shows a failed API call, or a form's error, as a message on a page that is otherwise fine.
+FAULT = re.compile(r'<div class="(?:alert alert-danger alert-dismissable|alert alert-danger"|form-group has-error).*?</div>', re.S)
 
 
 class Form(html.parser.HTMLParser):
@@ -48,13 +55,12 @@ class Form(html.parser.HTMLParser):
 
 
 def start_horizon():
-    (lab.folder / 'horizon_settings.py').write_text(SETTINGS.format(auth_url=lab.auth_url))
-    sys.path.insert(0, str(lab.folder))
-    os.environ['DJANGO_SETTINGS_MODULE'] = 'horizon_settings'
-    import django
-    from django.test import Client
-    from openstack_auth import user
+    os.environ['DJANGO_SETTINGS_MODULE'] = 'openstack_dashboard.settings'
+    for name, value in {**SETTINGS, 'OPENSTACK_KEYSTONE_URL': lab.auth_url}.items():
+        setattr(settings, name, value)
     django.setup()
+    # This module defines models, so it cannot be imported before the set-up.
+    from openstack_auth import user
 
     # The panels appear for a catalog that has an orchestration service, so this server is added to the user's copy.
     endpoint = {'interface': 'public', 'region': 'RegionOne', 'region_id': 'RegionOne', 'url': lab.heat_url}
@@ -72,8 +78,8 @@ def start_horizon():
 def page(path, data=None):
     reply = browser.get(path, follow=True) if data is None else browser.post(path, data, follow=True)
     text = reply.content.decode()
-    # Horizon shows a failed API call as a message on a page that is otherwise fine.
-    assert reply.status_code == 200 and 'alert-danger alert-dismissable' not in text, f'{path}: {reply.status_code}\n{text}'
+    faults = FAULT.findall(text)
+    assert reply.status_code == 200 and not faults, f'{path}: {reply.status_code} {faults}'
     return text
 
 
@@ -85,7 +91,7 @@ def submit_template(first, second, fields):
     """Goes through a two-step form: the template, and then its parameters."""
     source = {'template_source': 'raw', 'template_data': TEMPLATE, 'environment_source': 'raw'}
     parameters = Form(page(first, {**Form(page(first)).values, **source})).values
-    assert '__param_size' in parameters, f'{first} has no field for the parameter'
+    assert '"size"' in parameters.get('parameters', ''), f'{first} did not learn of the parameter'
     return page(second, {**parameters, 'password': lab.password, **fields})
 
 
@@ -104,7 +110,8 @@ with Lab() as lab:
     check('the stack is created', settled(), 'CREATE_COMPLETE')
 
     detail = f'{panel}/stack/{stack}/'
-    shows('the tabs of the stack', page(detail), '1 gigabytes', 'OS::Heat::ResourceGroup', 'state changed', 'heat_template_version')
+    shows('the tabs of the stack', page(detail), '1 gigabytes', 'OS::Heat::ResourceGroup', 'heat_template_version')
+    shows('its events', page(f'{detail}?tab=stack_details__events'), 'state changed')
     topology = json.loads(page(f'{panel}/get_d3_data/{stack}/'))
     check('the topology', sorted(node['name'] for node in topology['nodes']), ['disk', 'names'])
     shows("a resource's page", page(f'{detail}disk/'), next(lab.cloud.block_storage.volumes()).id)

@@ -43,6 +43,8 @@ connection = sqlite:///{lab.folder}/magnum.db
 policy_file = {lab.folder}/policy.yaml
 [certificates]
 cert_manager_type = x509keypair
+[cinder_client]
+region_name = RegionOne
 [cluster]
 etcd_discovery_service_endpoint_format = http://127.0.0.1:{discovery.server_port}/new?size=%(size)d
 temp_cache_dir = {lab.folder}/certificates
@@ -121,6 +123,11 @@ def settles_as(status):
     check(f'Magnum sees {status}', (cluster.status, reasons), (status, []))
 
 
+def delete_trustee():
+    for user in lab.admin.identity.users(name=f'{cluster.uuid}_{lab.project.id}'):
+        lab.admin.identity.delete_user(user)
+
+
 def worker_servers():
     return {server.id for server in lab.cloud.compute.servers() if '-node-' in server.name}
 
@@ -134,8 +141,8 @@ with Lab() as lab:
         cluster_template_id=template.uuid, labels=template.labels, flavor_id='m1.tiny', master_flavor_id='m1.tiny',
         docker_volume_size=None, create_timeout=20, floating_ip_enabled=True, master_lb_enabled=False)
 
+    lab.callback(delete_trustee)
     conductor.cluster_create(caller, cluster, 1, 1, 20)
-    lab.callback(lab.admin.identity.delete_user, cluster.trustee_user_id)
     settles_as('CREATE_COMPLETE')
     check('the cluster has its API address', cluster.api_address.startswith('https://198.18.'), True)
 

@@ -8,11 +8,14 @@ import subprocess
 import tempfile
 import time
 import uuid
+import warnings
 
 import openstack
 from heatclient.client import Client
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
+# The consumers warn of hundreds of deprecations in their own code, and reset any filter against that.
+warnings.showwarning = lambda *_: None
 
 
 def check(what, actual, expected):
@@ -51,7 +54,7 @@ class Lab(contextlib.ExitStack):
         user = identity.create_user(name=self.name, password=self.password, domain_id='default')
         self.callback(identity.delete_user, user)
         identity.assign_project_role_to_user(self.project, user, identity.find_role('member'))
-        self.cloud = openstack.connect(cloud='lab-admin', username=self.name, project_name=self.name)
+        self.cloud = openstack.connection.Connection(auth={**self.admin_auth, 'username': self.name, 'project_name': self.name})
 
     def _serve(self):
         with socket.create_server(('127.0.0.1', 0)) as probe:

@@ -19,7 +19,7 @@ export interface OtherStack extends JsonObject {
   readonly stack_name: string;
   readonly stack_status: string;
   readonly stack_status_reason: string;
-  /** The last operation that was asked for, if the holder numbers them. */
+  /** The last operation that was asked for, if the orchestrator numbers them. */
   readonly operation_id?: string;
 }
 
@@ -39,17 +39,17 @@ export interface StackOutput {
 }
 
 /**
- * The engine that holds the stacks of one project and region: Heat, or Brazier itself. Either refuses with a
+ * The engine that runs the stacks of one project and region: Heat, or Brazier itself. Either refuses with a
  * `CloudError` that has the status of Heat's API. A method that starts an operation returns its id, if it has one.
  */
-export interface StackHolder {
+export interface StackOrchestrator {
   /** A live root stack. */
   find(idOrName: string): Promise<OtherStack | undefined>;
-  /** All that the holder shows of the stack, without any secret. */
+  /** All that the orchestrator shows of the stack, without any secret. */
   show(stack: OtherStack): Promise<OtherStack | undefined>;
   outputs(stack: OtherStack): Promise<ReadonlyMap<string, StackOutput>>;
   validate(request: StackRequest): Promise<void>;
-  /** What an update would destroy, a sentence for each resource, if the holder can tell. */
+  /** What an update would destroy, a sentence for each resource, if the orchestrator can tell. */
   losses?(stack: OtherStack, request: StackRequest): Promise<readonly string[]>;
 
   /** Returns the new stack's id. */
@@ -78,8 +78,8 @@ export interface OtherStacks {
   /** The cloud at a destination, with the guard that `own` has. */
   reach(own: Cloud, destination: Destination): Promise<Cloud>;
   /**
-   * Brazier as the holder of stacks on a cloud that `reach` gave, or `undefined` if it may hold none there. Without a
-   * user, it only reads.
+   * Brazier as the orchestrator of a cloud that `reach` gave, or `undefined` if it may run no stacks there. `user` is
+   * absent in a plan, which only reads.
    */
-  heldHere(cloud: Cloud, destination: Destination, user?: StackUser): Promise<StackHolder | undefined>;
+  brazierAt(cloud: Cloud, destination: Destination, user?: StackUser): Promise<StackOrchestrator | undefined>;
 }

@@ -16,7 +16,7 @@ export const SANDBOX_URL = 'http://sandbox.invalid';
 
 /** Keeps a sandbox's records somewhere besides memory. */
 export interface Storage {
-  /** Brings the cloud up to date, runs `work` alone, and saves what changed. */
+  /** Loads other processes' changes, runs `work` in one transaction, and saves what it changed. */
   transaction<T>(cloud: CloudState, work: () => T): T;
   close(): void;
 }

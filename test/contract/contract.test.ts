@@ -13,6 +13,9 @@ const fixtures = await loadFixtures();
 const RUN = `c${ON_REAL_CLOUD ? randomBytes(3).toString('hex') : 'ontract'}`;
 const LIMIT = ON_REAL_CLOUD ? 30 * 60_000 : 120_000;
 
+/** By default the sandbox is like the lab's Zed. */
+const CURRENT_CLOUD = { release: 'current', networkBackend: 'ovn', objectStore: 'rgw', imageStore: 'single' } as const;
+
 const paths = (drifts: readonly { path: readonly string[] }[]): string[] => drifts.map(({ path }) => path.join('.'));
 
 /** It has an object of its own in the cloud. A composite's members answer for themselves. */
@@ -66,6 +69,7 @@ async function isRepaired(subject: Subject, stage: Stage): Promise<void> {
 
 async function keepsTheContract(type: ResourceType, fixture: Fixture): Promise<void> {
   await using world = await createWorld({ user: fixture.admin ? 'admin' : 'demo', modules: [scaffolding] });
+  if (process.env.BRAZIER_TEST_SANDBOX === 'current') world.sandbox.faults.configure(CURRENT_CLOUD);
   const subject = new Subject(world, type, fixture, `${RUN}x${fixtures.indexOf(fixture)}`);
   const atFirst = census(world);
 

@@ -2,7 +2,7 @@ import type { StackState, WorkerPool } from '../../engine/index.ts';
 import type { OtherStacks } from '../../provider/other-stacks.ts';
 import type { ProcessServices } from '../services.ts';
 import { Session } from '../session.ts';
-import { BrazierHolder } from './brazier-holder.ts';
+import { BrazierOrchestrator } from './brazier-orchestrator.ts';
 import { isParentCredential, type ParentCredential } from './parent-credential.ts';
 
 /** The other stacks as the resources of one root stack reach them. `askedBy` is as in `Caller`. */
@@ -14,7 +14,7 @@ export function otherStacksOf(
 ): OtherStacks {
   return {
     reach: (own, destination) => services.destinations.reach(own, destination),
-    async heldHere(cloud, destination, user) {
+    async brazierAt(cloud, destination, user) {
       // The Keystone that a tenant's secret names can claim any project id, and some records are kept by that id alone.
       if (services.tenancy && (await cloud.identity()).authUrl !== root.cloud) return undefined;
       const depth = (isParentCredential(root.credential) ? root.credential.depth : 0) + 1;
@@ -26,7 +26,7 @@ export function otherStacksOf(
         maxStacks: policy?.maxStacks,
         askedBy: [...askedBy, root.id],
       });
-      return new BrazierHolder(session, { root, depth, policy, user });
+      return new BrazierOrchestrator(session, { root, depth, policy, user });
     },
   };
 }

@@ -5,14 +5,14 @@ import { comparison, evaluationPeriods } from './alarm-properties.ts';
 
 const caveat = "Checked against Aodh's API with a stand-in for Gnocchi, so never against real measurements.";
 
-const overTime = {
+const thresholdProperties = {
   ...comparison,
   evaluation_periods: evaluationPeriods,
   granularity: prop.integer({ updatable: true, doc: 'Length of a period in seconds.' }),
   aggregation_method: prop.string({ updatable: true, doc: 'How measurements are combined, such as `mean`.' }),
 };
 
-const ofResources = {
+const metricProperties = {
   metric: prop.string({ required: true, updatable: true, doc: 'Name of the metric.' }),
   resource_type: prop.string({ required: true, updatable: true, doc: "Gnocchi's resource type, such as `instance`." }),
 };
@@ -23,8 +23,8 @@ export const gnocchiResourcesAlarm = alarm({
   caveat,
   kind: 'gnocchi_resources_threshold',
   rule: {
-    ...overTime,
-    ...ofResources,
+    ...thresholdProperties,
+    ...metricProperties,
     resource_id: prop.string({ required: true, updatable: true, doc: 'Id of the resource.' }),
   },
 });
@@ -34,7 +34,7 @@ export const gnocchiAggregationByMetricsAlarm = alarm({
   doc: 'Fires when several metrics, taken together, cross a threshold.',
   caveat,
   kind: 'gnocchi_aggregation_by_metrics_threshold',
-  rule: { ...overTime, metrics: prop.list({ required: true, updatable: true, doc: 'Ids of the metrics.' }) },
+  rule: { ...thresholdProperties, metrics: prop.list({ required: true, updatable: true, doc: 'Ids of the metrics.' }) },
 });
 
 export const gnocchiAggregationByResourcesAlarm = alarm({
@@ -43,8 +43,8 @@ export const gnocchiAggregationByResourcesAlarm = alarm({
   caveat,
   kind: 'gnocchi_aggregation_by_resources_threshold',
   rule: {
-    ...overTime,
-    ...ofResources,
+    ...thresholdProperties,
+    ...metricProperties,
     query: prop.string({ required: true, updatable: true, doc: "Gnocchi's search for the resources, as JSON text." }),
   },
   observe: (live, { query }) => (isScopedToProject(String(live.query), query) ? { query } : {}),

@@ -13,9 +13,9 @@ import {
 } from '../neutron/floating-ips/association.ts';
 import { floatingIpApi, floatingIpCosts } from '../neutron/floating-ips/floating-ip.ts';
 import {
+  DISASSOCIATED_NOTICE,
   floatingIpBinding,
   floatingIpOn,
-  LEADS_NOWHERE,
   needsOfPort,
   needsOfServer,
 } from '../neutron/floating-ips/ordering.ts';
@@ -52,7 +52,7 @@ export const elasticIp = neutronResource<typeof properties, FloatingIp>({
     needs: (given, view) => ('InstanceId' in given ? needsOfServer(view, given.InstanceId) : []),
     boundTo: (ctx, given) => floatingIpBinding(ctx, given.InstanceId && ctx.id),
     stepAside: {
-      downtime: LEADS_NOWHERE,
+      downtime: DISASSOCIATED_NOTICE,
       release: (ctx) => disassociate(ctx, ctx.id),
       restore: async (ctx, given) => void (await pointAt(ctx, ctx.id, given.InstanceId)),
     },

@@ -11,7 +11,7 @@ import { barbicanApi } from './stored.ts';
 
 const FOR_KEYS = ['algorithm', 'bit_length', 'mode', 'payload_content_type', 'expiration'];
 const FOR_CERTIFICATES = ['request_type', 'subject_dn', 'source_container_ref', 'ca_id', 'profile', 'request_data'];
-const TAKES: Readonly<Record<string, readonly string[]>> = {
+const PROPERTIES_BY_TYPE: Readonly<Record<string, readonly string[]>> = {
   key: FOR_KEYS,
   asymmetric: [...FOR_KEYS, 'pass_phrase'],
   certificate: FOR_CERTIFICATES,
@@ -94,7 +94,7 @@ export const order = restResource({
     }),
   },
   validate({ type }, { has, known }) {
-    const takes = TAKES[type ?? ''];
+    const takes = PROPERTIES_BY_TYPE[type ?? ''];
     if (!takes) return [];
     const problems: Problem[] = [...FOR_KEYS, 'pass_phrase', ...FOR_CERTIFICATES]
       .filter((name) => has(name) && known(name) && !takes.includes(name))

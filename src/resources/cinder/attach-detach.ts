@@ -6,7 +6,7 @@ import { conflictCheck, LastingConflict } from '../nova/server/conflicts.ts';
 import { hasFailed, isShelved } from '../nova/server/states.ts';
 import { isAttachedTo, isBroken, isBusy, refuseIfOffered, shelvedServersOf } from './volume/states.ts';
 
-/** One volume on one server. */
+/** The server and the volume of an attachment. */
 export interface AttachmentRef {
   readonly serverId: string;
   readonly volumeId: string;

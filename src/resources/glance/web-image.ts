@@ -74,7 +74,7 @@ function observeExtras(live: Image, { extra_properties }: WebImage): object {
   );
 }
 
-const further = (name: string): { observe(live: Image): unknown } => ({ observe: (live) => live[name] ?? null });
+const nullableField = (name: string): { observe(live: Image): unknown } => ({ observe: (live) => live[name] ?? null });
 
 export const webImage = restResource<typeof properties, Image>({
   type: 'OS::Glance::WebImage',
@@ -91,7 +91,10 @@ export const webImage = restResource<typeof properties, Image>({
     status: { ready: HAS_DATA, failed: ['killed'], gone: ['deleted', 'pending_delete'] },
     fields: {
       ...Object.fromEntries(
-        ['architecture', 'os_distro', 'os_version', 'kernel_id', 'ramdisk_id'].map((name) => [name, further(name)]),
+        ['architecture', 'os_distro', 'os_version', 'kernel_id', 'ramdisk_id'].map((name) => [
+          name,
+          nullableField(name),
+        ]),
       ),
       tags: { send: (tags) => [...new Set(tags.map(String))] },
       location: false,

@@ -29,13 +29,13 @@ const properties = {
 
 type Properties = PropsOf<typeof properties>;
 
-async function takeTime(ctx: Context, action: 'create' | 'update' | 'delete', given: Properties): Promise<void> {
+async function waitAsAsked(ctx: Context, action: 'create' | 'update' | 'delete', given: Properties): Promise<void> {
   const wait = given.action_wait_secs?.[action] ?? given.wait_secs;
   if (wait < 0) await ctx.until(`a ${action} that never ends`, async () => false, { pace: 60_000 });
   else await waitOnce(ctx, action, wait);
 }
 
-function failIfTold(ctx: Context, { fail }: Properties): void {
+function failIfAsked(ctx: Context, { fail }: Properties): void {
   if (fail) throw new ResourceFailure(`Test Resource failed ${ctx.name}`, { kind: 'ValueError' });
 }
 
@@ -57,8 +57,8 @@ export const testResource = defineResource({
   create: (ctx) => ctx.physicalName,
 
   async ready(ctx, given) {
-    await takeTime(ctx, 'create', given);
-    failIfTold(ctx, given);
+    await waitAsAsked(ctx, 'create', given);
+    failIfAsked(ctx, given);
     await ctx.memo.set('value', given.value);
   },
 
@@ -68,10 +68,10 @@ export const testResource = defineResource({
     changed.has('value') && after.update_replace ? { replace: 'value changes and update_replace is set' } : {},
 
   async update(ctx, { after, changed }) {
-    if (changed.has('value')) await takeTime(ctx, 'update', after);
-    failIfTold(ctx, after);
+    if (changed.has('value')) await waitAsAsked(ctx, 'update', after);
+    failIfAsked(ctx, after);
     await ctx.memo.set('value', after.value);
   },
 
-  delete: (ctx, given) => takeTime(ctx, 'delete', given),
+  delete: (ctx, given) => waitAsAsked(ctx, 'delete', given),
 });

@@ -41,7 +41,7 @@ export async function recoverByDescription(
   );
 }
 
-interface Placed {
+interface NameInDomain {
   readonly name?: string;
   readonly domain?: string;
 }
@@ -49,12 +49,12 @@ interface Placed {
 /** A name is unique in its domain, whatever its case. */
 export const holdsName =
   (kind: EntityKind) =>
-  ({ name, domain = '' }: Placed): string[] =>
+  ({ name, domain = '' }: NameInDomain): string[] =>
     name === undefined ? [] : [`keystone-${kind}:${domain}:${name.toLowerCase()}`];
 
 export const staysInDomain =
   (kind: EntityKind) =>
-  ({ before, after }: { before: Placed; after: Placed }): Assessment =>
+  ({ before, after }: { before: NameInDomain; after: NameInDomain }): Assessment =>
     after.domain === undefined || after.domain === before.domain
       ? {}
       : { refuse: `Keystone cannot move a ${kind} to another domain; rename the resource to get a new ${kind}` };

@@ -38,7 +38,7 @@ export const neutronClashes: Readonly<Record<string, Clash>> = {
   'router-range': overlappingRanges,
   // A floating IP that leads to a port can have no port forwardings.
   'floating-ip': extendsOther,
-  // A server's key has no network.
+  // The key of a server's address does not name a network.
   mac: (held, wanted) => isSameMac(held, wanted) || isSameMac(wanted, held),
   address(held, wanted, cloud) {
     const [[a, heldAddress], [b, wantedAddress]] = [scopeAndValue(held), scopeAndValue(wanted)];

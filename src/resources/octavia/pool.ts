@@ -54,7 +54,7 @@ export const pool = balancerPart({
     path: '/lbaas/pools',
     key: 'pool',
     fields: { listener: 'listener_id', loadbalancer: 'loadbalancer_id', session_persistence: { reset: null } },
-    // Octavia keeps an old cookie name unless told otherwise, and one older than 2.18 knows no tls_enabled.
+    // Octavia keeps an old cookie name unless told otherwise, and before API version 2.18 it has no tls_enabled.
     body: (body, { properties: { session_persistence: persistence }, change }) =>
       change && body.session_persistence
         ? { ...body, session_persistence: { ...persistence, cookie_name: persistence?.cookie_name ?? null } }

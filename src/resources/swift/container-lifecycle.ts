@@ -23,7 +23,7 @@ type Handlers<P> = Required<
 >;
 
 /** The marker of a container whose resource is being replaced by another of the same name, which takes over its objects. */
-const handedOver = (ctx: Context): string => `released-${ctx.stack.rootId}`;
+const releasedMarker = (ctx: Context): string => `released-${ctx.stack.rootId}`;
 
 export function containerLifecycle<P>(spec: ContainerSpec<P>): Handlers<P> {
   const nameOf = (ctx: Context, properties: P): string => spec.name(properties) || ctx.physicalName;
@@ -43,7 +43,7 @@ export function containerLifecycle<P>(spec: ContainerSpec<P>): Handlers<P> {
       const name = nameOf(ctx, properties);
       // Swift's PUT would silently take over an existing container.
       const existing = spec.name(properties) && (await headContainer(ctx.cloud, name));
-      if (existing && existing[OWNER] !== ctx.marker && existing[OWNER] !== handedOver(ctx)) {
+      if (existing && existing[OWNER] !== ctx.marker && existing[OWNER] !== releasedMarker(ctx)) {
         throw new ResourceFailure(`a container named "${name}" exists already, and this resource did not create it`);
       }
       await claim(ctx, name, properties);
@@ -60,7 +60,7 @@ export function containerLifecycle<P>(spec: ContainerSpec<P>): Handlers<P> {
         async release(ctx, properties) {
           if (!(await isOurs(ctx))) return;
           const cleared = Object.keys(await spec.headers(properties, ctx)).map((name) => [name, '']);
-          const headers = { ...Object.fromEntries(cleared), [OWNER]: handedOver(ctx) };
+          const headers = { ...Object.fromEntries(cleared), [OWNER]: releasedMarker(ctx) };
           await ctx.cloud.service('swift').request('POST', swiftPath(ctx.id), { headers });
         },
 
@@ -100,7 +100,7 @@ export function containerLifecycle<P>(spec: ContainerSpec<P>): Handlers<P> {
 /** True if the container exists and still carries this resource's marker. */
 async function isOurs(ctx: ObjectContext): Promise<boolean> {
   const headers = await headContainer(ctx.cloud, ctx.id);
-  const marks = [ctx.marker, handedOver(ctx), ctx.memo.get<string>(ADOPTED_MARKER)];
+  const marks = [ctx.marker, releasedMarker(ctx), ctx.memo.get<string>(ADOPTED_MARKER)];
   return headers !== undefined && marks.includes(headers[OWNER] ?? '');
 }
 

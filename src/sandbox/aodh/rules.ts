@@ -3,13 +3,13 @@ import { type Attributes, badRequest, MANDATORY, withDefaults } from '../kit/ind
 
 const comparison: Attributes = { comparison_operator: 'eq', threshold: MANDATORY };
 const gnocchi: Attributes = { ...comparison, aggregation_method: MANDATORY, evaluation_periods: 1, granularity: 60 };
-const ofResources: Attributes = { ...gnocchi, metric: MANDATORY, resource_type: MANDATORY };
+const gnocchiMetric: Attributes = { ...gnocchi, metric: MANDATORY, resource_type: MANDATORY };
 
 /** No release of Aodh has all of these: `threshold` is from old ones and `prometheus` from new ones. */
 const RULES: Readonly<Record<string, Attributes>> = {
   threshold: { ...comparison, meter_name: MANDATORY, statistic: 'avg', period: 60, evaluation_periods: 1, query: [] },
-  gnocchi_resources_threshold: { ...ofResources, resource_id: MANDATORY },
-  gnocchi_aggregation_by_resources_threshold: { ...ofResources, query: MANDATORY },
+  gnocchi_resources_threshold: { ...gnocchiMetric, resource_id: MANDATORY },
+  gnocchi_aggregation_by_resources_threshold: { ...gnocchiMetric, query: MANDATORY },
   gnocchi_aggregation_by_metrics_threshold: { ...gnocchi, metrics: MANDATORY },
   event: { event_type: '*', query: [] },
   loadbalancer_member_health: { pool_id: MANDATORY, stack_id: MANDATORY, autoscaling_group_id: MANDATORY },

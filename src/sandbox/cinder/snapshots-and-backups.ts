@@ -18,13 +18,19 @@ import {
 import { checkedMetadata, projectRows } from '../kit/nova-cinder.ts';
 import { checkQuota } from './quotas.ts';
 import { backups, type Copy, snapshots, type Volume } from './tables.ts';
-import { BACKEND_DELAY, invalidVolume, type Labels, labelsOf, startWork } from './volume-lifecycle.ts';
+import {
+  BACKEND_DELAY,
+  invalidVolume,
+  type NameAndDescription,
+  nameAndDescriptionOf,
+  startWork,
+} from './volume-lifecycle.ts';
 import { findVolume, requireStatus } from './volumes.ts';
 
 const TABLES = { snapshot: snapshots, backup: backups };
 type Kind = keyof typeof TABLES;
 
-interface CopyRequest extends Labels {
+interface CopyRequest extends NameAndDescription {
   readonly volume_id?: string;
   readonly metadata?: Json;
   readonly force?: boolean;
@@ -47,7 +53,7 @@ export function newCopy(cloud: CloudState, kind: Kind, volume: Volume, input: Co
     id: cloud.random.uuid(),
     project_id,
     volume_id: volume.id,
-    ...labelsOf(input),
+    ...nameAndDescriptionOf(input),
     metadata: checkedMetadata(input.metadata),
     status: 'creating',
     size,
@@ -86,7 +92,7 @@ function copyRoutes(kind: Kind, noun: string): Route[] {
 
   function update(request: Request<'id'>): Reply {
     const copy = findCopy(request, kind);
-    const labels = labelsOf(bodyOf<CopyRequest>(request, kind), copy);
+    const labels = nameAndDescriptionOf(bodyOf<CopyRequest>(request, kind), copy);
     return ok({ [kind]: view(TABLES[kind](request.cloud).update(copy.id, labels)) });
   }
 

@@ -11,16 +11,21 @@ import { findType } from './volume-types.ts';
 
 export const BACKEND_DELAY = 60;
 
-export type Labels = Readonly<Partial<Record<`${'display_' | ''}${'name' | 'description'}`, string | null>>>;
+export type NameAndDescription = Readonly<
+  Partial<Record<`${'display_' | ''}${'name' | 'description'}`, string | null>>
+>;
 
 /** The name and description in a request. Cinder takes each also under its older key, with `display_` in front. */
-export function labelsOf(input: Labels, current?: Labels): Pick<Volume, 'name' | 'description'> {
+export function nameAndDescriptionOf(
+  input: NameAndDescription,
+  current?: NameAndDescription,
+): Pick<Volume, 'name' | 'description'> {
   const label = (key: 'name' | 'description'): string | null =>
     [input[key], input[`display_${key}`], current?.[key]].find((text) => text !== undefined) ?? null;
   return { name: label('name'), description: label('description') };
 }
 
-export interface VolumeRequest extends Labels {
+export interface VolumeRequest extends NameAndDescription {
   readonly size?: number | string | null;
   readonly metadata?: Json;
   readonly availability_zone?: string | null;
@@ -41,7 +46,7 @@ export function idleStatus({ attachments }: Pick<Volume, 'attachments'>): string
   return attachments.length > 0 ? 'reserved' : 'available';
 }
 
-/** Finishes backend work, unless the volume has left the status that the work gave it. */
+/** Applies the result of backend work, unless the volume's status has changed since that work began. */
 export const finishWork = defineTransition<{ id: string; from: string; changes?: Partial<Volume> }>(
   'cinder.finishWork',
   (cloud, { id, from, changes }) => {
@@ -104,7 +109,7 @@ export function newVolume(cloud: CloudState, caller: Caller, input: VolumeReques
     id: cloud.random.uuid(),
     project_id: caller.projectId,
     user_id: caller.userId,
-    ...labelsOf(input),
+    ...nameAndDescriptionOf(input),
     status: 'creating',
     size,
     metadata: checkedMetadata(input.metadata),

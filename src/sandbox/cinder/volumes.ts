@@ -20,7 +20,7 @@ import {
   invalidVolume,
   isAttached,
   isDeletable,
-  labelsOf,
+  nameAndDescriptionOf,
   newVolume,
   startDelete,
   startWork,
@@ -86,7 +86,10 @@ function create(request: Request): Reply {
 function update(request: Request<'id'>): Reply {
   const volume = findVolume(request, request.params.id);
   const { metadata, ...labels } = bodyOf<VolumeRequest>(request, 'volume');
-  const changes = { ...labelsOf(labels, volume), metadata: metadata ? checkedMetadata(metadata) : volume.metadata };
+  const changes = {
+    ...nameAndDescriptionOf(labels, volume),
+    metadata: metadata ? checkedMetadata(metadata) : volume.metadata,
+  };
   return ok({ volume: view(request, volumes(request.cloud).update(volume.id, changes)) });
 }
 

@@ -45,7 +45,7 @@ const propagate = defineTransition<string>('designate.propagate', (cloud, zoneId
   }
 });
 
-/** Starts bringing the name servers up to date, and gives the fields of an entry that waits for them. */
+/** Schedules the change on the name servers, and returns the status fields of an entry that is pending until then. */
 export function pending(cloud: CloudState, zoneId: string, action: Entry['action'], before?: Entry): Partial<Entry> {
   propagate(cloud, PROPAGATION_TIME, zoneId);
   const now = preciseTimestamp(cloud);

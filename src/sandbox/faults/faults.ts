@@ -3,7 +3,7 @@ import { checkFault, checkSettings, refuseIfAny, type Vocabulary } from './check
 import { globMatcher } from './glob.ts';
 import { type FaultKind, type FaultSpec, milliseconds, type Settings } from './schema.ts';
 
-/** What a fault may be about. Its `target` is matched against the id, the name and any other names. */
+/** An object that a fault may affect. Its `target` is matched against the id, the name and any other names. */
 export interface Subject {
   readonly id?: string;
   readonly name?: string | null;
@@ -104,14 +104,14 @@ export class Faults {
     this.#settings = { ...this.#settings, ...settings };
   }
 
-  /** Asked by a service at each occasion for this kind of fault: the one that fires now, if any. */
+  /** A service calls this wherever this kind of fault could happen. Returns the fault that fires now, if any. */
   take(kind: FaultKind, subject: Subject = {}): Fault | undefined {
     return this.#faults.find(
       (fault) => fault.spec.kind === kind && fault.concerns(subject) && fault.meet(this.#now(), this.#random),
     );
   }
 
-  /** Whether a fault has begun to fire and is not over. This is not an occasion, so views may ask. */
+  /** Whether a fault has begun to fire and is not over. It does not count towards `nth`, so views may call it. */
   isActive(kind: FaultKind, subject: Subject = {}): boolean {
     return this.#faults.some(
       (fault) => fault.spec.kind === kind && fault.fired > 0 && fault.concerns(subject) && !fault.isOver(this.#now()),

@@ -25,14 +25,14 @@ export interface Call {
   /** Counts the sandbox's requests, to give each an id. */
   readonly serial: number;
   readonly url: URL;
-  /** Undefined if there is none, or it is not JSON. */
+  /** The parsed body; undefined if there is none, or it is not JSON. */
   readonly json: Json | undefined;
   readonly service?: SandboxService;
   readonly match?: Match;
   readonly discovery?: 'versions' | 'version';
 }
 
-const NOBODY: Caller = { userId: '', projectId: '', roles: [], admin: false };
+const ANONYMOUS: Caller = { userId: '', projectId: '', roles: [], admin: false };
 
 function decodeSegment(segment: string): string {
   try {
@@ -83,7 +83,7 @@ export const unknownRoute = (call: Call): HttpReply =>
     ? fromService(call, unknownRouteReply(call.service.name))
     : proxyReply({ kind: 'proxy-reply', status: 404 });
 
-/** The refusal in the words of the service that was called. */
+/** The error reply, in the format of the service that was called. */
 export function refuse(call: Call, refusal: HttpError): HttpReply {
   const format = refusal.status === 401 || !call.service ? keystoneErrors : call.service.errors;
   return encode(call, { status: refusal.status, body: format(refusal), headers: refusal.headers });
@@ -91,7 +91,7 @@ export function refuse(call: Call, refusal: HttpError): HttpReply {
 
 function run(cloud: CloudState, call: Call, service: SandboxService, { route, params }: Match): Reply {
   const { method, headers, body: text = '' } = call.request;
-  const caller = callerOf(cloud, headers['x-auth-token']) ?? (route.open ? NOBODY : undefined);
+  const caller = callerOf(cloud, headers['x-auth-token']) ?? (route.open ? ANONYMOUS : undefined);
   if (!caller) throw unauthorized();
   const version = negotiateVersion(cloud, service, headers);
   if (route.admin && !caller.admin) {
@@ -116,7 +116,7 @@ function run(cloud: CloudState, call: Call, service: SandboxService, { route, pa
   return { ...reply, headers: { ...used, ...reply.headers } };
 }
 
-/** Carries the call out. Anything thrown but a refusal is a bug in the sandbox, and is passed on. */
+/** Runs the call's handler. An `HttpError` becomes the reply; any other error is a bug in the sandbox, and is rethrown. */
 export function dispatch(cloud: CloudState, call: Call): HttpReply {
   const { service, match, discovery } = call;
   if (service && discovery) return encode(call, discover(cloud, service, discovery === 'version'));

@@ -5,18 +5,18 @@ import { type CloudState, defineTransition, HttpError, type Row } from '../kit/i
 import { type Call, dispatch, identify, refuse, unknownRoute } from './dispatch.ts';
 import { proxyReply } from './foreign-replies.ts';
 
-/** What the client gets for one call, once the scripted faults have had their say. */
+/** What the client gets for one call, after the scripted faults have been applied. */
 export interface Outcome {
   /** A reply, or the code of the error that the client sees instead. */
   readonly result: HttpReply | 'ECONNRESET' | 'ETIMEDOUT';
   readonly delay?: number;
 }
 
-const landRequest = defineTransition<HttpRequest>('sandbox.landRequest', (cloud, request) => {
+const applyLateRequest = defineTransition<HttpRequest>('sandbox.landRequest', (cloud, request) => {
   dispatch(cloud, identify(cloud, request));
 });
 
-/** A call is about the objects in its path, known by id or name, and about any name in its body. */
+/** What a fault's `target` is matched against: the ids and names of the objects in the path, and any name in the body. */
 function subjectOf(cloud: CloudState, { name, match, json }: Call): Subject {
   const ids = Object.values(match?.params ?? {});
   const records = [...cloud.database.tables()].flatMap((table) => ids.map((id) => table.get(id)));
@@ -42,7 +42,7 @@ function resultOf(cloud: CloudState, call: Call, subject: Subject): Outcome['res
   const late = faults.take('land-late', subject);
   if (late) {
     const { method, url, headers, body } = call.request;
-    landRequest(cloud, late.by, { method, url, headers, body });
+    applyLateRequest(cloud, late.by, { method, url, headers, body });
     return 'ETIMEDOUT';
   }
   const reply = dispatch(cloud, call);

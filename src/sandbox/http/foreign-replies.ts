@@ -30,7 +30,7 @@ const UNKNOWN_ROUTES: Readonly<Record<string, HttpReply>> = {
   barbican: json(404, PECAN),
   aodh: json(404, { error_message: PECAN }),
   designate: json(404, { code: 404, type: 'not_found', message: 'resource not found' }),
-  // Every path is a container or an object, so only a wrong version or account is left.
+  // Swift takes any path as a container or an object, so its only unknown routes have a wrong version or account.
   swift: html(400, '<html><h1>Bad Request</h1><p>The server could not comply with the request.</p></html>'),
 };
 

@@ -15,7 +15,7 @@ const isParameter = (segment: string): boolean => segment.startsWith(':') || seg
 const specificity = ({ segments, route }: Pattern): string =>
   segments.map((segment) => (isParameter(segment) ? '1' : '0')).join('') + (route.action ? '0' : '1');
 
-// Shared by all sandboxes, so that a new one costs nothing here.
+// The compiled routes are shared by all sandboxes, so that a new sandbox need not compile them.
 const compiled = new WeakMap<SandboxService, Map<string, Pattern[]>>();
 
 function patternsOf(service: SandboxService, method: string): readonly Pattern[] {

@@ -45,6 +45,6 @@ export function discover(cloud: CloudState, service: SandboxService, versioned: 
     min_version: service.microversions?.min,
     links: [{ rel: 'self', href: `${url}/${segment}/` }],
   };
-  // Cinder, whose root goes on past the version, lists its versions at both.
+  // Cinder's root continues after the version, and Cinder lists all its versions at both URLs.
   return ok(versioned && service.root === `/${segment}` ? { version } : { versions: [version] });
 }

@@ -53,7 +53,7 @@ interface AuthBody {
   readonly scope?: Scope;
 }
 
-type Proof = Omit<Claims, 'roles'>;
+type VerifiedIdentity = Omit<Claims, 'roles'>;
 
 function findDomain(cloud: CloudState, { id, name }: Reference): Domain | undefined {
   if (id !== undefined) return domains(cloud).get(id);
@@ -73,7 +73,7 @@ function findEnabled<T extends User | Project>(cloud: CloudState, table: Table<T
 
 type Identity = NonNullable<AuthBody['identity']>;
 
-function prove(cloud: CloudState, identity: Identity = {}): Proof {
+function prove(cloud: CloudState, identity: Identity = {}): VerifiedIdentity {
   const proofs = (identity.methods ?? []).map((method) => proveBy(cloud, identity, method));
   const [first] = proofs;
   if (!first) throw badRequest("Invalid input for field/attribute identity: 'methods' is required.");
@@ -81,7 +81,7 @@ function prove(cloud: CloudState, identity: Identity = {}): Proof {
   return Object.assign({}, ...proofs, { methods: proofs.flatMap(({ methods }) => methods) });
 }
 
-function proveBy(cloud: CloudState, identity: Identity, method: string): Proof {
+function proveBy(cloud: CloudState, identity: Identity, method: string): VerifiedIdentity {
   if (method === 'totp') {
     const user = findEnabled(cloud, users(cloud), identity.totp?.user);
     const accepted = credentials(cloud)
@@ -115,8 +115,8 @@ function proveBy(cloud: CloudState, identity: Identity, method: string): Proof {
   return { user_id: credential.user_id, application_credential_id: credential.id, methods: [method] };
 }
 
-/** A delegation lasts only while its giver has every role in it. */
-function delegated(cloud: CloudState, proof: Proof, giverId: string, delegation: Delegation): Claims {
+/** A trust or application credential works only while the user who made it still has all its roles. */
+function delegated(cloud: CloudState, proof: VerifiedIdentity, giverId: string, delegation: Delegation): Claims {
   const { project_id, role_ids, expires_at } = delegation;
   const ends = expires_at ? Date.parse(expires_at.replace(/Z?$/, 'Z')) : Number.POSITIVE_INFINITY;
   const held = rolesOn(cloud, findEnabled(cloud, users(cloud), { id: giverId }).id, project_id);
@@ -126,7 +126,7 @@ function delegated(cloud: CloudState, proof: Proof, giverId: string, delegation:
   return { ...proof, project_id, roles: withImpliedRoles(cloud, role_ids), expires };
 }
 
-export function scopeClaims(cloud: CloudState, proof: Proof, scope: Scope = {}): Claims {
+export function scopeClaims(cloud: CloudState, proof: VerifiedIdentity, scope: Scope = {}): Claims {
   if (proof.application_credential_id) {
     if (Object.keys(scope).length > 0) throw unauthorized('Application credentials cannot request a scope.');
     const credential = applicationCredentials(cloud).require(proof.application_credential_id);

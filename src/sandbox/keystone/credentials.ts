@@ -27,7 +27,7 @@ function keysIn(blob: string): { access: string; secret: string } {
     if (isJsonObject(keys) && typeof keys.access === 'string')
       return { access: keys.access, secret: String(keys.secret) };
   } catch {
-    // Refused below, like any other blob that holds no keys.
+    // A blob that is not JSON is refused below, like any other that holds no keys.
   }
   throw invalid('blob', 'An ec2 credential holds its access and secret keys as JSON.');
 }

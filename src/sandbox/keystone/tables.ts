@@ -8,7 +8,7 @@ export interface Domain extends Row {
 
 export interface Project extends Domain {
   readonly domain_id: string;
-  /** The domain, for a project at the top. */
+  /** The parent project, or the domain for a top-level project. */
   readonly parent_id: string;
   readonly tags: readonly string[];
 }
@@ -69,7 +69,7 @@ export interface Endpoint extends Row {
   readonly enabled: boolean;
 }
 
-/** Some of a user's roles on a project, lent to whoever holds this. */
+/** A trust or an application credential: it gives its holder some of a user's roles on a project. */
 export interface Delegation extends Row {
   readonly project_id: string;
   readonly role_ids: readonly string[];

@@ -27,9 +27,9 @@ export const isAutomatic = ({ ipv6_address_mode, ipv6_ra_mode }: Subnet): boolea
 export const holderOf = (cloud: CloudState, networkId: string, address: string): Port | undefined =>
   ports(cloud).where('claims', `${networkId}/${canonicalAddress(address)}`)[0];
 
-type Addressed = Pick<Port, 'id' | 'network_id' | 'mac_address' | 'device_owner' | 'fixed_ips'>;
+type PortAddresses = Pick<Port, 'id' | 'network_id' | 'mac_address' | 'device_owner' | 'fixed_ips'>;
 
-export function withAddresses(port: Addressed, fixed_ips: readonly FixedIp[]): Pick<Port, 'fixed_ips' | 'claims'> {
+export function withAddresses(port: PortAddresses, fixed_ips: readonly FixedIp[]): Pick<Port, 'fixed_ips' | 'claims'> {
   const addresses = [canonicalAddress(port.mac_address), ...fixed_ips.map((each) => each.ip_address)];
   const claims = [...addresses.map((each) => `${port.network_id}/${each}`), ...fixed_ips.map((each) => each.subnet_id)];
   return { fixed_ips, claims };
@@ -83,7 +83,7 @@ function subnetFor(
   return subnet;
 }
 
-function claimAddress(cloud: CloudState, port: Addressed, subnet: Subnet, ip_address: string): FixedIp {
+function claimAddress(cloud: CloudState, port: PortAddresses, subnet: Subnet, ip_address: string): FixedIp {
   const claimed = { subnet_id: subnet.id, ip_address };
   const holder = holderOf(cloud, port.network_id, ip_address);
   if (!holder || holder.id === port.id) return claimed;
@@ -96,7 +96,7 @@ function claimAddress(cloud: CloudState, port: Addressed, subnet: Subnet, ip_add
 }
 
 /** Allocates a port's addresses, keeping those that still fit. Without a request, it gets one of each IP version. */
-export function allocate(cloud: CloudState, port: Addressed, requested?: readonly Partial<FixedIp>[]): FixedIp[] {
+export function allocate(cloud: CloudState, port: PortAddresses, requested?: readonly Partial<FixedIp>[]): FixedIp[] {
   const available = subnets(cloud).where('network_id', port.network_id);
   const result: FixedIp[] = [];
   const isSpare = ({ ip_address }: FixedIp): boolean =>

@@ -27,7 +27,7 @@ export interface Call {
   readonly params?: Readonly<Record<string, string>>;
 }
 
-/** One service acting with full rights on a project's behalf. */
+/** The call that another service makes, with an administrator's rights, on a project's behalf. */
 export const onBehalfOf = (cloud: CloudState, projectId: string): Call => ({
   cloud,
   caller: { userId: '', projectId, roles: ['admin'], admin: true },

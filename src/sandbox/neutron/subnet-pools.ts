@@ -91,7 +91,12 @@ export const subnetPoolKind = defineKind<SubnetPool>({
 });
 
 /** The CIDR of a new subnet: the one asked for, or the pool's lowest free block of that length. */
-export function carve(call: Call, poolId: string, cidr: string | undefined, prefixLength: number | undefined): string {
+export function allocateCidr(
+  call: Call,
+  poolId: string,
+  cidr: string | undefined,
+  prefixLength: number | undefined,
+): string {
   const pool = subnetPoolKind.find(call, poolId);
   const length = cidr ? blockOf(cidr).prefixLength : (prefixLength ?? pool.default_prefixlen);
   if (length < pool.min_prefixlen || length > pool.max_prefixlen) {

@@ -16,7 +16,7 @@ import {
 import * as is from './attributes.ts';
 import { type Call, defineKind, onBehalfOf, ownedOrShared, revise } from './kind.ts';
 import { portKind } from './ports.ts';
-import { carve } from './subnet-pools.ts';
+import { allocateCidr } from './subnet-pools.ts';
 import { networks, type Pool, type Port, ports, routers, type Subnet, segments, subnets } from './tables.ts';
 
 /** The addresses that hosts may have: not the first, nor IPv4's broadcast address. */
@@ -74,7 +74,7 @@ function create(call: Call, { prefixlen, ...draft }: Subnet & { prefixlen?: numb
   const network = findNetwork(call, draft.network_id);
   if (!owns(call.caller, network)) throw is.notAuthorized('create_subnet');
   const siblings = subnets(call.cloud).where('network_id', network.id);
-  const cidr = draft.subnetpool_id ? carve(call, draft.subnetpool_id, given.cidr, prefixlen) : given.cidr;
+  const cidr = draft.subnetpool_id ? allocateCidr(call, draft.subnetpool_id, given.cidr, prefixlen) : given.cidr;
   if (!cidr) throw is.badRequestFor('subnets', 'a subnetpool must be specified in the absence of a cidr');
   const { version, first } = blockOf(cidr);
   if (siblings.some((other) => overlaps(blockOf(other.cidr), blockOf(cidr))))

@@ -24,13 +24,17 @@ export function checkProvider(name: Json): string {
   throw badRequest(`Provider '${name}' is not enabled.`);
 }
 
-type Placed = Pick<Collection<Offering>, 'noun' | 'path' | 'table'> & { readonly key: string };
+type CollectionAddress = Pick<Collection<Offering>, 'noun' | 'path' | 'table'> & { readonly key: string };
 
 function refuseInUse(noun: string, id: string, users: number): void {
   if (users > 0) throw conflict(`${noun} ${id} is in use and cannot be modified.`);
 }
 
-function profileRoutes(place: Placed, data: string, users: (cloud: CloudState, id: string) => number): Route[] {
+function profileRoutes(
+  place: CollectionAddress,
+  data: string,
+  users: (cloud: CloudState, id: string) => number,
+): Route[] {
   const attributes = { name: MANDATORY, provider_name: MANDATORY, [data]: MANDATORY } as const;
   const checked = (id: string, input: Partial<Offering>): Offering => {
     const profile = { ...withDefaults(input, attributes), id } as Offering;
@@ -53,14 +57,14 @@ function profileRoutes(place: Placed, data: string, users: (cloud: CloudState, i
   });
 }
 
-interface Offered {
+interface OfferingKind {
   readonly profiles: TableOf<Offering>;
   readonly profileField: string;
-  /** How a load balancer refers to one. */
+  /** The field in which a load balancer names a flavor or zone of this kind. */
   readonly usedAs: 'flavor_id' | 'availability_zone';
 }
 
-function offeringRoutes(place: Placed, { profiles, profileField, usedAs }: Offered): Route[] {
+function offeringRoutes(place: CollectionAddress, { profiles, profileField, usedAs }: OfferingKind): Route[] {
   const isKnownByName = usedAs === 'availability_zone';
   const attributes: Attributes = { name: MANDATORY, description: '', enabled: true, [profileField]: MANDATORY };
   const checked = (cloud: CloudState, id: string | undefined, input: Partial<Offering>): Offering => {

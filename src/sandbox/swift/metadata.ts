@@ -5,18 +5,18 @@ const LONGEST_NAME = 128;
 const LONGEST_VALUE = 256;
 const MOST_ITEMS = 90;
 
-const KEPT = {
+const STORED_HEADERS = {
   account: /^x-account-meta-/,
   container: /^x-(container-(meta-|read$|write$)|versions-location$)/,
   object: /^(x-object-meta-|content-(type|disposition|encoding)$)/,
 };
 
 /** The stored headers after a request: an empty value or an `x-remove-` header takes one away. */
-export function mergeHeaders(level: keyof typeof KEPT, stored: Headers, sent: Headers): Headers {
+export function mergeHeaders(level: keyof typeof STORED_HEADERS, stored: Headers, sent: Headers): Headers {
   const merged = new Map(Object.entries(stored));
   for (const [given, text] of Object.entries(sent)) {
     const name = given.replaceAll('_', '-').replace(/^x-remove-/, 'x-');
-    if (!KEPT[level].test(name)) continue;
+    if (!STORED_HEADERS[level].test(name)) continue;
     const value = /^x-container-(read|write)$/.test(name) ? cleanAccessList(name, text) : text.trim();
     if (value === '' || given.startsWith('x-remove-')) merged.delete(name);
     else merged.set(name, value);

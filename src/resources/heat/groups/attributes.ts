@@ -11,7 +11,7 @@ export const memberAttributes = {
 
 export const nameOf = ([name]: readonly Value[]): string => (name ? pythonText(name) : '');
 
-/** The attributes that a group answers by itself. Heat makes no output of them. */
+/** The attributes of a group that Heat does not show as outputs of the group's stack. */
 const WITHOUT_OUTPUT = /^(refs_map|removed_rsrc_list|current_size|show|resource\.[^.]*)?$/;
 
 /** As in Heat, a group's stack has the output `refs_map`, and one for each attribute that its parent reads. */

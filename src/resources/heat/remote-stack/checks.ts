@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { CredentialError, hasStatus, LookupError } from '../../../openstack/errors.ts';
 import { ResourceFailure } from '../../../provider/context.ts';
-import type { StackHolder } from '../../../provider/other-stacks.ts';
+import type { StackOrchestrator } from '../../../provider/other-stacks.ts';
 import type { Draft, PreflightContext, Problem } from '../../../provider/resource-type.ts';
 import { hasUnknown, UNKNOWN } from '../../../template/value/value.ts';
-import { chooseHolder, HOLDER, holderNamed, holdersAt, locate } from './holders.ts';
+import { chooseOrchestrator, locate, ORCHESTRATOR, orchestratorNamed, orchestratorsAt } from './orchestrators.ts';
 import { destinationOf, isDestinationKnown, type Located, type RemoteStackProperties } from './schema.ts';
 
 // What a plan checks about another stack.
@@ -17,7 +17,11 @@ async function refusal(world: PreflightContext, place: Located, failure: string,
 }
 
 /** Runs a check, and reports a destination that cannot be reached. */
-async function reaching(world: PreflightContext, place: Located, check: () => Promise<Problem[]>): Promise<Problem[]> {
+async function unlessUnreachable(
+  world: PreflightContext,
+  place: Located,
+  check: () => Promise<Problem[]>,
+): Promise<Problem[]> {
   try {
     return await check();
   } catch (error) {
@@ -28,29 +32,30 @@ async function reaching(world: PreflightContext, place: Located, check: () => Pr
 
 async function checkRequest(
   world: PreflightContext,
-  holder: StackHolder,
+  orchestrator: StackOrchestrator,
   draft: Draft<RemoteStackProperties>,
 ): Promise<Problem[]> {
   const { template, parameters = UNKNOWN } = draft;
   if (template === undefined) return [];
   const request = { ...world.inheritedEnvironment(), template, parameters };
   try {
-    await holder.validate(request);
+    await orchestrator.validate(request);
   } catch (error) {
     if (!hasStatus(error, 400)) throw error;
     return refusal(world, draft, 'Failed validating stack template using', `ERROR: ${error.reason}`);
   }
-  const stack = holder.losses && world.existing && !hasUnknown(parameters) && (await holder.find(world.existing.id));
-  const losses = (stack && (await holder.losses?.(stack, request))) || [];
+  const stack =
+    orchestrator.losses && world.existing && !hasUnknown(parameters) && (await orchestrator.find(world.existing.id));
+  const losses = (stack && (await orchestrator.losses?.(stack, request))) || [];
   return losses.map((message) => ({ severity: 'warning', message }));
 }
 
 export async function checkOwned(world: PreflightContext, draft: Draft<RemoteStackProperties>): Promise<Problem[]> {
   if (!isDestinationKnown(draft)) return [];
-  return reaching(world, draft, async () => {
-    const holders = await holdersAt(world, draft);
-    const name = world.existing ? world.existing.memo[HOLDER] : chooseHolder(holders);
-    return checkRequest(world, await holderNamed(holders, name), draft);
+  return unlessUnreachable(world, draft, async () => {
+    const orchestrators = await orchestratorsAt(world, draft);
+    const name = world.existing ? world.existing.memo[ORCHESTRATOR] : chooseOrchestrator(orchestrators);
+    return checkRequest(world, await orchestratorNamed(orchestrators, name), draft);
   });
 }
 
@@ -60,9 +65,9 @@ export async function checkExternal(world: PreflightContext, id: string, draft: 
     return [
       { path: ['context'], message: 'the context of an external stack cannot change; give the resource another name' },
     ];
-  return reaching(world, draft, async () => {
-    const recorded = world.existing && (world.existing.memo[HOLDER] ?? 'heat');
-    const { stack } = (await locate(await holdersAt(world, draft), id, recorded)) ?? {};
+  return unlessUnreachable(world, draft, async () => {
+    const recorded = world.existing && (world.existing.memo[ORCHESTRATOR] ?? 'heat');
+    const { stack } = (await locate(await orchestratorsAt(world, draft), id, recorded)) ?? {};
     if (!stack) return [{ code: 'unknown-stack', message: `The Stack (${id}) could not be found.` }];
     if (stack.stack_status.endsWith('_COMPLETE')) return [];
     return [

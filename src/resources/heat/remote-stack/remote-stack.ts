@@ -1,20 +1,20 @@
 import { ignoreNotFound, isConflict, LookupError } from '../../../openstack/errors.ts';
 import { type Context, type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
-import type { OtherStack, StackHolder, StackRequest } from '../../../provider/other-stacks.ts';
+import type { OtherStack, StackOrchestrator, StackRequest } from '../../../provider/other-stacks.ts';
 import { defineResource, Exact } from '../../../provider/resource-type.ts';
 import { pythonText } from '../../../template/value/python.ts';
 import { map, type Value } from '../../../template/value/value.ts';
 import { checkExternal, checkOwned } from './checks.ts';
 import {
-  chooseHolder,
-  HOLDER,
-  type HolderName,
-  holderNamed,
-  holderOf,
-  holdersFor,
+  chooseOrchestrator,
   locate,
+  ORCHESTRATOR,
+  type OrchestratorName,
+  orchestratorNamed,
+  orchestratorOf,
+  orchestratorsFor,
   requireStack,
-} from './holders.ts';
+} from './orchestrators.ts';
 import { type Located, type RemoteStackProperties, remoteStackProperties } from './schema.ts';
 
 type Action = 'CREATE' | 'UPDATE' | 'SUSPEND' | 'RESUME' | 'DELETE';
@@ -27,18 +27,23 @@ const requestOf = (ctx: Context, { template, parameters, timeout }: RemoteStackP
 });
 
 /** Waits for the action to end. With the id of its operation, another user's operation is not taken for it. */
-async function awaitAction(ctx: ObjectContext, holder: StackHolder, action: Action, operation?: string): Promise<void> {
+async function awaitAction(
+  ctx: ObjectContext,
+  orchestrator: StackOrchestrator,
+  action: Action,
+  operation?: string,
+): Promise<void> {
   let polls = 0;
   await ctx.until(`stack ${ctx.id} to ${action.toLowerCase()}`, async () => {
-    const stack = action === 'DELETE' ? await holder.find(ctx.id) : await requireStack(ctx, holder);
+    const stack = action === 'DELETE' ? await orchestrator.find(ctx.id) : await requireStack(ctx, orchestrator);
     if (!stack) return true;
     const { stack_name, stack_status: status, stack_status_reason: reason } = stack;
     if (operation !== undefined && stack.operation_id !== operation)
       throw new ResourceFailure(`another request for the stack ${stack_name} took the place of this one`);
-    // A holder that numbers its operations may finish an interrupted create in place of an update.
+    // An orchestrator that numbers its operations may finish an interrupted create in place of an update.
     const isOwn = operation !== undefined || status.startsWith(action);
     if (status.endsWith('_IN_PROGRESS') || (!isOwn && stack.operation_id === undefined)) {
-      await holder.keepRunning?.(stack, polls++ === 0);
+      await orchestrator.keepRunning?.(stack, polls++ === 0);
       return pending(`${stack_name} is ${status}`);
     }
     if (status.endsWith('_COMPLETE') && !status.startsWith('ROLLBACK')) return true;
@@ -51,48 +56,48 @@ async function runAction(
   ctx: ObjectContext,
   place: Located,
   action: Action,
-  start: (holder: StackHolder) => Promise<string | undefined>,
+  start: (orchestrator: StackOrchestrator) => Promise<string | undefined>,
 ): Promise<void> {
-  const holder = await holderOf(ctx, place);
-  const operation = await ctx.retry(`stack ${ctx.id} to be free`, isConflict, () => start(holder));
-  await awaitAction(ctx, holder, action, operation);
+  const orchestrator = await orchestratorOf(ctx, place);
+  const operation = await ctx.retry(`stack ${ctx.id} to be free`, isConflict, () => start(orchestrator));
+  await awaitAction(ctx, orchestrator, action, operation);
 }
 
 const switchTo =
   (verb: 'suspend' | 'resume', action: Action) =>
   (ctx: ObjectContext, place: Located): Promise<void> =>
-    runAction(ctx, place, action, async (holder) => {
-      const stack = await requireStack(ctx, holder);
+    runAction(ctx, place, action, async (orchestrator) => {
+      const stack = await requireStack(ctx, orchestrator);
       const isRequested = [`${action}_IN_PROGRESS`, `${action}_COMPLETE`].includes(stack.stack_status);
-      return isRequested ? undefined : holder.perform(stack, verb);
+      return isRequested ? undefined : orchestrator.perform(stack, verb);
     });
 
 async function recoverStack(ctx: Context, place: Located): Promise<string[]> {
-  const recorded = ctx.memo.get<HolderName>(HOLDER);
-  const holders = await holdersFor(ctx, place).catch((error: unknown) => {
-    // The holder is recorded before a request is sent, so none went to a destination that has never been reached.
+  const recorded = ctx.memo.get<OrchestratorName>(ORCHESTRATOR);
+  const orchestrators = await orchestratorsFor(ctx, place).catch((error: unknown) => {
+    // The orchestrator is recorded before a request is sent, so without that record none was sent.
     if (recorded !== undefined || !(error instanceof ResourceFailure || error instanceof LookupError)) throw error;
   });
-  const stack = await holders?.[recorded ?? 'heat']?.find(ctx.physicalName);
+  const stack = await orchestrators?.[recorded ?? 'heat']?.find(ctx.physicalName);
   return stack ? [stack.id] : [];
 }
 
-/** Records who holds a stack that exists already, and returns it. */
-async function attach(ctx: ObjectContext, place: Located): Promise<StackHolder> {
-  const holders = await holdersFor(ctx, place);
-  const found = await locate(holders, ctx.id, ctx.memo.get(HOLDER));
+/** Records who runs a stack that exists already, and returns it. */
+async function attach(ctx: ObjectContext, place: Located): Promise<StackOrchestrator> {
+  const orchestrators = await orchestratorsFor(ctx, place);
+  const found = await locate(orchestrators, ctx.id, ctx.memo.get(ORCHESTRATOR));
   if (!found) throw new ResourceFailure(`The Stack (${ctx.id}) could not be found.`);
-  await ctx.memo.set(HOLDER, found.name);
-  const holder = await holderNamed(holders, found.name);
-  await holder.noteUse?.(found.stack);
-  return holder;
+  await ctx.memo.set(ORCHESTRATOR, found.name);
+  const orchestrator = await orchestratorNamed(orchestrators, found.name);
+  await orchestrator.noteUse?.(found.stack);
+  return orchestrator;
 }
 
 /** An output that is asked for by name must have its value: passing a null on in its place could replace resources. */
 async function readOutputs(ctx: ObjectContext, place: Located, [key]: readonly Value[]): Promise<Exact> {
-  const holder = await holderOf(ctx, place);
-  const stack = await requireStack(ctx, holder);
-  const outputs = await holder.outputs(stack);
+  const orchestrator = await orchestratorOf(ctx, place);
+  const stack = await requireStack(ctx, orchestrator);
+  const outputs = await orchestrator.outputs(stack);
   const asked = key && outputs.get(pythonText(key));
   const isUnfinished = asked?.value.kind === 'null' && !stack.stack_status.endsWith('_COMPLETE');
   const fault = asked?.error ?? (isUnfinished && `the stack is ${stack.stack_status}`);
@@ -110,15 +115,15 @@ export const remoteStack = defineResource({
   inherits: true,
   properties: remoteStackProperties,
   async read(ctx, place): Promise<OtherStack | undefined> {
-    const holder = await holderOf(ctx, place);
-    const stack = await holder.find(ctx.id);
-    return stack && holder.show(stack);
+    const orchestrator = await orchestratorOf(ctx, place);
+    const stack = await orchestrator.find(ctx.id);
+    return stack && orchestrator.show(stack);
   },
   attributes: {
     stack_name: {
       type: 'string',
       doc: 'Its name.',
-      get: async ({ ctx, properties }) => (await requireStack(ctx, await holderOf(ctx, properties))).stack_name,
+      get: async ({ ctx, properties }) => (await requireStack(ctx, await orchestratorOf(ctx, properties))).stack_name,
     },
     outputs: {
       type: 'map',
@@ -136,35 +141,40 @@ export const remoteStack = defineResource({
 
   recover: recoverStack,
   async create(ctx, properties) {
-    const holders = await holdersFor(ctx, properties);
-    const holder = await holderNamed(holders, await ctx.memo.once(HOLDER, () => chooseHolder(holders)));
-    return holder.create(ctx.physicalName, requestOf(ctx, properties));
+    const orchestrators = await orchestratorsFor(ctx, properties);
+    const orchestrator = await orchestratorNamed(
+      orchestrators,
+      await ctx.memo.once(ORCHESTRATOR, () => chooseOrchestrator(orchestrators)),
+    );
+    return orchestrator.create(ctx.physicalName, requestOf(ctx, properties));
   },
   async ready(ctx, place) {
-    const holder = await holderOf(ctx, place);
-    await holder.noteUse?.(await requireStack(ctx, holder));
-    await awaitAction(ctx, holder, 'CREATE');
+    const orchestrator = await orchestratorOf(ctx, place);
+    await orchestrator.noteUse?.(await requireStack(ctx, orchestrator));
+    await awaitAction(ctx, orchestrator, 'CREATE');
   },
   update: (ctx, { after }) =>
-    runAction(ctx, after, 'UPDATE', async (holder) =>
-      holder.update(await requireStack(ctx, holder), requestOf(ctx, after)),
+    runAction(ctx, after, 'UPDATE', async (orchestrator) =>
+      orchestrator.update(await requireStack(ctx, orchestrator), requestOf(ctx, after)),
     ),
   unhealthy: ({ stack_status, stack_status_reason }) =>
     stack_status.endsWith('_FAILED') ? `it is ${stack_status}: ${stack_status_reason}` : undefined,
   suspension: { suspend: switchTo('suspend', 'SUSPEND'), resume: switchTo('resume', 'RESUME') },
   delete: (ctx, place) =>
-    runAction(ctx, place, 'DELETE', async (holder) => {
-      const stack = await holder.find(ctx.id);
-      return stack && stack.stack_status !== 'DELETE_IN_PROGRESS' ? ignoreNotFound(holder.delete(stack)) : undefined;
+    runAction(ctx, place, 'DELETE', async (orchestrator) => {
+      const stack = await orchestrator.find(ctx.id);
+      return stack && stack.stack_status !== 'DELETE_IN_PROGRESS'
+        ? ignoreNotFound(orchestrator.delete(stack))
+        : undefined;
     }),
 
   adopt: async (ctx, place) => void (await attach(ctx, place)),
   external: {
     check: checkExternal,
     async attach(ctx, place) {
-      const holder = await attach(ctx, place);
+      const orchestrator = await attach(ctx, place);
       await ctx.until(`stack ${ctx.id} to finish its operation`, async () => {
-        const { stack_status } = await requireStack(ctx, holder);
+        const { stack_status } = await requireStack(ctx, orchestrator);
         return !stack_status.endsWith('_IN_PROGRESS') || pending(`it is ${stack_status}`);
       });
     },

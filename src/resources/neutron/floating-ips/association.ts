@@ -6,7 +6,7 @@ import type { LeafType } from '../../../provider/resource-type.ts';
 import { retryBriefly, retryRaces, withExplanation } from '../errors.ts';
 import { unmarked } from '../fields.ts';
 import { neutronClashes } from '../keys.ts';
-import { floatingIpBinding, LEADS_NOWHERE } from './ordering.ts';
+import { DISASSOCIATED_NOTICE, floatingIpBinding } from './ordering.ts';
 
 /** The port and address that a floating IP forwards to. */
 export type Target = { readonly port_id: string; readonly fixed_ip_address?: string | null };
@@ -102,7 +102,7 @@ type Link = { readonly floatingIp: string; readonly ports: readonly string[] };
 export interface AssociationSpec<P> extends Required<Pick<Ordering<P>, 'holds' | 'needs'>> {
   floatingIp(ctx: Context, properties: P): Promise<string> | string;
   targets(ctx: Context, properties: P): Promise<readonly Target[]> | readonly Target[];
-  /** Runs before the floating IP is pointed. */
+  /** Runs before the floating IP is associated with the port. */
   prepare?(ctx: Context, floatingIp: string, targets: readonly Target[]): Promise<void>;
 }
 
@@ -173,7 +173,7 @@ export function associationLifecycle<P>(spec: AssociationSpec<P>): Lifecycle<P> 
       needs: spec.needs,
       boundTo: async (ctx, properties) => floatingIpBinding(ctx, (await linksOf(ctx, properties))[0]?.floatingIp),
       stepAside: {
-        downtime: LEADS_NOWHERE,
+        downtime: DISASSOCIATED_NOTICE,
         release: unlink,
         restore: async (ctx, properties) => void (await link(ctx, properties)),
       },

@@ -15,7 +15,7 @@ import {
   serverOf,
   type Target,
 } from './association.ts';
-import { floatingIpBinding, floatingIpOn, LEADS_NOWHERE, needsOfPort, needsOfServer } from './ordering.ts';
+import { DISASSOCIATED_NOTICE, floatingIpBinding, floatingIpOn, needsOfPort, needsOfServer } from './ordering.ts';
 
 const fixedIpAddress = prop.string({
   updatable: true,
@@ -93,7 +93,7 @@ export const floatingIp = neutronResource<typeof properties, FloatingIp>({
     ],
     boundTo: (ctx, { port_id }) => floatingIpBinding(ctx, port_id && ctx.id),
     stepAside: {
-      downtime: LEADS_NOWHERE,
+      downtime: DISASSOCIATED_NOTICE,
       release: (ctx) => disassociate(ctx, ctx.id),
       survives: (_given, keys) => !keys.some((key) => key.startsWith('address:')),
       restore: async (ctx, given) => void (await associate(ctx, ctx.id, targetsOf(given))),

@@ -13,7 +13,7 @@ import {
   serverAddressKey,
 } from '../keys.ts';
 
-export const LEADS_NOWHERE = 'the floating IP keeps its address, but leads nowhere until it is associated again';
+export const DISASSOCIATED_NOTICE = 'the floating IP keeps its address, but leads nowhere until it is associated again';
 
 /** Each address of a port can have only one floating IP from a network. */
 export const floatingIpOn = (portOrServer: string | undefined): string[] => keyFor('floating-ip-on', portOrServer);
@@ -31,7 +31,7 @@ export function needsOfServer(view: OrderingView, server: string | undefined): s
   return addresses.length > 0 ? [serverAddressKey(server), ...paths] : routerPathKeys(view, undefined);
 }
 
-/** What a floating IP that leads to this address rests on. */
+/** The keys that a floating IP needs in order to forward to this address. */
 export async function pathTo(
   { cloud }: Context,
   { router_id, floating_network_id }: FloatingIp,
@@ -49,7 +49,7 @@ export async function pathTo(
   ];
 }
 
-/** What a floating IP rests on now. */
+/** The keys that the live floating IP is bound to. */
 export async function floatingIpBinding(ctx: Context, id: string | undefined): Promise<string[]> {
   const live = id ? await neutronApi(ctx.cloud).find('floatingip', id) : undefined;
   return live?.port_id ? pathTo(ctx, live, live.port_id, live.fixed_ip_address) : [];

@@ -10,7 +10,7 @@ import { interfaceKey, keyFor, routerGatewayKey } from '../keys.ts';
 import * as common from '../schema.ts';
 import { changeRouter } from './router-calls.ts';
 
-/** Some of a router's routes. */
+/** Static routes of one router. */
 interface Routes {
   readonly router: string;
   readonly routes: readonly Route[];
@@ -75,7 +75,7 @@ async function converge(ctx: ObjectContext, given: Routes, wanted: readonly Rout
 const keysOf = (router: string | undefined, route: Draft<Route> | undefined): string[] =>
   route?.destination && route.nexthop ? keyFor('route', router, nameOf(route as Route)) : [];
 
-/** What each route that this resource has on the router rests on: the interface that reaches its next hop. */
+/** The keys that this resource's live routes are bound to: for each, the interface that reaches its next hop. */
 async function bindingsOf(ctx: Context, given: Routes): Promise<(readonly [Route, string])[]> {
   const api = neutronApi(ctx.cloud);
   const bindings: (readonly [Route, string])[] = [];

@@ -21,7 +21,7 @@ const REMEDIES: Readonly<Record<string, string>> = {
 /** The statuses that an operator or the cloud often ends within moments. */
 const OFTEN_BRIEF = ['VERIFY_RESIZE', 'ERROR'];
 
-/** How long a 409 is retried when the server is in one of those, or when nothing about the server explains it. */
+/** How long a 409 is retried when the server's status is often brief, or when nothing about the server explains it. */
 const GRACE_PERIOD = 30_000;
 
 /** The actions that free a server which the stack is about to delete. Nobody else would run them. */

@@ -40,8 +40,8 @@ function interfaceKeys({ port, network, subnet, fixed_ip, port_extra_properties 
   ].flatMap((key) => key || []);
 }
 
-/** What an interface is plugged into: the port that it was given, or else a subnet. */
-function foundationOf(entry: Draft<NetworkEntry> = {}): string[] {
+/** The keys that an entry of `networks` needs: those of its port, or else of a subnet. */
+function keysNeededBy(entry: Draft<NetworkEntry> = {}): string[] {
   if ('port' in entry && entry.port !== '') return objectKey(entry.port);
   return 'network' in entry || 'subnet' in entry ? [subnetKey(entry.network, entry.subnet)] : [];
 }
@@ -71,7 +71,7 @@ async function keepUnreleased(ctx: ObjectContext, properties: ServerProperties, 
   const isReleased = (key: string): boolean => released.some((each) => keysMatch(key, each));
   const lacksPath = isReleased(interfaceKey(undefined)) || isReleased(routerGatewayKey(undefined));
   const remaining = networks
-    .filter((entry) => ![...interfaceKeys(entry), ...foundationOf(entry)].some(isReleased))
+    .filter((entry) => ![...interfaceKeys(entry), ...keysNeededBy(entry)].some(isReleased))
     .map((entry) =>
       lacksPath || isReleased(`floating-ip:${entry.floating_ip}`) ? { ...entry, floating_ip: undefined } : entry,
     );
@@ -137,7 +137,7 @@ export function serverOrdering<P>(asServer: (properties: P) => ServerProperties)
       entriesOf(properties).flatMap((entry) => {
         const { port, network, subnet } = entry;
         const path = port ? needsOfPort(view, port) : routerPathKeys(view, network ?? networkOf(view, subnet));
-        return [...foundationOf(entry), ...('floating_ip' in entry ? path : [])];
+        return [...keysNeededBy(entry), ...('floating_ip' in entry ? path : [])];
       }),
     boundTo: (ctx, properties) => serverBinding(ctx, asServer(properties)),
     stepAside: {

@@ -6,7 +6,7 @@ export type Entry = Partial<NetworkEntry>;
 
 const sameAddress = (a: string, b: string): boolean => canonicalAddress(a) === canonicalAddress(b);
 
-/** Whether a live interface is all that an entry of `networks` asks for. */
+/** Whether a live interface meets every condition of an entry of `networks`. */
 export function satisfies(live: ServerInterface, entry: Entry): boolean {
   const { port, network, subnet, fixed_ip, port_extra_properties: extras } = entry;
   if (port) return live.port_id === port;

@@ -82,7 +82,7 @@ export async function adoptPorts(ctx: ObjectContext, properties: ServerPropertie
   for (const [index, entry] of unnamed.filter(([, { network, subnet }]) => network || subnet)) {
     const wanted = await portProperties(ctx, properties, entry, index);
     const onNetwork = made.filter(({ network_id }) => network_id === wanted.network);
-    // An update can have moved the entry since its port was named.
+    // The port's name has the entry's index at creation, which an update may have changed since.
     const port = onNetwork.find(({ name }) => name === wanted.name) ?? (needsOwnPort(entry) ? onNetwork[0] : undefined);
     if (!port) continue;
     made.splice(made.indexOf(port), 1);

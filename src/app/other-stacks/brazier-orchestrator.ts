@@ -1,7 +1,13 @@
 import { isDestructive, type StackState } from '../../engine/index.ts';
 import { CloudError, CredentialError, isOutage } from '../../openstack/errors.ts';
 import { ResourceFailure } from '../../provider/context.ts';
-import type { OtherStack, StackHolder, StackOutput, StackRequest, StackUser } from '../../provider/other-stacks.ts';
+import type {
+  OtherStack,
+  StackOrchestrator,
+  StackOutput,
+  StackRequest,
+  StackUser,
+} from '../../provider/other-stacks.ts';
 import { StoreError } from '../../store/contracts/store.ts';
 import { type Diagnostic, isError, TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import type { StackSource } from '../../template/model/model.ts';
@@ -53,7 +59,7 @@ const summaryOf = (state: StackState): OtherStack => ({
   operation_id: state.requestedOperationId,
 });
 
-export interface HolderOptions {
+export interface OrchestratorOptions {
   /** The root stack that asks. */
   readonly root: StackState;
   /** The depth that a stack has if `root` runs it. */
@@ -63,12 +69,12 @@ export interface HolderOptions {
 }
 
 /** The stacks of one project and region in this state, as a resource of another stack reads and changes them. */
-export class BrazierHolder implements StackHolder {
+export class BrazierOrchestrator implements StackOrchestrator {
   readonly #session: Session;
   readonly #stacks: Stacks;
-  readonly #options: HolderOptions;
+  readonly #options: OrchestratorOptions;
 
-  constructor(session: Session, options: HolderOptions) {
+  constructor(session: Session, options: OrchestratorOptions) {
     this.#session = session;
     this.#stacks = stacksFor(session);
     this.#options = options;

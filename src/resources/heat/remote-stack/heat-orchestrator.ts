@@ -1,6 +1,6 @@
 import type { Cloud } from '../../../openstack/cloud.ts';
 import { ignoreNotFound } from '../../../openstack/errors.ts';
-import type { OtherStack, StackHolder, StackRequest } from '../../../provider/other-stacks.ts';
+import type { OtherStack, StackOrchestrator, StackRequest } from '../../../provider/other-stacks.ts';
 import type { Json, JsonObject } from '../../../runtime/json.ts';
 import { fromPlain, toPlain } from '../../../template/value/plain.ts';
 
@@ -26,7 +26,7 @@ const bodyOf = ({ files, environment, template, parameters, timeoutMinutes }: St
 });
 
 /** The orchestration service in a cloud's catalog. */
-export function heatHolder(cloud: Cloud): StackHolder {
+export function heatOrchestrator(cloud: Cloud): StackOrchestrator {
   const heat = cloud.service('heat');
   const show = async (stack: OtherStack): Promise<ShownStack> =>
     (await heat.get<{ stack: ShownStack }>(pathOf(stack))).stack;
