@@ -1,17 +1,18 @@
+/** Why a step has to end before it is done. */
 export type StopCause =
   | 'timeout'
   | 'cancelled'
   | 'superseded'
   /** Another resource has failed. */
   | 'failure'
-  /** Something that the step rests on was deleted to make room. The operation repeats the step. */
+  /** Something that the step depends on was deleted to free an exclusive key. The operation repeats the step. */
   | 'postponed'
-  /** The stored credential is of no use. */
+  /** The stored credential no longer works. The operation waits for a new one. */
   | 'parked'
-  /** This worker is leaving, or can no longer write. The operation stays as it is, for the next. */
+  /** This worker is shutting down or has lost its lease. Another worker continues the operation. */
   | 'leaving';
 
-/** Unwinds steps that must end for a reason that is not their own. */
+/** Thrown into a step to end it for an outside reason. Handlers must let it pass. */
 export class Stopped extends Error {
   override readonly name = 'Stopped';
   readonly why: StopCause;

@@ -82,6 +82,24 @@ test('a plug-in adds a service, and declares a REST type that is recovered, upda
   expect(await world.cloud.service('designate').list('/zones', 'zones')).toEqual([]);
 });
 
+test("the reference's REST type runs as it is printed", async () => {
+  const page = readFileSync(join(import.meta.dirname, '../../docs/plugin-reference.md'), 'utf8');
+  using user = new Terminal({ 'manual.ts': /```ts\n(.*?)```/s.exec(page)?.[1] ?? '' });
+  await using world = await createWorld({ sandbox: true, modules: await loadPlugins(['manual.ts'], user.folder) });
+  const share = { type: 'OS::Manila::Share', properties: { name: 'home', share_protocol: 'NFS', size: 1 } };
+  const outputs = { status: { value: { get_attr: ['copy', 'status'] } } };
+
+  await world.up('files', hot({ share }));
+  await world.up(
+    'copy',
+    hot({ copy: { type: 'Example::Manila::Snapshot', properties: { share: 'home' } } }, { outputs }),
+  );
+
+  expect(await world.outputs('copy')).toEqual({ status: 'available' });
+  await world.down('copy');
+  await world.down('files');
+});
+
 test('the ungrouped hooks of the first release are still called', async () => {
   const calls: string[] = [];
   const note = (name: string) => async () => void calls.push(name);

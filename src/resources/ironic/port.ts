@@ -62,6 +62,8 @@ export const port = restResource({
     deletesAtOnce: true,
     // A 409 may also mean that the address is taken, which waiting would not change.
     isRetryable: (error) => isConflict(error) && /locked/i.test(error.reason),
+    // Ironic notices a change of the port group only if it is the first operation of the patch.
+    body: (body) => ({ portgroup_uuid: undefined, ...body }),
     fields: {
       address: { send: (address) => address.toLowerCase() },
       node: 'node_uuid',

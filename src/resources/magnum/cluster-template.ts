@@ -1,4 +1,4 @@
-import { problemIf } from '../../provider/problems.ts';
+import { problemIf, warningIf } from '../../provider/problems.ts';
 import type { LeafType } from '../../provider/resource-type.ts';
 import { asId, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
@@ -52,12 +52,18 @@ export const clusterTemplate = restResource({
     labels: prop.map({ doc: "Further settings for the engine's driver." }),
     public: prop.boolean({ default: false, updatable: true, doc: 'Whether every project may use it.' }),
   },
-  validate: ({ coe, volume_driver }) =>
-    problemIf(
+  validate: ({ coe, volume_driver, docker_storage_driver, docker_volume_size = 0 }, { known }) => [
+    ...warningIf(
+      docker_storage_driver === 'devicemapper' && known('docker_volume_size') && docker_volume_size < 3,
+      'docker_volume_size',
+      'Magnum refuses the default storage driver, devicemapper, unless docker_volume_size is at least 3',
+    ),
+    ...problemIf(
       coe && volume_driver && volume_driver !== VOLUME_DRIVERS[coe],
       'volume_driver',
       `${coe} does not support the volume driver ${volume_driver}; use ${VOLUME_DRIVERS[coe ?? '']}`,
     ),
+  ],
   api: {
     ...MAGNUM,
     path: '/clustertemplates',

@@ -1,4 +1,5 @@
 import { hasStatus, isConflict } from '../../openstack/errors.ts';
+import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
 import { MARKER_KEY } from '../../provider/labels.ts';
 import { inMetadata, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
@@ -9,6 +10,14 @@ import { callManila, MANILA } from './api.ts';
 /** Manila answers 403 to a delete while the share is still being made or changed. */
 const isBusy = (error: unknown): boolean =>
   isConflict(error) || (hasStatus(error, 403) && /status must be/i.test(error.reason));
+
+/** Manila keeps the cause of an error apart from the share, among its messages for users. */
+async function explained({ cloud, id }: ObjectContext, error: unknown): Promise<never> {
+  if (!(error instanceof ResourceFailure)) throw error;
+  type Reply = { messages: { user_message: string }[] };
+  const { messages } = await callManila<Reply>(cloud, 'GET', `/messages?resource_id=${id}`);
+  throw new ResourceFailure([error.message, ...new Set(messages.map((each) => each.user_message))].join(': '));
+}
 
 export const share = restResource({
   type: 'OS::Manila::Share',
@@ -83,6 +92,7 @@ export const share = restResource({
     },
   },
   override: (rest) => ({
+    ready: (ctx, properties) => rest.ready(ctx, properties).catch((error) => explained(ctx, error)),
     observe: async (live, properties, ctx) => ({
       ...(await rest.observe(live, properties, ctx)),
       access_rules: await observeAccessRules(ctx, properties.access_rules),

@@ -78,6 +78,13 @@ export const portChain = neutronResource({
     }),
     chain_parameters: prop.map({ default: { correlation: 'mpls' }, doc: '`correlation` and `symmetric`.' }),
   },
+  assess({ before, after }) {
+    const hasMoved = (id: string | undefined, place: number): boolean =>
+      ![-1, place].includes(before.port_pair_groups.indexOf(id ?? ''));
+    return after.port_pair_groups?.some(hasMoved)
+      ? { replace: 'Neutron would leave a group that moves at its old place in the chain' }
+      : {};
+  },
   ordering: {
     holds: ({ port_pair_groups: groups = [undefined], flow_classifiers = [] }) => [
       ...keyFor('port-chain', ...groups),

@@ -1,3 +1,4 @@
+import { neutronApi } from '../../openstack/neutron.ts';
 import { byName, recoveryByName } from '../../provider/rest/rest-resource.ts';
 import { prop } from '../../provider/schema-builders.ts';
 import { interfaceKey, routerGatewayKey } from '../neutron/keys.ts';
@@ -32,6 +33,10 @@ export const vpnService = neutronResource({
   // Neutron removes neither the router's gateway nor its interface while a VPN service uses them.
   ordering: {
     needs: ({ router, subnet }) => [routerGatewayKey(router), interfaceKey(undefined, subnet, router)],
+    async boundTo({ cloud }, { router, subnet }) {
+      const gateway = (await neutronApi(cloud).find('router', router))?.external_gateway_info;
+      return [routerGatewayKey(router, gateway?.network_id), interfaceKey(undefined, subnet, router)];
+    },
     stepAside: 'recreate',
   },
   api: {

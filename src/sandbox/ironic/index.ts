@@ -78,8 +78,12 @@ const routes = [
       const fields = withDefaults(input, { ...PORT_DEFAULTS, address: MANDATORY, node_uuid: MANDATORY });
       return checkPort(cloud, { ...fields, id, internal_info: {} });
     },
-    update: (request, port) =>
-      checkPort(request.cloud, { ...port, ...patchedFields(request, PORT_FIELDS), id: port.id }),
+    update(request, port) {
+      const changes = patchedFields(request, PORT_FIELDS);
+      // Ironic looks for this field only in a patch's first operation.
+      const { portgroup_uuid } = Object.keys(changes)[0] === 'portgroup_uuid' ? changes : port;
+      return checkPort(request.cloud, { ...port, ...changes, portgroup_uuid, id: port.id });
+    },
   }),
 ];
 

@@ -66,6 +66,8 @@ const templateRoutes = uuidCollection({
   create(request, input) {
     const { cloud, caller } = request;
     const fields = checkPublic(request, withDefaults(input, TEMPLATE_FIELDS));
+    if (fields.docker_storage_driver === 'devicemapper' && Number(fields.docker_volume_size) < 3)
+      throw badRequest('docker volume size is not valid, expecting minimum value 3GB for devicemapper storage driver.');
     const wanted = String(fields.image_id);
     const image = images(cloud).get(wanted) ?? images(cloud).where('name', wanted)[0];
     if (!image || !canSeeImage(caller, image)) throw badRequest(`Image ${wanted} could not be found.`);

@@ -26,9 +26,14 @@ import {
 } from './tables.ts';
 
 const BACKEND_DELAY = 300;
+/** The largest share that the back end has room for, in GB. */
+const CAPACITY = 10_000;
+const NO_ROOM = 'allocate host: No storage could be allocated for this share request, Capacity filter did not succeed.';
 
 const finishShare = defineTransition<string>('manila.finishShare', (cloud, id) => {
-  if (shares(cloud).require(id).status === 'creating') return void shares(cloud).update(id, { status: 'available' });
+  const { status, size } = shares(cloud).require(id);
+  if (status === 'creating')
+    return void shares(cloud).update(id, { status: Number(size) > CAPACITY ? 'error' : 'available' });
   for (const rule of accessRules(cloud).where('share_id', id)) accessRules(cloud).delete(rule.id);
   shares(cloud).delete(id);
 });
@@ -90,7 +95,7 @@ const shareCollection = collection<Entry>({
     return { name, description, is_public };
   },
   remove({ cloud }, { id, status }) {
-    if (status !== 'available')
+    if (status !== 'available' && status !== 'error')
       throw forbidden("Invalid share: Share status must be one of ('available', 'error', 'inactive').");
     if (snapshots(cloud).count('share_id', id) > 0)
       throw forbidden('Invalid share: Share still has dependent snapshots.');
@@ -122,6 +127,10 @@ export const shareRoutes: Route[] = [
     const metadata = bodyOf(request, 'metadata');
     shares(request.cloud).update(findShare(request, request.params.id).id, { metadata });
     return ok({ metadata });
+  }),
+  route('listMessages', 'GET /messages', (request) => {
+    const { id, status } = findShare(request, request.query.get('resource_id'));
+    return ok({ messages: status === 'error' ? [{ resource_id: id, user_message: NO_ROOM }] : [] });
   }),
   route('listExportLocations', 'GET /shares/:id/export_locations', (request) =>
     ok({

@@ -148,9 +148,14 @@ const chainKind = defineKind<PluginObject>({
       chain_parameters: { correlation: 'mpls', symmetric: false, ...(draft.chain_parameters as JsonObject) },
     };
   },
-  update(call, { id }, changes) {
+  update(call, { id, port_pair_groups }, changes) {
     checkChain(call, id, changes);
-    return changes;
+    const before = port_pair_groups as string[];
+    const after = (changes.port_pair_groups ?? before) as string[];
+    // Neutron numbers only the groups that are new to the chain.
+    const place = (group: string): number =>
+      before.includes(group) ? before.indexOf(group) : after.indexOf(group) + 0.5;
+    return { ...changes, port_pair_groups: after.toSorted((a, b) => place(a) - place(b)) };
   },
 });
 

@@ -4,6 +4,7 @@ Plays what Magnum's clusters need from outside: etcd's discovery service, and th
 every software deployment as done without running it.
 """
 
+import functools
 import json
 import os
 import sys
@@ -36,11 +37,17 @@ def engine_for(cloud):
     return Api(f"{url}/v1/{cloud.project_id}", {"X-Auth-Token": cloud.token}) if url else cloud.api("orchestration")
 
 
-def answer_deployments(cloud):
-    for cluster in cloud.api("container-infra").get("/clusters")["clusters"]:
+@functools.cache
+def user_of(project_id):
+    return Cloud(Cloud("admin").identity.get(f"/projects/{project_id}")["project"]["name"])
+
+
+def answer_deployments(admin):
+    clusters = admin.api("container-infra")
+    for cluster in clusters.get("/clusters")["clusters"]:
         if not (cluster["stack_id"] and cluster["status"].endswith("IN_PROGRESS")):
             continue
-        engine = engine_for(cloud)
+        engine = engine_for(user_of(clusters.get(f"/clusters/{cluster['uuid']}")["project_id"]))
         for resource in engine.get(f"/stacks/{cluster['stack_id']}/resources", nested_depth=3)["resources"]:
             waiting = resource["resource_status"] in ("CREATE_IN_PROGRESS", "UPDATE_IN_PROGRESS")
             if waiting and resource["physical_resource_id"] and resource["resource_type"].endswith("Deployment"):
@@ -49,13 +56,13 @@ def answer_deployments(cloud):
 
 
 threading.Thread(target=ThreadingHTTPServer(("127.0.0.1", PORT), Discovery).serve_forever, daemon=True).start()
-clouds = []
+admin = None
 while True:
     time.sleep(5)
     try:
-        clouds = clouds or [Cloud("demo"), Cloud("admin")]
-        for each in clouds:
-            answer_deployments(each)
+        admin = admin or Cloud("admin")
+        answer_deployments(admin)
     except Exception:  # An expired token, or a stack that changed under the request: the next round starts afresh.
         traceback.print_exc()
-        clouds = []
+        admin = None
+        user_of.cache_clear()
