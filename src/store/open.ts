@@ -31,8 +31,8 @@ export async function unlock(
   if (!secret) keys.createIfMissing();
   const cipher = new RecordCipher(keys);
   while (!secret) {
-    await backend.initialize(cipher.encrypt({ key: randomBytes(32).toString('base64') }));
-    secret = await backend.readSecret();
+    const fresh = cipher.encrypt({ key: randomBytes(32).toString('base64') });
+    secret = (await backend.initialize(fresh)) ? fresh : await backend.readSecret();
   }
   cipher.requireKeyOf(secret);
   const { key } = cipher.decrypt(secret, () => `The signing key of the state ${backend.name}`);

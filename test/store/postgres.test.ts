@@ -3,7 +3,8 @@ import { type AddressInfo, connect, createServer, type Socket } from 'node:net';
 import { expect, test, vi } from 'vitest';
 import { systemClock as clock } from '../../src/runtime/clock.ts';
 import { openStore } from '../../src/store/open.ts';
-import { createTestState, TEST_POSTGRES } from '../support/store.ts';
+import { withExplicitSslMode } from '../../src/store/sql/postgres-url.ts';
+import { createTestState, TEST_KEY, TEST_POSTGRES } from '../support/store.ts';
 import { event, ids, leasedRoot } from './records.ts';
 
 /** Stands between a store and its server, to lose connections at chosen moments. */
@@ -44,6 +45,14 @@ test('an unreachable server is named without its password', async () => {
   const opening = openStore({ location: relay.location, key: 'ab'.repeat(32), clock, patienceMilliseconds: 0 });
   await expect(opening).rejects.toThrow(/^The state postgres:\/\/brazier@127.0.0.1:\d+\/state cannot be reached/);
   await expect(openStore({ location: relay.location, clock })).rejects.toThrow('needs a key');
+});
+
+test('every sslmode of libpq but "disable" verifies the certificate, and a misspelled one is refused', async () => {
+  const url = (mode: string): string => `postgres://127.0.0.1/state?sslmode=${mode}&application_name=x`;
+  for (const mode of ['allow', 'prefer', 'require', 'verify-ca'])
+    expect(withExplicitSslMode(url(mode))).toBe(url('verify-full'));
+  for (const mode of ['disable', 'no-verify']) expect(withExplicitSslMode(url(mode))).toBe(url(mode));
+  await expect(openStore({ location: url('required'), key: TEST_KEY, clock })).rejects.toThrow('no sslmode "required"');
 });
 
 if (TEST_POSTGRES) {

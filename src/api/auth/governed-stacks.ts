@@ -2,12 +2,13 @@ import { patchProposer } from '../../app/commands/propose-patch.ts';
 import type { Stacks } from '../../app/stacks.ts';
 import type { CoreServices } from '../core-services.ts';
 import { isTenantFile, withoutGlobalFiles } from '../global-environment.ts';
+import { limitExceeded } from '../http/api-error.ts';
 import { checkSinks, sinksIn } from '../outbound/event-sinks.ts';
 import { enforceType, type Principal } from './policy.ts';
 
 /**
- * The use cases as every route gets them, so that none can leave out what the server adds: the limit on stacks, the
- * rules for resource types and event sinks, and the global environment.
+ * The use cases as every route gets them, so that none can leave out what the server adds: the limits on stacks and
+ * snapshots, the rules for resource types and event sinks, and the global environment.
  */
 export function governedStacks(services: CoreServices, principal: Principal): Stacks {
   const { brazier, settings, globalEnvironment, outbound, limits } = services;
@@ -24,6 +25,12 @@ export function governedStacks(services: CoreServices, principal: Principal): St
     propose,
     source,
     proposePatch: patchProposer({ source, propose }, limits),
+    async snapshot(stack, name, options) {
+      const most = settings.max_snapshots_per_stack;
+      if (most > 0 && (await stacks.snapshots(stack)).length >= most)
+        throw limitExceeded(`You have reached the maximum snapshots per stack, ${most}. Please delete some snapshots.`);
+      return stacks.snapshot(stack, name, options);
+    },
     async files(stack) {
       const { template, files } = await stacks.files(stack);
       return { template, files: new Map([...files].filter(isTenantFile)) };

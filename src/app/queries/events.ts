@@ -96,7 +96,7 @@ export async function events(
 /** Yields whenever the root may have changed, and once more when no work is left. */
 async function* changesOf(
   session: Session,
-  { rootId, projectId, name }: StackState,
+  { rootId, projectId }: StackState,
   { signal, operation }: WaitOptions,
 ): AsyncGenerator<void> {
   const { store, pool } = session;
@@ -105,13 +105,12 @@ async function* changesOf(
   for (;;) {
     // Work moves from the inbox to a worker to the stack's record, and is looked for in an order that cannot miss it.
     const hasMessages = (await store.inbox(rootId)).length > 0;
-    const hasWorker = pool.isWorkingOn(rootId) || (await store.isLeased(rootId));
-    const hasWork = hasMessages || (await store.getStack(rootId))?.unfinished;
+    const hasWorker = (await store.isLeased(rootId)) || pool.isWorkingOn(rootId);
+    const record = await store.getStack(rootId);
+    const hasWork = hasMessages || record?.unfinished;
     const busy = hasWork || hasWorker;
     const overtaken =
-      busy &&
-      operation !== undefined &&
-      (await session.reload({ id: rootId, name })).requestedOperationId !== operation;
+      busy && operation !== undefined && (record && fromStackRecord(record))?.requestedOperationId !== operation;
     // A worker that is only about to end is no reason to start another, or each would be followed by the next for ever.
     if (hasWork && !overtaken) watcher.ensureWorker();
     yield;

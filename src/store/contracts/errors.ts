@@ -62,6 +62,9 @@ export function errorCode(error: unknown): string {
   return error instanceof Error && 'code' in error ? String(error.code) : '';
 }
 
+export const isCertificateError = (error: unknown): boolean =>
+  /CERT|UNABLE_TO_VERIFY|^ERR_(SSL|TLS)|^EPROTO$/.test(errorCode(error));
+
 export function errorText(error: unknown): string {
   return error instanceof Error ? error.message || errorCode(error) : String(error);
 }

@@ -1,13 +1,14 @@
 import { createHash } from 'node:crypto';
 import { createPostgresBackend, Queue, Worker } from 'bullmq';
 import { errorText, StoreSettingError } from '../contracts/errors.ts';
+import { withExplicitSslMode } from '../sql/postgres-url.ts';
 import type { Dispatcher } from './dispatcher.ts';
 
 const SCHEMA = 'brazier_queue';
 
 /** BullMQ sets the search path itself, and one in the URL would win over it. */
 function connectionTo(url: string): { connectionString: string; schema: string; max: number; migrate: true } {
-  const connectionString = url.replace(/(?<=[?&])options=[^&]*search_path[^&]*&?/, '');
+  const connectionString = withExplicitSslMode(url).replace(/(?<=[?&])options=[^&]*search_path[^&]*&?/, '');
   return { connectionString, schema: SCHEMA, max: 2, migrate: true };
 }
 
@@ -22,9 +23,14 @@ export async function openQueue(
   const queue = new Queue(name, { connection }, createPostgresBackend).on('error', onError);
   try {
     await queue.waitUntilReady();
+    // A pooler may accept the connection and drop its search path, which only a query shows.
+    await queue.getWaitingCount();
   } catch (error) {
     await queue.close().catch(() => undefined);
-    throw new StoreSettingError(`The queue, in the database's schema ${SCHEMA}, cannot be used: ${errorText(error)}.`);
+    throw new StoreSettingError(
+      `The queue, in the database's schema ${SCHEMA}, cannot be used: ${errorText(error)}. ` +
+        'It cannot go through a pooler such as PgBouncer; the setting "queue" takes a direct postgres:// URL.',
+    );
   }
   let worker: { close(force: boolean): Promise<void> } | undefined;
   return {

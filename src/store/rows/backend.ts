@@ -18,8 +18,8 @@ export interface Backend {
   readonly name: string;
   /** The encrypted signing key, or undefined if the state is new. */
   readSecret(): Promise<Buffer | undefined>;
-  /** Makes a new state ready for use. Does nothing if another process has done so first. */
-  initialize(secret: Buffer): Promise<void>;
+  /** Makes a new state ready for use. Returns false, having done nothing, if another process did so first. */
+  initialize(secret: Buffer): Promise<boolean>;
   /** Closing the store closes the back end. */
   openStore(cipher: RecordCipher, signingKey: Uint8Array): Store;
   /** Visits every row, each stack as of one instant. */

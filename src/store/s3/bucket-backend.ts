@@ -52,10 +52,19 @@ export class BucketBackend implements Backend {
     return manifest?.secret === undefined ? undefined : Buffer.from(manifest.secret, 'base64');
   }
 
-  async initialize(secret: Buffer): Promise<void> {
-    await this.#checkBucket(proveConditionalWrites);
+  async initialize(secret: Buffer): Promise<boolean> {
+    const [hasStacks] = await Promise.all([
+      hasObjects(this.#bucket, HEADS_PREFIX),
+      this.#checkBucket(proveConditionalWrites),
+    ]);
+    // Another process may have made the state, and a stack in it, since the manifest was looked for.
+    if (hasStacks && !(await this.#readManifest())) {
+      throw new StoreSettingError(
+        `${this.name} holds stacks, but its object ${MANIFEST} is missing. Put the object back, or restore a backup.`,
+      );
+    }
     const manifest = { format: FORMAT, secret: secret.toString('base64') };
-    await this.#manifests.update(MANIFEST, ({ value }) => (value ? undefined : manifest), { expectNew: true });
+    return this.#manifests.update(MANIFEST, ({ value }) => (value ? undefined : manifest), { expectNew: true });
   }
 
   openStore(cipher: RecordCipher, signingKey: Uint8Array): Store {
@@ -110,24 +119,14 @@ export class BucketBackend implements Backend {
   }
 
   async #readManifest(): Promise<Manifest | undefined> {
-    const read = async (): Promise<Manifest | undefined> => (await this.#manifests.read(MANIFEST)).value;
-    let manifest = await read();
-    if (!manifest && (await hasObjects(this.#bucket, HEADS_PREFIX))) {
-      // Another process may have made the state, and a stack in it, since the first read.
-      manifest = await read();
-      if (!manifest) {
-        throw new StoreSettingError(
-          `${this.name} holds stacks, but its object ${MANIFEST} is missing. Put the object back, or restore a backup.`,
-        );
-      }
-    }
+    const { value: manifest } = await this.#manifests.read(MANIFEST);
     if (manifest && manifest.format > FORMAT) throw newerFormatError(this.name, manifest.format, FORMAT);
     return manifest;
   }
 
   /** Checks once, unless the check fails. */
   #checkBucket(check = recheckConditionalWrites): Promise<void> {
-    this.#checked ??= check(this.#bucket).catch((error: unknown) => {
+    this.#checked ??= check(this.#bucket, (work) => this.#objects.roots.cleanUp(work)).catch((error: unknown) => {
       this.#checked = undefined;
       throw error;
     });

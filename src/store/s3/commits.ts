@@ -78,6 +78,7 @@ export class Commits {
     );
     const documents = (changes.documents ?? []).map((record) => {
       const key = documentKey(record);
+      this.#objects.documentRoots.set(key, root.name);
       return [key, sequenced(pack(documentRow(record, cipher)), before.documents.get(key))] as const;
     });
     const events = (changes.events ?? []).map((event) => ({ ...eventRow(event), sequence: ++lastEvent }));

@@ -157,17 +157,19 @@ export interface FoundDocument {
 }
 
 export async function findDocument(objects: StateObjects, id: DocumentId): Promise<FoundDocument | undefined> {
+  const findIn = (owner: string): Promise<FoundDocument[]> =>
+    objects.roots.read(owner, async (root) => {
+      const stored = (await root.contents()).documents.get(documentKey(id));
+      return stored ? [{ row: await root.documentRow(stored), root: owner }] : [];
+    });
+  const likely = objects.documentRoots.get(documentKey(id));
+  const [found] = likely === undefined ? [] : await findIn(likely);
+  if (found) return found;
   const [row, owners] = await Promise.all([
     objects.documents.read(documentRef(id)),
     lookUp(objects.bucket, [TERMS.document(id.kind, id.id)]),
   ]);
-  const inRoots = await readEach(owners, (owner) =>
-    objects.roots.read(owner, async (root) => {
-      const stored = (await root.contents()).documents.get(documentKey(id));
-      return stored ? [{ row: await root.documentRow(stored), root: owner }] : [];
-    }),
-  );
-  return inRoots[0] ?? (row && { row });
+  return (await readEach(owners, findIn))[0] ?? (row && { row });
 }
 
 export async function findDocuments(objects: StateObjects, query: DocumentQuery): Promise<Sequenced<DocumentRow>[]> {

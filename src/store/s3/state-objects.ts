@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../runtime/clock.ts';
 import type { Bucket } from './bucket/bucket.ts';
 import { BucketInboxes } from './inboxes.ts';
@@ -13,6 +14,8 @@ export interface StateObjects {
   readonly locks: KeyLocks;
   readonly inboxes: BucketInboxes;
   readonly documents: StandaloneDocuments;
+  /** By `documentKey`, the root in which this process last put a document. It saves a look-up in the index. */
+  readonly documentRoots: LRUCache<string, string>;
 }
 
 export function stateObjects(bucket: Bucket, clock: Clock): StateObjects {
@@ -24,5 +27,6 @@ export function stateObjects(bucket: Bucket, clock: Clock): StateObjects {
     locks: new KeyLocks(bucket, roots, clock),
     inboxes: new BucketInboxes(bucket, roots),
     documents: new StandaloneDocuments(bucket),
+    documentRoots: new LRUCache({ max: 1_000 }),
   };
 }

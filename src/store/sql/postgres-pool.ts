@@ -1,6 +1,7 @@
 import type { PostgresPool, PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { errorCode, errorText, StoreError } from '../contracts/errors.ts';
+import { withExplicitSslMode } from './postgres-url.ts';
 
 const NETWORK_CODES = /^(ECONN|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|EAI_AGAIN|ENOENT)/;
 /** Connection lost, deadlock, too many clients, shutting down or starting, idle too long, a standby. */
@@ -18,13 +19,11 @@ export function isTemporary(error: unknown): boolean {
 
 export function connectionSettings(url: string): pg.ClientConfig {
   return {
-    connectionString: url,
+    connectionString: withExplicitSslMode(url),
     application_name: 'brazier',
     keepAlive: true,
     connectionTimeoutMillis: 10_000,
     query_timeout: 120_000,
-    // A frozen worker must not keep its row locks, or nobody could take over its stacks.
-    idle_in_transaction_session_timeout: 5_000,
     types: {
       getTypeParser: (type, format) =>
         type === pg.types.builtins.INT8 ? Number : pg.types.getTypeParser(type, format),

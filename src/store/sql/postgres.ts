@@ -1,22 +1,19 @@
 import { type Expression, Kysely, PostgresDialect, type RawBuilder, type SqlBool, sql } from 'kysely';
 import { type Clock, systemClock } from '../../runtime/clock.ts';
 import { systemRandom } from '../../runtime/random.ts';
-import { errorCode, errorText, StoreError, StoreSettingError } from '../contracts/errors.ts';
+import { errorCode, errorText, isCertificateError, StoreError, StoreSettingError } from '../contracts/errors.ts';
 import { FIRST_CONTACT_MILLISECONDS } from '../contracts/location.ts';
 import type { ChangeListener } from '../contracts/store.ts';
 import type { Database, Notice, Sql, Work } from './database.ts';
 import { migrate } from './migrations.ts';
 import { listenToChannel } from './postgres-notices.ts';
 import { createPool, isTemporary } from './postgres-pool.ts';
+import { withoutPassword } from './postgres-url.ts';
 import type { Tables } from './tables.ts';
 
 const RETRY_MILLISECONDS = 250;
 /** Classes of SQLSTATE that are caused by a statement or its data, not by the server. */
 const STATEMENT_FAULTS = /^(21|22|23|54)/;
-
-function withoutPassword(url: string): string {
-  return url.replace(/^([^/]*\/\/[^:/@]*):.*@/, '$1@').replace(/\?.*/, '');
-}
 
 function explain(error: unknown, name: string): unknown {
   const code = errorCode(error);
@@ -26,6 +23,12 @@ function explain(error: unknown, name: string): unknown {
   }
   if (code === '53100') {
     return fail(`The state ${name} cannot be written: its disk is full. What was recorded is whole: free some space.`);
+  }
+  if (isCertificateError(error)) {
+    return new StoreSettingError(
+      `The certificate of the state ${name} cannot be verified (${errorText(error)}). ` +
+        'Name its authority with sslrootcert=FILE in the URL. To encrypt without verifying, use sslmode=no-verify.',
+    );
   }
   if (!code || STATEMENT_FAULTS.test(code)) return error;
   return new StoreSettingError(`The state ${name} cannot be used: ${errorText(error)}.`);
@@ -124,7 +127,10 @@ class PostgresDatabase implements Database {
    * number as a receipt, and a second attempt that finds the receipt returns the first attempt's result.
    */
   #writeOnce<T>(work: Work<T>, notices: readonly Notice[]): Promise<T> {
-    const begin = sql`begin; insert into receipts values (${sql.lit(this.#writer)}, ${sql.lit(++this.#writes)})
+    // A frozen worker must not keep its row locks, or nobody could take over its stacks. The time-out is set for each
+    // transaction, because a pooler such as PgBouncer refuses it for a connection.
+    const begin = sql`begin; set local idle_in_transaction_session_timeout = '5s';
+      insert into receipts values (${sql.lit(this.#writer)}, ${sql.lit(++this.#writes)})
       on conflict (writer) do update set number = excluded.number where receipts.number < excluded.number returning 1`;
     const payloads = notices.map(([rootId, what]) => `${this.#writer} ${what} ${rootId}`);
     let earlier: { result: T } | undefined;

@@ -56,14 +56,16 @@ export class SqlBackend implements Backend {
     });
   }
 
-  async initialize(secret: Buffer): Promise<void> {
-    await this.#database.exclusively((sql) =>
+  async initialize(secret: Buffer): Promise<boolean> {
+    const inserted = await this.#database.exclusively((sql) =>
       sql
         .insertInto('secrets')
         .values({ name: SIGNING_SECRET, body: secret })
         .onConflict((conflict) => conflict.doNothing())
+        .returning('name')
         .execute(),
     );
+    return inserted.length > 0;
   }
 
   openStore(cipher: RecordCipher, signingKey: Uint8Array): Store {

@@ -1,5 +1,5 @@
 import type { SnapshotView } from '../../../app/views.ts';
-import { ApiError, limitExceeded } from '../../http/api-error.ts';
+import { ApiError } from '../../http/api-error.ts';
 import { text } from '../../http/fields.ts';
 import { type Route, route } from '../../http/route.ts';
 import { ANY, listOf, orNull, shape, TEXT, TIME } from '../../http/shapes.ts';
@@ -31,9 +31,6 @@ export const snapshotRoutes: readonly Route[] = [
     reply: SNAPSHOT,
     async handle(call) {
       const { id } = await liveStack(call);
-      const most = call.services.settings.max_snapshots_per_stack;
-      if (most > 0 && (await call.stacks.snapshots(id)).length >= most)
-        throw limitExceeded(`You have reached the maximum snapshots per stack, ${most}. Please delete some snapshots.`);
       return formatSnapshot(await call.stacks.snapshot(id, call.body.name));
     },
   }),

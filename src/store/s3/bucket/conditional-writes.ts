@@ -5,26 +5,39 @@ import { type Bucket, type Condition, listAll } from './bucket.ts';
 /** An object that stays in the bucket, so that a write with `If-None-Match` has something to fail on. */
 const PERMANENT_PROBE = 'probes/permanent';
 const WRONG_ETAG: Condition = { etag: `"${'0'.repeat(32)}"` };
+const PROBE = Buffer.from('probe');
 
-/** Tries both conditions on a scratch object, and throws with the reason if the store does not honour one. */
-export async function proveConditionalWrites(bucket: Bucket): Promise<void> {
+/** Lets a request finish in the background. */
+type CleanUp = (work: Promise<unknown>) => void;
+
+/** Makes two writes that must be refused, and returns the header of each that was not. */
+async function ignoredConditions(bucket: Bucket): Promise<string[]> {
+  const [overExisting, overOther] = await Promise.all([
+    bucket.put(PERMANENT_PROBE, PROBE, 'absent'),
+    bucket.put(PERMANENT_PROBE, PROBE, WRONG_ETAG),
+  ]);
+  return [...(overExisting ? ['If-None-Match'] : []), ...(overOther ? ['If-Match'] : [])];
+}
+
+/** Tries both conditions in two round trips, and throws with the reason if the store does not honour one. */
+export async function proveConditionalWrites(bucket: Bucket, cleanUp: CleanUp): Promise<void> {
   const key = `probes/${systemRandom.hex(24)}`;
-  const put = (text: string, condition?: Condition) => bucket.put(key, Buffer.from(text), condition);
   const refuse = (reason: string): Error => unsupportedStoreError(bucket.name, `its server ${reason}`);
-  const [etag = ''] = await Promise.all([put('first'), bucket.put(PERMANENT_PROBE, Buffer.from('probe'))]);
+  const [etag = ''] = await Promise.all([bucket.put(key, PROBE), bucket.put(PERMANENT_PROBE, PROBE)]);
   try {
-    const [overExisting, overOther, listed] = await Promise.all([
-      put('second', 'absent'),
-      put('third', WRONG_ETAG),
+    const replacement = Buffer.from('replaced');
+    const [ignored, listed, replaced] = await Promise.all([
+      ignoredConditions(bucket),
       listAll(bucket, key),
+      bucket.put(key, replacement, { etag }),
     ]);
-    const ignored = [overExisting && 'If-None-Match', overOther && 'If-Match'].filter(Boolean);
     if (ignored.length > 0) throw refuse(`ignores ${ignored.join(' and ')} on PUT`);
     if (listed.length === 0) throw refuse('does not list an object as soon as it is written');
-    const isAccepted = (await put('last', { etag })) ?? (await bucket.get(key))?.body.toString() === 'last';
-    if (!isAccepted) throw refuse('refuses If-Match even with the right ETag');
+    // A write that was repeated after a lost answer is refused, although it took effect.
+    if (!replaced && !(await bucket.get(key))?.body.equals(replacement))
+      throw refuse('refuses If-Match even with the right ETag');
   } finally {
-    await bucket.delete(key);
+    cleanUp(bucket.delete(key));
   }
 }
 
@@ -32,8 +45,7 @@ export async function proveConditionalWrites(bucket: Bucket): Promise<void> {
  * Checks in one round trip that both conditions still refuse a write. Every process does this before its first write,
  * because a bucket can move to another server, or behind a proxy that drops the headers.
  */
-export async function recheckConditionalWrites(bucket: Bucket): Promise<void> {
-  const conditions: Condition[] = ['absent', WRONG_ETAG];
-  const written = await Promise.all(conditions.map((one) => bucket.put(PERMANENT_PROBE, Buffer.from('probe'), one)));
-  if (written.some(Boolean)) await proveConditionalWrites(bucket);
+export async function recheckConditionalWrites(bucket: Bucket, cleanUp: CleanUp): Promise<void> {
+  // The permanent probe may only have been deleted, so the full proof decides.
+  if ((await ignoredConditions(bucket)).length > 0) await proveConditionalWrites(bucket, cleanUp);
 }

@@ -1,6 +1,11 @@
-import { errorCode, errorText, StoreError, StoreSettingError, unsupportedStoreError } from '../../contracts/errors.ts';
+import {
+  errorText,
+  isCertificateError,
+  StoreError,
+  StoreSettingError,
+  unsupportedStoreError,
+} from '../../contracts/errors.ts';
 
-const CERTIFICATE_CODES = /CERT|UNABLE_TO_VERIFY|^ERR_(SSL|TLS)|^EPROTO$/;
 /** S3's own errors below status 500 that go away by themselves. The SDK corrects its clock after a skew error. */
 const TEMPORARY_NAMES = /^(ConditionalRequestConflict|OperationAborted|RequestTimeout|RequestTimeTooSkewed|SlowDown)$/;
 
@@ -15,7 +20,7 @@ const isFromS3 = (error: unknown): boolean => typeof Object(error).Code === 'str
 
 export function isTemporary(error: unknown): boolean {
   const status = statusOf(error) ?? 0;
-  if (nameOf(error) === 'CredentialsProviderError' || CERTIFICATE_CODES.test(errorCode(error))) return false;
+  if (nameOf(error) === 'CredentialsProviderError' || isCertificateError(error)) return false;
   if (status === 501) return false;
   return !isFromS3(error) || status >= 500 || status === 429 || TEMPORARY_NAMES.test(nameOf(error));
 }
