@@ -9,6 +9,8 @@ export type RefusalKind =
   | 'not-supported'
   /** The stack has changed since the plan was made. Plan again. */
   | 'stale'
+  /** Protection or another safeguard rules the change out. */
+  | 'not-allowed'
   | 'immutable-parameter'
   | 'limit'
   | 'invalid';

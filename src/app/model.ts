@@ -12,6 +12,8 @@ export {
   isChanged,
   isDestructive,
   isDrifted,
+  isRefused,
+  own,
   type Plan,
   type PlannedAction,
   type PlannedChange,

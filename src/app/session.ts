@@ -6,6 +6,7 @@ import {
   type StackNode,
   StackReader,
   type StackState,
+  settleOffer,
   Tree,
   type WorkerPool,
 } from '../engine/index.ts';
@@ -110,7 +111,9 @@ export class Session {
     const tree = await Tree.load(this.store, { ...(await this.rootOf(state)) }, new Journal());
     // A deleted nested stack is no longer in the tree.
     const node = tree.stacks.get(state.id) ?? tree.addStack(state, tree.root);
-    return { run: await this.runOver(tree), node };
+    const run = await this.runOver(tree);
+    await settleOffer(run);
+    return { run, node };
   }
 
   /** Like `open`, but without reading a root stack's instances. */

@@ -2,15 +2,21 @@ import { describeDrift, inspectStack, isDrifted } from '../engine/index.ts';
 import { loadPlan } from './commands/load-plan.ts';
 import { clearHook, markUnhealthy, signal } from './commands/notices.ts';
 import { abandon, perform } from './commands/operate.ts';
-import { propose, proposeDelete, proposeRestore, proposeRollback } from './commands/propose.ts';
+import { propose } from './commands/propose.ts';
 import { patchProposer } from './commands/propose-patch.ts';
+import { proposeDelete, proposeForget } from './commands/propose-removal.ts';
+import { proposeRestore, proposeRollback } from './commands/propose-return.ts';
+import { protect } from './commands/protect.ts';
 import { deleteSnapshot, snapshot, snapshots } from './commands/snapshots.ts';
 import { cancel, continueOperation } from './commands/submit.ts';
 import { generate } from './discovery/generate.ts';
 import { environment, exported, source, template } from './queries/definition.ts';
 import { events, wait, watch } from './queries/events.ts';
+import { forwardedTo } from './queries/forwarding.ts';
+import { history } from './queries/history.ts';
 import { getOperation } from './queries/operation-views.ts';
 import { details, metadata, resource, resources } from './queries/resource-views.ts';
+import { compareRevisions, revisionSource } from './queries/revisions.ts';
 import { count, list, outputsOf, show, viewWithCause } from './queries/stack-views.ts';
 import { why } from './queries/why.ts';
 import type { Session } from './session.ts';
@@ -25,6 +31,7 @@ export function stacksFor(session: Session): Stacks {
     propose: bound(propose),
     proposePatch: patchProposer({ source: bound(source), propose: bound(propose) }, session.services.limits),
     proposeDelete: bound(proposeDelete),
+    proposeForget: bound(proposeForget),
     proposeRollback: bound(proposeRollback),
     proposeRestore: bound(proposeRestore),
     loadPlan: bound(loadPlan),
@@ -33,12 +40,17 @@ export function stacksFor(session: Session): Stacks {
     cancel: bound(cancel),
     perform: bound(perform),
     abandon: bound(abandon),
+    protect: bound(protect),
     signal: bound(signal),
     clearHook: bound(clearHook),
     markUnhealthy: bound(markUnhealthy),
     wait: bound(wait),
     watch: bound(watch),
     operation: bound(getOperation),
+    history: bound(history),
+    revisionSource: bound(revisionSource),
+    compareRevisions: bound(compareRevisions),
+    forwardedTo: bound(forwardedTo),
     list: bound(list),
     count: bound(count),
     get: async (stack) => viewWithCause(session, await session.get(stack)),

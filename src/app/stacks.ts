@@ -9,10 +9,12 @@ import type { Selection } from './discovery/select.ts';
 import type { PartialSource } from './source-loader/patch-source.ts';
 import type {
   EventView,
+  FileDifference,
   OperationView,
   OutputView,
   ResourceDetail,
   ResourceInfo,
+  RevisionSource,
   SnapshotView,
   StackDetail,
   StackView,
@@ -42,6 +44,14 @@ export interface ChangeOptions extends OperationOptions {
   readonly refresh?: boolean;
   /** Like `refresh`, but with the stack's own source it is refused if it would also finish a stopped update. */
   readonly repair?: boolean;
+  /** New paths by old path, which may begin with `STACK:` for another stack. They add to the environment's `moved`. */
+  readonly moves?: Readonly<Record<string, string>>;
+  /** Also make the moves that the plan would suggest with certainty. */
+  readonly detectMoves?: boolean;
+  /** The ids of existing objects by path. They add to the environment's `imports`. */
+  readonly imports?: Readonly<Record<string, string>>;
+  /** Change only the resources at these paths, and what they need. */
+  readonly targets?: readonly string[];
   /** Warn where quota will not suffice, at the cost of a few more calls. */
   readonly quotas?: boolean;
   /** As in Heat, let a change that is not allowed fail its resource, instead of refusing the request. */
@@ -52,6 +62,25 @@ export interface ChangeOptions extends OperationOptions {
   readonly adopt?: JsonObject;
   /** The stack and its nested ones keep the ids in that data. Only for data that no tenant could have written. */
   readonly keepIds?: boolean;
+}
+
+export interface DeleteOptions extends OperationOptions {
+  /** Paths of resources to leave in the cloud, together with what they cannot exist without. */
+  readonly retain?: readonly string[];
+  /** Default: as the stack has it. */
+  readonly timeoutMinutes?: number;
+}
+
+export interface RollbackOptions extends OperationOptions {
+  /** The revision to go back to. Default: the last one that was applied in full. */
+  readonly to?: number;
+}
+
+export interface ProtectOptions {
+  /** Default: the whole stack. */
+  readonly paths?: readonly string[];
+  readonly isProtected: boolean;
+  readonly message?: string;
 }
 
 /** A checked change. Nothing has been written yet. */
@@ -117,9 +146,11 @@ export interface Stacks {
   propose(stack: string, source: StackSource, options?: ChangeOptions): Promise<Proposal>;
   /** Plans an update to the stack's own source with `given` laid over it. What is not given again is kept. */
   proposePatch(stack: string, given: PartialSource, options?: ChangeOptions): Promise<Proposal>;
-  proposeDelete(stack: string, options?: OperationOptions): Promise<Proposal>;
+  proposeDelete(stack: string, options?: DeleteOptions): Promise<Proposal>;
+  /** Plans dropping the resources at these paths from the stack. Their objects stay in the cloud. */
+  proposeForget(stack: string, paths: readonly string[], options?: OperationOptions): Promise<Proposal>;
   /** Back to the last source that was applied in full; if there was none, to no resources. */
-  proposeRollback(stack: string, options?: OperationOptions): Promise<Proposal>;
+  proposeRollback(stack: string, options?: RollbackOptions): Promise<Proposal>;
   proposeRestore(stack: string, snapshotId: string, options?: OperationOptions): Promise<Proposal>;
   /** Opens what `Proposal.save` gave. If that plan's operation has begun already, applying it continues that. */
   loadPlan(stack: string, saved: string, options?: Pick<OperationOptions, 'ifBusy'>): Promise<Proposal>;
@@ -135,6 +166,8 @@ export interface Stacks {
   /** Forgets the stack, leaving its objects, and returns what `export` does. */
   abandon(stack: string, options?: OperationOptions & { expected?: Expected }): Promise<MapValue>;
 
+  /** Forbids deleting, replacing and wiping resources, or allows it again. */
+  protect(stack: string, options: ProtectOptions): Promise<void>;
   /** Returns once the signal is durable. */
   signal(stack: string, resource: string, payload: Json): Promise<void>;
   clearHook(stack: string, resource: string, hook: Hook): Promise<void>;
@@ -148,6 +181,15 @@ export interface Stacks {
 
   /** How an operation is going or has ended, whatever has happened to the stack since. */
   operation(stack: string, id: string): Promise<OperationView>;
+  /** The root's revisions, oldest first. */
+  history(stack: string): Promise<OperationView[]>;
+  /** The source of a revision, by default the latest, with hidden values masked. */
+  revisionSource(stack: string, revision?: number): Promise<RevisionSource>;
+  /** The files that differ between two revisions' sources. */
+  compareRevisions(stack: string, from: number, to: number): Promise<FileDifference[]>;
+  /** Where the resource is now that was first known by this stack's id and this name, if it has been moved. */
+  forwardedTo(stackId: string, resource: string): Promise<{ stack: string; resource: string } | undefined>;
+
   list(query?: ListQuery): Promise<StackView[]>;
   count(query?: ListQuery): Promise<number>;
   /** Cheap: one row. */

@@ -38,6 +38,23 @@ export interface OperationView {
   readonly message: string | null;
 }
 
+/** What a root stack was given at one revision. Hidden values are masked. */
+export interface RevisionSource {
+  readonly revision: number;
+  readonly template: { readonly name: string; readonly text: string };
+  /** Nested templates and other files, by name. */
+  readonly files: Readonly<Record<string, string>>;
+  /** All its environments and parameters, merged. */
+  readonly environment: Exact;
+}
+
+export interface FileDifference {
+  /** A file's name, or `(environment)`. */
+  readonly file: string;
+  /** A unified diff. */
+  readonly patch: string;
+}
+
 export interface StackView {
   readonly id: string;
   readonly stack_name: string;
@@ -65,6 +82,10 @@ export interface StackView {
   readonly running?: OperationView;
   /** The last operation that a user asked for. `stack_status` is its result, or that of its rollback. */
   readonly operation_id?: string;
+  /** The whole stack is protected. */
+  readonly protected?: boolean;
+  /** The paths of the changes that an update with targets has left for later. */
+  readonly pending?: readonly string[];
 }
 
 export interface OutputView {
@@ -120,6 +141,8 @@ export interface ResourceInfo {
   readonly started_ms?: number;
   readonly finished_ms?: number;
   readonly waiting?: WaitView;
+  /** It cannot be deleted, replaced or wiped. */
+  readonly protected?: boolean;
   /** Hooks that it is paused on. */
   readonly hooks?: readonly Hook[];
   readonly span?: Span;

@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline';
 import { Refusal } from '../app/errors.ts';
+import type { PlannedChange } from '../app/model.ts';
 import { isDestructive } from '../app/model.ts';
 import type { OperationOptions, Proposal } from '../app/stacks.ts';
 import type { Context, FormatOptions } from './context.ts';
@@ -8,7 +9,7 @@ import { readText } from './files.ts';
 import { operate } from './operation.ts';
 import { renderDiagnostics } from './render/diagnostics.ts';
 import { renderRunning } from './render/operation.ts';
-import { renderPlan, renderPlanSummary } from './render/plan.ts';
+import { renderAdvice, renderPlan, renderPlanSummary } from './render/plan.ts';
 import { caution, count, strong } from './render/text.ts';
 
 export interface ApprovalOptions extends FormatOptions, OperationOptions {
@@ -55,7 +56,20 @@ function showProposal(context: Context, name: string, { action, plan, supersedes
   if (action === 'continue') context.say(`Carrying on the unfinished operation on ${strong(name)}.`);
   else
     context.say(inFull ? renderPlan(name, changes, { stackChanges }) : renderPlanSummary(name, changes, stackChanges));
+  const advice = action !== 'continue' && renderAdvice(plan);
+  if (advice) context.say(advice);
   if (supersedes) context.say(`${caution('Taking over')} from ${renderRunning(supersedes)}, which has not finished.`);
+}
+
+/** Whether a change is worth showing in full even where nobody is asked. That a delete deletes is not. */
+function isNotable(change: PlannedChange, action: Proposal['action']): boolean {
+  if (action === 'delete') return change.action === 'forget';
+  const { downtime, irreversible, movedFrom, importId, drift } = change;
+  return (
+    isDestructive(change) ||
+    change.action === 'forget' ||
+    (downtime ?? irreversible ?? movedFrom ?? importId ?? drift) !== undefined
+  );
 }
 
 /** What the user has to agree to before this proposal is applied, if anything. */
@@ -100,8 +114,13 @@ export async function carryOut(
     const fallback: string | undefined = wasAsked ? 'This is a new plan' : undefined;
     const mayAsk = !options.yes && action !== 'continue';
     const danger: string | undefined = mayAsk ? (dangerOf(context, proposal, options) ?? fallback) : undefined;
-    const isNotable = plan.changes.some((change) => isDestructive(change) || (change.downtime ?? change.irreversible));
-    showProposal(context, name, proposal, danger !== undefined || (isNotable && action !== 'delete'));
+
+    showProposal(
+      context,
+      name,
+      proposal,
+      danger !== undefined || plan.changes.some((change) => isNotable(change, action)),
+    );
     if (danger && !(await confirm(context, danger))) return EXIT.failed;
     wasAsked = danger !== undefined;
     try {

@@ -78,10 +78,18 @@ export async function follow(context: Context, operation: Operation): Promise<Ou
   return { stack, succeeded: own.result === 'complete', overtaken: isLatest ? undefined : own, cancelled };
 }
 
-function advice(context: Context, { stack_name, stack_status, parked }: StackView): string | undefined {
+/** What a user can do about a delete that is stuck at this resource. */
+export function waysOutOfDelete(context: Context, name: string, path: readonly string[] = []): string {
+  const down = (...flags: string[]): string => strong(context.command('down', name, ...flags));
+  const retain = down('--retain', path.join('/') || 'PATH');
+  return `To leave a resource in the cloud, or to set how long to wait:\n  ${retain}\n  ${down('--timeout', 'MINUTES')}`;
+}
+
+function advice(context: Context, { stack_name, stack_status, parked, failure }: StackView): string | undefined {
   const command = (verb: string): string => strong(context.command(verb, stack_name));
   if (parked) return `With working credentials, carry on with:\n  ${command('continue')}`;
-  if (stack_status === 'DELETE_FAILED') return `Once the cause is fixed, finish with:\n  ${command('down')}`;
+  if (stack_status === 'DELETE_FAILED')
+    return `Once the cause is fixed, finish with:\n  ${command('down')}\n${waysOutOfDelete(context, stack_name, failure?.path)}`;
   if (!/^(CREATE|UPDATE|ROLLBACK)_FAILED$/.test(stack_status)) return undefined;
   return `Fix the cause and run "up" again: what is healthy is kept. Or:\n  ${command('rollback')}\n  ${command('down')}`;
 }

@@ -3,6 +3,7 @@ import type { OpenOptions } from '../app/open.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import { UsageError } from './exit.ts';
 import type { Io } from './io.ts';
+import { shellQuoted } from './render/text.ts';
 
 /** The flags that every command takes. */
 export interface GlobalOptions {
@@ -70,10 +71,6 @@ export function readSettings({ env, cwd, clock, random }: Io, flags: GlobalOptio
   };
 }
 
-function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 /** A command line that reaches the same stacks as this one did. A database password is left out. */
 export function commandLine(words: readonly string[], flags: GlobalOptions): string {
   const given = {
@@ -92,5 +89,5 @@ export function commandLine(words: readonly string[], flags: GlobalOptions): str
   const repeated = Object.entries(given).flatMap(([flag, values]) =>
     values.flatMap((value) => (value ? [flag, value] : [])),
   );
-  return ['brazier', ...words, ...repeated].map(quoted).join(' ');
+  return ['brazier', ...words, ...repeated].map(shellQuoted).join(' ');
 }

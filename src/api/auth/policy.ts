@@ -46,15 +46,26 @@ const RULE_OF_VERB: Readonly<Record<string, Rule>> = {
   create: 'stacks:create',
   adopt: 'stacks:create',
   delete: 'stacks:delete',
+  forget: 'stacks:abandon',
   restore: 'stacks:restore_snapshot',
 };
 
 /** For a route that plans or applies any kind of change, and then calls `enforceProposal`. */
-export const CHANGE_RULES: RouteRule = ['stacks:update', 'stacks:create', 'stacks:delete', 'stacks:restore_snapshot'];
+export const CHANGE_RULES: RouteRule = [
+  'stacks:update',
+  'stacks:create',
+  'stacks:delete',
+  'stacks:restore_snapshot',
+  'stacks:abandon',
+];
 
 /** Whoever applies a saved plan may not be who made it, so its resource types are checked too. */
 export function enforceProposal(principal: Principal, { verb, plan }: Proposal): void {
   enforce(principal, RULE_OF_VERB[verb] ?? 'stacks:update');
-  const written = plan.changes.filter(({ action }) => action !== 'delete' && action !== 'forget' && action !== 'keep');
+  // A create that moves resources in changes the stack that they come from.
+  if (plan.changes.some(({ movedFrom }) => movedFrom !== undefined)) enforce(principal, 'stacks:update');
+  const written = plan.changes.filter(
+    ({ action, importId }) => importId !== undefined || !['delete', 'forget', 'keep'].includes(action),
+  );
   for (const type of new Set(written.map(({ type }) => type))) enforceType(principal, type);
 }

@@ -18,7 +18,8 @@ export async function describeResource(services: GuestServices, request: Fastify
   const instance = await guest?.resource(name);
   if (!guest || !instance || Action !== 'DescribeStackResource') throw denied();
 
-  const { projectId, name: stackName, id } = guest.stack;
+  const { projectId } = guest.stack;
+  const { stackName, stackId: id } = guest.address;
   const StackId = `arn:openstack:heat::${projectId}:stacks/${stackName}/${id}`;
   if (![stackName, id, StackId].includes(StackName ?? '')) throw denied();
   const metadata = await guest.metadata(instance);

@@ -20,7 +20,7 @@ async function authenticate(
   verify: (keys: Keys) => boolean,
 ): Promise<GuestSession | undefined> {
   const guest = await guestAuthenticator.byKey(access, resource, verify);
-  return guest && guest.stack.id === stackId && guest.instance.name === resource ? guest : undefined;
+  return guest && guest.address.stackId === stackId && guest.address.name === resource ? guest : undefined;
 }
 
 async function signalBySignedUrl(services: GuestServices, request: FastifyRequest): Promise<GuestSession> {

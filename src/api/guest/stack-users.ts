@@ -8,14 +8,14 @@ import { forbidden } from '../http/api-error.ts';
 /** A `Stacks` with only the methods that a stack user may call. Every other method rejects with 403. */
 function confined(guest: GuestSession, rule: Rule): Stacks {
   const allowed: Partial<Stacks> = {
-    get: async () => stackView(guest.stack),
+    get: async () => stackView({ ...guest.stack, id: guest.address.stackId, name: guest.address.stackName }),
     async metadata(_stack, name) {
       const instance = await guest.resource(name);
       if (!instance) throw forbidden(rule);
       return guest.metadata(instance);
     },
     signal: (_stack, name, payload) =>
-      name === guest.instance.name ? guest.signal(payload) : Promise.reject(forbidden(rule)),
+      name === guest.address.name ? guest.signal(payload) : Promise.reject(forbidden(rule)),
   };
   const refuse = (): Promise<never> => Promise.reject(forbidden(rule));
   return new Proxy(allowed, { get: (_, name) => allowed[name as keyof Stacks] ?? refuse }) as Stacks;
@@ -30,7 +30,8 @@ export async function admitStackUser(
 ): Promise<Admission | undefined> {
   const guest = await guestAuthenticator.byUser(principal.userId);
   if (!guest) return undefined;
-  const { id, name, projectId } = guest.stack;
+  const { projectId } = guest.stack;
+  const { stackId: id, stackName: name } = guest.address;
   const isOwn =
     server_id === undefined
       ? [id, name].includes(stack_id ?? stack_name ?? '')

@@ -12,6 +12,7 @@ const REFUSALS: Readonly<Record<RefusalKind, readonly [status: number, type: str
   'stack-exists': [409, 'StackExists'],
   'in-progress': [409, 'ActionInProgress'],
   stale: [409, 'Conflict'],
+  'not-allowed': [409, 'Conflict'],
   'not-supported': [400, 'NotSupported'],
   'immutable-parameter': [400, 'ImmutableParameterModified'],
   limit: [400, 'RequestLimitExceeded'],

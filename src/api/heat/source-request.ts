@@ -4,7 +4,11 @@ import type { PartialSource } from '../../app/source-loader/patch-source.ts';
 import { Exact } from '../../provider/resource-type.ts';
 import { decodeText, EncodingError } from '../../runtime/decode-text.ts';
 import { isError } from '../../template/diagnostics/diagnostic.ts';
+import { OWN_SECTIONS } from '../../template/environment/reorganisation.ts';
+import type { Limits } from '../../template/limits.ts';
 import type { StackSource } from '../../template/model/model.ts';
+import type { SourceFile } from '../../template/parse/source-text.ts';
+import { parseYaml } from '../../template/parse/yaml.ts';
 import type { Value } from '../../template/value/value.ts';
 import { badRequest, limitExceeded } from '../http/api-error.ts';
 import { type Field, field, mapping, text, texts, type ValuesOf } from '../http/fields.ts';
@@ -44,6 +48,17 @@ async function fetchTemplate({ services }: Call, url: string): Promise<string> {
   }
 }
 
+/** Heat's API shows no plan, so it takes no moves or imports. It refuses those sections as Heat does. */
+function refuseOwnSections(environment: SourceFile, limits: Limits): void {
+  if (!OWN_SECTIONS.some((section) => environment.text.includes(section))) return;
+  const { value } = parseYaml(environment, limits);
+  const own = OWN_SECTIONS.find((section) => value.kind === 'map' && value.entries.has(section));
+  if (own)
+    throw badRequest(
+      `environment has wrong section "${own}": it is Brazier's own, so use "brazier --server" or the dashboard`,
+    );
+}
+
 /** Reads the source in a request. `kept` are the stack's files, which the request may name without sending them. */
 export async function readSource(
   call: Call,
@@ -65,6 +80,8 @@ export async function readSource(
   if (environments.reduce((sum, { text }) => sum + text.length, 0) > maxBytes)
     throw limitExceeded(`The environment files exceed maximum allowed size (${maxBytes} bytes).`);
   if (environments.length === 0 && body.environment) environments.push({ name: 'environment', text: body.environment });
+
+  for (const environment of environments) refuseOwnSections(environment, call.services.limits);
 
   const text = body.template ?? (body.template_url ? await fetchTemplate(call, body.template_url) : undefined);
   const template = text === undefined ? undefined : { name: TEMPLATE_NAME, text };

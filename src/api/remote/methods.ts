@@ -47,6 +47,7 @@ const hook = v.picklist(['pre-create', 'post-create', 'pre-update', 'post-update
 const ifBusy = oneOf('supersede', 'fail');
 const OPERATION = { ifBusy, message: text };
 const EXPECTING = { ...OPERATION, expected: v.optional(v.object({ id: word, revision: count })) };
+const pairs = v.optional(v.record(v.string(), v.string()));
 const CHANGE = {
   ...OPERATION,
   timeoutMinutes: count,
@@ -59,6 +60,10 @@ const CHANGE = {
   failLate: flag,
   adopt: v.optional(jsonObject),
   keepIds: flag,
+  moves: pairs,
+  detectMoves: flag,
+  imports: pairs,
+  targets: texts,
 };
 const PAGE = { direction: oneOf('asc', 'desc'), marker: text, limit: count };
 const STACK_FILTER = {
@@ -98,8 +103,9 @@ export const METHODS: { readonly [Name in MethodName]: Method<Arguments<Paramete
     CHANGE,
   ),
   proposePatch: plan('stacks:update_patch', stack, { ...INPUTS, template: v.optional(file) }, CHANGE),
-  proposeDelete: plan('stacks:delete', stack, OPERATION),
-  proposeRollback: plan('stacks:update', stack, OPERATION),
+  proposeDelete: plan('stacks:delete', stack, { ...OPERATION, retain: texts, timeoutMinutes: count }),
+  proposeForget: plan('stacks:abandon', stack, v.array(word), OPERATION),
+  proposeRollback: plan('stacks:update', stack, { ...OPERATION, to: count }),
   proposeRestore: plan('stacks:restore_snapshot', stack, word, OPERATION),
   loadPlan: plan(CHANGE_RULES, stack, v.string(), { ifBusy }),
 
@@ -116,6 +122,7 @@ export const METHODS: { readonly [Name in MethodName]: Method<Arguments<Paramete
     EXPECTING,
   ),
   abandon: change('stacks:abandon', stack, EXPECTING),
+  protect: change('stacks:update', stack, { paths: texts, isProtected: v.boolean(), message: text }),
   signal: change('resource:signal', stack, resource, json),
   clearHook: change('resource:signal', stack, resource, hook),
   markUnhealthy: change('resource:mark_unhealthy', stack, resource, v.boolean(), text),
@@ -127,6 +134,10 @@ export const METHODS: { readonly [Name in MethodName]: Method<Arguments<Paramete
   get: read('stacks:show', stack),
   show: read('stacks:show', stack, { outputs: flag }),
   operation: read('stacks:show', stack, word),
+  history: read('stacks:show', stack),
+  revisionSource: heavy(read('stacks:files', stack, count)),
+  compareRevisions: heavy(read('stacks:files', stack, v.number(), v.number())),
+  forwardedTo: read('resource:show', stack, resource),
   outputs: read('stacks:show_output', stack),
   resources: read('resource:index', stack, { nestedDepth: depth }),
   resource: read('resource:show', stack, resource, { attributes: v.optional(v.union([texts, v.literal(false)])) }),

@@ -3,12 +3,11 @@ import {
   beginOperation,
   type Claim,
   deadlineFrom,
+  describeReservation,
   fromStackRecord,
   isConverging,
   Journal,
-  nameOwner,
   type OperateCommand,
-  objectKey,
   ownershipConflict,
   type StackReader,
   type StackState,
@@ -60,11 +59,7 @@ async function refusalOfCreate({ store }: Session, root: StackState, error: unkn
       `Request limit exceeded: You have reached the maximum stacks per tenant, ${error.maxStacks}. Please delete some stacks.`,
     );
   }
-  if (!(error instanceof ReservedError)) return error;
-  return new Refusal(
-    'invalid',
-    `One of these objects is being taken in by ${nameOwner(await store.getStack(error.rootId), root)}.`,
-  );
+  return error instanceof ReservedError ? new Refusal('invalid', await describeReservation(store, error, root)) : error;
 }
 
 /** Stores a new root together with its first operation, so that there is never one without the other. */
@@ -74,18 +69,16 @@ export async function create(
   { operation, settings, documents }: OperateCommand,
 ): Promise<StackState> {
   const { services, store, pool, caller } = session;
-  const { clock, types } = services;
-  const claims = (operation.verb === 'adopt' && operation.claims) || [];
+  const { clock } = services;
   const root: StackState = { ...draft, ...settings };
   const commit = async ({ stacks = [], ...changes }: Changes): Promise<void> => {
-    const reserve = [...new Set(claims.map((claim) => objectKey(types, root, claim)))];
-    await store.createRoot(stacks[0] as StackRecord, { ...changes, reserve }, { maxStacks: caller.maxStacks });
+    await store.createRoot(stacks[0] as StackRecord, changes, { maxStacks: caller.maxStacks });
     services.committed(root, changes);
   };
   const tree = new Tree(root, new Journal({ rootId: root.id, clock, commit, failed: () => undefined }));
   await services.loadEventSinks(root, isConverging(operation) ? operation.definitionId : undefined);
   const run = await session.runOver(tree);
-  await refuseOwned(run, claims);
+  await refuseOwned(run, operation.claims ?? []);
   root.credential = await caller.credential(undefined, root.id);
   beginOperation(run, { ...operation, deadline: deadlineFrom(clock.now(), root.timeoutMinutes) }, documents);
   try {

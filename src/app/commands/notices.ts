@@ -49,6 +49,8 @@ export async function signalInstance(
 ): Promise<void> {
   const type = session.services.types.find(instance.implementation);
   if (type?.acceptsAnything) return;
+  if (instance.isOffered)
+    throw new Refusal('in-progress', `${instance.name} is being moved to another stack. Try again.`);
   if (type?.kind !== 'leaf' || !type.signals)
     throw new Refusal('not-supported', 'signal is not supported for resource.');
   const action = instance.lastStep?.action;

@@ -1,15 +1,21 @@
+import type { Instance } from '../../engine/index.ts';
 import {
   type Claim,
   identityOf,
+  ownershipKey,
   type ParsedSource,
   type Plan,
   PlanContext,
   type PlanContextOptions,
   type PlannedChange,
+  type PlannedTree,
   planRoot,
   preflight,
   quotaWarnings,
+  retainedWith,
   type StackReader,
+  withNamedObjectsKept,
+  withSafeguards,
 } from '../../engine/index.ts';
 import { type Diagnostic, isNote, TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import type { BoundStack } from '../../template/model/model.ts';
@@ -24,14 +30,20 @@ export interface Planned {
   readonly approved: readonly string[];
   /** The existing objects that it takes into the stack. */
   readonly claims: readonly Claim[];
+  /** Ids of the instances whose objects stay in the cloud. */
+  readonly retained: readonly string[];
+  readonly tree: PlannedTree;
 }
 
 export type PlanOptions = Pick<ChangeOptions, 'quotas' | 'failLate' | 'admit'> &
-  Pick<PlanContextOptions, 'rollback' | 'blind' | 'adoption' | 'restoration'>;
+  Pick<
+    PlanContextOptions,
+    'rollback' | 'blind' | 'adoption' | 'restoration' | 'importIds' | 'plannedImports' | 'confinedTo'
+  >;
 
 const refusalsIn = (changes: readonly PlannedChange[]): Diagnostic[] =>
-  changes.flatMap(({ path, refusal, certainty, span }) =>
-    refusal && certainty === 'will'
+  changes.flatMap(({ path, refusal, refusesPlan, certainty, span }) =>
+    refusal && certainty === 'will' && !refusesPlan
       ? [
           {
             severity: 'error',
@@ -42,6 +54,23 @@ const refusalsIn = (changes: readonly PlannedChange[]): Diagnostic[] =>
         ]
       : [],
   );
+
+/** Throws for the changes that would fail their resources. */
+export function throwRefusals(changes: readonly PlannedChange[]): void {
+  const refusals = refusalsIn(changes);
+  if (refusals.length > 0) throw new TemplateError(refusals);
+}
+
+/** The instances that the plan drops although the template refers to their objects by `external_id`. */
+function droppedButReferred({ planned, externalObjects }: PlanContext, { tree, services }: StackReader): Instance[] {
+  const keyOf = ({ implementation, physicalId = '' }: Pick<Instance, 'implementation' | 'physicalId'>): string =>
+    ownershipKey(services.types, tree.root.state, { implementation, physicalId });
+  return externalObjects.flatMap((external) =>
+    tree
+      .withHandle(external.physicalId)
+      .filter((own) => !own.owner && !own.isRetained && planned.isDropped(own) && keyOf(own) === keyOf(external)),
+  );
+}
 
 /** Works out what converging to a source would do. Throws `TemplateError` with everything that stands in its way. */
 export async function planFor(run: StackReader, parsedSource: ParsedSource, options: PlanOptions): Promise<Planned> {
@@ -55,7 +84,13 @@ export async function planFor(run: StackReader, parsedSource: ParsedSource, opti
     identity: identityOf(run.tree.root.state),
   });
   const { diagnostics } = context;
-  const { binding, changes, stackChanges } = await planRoot(context);
+  const { binding, changes: decided, stackChanges } = await planRoot(context);
+  const referred = droppedButReferred(context, run);
+  if (referred.length > 0) {
+    run.tree.retain([...run.tree.retained, ...retainedWith(run, referred)]);
+    return planFor(run, parsedSource, options);
+  }
+  const changes = withSafeguards(run, withNamedObjectsKept(context, run, decided), binding?.environment);
   for (const { type } of context.types.keys()) options.admit?.(type);
   if (!options.failLate && !options.rollback) diagnostics.add(refusalsIn(changes));
   if (!diagnostics.failed) await preflight(context, run);
@@ -69,5 +104,7 @@ export async function planFor(run: StackReader, parsedSource: ParsedSource, opti
     stack: binding.stack,
     approved: context.destroyableIds,
     claims: context.claims,
+    retained: run.tree.retained,
+    tree: context.planned,
   };
 }

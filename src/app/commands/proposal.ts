@@ -2,10 +2,12 @@ import {
   type ActionCounts,
   ADOPTION,
   type Approval,
+  isAtOrBelow,
   isBusy,
   type OperateCommand,
   type Operation,
   type Plan,
+  pathText,
   type Settings,
   type Verb,
 } from '../../engine/index.ts';
@@ -15,7 +17,7 @@ import { Refusal } from '../errors.ts';
 import { runningView } from '../queries/operation-views.ts';
 import { templateFacts } from '../queries/stack-views.ts';
 import type { Opened, Session } from '../session.ts';
-import type { OperationOptions, Proposal, StartedView } from '../stacks.ts';
+import type { ChangeOptions, OperationOptions, Proposal, StartedView } from '../stacks.ts';
 import type { OperationView } from '../views.ts';
 import { create, newRoot } from './create.ts';
 import type { Planned } from './planning.ts';
@@ -31,8 +33,40 @@ export interface Decided extends Pick<Planned, 'plan' | 'approved'> {
 
 function countActions({ changes }: Plan): ActionCounts {
   const counts: Record<string, number> = {};
-  for (const { action } of changes) if (action !== 'keep') counts[action] = (counts[action] ?? 0) + 1;
+  for (const { action, movedFrom, importId } of changes) {
+    const kinds = [action !== 'keep' && action, movedFrom !== undefined && 'move', importId !== undefined && 'import'];
+    for (const kind of kinds) if (kind) counts[kind] = (counts[kind] ?? 0) + 1;
+  }
   return counts;
+}
+
+const MOST_LISTED = 10;
+
+/** Throws if the plan has a change that rules out all of it, such as deleting a protected resource. */
+function refuseWhole(name: string, { changes, suggestedMoves = [] }: Plan): void {
+  const refused = changes.filter(({ refusesPlan }) => refusesPlan);
+  if (refused.length === 0) return;
+  const lines = refused.slice(0, MOST_LISTED).map(({ path, refusal }) => `  ${pathText(path)}: ${refusal}.`);
+  if (refused.length > MOST_LISTED) lines.push(`  and ${refused.length - MOST_LISTED} more.`);
+  const renames = suggestedMoves.filter(({ from }) => refused.some(({ path }) => isAtOrBelow(path, from)));
+  for (const { from, to } of renames.slice(0, MOST_LISTED))
+    lines.push(`If it was renamed, add --move ${pathText(from)}=${pathText(to)}`);
+  throw new Refusal(
+    'not-allowed',
+    [`Nothing of ${name} was changed, because the plan is not allowed:`, ...lines].join('\n'),
+  );
+}
+
+/** The other stacks' workers check this too, but by then the operation has begun. */
+async function refuseChangedSources(session: Session, { operation }: OperateCommand): Promise<void> {
+  for (const { from } of ('transfers' in operation && operation.transfers) || []) {
+    const { revision } = await session.reload(from);
+    if (revision !== from.revision)
+      throw new Refusal(
+        'stale',
+        `The plan was made for revision ${from.revision} of ${from.name}, which is now at revision ${revision}.`,
+      );
+  }
 }
 
 function prepare(
@@ -79,8 +113,10 @@ export function toProposal(session: Session, change: PreparedChange, supersedes?
     description,
     supersedes,
     save: () => sealPlan(session, change),
-    apply({ unbounded = false } = {}) {
+    async apply({ unbounded = false } = {}) {
       if (command.kind === 'continue') return continueOperation(session, change.stack, command);
+      refuseWhole(change.stack.name, change.plan);
+      await refuseChangedSources(session, command);
       const operation = { ...command.operation, approved: undefined };
       const sent = unbounded ? { ...command, operation, approval: undefined } : command;
       return change.action === 'create' ? applyCreate(session, change, sent) : submit(session, change.stack, sent);
@@ -93,11 +129,14 @@ export async function proposeOperation(
   session: Session,
   decided: Decided,
   request: OperationRequest,
-  options: OperationOptions & Partial<Pick<OperateCommand, 'settings' | 'documents' | 'observations'>>,
+  options: OperationOptions &
+    Pick<ChangeOptions, 'failLate'> &
+    Partial<Pick<OperateCommand, 'settings' | 'documents' | 'observations'>>,
 ): Promise<Proposal> {
   const { opened, plan, approval } = decided;
   const { tree, lookups } = opened.run;
   const { settings = {}, documents = [], observations } = options;
+  if (!options.failLate) refuseWhole(opened.node.state.name, plan);
   // The plan shows an object that is recorded as gone as created anew, so approving it approves no delete.
   const approved = decided.approved.filter((id) => !tree.instances.get(id)?.gone);
   const bound = { ...request, approved, counts: countActions(plan), lookups: await lookups.entries() };

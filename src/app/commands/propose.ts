@@ -1,59 +1,37 @@
-// Each function here plans one kind of change, and returns the plan bound to the state that it was made for.
-
+import type { Operation, Plan } from '../../engine/index.ts';
 import {
   ADOPTION,
   approvalOf,
-  copiesOf,
   DEFINITION,
   definitionIdOf,
   encodeSource,
   isBusy,
   isConverging,
-  nestedStackOf,
   type Observation,
   type OperationDocument,
-  obstacleTo,
   ParsedSource,
-  type RestoreOperation,
-  type RollbackOperation,
-  recheckGone,
+  pathText,
   refresh,
-  removals,
   type Settings,
-  type StackState,
   settingChanges,
-  snapshotOf,
-  statusText,
+  targetsOf,
   type Verb,
 } from '../../engine/index.ts';
 import type { BoundStack, StackSource } from '../../template/model/model.ts';
 import { sameValue, UNKNOWN } from '../../template/value/value.ts';
-import { notSupported, Refusal, refuseFor } from '../errors.ts';
-import { warningsOfUses } from '../other-stacks/uses.ts';
+import { notSupported, Refusal } from '../errors.ts';
 import { bindingOf, type Opened, type Session, stackNotFound } from '../session.ts';
-import type { ChangeOptions, OperationOptions, Proposal } from '../stacks.ts';
+import type { ChangeOptions, Proposal } from '../stacks.ts';
 import { newRoot, refuseOwned, stackExists } from './create.ts';
-import { type PlanOptions, planFor } from './planning.ts';
+import { openForPlan } from './open-for-plan.ts';
 import { type Decided, proposeContinuing, proposeOperation } from './proposal.ts';
-import { findSnapshot } from './snapshots.ts';
+import { planChange } from './reorganise/plan-change.ts';
+import { digestOf } from './reorganise/requests.ts';
 import { type OperationRequest, unfinishedOperation, whenFree } from './submit.ts';
 
 const CONTINUED_BY_UP: readonly Verb[] = ['create', 'update', 'adopt'];
 
-/** Reads a stack's tree for planning, and takes the approval before anything in that copy is changed. */
-async function openForPlan(
-  session: Session,
-  state: StackState,
-  verb: Verb | undefined,
-): Promise<Pick<Decided, 'opened' | 'approval'>> {
-  const opened = await session.open(state);
-  const approval = approvalOf(opened.run.tree);
-  if (verb) refuseFor(obstacleTo(verb, opened.run.tree.root.state, opened.node.state));
-  await recheckGone(opened.run);
-  return { opened, approval };
-}
-
-function refuseImmutable(before: BoundStack | undefined, after: BoundStack): void {
+export function refuseImmutable(before: BoundStack | undefined, after: BoundStack): void {
   const modified = [...(before?.template.parameters.values() ?? [])].filter(({ name, immutable }) => {
     const value = after.parameters.get(name);
     return immutable && value && !sameValue(value, before?.parameters.get(name) ?? UNKNOWN);
@@ -77,6 +55,7 @@ function refuseWiderRepair({ run: { tree } }: Opened, drifted: readonly Observat
   const isRepair = operation?.verb === 'update' && operation.definitionId === state.goodDefinitionId;
   const halfDone =
     state.definitionId !== state.goodDefinitionId ||
+    state.pending !== undefined ||
     (isConverging(operation) && !isRepair) ||
     (state.action === 'ROLLBACK' && state.status !== 'COMPLETE');
   if (halfDone) {
@@ -84,6 +63,13 @@ function refuseWiderRepair({ run: { tree } }: Opened, drifted: readonly Observat
     throw new Refusal(
       'not-supported',
       `The last change of ${name} is unfinished, and repairing the drift would carry out the rest of it. First run ${goOn}, or "brazier rollback ${name}".`,
+    );
+  }
+  const [departure] = state.departures ?? [];
+  if (departure) {
+    throw new Refusal(
+      'not-supported',
+      `Repairing the drift would also create ${pathText(departure.path)}, which has left the stack. First apply a template without it.`,
     );
   }
   const listed = new Set(drifted.map(({ instanceId }) => instanceId));
@@ -116,11 +102,34 @@ async function openOrDraft(
   return { opened, approval: approvalOf(opened.run.tree) };
 }
 
-export async function propose(
+/** Whether a request for this source, with these options, asks for what the unfinished operation is doing. */
+function isSameRequest(operation: Operation, definitionId: string, request: string | undefined): boolean {
+  if (!isConverging(operation) || !CONTINUED_BY_UP.includes(operation.verb) || operation.definitionId !== definitionId)
+    return false;
+  return request === undefined ? targetsOf(operation) === undefined : request === operation.request;
+}
+
+/** The certain moves that a plan suggests, as options, apart from those that were asked for already. */
+function detectedMoves({ suggestedMoves = [] }: Plan, { moves = {} }: ChangeOptions): [string, string][] {
+  return suggestedMoves
+    .filter(({ certain, from }) => certain && !Object.hasOwn(moves, pathText(from)))
+    .map(({ from, to }) => [pathText(from), pathText(to)]);
+}
+
+export const propose = (
   session: Session,
   stack: string,
   source: StackSource,
   options: ChangeOptions = {},
+): Promise<Proposal> => proposeSource(session, stack, source, options, digestOf(options));
+
+/** `asked` stands for the caller's own options, before any detected moves were added to them. */
+async function proposeSource(
+  session: Session,
+  stack: string,
+  source: StackSource,
+  options: ChangeOptions,
+  asked: string | undefined,
 ): Promise<Proposal> {
   const { services, store } = session;
   const { opened, approval } = await openOrDraft(session, stack, options);
@@ -138,7 +147,28 @@ export async function propose(
   const parsedSource = (isOwnSource && run.parsedSource) || new ParsedSource(source, services.types, services.limits);
   const before = state.goodDefinitionId === undefined ? undefined : bindingOf(opened)?.stack;
   const blind = options.failLate && options.only === 'create';
-  const planned = await planFor(run, parsedSource, { ...options, blind, rollback: false, adoption: options.adopt });
+  const operation = await unfinishedOperation(session, state);
+  const continued =
+    operation && isSameRequest(operation, definitionId, asked) && !options.only && !observations?.length
+      ? operation
+      : undefined;
+  const claimed = (continued?.verb !== 'adopt' && continued?.claims) || [];
+  const imports = {
+    ...Object.fromEntries(claimed.map(({ path, physicalId }) => [pathText(path), physicalId])),
+    ...options.imports,
+  };
+  const { fields, ...planned } = await planChange(session, run, parsedSource, bindingOf(opened)?.environment, {
+    ...options,
+    imports,
+    blind,
+    rollback: false,
+    adoption: options.adopt,
+  });
+  const detected = options.detectMoves && !continued ? detectedMoves(planned.plan, options) : [];
+  if (detected.length > 0) {
+    const moves = { ...options.moves, ...Object.fromEntries(detected) };
+    return proposeSource(session, stack, source, { ...options, moves }, asked);
+  }
   refuseImmutable(before, planned.stack);
   const plan = {
     ...planned.plan,
@@ -147,16 +177,19 @@ export async function propose(
   };
   const decided = { ...planned, plan, opened, approval };
 
-  const operation = await unfinishedOperation(session, state);
-  const isUnderWay =
-    isConverging(operation) && CONTINUED_BY_UP.includes(operation.verb) && operation.definitionId === definitionId;
-  if (isUnderWay && !options.only && !observations?.length)
-    return proposeContinuing(session, decided, operation, settings);
+  if (continued) return proposeContinuing(session, decided, continued, settings);
+  await refuseOwned(run, planned.claims);
   services.sources.keep(definitionId, parsedSource);
   const documents: OperationDocument[] = [{ kind: DEFINITION, id: definitionId, body }];
-  let request: OperationRequest = { verb: approval.revision === 0 ? 'create' : 'update', definitionId };
+  let request: OperationRequest = {
+    verb: approval.revision === 0 ? 'create' : 'update',
+    definitionId,
+    request: asked,
+    ...fields,
+  };
   if (options.adopt && approval.revision === 0) {
-    await refuseOwned(run, planned.claims);
+    if (fields.transfers || fields.targets || planned.plan.changes.some(({ importId }) => importId))
+      throw notSupported('Adopting a stack together with moves, imports or targets');
     request = {
       verb: 'adopt',
       definitionId,
@@ -166,80 +199,4 @@ export async function propose(
     documents.push({ kind: ADOPTION, id: '', body: options.adopt });
   }
   return proposeOperation(session, decided, request, { ...options, settings, documents, observations });
-}
-
-function planEmptying({ run, node }: Opened, forget = false): Pick<Decided, 'plan' | 'approved'> {
-  const instances = node.instances();
-  return { plan: { changes: removals(run, instances, forget), warnings: [] }, approved: instances.map(({ id }) => id) };
-}
-
-export async function proposeDelete(
-  session: Session,
-  stack: string,
-  options: OperationOptions = {},
-): Promise<Proposal> {
-  const state = await whenFree(session, await session.live(stack), options);
-  const { rootId } = state;
-  const operation = await unfinishedOperation(session, await session.rootOf(state));
-  const isUnderWay = operation?.verb === 'delete' && (nestedStackOf(operation) ?? rootId) === state.id;
-  // Continuing the delete of a nested stack is allowed, although beginning one would not be.
-  const read = await openForPlan(session, state, isUnderWay ? undefined : 'delete');
-  const { plan, approved } = planEmptying(read.opened);
-  const warnings = await warningsOfUses(session.store, rootId, plan.changes, state.id);
-  const decided = { ...read, approved, plan: { ...plan, warnings } };
-  return isUnderWay
-    ? proposeContinuing(session, decided, operation)
-    : proposeOperation(session, decided, { verb: 'delete' }, options);
-}
-
-/** Plans going back to a stored source, or to no resources if there is none. */
-async function proposeReturn(
-  session: Session,
-  read: Pick<Decided, 'opened' | 'approval'>,
-  request: OperationRequest<RollbackOperation | RestoreOperation>,
-  options: OperationOptions & PlanOptions,
-): Promise<Proposal> {
-  const { run } = read.opened;
-  const parsedSource = await session.services.sources.get(request.definitionId);
-  const forget = request.verb === 'rollback' && request.forget;
-  const planned = parsedSource ? await planFor(run, parsedSource, options) : planEmptying(read.opened, forget);
-  const operation = await unfinishedOperation(session, run.tree.root.state);
-  const isUnderWay =
-    operation?.verb === 'restore'
-      ? request.verb === 'restore' && request.snapshotId === operation.snapshotId
-      : operation?.verb === request.verb;
-  const decided = { ...read, ...planned };
-  return operation && isUnderWay
-    ? proposeContinuing(session, decided, operation)
-    : proposeOperation(session, decided, request, options);
-}
-
-export async function proposeRollback(
-  session: Session,
-  stack: string,
-  options: OperationOptions = {},
-): Promise<Proposal> {
-  const read = await openForPlan(session, await whenFree(session, await session.live(stack), options), 'rollback');
-  const { state } = read.opened.node;
-  const { name, action, status, goodDefinitionId: definitionId } = state;
-  // A check or a resume can complete on a stack whose last update did not.
-  const hasUnfinishedUpdate = definitionId !== undefined && definitionId !== state.definitionId;
-  if ((status === 'COMPLETE' || action === 'RESUME') && !hasUnfinishedUpdate) {
-    throw new Refusal('not-supported', `The stack ${name} is ${statusText(state)}: there is nothing to roll back.`);
-  }
-  const request = { verb: 'rollback', definitionId, forget: action === 'ADOPT' } as const;
-  return proposeReturn(session, read, request, { ...options, rollback: true });
-}
-
-export async function proposeRestore(
-  session: Session,
-  stack: string,
-  snapshotId: string,
-  options: OperationOptions = {},
-): Promise<Proposal> {
-  const read = await openForPlan(session, await whenFree(session, await session.live(stack), options), 'restore');
-  const snapshot = snapshotOf(await findSnapshot(session, read.opened.node.state, snapshotId));
-  if (snapshot.status !== 'COMPLETE') throw notSupported(`Restoring a snapshot that is ${snapshot.status}`);
-  const request = { verb: 'restore', definitionId: snapshot.definitionId, snapshotId } as const;
-  return proposeReturn(session, read, request, { ...options, restoration: copiesOf(snapshot) });
 }

@@ -43,7 +43,15 @@ export async function snapshot(
   const opened = await session.open(state);
   const id = session.services.random.uuid();
   const data = toPlain(exported(opened, false)) as JsonObject;
-  const body: Snapshot = { name: name ?? null, status: 'IN_PROGRESS', reason: null, definitionId, data, copies: {} };
+  const body: Snapshot = {
+    name: name ?? null,
+    status: 'IN_PROGRESS',
+    reason: null,
+    definitionId,
+    revision: state.revision,
+    data,
+    copies: {},
+  };
   const documents = [{ kind: SNAPSHOT, id, body: snapshotCodec.encode(body) }];
   // The snapshot records the source and the data that were read here, so it is bound to that state.
   const approval = approvalOf(opened.run.tree);

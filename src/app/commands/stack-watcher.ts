@@ -1,4 +1,4 @@
-import { encodeMessage, type Message, REFUSAL, refusalCodec, refusalIdOf } from '../../engine/index.ts';
+import { encodeMessage, type Message, takeRefusal } from '../../engine/index.ts';
 import type { Wakeup } from '../../runtime/wakeup.ts';
 import { StoreError } from '../../store/contracts/store.ts';
 import { refuseFor } from '../errors.ts';
@@ -70,10 +70,7 @@ const post = ({ store }: Session, rootId: string, message: Message): Promise<num
 export async function send(session: Session, rootId: string, message: Message): Promise<void> {
   const messageId = await post(session, rootId, message);
   await untilTaken(session, rootId, messageId, Number.POSITIVE_INFINITY);
-  const answer = await session.store.getDocument(REFUSAL, refusalIdOf(rootId, messageId));
-  if (!answer) return;
-  await session.store.deleteDocument(REFUSAL, answer.id);
-  refuseFor(refusalCodec.decode(answer.body, messageId));
+  refuseFor(await takeRefusal(session.store, rootId, messageId));
 }
 
 /**

@@ -120,7 +120,10 @@ export async function submit(
   const change = approval && changeOfRoot(approval, root);
   if (change) refuseFor(await stalePlan(session.store, approval, root, change));
   refuseFor(obstacleTo(operation.verb, root, state));
-  const deadline = deadlineFrom(session.services.clock.now(), settings.timeoutMinutes ?? state.timeoutMinutes);
+  const deadline = deadlineFrom(
+    session.services.clock.now(),
+    operation.timeoutMinutes ?? settings.timeoutMinutes ?? state.timeoutMinutes,
+  );
   await deliver(session, root, { ...command, operation: { ...operation, deadline } });
   return startedView(await session.reload(state), operation.id);
 }

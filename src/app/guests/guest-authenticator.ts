@@ -7,6 +7,7 @@ import {
 } from '../../engine/index.ts';
 import { stackUser } from '../../resources/heat/guest-access/stack-user.ts';
 import type { InstanceQuery } from '../../store/contracts/store.ts';
+import { movedFrom } from '../queries/forwarding.ts';
 import type { ProcessServices } from '../services.ts';
 import { Session } from '../session.ts';
 import { GuestSession } from './guest-session.ts';
@@ -27,12 +28,20 @@ export class GuestAuthenticator {
     const stackId = stackIdIn(access);
     if (!stackId || !verify(keysFor(await this.#services.store.signingKey(), access))) return undefined;
     // The key belongs to the named resource, or else is the physical id of an `AWS::IAM::AccessKey`.
-    for (const query of [{ name: resource }, { physicalId: access }]) {
-      const found = await this.#instances({ ...query, stackIds: [stackId] });
-      const owner = found.find(({ marker }) => accessKeyOf(stackId, marker) === access);
+    const searches = [
+      () => this.#instances({ name: resource, stackIds: [stackId] }),
+      () => movedFrom(this.#services.store, stackId, resource),
+      () => this.#instances({ physicalId: access }),
+    ];
+    let offered: Instance | undefined;
+    for (const search of searches) {
+      const owners = (await search()).filter(({ marker }) => accessKeyOf(stackId, marker) === access);
+      // During a move between stacks both have a record, and the one that is not offered counts.
+      const owner = owners.find(({ isOffered }) => !isOffered);
       if (owner) return this.#session(owner);
+      offered ??= owners[0];
     }
-    return undefined;
+    return offered && this.#session(offered);
   }
 
   /** For a user of the stack domain, whose token has been validated. */

@@ -1,10 +1,11 @@
-import type { Instance, StackState } from '../../engine/index.ts';
+import type { Instance, ResourceAddress, StackState } from '../../engine/index.ts';
 import type { Exact } from '../../provider/resource-type.ts';
 import { accessKey, iamUser } from '../../resources/heat/guest-access/access.ts';
 import type { Json } from '../../runtime/json.ts';
 import { toPlain } from '../../template/value/plain.ts';
 import { NULL } from '../../template/value/value.ts';
 import { instancesOf, inUse, signalInstance } from '../commands/notices.ts';
+import { movedFrom } from '../queries/forwarding.ts';
 import { metadataOf } from '../queries/resource-views.ts';
 import type { Session } from '../session.ts';
 
@@ -19,11 +20,14 @@ export class GuestSession {
   readonly session: Session;
   readonly stack: StackState;
   readonly instance: Instance;
+  /** The stack and name that the guest knows its resource by. A move does not change them. */
+  readonly address: ResourceAddress;
 
   constructor(session: Session, stack: StackState, instance: Instance) {
     this.session = session;
     this.stack = stack;
     this.instance = instance;
+    this.address = instance.firstAddress ?? { stackId: stack.id, stackName: stack.name, name: instance.name };
   }
 
   /** Returns once the signal is durable. */
@@ -35,7 +39,7 @@ export class GuestSession {
   async resource(name: string): Promise<Instance | undefined> {
     const { instance } = this;
     if (instance.implementation !== accessKey.type && instance.implementation !== iamUser.type) {
-      return name === instance.name ? instance : undefined;
+      return name === this.address.name ? instance : undefined;
     }
     const physicalId = String(propertyOf(instance, 'UserName'));
     const user = instance.implementation === iamUser.type ? instance : await this.#find({ physicalId });
@@ -43,11 +47,12 @@ export class GuestSession {
     for (const policy of namesIn(user, 'Policies')) {
       if (!namesIn(await this.#find({ name: policy }), 'AllowedResources').includes(name)) return undefined;
     }
-    return this.#find({ name });
+    return inUse(await movedFrom(this.session.store, this.address.stackId, name)) ?? this.#find({ name });
   }
 
-  metadata(instance: Instance): Promise<Exact> {
-    return metadataOf(this.session, this.stack, instance);
+  async metadata(instance: Instance): Promise<Exact> {
+    const stack = instance.stackId === this.stack.id ? this.stack : await this.session.get(instance.stackId);
+    return metadataOf(this.session, stack, instance);
   }
 
   async #find(query: { name: string } | { physicalId: string }): Promise<Instance | undefined> {

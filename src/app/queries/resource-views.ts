@@ -6,6 +6,8 @@ import {
   type Instance,
   isBeingDeleted,
   Journal,
+  pathText,
+  protectorOf,
   readAttribute,
   SHOW,
   StackReader,
@@ -53,7 +55,12 @@ function resourcesOf(opened: Opened): ResourceInfo[] {
   const { run, node } = opened;
   const { state } = node;
   const defined = bindingOf(opened)?.stack.resources;
-  const names = [...new Set([...wantedResources(opened).keys(), ...node.named.keys()])];
+  const { departures = [] } = run.tree.root.state;
+  const hasLeft = (name: string): boolean =>
+    departures.some(({ path }) => pathText(path) === pathText([...state.path, name]));
+  const names = [...new Set([...wantedResources(opened).keys(), ...node.named.keys()])].filter(
+    (name) => node.named.has(name) || !hasLeft(name),
+  );
   const dependents = new Map<string, string[]>(names.map((name) => [name, []]));
   for (const name of names) for (const need of defined?.get(name)?.dependsOn ?? []) dependents.get(need)?.push(name);
   return names.map((name) => {
@@ -80,6 +87,7 @@ function resourcesOf(opened: Opened): ResourceInfo[] {
       started_ms: instance?.lastStep?.startedAt,
       finished_ms: instance?.lastStep?.finishedAt,
       waiting: waitView(instance?.waiting),
+      protected: instance && protectorOf(run.tree, instance) ? true : undefined,
       hooks: instance?.pausedOn && [instance.pausedOn],
       span: definition?.span,
     };

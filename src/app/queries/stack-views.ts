@@ -35,6 +35,8 @@ export function stackView(state: StackState): StackView {
     revision: state.revision,
     running: runningView(state),
     operation_id: state.requestedOperationId,
+    protected: state.isProtected,
+    pending: state.pending,
     failure: failure && { ...failure, path: failure.path.slice(path.length) },
   };
 }

@@ -1,5 +1,6 @@
 import { orThrow } from '../../template/diagnostics/diagnostic.ts';
 import { type Environment, environmentToValue, readEnvironment } from '../../template/environment/environment.ts';
+import { OWN_SECTIONS } from '../../template/environment/reorganisation.ts';
 import type { Limits } from '../../template/limits.ts';
 import type { SourceFile, StackSource } from '../../template/model/model.ts';
 import { readTemplate } from '../../template/model/template.ts';
@@ -68,6 +69,11 @@ export function patchSource(existing: StackSource, given: PartialSource, options
     ...[...old.parameters].filter(([name]) => template.parameters.has(name) && !cleared.includes(name)),
     ...[...added.parameters].filter(([name]) => template.parameters.has(name) || !ignoreUndeclared),
   ]);
-  const text = toJsonText(environmentToValue(mergeEnvironments(old, added)), { indent: 1 });
+  const own = OWN_SECTIONS.map((name) => [name, map([...(old[name] ?? []), ...(added[name] ?? [])])] as const);
+  const sections = [
+    ...environmentToValue(mergeEnvironments(old, added)).entries,
+    ...own.filter(([, { entries }]) => entries.size > 0),
+  ];
+  const text = toJsonText(map(sections), { indent: 1 });
   return { ...source, environments: [{ name: 'environment', text }], parameters };
 }

@@ -1,14 +1,14 @@
 import { isSavedPlan } from '../../app/commands/saved-plan.ts';
 import { Refusal } from '../../app/errors.ts';
-import { changesAnything } from '../../app/model.ts';
-import type { ChangeOptions, OperationOptions, Proposal } from '../../app/stacks.ts';
+import { changesAnything, isRefused } from '../../app/model.ts';
+import type { ChangeOptions, DeleteOptions, OperationOptions, Proposal } from '../../app/stacks.ts';
 import { type ApprovalOptions, carryOut, carryOutSaved, operationOptions } from '../approval.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { replaceFile } from '../files.ts';
 import { renderDiagnostics } from '../render/diagnostics.ts';
 import { renderRunning } from '../render/operation.ts';
-import { renderPlan } from '../render/plan.ts';
+import { renderAdvice, renderPlan } from '../render/plan.ts';
 import { renderPlanMarkdown } from '../render/plan-markdown.ts';
 import { paragraphs, strong } from '../render/text.ts';
 import { type InputOptions, readPatch, readSource, splitList } from '../source.ts';
@@ -23,7 +23,34 @@ export interface RunOptions extends OperationOptions {
   readonly timeout?: number;
   readonly rollback?: boolean;
   readonly tags?: string;
+  readonly move?: readonly string[];
+  readonly detectMoves?: boolean;
+  readonly import?: readonly string[];
+  readonly target?: readonly string[];
 }
+
+/** Splits flags such as `--move OLD=NEW` at the first `=`, because an id may contain more. */
+function pairsOf(flag: string, form: string, texts: readonly string[] = []): Record<string, string> | undefined {
+  const pairs = new Map<string, string>();
+  for (const text of texts) {
+    const [, key, value] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+    if (key === undefined || value === undefined) throw new UsageError(`${flag} takes ${form}, not "${text}".`);
+    if ((pairs.get(key) ?? value) !== value) throw new UsageError(`${flag} is given twice for ${key}.`);
+    pairs.set(key, value);
+  }
+  return pairs.size > 0 ? Object.fromEntries(pairs) : undefined;
+}
+
+interface DownOptions extends OperationOptions {
+  readonly retain?: readonly string[];
+  readonly timeout?: number;
+}
+
+const deleteOptions = (options: DownOptions): DeleteOptions => ({
+  ...operationOptions(options),
+  retain: options.retain,
+  timeoutMinutes: options.timeout,
+});
 
 export function changeOptions(options: RunOptions): ChangeOptions {
   const { timeout, rollback, tags, refresh } = options;
@@ -33,6 +60,10 @@ export function changeOptions(options: RunOptions): ChangeOptions {
     rollback,
     refresh,
     tags: tags === undefined ? undefined : splitList(tags),
+    moves: pairsOf('--move', 'OLD=NEW', options.move),
+    detectMoves: options.detectMoves,
+    imports: pairsOf('--import', 'PATH=ID', options.import),
+    targets: options.target,
   };
 }
 
@@ -66,7 +97,7 @@ export function up(
   return carryOut(context, options, name, () => proposeSource(context, name, options, changeOptions(options)));
 }
 
-interface PlanOptions extends SourceOptions, RunOptions, FormatOptions {
+interface PlanOptions extends SourceOptions, RunOptions, DownOptions, FormatOptions {
   readonly properties?: boolean;
   readonly destroy?: boolean;
   readonly out?: string;
@@ -74,15 +105,17 @@ interface PlanOptions extends SourceOptions, RunOptions, FormatOptions {
 }
 
 async function proposeForPlan(context: Context, name: string, options: PlanOptions): Promise<Proposal> {
-  if (options.destroy) return (await context.stacks()).proposeDelete(name, operationOptions(options));
+  if (options.destroy) return (await context.stacks()).proposeDelete(name, deleteOptions(options));
+  if (options.retain)
+    throw new UsageError('--retain goes with --destroy. To drop one resource and keep its object, use "forget".');
   return proposeSource(context, name, options, { ...changeOptions(options), quotas: true, failLate: true });
 }
 
 export async function plan(context: Context, name: string, options: PlanOptions): Promise<number> {
   const { action, plan, parameters, stack, supersedes, verb, save } = await proposeForPlan(context, name, options);
   const { changes, stackChanges = [], warnings, notes = [] } = plan;
-  const isRefused = changes.some(({ refusal, certainty }) => refusal && certainty === 'will');
-  const file = isRefused ? undefined : options.out;
+  const hasRefusal = changes.some(isRefused);
+  const file = hasRefusal ? undefined : options.out;
   if (file !== undefined) replaceFile(context, file, await save(), isSavedPlan);
   const { revision } = stack;
   const { properties } = options;
@@ -100,6 +133,8 @@ export async function plan(context: Context, name: string, options: PlanOptions)
       parameters,
       changes,
       stack_changes: stackChanges,
+      suggested_moves: plan.suggestedMoves ?? [],
+      pending: plan.pending,
       warnings,
       notes,
     },
@@ -110,6 +145,7 @@ export async function plan(context: Context, name: string, options: PlanOptions)
             renderDiagnostics([...notes, ...warnings], context.texts),
             remark,
             renderPlan(name, changes, { properties, stackChanges }),
+            renderAdvice(plan),
           ),
   );
   if (file !== undefined) {
@@ -117,19 +153,19 @@ export async function plan(context: Context, name: string, options: PlanOptions)
       `Saved. Apply exactly this plan with:\n  ${strong(context.command(options.destroy ? 'down' : 'up', name, '--plan', file))}`,
     );
   }
-  if (isRefused) return EXIT.badInput;
+  if (hasRefusal) return EXIT.badInput;
   return options.detailedExitcode && changesAnything({ action, plan }) ? EXIT.drift : EXIT.done;
 }
 
 export async function down(
   context: Context,
   name: string,
-  options: ApprovalOptions & SavedPlanOptions,
+  options: ApprovalOptions & SavedPlanOptions & DownOptions,
 ): Promise<number> {
   if (options.plan !== undefined) return carryOutSaved(context, options, name, options.plan, 'down');
   const stacks = await context.stacks();
   try {
-    return await carryOut(context, options, name, () => stacks.proposeDelete(name, operationOptions(options)));
+    return await carryOut(context, options, name, () => stacks.proposeDelete(name, deleteOptions(options)));
   } catch (error) {
     if (!(error instanceof Refusal && error.kind === 'stack-not-found')) throw error;
     // A `down` that was killed may have finished first. Running it again must not look like a failure.
@@ -141,8 +177,28 @@ export async function down(
   }
 }
 
-export async function rollback(context: Context, name: string, options: ApprovalOptions): Promise<number> {
+export async function rollback(
+  context: Context,
+  name: string,
+  options: ApprovalOptions & { readonly to?: number },
+): Promise<number> {
   return carryOut(context, options, name, async () =>
-    (await context.stacks()).proposeRollback(name, operationOptions(options)),
+    (await context.stacks()).proposeRollback(name, { ...operationOptions(options), to: options.to }),
   );
+}
+
+export async function forget(
+  context: Context,
+  name: string,
+  paths: readonly string[],
+  options: ApprovalOptions,
+): Promise<number> {
+  const status = await carryOut(context, options, name, async () =>
+    (await context.stacks()).proposeForget(name, paths, operationOptions(options)),
+  );
+  if (status === EXIT.done)
+    context.say(
+      `Remove ${paths.join(', ')} from the template too, or the next "up" creates ${paths.length > 1 ? 'new objects' : 'a new object'}.`,
+    );
+  return status;
 }

@@ -4,6 +4,7 @@ import type { EventView, OutputView } from '../../app/views.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
 import { findResource } from '../find-resource.ts';
+import { waysOutOfDelete } from '../operation.ts';
 import {
   renderOutputs,
   renderResource,
@@ -13,7 +14,7 @@ import {
   valueText,
 } from '../render/stack.ts';
 import { isRunning, renderEvent } from '../render/status.ts';
-import { bad } from '../render/text.ts';
+import { bad, paragraphs } from '../render/text.ts';
 import { renderWhy } from '../render/why.ts';
 import { splitList } from '../source.ts';
 
@@ -120,5 +121,15 @@ export async function outputs(
 
 export async function why(context: Context, name: string, options: FormatOptions): Promise<void> {
   const view = await (await context.stacks()).why(name);
-  await context.report(options, view, () => renderWhy(view, context.clock.now(), context.command('continue', name)));
+  const { stack_status, failure } = view.stack;
+  const stuck =
+    stack_status === 'DELETE_FAILED'
+      ? (failure ?? { path: [] })
+      : stack_status === 'DELETE_IN_PROGRESS' && view.resources.find(({ waiting }) => waiting);
+  await context.report(options, view, () =>
+    paragraphs(
+      renderWhy(view, context.clock.now(), context.command('continue', name)),
+      stuck && waysOutOfDelete(context, name, stuck.path),
+    ),
+  );
 }

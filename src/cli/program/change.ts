@@ -37,6 +37,21 @@ export function operationFlags(): Option[] {
 
 const refreshOption = (): Option => option('--refresh', 'read the live cloud first, and also undo any drift');
 
+function reorganiseOptions(): Option[] {
+  return [
+    repeatable('--move <old=new>', 'keep an object under a new path; OLD may be STACK:PATH in another stack'),
+    option('--detect-moves', 'also make the moves that the plan is certain of'),
+    repeatable('--import <path=id>', 'take an existing object into the stack'),
+    repeatable('--target <path>', 'change only this resource and what it needs'),
+  ];
+}
+
+const retainOption = (): Option =>
+  repeatable('--retain <path>', 'leave this resource in the cloud, with what it needs');
+
+const timeoutOption = (): Option =>
+  wholeNumber('--timeout <minutes>', 'fail if it takes longer (default: as before, else 60)', 1);
+
 /** Makes a flag exclude these others. */
 const excluding = (flag: Option, others: readonly Option[]): Option =>
   flag.conflicts(others.map((other) => other.attributeName()));
@@ -50,7 +65,7 @@ function savedPlanOption(inputs: readonly Option[]): Option {
 
 export function runOptions(): Option[] {
   return [
-    wholeNumber('--timeout <minutes>', 'fail if it takes longer (default: as before, else 60)', 1),
+    timeoutOption(),
     option('--rollback', 'roll back if it fails'),
     option('--no-rollback', 'leave it as it is if it fails (default: as before, else this)'),
     option('--tags <a,b>', "the stack's tags"),
@@ -59,7 +74,7 @@ export function runOptions(): Option[] {
 
 export function declareChanges(program: Program): void {
   const commands = () => import('../commands/change.ts');
-  const inputs = (): Option[] => [...sourceOptions(), ...runOptions(), refreshOption()];
+  const inputs = (): Option[] => [...sourceOptions(), ...runOptions(), refreshOption(), ...reorganiseOptions()];
   program.section('Change a stack');
   program.add({
     usage: 'up <name>',
@@ -70,6 +85,7 @@ export function declareChanges(program: Program): void {
       'up web -t stack.yaml --os-cloud sandbox',
       'up web -t stack.yaml -e production.yaml --parameter image=fedora --rollback --yes',
       'up web --existing --parameter flavor=m1.medium',
+      'up web -t stack.yaml --move db_data=database/data',
       'up web --plan web.plan',
     ],
     load: async () => (await commands()).up,
@@ -79,7 +95,11 @@ export function declareChanges(program: Program): void {
     summary: 'Show what "up" will and may do, changing nothing',
     options: [
       ...inputs(),
-      excluding(option('--destroy', 'plan "down" instead'), inputs()),
+      excluding(
+        option('--destroy', 'plan "down" instead'),
+        inputs().filter(({ long }) => long !== '--timeout'),
+      ),
+      retainOption(),
       option('-o, --out <file>', 'save the plan, encrypted, for "up --plan" or "down --plan"'),
       messageOption(),
       option('--properties', 'also show the properties of new resources'),
@@ -97,17 +117,51 @@ export function declareChanges(program: Program): void {
   program.add({
     usage: 'down <name>',
     summary: 'Delete a stack and its resources',
-    options: [savedPlanOption([]), ...operationFlags(), yes(), format()],
-    examples: ['down web', 'down web --yes'],
+    options: [
+      retainOption(),
+      timeoutOption(),
+      savedPlanOption([retainOption(), timeoutOption()]),
+      ...operationFlags(),
+      yes(),
+      format(),
+    ],
+    examples: ['down web', 'down web --yes', 'down web --retain database/data'],
     load: async () => (await commands()).down,
   });
   program.add({
     usage: 'rollback <name>',
-    summary: 'Go back to the last template and parameters that were applied in full',
-    options: [...operationFlags(), yes(), format()],
-    examples: ['rollback web'],
+    summary: 'Go back to the last source that was applied in full, or to an earlier revision',
+    details: 'Moves are reversed, and imported objects are left in the cloud.',
+    options: [
+      wholeNumber('--to <revision>', 'a revision that "history" lists', 1),
+      ...operationFlags(),
+      yes(),
+      format(),
+    ],
+    examples: ['rollback web', 'rollback web --to 3'],
     load: async () => (await commands()).rollback,
   });
+  program.add({
+    usage: 'forget <name> <resources...>',
+    summary: 'Drop resources from a stack, and leave their objects in the cloud',
+    details: 'Remove them from the template too, or the next "up" creates new ones.',
+    options: [...operationFlags(), yes(), format()],
+    examples: ['forget web database/data'],
+    load: async () => (await commands()).forget,
+  });
+  for (const isProtected of [true, false]) {
+    const name = isProtected ? 'protect' : 'unprotect';
+    program.add({
+      usage: `${name} <name> [resources...]`,
+      summary: isProtected
+        ? 'Refuse whatever would delete, replace or wipe resources'
+        : 'End the protection of resources',
+      details: 'A resource is named by its path. By default it is the whole stack.',
+      options: [messageOption()],
+      examples: [`${name} web`, `${name} web database/data`],
+      load: async () => (await import('../commands/protect.ts')).setProtection(isProtected),
+    });
+  }
   program.add({
     usage: 'drift <name>',
     summary: 'Compare a stack with the live cloud',

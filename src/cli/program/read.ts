@@ -55,6 +55,26 @@ export function declareReading(program: Program): void {
     load: async () => (await commands()).outputs,
   });
   program.add({
+    usage: 'history <name>',
+    summary: "List a stack's revisions, oldest first, or compare two",
+    options: [option('--diff <revisions...>', 'compare the sources of two revisions'), format()],
+    examples: ['history web', 'history web --diff 3 5'],
+    load: async () => (await import('../commands/history.ts')).history,
+  });
+  program.add({
+    usage: 'template <name>',
+    summary: "Print a stack's stored template, with hidden values masked",
+    details: 'JSON output also has its other files and its environment.',
+    options: [
+      wholeNumber('--revision <number>', 'a revision that "history" lists (default: the latest)', 1),
+      option('--file <name>', 'print this nested template or other file instead').conflicts('environment'),
+      option('--environment', 'print its merged environment and parameters instead'),
+      format(),
+    ],
+    examples: ['template web', 'template web --revision 3 --environment'],
+    load: async () => (await import('../commands/history.ts')).template,
+  });
+  program.add({
     usage: 'why <name>',
     summary: 'Say what a stack is waiting for, or why it failed',
     options: [format()],

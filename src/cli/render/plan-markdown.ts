@@ -1,6 +1,15 @@
-import { isChanged, type Plan, type PlannedChange } from '../../app/model.ts';
+import type { Plan, PlannedChange } from '../../app/model.ts';
 import { renderDiagnostics } from './diagnostics.ts';
-import { outcomeOf, planAlerts, planSummary, renderChanges, renderStackChanges, stackSummary } from './plan.ts';
+import {
+  isShown,
+  outcomeOf,
+  planAlerts,
+  planSummary,
+  renderAdvice,
+  renderChanges,
+  renderStackChanges,
+  stackSummary,
+} from './plan.ts';
 import { renderPath } from './status.ts';
 import { oneLine, paragraphs, unstyled } from './text.ts';
 
@@ -40,7 +49,7 @@ export function renderPlanMarkdown(
   { properties, texts, remark = '' }: MarkdownOptions,
 ): string {
   const { changes, stackChanges = [], warnings, notes = [] } = plan;
-  const rows = changes.filter(isChanged).map(row);
+  const rows = changes.filter(isShown).map(row);
   const summary = unstyled(planSummary(changes));
   const details = paragraphs(renderChanges(changes, { properties }), renderStackChanges(stackChanges));
   return paragraphs(
@@ -54,6 +63,7 @@ export function renderPlanMarkdown(
       .trimEnd(),
     preformatted(paragraphs(remark, renderDiagnostics([...notes, ...warnings], texts))),
     rows.length > 0 && ['| Resource | Type | Change | Warnings |', '| --- | --- | --- | --- |', ...rows].join('\n'),
+    preformatted(renderAdvice(plan)),
     details && `<details open><summary>Details</summary>\n\n${preformatted(details)}\n\n</details>`,
   );
 }

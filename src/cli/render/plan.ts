@@ -1,8 +1,22 @@
+import type { Plan } from '../../app/model.ts';
 import { type Difference, isChanged, type PlannedAction, type PlannedChange } from '../../app/model.ts';
 import { renderDiff, renderValue } from './differences.ts';
 import { renderPath } from './status.ts';
 import { columns } from './table.ts';
-import { bad, caution, count, drastic, faint, good, indent, oneLine, paragraphs, type Style, strong } from './text.ts';
+import {
+  bad,
+  caution,
+  count,
+  drastic,
+  faint,
+  good,
+  indent,
+  oneLine,
+  paragraphs,
+  type Style,
+  shellQuoted,
+  strong,
+} from './text.ts';
 
 type Action = Exclude<PlannedAction, 'keep'>;
 
@@ -16,6 +30,19 @@ export const LOOKS: Record<Action, { readonly sign: string; readonly style: Styl
 
 /** For a resource whose object stays as it is, while its definition changes. */
 const REDEFINED = { sign: '*', style: caution };
+
+const MOVED = { sign: '>', style: good };
+const IMPORTED = { sign: '<', style: good };
+
+const isReorganised = ({ movedFrom, importId }: PlannedChange): boolean => (movedFrom ?? importId) !== undefined;
+
+/** An adopted object's drift changes nothing, but the user should see it. */
+export const isShown = (change: PlannedChange): boolean => isChanged(change) || change.drift !== undefined;
+
+function lookOf({ action, movedFrom, importId }: PlannedChange): { sign: string; style: Style } {
+  if (action !== 'keep') return LOOKS[action];
+  return movedFrom !== undefined ? MOVED : importId !== undefined ? IMPORTED : REDEFINED;
+}
 
 function renderDefinitionChange({ property, before, after, diff }: Difference): string {
   const endangers = property === 'deletion_policy' && before !== 'Delete' && after === 'Delete';
@@ -36,6 +63,8 @@ function details(change: PlannedChange, withProperties: boolean): string[] {
   return [
     ...values,
     ...(change.definitionChanges ?? []).map(renderDefinitionChange),
+    ...(change.drift ?? []).map(({ diff }) => renderDiff(diff, faint('  (in the template → in the cloud)'))),
+    ...note(faint('not compared:'), change.notCompared?.join(', ')),
     ...note(faint('because'), change.cause),
     ...(change.deleteFirst ? [faint('the old one is deleted before the new one is made')] : []),
     ...(change.membersUnknown ? [caution('its members depend on a value that is not known yet')] : []),
@@ -63,14 +92,29 @@ export function planSummary(changes: readonly PlannedChange[]): string {
       Boolean,
     );
   });
-  const redefined = changes.filter((change) => change.action === 'keep' && isChanged(change)).length;
+  const [moved, imported] = (['movedFrom', 'importId'] as const).map(
+    (key) => changes.filter((change) => change[key] !== undefined).length,
+  );
+  if (imported) parts.unshift(IMPORTED.style(`${imported} to import`));
+  if (moved) parts.unshift(MOVED.style(`${moved} to move`));
+  const redefined = changes.filter(
+    (change) => change.action === 'keep' && isChanged(change) && !isReorganised(change),
+  ).length;
   if (redefined > 0) parts.push(REDEFINED.style(`${redefined} to redefine`));
   if (parts.length === 0) return 'no resource changes';
   const kept = changes.length - changes.filter(isChanged).length;
   return [...parts, ...(kept > 0 ? [`${kept} unchanged`] : [])].join(', ');
 }
 
-export function outcomeOf({ action, certainty, nested, definitionChanges = [] }: PlannedChange): string {
+export function outcomeOf(change: PlannedChange): string {
+  const { action, movedFrom, importId } = change;
+  if (!isReorganised(change)) return outcomeInPlace(change);
+  const arrival = movedFrom === undefined ? `will be imported from ${importId}` : `will be moved from ${movedFrom}`;
+  return action === 'keep' ? arrival : `${arrival}, and ${outcomeInPlace(change)}`;
+}
+
+function outcomeInPlace({ action, certainty, nested, drift, definitionChanges = [] }: PlannedChange): string {
+  if (drift) return 'will be adopted as it is, and differs from the template';
   if (action !== 'keep')
     return `${certainty} ${nested && action === 'update' ? 'have its members changed' : LOOKS[action].done}`;
   const isExternal = definitionChanges.some(({ property }) => property === 'external_id');
@@ -80,13 +124,13 @@ export function outcomeOf({ action, certainty, nested, definitionChanges = [] }:
 }
 
 export function renderChanges(all: readonly PlannedChange[], { properties = false } = {}): string {
-  const changes = all.filter(isChanged);
+  const changes = all.filter(isShown);
   const instances = new Map<string, number>();
   for (const { path } of all) instances.set(renderPath(path), (instances.get(renderPath(path)) ?? 0) + 1);
   const headings = columns(
     changes.map((change) => {
-      const { action, path, type, physicalId } = change;
-      const { sign, style } = action === 'keep' ? REDEFINED : LOOKS[action];
+      const { path, type, physicalId } = change;
+      const { sign, style } = lookOf(change);
       const id = physicalId && instances.get(renderPath(path)) !== 1 ? faint(` (${physicalId})`) : '';
       return [`${style(sign)} ${strong(renderPath(path))}${id}`, faint(type), style(outcomeOf(change))];
     }),
@@ -120,6 +164,28 @@ export function renderPlanSummary(
 ): string {
   const counts = `Plan for ${strong(oneLine(name))}: ${planSummary(changes)}.`;
   return [counts, ...planAlerts(changes), stackSummary(stackChanges)].join(' ').trimEnd();
+}
+
+const MOST_PENDING = 10;
+
+/** The moves that would keep what a plan deletes, and the changes that its targets leave for later. */
+export function renderAdvice({ suggestedMoves = [], pending }: Plan): string {
+  const flags = (certain: boolean): string =>
+    suggestedMoves
+      .filter((move) => move.certain === certain)
+      .map(({ from, to }) => `  ${strong(`--move ${shellQuoted(`${from.join('/')}=${to.join('/')}`)}`)}`)
+      .join('\n');
+  const [sure, unsure] = [flags(true), flags(false)];
+  return paragraphs(
+    sure && `${caution('Renamed?')} To keep the objects instead of making new ones, add --detect-moves, or:\n${sure}`,
+    unsure && `These may be renames too, but they are ambiguous or differ. Add those that are:\n${unsure}`,
+    pending && `${caution('Left for later:')} ${renderPending(pending)}`,
+  );
+}
+
+export function renderPending(paths: readonly string[]): string {
+  const more = paths.length - MOST_PENDING;
+  return oneLine(paths.slice(0, MOST_PENDING).join(', ')) + (more > 0 ? ` and ${more} more` : '');
 }
 
 export function renderPlan(

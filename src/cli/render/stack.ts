@@ -4,6 +4,7 @@ import { maskSecrets, toJsonText } from '../../template/value/plain.ts';
 import type { Value } from '../../template/value/value.ts';
 import { renderPlace } from './diagnostics.ts';
 import { renderRunning } from './operation.ts';
+import { renderPending } from './plan.ts';
 import { informativeReason, renderPath, renderStatus, renderWait } from './status.ts';
 import { fields, table } from './table.ts';
 import { bad, paragraphs, section, strong } from './text.ts';
@@ -50,6 +51,8 @@ export function renderStack(stack: StackDetail): string {
       ['revision', stack.revision?.toString()],
       ['running', stack.running && renderRunning(stack.running)],
       ['parked', stack.parked],
+      ['pending', stack.pending && renderPending(stack.pending)],
+      ['protected', stack.protected ? 'yes' : undefined],
       ['parent', stack.parent],
       ['created', stack.creation_time],
       ['updated', stack.updated_time],
@@ -69,12 +72,13 @@ function statusDetail({ waiting, resource_status_reason }: ResourceInfo): string
 
 export function renderResources(resources: readonly ResourceInfo[]): string {
   return table(
-    ['name', 'type', 'status', 'id', 'reason'],
+    ['name', 'type', 'status', 'id', 'protected', 'reason'],
     resources.map((resource) => [
       strong(renderPath(resource.path)),
       resource.resource_type,
       renderStatus(resource.resource_status),
       resource.physical_resource_id,
+      resource.protected ? 'yes' : '',
       statusDetail(resource),
     ]),
   );
@@ -94,6 +98,7 @@ export function renderResource(resource: ResourceDetail): string {
       ['id', resource.physical_resource_id || undefined],
       ['status', renderStatus(resource.resource_status)],
       ['reason', statusDetail(resource) || undefined],
+      ['protected', resource.protected ? 'yes' : undefined],
       ['depends on', resource.depends_on.join(', ') || undefined],
       ['required by', resource.required_by.join(', ') || undefined],
       ['updated', resource.updated_time],

@@ -74,3 +74,8 @@ export const section = (title: string, body: string): string => body && `${stron
 export function paragraphs(...parts: (string | false | undefined)[]): string {
   return parts.filter(Boolean).join('\n\n');
 }
+
+/** One word of a command line that the user can copy. */
+export function shellQuoted(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

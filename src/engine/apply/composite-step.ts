@@ -15,46 +15,15 @@ import { encodeChild } from '../state/codec/source.ts';
 import type { Properties, StepAction } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { completeStack, failStack, recordStep, startStack } from '../step/events.ts';
+import { addChildStack, shortId } from '../step/new-instance.ts';
 import { StepFailure, StopScope } from '../step/stop.ts';
 import { awaitHookCleared, pauseAt, recordFailure } from './actions.ts';
 import { cleanUp } from './deletion.ts';
-import { shortId } from './new-instance.ts';
 import type { OperationRun, OperationStep } from './operation-run.ts';
 
 export type Converge = (run: OperationRun, node: StackNode) => Promise<void>;
 
 const sameJson = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
-
-function addChild({ run, instance }: OperationStep, adoption: JsonObject | undefined): StackNode {
-  const { tree, services } = run;
-  const keepIds = run.operation.verb === 'adopt' && run.operation.keepIds;
-  const { id = services.random.uuid(), stack_name: name = instance.physicalName } = (keepIds && adoption) || {};
-  const parent = tree.stackOf(instance);
-  const { rootId, cloud, region, projectId, userName, tags, timeoutMinutes, path } = parent.state;
-  const child = tree.addStack(
-    {
-      rootId,
-      cloud,
-      region,
-      projectId,
-      userName,
-      tags,
-      timeoutMinutes,
-      id: String(id),
-      name: String(name),
-      createdAt: services.clock.now(),
-      parentId: parent.state.id,
-      ownerId: instance.id,
-      path: [...path, instance.name],
-      action: 'CREATE',
-      status: 'IN_PROGRESS',
-      reason: '',
-    },
-    parent,
-  );
-  instance.markCreated(child.state.id);
-  return child;
-}
 
 /** Stops a nested stack at its own time-out. Returns a function that cancels that. */
 function limitTime({ run, instance }: OperationStep, child: StackNode, minutes: number | undefined): () => void {
@@ -88,7 +57,9 @@ class CompositeStep {
     this.#target = target;
     this.#converge = converge;
     this.#node = run.tree.stackOf(instance);
-    this.#child = run.tree.childOf(instance) ?? addChild(step, adoption);
+    const keepsIds = run.operation.verb === 'adopt' && run.operation.keepIds;
+    this.#child = run.tree.childOf(instance) ?? addChildStack(run, instance, keepsIds ? adoption : undefined);
+    if (instance.isPlaceholder) instance.assignType(target.type.type);
     if (adoption) this.#adopt(adoption);
     const first = instance.ownership === 'adopted' ? 'ADOPT' : 'CREATE';
     this.action = instance.phase === 'creating' && instance.createdByOperation === run.operationId ? first : 'UPDATE';

@@ -7,17 +7,20 @@ import { adoptionFor, copyFor, liveTarget, restoredProperties, type Target, with
 import { walk } from '../graph/graph.ts';
 import { type Comparison, decide, externalRefusal, refusalOf } from '../plan/decide.ts';
 import type { Instance, Properties } from '../state/instance.ts';
+import { targetsOf } from '../state/operation.ts';
+import { isTargeted } from '../state/path.ts';
 import type { StackNode } from '../state/tree.ts';
 import { logEvent, recordStep } from '../step/events.ts';
+import { addInstance } from '../step/new-instance.ts';
 import { StepFailure, throwFirst } from '../step/stop.ts';
 import { Waiter } from '../step/waiter.ts';
 import { classify, pauseAt } from './actions.ts';
 import { convergeComposite } from './composite-step.ts';
 import { cleanUp } from './deletion.ts';
 import { destroy } from './destroy.ts';
+import { examineImport, importLeaf } from './import.ts';
 import { updateLabel } from './labels.ts';
 import { attachLeaf, createLeaf, RetryableCreateFailure, updateLeaf } from './leaf-step.ts';
-import { addInstance } from './new-instance.ts';
 import type { OperationRun } from './operation-run.ts';
 import { comeBackAfterFailure } from './step-aside.ts';
 
@@ -31,16 +34,21 @@ const MOST_PASSES = 8;
  */
 export async function converge(run: OperationRun, node: StackNode): Promise<void> {
   const { stack } = run.bindings.get(node);
-  for (const instance of node.instances()) {
-    if (!instance.current || stack.resources.has(instance.name)) continue;
-    run.markChanging(node);
-    instance.setCurrent(false);
-  }
-  const { order } = run.pass;
-  const graph = new Map(Array.from(stack.resources, ([name, { dependsOn }]) => [name, dependsOn]));
-  const held = node.held();
+  const isVisited = (name: string): boolean => isTargeted([...node.state.path, name], targetsOf(run.operation));
   // A batch of a rolling update may lack members that a later batch adds.
-  if (!run.tree.instances.get(node.state.ownerId ?? '')?.batch) order.enter(node.state.path, graph.keys());
+  const isBatch = run.tree.instances.get(node.state.ownerId ?? '')?.batch !== undefined;
+  dropUnwanted(
+    run,
+    node,
+    ({ name, movedByOperation }) =>
+      !stack.resources.has(name) && isVisited(name) && !(isBatch && movedByOperation === run.operationId),
+  );
+  const { order } = run.pass;
+  const graph = new Map(
+    [...stack.resources].flatMap(([name, { dependsOn }]) => (isVisited(name) ? [[name, dependsOn] as const] : [])),
+  );
+  const held = node.held();
+  if (!isBatch) order.enter(node.state.path, graph.keys());
   const visit = async (name: string): Promise<void> => {
     if (held.has(name)) return;
     try {
@@ -54,6 +62,15 @@ export async function converge(run: OperationRun, node: StackNode): Promise<void
     if (!held.has(name)) order.end([...node.state.path, name], error);
   };
   throwFirst(await walk(graph, run.scheduler, visit, ended));
+}
+
+/** Marks instances as no longer current, for the clean-up to delete. If any is protected, none is marked. */
+function dropUnwanted(run: OperationRun, node: StackNode, isUnwanted: (instance: Instance) => boolean): void {
+  const unwanted = node.instances().filter((instance) => instance.current && isUnwanted(instance));
+  const [protection] = unwanted.flatMap((instance) => run.protectionOf(instance) ?? []);
+  if (protection) throw new ResourceFailure(`a resource would be deleted, but ${protection}`);
+  if (unwanted.length > 0) run.markChanging(node);
+  for (const instance of unwanted) instance.setCurrent(false);
 }
 
 async function visitResource(run: OperationRun, node: StackNode, resource: ResourceDefinition): Promise<void> {
@@ -109,10 +126,12 @@ function checkAllowed(run: OperationRun, resource: ResourceDefinition, compariso
   const kind = assessment.refuse ? 'NotSupported' : 'ResourceActionRestricted';
   if (refusal) throw new ResourceFailure(refusal, { kind });
   const destructive = action === 'replace' || assessment.dataLoss !== undefined;
-  if (destructive && instance.phase === 'ready' && !instance.gone && !run.mayDestroy(instance)) {
-    const harm = action === 'replace' ? `replaced (${comparison.cause})` : `changed with loss (${assessment.dataLoss})`;
+  if (!destructive) return;
+  const harm = action === 'replace' ? `replaced (${comparison.cause})` : `changed with loss (${assessment.dataLoss})`;
+  const protection = run.protectionOf(instance);
+  if (protection) throw new ResourceFailure(`it would be ${harm}, but ${protection}`);
+  if (instance.phase === 'ready' && !instance.gone && !run.mayDestroy(instance))
     throw new ResourceFailure(`it would be ${harm}, which was not in the plan that was approved; plan again`);
-  }
 }
 
 async function decideResource(run: OperationRun, node: StackNode, resource: ResourceDefinition): Promise<Decision> {
@@ -171,6 +190,7 @@ function recordDefinition(instance: Instance, resource: ResourceDefinition, requ
     type: resource.type,
     deletionPolicy: resource.deletionPolicy,
     hooks: resource.hooks.length > 0 ? resource.hooks : undefined,
+    isDeleteRestricted: resource.restrictedActions.includes('delete') || undefined,
     requires,
   };
   const keys = Object.keys(wanted) as (keyof typeof wanted)[];
@@ -234,10 +254,13 @@ async function convergeResource(
   requires: readonly string[],
 ): Promise<void> {
   const waiter = new Waiter(run, run.scopeOf(node));
-  const decision = await waiter
-    .retryOutages(() => decideResource(run, node, resource))
-    .catch((error: unknown) => Promise.reject(failEarly(run, node, resource, error)));
-  if (resource.externalId !== undefined && node.current(resource.name)?.phase === 'ready') return;
+  const beforeTouching = <T>(work: () => Promise<T>): Promise<T> =>
+    waiter.retryOutages(work).catch((error: unknown) => Promise.reject(failEarly(run, node, resource, error)));
+  const imported = run.imports.size > 0 && (await beforeTouching(() => examineImport(run, node, resource)));
+  if (imported) await importLeaf(run, node, imported);
+  const decision = await beforeTouching(() => decideResource(run, node, resource));
+  const current = node.current(resource.name);
+  if (current?.ownership === 'external' && current.phase === 'ready') return;
   // While names were being looked up, another step may have deleted this instance to free an exclusive key.
   if (decision.staying && !run.tree.instances.has(decision.staying.instance.id))
     return convergeResource(run, node, resource, requires);

@@ -115,7 +115,7 @@ class Deletion {
     let isOutgoing = !this.#isCleanUp;
     for (let at: Instance | undefined = instance; at; at = tree.above(at)) {
       const node = tree.stackOf(at);
-      isOutgoing ||= !at.current;
+      isOutgoing ||= !at.current && !this.#run.isPostponed(at);
       if (node === this.#top) return isOutgoing && !this.#held.has(at.name);
     }
     return false;

@@ -1,4 +1,5 @@
 import { ResourceFailure } from '../../provider/context.ts';
+import { recheck } from '../plan/refresh.ts';
 import type { Instance } from '../state/instance.ts';
 import { isBeingDeleted } from '../state/stack-state.ts';
 import type { StackNode } from '../state/tree.ts';
@@ -88,8 +89,15 @@ async function destroyInStep(step: OperationStep, options: DestroyOptions): Prom
     return forgetWithParts(run, instance);
   }
 
-  if (!keep && instance.phase === 'ready' && !instance.gone && !isDisplaced && !run.mayDestroy(instance)) {
-    const refusal = new ResourceFailure('deleting it was not in the plan that was approved; plan again');
+  const isUnapproved = instance.phase === 'ready' && !isDisplaced && !run.mayDestroy(instance);
+  // The plan showed an object that was recorded as gone as created anew, so it approved no delete of one that exists.
+  if (!keep && isUnapproved) await recheck(run, instance);
+  const obstacle =
+    isUnapproved && !instance.gone
+      ? 'deleting it was not in the plan that was approved; plan again'
+      : run.protectionOf(instance);
+  if (!keep && obstacle) {
+    const refusal = new ResourceFailure(obstacle);
     logEvent(run, instance, refusal.message, { action: 'DELETE', status: 'FAILED' });
     throw new StepFailure({ path: [...node.state.path, instance.name], message: refusal.message }, 'DELETE');
   }

@@ -8,6 +8,7 @@ import {
   snapshotOf,
 } from '../state/codec/documents.ts';
 import { isConvergingVerb, type Operation } from '../state/operation.ts';
+import type { StackState } from '../state/stack-state.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 
 /** The history is pruned after every this many operations, and keeps at least this many entries. */
@@ -28,6 +29,33 @@ export function addHistoryEntry(
   const record = { id, revision, verb, user, message, counts, startedAt, endedAt, definitionId, ...ending };
   tree.journal.saveDocument(tree.document(OPERATION, id, operationRecordCodec.encode(record), endedAt));
   tree.changeStack(tree.root, { historyLength: historyLength + 1 });
+}
+
+/** Format 1 kept no history. This entry stands for what such a stack was when a later version first changed it. */
+export function entryBeforeHistory(root: StackState): OperationRecord | undefined {
+  const { id, historyLength, revision, operation, action, status, reason, definitionId } = root;
+  if (historyLength !== undefined || revision !== 1 || operation) return undefined;
+  const time = root.updatedAt ?? root.createdAt;
+  const result = status === 'COMPLETE' ? 'complete' : 'failed';
+  const failure = result === 'failed' ? reason : undefined;
+  return {
+    id,
+    revision,
+    verb: action.toLowerCase(),
+    startedAt: time,
+    endedAt: time,
+    result,
+    reason: failure,
+    definitionId,
+  };
+}
+
+/** Stores the entry of a stack from format 1, before anything is added to its history. */
+export function startHistory({ tree }: StackReader): void {
+  const entry = entryBeforeHistory(tree.root.state);
+  if (!entry) return;
+  tree.journal.saveDocument(tree.document(OPERATION, entry.id, operationRecordCodec.encode(entry), entry.endedAt));
+  tree.changeStack(tree.root, { historyLength: 1 });
 }
 
 /** The operations of a root stack that have ended, oldest first. */

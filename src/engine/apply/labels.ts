@@ -22,7 +22,7 @@ export async function labelFor({ run, instance, type }: OperationStep): Promise<
   return { state: await stateIdOf(run.services.store), stack: run.tree.root.state.name, path };
 }
 
-async function writeLabel({ run, instance, type }: OperationStep, label: Label | undefined): Promise<void> {
+export async function writeLabel({ run, instance, type }: OperationStep, label: Label | undefined): Promise<void> {
   const outer = run.scopeOf(run.tree.stackOf(instance));
   const scope = new StopScope();
   const unlink = outer.onStop((reason) => scope.stop(reason));

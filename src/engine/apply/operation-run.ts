@@ -2,8 +2,12 @@ import { Stopped } from '../../provider/stopped.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { releasePermit } from '../graph/displacement.ts';
 import { InstanceIndex } from '../graph/instance-index.ts';
+import { pathOf } from '../graph/planned-tree.ts';
 import type { Instance } from '../state/instance.ts';
-import type { Operation } from '../state/operation.ts';
+import type { Operation, RollbackOperation } from '../state/operation.ts';
+import { targetsOf } from '../state/operation.ts';
+import { isTargeted, pathText } from '../state/path.ts';
+import { describeProtection, protectedWithin } from '../state/protection.ts';
 import type { StackNode } from '../state/tree.ts';
 import { type ReaderOptions, StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
@@ -17,6 +21,8 @@ export interface OperationRunOptions extends ReaderOptions {
   readonly operation: Operation;
   /** Lets handlers create and delete parts. It is injected because deleting a part is itself a step. */
   readonly parts: (step: OperationStep) => PartChanges;
+  /** Gets another root stack a worker. */
+  readonly dispatch: (rootId: string) => void;
 }
 
 /**
@@ -49,6 +55,9 @@ export class OperationRun extends StackReader {
   adoption: JsonObject | undefined;
   /** For a restore, the snapshot's copies by resource path. */
   restoration: JsonObject | undefined;
+  /** The ids of the objects to import, by `pathText`. */
+  readonly imports: ReadonlyMap<string, string>;
+  readonly dispatch: OperationRunOptions['dispatch'];
   readonly #parts: OperationRunOptions['parts'];
   readonly #approved: ReadonlySet<string> | undefined;
 
@@ -58,6 +67,9 @@ export class OperationRun extends StackReader {
     this.index = new InstanceIndex(this.tree, this.services.types);
     this.tree.onRedeclared = (instance) => this.index.invalidate(instance);
     this.#parts = options.parts;
+    this.dispatch = options.dispatch;
+    const claims = (this.operation.verb !== 'adopt' && this.operation.claims) || [];
+    this.imports = new Map(claims.map(({ path, physicalId }) => [pathText(path), physicalId]));
     this.#approved = this.operation.approved && new Set(this.operation.approved);
   }
 
@@ -67,7 +79,12 @@ export class OperationRun extends StackReader {
   }
 
   startPass(top: StackNode): Pass {
-    this.#pass = new Pass(this, top, () => ({ adoption: this.adoption, restoration: this.restoration }));
+    this.#pass = new Pass(this, top, () => ({
+      adoption: this.adoption,
+      restoration: this.restoration,
+      importIds: this.imports,
+      confinedTo: targetsOf(this.operation),
+    }));
     return this.#pass;
   }
 
@@ -103,6 +120,30 @@ export class OperationRun extends StackReader {
     show?.();
   }
 
+  /** Whether the operation's targets leave deleting this instance for later: it, or one that uses it, is not visited. */
+  isPostponed(instance: Instance): boolean {
+    const targets = targetsOf(this.operation);
+    if (!targets) return false;
+    const siblings = this.tree.stackOf(instance).instances();
+    const users = [
+      ...siblings.filter(({ requires }) => requires.includes(instance.id)),
+      ...this.index.referrers(instance),
+    ];
+    return [instance, ...users].some((each) => !isTargeted(pathOf(this.tree, each), targets));
+  }
+
+  /**
+   * Says what is protected, if destroying this instance would destroy that. A plan refuses such a change, but scaling has
+   * no plan. What the operation has made itself, or is rolling back, has no protection.
+   */
+  protectionOf(instance: Instance): string | undefined {
+    const { id, rollbackOf } = this.operation as RollbackOperation;
+    const found = protectedWithin(this.tree, instance).find(
+      ({ createdByOperation }) => ![id, rollbackOf].includes(createdByOperation),
+    );
+    return found && describeProtection(this.tree, found);
+  }
+
   /** Whether the approved plan allows this instance to step aside. */
   mayRelease(instance: Instance): boolean {
     return this.mayDestroy(instance) || this.#approved?.has(releasePermit(instance)) === true;
@@ -111,9 +152,11 @@ export class OperationRun extends StackReader {
   /** Whether the approved plan allows destroying this instance or its data. */
   mayDestroy(instance: Instance): boolean {
     if (!this.#approved) return true;
-    for (let at: Instance | undefined = instance; at; at = this.tree.above(at)) {
-      if (at.createdByOperation === this.operation.id || this.#approved.has(at.id)) return true;
-    }
+    // A new nested stack can hold older instances, which were moved into it, so only the instance's own creation counts.
+    if (((instance.owner && this.tree.above(instance)) || instance).createdByOperation === this.operation.id)
+      return true;
+    for (let at: Instance | undefined = instance; at; at = this.tree.above(at))
+      if (this.#approved.has(at.id)) return true;
     return false;
   }
 }

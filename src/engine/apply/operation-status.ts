@@ -1,6 +1,9 @@
 // Beginning and ending a root's operation. These functions only change records, so each is committed as a whole.
 
 import { Stopped } from '../../provider/stopped.ts';
+import { applyMoves } from '../plan/moves.ts';
+import { keysOfClaims } from '../plan/ownership.ts';
+import { obstacleToReversal, reversalTo } from '../plan/retention.ts';
 import { ADOPTION } from '../state/codec/documents.ts';
 import {
   deadlineFrom,
@@ -9,12 +12,14 @@ import {
   type Operation,
   type OperationDocument,
   raisesRevision,
+  setsStatus,
   type Verb,
 } from '../state/operation.ts';
+import { pathText } from '../state/path.ts';
 import type { StackNode } from '../state/tree.ts';
-import { describeError, failStack, recordStep, startStack } from '../step/events.ts';
+import { describeError, failStack, logStackEvent, recordStep, startStack } from '../step/events.ts';
 import type { StackReader } from '../step/stack-reader.ts';
-import { addHistoryEntry, withLatest } from './history.ts';
+import { addHistoryEntry, startHistory, withLatest } from './history.ts';
 
 const ROLLED_BACK: readonly Verb[] = ['create', 'update', 'restore', 'adopt'];
 
@@ -22,8 +27,24 @@ const ROLLED_BACK: readonly Verb[] = ['create', 'update', 'restore', 'adopt'];
 export const subjectOf = ({ tree }: StackReader, operation: Operation): StackNode =>
   tree.stacks.get(nestedStackOf(operation) ?? '') ?? tree.root;
 
-export function raiseRevision({ tree }: StackReader): void {
+export function raiseRevision(run: StackReader): void {
+  const { tree } = run;
+  startHistory(run);
   tree.changeStack(tree.root, { revision: (tree.root.state.revision ?? 0) + 1 });
+}
+
+/** Makes the operation's moves, and records what it keeps, claims and forgets. */
+function reorganise(run: StackReader, { id, verb, moves = [], retained = [], claims, forgotten }: Operation): void {
+  const { tree, services } = run;
+  const { state } = tree.root;
+  tree.retain(retained);
+  applyMoves(run, moves, id);
+  const isReversal = verb === 'rollback' || verb === 'restore' || undefined;
+  const logged = moves.map((batch) => ({ revision: state.revision ?? 1, moves: batch, isReversal }));
+  if (logged.length > 0) tree.changeStack(tree.root, { moveLog: [...(state.moveLog ?? []), ...logged] });
+  if (forgotten)
+    tree.changeStack(tree.root, { departures: [...(state.departures ?? []), ...forgotten.map((path) => ({ path }))] });
+  if (claims) tree.journal.reserve(keysOfClaims(services.types, state, claims));
 }
 
 /** Makes this the root's operation, in place of any that it had. */
@@ -36,6 +57,7 @@ export function beginOperation(
   const { state } = tree.root;
   const now = run.services.clock.now();
   const { verb, user } = operation;
+  startHistory(run);
   if (state.operation) endOperation(run, state.operation, { result: 'superseded', endedBy: { user, verb } });
   if (raisesRevision(operation)) raiseRevision(run);
   for (const { kind, id, body } of documents) tree.journal.saveDocument(tree.document(kind, id, body, now));
@@ -48,11 +70,16 @@ export function beginOperation(
     outputs: undefined,
   });
   if (operation.verb === 'scale') return;
+  if (isConverging(operation)) tree.changeStack(tree.root, { pending: undefined });
   for (const instance of tree.instances.values()) instance.resetHooks();
-  const firstEventId = startStack(run, subjectOf(run, operation), verb === 'abandon' ? 'DELETE' : verb.toUpperCase());
+  const firstEventId = setsStatus(operation)
+    ? startStack(run, subjectOf(run, operation), verb === 'abandon' ? 'DELETE' : verb.toUpperCase())
+    : logStackEvent(run, tree.root, `Forgetting ${operation.forgotten?.map(pathText).join(', ')}`);
+  reorganise(run, operation);
   // An automatic rollback is shown as part of the operation that failed.
   if (operation.verb === 'rollback' && operation.rollbackOf) return;
-  tree.changeStack(tree.root, { firstEventId, failure: undefined, requestedOperationId: operation.id });
+  tree.changeStack(tree.root, { firstEventId, requestedOperationId: operation.id });
+  if (setsStatus(operation)) tree.changeStack(tree.root, { failure: undefined });
 }
 
 /** Records how the root's operation ended, and drops what only that operation needed. */
@@ -63,10 +90,9 @@ export function endOperation(
 ): void {
   const { tree } = run;
   addHistoryEntry(run, operation, ending);
-  if (operation.verb === 'adopt') {
-    tree.journal.removeDocument(ADOPTION, operation.id);
-    tree.journal.releaseReservations();
-  }
+  if (operation.verb === 'adopt') tree.journal.removeDocument(ADOPTION, operation.id);
+  if (operation.claims) tree.journal.releaseReservations();
+  tree.retain([]);
   tree.changeStack(tree.root, { operation: undefined });
 }
 
@@ -83,8 +109,9 @@ function failLeftovers(run: StackReader, reason: string): void {
 }
 
 /** The operation that undoes a failed one: back to the last source that was applied in full, or to no resources. */
-function rollbackOf({ tree, services }: StackReader, failed: Operation, user: string | undefined): Operation {
-  const { goodDefinitionId, timeoutMinutes } = tree.root.state;
+function rollbackOf(run: StackReader, failed: Operation, user: string | undefined): Operation {
+  const { tree, services } = run;
+  const { goodDefinitionId, goodRevision = 0, timeoutMinutes } = tree.root.state;
   return {
     id: services.random.uuid(),
     verb: 'rollback',
@@ -93,6 +120,7 @@ function rollbackOf({ tree, services }: StackReader, failed: Operation, user: st
     definitionId: goodDefinitionId,
     forget: failed.verb === 'adopt',
     rollbackOf: failed.id,
+    ...reversalTo(run, goodRevision),
   };
 }
 
@@ -105,12 +133,14 @@ export function failOperation(
 ): void {
   const why = error instanceof Stopped ? error.why : undefined;
   const subject = subjectOf(run, operation);
-  if (operation.verb !== 'scale') failStack(run, subject, why === 'timeout' ? new Error('Timed out') : error);
+  if (setsStatus(operation)) failStack(run, subject, why === 'timeout' ? new Error('Timed out') : error);
   failLeftovers(run, error instanceof Stopped ? error.message : 'stopped because another resource failed');
-  const reason = operation.verb === 'scale' ? describeError(run, error) : subject.state.reason;
+  const reason = setsStatus(operation) ? subject.state.reason : describeError(run, error);
   const endedBy = why === 'cancelled' ? { user: cancelledBy, verb: 'cancel' } : undefined;
   endOperation(run, operation, { result: endedBy ? 'cancelled' : 'failed', reason, endedBy });
-  if (rollback && ROLLED_BACK.includes(operation.verb)) {
-    beginOperation(run, rollbackOf(run, operation, cancelledBy ?? operation.user));
-  }
+  if (!rollback || !ROLLED_BACK.includes(operation.verb)) return;
+  const { root } = run.tree;
+  const obstacle = obstacleToReversal(root.state, root.state.goodRevision ?? 0);
+  if (obstacle) run.tree.changeStack(root, { reason: `${root.state.reason}. It was not rolled back: ${obstacle}` });
+  else beginOperation(run, rollbackOf(run, operation, cancelledBy ?? operation.user));
 }

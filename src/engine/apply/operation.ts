@@ -2,32 +2,41 @@ import { ResourceFailure } from '../../provider/context.ts';
 import { Stopped } from '../../provider/stopped.ts';
 import { lastingOutputs } from '../evaluate/outputs.ts';
 import { findDrift, recordDrift } from '../plan/drift.ts';
+import { instancesAt } from '../plan/moves.ts';
 import { ownershipConflict } from '../plan/ownership.ts';
 import { recheckGone } from '../plan/refresh.ts';
 import { ADOPTION, SNAPSHOT, snapshotOf } from '../state/codec/documents.ts';
 import type { Instance, StepOutcome } from '../state/instance.ts';
-import { type ConvergeOperation, forgetsObjects, isConverging, type Operation } from '../state/operation.ts';
-import type { Tree } from '../state/tree.ts';
+import {
+  type ConvergeOperation,
+  forgetsObjects,
+  isConverging,
+  type Operation,
+  setsStatus,
+} from '../state/operation.ts';
+import type { ResourcePath } from '../state/path.ts';
+import type { StackNode, Tree } from '../state/tree.ts';
 import { completeStack } from '../step/events.ts';
 import { StepFailure, throwFirst } from '../step/stop.ts';
 import { classify } from './actions.ts';
 import { converge, convergeInPasses, scaleGroup } from './converge.ts';
 import { destroyAll } from './deletion.ts';
+import { destroy } from './destroy.ts';
 import { pruneHistory } from './history.ts';
 import { refreshMetadata } from './metadata.ts';
 import type { OperationRun } from './operation-run.ts';
 import { endOperation, failOperation, subjectOf } from './operation-status.ts';
 import { copiesOf, deleteSnapshots, takeSnapshot } from './snapshots.ts';
+import { receiveTransfers } from './transfer.ts';
 import { applyVerb, check, resume, resumeLeftovers, suspend } from './verbs.ts';
 
 async function convergeRoot(run: OperationRun, operation: ConvergeOperation): Promise<void> {
   const { tree, services } = run;
   if (operation.definitionId === undefined) return destroyAll(run, tree.root, forgetsObjects(operation));
-  if (operation.verb === 'adopt') {
-    const conflict = await ownershipConflict(run, operation.claims ?? []);
-    if (conflict) throw new ResourceFailure(conflict);
-    run.adoption = (await services.store.getDocument(ADOPTION, operation.id))?.body;
-  }
+  const conflict = await ownershipConflict(run, operation.claims ?? []);
+  if (conflict) throw new ResourceFailure(conflict);
+  if ('transfers' in operation) await receiveTransfers(run, operation.transfers ?? []);
+  if (operation.verb === 'adopt') run.adoption = (await services.store.getDocument(ADOPTION, operation.id))?.body;
   if (operation.verb === 'restore') {
     const document = await services.store.getDocument(SNAPSHOT, operation.snapshotId);
     run.restoration = document && copiesOf(snapshotOf(document));
@@ -71,6 +80,12 @@ async function scaleGroups(run: OperationRun): Promise<void> {
   throwFirst(errors);
 }
 
+async function forget(run: OperationRun, paths: readonly ResourcePath[]): Promise<void> {
+  const emptyChild = (child: StackNode): Promise<void> => destroyAll(run, child, true);
+  for (const instance of paths.flatMap((path) => instancesAt(run.tree, path)))
+    await destroy(run, instance, { forget: true, emptyChild });
+}
+
 async function work(run: OperationRun, operation: Operation): Promise<void> {
   const node = subjectOf(run, operation);
   switch (operation.verb) {
@@ -88,6 +103,8 @@ async function work(run: OperationRun, operation: Operation): Promise<void> {
       return takeSnapshot(run, operation.snapshotId);
     case 'scale':
       return scaleGroups(run);
+    case 'forget':
+      return forget(run, operation.forgotten ?? []);
     default:
       return convergeRoot(run, operation);
   }
@@ -101,12 +118,16 @@ async function succeed(run: OperationRun, operation: Operation): Promise<void> {
   // If a stop interrupted reading the outputs, they are just not stored. A worker that is stopping must not write at
   // all.
   if (run.scope.reason?.why === 'leaving' || run.scope.reason?.why === 'superseded') return;
-  if (isConverging(operation)) {
-    tree.changeStack(root, { goodDefinitionId: operation.definitionId });
+  const pending = 'pending' in operation ? operation.pending : undefined;
+  if (isConverging(operation) && !pending) {
+    const { revision: goodRevision } = root.state;
+    tree.changeStack(root, { goodDefinitionId: operation.definitionId, goodRevision, departures: undefined });
   }
 
   const subject = subjectOf(run, operation);
-  if (operation.verb !== 'scale') completeStack(run, subject);
+  if (setsStatus(operation)) completeStack(run, subject);
+  if (pending)
+    tree.changeStack(root, { pending, reason: `${root.state.reason} for its targets; other changes are pending` });
   if (subject.parent && subject.state.deletedAt !== undefined) tree.dropChild(subject);
   endOperation(run, operation, { result: 'complete' });
   tree.changeStack(root, {

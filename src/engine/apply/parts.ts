@@ -5,11 +5,11 @@ import { checkProperties } from '../../template/schema/properties.ts';
 import { fromPlain } from '../../template/value/plain.ts';
 import { differingKeys, own } from '../source/properties.ts';
 import type { Instance, InstanceFields, Properties } from '../state/instance.ts';
+import { addInstance } from '../step/new-instance.ts';
 import type { PartChanges } from '../step/step-context.ts';
 import { deleteWithParts } from './destroy.ts';
 import { createObject, updateObject } from './lifecycle.ts';
 import { makeRoom } from './make-room.ts';
-import { addInstance } from './new-instance.ts';
 import type { OperationStep } from './operation-run.ts';
 
 /** Makes and removes an owner's parts, as instances of their own that go through the same lifecycle. */

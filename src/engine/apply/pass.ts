@@ -10,6 +10,8 @@ import type { StackNode } from '../state/tree.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { Waiter } from '../step/waiter.ts';
 
+type PassOptions = Pick<PlanContextOptions, 'adoption' | 'restoration' | 'importIds' | 'confinedTo'>;
+
 /**
  * One walk over the tree that creates and updates. If a resource that stays has to step aside during a pass, another
  * pass follows and brings it back.
@@ -21,12 +23,12 @@ export class Pass {
   readonly #disturbed = new Set<string>();
   readonly #run: StackReader;
   readonly #top: StackNode;
-  readonly #options: () => Pick<PlanContextOptions, 'adoption' | 'restoration'>;
+  readonly #options: () => PassOptions;
   readonly #plans = new WeakMap<Binding, Promise<void>>();
   readonly #planning = new Set<Promise<void>>();
 
   /** `top` is the outermost stack that the pass visits. */
-  constructor(run: StackReader, top: StackNode, options: () => Pick<PlanContextOptions, 'adoption' | 'restoration'>) {
+  constructor(run: StackReader, top: StackNode, options: () => PassOptions) {
     this.#run = run;
     this.#top = top;
     this.#options = options;

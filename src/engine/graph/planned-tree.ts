@@ -86,6 +86,10 @@ export class PlannedTree implements TreeShape {
     return this.#sequential.has(pathId(path));
   }
 
+  get dropsAnything(): boolean {
+    return this.#dropped.size > 0;
+  }
+
   /** Whether the plan deletes this instance or one that it belongs to. */
   isDropped(instance: Instance): boolean {
     for (let at: Instance | undefined = instance; at; at = this.#tree?.above(at))

@@ -64,7 +64,13 @@ function differencesOf(run: StackReader, type: ResourceType, comparison: Compari
 /** The data that deleting this instance's object destroys, if any. */
 function lossOf(run: StackReader, instance: Instance): string | undefined {
   const type = run.services.types.find(instance.implementation);
-  if (type?.kind !== 'leaf' || instance.phase !== 'ready' || instance.gone || instance.deletionPolicy !== 'Delete')
+  if (
+    type?.kind !== 'leaf' ||
+    instance.phase !== 'ready' ||
+    instance.gone ||
+    instance.isRetained ||
+    instance.deletionPolicy !== 'Delete'
+  )
     return undefined;
   return type.dataLoss?.(forHandlers(type.properties, instance.applied.resolved), []);
 }
@@ -80,6 +86,7 @@ export async function alteration(
   const { resource, type } = target;
   const { instance, action, assessment, cause, certain } = comparison;
   if (action === 'replace' && !instance.mayExist) return { ...created, cause };
+  if (instance.isPlaceholder && action !== 'replace') return created;
   const differences = await differencesOf(run, type, comparison);
   // A changed property that refers to another resource explains a changed dependency.
   const redefined = resourceDefinitionChanges(run, instance, target, earlier).filter(

@@ -136,7 +136,9 @@ export async function planComposite(
   if (!expansion || isOutOfReach(subject, expansion)) return [change, []];
   for (const note of expansion.notes ?? [])
     context.diagnostics.add([{ ...toDiagnostic(resource, note), severity: 'note', code: 'no-effect' }], subject.path);
-  const identity = child ? identityOf(child.state) : { ...ofRoot, id: UNKNOWN, name: UNKNOWN };
+  // The operation gives a placeholder another id than it has in the plan.
+  const existing = instance?.isPlaceholder ? undefined : child?.state;
+  const identity = existing ? identityOf(existing) : { ...ofRoot, id: UNKNOWN, name: UNKNOWN };
   const facade = { metadata, updatePolicy, deletionPolicy: resource.deletionPolicy };
   const { path } = change;
   const binding = context.diagnostics.take(
@@ -158,7 +160,7 @@ export async function planComposite(
     const unsure = change.action === 'keep' && { action: 'update' as const, certainty: 'may' as const };
     return [{ ...change, ...unsure, membersUnknown: true }, []];
   }
-  const stack = child?.state ?? { id: '', name: '', projectId: String(toPlain(ofRoot.projectId)) };
+  const stack = existing ?? { id: '', name: '', projectId: String(toPlain(ofRoot.projectId)) };
   const view = childView(stack, resource.name, inner.scope, expansion.memo ?? instance?.memo ?? {});
   scope.byName.set(resource.name, {
     ...opaque,

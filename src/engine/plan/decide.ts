@@ -90,6 +90,10 @@ async function compareProperties(
   copy: JsonObject | undefined,
 ): Promise<Comparison> {
   const { type } = target;
+  if (instance.isPlaceholder && type.kind === 'composite') {
+    const after = { given: target.given, resolved: await target.resolve(target.given) };
+    return { instance, action: 'update', after, changed: new Set(), forcing: [], assessment: {}, certain: true };
+  }
   const forcedBy = replacementCause(instance, target, circumstances);
   const wanted = forcedBy ? { given: target.given, resolved: target.given } : await propertiesAfter(instance, target);
   const restored = copy && !forcedBy ? restoredProperties(copy, type as LeafType, wanted) : new Map();
@@ -157,8 +161,12 @@ export async function decide(
   if (ofCurrent?.action === 'keep' && ofCurrent.instance.phase === 'ready') return ofCurrent;
 
   const earlier: Comparison[] = [];
+  // What the operation has just moved here never gives way to an instance that had the name before.
+  const isMoved = ({ movedByOperation, isPlaceholder }: Instance): boolean =>
+    isPlaceholder || movedByOperation === circumstances.operationId;
   for (const instance of instances.toReversed()) {
-    if (!instance.current && instance.phase === 'ready') earlier.push(await compare(instance, target, circumstances));
+    if (!instance.current && instance.phase === 'ready' && (!current || !isMoved(current) || isMoved(instance)))
+      earlier.push(await compare(instance, target, circumstances));
   }
   const usable = earlier.filter(({ action, assessment }) => action !== 'replace' && !assessment.refuse);
   const exact = usable.find(({ instance, after }) => after === instance.applied);
@@ -181,11 +189,13 @@ export function refusalOf(
 }
 
 /**
- * As in Heat, `external_id` cannot be added, changed or removed, because that would move an object in or out of the
- * stack's ownership unasked.
+ * As in Heat, `external_id` cannot be changed, and removing it does not make the stack own the object: only an import
+ * does. Adding it with the id of the resource's own object gives that object up.
  */
 export function externalRefusal(current: Instance | undefined, resource: ResourceDefinition): string | undefined {
   if (current?.phase !== 'ready') return undefined;
-  const before = current.ownership === 'external' ? current.physicalId : undefined;
-  return before === resource.externalId ? undefined : 'Update to property external_id is not supported';
+  const isExternal = current.ownership === 'external';
+  if (resource.externalId === undefined ? !isExternal : resource.externalId === current.physicalId) return undefined;
+  const advice = resource.externalId === undefined ? '; to own the object, import it' : '';
+  return `Update to property external_id is not supported${advice}`;
 }

@@ -15,6 +15,8 @@ export interface DriftFinding {
   readonly instance: Instance;
   /** The live values that differ, or `undefined` if the object is gone. */
   readonly actual: ReadonlyMap<string, Value> | undefined;
+  /** The object as its type read it. */
+  readonly live?: unknown;
   readonly unhealthy?: string;
   readonly notice?: string;
   readonly notCompared?: readonly string[];
@@ -44,7 +46,7 @@ export async function inspect(step: Step): Promise<DriftFinding> {
   const properties = step.properties();
   const live = await type.read(step.ctx, properties);
   if (live === undefined) return { instance, actual: undefined };
-  const health = { unhealthy: type.unhealthy?.(live), notice: type.notice?.(live) };
+  const health = { live, unhealthy: type.unhealthy?.(live), notice: type.notice?.(live) };
   if (instance.ownership === 'external') return { instance, actual: NO_DIFFERENCES, ...health };
 
   const observed = (await type.observe?.(live, properties, step.ctx)) ?? {};

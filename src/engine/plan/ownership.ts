@@ -2,6 +2,7 @@
 // and then looks for an instance that has it already. The reservation lasts until the operation ends.
 
 import type { Scope, StackRecord } from '../../store/contracts/records.ts';
+import type { ReservedError, Store } from '../../store/contracts/store.ts';
 import type { TypeRegistry } from '../source/type-registry.ts';
 import { fromInstanceRecord } from '../state/codec/instance.ts';
 import type { Claim } from '../state/operation.ts';
@@ -11,7 +12,7 @@ import type { StackReader } from '../step/stack-reader.ts';
 const isGlobalId = (id: string): boolean => /^[0-9a-f]{32}$/.test(id.replaceAll('-', ''));
 
 /** Equal keys mean the same object. An attachment has its volume's id, so such a type's name is part of its key. */
-export function objectKey(
+export function ownershipKey(
   types: TypeRegistry,
   scope: Scope,
   { implementation, physicalId }: Omit<Claim, 'path'>,
@@ -21,9 +22,16 @@ export function objectKey(
   return JSON.stringify([scope.cloud, scope.region, isGlobalId(physicalId) ? '' : scope.projectId, kind, physicalId]);
 }
 
+export const keysOfClaims = (types: TypeRegistry, scope: Scope, claims: readonly Claim[]): string[] => [
+  ...new Set(claims.map((claim) => ownershipKey(types, scope, claim))),
+];
+
 /** Names a stack to a user of this scope, who may not learn anything about another project's. */
 export const nameOwner = (owner: Pick<StackRecord, 'name' | 'projectId'> | undefined, { projectId }: Scope): string =>
   owner?.projectId === projectId ? `the stack ${owner.name}` : 'a stack of another project';
+
+export const describeReservation = async (store: Store, { rootId }: ReservedError, scope: Scope): Promise<string> =>
+  `One of these objects is being taken in by ${nameOwner(await store.getStack(rootId), scope)}.`;
 
 /** Says which of the claimed objects belongs to another stack, or is claimed twice, if any does. */
 export async function ownershipConflict(
@@ -36,15 +44,15 @@ export async function ownershipConflict(
   const wanted = new Map<string, Claim>();
   const subject = ({ path, physicalId }: Claim): string => `${path.join('/')} cannot have ${physicalId}`;
   for (const claim of claims.filter(({ implementation }) => !types.find(implementation)?.borrowsId)) {
-    const earlier = wanted.get(objectKey(types, root, claim));
+    const earlier = wanted.get(ownershipKey(types, root, claim));
     if (earlier) return `${subject(claim)}: it is also given for ${earlier.path.join('/')}.`;
-    wanted.set(objectKey(types, root, claim), claim);
+    wanted.set(ownershipKey(types, root, claim), claim);
   }
   for (const record of await store.listInstances({ physicalIds: claims.map(({ physicalId }) => physicalId) })) {
     const { implementation, physicalId = '', ownership, gone, name } = fromInstanceRecord(record);
     if (record.rootId === root.id || ownership === 'external' || gone) continue;
     const owner = await store.getStack(record.rootId);
-    const claim = owner && wanted.get(objectKey(types, owner, { implementation, physicalId }));
+    const claim = owner && wanted.get(ownershipKey(types, owner, { implementation, physicalId }));
     if (!claim) continue;
     const resource = owner.projectId === root.projectId ? `the resource ${name} of ` : '';
     return `${subject(claim)}: it belongs to ${resource}${nameOwner(owner, root)}.`;

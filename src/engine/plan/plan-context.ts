@@ -15,6 +15,7 @@ import type { Lookups } from '../source/lookups.ts';
 import type { ParsedSource } from '../source/parsed-source.ts';
 import type { Instance } from '../state/instance.ts';
 import type { Claim } from '../state/operation.ts';
+import type { ResourcePath } from '../state/path.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { DiagnosticSet } from './diagnostic-set.ts';
 
@@ -34,6 +35,12 @@ export interface PlanContextOptions {
   /** As in `OperationRun`. */
   readonly adoption?: JsonObject;
   readonly restoration?: JsonObject;
+  /** The ids of the objects to import, by `pathText`. */
+  readonly importIds?: ReadonlyMap<string, string>;
+  /** What earlier plans of the same tree found out about those, which this one adds to. */
+  readonly plannedImports?: Map<string, PlannedImport>;
+  /** Only these resources are planned, and those that enclose them or lie inside them. */
+  readonly confinedTo?: readonly ResourcePath[];
   /** Takes the place of the reader's own look-ups. */
   readonly lookups?: Lookups;
 }
@@ -48,6 +55,14 @@ export interface PendingWrite {
   /** Set if it is updated in place. */
   readonly instance?: Instance;
   inheritedEnvironment(): InheritedEnvironment;
+}
+
+/** What a plan found out about one import. */
+export interface PlannedImport {
+  readonly claim: Claim;
+  readonly notCompared?: readonly string[];
+  /** Why the object cannot be imported. */
+  readonly refusal?: string;
 }
 
 /** A name that must stand for a cloud object, and the place to report if it does not. */
@@ -78,6 +93,9 @@ export class PlanContext {
   /** Ids of the instances that the plan may destroy. */
   readonly destroyableIds: string[] = [];
   readonly claims: Claim[] = [];
+  readonly imports: Map<string, PlannedImport>;
+  /** The objects that the template refers to by `external_id`. */
+  readonly externalObjects: Omit<Claim, 'path'>[] = [];
   /** How many resources have been looked at. */
   visited = 0;
   #resources = 0;
@@ -86,6 +104,7 @@ export class PlanContext {
   constructor(options: PlanContextOptions, planned = new PlannedTree(options.run?.tree)) {
     this.options = options;
     this.planned = planned;
+    this.imports = options.plannedImports ?? new Map();
     this.scheduler = new StepScheduler(options.clock);
   }
 
@@ -100,7 +119,7 @@ export class PlanContext {
     for (const displacement of displacements) this.displaced.set(displacement.instance, displacement);
     this.diagnostics = new DiagnosticSet();
     this.planned = new PlannedTree(this.options.run?.tree);
-    for (const list of [this.pendingWrites, this.nameUses, this.destroyableIds]) list.length = 0;
+    for (const list of [this.pendingWrites, this.nameUses, this.destroyableIds, this.claims]) list.length = 0;
     this.visited = this.#resources = this.#effort = 0;
   }
 

@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../../runtime/json.ts';
 import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import type { Span } from '../../template/value/value.ts';
+import type { Move } from '../state/reorganisation.ts';
 import type { DiffEntry } from './value-diff.ts';
 
 /** `forget` drops a resource from the stack and leaves its object in the cloud. */
@@ -46,6 +47,14 @@ export interface PlannedChange {
    * no object, so the action may be `keep`.
    */
   readonly definitionChanges?: readonly Difference[];
+  /** The path that it had before this plan, after `STACK:` if that was in another stack. */
+  readonly movedFrom?: string;
+  /** The id of the existing object that the stack takes in. `differences` then start from the live values. */
+  readonly importId?: string;
+  /** Of an imported object: the properties that the cloud does not show, which are taken to be as the template says. */
+  readonly notCompared?: readonly string[];
+  /** Of an adopted object: how it differs from the template. The adoption leaves that as it is. */
+  readonly drift?: Drift['differences'];
   /** Why it is replaced. */
   readonly cause?: string;
   /** What it replaces or deletes never became ready, so nothing is lost with it. */
@@ -59,6 +68,8 @@ export interface PlannedChange {
   readonly irreversible?: string;
   /** Why the change is not allowed, and would fail. */
   readonly refusal?: string;
+  /** The refusal holds for the whole plan, which cannot be applied even in part. */
+  readonly refusesPlan?: boolean;
   /** Names in the same stack. */
   readonly dependsOn: readonly string[];
   /** As in `Difference`. */
@@ -66,10 +77,19 @@ export interface PlannedChange {
   readonly span?: Span;
 }
 
+/** A move that would keep an object which the plan deletes and creates again. */
+export interface SuggestedMove extends Move {
+  /** The two resources are alike, and neither has another match. */
+  readonly certain: boolean;
+}
+
 export interface Plan {
   readonly changes: readonly PlannedChange[];
   /** Changes to a stack that exists: `parameters.NAME`, `outputs.NAME`, `description`, `tags` and other settings. */
   readonly stackChanges?: readonly Difference[];
+  readonly suggestedMoves?: readonly SuggestedMove[];
+  /** The paths of the changes that the plan's targets leave for later. */
+  readonly pending?: readonly string[];
   /** Likely mistakes in the template, and quotas that will not suffice. */
   readonly warnings: readonly Diagnostic[];
   /** Remarks on things that may well be intended, such as an unquoted `1.10`. */
@@ -83,8 +103,12 @@ export const isDestructive = ({ action, dataLoss, membersUnknown, unfinished }: 
     : dataLoss !== undefined || (action === 'update' && !!membersUnknown);
 
 /** Whether a resource's object or its definition changes. */
-export const isChanged = ({ action, definitionChanges }: PlannedChange): boolean =>
-  action !== 'keep' || definitionChanges !== undefined;
+export const isChanged = ({ action, definitionChanges, movedFrom, importId }: PlannedChange): boolean =>
+  action !== 'keep' || (definitionChanges ?? movedFrom ?? importId) !== undefined;
+
+/** Whether a change is known not to be allowed. */
+export const isRefused = ({ refusal, refusesPlan, certainty }: PlannedChange): boolean =>
+  refusal !== undefined && (refusesPlan === true || certainty === 'will');
 
 /** Whether applying a proposal would change anything at all, in the cloud or only in the stack's own record. */
 export const changesAnything = ({ action, plan }: { readonly action: string; readonly plan: Plan }): boolean =>

@@ -18,6 +18,7 @@ import { checkExternal } from './external.ts';
 import { facadeFaults } from './facade.ts';
 import { resolvePlannedNames } from './name-uses.ts';
 import { isDestructive, type PlannedChange } from './plan.ts';
+import { differencesOfAdopted, planImports } from './plan-import.ts';
 import { placeholderFor } from './siblings.ts';
 import type { PlannedTarget, ResourcePlan } from './walk.ts';
 
@@ -144,13 +145,26 @@ function planExisting(
   created: PlannedChange,
 ): PlannedChange {
   const current = node?.current(resource.name);
-  const untouched = current?.phase === 'ready' ? current : undefined;
+  const untouched = current?.phase === 'ready' && current.physicalId === id ? current : undefined;
   const known = context.options.run && !(target.type as LeafType).reference ? string(id) : UNKNOWN;
   const reference = untouched ? referenceOf(untouched) : known;
   scope.byName.set(resource.name, { type: target.type, properties: target.given, untouched, reference });
-  const isNewReference = context.options.run && resource.externalId !== undefined && !untouched;
+  const isNewReference =
+    context.options.run && resource.externalId !== undefined && untouched?.ownership !== 'external';
   const definitionChanges = isNewReference ? [difference('external_id', undefined, string(id))] : undefined;
   return { ...created, action: 'keep', physicalId: id, definitionChanges };
+}
+
+/** Plans a resource that refers to an object by `external_id`. What the stack owned under that name goes. */
+function planExternal(subject: ResourcePlan, target: PlannedTarget, id: string, own: PlannedChange): PlannedChange[] {
+  const { context, resource, node } = subject;
+  const { run } = context.options;
+  context.externalObjects.push({ implementation: target.type.type, physicalId: id });
+  if (!run || own.refusal) return [own];
+  const leftovers =
+    node?.named.get(resource.name)?.filter(({ current, ownership }) => !current || ownership !== 'external') ?? [];
+  for (const leftover of leftovers) context.drop(leftover);
+  return [own, ...removals(run, leftovers)];
 }
 
 /** Plans one resource name: its own change, then those of its members and of its leftover instances. */
@@ -164,8 +178,10 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
   if (!context.types.has(type)) context.types.set(type, resource);
   context.diagnostics.add(facadeFaults(parsedSource, subject.binding, resource), subject.path);
   const target = await planTarget(subject, type);
-  const refusal = externalRefusal(node?.current(resource.name), resource);
   const created = creation(path, resource, target.given);
+  const importId = await planImports(subject, target);
+  if (importId !== undefined) return [planExisting(subject, target, importId, created)];
+  const refusal = externalRefusal(node?.current(resource.name), resource);
   const adopted = type.kind === 'leaf' && adoption && (adoptionFor(adoption, path) ?? {});
   const givenId = resource.externalId ?? (adopted ? String(adopted.resource_id ?? '') : undefined);
   const needsId = !(type as LeafType).local && !(type as LeafType).isDormant;
@@ -173,7 +189,13 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
   if (adopted && givenId && resource.externalId === undefined && !(type as LeafType).local)
     context.claims.push({ path, implementation: type.type, physicalId: givenId });
   if (resource.externalId !== undefined) await checkExternal(subject, target, resource.externalId);
-  if (givenId !== undefined) return [{ ...planExisting(subject, target, givenId, created), refusal: refusal ?? noId }];
+  if (givenId !== undefined) {
+    const own = { ...planExisting(subject, target, givenId, created), refusal: refusal ?? noId };
+    if (resource.externalId !== undefined) return planExternal(subject, target, givenId, own);
+    return [
+      { ...own, drift: givenId && adopted ? await differencesOfAdopted(subject, target, givenId, adopted) : undefined },
+    ];
+  }
 
   const instances = node?.named.get(resource.name) ?? [];
 

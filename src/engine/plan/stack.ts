@@ -5,6 +5,7 @@ import { inOrder, walk } from '../graph/graph.ts';
 import { PlannedTree } from '../graph/planned-tree.ts';
 import { identityOf } from '../source/bindings.ts';
 import type { Binding } from '../source/parsed-source.ts';
+import { isTargeted } from '../state/path.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { throwFirst } from '../step/stop.ts';
 import { removals } from './changes.ts';
@@ -28,7 +29,10 @@ export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
     recordParameterNames(stackPlan, stack, () => node && context.options.run?.bindings.find(node)?.stack);
 
   const earlier = earlierBinding(stackPlan);
-  const graph = new Map(Array.from(stack.resources, ([name, { dependsOn }]) => [name, dependsOn]));
+  const isVisited = (name: string): boolean => isTargeted([...path, name], context.options.confinedTo);
+  const graph = new Map(
+    [...stack.resources].flatMap(([name, { dependsOn }]) => (isVisited(name) ? [[name, dependsOn] as const] : [])),
+  );
   const byName = new Map<string, readonly PlannedChange[]>();
   const errors = await walk(graph, context.scheduler, async (name) => {
     const resource = stack.resources.get(name) as ResourceDefinition;
@@ -38,7 +42,7 @@ export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
   throwFirst(errors);
 
   const { run } = context.options;
-  const dropped = node?.instances().filter(({ name }) => !stack.resources.has(name)) ?? [];
+  const dropped = node?.instances().filter(({ name }) => !stack.resources.has(name) && isVisited(name)) ?? [];
   for (const instance of dropped) context.drop(instance);
   const staying = inOrder(graph).flatMap((name) => byName.get(name) ?? []);
   const changes = run && dropped.length > 0 ? [...staying, ...removals(run, dropped)] : staying;

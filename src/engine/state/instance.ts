@@ -2,6 +2,7 @@ import type { Label } from '../../provider/labels.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { DeletionPolicy, Hook } from '../../template/model/model.ts';
 import { type MapValue, map, NULL, type Value } from '../../template/value/value.ts';
+import type { ResourceAddress } from './reorganisation.ts';
 
 export interface Properties {
   /** As the template gave them, checked and with defaults. */
@@ -55,6 +56,8 @@ export interface InstanceDefinition {
   readonly metadata: Value;
   readonly deletionPolicy: DeletionPolicy;
   readonly hooks?: readonly Hook[];
+  /** The environment has `restricted_actions: delete` for it. */
+  readonly isDeleteRestricted?: boolean;
   /** Ids of the instances that it depended on when it was last applied. Deletes follow these edges in reverse. */
   readonly requires: readonly string[];
 }
@@ -92,6 +95,19 @@ export interface InstanceFields extends InstanceIdentity, InstanceDefinition {
   readonly scalingDue?: boolean;
   /** The cursor of a rolling update: the child's stored definition is a batch, with this pause after it. */
   readonly batch?: { readonly operation: string; readonly pauseSeconds: number; readonly pauseUntil?: number };
+  /** Set by `protect` and `unprotect`. If it is absent, the setting of the enclosing resource or stack counts. */
+  readonly isProtected?: boolean;
+  /** The revision at which its object was imported. */
+  readonly importedAt?: number;
+  /** Where it was before its first move. Guests keep using that address. */
+  readonly firstAddress?: ResourceAddress;
+  readonly movedByOperation?: string;
+  /** A composite that was added only to receive moved resources, and has yet to be given its type. */
+  readonly isPlaceholder?: boolean;
+  /** Its stack has offered it to another, which may own it already. */
+  readonly isOffered?: boolean;
+  /** The running operation must not delete it. This is stored with the operation, not with the instance. */
+  readonly isRetainedByOperation?: boolean;
   /** Absent until work on the instance begins. */
   readonly lastStep?: StepRecord;
   readonly waiting?: Wait;
@@ -128,6 +144,14 @@ const DEFAULTS: {
   clearedHooks: undefined,
   scalingDue: undefined,
   batch: undefined,
+  isDeleteRestricted: undefined,
+  isProtected: undefined,
+  importedAt: undefined,
+  firstAddress: undefined,
+  movedByOperation: undefined,
+  isPlaceholder: undefined,
+  isOffered: undefined,
+  isRetainedByOperation: undefined,
   lastStep: undefined,
   waiting: undefined,
 };
@@ -181,6 +205,7 @@ export class Instance {
 
   /** Whether the object stays in the cloud when the stack drops it. `Retain` does not keep a half-created object. */
   get isRetained(): boolean {
+    if (this.isRetainedByOperation) return true;
     return this.ownership === 'external' || (this.deletionPolicy === 'Retain' && this.phase === 'ready');
   }
 
@@ -240,6 +265,32 @@ export class Instance {
 
   setCurrent(current: boolean): void {
     this.#set({ current });
+  }
+
+  /** Only the tree calls this, because it lists instances by stack and name. */
+  relocate(place: Pick<InstanceFields, 'stackId' | 'name' | 'firstAddress'>): void {
+    this.#set(place);
+  }
+
+  markMoved(operationId: string): void {
+    this.#set({ movedByOperation: operationId });
+  }
+
+  /** Gives a placeholder its type. */
+  assignType(implementation: string): void {
+    this.#set({ implementation, isPlaceholder: undefined });
+  }
+
+  setOffered(isOffered: boolean): void {
+    this.#set({ isOffered: isOffered || undefined });
+  }
+
+  setProtected(isProtected: boolean | undefined): void {
+    if (isProtected !== this.isProtected) this.#set({ isProtected });
+  }
+
+  setRetainedByOperation(isRetained: boolean): void {
+    Object.assign(this, { isRetainedByOperation: isRetained || undefined });
   }
 
   setOwnership(ownership: InstanceFields['ownership']): void {

@@ -14,6 +14,7 @@ class PendingChanges {
   readonly removedDocuments = new Map<string, DocumentId>();
   readonly acknowledged: number[] = [];
   releaseReservations = false;
+  readonly reserve: string[] = [];
 }
 
 export interface JournalSink {
@@ -76,7 +77,22 @@ export class Journal {
 
   releaseReservations(): void {
     const next = this.#next();
-    if (next) next.releaseReservations = true;
+    if (!next) return;
+    next.releaseReservations = true;
+    next.reserve.length = 0;
+  }
+
+  reserve(keys: readonly string[]): void {
+    this.#next()?.reserve.push(...keys);
+  }
+
+  /** Reserves keys in a commit of its own, so that `ReservedError` rejects only this call and stops no other write. */
+  tryReserve(keys: readonly string[]): Promise<void> {
+    const earlier = this.#written;
+    const attempt = earlier.then(() => this.#sink?.commit({ reserve: keys }));
+    this.#written = attempt.catch(() => earlier);
+    this.#written.catch(() => undefined);
+    return attempt;
   }
 
   /** Resolves when every change made so far is durable. */

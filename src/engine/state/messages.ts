@@ -2,6 +2,8 @@ import type { Json } from '../../runtime/json.ts';
 import type { Hook } from '../../template/model/model.ts';
 import type { MapValue } from '../../template/value/value.ts';
 import type { Operation, OperationDocument } from './operation.ts';
+import type { ResourcePath } from './path.ts';
+import type { Offer } from './reorganisation.ts';
 import type { Settings } from './stack-state.ts';
 
 /** The state of a root stack that a plan was made for. The worker refuses the plan if the state is different. */
@@ -65,7 +67,20 @@ export type Notice =
       readonly user?: string;
     };
 
+export interface ProtectRequest {
+  readonly kind: 'protect';
+  /** Empty for the whole stack. */
+  readonly paths: readonly ResourcePath[];
+  readonly isProtected: boolean;
+  readonly user?: string;
+  readonly message?: string;
+}
+
+/** What the worker of another stack sends in order to take resources from this one. */
+export type TransferRequest =
+  { readonly kind: 'offer'; readonly offer: Offer; readonly revision: number } | { readonly kind: 'settle' };
+
 /** What a root stack's inbox holds. */
-export type Message = Command | Notice;
+export type Message = Command | Notice | ProtectRequest | TransferRequest;
 
 export const isNotice = (message: Message): message is Notice => 'instanceId' in message;

@@ -1,4 +1,6 @@
 import type { DocumentRecord } from '../../store/contracts/store.ts';
+import type { ResourcePath } from './path.ts';
+import type { MoveBatch, Transfer } from './reorganisation.ts';
 
 /** How many resources a plan showed for each of its actions. */
 export type ActionCounts = Readonly<Record<string, number>>;
@@ -17,6 +19,18 @@ interface OperationBase {
   readonly lookups?: readonly (readonly [key: string, id: string])[];
   /** Ids of the only instances that may be destroyed, with all that is below them. Absent if no plan was approved. */
   readonly approved?: readonly string[];
+  /** Ids of the instances whose objects stay in the cloud even if the operation drops them. */
+  readonly retained?: readonly string[];
+  /** The resources that the user asked to leave in the cloud. */
+  readonly forgotten?: readonly ResourcePath[];
+  /** Made when the operation begins. */
+  readonly moves?: readonly MoveBatch[];
+  /** The existing objects that it adopts or imports. They are reserved for as long as it runs. */
+  readonly claims?: readonly Claim[];
+  /** In place of the stack's own time-out. */
+  readonly timeoutMinutes?: number;
+  /** Stands for the options that it was asked for with. The same request again carries it on. */
+  readonly request?: string;
 }
 
 /** An existing object that an operation takes into its stack. */
@@ -35,13 +49,17 @@ export interface UpdateOperation extends SourceOperation {
   readonly verb: 'create' | 'update';
   /** Only in an update that format 1 stored: the operation has yet to compare the stack with the live cloud. */
   readonly findDrift?: boolean;
+  readonly transfers?: readonly Transfer[];
+  /** The only resources that it visits. */
+  readonly targets?: readonly ResourcePath[];
+  /** The paths of the changes that its targets leave for later. */
+  readonly pending?: readonly string[];
 }
 
 export interface AdoptOperation extends SourceOperation {
   readonly verb: 'adopt';
   /** Nested stacks keep the ids and names that they have in the adopted data. */
   readonly keepIds?: boolean;
-  readonly claims?: readonly Claim[];
 }
 
 export interface RestoreOperation extends SourceOperation {
@@ -76,10 +94,15 @@ export interface ScaleOperation extends OperationBase {
   readonly verb: 'scale';
 }
 
+/** Drops the resources in `forgotten`, without changing the root's status. */
+export interface ForgetOperation extends OperationBase {
+  readonly verb: 'forget';
+}
+
 export type ConvergeOperation = UpdateOperation | AdoptOperation | RestoreOperation | RollbackOperation;
 
 /** What a root stack is doing. It is stored, so that any worker can continue it. */
-export type Operation = ConvergeOperation | ResourceOperation | SnapshotOperation | ScaleOperation;
+export type Operation = ConvergeOperation | ResourceOperation | SnapshotOperation | ScaleOperation | ForgetOperation;
 export type Verb = Operation['verb'];
 
 /** A document that an operation needs, such as its source. It is stored in the commit that begins the operation. */
@@ -94,7 +117,15 @@ export const isConverging = (operation: Operation | undefined): operation is Con
 
 /** Whether the operation drops instances from the state and leaves their objects in the cloud. */
 export const forgetsObjects = (operation: Operation): boolean =>
-  operation.verb === 'abandon' || (operation.verb === 'rollback' && operation.forget === true);
+  operation.verb === 'abandon' ||
+  operation.verb === 'forget' ||
+  (operation.verb === 'rollback' && operation.forget === true);
+
+/** Whether the operation shows in the root's status. */
+export const setsStatus = ({ verb }: Operation): boolean => verb !== 'scale' && verb !== 'forget';
+
+export const targetsOf = (operation: Operation | undefined): UpdateOperation['targets'] =>
+  operation && 'targets' in operation ? operation.targets : undefined;
 
 /** The id of the nested stack that the operation is confined to, if it is. */
 export const nestedStackOf = (operation: Operation): string | undefined =>

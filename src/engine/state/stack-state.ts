@@ -3,6 +3,7 @@ import type { Scope } from '../../store/contracts/store.ts';
 import type { Span } from '../../template/value/value.ts';
 import type { Status } from './heat-status.ts';
 import type { Operation } from './operation.ts';
+import type { Departure, MoveLogEntry, Offer } from './reorganisation.ts';
 
 export interface Failure {
   /** Resource names from the root stack down. */
@@ -61,6 +62,15 @@ export interface StackState extends Scope {
   /** The source that was last asked for, and the last one that was applied in full. */
   definitionId?: string;
   goodDefinitionId?: string;
+  /** The revision at which `goodDefinitionId` was applied. */
+  goodRevision?: number;
+  /** The paths of the changes that an update with targets has left for later. */
+  pending?: readonly string[];
+  /** Set by `protect` for the whole stack. */
+  isProtected?: boolean;
+  moveLog?: readonly MoveLogEntry[];
+  offer?: Offer;
+  departures?: readonly Departure[];
   /** The ids of all stored sources, the one that was asked for longest ago first. */
   sourceIds?: readonly string[];
   /** The first event of the latest operation. */

@@ -7,6 +7,7 @@ import {
   unansweredCreateCodec,
 } from './codec/documents.ts';
 import { fromInstanceRecord } from './codec/instance.ts';
+import { FORWARDING, forwardingCodec, forwardingKey } from './codec/reorganisation.ts';
 import { childCodec, type StoredChild } from './codec/source.ts';
 import { fromStackRecord } from './codec/stack.ts';
 import type { Instance, InstanceFields } from './instance.ts';
@@ -16,7 +17,7 @@ import type { StackState } from './stack-state.ts';
 /** One stack of a tree, with its instances. */
 export class StackNode {
   readonly state: StackState;
-  readonly parent: StackNode | undefined;
+  parent: StackNode | undefined;
   /** Instances by resource name, oldest first. Parts are not listed here. */
   readonly named = new Map<string, Instance[]>();
   /** What a nested stack was last asked to be, encoded. */
@@ -51,6 +52,7 @@ export class Tree {
   readonly unansweredCreates = new Map<string, UnansweredCreate>();
   /** Is told of each instance that is added, or whose id or properties change. */
   onRedeclared: ((instance: Instance) => void) | undefined;
+  #retained: readonly string[] = [];
   readonly #parts = new Map<string, Map<string, Instance>>();
   readonly #byHandle = new Map<string, Set<Instance>>();
 
@@ -78,6 +80,7 @@ export class Tree {
       if (node) node.definition = childCodec.decode(body, id);
     }
     for (const record of records) if (tree.stacks.has(record.stackId)) tree.#index(fromInstanceRecord(record));
+    tree.retain(root.operation?.retained ?? []);
     for (const { id, body } of await store.listDocuments({ kind: UNANSWERED_CREATE, rootId: root.id })) {
       tree.unansweredCreates.set(id, unansweredCreateCodec.decode(body, id));
     }
@@ -134,6 +137,54 @@ export class Tree {
     this.#index(instance);
     this.onRedeclared?.(instance);
     this.journal.saveInstance(instance);
+    this.#forward(instance);
+  }
+
+  /** The ids of the instances whose objects the running operation must not delete. */
+  get retained(): readonly string[] {
+    return this.#retained;
+  }
+
+  retain(ids: readonly string[]): void {
+    for (const id of this.#retained) this.instances.get(id)?.setRetainedByOperation(false);
+    for (const id of ids) this.instances.get(id)?.setRetainedByOperation(true);
+    this.#retained = ids;
+  }
+
+  /** Takes an instance out of its stack's list, for `attach` to put it elsewhere. */
+  detach(instance: Instance): void {
+    const { named } = this.stackOf(instance);
+    const rest = named.get(instance.name)?.filter((other) => other !== instance) ?? [];
+    if (rest.length > 0) named.set(instance.name, rest);
+    else named.delete(instance.name);
+  }
+
+  /** Gives a detached instance another stack and name. Its parts and its nested stack go with it. */
+  attach(instance: Instance, node: StackNode, name: string): void {
+    const { id: stackId, name: stackName } = this.stackOf(instance).state;
+    const firstAddress = instance.firstAddress ?? { stackId, stackName, name: instance.name };
+    instance.relocate({ stackId: node.state.id, name, firstAddress });
+    for (const part of this.partsOf(instance).values()) this.attach(part, node, name);
+    if (instance.owner) return;
+    node.named.set(name, [...(node.named.get(name) ?? []), instance]);
+    this.#forward(instance);
+    this.#updateChildPath(instance);
+  }
+
+  #updateChildPath(instance: Instance): void {
+    const child = this.childOf(instance);
+    if (!child) return;
+    child.parent = this.stackOf(instance);
+    const { id: parentId, path } = child.parent.state;
+    this.changeStack(child, { parentId, path: [...path, instance.name] });
+    for (const member of child.instances()) this.#updateChildPath(member);
+  }
+
+  /** Records where a moved resource is now, for requests that still use its first address. */
+  #forward({ id, stackId, name, owner, firstAddress }: Instance): void {
+    if (!firstAddress || owner) return;
+    const document = this.document(FORWARDING, id, forwardingCodec.encode({ stackId, name }));
+    this.journal.saveDocument({ ...document, key: forwardingKey(firstAddress.stackId, firstAddress.name) });
   }
 
   /** Asks for a group to be expanded again. The root's record shows that too, so that some worker takes the stack. */
@@ -145,13 +196,9 @@ export class Tree {
   remove(instance: Instance): void {
     if (!this.instances.delete(instance.id)) return;
     instance.onChange(undefined);
-    const { named } = this.stackOf(instance);
     if (instance.owner) this.#parts.get(instance.owner.id)?.delete(instance.owner.key);
-    else {
-      const rest = named.get(instance.name)?.filter((other) => other !== instance) ?? [];
-      if (rest.length > 0) named.set(instance.name, rest);
-      else named.delete(instance.name);
-    }
+    else this.detach(instance);
+    if (instance.firstAddress && !instance.owner) this.journal.removeDocument(FORWARDING, instance.id);
     this.journal.removeInstance(instance);
   }
 

@@ -81,7 +81,9 @@ export class StepContext implements ObjectContext {
 
   constructor(step: ContextSource) {
     this.#step = step;
-    ({ name: this.name, physicalName: this.physicalName, marker: this.marker } = step.instance);
+    // A moved resource keeps its first name and stack for its handlers, so the URLs and keys made from them stay valid.
+    this.name = (step.instance.firstAddress ?? step.instance).name;
+    ({ physicalName: this.physicalName, marker: this.marker } = step.instance);
     ({ clock: this.clock, random: this.random, host: this.host } = step.run.services);
   }
 
@@ -103,7 +105,8 @@ export class StepContext implements ObjectContext {
 
   get stack(): Context['stack'] {
     const { id, name, rootId, projectId } = this.#step.run.tree.stackOf(this.#step.instance).state;
-    return { id, name, rootId, projectId };
+    const first = this.#step.instance.firstAddress;
+    return { id: first?.stackId ?? id, name: first?.stackName ?? name, rootId, projectId };
   }
 
   get memo(): Memo {

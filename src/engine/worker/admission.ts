@@ -2,16 +2,21 @@
 // when it acts.
 
 import { Stopped } from '../../provider/stopped.ts';
+import { ReservedError } from '../../store/contracts/store.ts';
 import { beginOperation, failOperation } from '../apply/operation-status.ts';
+import { offerIsOpen } from '../apply/transfer.ts';
+import { describeReservation, keysOfClaims, ownershipConflict } from '../plan/ownership.ts';
 import { recordObservations } from '../plan/refresh.ts';
 import type { RefusalReason } from '../state/codec/documents.ts';
 import type { Command, OperateCommand } from '../state/messages.ts';
-import { deadlineFrom, nestedStackOf } from '../state/operation.ts';
+import { deadlineFrom, isConverging, nestedStackOf } from '../state/operation.ts';
 import type { StackState } from '../state/stack-state.ts';
+import { isBeingDeleted } from '../state/stack-state.ts';
 import type { Tree } from '../state/tree.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { changeOfInstances, changeOfRoot, createdSince, stalePlan } from './approval.ts';
-import { obstacleTo } from './preconditions.ts';
+import { obstacleTo, updateOfDeleting } from './preconditions.ts';
+import { obstacleToDelete } from './protect.ts';
 
 export const operationHasEnded = ({ name }: StackState): RefusalReason => ({
   kind: 'stale',
@@ -19,15 +24,20 @@ export const operationHasEnded = ({ name }: StackState): RefusalReason => ({
 });
 
 /** Why the command cannot be carried out in the stack's present state, whatever was approved. */
-export function obstacleToCommand({ root, stacks }: Tree, command: Command): RefusalReason | undefined {
-  const { state } = root;
+export function obstacleToCommand(tree: Tree, command: Command): RefusalReason | undefined {
+  const { state } = tree.root;
   if (command.kind !== 'operate') {
     const isRunning = state.operation && (command.operationId ?? state.operation.id) === state.operation.id;
     return isRunning ? undefined : operationHasEnded(state);
   }
-  const subject = stacks.get(nestedStackOf(command.operation) ?? state.id)?.state;
+  const { operation, approval } = command;
+  const subject = tree.stacks.get(nestedStackOf(operation) ?? state.id);
   if (!subject) return { kind: 'stack-not-found', message: `That nested stack of ${state.name} has been deleted.` };
-  return obstacleTo(command.operation.verb, state, subject);
+  const obstacle = obstacleTo(operation.verb, state, subject.state) ?? offerIsOpen(state);
+  if (obstacle) return obstacle;
+  // As in Heat, a stack whose delete has stopped cannot be updated, unless the caller has seen what that creates anew.
+  if (isConverging(operation) && isBeingDeleted(state) && !approval) return updateOfDeleting;
+  return operation.verb === 'delete' ? obstacleToDelete(tree, subject, operation.retained) : undefined;
 }
 
 /**
@@ -44,6 +54,22 @@ export function refusalOfCommand(
     if (change) return stalePlan(run.services.store, approval, state, change);
   }
   return obstacleToCommand(run.tree, command);
+}
+
+/** Reserves the objects that a command claims, or says which other stack has one of them. */
+export async function reserveClaims(run: StackReader, command: Command): Promise<RefusalReason | undefined> {
+  const claims = command.kind === 'operate' ? command.operation.claims : undefined;
+  if (!claims) return undefined;
+  const { tree, services } = run;
+  const { state } = tree.root;
+  try {
+    await tree.journal.tryReserve(keysOfClaims(services.types, state, claims));
+  } catch (error) {
+    if (!(error instanceof ReservedError)) throw error;
+    return { kind: 'invalid', message: await describeReservation(services.store, error, state) };
+  }
+  const message = await ownershipConflict(run, claims);
+  return message === undefined ? undefined : { kind: 'invalid', message };
 }
 
 function begin(run: StackReader, { operation, documents, approval, observations = [] }: OperateCommand): void {
@@ -68,7 +94,10 @@ export function applyCommand(run: StackReader, command: Command): void {
     const reason = new Stopped('cancelled', `Stack ${state.action} cancelled`);
     failOperation(run, state.operation, reason, { rollback: command.rollback, cancelledBy: command.user });
   } else if (state.operation) {
-    const operation = { ...state.operation, deadline: deadlineFrom(run.services.clock.now(), state.timeoutMinutes) };
+    const operation = {
+      ...state.operation,
+      deadline: deadlineFrom(run.services.clock.now(), state.operation.timeoutMinutes ?? state.timeoutMinutes),
+    };
     tree.changeStack(tree.root, { operation, parked: undefined, reason: `Stack ${state.action} started` });
   }
 }

@@ -14,9 +14,11 @@ export const inProgress = ({ name, action }: StackState): RefusalReason => ({
   message: `Stack ${name} already has an action (${action}) in progress.`,
 });
 
+export const updateOfDeleting = notSupported('Updating a stack when it is deleting');
+
 function obstacleToUpdate(root: StackState, subject: StackState): RefusalReason | undefined {
   if (subject.id !== root.id) return notSupported('Updating a nested stack directly');
-  if (isBeingDeleted(root)) return notSupported('Updating a stack when it is deleting');
+  if (isBeingDeleted(root) && root.operation) return updateOfDeleting;
   if (isSuspended(root)) return notSupported('Updating a stack when it is suspended');
   return root.operation && isBusy(root) && !SUPERSEDED_BY_UPDATE.includes(root.operation.verb)
     ? inProgress(root)
@@ -53,6 +55,8 @@ export function obstacleTo(verb: Verb, root: StackState, subject: StackState = r
     case 'abandon':
       if (isNested) return notSupported('Abandoning a nested stack directly');
       return isBusy(root) && root.operation?.verb !== 'abandon' ? inProgress(root) : undefined;
+    case 'forget':
+      return isBusy(root) ? inProgress(root) : undefined;
     case 'snapshot':
       return isNested ? notSupported('Taking a snapshot of a nested stack directly') : obstacleToSnapshot(root);
     case 'suspend':

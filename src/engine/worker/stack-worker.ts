@@ -6,6 +6,7 @@ import { runOperation } from '../apply/operation.ts';
 import { OperationRun } from '../apply/operation-run.ts';
 import { beginOperation } from '../apply/operation-status.ts';
 import { partsOf } from '../apply/parts.ts';
+import { makeOffer, offerIsOpen, settleOffer } from '../apply/transfer.ts';
 import { Lookups } from '../source/lookups.ts';
 import { RecordError } from '../state/codec/codec.ts';
 import { REFUSAL, type RefusalReason, refusalCodec, refusalIdOf } from '../state/codec/documents.ts';
@@ -17,11 +18,12 @@ import { deadlineFrom } from '../state/operation.ts';
 import { isBusy } from '../state/stack-state.ts';
 import { Tree } from '../state/tree.ts';
 import { type ReaderOptions, StackReader } from '../step/stack-reader.ts';
-import { applyCommand, obstacleToCommand, refusalOfCommand } from './admission.ts';
+import { applyCommand, obstacleToCommand, refusalOfCommand, reserveClaims } from './admission.ts';
 import type { EngineServices } from './engine-services.ts';
 import { Lease } from './lease.ts';
 import { takeNotice } from './notices.ts';
 import { inProgress } from './preconditions.ts';
+import { changeProtection } from './protect.ts';
 
 interface BackgroundWork {
   readonly run: StackReader;
@@ -37,6 +39,7 @@ const SWEEP_PATIENCE = 5 * 60_000;
 export class StackWorker {
   readonly #services: EngineServices;
   readonly #lease: Lease;
+  readonly #dispatch: (rootId: string) => void;
   #tree!: Tree;
   #running: BackgroundWork | undefined;
   #sweeping: BackgroundWork | undefined;
@@ -46,7 +49,8 @@ export class StackWorker {
   #stopping = false;
   #fault: unknown;
 
-  constructor(services: EngineServices, token: LeaseToken, acquiredAt: number) {
+  constructor(services: EngineServices, token: LeaseToken, acquiredAt: number, dispatch: (rootId: string) => void) {
+    this.#dispatch = dispatch;
     this.#services = services;
     this.#wakeup = new Wakeup(services.clock);
     this.#lease = new Lease(services.store, services.clock, token, acquiredAt, (error) => this.#fail(error));
@@ -160,7 +164,8 @@ export class StackWorker {
 
   async #startOperation(): Promise<void> {
     const { state } = this.#tree.root;
-    if (!state.operation && state.scalingDue) {
+    if (state.offer) await settleOffer(await this.#newReader());
+    if (!state.operation && !state.offer && state.scalingDue) {
       const run = await this.#newReader();
       this.#tree.changeStack(this.#tree.root, { scalingDue: undefined });
       const deadline = deadlineFrom(this.#services.clock.now(), state.timeoutMinutes);
@@ -171,7 +176,7 @@ export class StackWorker {
     const { operation } = state;
     const options = await this.#readerOptions();
     const lookups = new Lookups(options.services.types, operation.lookups);
-    const run = new OperationRun({ ...options, operation, lookups, parts: partsOf });
+    const run = new OperationRun({ ...options, operation, lookups, parts: partsOf, dispatch: this.#dispatch });
     this.#running = this.#inBackground(run, runOperation(run), () => {
       this.#running = undefined;
     });
@@ -199,7 +204,19 @@ export class StackWorker {
         message: `A worker refused the request. ${error.message}`,
       });
     }
-    return isNotice(message) ? this.#takeNotice(stored.id, message) : this.#takeCommand(stored.id, message);
+    if (isNotice(message)) return this.#takeNotice(stored.id, message);
+    const run = await this.#newReader();
+    await settleOffer(run);
+    switch (message.kind) {
+      case 'protect':
+        return this.#answer(stored.id, offerIsOpen(this.#tree.root.state) ?? changeProtection(run, message));
+      case 'offer':
+        return this.#answer(stored.id, await makeOffer(run, message.offer, message.revision));
+      case 'settle':
+        return this.#answer(stored.id);
+      default:
+        return this.#takeCommand(stored.id, run, message);
+    }
   }
 
   /** The answer is committed together with the command's effect, so that each command counts once. */
@@ -212,10 +229,15 @@ export class StackWorker {
     tree.journal.acknowledge(messageId);
   }
 
-  async #takeCommand(id: number, command: Command): Promise<void> {
-    const run = await this.#newReader();
-    const refusal = refusalOfCommand(run, command);
-    if (refusal) return this.#answer(id, await refusal);
+  async #takeCommand(id: number, run: StackReader, command: Command): Promise<void> {
+    const { root, journal } = this.#tree;
+    const conflict = await reserveClaims(run, command);
+    const refusal = refusalOfCommand(run, command) ?? conflict;
+    if (refusal) {
+      if (command.kind === 'operate' && command.operation.claims && !root.state.operation?.claims)
+        journal.releaseReservations();
+      return this.#answer(id, await refusal);
+    }
     this.#running?.run.scope.stop(new Stopped('superseded', 'another request came'));
     await this.#running?.done;
     if (this.#stopping) return;

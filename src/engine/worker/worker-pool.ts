@@ -142,7 +142,12 @@ export class WorkerPool {
         const token = await store.acquire(rootId, LEASE);
         if (!token) return;
         try {
-          active.worker = new StackWorker(this.#services, token, askedAt);
+          active.worker = new StackWorker(
+            this.#services,
+            token,
+            askedAt,
+            (other) => void this.dispatch(other).catch(() => undefined),
+          );
           if (!this.closed) await active.worker.run();
         } catch (error) {
           // Another worker has the lease now, and continues the operation.

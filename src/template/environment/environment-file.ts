@@ -8,6 +8,7 @@ import { pythonText } from '../value/python.ts';
 import { type MapValue, map, oneOrMany, type Value } from '../value/value.ts';
 import { MERGE_STRATEGIES } from './merge-parameters.ts';
 import { HOOKS, RESTRICTED_ACTIONS } from './registry.ts';
+import { OWN_SECTIONS } from './reorganisation.ts';
 
 export const ENVIRONMENT_SECTIONS: readonly string[] = [
   'parameters',
@@ -29,7 +30,11 @@ export function readEnvironmentFile(file: SourceFile, limits: Limits, report: Re
   const document = report.take(parsed);
   if (document.kind === 'null' || parsed.diagnostics.some(isError)) return map();
   const sections = report.expect('map', document, 'an environment') ?? map();
-  report.onlyKeys(sections, ENVIRONMENT_SECTIONS, (key) => `environment has wrong section "${key}"`);
+  report.onlyKeys(
+    sections,
+    [...ENVIRONMENT_SECTIONS, ...OWN_SECTIONS],
+    (key) => `environment has wrong section "${key}"`,
+  );
   for (const key of ENVIRONMENT_SECTIONS) {
     if (sections.entries.get(key)?.kind !== 'null') continue;
     report.error(

@@ -7,10 +7,12 @@ import type { ParameterDefinition, ResourceDefinition, StackSource, Template } f
 import { USE_OF_TYPE } from '../model/parameter-values.ts';
 import { mayBeTemplate, readTemplate } from '../model/template.ts';
 import { pythonText } from '../value/python.ts';
+import type { StringValue } from '../value/value.ts';
 import { list, type MapValue, map, markSecret, oneOrMany, type Span, string, type Value } from '../value/value.ts';
 import { readEnvironmentFile, readEventSinks, readRegistry, readStrategies } from './environment-file.ts';
 import { ParameterMerger } from './merge-parameters.ts';
 import { registryOf } from './registry.ts';
+import { readPathSection } from './reorganisation.ts';
 
 /** All of a stack's environment files and parameters, merged. */
 export interface Environment {
@@ -23,6 +25,9 @@ export interface Environment {
   readonly registry: MapValue;
   readonly eventSinks: readonly Value[];
   readonly encryptedParameterNames: readonly string[];
+  /** Of a root stack: new paths by old path, and object ids by path. */
+  readonly moved?: ReadonlyMap<string, StringValue>;
+  readonly imports?: ReadonlyMap<string, StringValue>;
 }
 
 type Declarations = ReadonlyMap<string, readonly ParameterDefinition[]>;
@@ -72,6 +77,8 @@ export function readEnvironment(source: StackSource, template: Template, limits:
   const registry = new Map<string, Value>();
   const eventSinks: Value[] = [];
   const encrypted = new Set<string>();
+  const moved = new Map<string, StringValue>();
+  const imports = new Map<string, StringValue>();
 
   for (const file of source.environments) {
     const sections = readEnvironmentFile(file, limits, report);
@@ -89,6 +96,8 @@ export function readEnvironment(source: StackSource, template: Template, limits:
     }
     for (const [key, value] of mappings.entries) registry.set(key, value);
     for (const sink of readEventSinks(sections, report)) eventSinks.push(sink);
+    for (const [from, to] of readPathSection(sections, 'moved', report)) moved.set(from, to);
+    for (const [path, id] of readPathSection(sections, 'imports', report)) imports.set(path, id);
     const names = report.expect('list', member(sections, 'encrypted_param_names'), '"encrypted_param_names"');
     for (const name of names?.items ?? []) encrypted.add(pythonText(name));
   }
@@ -115,6 +124,8 @@ export function readEnvironment(source: StackSource, template: Template, limits:
     registry: map(registry),
     eventSinks,
     encryptedParameterNames,
+    moved,
+    imports,
   });
 }
 

@@ -12,7 +12,7 @@ export const HOOKS: readonly Hook[] = [
   'pre-delete',
   'post-delete',
 ];
-export const RESTRICTED_ACTIONS: readonly RestrictedAction[] = ['update', 'replace'];
+export const RESTRICTED_ACTIONS: readonly RestrictedAction[] = ['update', 'replace', 'delete'];
 
 /** The renamings of Heat's default environment. */
 export const DEFAULT_ALIASES: ReadonlyMap<string, string> = new Map([

@@ -60,7 +60,7 @@ export interface Template {
 }
 
 export type Hook = 'pre-create' | 'post-create' | 'pre-update' | 'post-update' | 'pre-delete' | 'post-delete';
-export type RestrictedAction = 'update' | 'replace';
+export type RestrictedAction = 'update' | 'replace' | 'delete';
 
 /** What a type name means once the registry has been applied. */
 export type Implementation =

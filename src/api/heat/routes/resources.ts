@@ -7,8 +7,10 @@ import { ApiError } from '../../http/api-error.ts';
 import { count, flag, required, text, texts, type ValuesOf, withDefault } from '../../http/fields.ts';
 import { type Call, type Route, route } from '../../http/route.ts';
 import { ANY, listOf, shape } from '../../http/shapes.ts';
+import { translateError } from '../errors.ts';
 import { formatDetail, formatResource, RESOURCE } from '../resource-format.ts';
 import { splitStatus, statusFilter } from '../status.ts';
+import type { StackCall } from './stack-path.ts';
 import { anyStack, liveStack, STACK_PATH } from './stack-path.ts';
 
 const RESOURCE_PATH = `${STACK_PATH}/resources/:resource_name`;
@@ -46,6 +48,21 @@ async function clearHook({ stacks }: Call, stack: string, name: string, given: V
   if (!hook) throw refuse(`Invalid hook type ${toJsonText(given)} for ${name}`);
   if (!hooks?.includes(hook)) throw refuse(`The "${hook}" hook is not defined on ${name}`);
   await stacks.clearHook(stack, name, hook);
+}
+
+/** Acts on the resource that a URL names. Alarms and guests keep such URLs, so they follow a resource that was moved. */
+async function atAddress<T>(
+  call: StackCall,
+  name: string,
+  act: (stack: string, resource: string) => Promise<T>,
+): Promise<T> {
+  try {
+    return await act((await liveStack(call)).id, name);
+  } catch (error) {
+    const moved = translateError(error).status === 404 && (await call.stacks.forwardedTo(call.params.stack_id, name));
+    if (!moved) throw error;
+    return act(moved.stack, moved.resource);
+  }
 }
 
 export const resourceRoutes: readonly Route[] = [
@@ -91,7 +108,7 @@ export const resourceRoutes: readonly Route[] = [
     summary: "Get a resource's metadata",
     reply: shape({ metadata: ANY }),
     async handle(call) {
-      const metadata = await call.stacks.metadata((await liveStack(call)).id, call.params.resource_name);
+      const metadata = await atAddress(call, call.params.resource_name, call.stacks.metadata);
       return { metadata: metadata.value.kind === 'null' ? {} : metadata };
     },
   }),
@@ -104,11 +121,10 @@ export const resourceRoutes: readonly Route[] = [
     repeatable: true,
     async handle(call) {
       const { payload, params } = call;
-      const { id } = await liveStack(call);
       const hook = payload?.kind === 'map' ? payload.entries.get('unset_hook') : undefined;
-      if (hook) return clearHook(call, id, params.resource_name, hook);
+      if (hook) return clearHook(call, (await liveStack(call)).id, params.resource_name, hook);
       const details: Json = payload ? toPlain(payload) : null;
-      await call.stacks.signal(id, params.resource_name, details);
+      await atAddress(call, params.resource_name, (stack, resource) => call.stacks.signal(stack, resource, details));
     },
   }),
   route({

@@ -23,6 +23,8 @@ export const snapshotCodec = codec(
     reason: v.nullable(v.string()),
     /** The source that the stack had, which is kept for as long as the snapshot is. */
     definitionId: v.string(),
+    /** Absent in a snapshot that format 1 stored. */
+    revision: v.optional(v.number()),
     /** The stack as it was, for showing. */
     data: jsonObject,
     /** Each resource's copy, and the type that made it, by resource path. */
@@ -91,7 +93,7 @@ export const refusalIdOf = (rootId: string, messageId: number): string => `${roo
 export const refusalCodec = codec(
   'answer to the request',
   v.object({
-    kind: v.picklist(['stack-not-found', 'in-progress', 'not-supported', 'stale', 'invalid']),
+    kind: v.picklist(['stack-not-found', 'in-progress', 'not-supported', 'not-allowed', 'stale', 'invalid']),
     message: v.string(),
   }),
 );

@@ -16,6 +16,7 @@ import {
   optionalText,
   texts,
 } from './codec.ts';
+import { resourceAddress } from './reorganisation.ts';
 
 /** The given properties, and then the resolved ones if those differ. */
 const properties = v.pipe(v.array(json), v.minLength(1));
@@ -49,6 +50,13 @@ const storedInstance = v.object({
   cleared: v.optional(v.array(hook)),
   stale: optionalFlag,
   batch: v.optional(v.object({ operation: v.string(), pauseSeconds: v.number(), pauseUntil: optionalNumber })),
+  deleteRestricted: optionalFlag,
+  protected: optionalFlag,
+  importedAt: optionalNumber,
+  firstAddress: v.optional(resourceAddress),
+  movedIn: optionalText,
+  placeholder: optionalFlag,
+  offered: optionalFlag,
   action: v.picklist(['INIT', ...STEP_ACTIONS]),
   reason: v.string(),
   actedIn: optionalText,
@@ -99,6 +107,13 @@ export function toInstanceRecord(instance: Instance, rootId: string): InstanceRe
     cleared: instance.clearedHooks,
     stale: instance.scalingDue,
     batch: instance.batch,
+    deleteRestricted: instance.isDeleteRestricted,
+    protected: instance.isProtected,
+    importedAt: instance.importedAt,
+    firstAddress: instance.firstAddress,
+    movedIn: instance.movedByOperation,
+    placeholder: instance.isPlaceholder,
+    offered: instance.isOffered,
     action: lastStep?.action ?? 'INIT',
     reason: lastStep?.reason ?? '',
     actedIn: lastStep?.operationId,
@@ -148,6 +163,13 @@ export function fromInstanceRecord({ id, stackId, name, physicalId, status, body
     clearedHooks: stored.cleared,
     scalingDue: stored.stale,
     batch: stored.batch,
+    isDeleteRestricted: stored.deleteRestricted,
+    isProtected: stored.protected,
+    importedAt: stored.importedAt,
+    firstAddress: stored.firstAddress,
+    movedByOperation: stored.movedIn,
+    isPlaceholder: stored.placeholder,
+    isOffered: stored.offered,
     lastStep: action === 'INIT' ? undefined : { action, outcome, reason, operationId: actedIn, startedAt, finishedAt },
     waiting: stored.waiting,
   });

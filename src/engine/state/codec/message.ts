@@ -6,6 +6,7 @@ import type { MapValue } from '../../../template/value/value.ts';
 import type { Message } from '../messages.ts';
 import { codec, hook, json, jsonObject, optionalFlag, optionalNumber, optionalText, texts } from './codec.ts';
 import { decodeOperation, encodeOperation, storedOperation } from './operation.ts';
+import { offer } from './reorganisation.ts';
 
 const settings = v.object({
   credential: v.optional(jsonObject),
@@ -42,6 +43,15 @@ const messageCodec = codec(
       settings,
       user: optionalText,
     }),
+    v.object({
+      kind: v.literal('protect'),
+      paths: v.array(texts),
+      isProtected: v.boolean(),
+      user: optionalText,
+      message: optionalText,
+    }),
+    v.object({ kind: v.literal('offer'), offer, revision: v.number() }),
+    v.object({ kind: v.literal('settle') }),
     v.object({ kind: v.literal('signal'), instanceId, id: v.string(), payload: json }),
     v.object({ kind: v.literal('note'), instanceId, text: v.string() }),
     v.object({ kind: v.literal('clear-hook'), instanceId, hook }),

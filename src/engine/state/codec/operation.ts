@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import type { Operation } from '../operation.ts';
 import { optionalFlag, optionalNumber, optionalText, type Stored, texts } from './codec.ts';
+import { moveBatch, transfer } from './reorganisation.ts';
 
 export const actionCounts = v.record(v.string(), v.number());
 
@@ -13,13 +14,26 @@ const base = {
   counts: v.optional(actionCounts),
   startedAt: optionalNumber,
   lookups: v.optional(v.array(v.tuple([v.string(), v.string()]))),
+  retained: v.optional(texts),
+  forgotten: v.optional(v.array(texts)),
+  moves: v.optional(v.array(moveBatch)),
+  claims: v.optional(v.array(v.object({ path: texts, implementation: v.string(), physicalId: v.string() }))),
+  timeoutMinutes: optionalNumber,
+  request: optionalText,
 };
-const claims = v.optional(v.array(v.object({ path: texts, implementation: v.string(), physicalId: v.string() })));
+
 const withSource = { ...base, definitionId: v.string() };
 
 export const storedOperation = v.variant('verb', [
-  v.object({ ...withSource, verb: v.picklist(['create', 'update']), repair: optionalFlag }),
-  v.object({ ...withSource, verb: v.literal('adopt'), keepIds: optionalFlag, claims }),
+  v.object({
+    ...withSource,
+    verb: v.picklist(['create', 'update']),
+    repair: optionalFlag,
+    transfers: v.optional(v.array(transfer)),
+    targets: v.optional(v.array(texts)),
+    pending: v.optional(texts),
+  }),
+  v.object({ ...withSource, verb: v.literal('adopt'), keepIds: optionalFlag }),
   v.object({ ...withSource, verb: v.literal('restore'), snapshotId: v.string() }),
   v.object({
     ...base,
@@ -31,6 +45,7 @@ export const storedOperation = v.variant('verb', [
   v.object({ ...base, verb: v.picklist(['delete', 'abandon', 'suspend', 'resume', 'check']), stackId: optionalText }),
   v.object({ ...base, verb: v.literal('snapshot'), snapshotId: v.string() }),
   v.object({ ...base, verb: v.literal('adjust') }),
+  v.object({ ...base, verb: v.literal('forget') }),
 ]);
 
 export function encodeOperation(operation: Operation): Stored<typeof storedOperation> {

@@ -6,6 +6,7 @@ import type { Status } from '../heat-status.ts';
 import type { StackState } from '../stack-state.ts';
 import { codec, json, jsonObject, optionalFlag, optionalNumber, optionalText, texts } from './codec.ts';
 import { decodeOperation, encodeOperation, storedOperation } from './operation.ts';
+import { departure, moveLogEntry, offer } from './reorganisation.ts';
 
 const span = v.custom<Span>((input) => isJsonObject(input) && typeof input.file === 'string');
 
@@ -29,6 +30,12 @@ const bodyCodec = codec(
     parked: optionalText,
     definitionId: optionalText,
     goodDefinitionId: optionalText,
+    goodRevision: optionalNumber,
+    pending: v.optional(texts),
+    protected: optionalFlag,
+    moveLog: v.optional(v.array(moveLogEntry)),
+    offer: v.optional(offer),
+    departures: v.optional(v.array(departure)),
     firstEventId: optionalText,
     outputs: v.optional(v.array(v.object({ key: v.string(), description: optionalText, value: json }))),
   }),
@@ -56,6 +63,12 @@ export function toStackRecord(state: StackState): StackRecord {
     parked: state.parked,
     definitionId: state.definitionId,
     goodDefinitionId: state.goodDefinitionId,
+    goodRevision: state.goodRevision,
+    pending: state.pending,
+    protected: state.isProtected,
+    moveLog: state.moveLog,
+    offer: state.offer,
+    departures: state.departures,
     firstEventId: state.firstEventId,
     outputs: state.outputs,
   });
@@ -64,7 +77,13 @@ export function toStackRecord(state: StackState): StackRecord {
 }
 
 export function fromStackRecord({ body, unfinished: _, status, ...columns }: StackRecord): StackState {
-  const { operation, stale, retiring, ...stored } = bodyCodec.decode(body, `of ${columns.name}`);
+  const {
+    operation,
+    stale,
+    retiring,
+    protected: isProtected,
+    ...stored
+  } = bodyCodec.decode(body, `of ${columns.name}`);
   return {
     ...stored,
     ...columns,
@@ -73,6 +92,7 @@ export function fromStackRecord({ body, unfinished: _, status, ...columns }: Sta
     // Version 1 had neither of these two.
     revision: stored.revision ?? (columns.parentId === undefined ? 1 : undefined),
     requestedOperationId: stored.requestedOperationId ?? operation?.id,
+    isProtected,
     scalingDue: stale,
     releasingCredential: retiring,
   };

@@ -1,0 +1,152 @@
+import { describe, expect, test } from 'vitest';
+import { actionsIn, network, thing } from '../engine/support.ts';
+import { hot, sourceOf } from '../support/world.ts';
+import {
+  atEveryCrash,
+  group,
+  handMade,
+  INNER,
+  keepingObjects,
+  objectsIn,
+  sandboxWorld,
+  subnet,
+  volume,
+  withInner,
+} from './support.ts';
+
+describe('an import', () => {
+  test('shows how the live objects differ, and then makes them as the template says', async () => {
+    await using world = await sandboxWorld();
+    const net = await handMade(world, 'network', { name: 'by-hand' });
+    const sub = await handMade(world, 'subnet', { network_id: net, cidr: '10.1.0.0/24', ip_version: 4 });
+    const template = hot({ net: network({ name: 'managed' }), sub: subnet('net') });
+    const environment = { imports: { net, sub } };
+
+    expect((await world.plan('s', template, { environment })).changes).toMatchObject([
+      { action: 'update', importId: net, differences: [{ property: 'name', before: 'by-hand', after: 'managed' }] },
+      { action: 'keep', importId: sub },
+    ]);
+    await keepingObjects(world, () => world.up('s', template, { environment }));
+
+    expect(await world.drift('s')).toEqual([]);
+    expect((await world.plan('s', template, { environment })).changes).toMatchObject([
+      { action: 'keep' },
+      { action: 'keep' },
+    ]);
+    await world.down('s');
+    expect(objectsIn(world)).not.toContain(net);
+  });
+
+  test('reaches into new nested stacks and groups of an existing stack', async () => {
+    await using world = await sandboxWorld();
+    await world.up('s', hot({ net: network() }));
+    const [a, b] = [await handMade(world, 'volume', { size: 1 }), await handMade(world, 'volume', { size: 1 })];
+    const options = { ...withInner({ data: volume() }), imports: { 'db/data': a, 'all/0': b } };
+
+    await keepingObjects(world, () =>
+      world.up('s', hot({ net: network(), db: INNER, all: group(1, volume()) }), options),
+    );
+
+    expect(await world.ids('s')).toMatchObject({ 'db.data': a, 'all.0': b });
+  });
+
+  test('is refused, with nothing changed, where it could not keep the object or make it ours', async () => {
+    await using world = await sandboxWorld();
+    await world.up('owner', hot({ net: network() }));
+    await world.up('s', hot({ mine: network() }));
+    const [{ net: owned }, { mine }] = [await world.ids('owner'), await world.ids('s')];
+    const net = await handMade(world, 'network', {});
+    const sub = await handMade(world, 'subnet', { network_id: net, cidr: '10.9.0.0/24', ip_version: 4 });
+    const [shared] = await world.cloud
+      .service('neutron')
+      .list<{ id: string }>('/networks', 'networks', { query: { name: 'public' } });
+    const refused = (resources: object, imports: Record<string, string | undefined>) =>
+      expect(world.start('s', hot({ mine: network(), ...resources }), { imports: imports as Record<string, string> }))
+        .rejects;
+
+    await keepingObjects(world, async () => {
+      await refused({ net: network(), sub: subnet('net') }, { net, sub }).toThrow(/sub: .*would be replaced \(cidr/);
+      await refused({ x: network() }, { x: owned }).toThrow('belongs to the resource net of the stack owner');
+      await refused({ x: network() }, { x: mine }).toThrow('use --move mine=x');
+      await refused({ x: network(), y: network() }, { x: net, y: net }).toThrow('also given for');
+      await refused({ x: network() }, { x: sub }).toThrow('the cloud has no OS::Neutron::Net with the id');
+      await refused({ x: network() }, { x: shared?.id }).toThrow('another project');
+      await refused({}, { x: net }).toThrow('the template has no such resource');
+      await refused({}, { mine: net }).toThrow('it has an object already');
+      await refused({ x: { type: 'OS::Heat::RandomString' } }, { x: 'abc' }).toThrow('no object that can be read');
+    });
+    expect(await world.stacks.get('s')).toMatchObject({ revision: 1 });
+  });
+
+  test('gives an object one owner when two stacks ask at once', async () => {
+    await using world = await sandboxWorld();
+    const net = await handMade(world, 'network', {});
+    const template = hot({ slow: thing({ wait_secs: 30 }), net: network({}, { depends_on: 'slow' }) });
+    await world.up('a', hot({}));
+    await world.up('b', hot({}));
+    const proposals = await Promise.all(
+      ['a', 'b', 'c'].map((name) => world.stacks.propose(name, sourceOf(template), { imports: { net } })),
+    );
+
+    const outcomes = await Promise.allSettled(proposals.map(({ apply }) => apply()));
+
+    expect(outcomes.filter(({ status }) => status === 'fulfilled')).toHaveLength(1);
+    for (const outcome of outcomes)
+      if (outcome.status === 'rejected') expect(outcome.reason.message).toContain('is being taken in by the stack');
+  });
+
+  test.each(['s', 'new'])('is forgotten by a rollback, and never deleted (stack %s)', async (name) => {
+    await using world = await sandboxWorld();
+    await world.up('s', hot({}));
+    const data = await handMade(world, 'volume', { size: 1 });
+    const template = hot({ data: volume(), bad: thing({ fail: true }, { depends_on: 'data' }) });
+
+    await keepingObjects(world, () => world.tryUp(name, template, { imports: { data }, rollback: true }));
+
+    expect(await world.stacks.get(name)).toMatchObject({ stack_status: 'ROLLBACK_COMPLETE' });
+    expect(await world.ids(name)).toEqual({});
+  });
+
+  test('is safe to kill at any point', async () => {
+    let net: string;
+    await atEveryCrash(
+      async (world) => {
+        net = await handMade(world, 'network', { name: 'by-hand' });
+      },
+      async (world) => {
+        await keepingObjects(world, () =>
+          world.up('s', hot({ net: network({ name: 'managed' }) }), { imports: { net } }),
+        );
+        expect([await world.ids('s'), await world.drift('s')]).toEqual([{ net }, []]);
+      },
+    );
+  });
+});
+
+test('an external resource can become owned, and the reverse', async () => {
+  await using world = await sandboxWorld();
+  const data = await handMade(world, 'volume', { size: 1 });
+  const [external, owned] = [hot({ data: volume(1, { external_id: data }) }), hot({ data: volume() })];
+  const fate = async () => actionsIn((await world.stacks.proposeDelete('s')).plan);
+  await world.up('s', external);
+
+  await expect(world.start('s', owned)).rejects.toThrow('import it');
+  await keepingObjects(world, () => world.up('s', owned, { imports: { data } }));
+  expect(await fate()).toEqual({ data: 'will delete' });
+  await keepingObjects(world, () => world.up('s', external));
+  expect(await fate()).toEqual({ data: 'will forget' });
+});
+
+test('forget lets one resource go, and changes no status', async () => {
+  await using world = await sandboxWorld();
+  await world.up('s', hot({ db: INNER, net: network() }), withInner({ data: volume() }));
+  const { 'db.data': data } = await world.ids('s');
+
+  await expect(world.stacks.proposeForget('s', ['db/dat'])).rejects.toThrow('did you mean "db/data"?');
+  await (await world.stacks.proposeForget('s', ['db/data'])).apply();
+
+  expect(await world.stacks.wait('s')).toMatchObject({ stack_status: 'CREATE_COMPLETE', revision: 2 });
+  expect(Object.keys(await world.ids('s'))).toEqual(['db', 'net']);
+  await world.down('s');
+  await keepingObjects(world, () => world.up('next', hot({ data: volume() }), { imports: { data: data as string } }));
+});
