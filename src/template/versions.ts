@@ -6,7 +6,7 @@ export interface TemplateVersion {
   readonly aliases: readonly string[];
   readonly sections: readonly string[];
   readonly functions: readonly string[];
-  /** Using one is an error, whereas any other unknown name is plain data. */
+  /** Functions of earlier versions. Using one is an error, whereas any other unknown name is plain data. */
   readonly removedFunctions: readonly string[];
   readonly conditionFunctions: readonly string[];
   readonly resourceKeys: readonly string[];

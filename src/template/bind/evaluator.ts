@@ -1,7 +1,7 @@
 import type { Diagnostic } from '../diagnostics/diagnostic.ts';
 import {
-  allowValues,
   CallError,
+  checkValueCount,
   type FaultCode,
   type FunctionScope,
   positional,
@@ -41,7 +41,7 @@ export class Evaluator {
   tentative = false;
   /** The resource or output that is being evaluated, for messages. */
   subject = 'the template';
-  /** A limit was reached, and nothing more is evaluated. */
+  /** Set once a limit has been reached. Every further call then gives an unknown. */
   exhausted = false;
   readonly #scope: FunctionScope;
   readonly #view: ResourceView;
@@ -144,7 +144,7 @@ export class Evaluator {
     const walked = this.#walk(expression);
     const args = walked === OMITTED ? NULL : walked;
     const { unknown, secret, size } = measure(args);
-    allowValues(size, limits);
+    checkValueCount(size, limits);
     const show = (value: Value): string => (secret ? MASK : shown(value));
     const skipped = this.exhausted || (unknown && !definition.handlesUnknown);
     const result = skipped

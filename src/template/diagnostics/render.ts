@@ -6,7 +6,7 @@ const MAX_EXCERPT_WIDTH = 160;
 /** How to highlight each part of a diagnostic. */
 export type DiagnosticStyles = Readonly<Record<Diagnostic['severity'] | 'gutter' | 'place', (text: string) => string>>;
 
-/** A template's text must not be able to steer the terminal. */
+/** Replaces control characters, so that a template's text cannot send commands to the terminal. */
 const printable = (text: string): string => text.replace(/(?![\t\n])\p{Cc}/gu, '\ufffd');
 
 /** The part of a line around a span, and the blanks that lead up to the span. */

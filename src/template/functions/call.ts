@@ -96,7 +96,7 @@ export function positional(args: Value, fewest: number): readonly [Value, Value,
 }
 
 /** Throws if a string of this length would exceed the limit. Call it before building the string. */
-export function allowLength(length: number, { stringLength }: Limits): void {
+export function checkTextLength(length: number, { stringLength }: Limits): void {
   if (length <= stringLength) return;
   throw new CallError(`the result is longer than ${stringLength} characters (limit stringLength)`, {
     code: 'limit-exceeded',
@@ -104,7 +104,7 @@ export function allowLength(length: number, { stringLength }: Limits): void {
 }
 
 /** Throws if this many values would exceed the limit. Call it before building them. */
-export function allowValues(count: number, { valueNodes }: Limits): void {
+export function checkValueCount(count: number, { valueNodes }: Limits): void {
   if (count <= valueNodes) return;
   throw new CallError(`the result has more than ${valueNodes} values (limit valueNodes)`, { code: 'limit-exceeded' });
 }
@@ -120,12 +120,12 @@ export const searchCost = (text: string, placeholders: number): number =>
 export function splitWithin(text: string, separator: string | RegExp, limits: Limits): string[] {
   if (separator === '') throw new CallError('the delimiter or placeholder cannot be empty');
   const parts = text.split(separator, limits.valueNodes + 1);
-  allowValues(parts.length, limits);
+  checkValueCount(parts.length, limits);
   return parts;
 }
 
 export function joinWithin(parts: readonly string[], separator: string, limits: Limits): string {
-  allowLength(
+  checkTextLength(
     parts.reduce((length, part) => length + part.length + separator.length, -separator.length),
     limits,
   );

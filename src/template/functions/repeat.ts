@@ -2,9 +2,9 @@ import type { Limits } from '../limits.ts';
 import { measure, textSize } from '../value/measure.ts';
 import { list, markSecret, string, UNKNOWN, type Value } from '../value/value.ts';
 import {
-  allowValues,
   type Call,
   CallError,
+  checkValueCount,
   joinWithin,
   need,
   searchCost,
@@ -18,7 +18,7 @@ const PERMUTATIONS_SINCE = '2017-09-01';
 type Binding = readonly [placeholder: string, item: Value];
 
 function replaceWithin(text: string, placeholder: string, replacement: string, limits: Limits): string {
-  // `replaceAll` is several times quicker, but it knows no budget and gives `$` a meaning.
+  // `replaceAll` is several times quicker, but it cannot be stopped at the length limit, and treats `$` specially.
   const isPlain = placeholder !== '' && !replacement.includes('$');
   if (isPlain && text.length * replacement.length <= limits.stringLength)
     return text.replaceAll(placeholder, replacement);
@@ -65,7 +65,7 @@ class TemplateFiller {
     }
     if (text === written && secret === original.secret) return original;
     this.#size += textSize(text.length);
-    allowValues(this.#size, limits);
+    checkValueCount(this.#size, limits);
     return secret ? markSecret(string(text)) : string(text);
   }
 }
@@ -108,7 +108,7 @@ export const repeat: TemplateFunction = {
       throw new CallError('without permutations, the lists of for_each must be equally long', { at: forEach });
     }
     const count = lengths.includes(0) ? 0 : lengths.reduce((total, length) => (zipped ? length : total * length), 1);
-    allowValues(count * Math.max(measure(template).size, columns.length), limits);
+    checkValueCount(count * Math.max(measure(template).size, columns.length), limits);
 
     call.spend(count * (columns.length + 2));
 

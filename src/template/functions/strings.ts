@@ -5,10 +5,10 @@ import { byCodePoints, toJsonText } from '../value/json-text.ts';
 import { codePointLength, isTruthy, pythonText, toInteger } from '../value/python.ts';
 import { list, type MapValue, NULL, string, type Value } from '../value/value.ts';
 import {
-  allowLength,
-  allowValues,
   type Call,
   CallError,
+  checkTextLength,
+  checkValueCount,
   isListOf,
   joinWithin,
   MANY,
@@ -70,14 +70,14 @@ function substitute(
         if (position > 0) next.push(replacement);
         next.push(part);
       });
-      allowValues(next.length / 2, limits);
+      checkValueCount(next.length / 2, limits);
     });
     const found = (next.length - pieces.length) / 2;
     length += found * (replacement.length - placeholder.length);
     pieces = next;
     return found === 0;
   });
-  allowLength(length, limits);
+  checkTextLength(length, limits);
   return { text: pieces.join(''), missing };
 }
 

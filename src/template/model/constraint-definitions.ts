@@ -87,7 +87,7 @@ export class ConstraintReader {
     if (kind === 'modulo') return this.#modulo(value);
     const what = `${kind} of parameter "${this.#name}"`;
     if (kind === 'allowed_values') {
-      // In plain data 1.0 would turn into 1, which is another string.
+      // As plain JSON, 1.0 would turn into 1, and then no longer equal the text "1.0".
       const keepsForm = (item: Value): boolean => item.kind === 'float' && this.#type === 'string';
       const items = this.#report.expect('list', value, what)?.items;
       return items && { kind, values: items.map((item) => (keepsForm(item) ? pythonText(item) : toPlain(item))) };

@@ -15,7 +15,7 @@ export function resolveLink(
     if (key !== undefined) return key;
   }
   if (files.has(written)) return written;
-  // A name that was passed as a parameter was written in some other file.
+  // The name may have been passed in as a parameter, so the links of the other files are searched too.
   for (const names of links?.values() ?? []) if (names.has(written)) return names.get(written) as string;
   return written;
 }

@@ -19,9 +19,9 @@ export interface PropertySchema {
   readonly default?: Json;
   /** What an explicit null stands for, where it is not the same as leaving the property out (`gateway_ip`). */
   readonly nullMeans?: Json;
-  /** A change is made in place. Otherwise it replaces the resource. */
+  /** A change of this property is made in place. Otherwise it replaces the resource. */
   readonly updatable?: boolean;
-  /** A change is refused. */
+  /** A change of this property is refused. */
   readonly immutable?: boolean;
   readonly support?: SupportStatus;
   readonly constraints?: readonly Constraint[];

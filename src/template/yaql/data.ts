@@ -161,7 +161,7 @@ export function typeName(data: Data): string {
 const serials = new WeakMap<object, number>();
 let lastSerial = 0;
 
-/** The same text for exactly those values that are equal. As in Python, `1`, `1.0` and `true` are. */
+/** A text that two values share exactly if they are equal. As in Python, `1`, `1.0` and `true` are equal. */
 function identityOf(data: Data): string {
   if (data === null) return 'null';
   if (typeof data === 'string') {
@@ -191,7 +191,7 @@ export function equal(left: Data, right: Data): boolean {
   return left === right;
 }
 
-/** Negative, zero or positive; NaN where a float is. Null comes before everything. */
+/** Orders two values: negative, zero or positive, or NaN if either is NaN. Null comes before everything. */
 export function compare(left: Data, right: Data): number {
   if (left === null || right === null) return Number(left !== null) - Number(right !== null);
   if (isNumeric(left) && isNumeric(right)) return left < right ? -1 : left > right ? 1 : left >= right ? 0 : Number.NaN;

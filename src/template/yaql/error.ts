@@ -3,7 +3,7 @@ export class YaqlError extends Error {
   override readonly name = 'YaqlError';
 }
 
-/** It needs more than a limit allows. */
+/** An expression that needs more than a limit allows. */
 export class YaqlLimitError extends YaqlError {}
 
 export function exceed(message: string): never {

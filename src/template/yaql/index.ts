@@ -20,7 +20,7 @@ export function evaluateYaql(expression: string, data: Value, limits: Limits): V
   startMeter(limits);
   const tree = parse(expression);
   try {
-    // Reading the data is not the expression's work.
+    // Converting the data does not count against the expression's steps.
     startMeter({ ...limits, yaqlSteps: Infinity });
     const scope = new Scope(undefined, [fromValue(map([['data', data]]))]);
     startMeter(limits);

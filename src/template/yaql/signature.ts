@@ -79,15 +79,15 @@ function valueKind<S extends Data, T = S>(accepts: (data: Data) => data is S, co
   });
 }
 
-function paidFor<T extends string | null>(data: T): T {
+function chargedByLength<T extends string | null>(data: T): T {
   spendOnText(data?.length ?? 0);
   return data;
 }
 
 export const any = kind((argument) => argument.value());
 export const flag = kind((argument) => isTruthy(argument.value()));
-export const text = valueKind((data) => typeof data === 'string', paidFor);
-export const textOrNull = valueKind((data) => data === null || typeof data === 'string', paidFor);
+export const text = valueKind((data) => typeof data === 'string', chargedByLength);
+export const textOrNull = valueKind((data) => data === null || typeof data === 'string', chargedByLength);
 export const numeric = valueKind(isNumeric);
 export const bigint = valueKind((data) => typeof data === 'bigint');
 /** An integer that serves as an index or a count. */
@@ -129,7 +129,7 @@ export type Form = 'function' | 'method';
 export interface Overload {
   readonly names: readonly string[];
   readonly forms: readonly Form[];
-  /** `undefined` if the arguments do not fit. */
+  /** Returns `undefined` if the arguments do not fit this overload. */
   apply(given: Arguments): Data | undefined;
 }
 

@@ -117,7 +117,7 @@ function merge(left: Dict, right: Dict, mergeLists: Lambda, mergeItems: Lambda, 
 }
 
 const distinctItems: Lambda = (...lists) => [...new DataSet(chain(lists.filter(isList).map(itemsOf)))];
-const theSecond: Lambda = (_, second = null) => second;
+const secondArgument: Lambda = (_, second = null) => second;
 
 /** Building lists and dicts, and everything about dicts. */
 export const collections: readonly Overload[] = [
@@ -161,7 +161,7 @@ export const collections: readonly Overload[] = [
       dict(),
       dict('another'),
       lambda('listMerger', distinctItems),
-      lambda('itemMerger', theSecond),
+      lambda('itemMerger', secondArgument),
       int('maxLevels', 0),
     ],
     merge,

@@ -18,8 +18,8 @@ function find(pattern: Pattern, value: string, count: number): Match[] {
   if (count < 0) return [];
   const limits = currentLimits();
   const cost = STEPS_PER_MATCH + pattern.groupNames.length;
-  const affordable = Math.ceil(limits.yaqlSteps / cost) + 1;
-  const matches = pattern.find(value, { limits, spend, count: Math.min(count || affordable, affordable) });
+  const mostMatches = Math.ceil(limits.yaqlSteps / cost) + 1;
+  const matches = pattern.find(value, { limits, spend, count: Math.min(count || mostMatches, mostMatches) });
   spend(matches.length * cost);
   return matches;
 }
