@@ -47,4 +47,6 @@ BRAZIER_QUEUE=$direct BRAZIER_LOG_LEVEL=warn dist/brazier.js serve --listen "$li
 curl --silent --fail --retry 60 --retry-delay 1 --retry-connrefused --output /dev/null "http://$listen/ready"
 dist/brazier.js up web -t $template --parameter image=fedora --yes --server "http://$listen" >/dev/null
 dist/brazier.js down web --yes --server "http://$listen"
+kill $!
+wait $!
 echo 'A server works through PgBouncer, with its queue on a direct connection.'

@@ -99,7 +99,9 @@ export async function openServer(settings: Settings, options: ServerOptions): Pr
     services,
     mode,
     async work() {
-      dispatcher = await openDispatcher(location, store, (err) => log.warn({ err }, 'the queue met an error'));
+      dispatcher = await openDispatcher(settings.queue ?? location, store, (err) =>
+        log.warn({ err }, 'the queue met an error'),
+      );
       await brazier.start(dispatcher);
       background = [runMaintenance(services, mode), policy.follow(services)];
     },

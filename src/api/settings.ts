@@ -1,3 +1,4 @@
+import { isPostgresUrl } from '../app/state.ts';
 import { closestMatch } from '../template/diagnostics/suggest.ts';
 import { DEFAULT_LIMITS, type Limits } from '../template/limits.ts';
 import { parseYaml } from '../template/parse/yaml.ts';
@@ -49,7 +50,12 @@ export const SETTINGS = {
     isBaseUrl,
     'an http(s) URL with no slash at its end',
   ),
-  state: text('A SQLite file or a postgres:// URL.'),
+  state: text('A SQLite file, a postgres:// URL or an s3:// URL.'),
+  queue: checked(
+    text("A direct connection for the queue, if the state's goes through a pooler."),
+    isPostgresUrl,
+    'a postgres:// URL',
+  ),
   os_cloud: text('An entry of clouds.yaml: the service user, or in personal mode the user.'),
   service_user: mapping('The service user, written like an entry of clouds.yaml.'),
   secret: checked(text('The secret of personal mode.'), (value) => SECRET_FORMAT.test(value), '16 or more characters'),
