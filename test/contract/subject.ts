@@ -2,6 +2,7 @@ import { expect } from 'vitest';
 import type { Drift } from '../../src/engine/plan/plan.ts';
 import type { ResourceType } from '../../src/provider/resource-type.ts';
 import type { JsonObject } from '../../src/runtime/json.ts';
+import { TemplateError } from '../../src/template/diagnostics/diagnostic.ts';
 import { toPlain } from '../../src/template/value/plain.ts';
 import { hot, type UpOptions, type World } from '../support/world.ts';
 import type { Fixture } from './fixture.ts';
@@ -35,10 +36,10 @@ export class Subject {
   }
 
   /** Without a stage, only what surrounds the subject. */
-  #template(stage?: Stage, aroundToo: object = {}): object {
+  #template(stage?: Stage, aroundToo: object = {}, instead?: object): object {
     const { type, around = {}, consumed, definition, create, update, replace, selectors = {} } = this.fixture;
     const others = Object.entries(around).map(([name, other]) => [name, { ...(other as object), ...aroundToo }]);
-    const properties = { ...create, ...(stage !== 'create' && update), ...(stage === 'replace' && replace) };
+    const properties = instead ?? { ...create, ...(stage !== 'create' && update), ...(stage === 'replace' && replace) };
     if (!stage) return hot(Object.fromEntries(others));
     const selected = Object.entries(selectors).map(([name, path]) => [
       name,
@@ -64,6 +65,19 @@ export class Subject {
     const before = crashPoints.length;
     await this.#withGuest(this.#world.up(this.#stack, this.#template(stage), { ...this.#options, ...options }));
     return crashPoints.slice(before).filter((point) => MUTATION.test(point));
+  }
+
+  /** Gives the subject these properties in place of a stage's. Returns why that failed, if it did. */
+  async tryUp(properties: object): Promise<string | undefined> {
+    const operation = this.#world.tryUp(this.#stack, this.#template('create', {}, properties), this.#options);
+    try {
+      await this.#withGuest(operation);
+    } catch (error) {
+      if (error instanceof TemplateError) return error.message;
+      throw error;
+    }
+    const { stack_status, stack_status_reason } = await operation;
+    return stack_status.endsWith('COMPLETE') ? undefined : stack_status_reason;
   }
 
   down(): Promise<void> {

@@ -59,10 +59,10 @@ export class LiveCloud {
     );
   }
 
-  /** Without what Neutron makes by itself: DHCP ports, and the default security group with its rules. */
+  /** Without images, and without what Neutron makes by itself: DHCP ports, and the default security group. */
   *made(): Iterable<{ kind: string; live: Live }> {
     for (const [kind, objects] of this.#byKind) {
-      for (const live of objects) {
+      for (const live of kind === 'images' ? [] : objects) {
         const isDefault =
           kind.startsWith('security_group') && (this.get(live.security_group_id) ?? live).name === 'default';
         if (!isDefault && !/^network:(dhcp|distributed)/.test(live.device_owner)) yield { kind, live };

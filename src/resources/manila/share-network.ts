@@ -68,8 +68,9 @@ export const shareNetwork = restResource({
     fields: { neutron_network: 'neutron_net_id', neutron_subnet: 'neutron_subnet_id', security_services: false },
     // Manila takes the network and the subnet only as a pair.
     async body(body, { ctx, properties: { neutron_subnet: subnet } }) {
-      if (!subnet || !('neutron_net_id' in body || 'neutron_subnet_id' in body)) return body;
-      return { ...body, neutron_subnet_id: subnet, neutron_net_id: await networkOf(ctx.cloud, subnet) };
+      if (!('neutron_net_id' in body || 'neutron_subnet_id' in body)) return body;
+      const neutron_net_id = subnet ? await networkOf(ctx.cloud, subnet) : null;
+      return { ...body, neutron_subnet_id: subnet || null, neutron_net_id };
     },
     async finish(live, { ctx, properties: { security_services }, change }) {
       if (change ? change.changed.has('security_services') : security_services.length > 0) {

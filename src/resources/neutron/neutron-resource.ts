@@ -11,7 +11,13 @@ import {
 import type { Props, PropsOf } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { isInUse, isRace, withBlockersNamed } from './errors.ts';
-import { specsOf, withChangedSpecs, withObservedSpecs } from './value-specs.ts';
+import {
+  removalRefusal,
+  specsOf,
+  withChangedSpecs,
+  withObservedSpecs,
+  withUncoveredProperties,
+} from './value-specs.ts';
 
 interface NeutronDeclaration<P, Live> extends Omit<RestDeclaration<P, Live>, 'service' | 'marker'> {
   readonly key: string;
@@ -49,7 +55,7 @@ export function neutronResource<S extends Props, Live extends object = RestObjec
     if (change.attempted.length === 0 && !change.changed.has('value_specs') && Object.keys(specs).length === 0)
       return own;
     const reply = await ctx.cloud.service('neutron').get<JsonObject>(await pathOf(ctx, properties));
-    return withChangedSpecs(own, reply[api.key] as JsonObject, change);
+    return withChangedSpecs(ctx, own, reply[api.key] as JsonObject, change);
   };
 
   const finish: RestDeclaration<P, Live>['finish'] = async (settled, call) => {
@@ -82,5 +88,12 @@ export function neutronResource<S extends Props, Live extends object = RestObjec
   });
   const observe: LeafType['observe'] = async (live, properties, ctx) =>
     withObservedSpecs((await type.observe?.(live, properties, ctx)) as JsonObject, live as JsonObject, properties);
-  return hasSpecs ? { ...type, observe } : type;
+  const assess: LeafType['assess'] = (change) => {
+    const refuse = removalRefusal(type.properties, change as Parameters<typeof removalRefusal>[1]);
+    const isReplaced = [...change.changed].some((name) => !type.properties[name]?.updatable);
+    return { ...(!isReplaced && { refuse }), ...type.assess?.(change) };
+  };
+  const update: LeafType['update'] = async (ctx, change) =>
+    type.update?.(ctx, withUncoveredProperties(type.properties, change));
+  return hasSpecs ? { ...type, observe, assess, update } : type;
 }

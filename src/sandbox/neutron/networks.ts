@@ -91,7 +91,7 @@ export const networkKind = defineKind<Network, Provider>({
     const [wanted, own] = split(changes);
     const [segment] = segmentsOf(call.cloud, before.id);
     checkQosPolicy(call, own.qos_policy_id);
-    checkedMtu(segment?.network_type, own.mtu);
+    const mtu = checkedMtu(segment?.network_type, own.mtu ?? before.mtu);
     for (const key of ['network_type', 'physical_network'] as const) {
       if (wanted[key] !== undefined && wanted[key] !== segment?.[key])
         throw is.invalidInput(
@@ -99,7 +99,7 @@ export const networkKind = defineKind<Network, Provider>({
         );
     }
     if (segment && wanted.segmentation_id !== undefined) renumber(call.cloud, segment, wanted.segmentation_id);
-    return own;
+    return { ...own, mtu };
   },
   inUse(cloud, { id }) {
     const blockers = ports(cloud)

@@ -1,4 +1,5 @@
 import { canonicalAddress } from '../../runtime/ip.ts';
+import type { JsonObject } from '../../runtime/json.ts';
 import { badRequest, type CloudState, conflict, type HttpError, owns } from '../kit/index.ts';
 import { checkQosPolicy, findNetwork, ownsNetwork } from './access.ts';
 import { allocate, holderOf, withAddresses } from './addresses.ts';
@@ -64,10 +65,19 @@ function create(call: Call, draft: Port): Port {
   return validated(call, { ...port, fixed_ips: allocate(cloud, port, given.fixed_ips) }, given);
 }
 
+/** An update adds to a port's DHCP options, and removes those that it sends without a value. */
+function mergedOptions(present: readonly JsonObject[], sent: readonly JsonObject[] = []): JsonObject[] {
+  const byName = new Map(
+    [...present, ...sent].map((option) => [`${option.opt_name} ${option.ip_version ?? 4}`, option]),
+  );
+  return [...byName.values()].filter(({ opt_value }) => opt_value !== null);
+}
+
 function update(call: Call, before: Port, changes: Partial<Port>): Port {
   if (changes.mac_address && before['binding:host_id'])
     throw conflict(`Unable to complete operation on port ${before.id}, port is already bound.`, 'PortBound');
-  const port = { ...before, ...changes, fixed_ips: before.fixed_ips };
+  const extra_dhcp_opts = mergedOptions(before.extra_dhcp_opts, changes.extra_dhcp_opts);
+  const port = { ...before, ...changes, fixed_ips: before.fixed_ips, extra_dhcp_opts };
   const fixed_ips = changes.fixed_ips ? allocate(call.cloud, port, changes.fixed_ips) : before.fixed_ips;
   return validated(call, { ...port, fixed_ips }, changes);
 }

@@ -191,18 +191,20 @@ function removeInterface({ cloud }: Call, router: Router, { subnet_id, port_id }
   }
   const translated = floatingIps(cloud)
     .where('router_id', router.id)
-    .flatMap(
-      ({ id, fixed_ip_address }) =>
-        fixed_ip_address ??
-        portForwardings(cloud)
-          .where('floatingip_id', id)
-          .map((each) => each.internal_ip_address),
+    .flatMap(({ id, port_id: portId, fixed_ip_address: address }) =>
+      portId && address
+        ? { portId, address }
+        : portForwardings(cloud)
+            .where('floatingip_id', id)
+            .map((each) => ({ portId: each.internal_port_id, address: each.internal_ip_address })),
     );
   for (const subnet of subnetsOn(cloud, [port])) {
     const vpnRefusal = usedByVpn(cloud, router.id, subnet.id);
     if (vpnRefusal) throw vpnRefusal;
     const needed = `Router interface for subnet ${subnet.id} on router ${router.id} cannot be deleted, as it is required by one or more`;
-    if (translated.some((address) => isOn(subnet, address)))
+    // A floating IP whose port has left the subnet does not count, although it still has its old fixed address.
+    const hasAddressThere = (portId: string): boolean => ports(cloud).require(portId).claims.includes(subnet.id);
+    if (translated.some(({ portId, address }) => isOn(subnet, address) && hasAddressThere(portId)))
       throw conflict(`${needed} floating IPs.`, 'RouterInterfaceInUseByFloatingIP');
     if (router.routes.some(({ nexthop }) => isOn(subnet, nexthop)))
       throw conflict(`${needed} routes.`, 'RouterInterfaceInUseByRoute');

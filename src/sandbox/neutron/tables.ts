@@ -59,6 +59,7 @@ export interface Port extends Standard {
   readonly security_groups: readonly string[];
   readonly port_security_enabled: boolean;
   readonly allowed_address_pairs: readonly JsonObject[];
+  readonly extra_dhcp_opts: readonly JsonObject[];
   readonly dns_name: string;
   readonly qos_policy_id: string | null;
   readonly 'binding:host_id': string;

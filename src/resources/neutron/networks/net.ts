@@ -153,7 +153,10 @@ export const providerNet = neutronResource({
       `physical_network not allowed for ${network_type} network type`,
     ),
   ],
-  assess: ({ changed }) => common.refuseChangeOf(changed, 'availability_zone_hints'),
+  assess: ({ before, after, changed }) =>
+    before.physical_network && !('physical_network' in after) && !changed.has('network_type')
+      ? { refuse: 'physical_network cannot be removed from an existing network' }
+      : common.refuseChangeOf(changed, 'availability_zone_hints'),
   usage: () => ({ 'neutron.network': 1 }),
   ordering: { holds: segmentKeys },
   api: {

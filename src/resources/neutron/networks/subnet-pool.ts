@@ -18,6 +18,8 @@ export const addressScope = neutronResource({
     shared: prop.boolean({ default: false, updatable: true, doc: SHARED }),
     tenant_id: common.idOf('keystone.project', { doc: common.tenantId.doc }),
   },
+  assess: ({ before, after }) =>
+    before.shared && after.shared === false ? { refuse: 'shared cannot be switched off for an address scope' } : {},
   api: {
     path: '/address-scopes',
     key: 'address_scope',

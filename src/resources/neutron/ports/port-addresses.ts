@@ -28,6 +28,13 @@ async function releaseAddresses(ctx: ObjectContext, keys: readonly string[]): Pr
   await ignoreNotFound(retryRaces(ctx, () => api.update('port', ctx.id, { fixed_ips })));
 }
 
+/** The network's subnets that are not about to be deleted. The stack's own come first: another may be half created. */
+export async function stayingSubnets(ctx: Context, network_id: string): Promise<Subnet[]> {
+  const subnets = await neutronApi(ctx.cloud).list('subnet', { network_id });
+  const rank = ({ id }: Subnet): number => (ctx.peer(id) ? 0 : 1);
+  return subnets.filter(({ id }) => !ctx.peer(id)?.outgoing).sort((a, b) => rank(a) - rank(b));
+}
+
 function isInPools({ allocation_pools }: Subnet, address: string): boolean {
   const block = parseBlock(address);
   return allocation_pools.some(({ start, end }) => {
@@ -61,9 +68,7 @@ async function restoreAddresses(
   const port = await api.get('port', ctx.id);
   const released = ctx.memo.get<FixedIp[]>(RELEASED);
   if (!released && (requests || port.fixed_ips.length > 0)) return;
-  const subnets = (await api.list('subnet', { network_id: port.network_id })).filter(
-    ({ id }) => !ctx.peer(id)?.outgoing,
-  );
+  const subnets = await stayingSubnets(ctx, port.network_id);
   // An address that another resource asked for is not taken back.
   const former = (released ?? []).filter((each) => !isNamedBy(keys, each));
   const wanted = requests ?? replacementRequests(port, subnets, former);

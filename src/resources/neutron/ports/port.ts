@@ -17,7 +17,7 @@ import { addressKeys, keyFor, neutronClashes, portAddressKey, subnetKey, subnetK
 import { BUILT, neutronResource } from '../neutron-resource.ts';
 import * as common from '../schema.ts';
 import { addressOutsideSubnet } from '../subnet-range.ts';
-import { addressStepAside, hasReleasedAddresses, sendAddressRequest } from './port-addresses.ts';
+import { addressStepAside, hasReleasedAddresses, sendAddressRequest, stayingSubnets } from './port-addresses.ts';
 
 const addressPair = prop.mapOf(
   {
@@ -102,8 +102,7 @@ async function addresses(ctx: Context, wanted: Properties, change?: Change<Prope
   // Left to itself, Neutron might choose a subnet that is about to be deleted.
   const mustChoose = change ? change.changed.has('no_fixed_ips') : ctx.isWithdrawn(subnetKey(wanted.network));
   if (!mustChoose) return { fixed_ips: undefined };
-  const subnets = await neutronApi(ctx.cloud).list('subnet', { network_id: wanted.network });
-  const staying = subnets.filter(({ id }) => !ctx.peer(id)?.outgoing);
+  const staying = await stayingSubnets(ctx, wanted.network);
   const firsts = [4, 6].flatMap((version) => staying.find(({ ip_version }) => ip_version === version) ?? []);
   return { fixed_ips: firsts.map(({ id }) => ({ subnet_id: id })) };
 }
