@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { eventually, expectEnd, ref, resource, sandboxScenario, volume } from '../scenarios/kit.ts';
-import { createWorld, hot, type World } from '../support/world.ts';
+import { createWorld, hot, sourceOf, type World } from '../support/world.ts';
 
 // OS::Heat::Stack on a cloud that has no orchestration service.
 
@@ -160,6 +160,17 @@ describe('a stack that external_id names', () => {
     expect(await planned(world)).toMatchObject([{ path: ['copy'], differences: [{ before: 'one', after: 'two' }] }]);
     await world.up('app', reader());
     expect(await world.outputs('app')).toEqual({ word: 'two' });
+  });
+
+  sandboxScenario('is used as a saved plan read it', async (world) => {
+    await world.up('base', base('one'));
+    await world.up('app', reader());
+    await world.up('base', base('planned'));
+    const saved = await (await world.stacks.propose('app', sourceOf(reader()))).save();
+    await world.up('base', base('later'));
+    await (await world.stacks.loadPlan('app', saved)).apply();
+    await expectEnd(world, 'app', 'UPDATE_COMPLETE');
+    expect(await world.outputs('app')).toEqual({ word: 'planned' });
   });
 
   sandboxScenario('names its readers when it is deleted, and outlives them', async (world) => {

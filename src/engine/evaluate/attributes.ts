@@ -2,7 +2,7 @@ import type { ChildView, CompositeType } from '../../provider/composite-type.ts'
 import { ResourceFailure } from '../../provider/context.ts';
 import { Exact, type LeafType } from '../../provider/resource-type.ts';
 import type { Json } from '../../runtime/json.ts';
-import { fromPlain, toPlain } from '../../template/value/plain.ts';
+import { decodeValue, encodeValue, fromPlain, toPlain } from '../../template/value/plain.ts';
 import { selectPath } from '../../template/value/select-path.ts';
 import { markSecret, NULL, string, type Value } from '../../template/value/value.ts';
 import { forHandlers, own } from '../source/properties.ts';
@@ -88,8 +88,27 @@ export function readAttribute(run: StackReader, instance: Instance, path: readon
   if (lacksAttribute(type, name)) throw new ResourceFailure(noSuchAttribute(instance.name, name));
   if (type.kind === 'composite') return name === SHOW ? NULL : compositeAttribute(run, instance, type, path);
   if (type.acceptsAnything || instance.physicalId === undefined || instance.gone) return NULL;
+  if (type.external && instance.ownership === 'external') return plannedAttribute(run, instance, type, path);
   const value = instance.attributes?.get(name) ?? leafAttribute(run, instance, type, name, rest);
   return value instanceof Promise ? value.then((whole) => selectPath(whole, rest)) : selectPath(value, rest);
+}
+
+/** Somebody else may change an external object at any time, so an operation goes by what its plan read of it. */
+async function plannedAttribute(
+  run: StackReader,
+  instance: Instance,
+  type: LeafType,
+  path: readonly Value[],
+): Promise<Value> {
+  const [name = NULL, ...keys] = path;
+  run.attributes.liveReads++;
+  const text = await run.lookups.pin(`attribute ${instance.id} ${pathKey(path)}`, async () => {
+    const whole = await leafAttribute(run, instance, type, String(toPlain(name)), keys);
+    return JSON.stringify(encodeValue(selectPath(whole, keys)));
+  });
+  const value = decodeValue(JSON.parse(text));
+  run.secrets.add(value);
+  return value;
 }
 
 function compositeAttribute(

@@ -41,12 +41,18 @@ export class Lookups {
   }
 
   find(cloud: Cloud, kind: string, nameOrId: string): Promise<string> {
-    const key = `${kind} ${nameOrId}`;
+    return this.pin(`${kind} ${nameOrId}`, () => {
+      const lookup = this.#types.lookups.get(kind);
+      if (!lookup) throw new Error(`no resource module can look up ${kind}`);
+      return lookup(cloud, nameOrId);
+    });
+  }
+
+  /** Reads a fact once, and keeps it among the `entries` that a plan passes on to its operation. */
+  pin(key: string, read: () => Promise<string>): Promise<string> {
     const known = this.#found.get(key);
     if (known) return known;
-    const lookup = this.#types.lookups.get(kind);
-    if (!lookup) throw new Error(`no resource module can look up ${kind}`);
-    const found = lookup(cloud, nameOrId);
+    const found = read();
     this.#found.set(key, found);
     found.catch(() => this.#found.delete(key));
     return found;
