@@ -60,8 +60,20 @@ export interface ExpandContext {
   peer(reference: string): ExpandPeer | undefined;
 }
 
+/** A batch, as a change to the members of the batch before it. A member is set by one batch at most. */
+export interface MemberChanges {
+  /** The members that are created or updated, with their entries in the child's template. */
+  readonly set: readonly (readonly [name: string, definition: Value])[];
+  readonly drop: readonly string[];
+}
+
 export interface Batch {
   readonly child: ChildDefinition;
+  /**
+   * For a generated template: batches that follow this one, with the same pause. Each costs only as much as the members
+   * that it names.
+   */
+  readonly later?: readonly MemberChanges[];
   /** How long to wait after this batch. */
   readonly pauseSeconds: number;
 }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { withBatches } from '../../src/engine/state/codec/source.ts';
 import type { ChildDefinition, ExpandContext, Expansion, Member } from '../../src/provider/composite-type.ts';
 import { autoScalingGroup } from '../../src/resources/heat/groups/auto-scaling-group.ts';
 import { resourceGroup } from '../../src/resources/heat/groups/resource-group.ts';
@@ -45,7 +46,10 @@ function stagesFrom(now: Stage, expand: (ctx: ExpandContext) => Expansion): Stag
   );
   const ctx = { members, memo: {}, maxResources: 100, creating: false, newName: () => `m${names++}` };
   const { child, batches = [] } = expand(ctx as unknown as ExpandContext);
-  return [...Array.from(batches, (batch) => stageOf(batch.child)), stageOf(child)];
+  const passed = [...batches].flatMap(({ child: first, later = [] }) =>
+    Array.from({ length: later.length + 1 }, (_, begun) => withBatches(first, later.slice(0, begun))),
+  );
+  return [...passed, child].map(stageOf);
 }
 
 const untouched = (from: Stage, to: Stage): number =>

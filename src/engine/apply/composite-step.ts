@@ -1,4 +1,4 @@
-import type { ChildDefinition, CompositeType } from '../../provider/composite-type.ts';
+import type { Batch, ChildDefinition, CompositeType, MemberChanges } from '../../provider/composite-type.ts';
 import { ResourceFailure } from '../../provider/context.ts';
 import { Stopped } from '../../provider/stopped.ts';
 import type { JsonObject } from '../../runtime/json.ts';
@@ -8,10 +8,10 @@ import { viewOfChild } from '../evaluate/attributes.ts';
 import { adoptedChild, adoptedMemo, expand } from '../evaluate/expand.ts';
 import type { Target } from '../evaluate/target.ts';
 import { identityOf } from '../source/bindings.ts';
-import { type ParsedSource, required } from '../source/parsed-source.ts';
+import { type Binding, type ParsedSource, required } from '../source/parsed-source.ts';
 import { forHandlers } from '../source/properties.ts';
 import { markEchoes } from '../source/secrets.ts';
-import { encodeChild } from '../state/codec/source.ts';
+import { type ChildSource, encodeChild, sameStored, withBatches } from '../state/codec/source.ts';
 import type { Properties, StepAction } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { completeStack, failStack, recordStep, startStack } from '../step/events.ts';
@@ -21,9 +21,7 @@ import { awaitHookCleared, pauseAt, recordFailure } from './actions.ts';
 import { cleanUp } from './deletion.ts';
 import type { OperationRun, OperationStep } from './operation-run.ts';
 
-export type Converge = (run: OperationRun, node: StackNode) => Promise<void>;
-
-const sameJson = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b);
+export type Converge = (run: OperationRun, node: StackNode, batch?: MemberChanges) => Promise<void>;
 
 /** Stops a nested stack at its own time-out. Returns a function that cancels that. */
 function limitTime({ run, instance }: OperationStep, child: StackNode, minutes: number | undefined): () => void {
@@ -134,15 +132,11 @@ class CompositeStep {
     });
     // The expansion has taken all signals so far into account. A later signal sets `scalingDue` again.
     instance.setScalingDue(false);
-    if (memo && !sameJson(memo, instance.memo)) instance.setMemo(memo);
+    if (memo && !sameStored(memo, instance.memo)) instance.setMemo(memo);
     const stopLimiting = limitTime(this.#step, this.#child, timeoutMinutes);
     try {
       // An adoption takes the members as they are, so it skips the batches of a rolling update.
-      for (const batch of (!run.adoption && batches) || []) {
-        this.#define(batch.child);
-        instance.setBatch({ operation: run.operationId, pauseSeconds: batch.pauseSeconds });
-        await this.#finishBatch();
-      }
+      for (const batch of (!run.adoption && batches) || []) await this.#runBatches(batch);
       this.#define(child);
       instance.setBatch(undefined);
       await this.#converge(run, this.#child);
@@ -151,28 +145,54 @@ class CompositeStep {
     }
   }
 
-  #define(definition: ChildDefinition): void {
-    const { run } = this.#step;
+  async #runBatches({ child, later = [], pauseSeconds }: Batch): Promise<void> {
+    const { run, instance } = this.#step;
+    this.#define(child, later);
+    instance.setBatch({ operation: run.operationId, pauseSeconds });
+    await this.#finishBatch();
+    // One binding serves all the later batches. It has every member as its batch leaves it, also those that are dropped.
+    if (later.length > 0)
+      this.#bind(this.#sourceOf(withBatches(child, [{ set: later.flatMap(({ set }) => set), drop: [] }])));
+    for (const [index, changes] of later.entries()) {
+      run.tree.changeStack(this.#child, { batchesBegun: index + 1 });
+      instance.setBatch({ operation: run.operationId, pauseSeconds });
+      await this.#finishBatch(changes);
+    }
+  }
+
+  #sourceOf(definition: ChildDefinition): ChildSource {
     const { resource, metadata, updatePolicy } = this.#target;
-    const facade = { metadata, updatePolicy, deletionPolicy: resource.deletionPolicy };
-    const source = { ...definition, facade };
-    const parsedSource = run.parsedSource as ParsedSource;
-    const binding = required(
-      parsedSource.bindChild(run.bindings.get(this.#node), resource, source, identityOf(this.#child.state)),
+    return { ...definition, facade: { metadata, updatePolicy, deletionPolicy: resource.deletionPolicy } };
+  }
+
+  #bind(source: ChildSource): Binding {
+    const { bindings, parsedSource } = this.#step.run;
+    const parent = bindings.get(this.#node);
+    const bound = (parsedSource as ParsedSource).bindChild(
+      parent,
+      this.#target.resource,
+      source,
+      identityOf(this.#child.state),
     );
-    run.bindings.set(this.#child, binding);
-    const encoded = encodeChild(source);
-    const { description } = binding.stack.template;
-    if (sameJson(encoded, this.#child.definition) && description === this.#child.state.description) return;
+    return bindings.set(this.#child, required(bound));
+  }
+
+  #define(definition: ChildDefinition, later?: readonly MemberChanges[]): void {
+    const { run } = this.#step;
+    const source = this.#sourceOf(definition);
+    const { description } = this.#bind(source).stack.template;
+    const encoded = encodeChild(source, later);
+    if (sameStored(encoded, this.#child.definition) && description === this.#child.state.description) return;
     run.markChanging(this.#child);
     run.tree.defineChild(this.#child, encoded);
     run.tree.changeStack(this.#child, { description });
   }
 
-  async #finishBatch(): Promise<void> {
+  /** Without `changes`, every member that is not held is visited. */
+  async #finishBatch(changes?: MemberChanges): Promise<void> {
     const { run, instance, waiter } = this.#step;
-    await this.#converge(run, this.#child);
-    await cleanUp(run, this.#child);
+    await this.#converge(run, this.#child, changes);
+    await cleanUp(run, this.#child, changes && [...changes.drop, ...changes.set.map(([name]) => name)]);
     const { batch } = instance;
     if (!batch?.pauseSeconds) return;
     const pauseUntil = batch.pauseUntil ?? Math.round(run.services.clock.now() + batch.pauseSeconds * 1000);

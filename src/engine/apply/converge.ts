@@ -1,3 +1,4 @@
+import type { MemberChanges } from '../../provider/composite-type.ts';
 import { ResourceFailure } from '../../provider/context.ts';
 import { Stopped } from '../../provider/stopped.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
@@ -30,24 +31,28 @@ const MOST_PASSES = 8;
 
 /**
  * Creates and updates a stack's resources, each as soon as its dependencies are done. `cleanUp` does the deletes
- * afterwards.
+ * afterwards. With `batch`, it looks only at the members that the batch names.
  */
-export async function converge(run: OperationRun, node: StackNode): Promise<void> {
+export async function converge(run: OperationRun, node: StackNode, batch?: MemberChanges): Promise<void> {
   const { stack } = run.bindings.get(node);
   const isVisited = (name: string): boolean => isTargeted([...node.state.path, name], targetsOf(run.operation));
   // A batch of a rolling update may lack members that a later batch adds.
   const isBatch = run.tree.instances.get(node.state.ownerId ?? '')?.batch !== undefined;
+  const unwanted = batch
+    ? batch.drop.flatMap((name) => node.named.get(name) ?? [])
+    : node.instances().filter(({ name }) => !stack.resources.has(name));
   dropUnwanted(
     run,
     node,
-    ({ name, movedByOperation }) =>
-      !stack.resources.has(name) && isVisited(name) && !(isBatch && movedByOperation === run.operationId),
+    unwanted.filter(
+      ({ name, current, movedByOperation }) =>
+        current && isVisited(name) && !(isBatch && movedByOperation === run.operationId),
+    ),
   );
   const { order } = run.pass;
-  const graph = new Map(
-    [...stack.resources].flatMap(([name, { dependsOn }]) => (isVisited(name) ? [[name, dependsOn] as const] : [])),
-  );
-  const held = node.held();
+  const names = batch ? batch.set.map(([name]) => name) : [...stack.resources.keys()];
+  const graph = new Map(names.filter(isVisited).map((name) => [name, stack.resources.get(name)?.dependsOn ?? []]));
+  const held = batch ? new Set() : node.held();
   if (!isBatch) order.enter(node.state.path, graph.keys());
   const visit = async (name: string): Promise<void> => {
     if (held.has(name)) return;
@@ -65,8 +70,7 @@ export async function converge(run: OperationRun, node: StackNode): Promise<void
 }
 
 /** Marks instances as no longer current, for the clean-up to delete. If any is protected, none is marked. */
-function dropUnwanted(run: OperationRun, node: StackNode, isUnwanted: (instance: Instance) => boolean): void {
-  const unwanted = node.instances().filter((instance) => instance.current && isUnwanted(instance));
+function dropUnwanted(run: OperationRun, node: StackNode, unwanted: readonly Instance[]): void {
   const [protection] = unwanted.flatMap((instance) => run.protectionOf(instance) ?? []);
   if (protection) throw new ResourceFailure(`a resource would be deleted, but ${protection}`);
   if (unwanted.length > 0) run.markChanging(node);

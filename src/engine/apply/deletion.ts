@@ -19,14 +19,17 @@ class Deletion {
   readonly #isCleanUp: boolean;
   /** The members that the running batch of a rolling update leaves alone. */
   readonly #held: ReadonlySet<string>;
+  /** If set, it leaves alone all other members. */
+  readonly #only: ReadonlySet<string> | undefined;
   readonly #graphs = new Map<StackNode, Graph<Instance>>();
   readonly #order: TreeOrder;
 
-  constructor(run: OperationRun, top: StackNode, isCleanUp: boolean) {
+  constructor(run: OperationRun, top: StackNode, isCleanUp: boolean, only?: readonly string[]) {
     this.#run = run;
     this.#top = top;
     this.#isCleanUp = isCleanUp;
-    this.#held = isCleanUp ? top.held() : new Set();
+    this.#held = isCleanUp && !only ? top.held() : new Set();
+    this.#only = only && new Set(only);
     this.#order = new TreeOrder({
       prerequisites: (path) => {
         const instance = run.tree.instances.get(path.at(-1) ?? '');
@@ -116,7 +119,7 @@ class Deletion {
     for (let at: Instance | undefined = instance; at; at = tree.above(at)) {
       const node = tree.stackOf(at);
       isOutgoing ||= !at.current && !this.#run.isPostponed(at);
-      if (node === this.#top) return isOutgoing && !this.#held.has(at.name);
+      if (node === this.#top) return isOutgoing && !this.#held.has(at.name) && this.#only?.has(at.name) !== false;
     }
     return false;
   }
@@ -127,12 +130,11 @@ class Deletion {
     const known = this.#graphs.get(node);
     if (known) return known;
 
-    const involved = node
-      .instances()
-      .filter(
-        (instance) =>
-          !(node === this.#top && this.#held.has(instance.name)) && (tree.childOf(instance) || this.#deletes(instance)),
-      );
+    const only = node === this.#top ? this.#only : undefined;
+    const involved = (only ? [...only].flatMap((name) => node.named.get(name) ?? []) : node.instances()).filter(
+      (instance) =>
+        !(node === this.#top && this.#held.has(instance.name)) && (tree.childOf(instance) || this.#deletes(instance)),
+    );
     const graph = reversed(storedGraph(involved));
     this.#graphs.set(node, graph);
     return graph;
@@ -149,6 +151,6 @@ class Deletion {
 export const destroyAll = (run: OperationRun, node: StackNode, forget = false): Promise<void> =>
   new Deletion(run, node, false).walkStack(node, forget);
 
-/** Deletes the instances that are no longer current, in this stack and its nested stacks. */
-export const cleanUp = (run: OperationRun, node: StackNode): Promise<void> =>
-  new Deletion(run, node, true).walkStack(node, false);
+/** Deletes the instances that are no longer current, in this stack, or `only` under these names, and in nested stacks. */
+export const cleanUp = (run: OperationRun, node: StackNode, only?: readonly string[]): Promise<void> =>
+  new Deletion(run, node, true, only).walkStack(node, false);

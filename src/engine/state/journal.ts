@@ -1,8 +1,10 @@
 import type { Clock } from '../../runtime/clock.ts';
-import type { Changes, DocumentId, DocumentRecord, NewEvent } from '../../store/contracts/store.ts';
+import { SHARED_VALUE } from '../../store/contracts/shared-values.ts';
+import type { Changes, DocumentId, DocumentRecord, NewEvent, Store } from '../../store/contracts/store.ts';
 import { toInstanceRecord } from './codec/instance.ts';
 import { toStackRecord } from './codec/stack.ts';
 import type { Instance } from './instance.ts';
+import { SharedValues } from './shared-values.ts';
 import type { StackState } from './stack-state.ts';
 
 class PendingChanges {
@@ -31,6 +33,7 @@ export interface JournalSink {
  */
 export class Journal {
   readonly #sink: JournalSink | undefined;
+  #sharedValues: SharedValues | undefined;
   #pending: PendingChanges | undefined;
   #written: Promise<void> = Promise.resolve();
   #hold: Promise<unknown> | undefined;
@@ -39,6 +42,20 @@ export class Journal {
   /** A journal without a sink discards all changes, which is what readers and plans need. */
   constructor(sink?: JournalSink) {
     this.#sink = sink;
+  }
+
+  /** From now on, a large value that many records have is stored once. `records` are all that the root has. */
+  async loadSharedValues(
+    store: Store,
+    root: StackState,
+    records: readonly Pick<DocumentRecord, 'id' | 'body'>[],
+  ): Promise<void> {
+    if (!this.#sink) return;
+    this.#sharedValues = new SharedValues(
+      root,
+      await store.listDocuments({ kind: SHARED_VALUE, rootId: root.id }),
+      records,
+    );
   }
 
   saveStack(state: StackState): void {
@@ -128,12 +145,13 @@ export class Journal {
     do await sink.clock.sleep(0).then(() => this.#hold);
     while (this.#hold);
     this.#pending = undefined;
-    await sink.commit({
+    const changes: Changes = {
       ...pending,
       stacks: Array.from(pending.stacks, toStackRecord),
       instances: Array.from(pending.instances, (instance) => toInstanceRecord(instance, sink.rootId)),
       documents: [...pending.documents.values()],
       removedDocuments: [...pending.removedDocuments.values()],
-    });
+    };
+    await sink.commit(this.#sharedValues?.pack(changes) ?? changes);
   }
 }

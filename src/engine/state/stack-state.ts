@@ -42,6 +42,8 @@ export interface StackState extends Scope {
   updatedAt?: number;
   deletedAt?: number;
   failure?: Failure;
+  /** For a group's stack in a rolling update: how many of the later batches in its definition have begun. */
+  batchesBegun?: number;
 
   // The rest is for roots only.
   credential?: JsonObject;

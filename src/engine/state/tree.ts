@@ -1,4 +1,5 @@
 import type { JsonObject } from '../../runtime/json.ts';
+import { readWithSharedValues } from '../../store/contracts/shared-values.ts';
 import type { DocumentRecord, Store } from '../../store/contracts/store.ts';
 import {
   CHILD_DEFINITION,
@@ -8,7 +9,7 @@ import {
 } from './codec/documents.ts';
 import { fromInstanceRecord } from './codec/instance.ts';
 import { FORWARDING, forwardingCodec, forwardingKey } from './codec/reorganisation.ts';
-import { childCodec, type StoredChild } from './codec/source.ts';
+import { childAfter, childCodec, type StoredChild } from './codec/source.ts';
 import { fromStackRecord } from './codec/stack.ts';
 import type { Instance, InstanceFields } from './instance.ts';
 import type { Journal } from './journal.ts';
@@ -20,12 +21,26 @@ export class StackNode {
   parent: StackNode | undefined;
   /** Instances by resource name, oldest first. Parts are not listed here. */
   readonly named = new Map<string, Instance[]>();
-  /** What a nested stack was last asked to be, encoded. */
-  definition: StoredChild | undefined;
+  #stored: StoredChild | undefined;
+  #current: { readonly batchesBegun: number; readonly definition: StoredChild } | undefined;
 
   constructor(state: StackState, parent: StackNode | undefined) {
     this.state = state;
     this.parent = parent;
+  }
+
+  /** What a nested stack was last asked to be, encoded. In a rolling update that is the running batch. */
+  get definition(): StoredChild | undefined {
+    const { batchesBegun = 0 } = this.state;
+    if (!this.#stored?.later) return this.#stored;
+    if (this.#current?.batchesBegun !== batchesBegun)
+      this.#current = { batchesBegun, definition: childAfter(this.#stored, batchesBegun) };
+    return this.#current.definition;
+  }
+
+  set definition(stored: StoredChild) {
+    this.#stored = stored;
+    this.#current = undefined;
   }
 
   current(name: string): Instance | undefined {
@@ -74,7 +89,10 @@ export class Tree {
       const parent = tree.stacks.get(state.parentId as string);
       if (parent) tree.stacks.set(state.id, new StackNode(state, parent));
     }
-    const definitions = nested.length ? await store.listDocuments({ kind: CHILD_DEFINITION, rootId: root.id }) : [];
+    const readDefinitions = (): Promise<DocumentRecord[]> =>
+      store.listDocuments({ kind: CHILD_DEFINITION, rootId: root.id });
+    const definitions = nested.length ? await readWithSharedValues(store, readDefinitions) : [];
+    await journal.loadSharedValues(store, root, [...records, ...definitions]);
     for (const { id, body } of definitions) {
       const node = tree.stacks.get(id);
       if (node) node.definition = childCodec.decode(body, id);
@@ -215,6 +233,7 @@ export class Tree {
 
   defineChild(node: StackNode, definition: StoredChild): void {
     node.definition = definition;
+    if (node.state.batchesBegun) this.changeStack(node, { batchesBegun: undefined });
     this.journal.saveDocument(this.document(CHILD_DEFINITION, node.state.id, childCodec.encode(definition)));
   }
 

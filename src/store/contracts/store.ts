@@ -50,7 +50,7 @@ export interface StackQueries {
   getStack(id: string): Promise<StackRecord | undefined>;
   listStacks(query: StackQuery): Promise<StackRecord[]>;
   countStacks(query: StackQuery): Promise<number>;
-  /** In order of creation. */
+  /** In order of creation, with the values that they share in place. */
   listInstances(query: InstanceQuery): Promise<InstanceRecord[]>;
   listEvents(query: EventQuery): Promise<EventRecord[]>;
   /** Ids of the roots that are unfinished or have messages, and whose lease no live worker has. */

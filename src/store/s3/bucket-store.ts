@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../runtime/json.ts';
 import { StoreError } from '../contracts/errors.ts';
+import { readWithSharedValues } from '../contracts/shared-values.ts';
 import type {
   ChangeListener,
   Changes,
@@ -129,8 +130,10 @@ export class BucketStore implements Store {
     return countStacks(this.#open(), query);
   }
 
-  async listInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
-    return (await findInstances(this.#open(), query)).map((row) => instanceRecord(row, this.#cipher));
+  listInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
+    return readWithSharedValues(this, async () =>
+      (await findInstances(this.#open(), query)).map((row) => instanceRecord(row, this.#cipher)),
+    );
   }
 
   async listEvents(query: EventQuery): Promise<EventRecord[]> {

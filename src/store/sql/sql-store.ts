@@ -1,5 +1,6 @@
 import type { Clock } from '../../runtime/clock.ts';
 import type { JsonObject } from '../../runtime/json.ts';
+import { readWithSharedValues } from '../contracts/shared-values.ts';
 import {
   type ChangeListener,
   type Changes,
@@ -111,9 +112,11 @@ export class SqlStore implements Store {
     return this.#count(stackSelection(this.#database, query));
   }
 
-  async listInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
-    const rows = await this.#select<InstanceRow>(instanceSelection(this.#database, query));
-    return rows.map((row) => instanceRecord(row, this.#cipher));
+  listInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
+    return readWithSharedValues(this, async () => {
+      const rows = await this.#select<InstanceRow>(instanceSelection(this.#database, query));
+      return rows.map((row) => instanceRecord(row, this.#cipher));
+    });
   }
 
   async listEvents(query: EventQuery): Promise<EventRecord[]> {

@@ -1,4 +1,4 @@
-import type { Batch, ExpandContext, Member } from '../../../provider/composite-type.ts';
+import type { Batch, ExpandContext, Member, MemberChanges } from '../../../provider/composite-type.ts';
 import { ResourceFailure } from '../../../provider/context.ts';
 import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
 import { sameValue, type Value } from '../../../template/value/value.ts';
@@ -42,14 +42,8 @@ export function sparesNeeded(policy: RollingPolicy, present: number, size: numbe
   return Math.max(0, inService + Math.min(policy.max_batch_size, pending) - size);
 }
 
-interface Step {
-  /** Members that are created or changed. */
-  readonly set: readonly (readonly [string, Value])[];
-  readonly drop: readonly string[];
-}
-
 /** The steps of a rollout. They depend only on the present members, so an interrupted update can start again. */
-function stepsOf({ policy, wanted, present, spare }: Rollout): Step[] {
+function stepsOf({ policy, wanted, present, spare }: Rollout): MemberChanges[] {
   const byName = new Map(present.map((member) => [member.name, member]));
   const missing = [...wanted].filter(([name]) => !byName.has(name));
   const outdated = [...wanted].filter(([name, definition]) => {
@@ -62,7 +56,7 @@ function stepsOf({ policy, wanted, present, spare }: Rollout): Step[] {
   const spares = present.filter(({ name, failed }) => !wanted.has(name) && !failed).map(({ name }) => name);
   const inService = Math.min(policy.min_in_service, wanted.size, present.length);
 
-  const steps: Step[] = [];
+  const steps: MemberChanges[] = [];
   for (let [created, changed] = [0, 0]; created < missing.length || changed < outdated.length; ) {
     const [toCreate, toChange] = [missing.length - created, outdated.length - changed];
     const needed = toChange > 0 ? sparesNeeded(policy, present.length, wanted.size, toCreate + toChange) : 0;
@@ -86,8 +80,8 @@ function stepsOf({ policy, wanted, present, spare }: Rollout): Step[] {
   return spares.length > 0 ? steps : steps.slice(0, -1);
 }
 
-/** The batches before the final definition. They are built lazily, because each is as large as the group. */
-export function batchesOf(ctx: ExpandContext, rollout: Rollout): Iterable<Batch> {
+/** The batches before the final definition: the first in full, and the others as changes to it. */
+export function batchesOf(ctx: ExpandContext, rollout: Rollout): Batch[] {
   const steps = stepsOf(rollout);
   const { policy, wanted, present } = rollout;
   if (ctx.timeoutSeconds !== undefined && steps.length * policy.pause_time >= ctx.timeoutSeconds) {
@@ -95,21 +89,17 @@ export function batchesOf(ctx: ExpandContext, rollout: Rollout): Iterable<Batch>
       `The current update policy will result in stack update timeout. Its pauses alone take ${steps.length * policy.pause_time} s`,
     );
   }
-  return {
-    *[Symbol.iterator]() {
-      const serving = present.filter(({ name, failed }) => wanted.has(name) || !failed);
-      const members = new Map(serving.map(({ name, definition }) => [name, definition]));
-      const held = new Set(
-        serving.filter((member) => !wanted.has(member.name) || isOutdated(member, wanted)).map(({ name }) => name),
-      );
-      for (const { set, drop } of steps) {
-        for (const name of [...drop, ...set.map(([name]) => name)]) held.delete(name);
-        for (const name of drop) members.delete(name);
-        for (const [name, definition] of set) members.set(name, definition);
-        yield { child: { ...childOf(new Map(members)), held: [...held] }, pauseSeconds: policy.pause_time };
-      }
-    },
-  };
+  const [first, ...later] = steps;
+  if (!first) return [];
+  const serving = present.filter(({ name, failed }) => wanted.has(name) || !failed);
+  const members = new Map(serving.map(({ name, definition }) => [name, definition]));
+  const held = new Set(
+    serving.filter((member) => !wanted.has(member.name) || isOutdated(member, wanted)).map(({ name }) => name),
+  );
+  for (const name of [...first.drop, ...first.set.map(([name]) => name)]) held.delete(name);
+  for (const name of first.drop) members.delete(name);
+  for (const [name, definition] of first.set) members.set(name, definition);
+  return [{ child: { ...childOf(members), held: [...held] }, later, pauseSeconds: policy.pause_time }];
 }
 
 export const isOutdated = ({ name, definition }: Member, wanted: Members): boolean =>
