@@ -75,6 +75,8 @@ export interface StackView {
   readonly disable_rollback: boolean;
   /** Why an operation that is in progress cannot go on until `continue` brings new credentials. */
   readonly parked?: string;
+  /** In a list: why the stack's record cannot be read. Only its name, ids, status, times and tags are then known. */
+  readonly damage?: string;
   readonly failure?: FailureView;
   /** Of a root stack. It is raised by whatever could change a plan. */
   readonly revision?: number;

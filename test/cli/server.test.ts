@@ -12,8 +12,7 @@ import { type Result, Terminal, template } from './terminal.ts';
 const SECRET = 'a-secret-that-is-long-enough';
 const LOOPBACK = { host: '127.0.0.1', port: 0 };
 
-const FILES = {
-  'stack.yaml': `heat_template_version: 2021-04-16
+const STACK = `heat_template_version: 2021-04-16
 parameters:
   text: { type: string, default: one }
   password: { type: string, hidden: true, default: none }
@@ -26,7 +25,12 @@ resources:
 outputs:
   exact: { value: { b: 1.0, "2": 12345678901234567890, $: [map] } }
   password: { value: { get_param: password } }
-`,
+`;
+
+const FILES = {
+  'stack.yaml': STACK,
+  'renamed.yaml': STACK.replaceAll('first', 'second'),
+  'network.yaml': template({ net: { type: 'OS::Neutron::Net', properties: { name: 'mine' } } }),
   'inner.yaml': template({ note: { type: 'OS::Heat::Value', properties: { value: { get_file: 'note.txt' } } } }),
   'note.txt': 'grüße\n',
   'secrets.yaml': { parameters: { password: 'hunter2' } },
@@ -55,6 +59,16 @@ const SESSION = [
   'outputs web password',
   'up web --existing --parameter fail=true',
   'rollback web --yes',
+  'history web',
+  'history web --diff 1 2',
+  'template web --revision 1 --environment',
+  'rollback web --to 1 --yes',
+  'up web --existing --parameter text=four --target first --yes',
+  'up web --existing -t renamed.yaml --move first=second --yes',
+  'protect web second',
+  'down web --yes',
+  'unprotect web second',
+  'up web --existing -t stack.yaml --detect-moves --yes',
   'mark-unhealthy web nested/note',
   'drift web',
   'suspend web --if-busy wait',
@@ -68,7 +82,8 @@ const SESSION = [
   'events web --last 2',
   'abandon web --yes -o web.json',
   'adopt again --adopt-file web.json',
-  'down again --yes',
+  'forget again nested --yes',
+  'down again --retain first --yes',
   'down again --yes',
   'show missing -f json',
 ];
@@ -213,6 +228,20 @@ describe('in Keystone mode', () => {
     const details = await stacks.details('web', { nestedDepth: 1, select: ({ path }) => path.length === 2 });
     expect(details).toMatchObject([{ path: ['nested', 'note'] }]);
     await close();
+  });
+
+  test('objects are generated, imported and repaired through the server', async () => {
+    using user = signedIn('other');
+    const neutron = server.cloud(server.sandbox.credentials('other')).service('neutron');
+    const { network } = await neutron.post<{ network: { id: string } }>('/networks', { network: { name: 'mine' } });
+
+    expect(await user.json('generate -o found')).toMatchObject({ resources: [{ physical_resource_id: network.id }] });
+    await user.ok(`up net -t network.yaml --import net=${network.id} --yes`);
+    await neutron.put(`/networks/${network.id}`, { network: { name: 'changed' } });
+    expect((await user.run('drift net')).status).toBe(3);
+    await user.ok('drift net --repair');
+
+    expect(await neutron.get(`/networks/${network.id}`)).toMatchObject({ network: { name: 'mine' } });
   });
 
   test("arguments that no client would send are refused, and a tenant cannot choose a stack's id", async () => {

@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { systemClock as clock } from '../../src/runtime/clock.ts';
+import type { JsonObject } from '../../src/runtime/json.ts';
+import { openStore } from '../../src/store/open.ts';
 import { connect } from '../../src/store/sql/connect.ts';
 import { createIfMissing } from '../../src/store/sql/state-file.ts';
 import { Terminal, template } from '../cli/terminal.ts';
@@ -15,6 +17,15 @@ async function userWithStacks(...names: string[]) {
   for (const name of names) await terminal.ok(`up ${name} -t stack.yaml`);
   const file = join(terminal.folder, 'state.db');
   return Object.assign(terminal, { file, sql: (text: string) => new Sqlite(file).exec(text).close() });
+}
+
+/** Changes a stack's record as another version of Brazier might: it still decrypts. */
+async function rewriteStack(location: string, name: string, change: (body: JsonObject) => JsonObject): Promise<void> {
+  const store = await openStore({ location, clock });
+  const [record = expect.unreachable()] = await store.listStacks({ names: [name] });
+  const lease = (await store.acquire(record.id, 1)) ?? expect.unreachable();
+  await store.commit(lease, { stacks: [{ ...record, body: change(record.body) }] });
+  await store.close();
 }
 
 const CUTS: Record<string, (file: string) => void> = {
@@ -99,11 +110,33 @@ test('verify and backup name each damaged record, and the backup is still made',
     expect(JSON.parse(stdout).damaged).toMatchObject([
       { kind: 'stack', stack_name: 'bad' },
       { kind: 'resource', stack_name: 'worse', problem: expect.stringContaining('resource second') },
-      { kind: 'document', stack_name: 'worse' },
+      { kind: 'document', stack_name: 'worse', id: expect.stringMatching(/^definition /) },
+      { kind: 'document', stack_name: 'worse', id: expect.stringMatching(/^operation /) },
       { kind: 'event', stack_name: 'worse' },
     ]);
   }
   expect((await user.run('state verify')).stdout).toContain('bad: The record of stack bad is damaged');
-  expect(await user.run('state rotate-key')).toMatchObject({ status: 1, stderr: expect.stringContaining('3 records') });
+  expect(await user.run('state rotate-key')).toMatchObject({ status: 1, stderr: expect.stringContaining('4 records') });
   await user.ok('show good');
+});
+
+test('one bad stack is named by list, and the others are listed, changed and deleted as usual', async () => {
+  using user = await userWithStacks('good', 'bad', 'newer');
+  await rewriteStack(user.file, 'newer', (body) => ({ ...body, v: 99 }));
+  user.sql(`
+    update stacks set body = zeroblob(60) where name = 'bad';
+    update documents set kind = 'uncertain-create', body = zeroblob(60)
+      where root_id = (select id from stacks where name = 'bad')`);
+
+  const { stdout, stderr } = await user.ok('list -f json');
+
+  expect(JSON.parse(stdout)).toMatchObject([
+    { stack_name: 'newer', stack_status: 'CREATE_COMPLETE', damage: expect.stringContaining('Upgrade Brazier') },
+    { stack_name: 'bad', damage: expect.stringContaining('The record of stack bad is damaged') },
+    { stack_name: 'good', revision: 1 },
+  ]);
+  expect(stderr).toMatch(/warning: The record of stack bad is damaged.*state verify/s);
+  expect(await user.run('up bad -t stack.yaml')).toMatchObject({ status: 1, stderr: expect.stringMatching(/damaged/) });
+  for (const command of ['up good -t stack.yaml --tags a', 'up fresh -t stack.yaml', 'down good --yes'])
+    await user.ok(command);
 });

@@ -5,7 +5,7 @@ import { isJsonObject, type Json } from '../../runtime/json.ts';
 import type { HttpReply, HttpRequest, Transport } from '../../runtime/transport.ts';
 import { decode, encode } from './encoding.ts';
 import { errorOf, ServerError } from './failures.ts';
-import { METHODS } from './methods.ts';
+import { METHODS, usesGet } from './methods.ts';
 import { BASE_PATH, type MethodName, type Outcome } from './protocol.ts';
 
 /** How long a server that has answered before is waited for, which is enough for a restart. */
@@ -94,7 +94,7 @@ export class ServerConnection {
     const fields = { args: JSON.stringify(encode(args)), region };
     const url = `${this.#options.url}${BASE_PATH}/${name}`;
     const headers = { 'x-auth-token': token };
-    if (METHODS[name].kind === 'read') return { method: 'GET', url: `${url}?${new URLSearchParams(fields)}`, headers };
+    if (usesGet(METHODS[name])) return { method: 'GET', url: `${url}?${new URLSearchParams(fields)}`, headers };
     return {
       method: 'POST',
       url,

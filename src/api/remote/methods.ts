@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { CHANGE_RULES, type RouteRule } from '../auth/policy.ts';
 import type { MethodName, ServedStacks } from './protocol.ts';
-import { count, depth, file, flag, INPUTS, json, jsonObject, oneOf, text, texts, word } from './schemas.ts';
+import { count, depth, file, flag, INPUTS, json, jsonObject, oneOf, pairs, text, texts, word } from './schemas.ts';
 
 type Schema<T> = v.GenericSchema<unknown, T> & (undefined extends T ? { readonly type: 'optional' } : unknown);
 type LocalOnly = AbortSignal | ((...args: never[]) => unknown);
@@ -47,7 +47,6 @@ const hook = v.picklist(['pre-create', 'post-create', 'pre-update', 'post-update
 const ifBusy = oneOf('supersede', 'fail');
 const OPERATION = { ifBusy, message: text };
 const EXPECTING = { ...OPERATION, expected: v.optional(v.object({ id: word, revision: count })) };
-const pairs = v.optional(v.record(v.string(), v.string()));
 const CHANGE = {
   ...OPERATION,
   timeoutMinutes: count,
@@ -93,6 +92,9 @@ const EVENT_FILTER = {
   afterSequence: count,
   sort: oneOf('sequence', 'resourceType'),
 };
+
+/** A heavy method may take a template, which does not fit in a URL. */
+export const usesGet = ({ kind, heavy }: Method): boolean => kind === 'read' && !heavy;
 
 /** Every method that a server offers. Both its routes and the client are made from this table. */
 export const METHODS: { readonly [Name in MethodName]: Method<Arguments<Parameters<ServedStacks[Name]>>> } = {

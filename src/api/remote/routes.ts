@@ -10,7 +10,7 @@ import { type Call, type Route, route } from '../http/route.ts';
 import type { Services } from '../services.ts';
 import { decode, encode } from './encoding.ts';
 import { failureOf } from './failures.ts';
-import { METHODS, type Method } from './methods.ts';
+import { METHODS, type Method, usesGet } from './methods.ts';
 import { BASE_PATH, type MethodName, type Outcome, type SentProposal } from './protocol.ts';
 import { servedStacks } from './served-stacks.ts';
 
@@ -55,7 +55,8 @@ async function toSent({ apply: _, save, ...shown }: Proposal): Promise<SentPropo
   return { ...shown, saved: await save() };
 }
 
-function routeOf(name: MethodName, { kind, rule, args, heavy = kind === 'plan' }: Method): Route {
+function routeOf(name: MethodName, method: Method): Route {
+  const { kind, rule, args, heavy = kind === 'plan' } = method;
   const schemas = args.map(schemaOf);
   const answer = async (call: Call, request: ValuesOf<typeof REQUEST>): Promise<Outcome> => {
     try {
@@ -74,7 +75,7 @@ function routeOf(name: MethodName, { kind, rule, args, heavy = kind === 'plan' }
   };
   const namesStack = !['list', 'count', 'nextEvents'].includes(name);
   const common = { path: `/${name}`, rule, summary: `Call ${name}`, heavy, namesStack };
-  return kind === 'read'
+  return usesGet(method)
     ? route({ ...common, method: 'GET', query: REQUEST, handle: (call) => answer(call, call.query).then(encode) })
     : route({ ...common, method: 'POST', body: REQUEST, handle: (call) => answer(call, call.body).then(encode) });
 }

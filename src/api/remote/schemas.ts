@@ -22,6 +22,11 @@ function isJson(data: unknown): boolean {
 // Valibot's `record` would drop keys such as "constructor", which are a user's to choose.
 export const json = v.custom<Json>(isJson);
 export const jsonObject = v.custom<JsonObject>((data) => isJson(data) && isJsonObject(data as Json));
+export const pairs = v.optional(
+  v.custom<Record<string, string>>(
+    (data) => v.is(jsonObject, data) && Object.values(data).every((item) => v.is(word, item)),
+  ),
+);
 
 const span = v.object({ file: v.string(), line: v.number(), column: v.number(), length: v.number() });
 const marks = { span: v.optional(span), secret: v.optional(v.literal(true)) };

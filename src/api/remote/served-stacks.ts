@@ -43,6 +43,9 @@ export function servedStacks(call: Call): ServedStacks {
   const checkAbandon = (): void => {
     if (!enable_abandon) throw notSupported('Stack Abandon');
   };
+  const checkSourceRules = (): void => {
+    for (const rule of ['stacks:template', 'stacks:environment'] as const) enforce(principal, rule);
+  };
   const checkScope = (query?: ListQuery): ListQuery | undefined => {
     if (query?.allProjects) enforce(principal, 'stacks:global_index');
     return query;
@@ -88,6 +91,14 @@ export function servedStacks(call: Call): ServedStacks {
     export(stack) {
       checkAbandon();
       return stacks.export(stack);
+    },
+    revisionSource(stack, revision) {
+      checkSourceRules();
+      return stacks.revisionSource(stack, revision);
+    },
+    compareRevisions(stack, from, to) {
+      checkSourceRules();
+      return stacks.compareRevisions(stack, from, to);
     },
     files(stack) {
       enforce(principal, 'stacks:template');

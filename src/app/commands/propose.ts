@@ -147,7 +147,7 @@ async function proposeSource(
   const parsedSource = (isOwnSource && run.parsedSource) || new ParsedSource(source, services.types, services.limits);
   const before = state.goodDefinitionId === undefined ? undefined : bindingOf(opened)?.stack;
   const blind = options.failLate && options.only === 'create';
-  const operation = await unfinishedOperation(session, state);
+  const operation = approval.revision === 0 ? undefined : await unfinishedOperation(session, state);
   const continued =
     operation && isSameRequest(operation, definitionId, asked) && !options.only && !observations?.length
       ? operation

@@ -1,7 +1,7 @@
-import { evaluateOutputs, fromStackRecord, isBeingDeleted, type StackState } from '../../engine/index.ts';
+import { evaluateOutputs, fromStackRecord, isBeingDeleted, RecordError, type StackState } from '../../engine/index.ts';
 import { Exact } from '../../provider/resource-type.ts';
 import { isoTime } from '../../runtime/clock.ts';
-import type { StackQuery } from '../../store/contracts/store.ts';
+import type { StackQuery, StackRecord } from '../../store/contracts/store.ts';
 import type { BoundStack } from '../../template/model/model.ts';
 import { decodeValue, maskSecrets } from '../../template/value/plain.ts';
 import type { Value } from '../../template/value/value.ts';
@@ -61,8 +61,24 @@ async function queryFor(session: Session, { allProjects, projectId, ...query }: 
   return { ...query, scope: allProjects && session.caller.allProjects ? { ...scope, projectId } : scope };
 }
 
+/** A stack whose record cannot be read is shown with the fields that are not encrypted, so that a list never fails. */
+function listedView(record: StackRecord): StackView {
+  let { damage } = record;
+  try {
+    if (damage === undefined) return stackView(fromStackRecord(record));
+  } catch (error) {
+    if (!(error instanceof RecordError)) throw error;
+    damage = error.message;
+  }
+  return {
+    ...stackView(fromStackRecord({ ...record, reason: damage, body: { path: [] } })),
+    revision: undefined,
+    damage,
+  };
+}
+
 export async function list(session: Session, query: ListQuery = {}): Promise<StackView[]> {
-  return (await session.store.listStacks(await queryFor(session, query))).map(fromStackRecord).map(stackView);
+  return (await session.store.listStacks(await queryFor(session, { includeDamaged: true, ...query }))).map(listedView);
 }
 
 export async function count(session: Session, query: ListQuery = {}): Promise<number> {

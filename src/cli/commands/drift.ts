@@ -15,9 +15,9 @@ interface DriftOptions extends ApprovalOptions {
 async function repair(context: Context, name: string, options: DriftOptions): Promise<number> {
   const stacks = await context.stacks();
   return carryOut(context, options, name, async () => {
-    const source = await stacks.source(name);
-    context.texts = textsOf(source);
-    return stacks.propose(name, source, { ...operationOptions(options), repair: true, only: 'update' });
+    context.texts = textsOf(await stacks.files(name));
+    const nothing = { environments: [], files: new Map(), parameters: new Map() };
+    return stacks.proposePatch(name, nothing, { ...operationOptions(options), repair: true, only: 'update' });
   });
 }
 

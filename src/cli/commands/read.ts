@@ -14,7 +14,7 @@ import {
   valueText,
 } from '../render/stack.ts';
 import { isRunning, renderEvent } from '../render/status.ts';
-import { bad, paragraphs } from '../render/text.ts';
+import { bad, caution, paragraphs } from '../render/text.ts';
 import { renderWhy } from '../render/why.ts';
 import { splitList } from '../source.ts';
 
@@ -36,6 +36,8 @@ export async function list(
   });
   if (stacks.length === 0 && options.format !== 'json') context.say('There are no stacks.');
   await context.report(options, stacks, () => renderStacks(stacks));
+  for (const { damage } of stacks) if (damage) context.say(`${caution('warning')}: ${damage}`);
+  if (stacks.some(({ damage }) => damage)) context.say('"brazier state verify" names every damaged record.');
 }
 
 export async function show(

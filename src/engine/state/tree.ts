@@ -81,7 +81,11 @@ export class Tree {
     const tree = new Tree(root, journal);
     // Instances are read before stacks, so that a reader without the lease finds the stack of every instance.
     const records = await store.listInstances({ rootId: root.id });
-    const nested = (await store.listStacks({ rootId: root.id, includeNested: true }))
+    const [stacks, unanswered] = await Promise.all([
+      store.listStacks({ rootId: root.id, includeNested: true }),
+      store.listDocuments({ kind: UNANSWERED_CREATE, rootId: root.id }),
+    ]);
+    const nested = stacks
       .filter(({ id }) => id !== root.id)
       .map(fromStackRecord)
       .sort((a, b) => a.path.length - b.path.length);
@@ -99,7 +103,7 @@ export class Tree {
     }
     for (const record of records) if (tree.stacks.has(record.stackId)) tree.#index(fromInstanceRecord(record));
     tree.retain(root.operation?.retained ?? []);
-    for (const { id, body } of await store.listDocuments({ kind: UNANSWERED_CREATE, rootId: root.id })) {
+    for (const { id, body } of unanswered) {
       tree.unansweredCreates.set(id, unansweredCreateCodec.decode(body, id));
     }
     return tree;

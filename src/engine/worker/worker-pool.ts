@@ -103,7 +103,7 @@ export class WorkerPool {
   /** Searches once for duplicates from unanswered creates, in the stacks that no worker is working on. */
   async sweep(projectId?: string, justSwept?: string): Promise<void> {
     const { store } = this.#services;
-    const documents = await store.listDocuments({ kind: UNANSWERED_CREATE, projectId });
+    const documents = await store.listDocuments({ kind: UNANSWERED_CREATE, projectId, skipDamaged: true });
     const sweeps = Array.from(new Set(documents.map(({ rootId }) => rootId as string)), async (rootId) => {
       if (rootId === justSwept || this.isWorkingOn(rootId) || this.#foreign.has(rootId)) return;
       if (!(await store.getStack(rootId))?.unfinished) await this.work(rootId);

@@ -10,7 +10,8 @@ const TEMPORARY_STATES = /^(08|40001|40P01|53300|57P0[123]|25P03|25006)/;
 const TEMPORARY_MESSAGES = /Connection terminated|not queryable|timeout exceeded|timeout expired|Query read timeout/;
 
 export function isTemporary(error: unknown): boolean {
-  if (error instanceof StoreError) return false;
+  // ENOENT is a socket that is not there yet, unless it is a certificate's file that could not be opened.
+  if (error instanceof StoreError || Object(error).syscall === 'open') return false;
   const code = errorCode(error);
   return (
     NETWORK_CODES.test(code) || TEMPORARY_STATES.test(code) || (!code && TEMPORARY_MESSAGES.test(errorText(error)))
