@@ -100,9 +100,9 @@ function observers({ log, metrics }: ServerDeps, sinks: EventSinks): Pick<Brazie
       metrics.engineErrors.inc();
       log.error({ err, stack }, 'the engine met an error');
     },
-    onEvents(events, targets) {
+    onEvents(events, targets, credential) {
       metrics.countEvents(events);
-      sinks.send(events, targets);
+      sinks.send(events, targets, credential);
       for (const { rootId, physicalId, resourceName, action, status, reason } of events)
         if (physicalId === rootId) log.info({ stack: rootId, name: resourceName, action, status, reason }, 'stack');
     },
@@ -118,7 +118,7 @@ export async function openServices(settings: Settings, options: ServerOptions, s
   try {
     const mode = settings.auth === 'keystone' ? keystoneMode(deps, store, located) : await personalMode(deps, located);
     const guests = new ServerGuests(settings, mode);
-    const sinks = new EventSinks(deps);
+    const sinks = new EventSinks(deps, mode.connect);
     const brazier = new Brazier({
       ...observers(deps, sinks),
       store: budgeted(store),
@@ -129,7 +129,10 @@ export async function openServices(settings: Settings, options: ServerOptions, s
       guests,
       tenancy: tenancyOf(deps, settings.auth === 'keystone' ? mode.authenticator : undefined),
       connect: mode.connect,
-      releaseCredential: mode.releaseCredential,
+      async releaseCredential(credential) {
+        await sinks.finishedWith(credential);
+        await mode.releaseCredential?.(credential);
+      },
       runElsewhere: shared.runElsewhere,
     });
     const services: Services = {

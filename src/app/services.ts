@@ -14,6 +14,7 @@ import { ResourceFailure } from '../provider/context.ts';
 import type { OtherStacks } from '../provider/other-stacks.ts';
 import { type Clock, systemClock } from '../runtime/clock.ts';
 import { isJsonObject, type JsonObject } from '../runtime/json.ts';
+import { once } from '../runtime/promises.ts';
 import { type Random, systemRandom } from '../runtime/random.ts';
 import type { Transport } from '../runtime/transport.ts';
 import type { Changes, NewEvent, Scope, Store } from '../store/contracts/store.ts';
@@ -64,8 +65,8 @@ export interface BrazierOptions {
   readonly tenancy?: Tenancy;
   /** Trouble in work that nobody may be waiting for. The work is tried again later. */
   onError?(error: unknown, stackId: string | undefined): void;
-  /** Events that have just been committed here, with the `event_sinks` of their stack's environment. */
-  onEvents?(events: readonly NewEvent[], sinks: readonly JsonObject[]): void;
+  /** Events that have just been committed here, with their stack's `event_sinks` and its credential. */
+  onEvents?(events: readonly NewEvent[], sinks: readonly JsonObject[], credential: JsonObject | undefined): void;
 }
 
 /** Stands in where there are no credentials. What needs no cloud still works, and what does parks its operation. */
@@ -133,11 +134,6 @@ export class ProcessServices implements EngineServices {
       guests: guestsOf(store, root, this.#options.guests),
       stacks: this.#otherStacks(root, askedBy),
     };
-    let zones: Promise<readonly string[]> | undefined;
-    const forget = (error: unknown): never => {
-      zones = undefined;
-      throw error;
-    };
     return {
       store,
       types,
@@ -146,7 +142,7 @@ export class ProcessServices implements EngineServices {
       random,
       cloud,
       host,
-      availabilityZones: () => (zones ??= availabilityZones(cloud).catch(forget)),
+      availabilityZones: once(() => availabilityZones(cloud)),
     };
   }
 
@@ -189,7 +185,7 @@ export class ProcessServices implements EngineServices {
   }
 
   committed(root: StackState, { events = [] }: Changes): void {
-    if (events.length > 0) this.#options.onEvents?.(events, this.#sinks.get(root) ?? []);
+    if (events.length > 0) this.#options.onEvents?.(events, this.#sinks.get(root) ?? [], root.credential);
   }
 
   /** Throws if the cloud is away, so that it can be tried again. Any other trouble is only reported. */

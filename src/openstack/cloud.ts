@@ -27,6 +27,17 @@ export interface ServiceDefinition {
   readonly microversions?: string;
   /** A header of its own that takes the bare microversion. */
   readonly microversionHeader?: string;
+  /** Headers that every request needs. */
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly replies?: ReplyShapes;
+}
+
+/** How to tell a service's replies from a proxy's, if it sends no request id. Confirm its deletes with a read. */
+export interface ReplyShapes {
+  /** Every successful JSON reply has one of these fields. */
+  readonly fields: readonly string[];
+  /** Matches the message of a 404 about an object, and not that of a 404 about a route. */
+  readonly notFound: RegExp;
 }
 
 export type ServiceRef = ServiceName | ServiceDefinition;

@@ -104,7 +104,8 @@ export class HttpService implements Service {
   #callOf(method: HttpMethod, url: string, options: RequestOptions): Call {
     const body =
       options.body === undefined || typeof options.body === 'string' ? options.body : JSON.stringify(options.body);
-    return { service: this.#service.name, guard: this.#guard, method, url, body, headers: this.#headers(options) };
+    const { name: service, replies } = this.#service;
+    return { service, replies, guard: this.#guard, method, url, body, headers: this.#headers(options) };
   }
 
   #headers({ body, headers = {}, microversion }: RequestOptions): Record<string, string> {
@@ -112,6 +113,7 @@ export class HttpService implements Service {
     return {
       accept: 'application/json',
       'user-agent': 'brazier',
+      ...this.#service.headers,
       ...(body !== undefined && { 'content-type': typeof body === 'string' ? 'text/plain' : 'application/json' }),
       ...(microversion && family && { 'openstack-api-version': `${family} ${microversion}` }),
       ...(microversion && microversionHeader && { [microversionHeader]: microversion }),

@@ -48,7 +48,7 @@ export async function discoverVersions(
     const best = entriesOf(document)
       .map((entry) => ({
         min: entry.min_version || `${major}.0`,
-        max: entry.max_version || entry.version || entry.id || '',
+        max: entry.max_version || entry.version || entry.id?.replace(/^v/, '') || '',
       }))
       .filter(({ max }) => compareVersions(max, `${major}`) >= 0 && compareVersions(max, `${major + 1}`) < 0)
       .sort((a, b) => compareVersions(b.max, a.max))[0];

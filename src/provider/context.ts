@@ -75,6 +75,8 @@ export interface Peer {
   readonly outgoing: boolean;
   readonly properties: JsonObject;
   readonly memo: Memo;
+  /** For a composite. Its members' generated names start with this. */
+  readonly childStackName?: string;
   /** For a composite: its child stack's current resources. */
   members(): readonly Peer[];
   /** For a composite whose memo has changed: expands it again, as soon as no other operation is running. */

@@ -35,8 +35,20 @@ export type Deployment = {
   readonly updatedAt?: number;
 };
 
-/** For a server that polls Swift: the paths of the objects that hold its metadata, and that metadata without deployments. */
-export type Feed = { readonly paths: readonly string[]; readonly metadata: JsonObject };
+/** A guest's own user in the stack domain. */
+export type GuestUser = { readonly userId: string; readonly password: string; readonly projectId: string };
+
+/** A Zaqar queue in the project of a guest's user. */
+export type GuestQueue = GuestUser & { readonly name: string };
+
+/** Where a server's agent collects its metadata, if not from Brazier itself. */
+export type Feed = {
+  /** Objects in Swift. */
+  readonly paths: readonly string[];
+  readonly queue?: GuestQueue;
+  /** Without the deployments. */
+  readonly metadata: JsonObject;
+};
 
 /** One project's software deployments, which the API also serves. Any stack may deploy to any of its servers. */
 export interface Deployments {
@@ -63,6 +75,8 @@ export interface StackDomain {
   readonly cloud: Cloud;
   /** The role that confines a user to its resource. */
   readonly role: string;
+  /** A session of one of its users. */
+  connectAs(user: GuestUser): Cloud;
 }
 
 export const NOT_LISTENING = 'nothing listens for its callbacks; give --signal-url, or to a server signal_url';

@@ -24,15 +24,6 @@ const SUCCESSORS: readonly (readonly [retired: string, successor: string | undef
   ...family('OS::Vitrage', 'Template'),
 ];
 
-const FAMILIES: Readonly<Record<string, string>> = {
-  'AWS::CloudWatch': 'Alarm',
-  'AWS::ElasticLoadBalancing': 'LoadBalancer',
-  'AWS::RDS': 'DBInstance',
-  'OS::Mistral': 'CronTrigger ExternalResource Workflow',
-  'OS::Trove': 'Cluster Instance',
-  'OS::Zaqar': 'MistralTrigger Queue SignedQueueURL Subscription',
-};
-
 const FIREWALL_V1 = 'version 1 of the firewall API, which it needs, was removed in OpenStack Stein';
 
 /** Types that Heat still offers, but that no maintained release of OpenStack can serve. */
@@ -49,12 +40,5 @@ export default {
   types: SUCCESSORS.map(([type, successor]) =>
     placeholder({ type, successor, support: 'HIDDEN', doc: 'Retired: it is accepted, but creates nothing.' }),
   ),
-  unsupported: {
-    ...WITHOUT_API,
-    ...Object.fromEntries(
-      Object.entries(FAMILIES).flatMap(([family, names]) =>
-        names.split(' ').map((name) => [`${family}::${name}`, 'it has not been written']),
-      ),
-    ),
-  },
+  unsupported: WITHOUT_API,
 } satisfies ResourceModule;

@@ -10,10 +10,13 @@ import { keystone } from './keystone/index.ts';
 import type { SandboxService } from './kit/index.ts';
 import { magnum } from './magnum/index.ts';
 import { manila } from './manila/index.ts';
+import { mistral } from './mistral/index.ts';
 import { neutron } from './neutron/index.ts';
 import { nova } from './nova/index.ts';
 import { octavia } from './octavia/index.ts';
 import { swift } from './swift/index.ts';
+import { trove } from './trove/index.ts';
+import { zaqar } from './zaqar/index.ts';
 import { zun } from './zun/index.ts';
 
 /** In the order they are seeded. */
@@ -33,6 +36,9 @@ export const SERVICES: readonly SandboxService[] = [
   magnum,
   blazar,
   zun,
+  zaqar,
+  mistral,
+  trove,
 ];
 
 export const VOCABULARY: Vocabulary = {

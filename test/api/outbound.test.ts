@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { AddressPolicy } from '../../src/api/outbound/addresses.ts';
 import { Outbound, type OutboundOptions } from '../../src/api/outbound/outbound.ts';
+import { listMessages } from '../../src/openstack/zaqar.ts';
 import { deploy, eventually, hot, serveOnLoopback, testResource } from './server.ts';
 
 // Every name leads to loopback, so even a broken guard could reach nothing but these tests' own servers.
@@ -129,6 +130,23 @@ describe('through the API', () => {
       'os.heat.event told CREATE COMPLETE',
     ]);
     await expect(server.demo.start('no', template, sink('webhook', 'other.test'))).rejects.toThrow('not a public');
-    await expect(server.demo.start('no', template, sink('zaqar-queue', 'allowed.test'))).rejects.toThrow('zaqar-queue');
+    await expect(server.demo.start('no', template, sink('zaqar-queue', 'allowed.test'))).rejects.toThrow(
+      'a queue name',
+    );
+    await expect(server.demo.start('no', template, sink('pigeon', 'allowed.test'))).rejects.toThrow('pigeon');
+  });
+
+  test("a stack's events reach its Zaqar queue, up to the last of its delete", async () => {
+    await using server = await deploy();
+    const environment = { event_sinks: [{ type: 'zaqar-queue', target: 'events', ttl: 120 }] };
+    const path = await server.demo.create('told', hot({ resources: { r: testResource() } }), { environment });
+    await server.demo.change('DELETE', path);
+
+    const bodies = async () =>
+      (await listMessages(server.cloud(server.sandbox.credentials()), 'events')).map(({ body }) => body);
+    await eventually(async () => (await bodies()).length === 8);
+    expect((await bodies()).at(-1)).toMatchObject({
+      payload: { resource_action: 'DELETE', resource_status: 'COMPLETE' },
+    });
   });
 });

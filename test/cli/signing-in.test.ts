@@ -47,7 +47,7 @@ test('doctor says what an older, smaller cloud lacks, and only reads', async () 
 
   const { stdout, stderr } = await terminal.ok('doctor --faults faults.yaml --debug');
   expect(stdout).toMatch(/server group rules +needs Nova 2.64, and this cloud has 2.60/);
-  expect(stdout).toMatch(/the catalog has no octavia:\n +OS::Octavia::/);
+  expect(stdout).toMatch(/the catalog has no octavia:\n +AWS::ElasticLoadBalancing::LoadBalancer\n +OS::Octavia::/);
   expect(stderr.match(/^(POST|PUT|PATCH|DELETE) \S+/gm)).toEqual([expect.stringMatching(/auth\/tokens$/)]);
   expect(existsSync(join(terminal.folder, '.local/state/brazier/state.db'))).toBe(false);
   const report = await terminal.json<DoctorReport>('doctor --faults faults.yaml');

@@ -117,7 +117,7 @@ test('each custom constraint of a supported service refuses a parameter that nam
   );
   expect(kinds.filter((kind) => !lookupKinds.has(kind))).toEqual([]);
 
-  const parameters = Object.fromEntries(kinds.map((kind) => [kind, 'nothing']));
+  const parameters = Object.fromEntries(kinds.map((kind) => [kind, kind === 'zaqar.queue' ? 'no name' : 'nothing']));
   await expect(world.start('s', constrained(kinds), { parameters })).rejects.toMatchObject({
     diagnostics: kinds.map((kind) => ({ code: 'unknown-name', message: expect.stringContaining(kind) })),
   });
@@ -134,8 +134,12 @@ test('custom constraints pass names that exist, and warn where they cannot be ch
     'neutron.router': 'private-router',
     'neutron.security_group': 'default',
     'cinder.vtype': '__DEFAULT__',
-    'trove.flavor': 'any',
+    'trove.flavor': 'm1.tiny',
+    'zaqar.queue': 'any',
+    'neutron.lbaas.pool': 'any',
   };
   const { warnings } = await world.plan('s', constrained(Object.keys(parameters)), { parameters });
-  expect(warnings).toMatchObject([{ code: 'unchecked-constraint', message: expect.stringContaining('trove.flavor') }]);
+  expect(warnings).toMatchObject([
+    { code: 'unchecked-constraint', message: expect.stringContaining('neutron.lbaas.pool') },
+  ]);
 });

@@ -74,10 +74,18 @@ function walk(schemas: PropertySchemas = {}, prefix = ''): [string, PropertySche
 }
 
 /** Properties that Heat forbids changing, and that are changed in place here. */
-const ALSO_UPDATABLE: Readonly<Record<string, string>> = { 'AWS::EC2::VolumeAttachment': 'InstanceId' };
+const ALSO_UPDATABLE: Readonly<Record<string, string>> = {
+  'AWS::EC2::VolumeAttachment': 'InstanceId',
+  // A load balancer's `Ref` changes when it is replaced, which must not replace the group.
+  'AWS::AutoScaling::AutoScalingGroup': 'LoadBalancerNames',
+  'OS::Heat::InstanceGroup': 'LoadBalancerNames',
+};
 
 /** Properties that Heat declares and refuses, and that take effect here. */
-const ALSO_IMPLEMENTED: Readonly<Record<string, string>> = { 'AWS::EC2::Instance': 'PrivateIpAddress' };
+const ALSO_IMPLEMENTED: Readonly<Record<string, string>> = {
+  'AWS::EC2::Instance': 'PrivateIpAddress',
+  'AWS::ElasticLoadBalancing::LoadBalancer': 'Subnets',
+};
 
 function expectedProperties(type: string, heat: HeatType): object {
   const lenient = ALSO_UPDATABLE[type];

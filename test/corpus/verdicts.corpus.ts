@@ -17,9 +17,7 @@ const REAL_FAULTS: Record<string, string> = {
   'autoscaling_using_mistral.yaml': 'NovaNetwork::Server',
 };
 
-/** `LoadBalancerNames` can only name the load balancer type that is not built. */
-const isNotBuilt = ({ code, message }: Diagnostic): boolean =>
-  code === 'unsupported-type' || message.includes('LoadBalancerNames is not supported');
+const isNotBuilt = ({ code }: Diagnostic): boolean => code === 'unsupported-type';
 
 async function errorsOf(entry: Entry): Promise<Diagnostic[]> {
   const { value: source, diagnostics } = await gather(entry);

@@ -178,7 +178,7 @@ test.each<[object, string]>([
   ],
   [
     { handle: { type: 'OS::Heat::WaitConditionHandle', properties: { signal_transport: 'ZAQAR_SIGNAL' } } },
-    'ZAQAR_SIGNAL is not supported',
+    'ZAQAR_SIGNAL needs a server that has a stack_domain',
   ],
   [{ policy: { type: 'OS::Heat::AccessPolicy', properties: { AllowedResources: ['absent'] } } }, 'absent not in stack'],
 ])('what cannot work is refused before anything is created: %#', async (resources, cause) => {

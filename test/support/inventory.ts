@@ -1,11 +1,20 @@
-import type { Cloud, RequestOptions, ServiceName } from '../../src/openstack/cloud.ts';
+import {
+  type Cloud,
+  nameOfService,
+  type RequestOptions,
+  type ServiceName,
+  type ServiceRef,
+} from '../../src/openstack/cloud.ts';
 import { hasStatus } from '../../src/openstack/errors.ts';
 import { listKeyOf } from '../../src/openstack/find.ts';
+import { ZAQAR } from '../../src/openstack/zaqar.ts';
+import { MISTRAL } from '../../src/resources/mistral/service.ts';
+import { TROVE } from '../../src/resources/trove/common.ts';
 
 type Listed = Readonly<Record<string, unknown>>;
 
 interface Source {
-  readonly service: ServiceName;
+  readonly service: ServiceRef;
   readonly path: string;
   readonly key?: string;
   readonly query?: (projectId: string) => RequestOptions['query'];
@@ -15,7 +24,7 @@ interface Source {
 
 const ofProject = (project_id: string): RequestOptions['query'] => ({ project_id });
 
-const each = (service: ServiceName, paths: string, options: Partial<Source> = {}): Source[] =>
+const each = (service: ServiceRef, paths: string, options: Partial<Source> = {}): Source[] =>
   paths.split(' ').map((path) => ({ service, path, ...options }));
 
 const SOURCES: readonly Source[] = [
@@ -39,6 +48,9 @@ const SOURCES: readonly Source[] = [
   { service: 'octavia', path: '/lbaas/availabilityzoneprofiles', key: 'availability_zone_profiles', global: true },
   ...each('designate', '/zones'),
   ...each('barbican', '/secrets /containers /orders'),
+  ...each(ZAQAR, '/queues'),
+  ...each(MISTRAL, '/workflows /cron_triggers'),
+  ...each(TROVE, '/instances /clusters'),
   ...each('keystone', '/domains /projects /users /groups /roles /regions /services /endpoints', { global: true }),
 ];
 
@@ -92,7 +104,7 @@ export async function inventoryOf(cloud: Cloud, globalsNamed?: string): Promise<
     ...sources.map(async (source) => {
       const items = await listOf(cloud, source);
       const mentions = (item: Listed): boolean => JSON.stringify(item).includes(globalsNamed ?? '');
-      lists.set(source.service + source.path, source.global ? items.filter(mentions) : items);
+      lists.set(nameOfService(source.service) + source.path, source.global ? items.filter(mentions) : items);
     }),
     bareList(cloud, 'swift', '/', { format: 'json' }).then((items) => lists.set('swift/containers', items)),
     bareList(cloud, 'aodh', '/alarms').then((items) =>

@@ -137,7 +137,12 @@ export class World implements AsyncDisposable {
     if (!this.#options.stackDomain) return undefined;
     const { auth_url, password } = this.sandbox.credentials().auth;
     const auth = { auth_url, password, username: 'stack_domain_admin', user_domain_name: 'heat', domain_name: 'heat' };
-    return { cloud: connect(cloudConfigFromEntry({ auth }), this.#deps), role: 'heat_stack_user' };
+    return {
+      cloud: connect(cloudConfigFromEntry({ auth }), this.#deps),
+      role: 'heat_stack_user',
+      connectAs: ({ userId: id, password, projectId }) =>
+        this.connectAs({ kind: 'password', user: { id }, password, scope: { project: { id: projectId } } }),
+    };
   }
 
   /** Another process on the same state. */

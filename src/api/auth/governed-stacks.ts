@@ -15,7 +15,7 @@ export function governedStacks(services: CoreServices, principal: Principal): St
   const maxStacks = (principal.accessLevel !== 'admin' && settings.max_stacks_per_project) || undefined;
   const stacks = brazier.as({ ...principal.caller, maxStacks });
   const propose: Stacks['propose'] = async (stack, given, options) => {
-    await checkSinks(outbound, sinksIn(given, limits));
+    await checkSinks(outbound, principal.caller.cloud, sinksIn(given, limits));
     const admit = (type: string): void => enforceType(principal, type);
     return stacks.propose(stack, globalEnvironment.addTo(given), { ...options, admit });
   };

@@ -1,9 +1,12 @@
+import { LRUCache } from 'lru-cache';
 import type { GuestSettings } from '../../app/guests/guests.ts';
-import type { StackDomain } from '../../provider/host.ts';
+import type { Cloud } from '../../openstack/cloud.ts';
+import type { GuestUser, StackDomain } from '../../provider/host.ts';
 import { SettingsError } from '../config-files.ts';
 import type { Mode } from '../modes/mode.ts';
 import type { Settings } from '../settings.ts';
 
+const GUEST_SESSIONS_KEPT = 500;
 const EVERY_ADDRESS = /^\w+:\/\/(0\.0\.0\.0|\[::\]):/;
 
 function stackDomainOf(settings: Settings, { connectAs }: Mode): StackDomain | undefined {
@@ -14,7 +17,17 @@ function stackDomainOf(settings: Settings, { connectAs }: Mode): StackDomain | u
   if (!connectAs) throw new SettingsError('stack_domain is for "auth: keystone"');
   const domain = { name };
   const cloud = connectAs({ kind: 'password', user: { name: admin, domain }, password, scope: { domain } });
-  return { cloud, role: settings.stack_user_role };
+  const sessions = new LRUCache<string, Cloud, GuestUser>({
+    max: GUEST_SESSIONS_KEPT,
+    memoMethod: (_key, _stale, { context: { userId, password, projectId } }) =>
+      connectAs({ kind: 'password', user: { id: userId }, password, scope: { project: { id: projectId } } }),
+  });
+  return {
+    cloud,
+    role: settings.stack_user_role,
+    // Adopted data may name any user, so a session is shared only with those who have its password.
+    connectAs: (user) => sessions.memo(JSON.stringify([user.userId, user.password, user.projectId]), { context: user }),
+  };
 }
 
 /** How guests reach a server: as its settings say, or else at the address that it listens on. */

@@ -1,4 +1,6 @@
 import type { NewEvent } from '../../app/state.ts';
+import type { Cloud } from '../../openstack/cloud.ts';
+import { isQueueName, postMessage, QUEUE_NAME_RULE, ZAQAR } from '../../openstack/zaqar.ts';
 import { isJsonObject, type JsonObject } from '../../runtime/json.ts';
 import { Report } from '../../template/diagnostics/report.ts';
 import { readEnvironmentFile, readEventSinks } from '../../template/environment/environment-file.ts';
@@ -9,6 +11,9 @@ import type { ServerDeps } from '../core-services.ts';
 import { badRequest } from '../http/api-error.ts';
 import { type Outbound, OutboundError } from './outbound.ts';
 
+const WEBHOOK = 'webhook';
+const QUEUE = 'zaqar-queue';
+const SHORTEST_TTL = 60;
 const MAX_SINKS = 5;
 const MAX_QUEUED = 10_000;
 const RETRY_PAUSES = [1000, 5000];
@@ -22,21 +27,33 @@ export function sinksIn({ environments }: StackSource, limits: Limits): JsonObje
     .filter(isJsonObject);
 }
 
+const isTtl = (ttl: unknown): boolean => ttl === undefined || (Number.isInteger(ttl) && Number(ttl) >= SHORTEST_TTL);
+
+async function checkQueueSink(cloud: Cloud, target: string, ttl: unknown): Promise<void> {
+  const refusal = (reason: string): Error => badRequest(`The event sink cannot be used: ${reason}.`);
+  if (!isQueueName(target)) throw refusal(QUEUE_NAME_RULE);
+  if (!isTtl(ttl)) throw refusal(`its ttl must be a whole number of seconds, at least ${SHORTEST_TTL}`);
+  if (!(await cloud.has(ZAQAR))) throw refusal('the cloud has no Zaqar');
+}
+
 /** Refuses unusable event sinks during the request, because a failed delivery is not reported to the user. */
-export async function checkSinks(outbound: Outbound, sinks: readonly JsonObject[]): Promise<void> {
+export async function checkSinks(outbound: Outbound, cloud: Cloud, sinks: readonly JsonObject[]): Promise<void> {
   if (sinks.length > MAX_SINKS) throw badRequest(`A stack may have ${MAX_SINKS} event sinks at most.`);
-  for (const { type, target } of sinks) {
-    if (type !== 'webhook' || typeof target !== 'string')
-      throw badRequest(`The event sink type "${type}" is not supported; use "type: webhook" with a URL as "target".`);
-    await outbound.check(target).catch((error: unknown) => {
-      throw error instanceof OutboundError ? badRequest(`The event sink cannot be used: ${error.message}`) : error;
-    });
+  for (const { type, target, ttl } of sinks) {
+    if (type !== WEBHOOK && type !== QUEUE)
+      throw badRequest(`The event sink type "${type}" is not supported; use "${WEBHOOK}" or "${QUEUE}".`);
+    if (typeof target !== 'string') throw badRequest('An event sink needs a "target": a URL, or the name of a queue.');
+    if (type === QUEUE) await checkQueueSink(cloud, target, ttl);
+    else
+      await outbound.check(target).catch((error: unknown) => {
+        throw error instanceof OutboundError ? badRequest(`The event sink cannot be used: ${error.message}`) : error;
+      });
   }
 }
 
 /** The message that Heat sends to its sinks. */
-function messageOf(event: NewEvent): string {
-  return JSON.stringify({
+function messageOf(event: NewEvent): JsonObject {
+  return {
     id: event.id,
     type: 'os.heat.event',
     version: '0.1',
@@ -52,43 +69,64 @@ function messageOf(event: NewEvent): string {
       resource_status_reason: event.reason,
       resource_properties: event.properties ?? {},
     },
-  });
+  };
 }
 
-/** Posts events to webhooks, in order for each. No stack waits for a sink: what cannot be delivered is dropped. */
+type Post = (message: JsonObject) => Promise<void>;
+
+/** Posts events to webhooks and queues, in order for each. No stack waits for a sink: what cannot be delivered is dropped. */
 export class EventSinks {
   readonly #deps: ServerDeps;
+  readonly #connect: (credential: JsonObject) => Promise<Cloud>;
   readonly #queues = new Map<string, NewEvent[]>();
-  readonly #sending = new Set<Promise<void>>();
+  /** Each delivery that is under way, with the credential that it uses, as JSON. */
+  readonly #sending = new Map<Promise<void>, string | undefined>();
 
-  constructor(deps: ServerDeps) {
+  constructor(deps: ServerDeps, connect: (credential: JsonObject) => Promise<Cloud>) {
     this.#deps = deps;
+    this.#connect = connect;
   }
 
-  send(events: readonly NewEvent[], sinks: readonly JsonObject[]): void {
-    for (const { type, target } of sinks.slice(0, MAX_SINKS)) {
-      if (type !== 'webhook' || typeof target !== 'string') continue;
-      const running = this.#queues.get(target);
-      const queue = running ?? [];
-      const taken = events.slice(0, MAX_QUEUED - queue.length);
-      queue.push(...taken);
-      this.#count('dropped', events.length - taken.length);
-      if (running) continue;
-      this.#queues.set(target, queue);
-      const sending = this.#drain(target, queue).finally(() => this.#sending.delete(sending));
-      this.#sending.add(sending);
+  /** A Zaqar queue is posted to with the stack's own credential. */
+  send(events: readonly NewEvent[], sinks: readonly JsonObject[], credential: JsonObject | undefined): void {
+    for (const { type, target, ttl } of sinks.slice(0, MAX_SINKS)) {
+      if (typeof target !== 'string') continue;
+      if (type === WEBHOOK)
+        this.#enqueue(target, events, (message) => this.#deps.outbound.post(target, JSON.stringify(message)));
+      if (type !== QUEUE || !credential) continue;
+      const post: Post = async (message) =>
+        postMessage(await this.#connect(credential), target, message, ttl as number | undefined);
+      this.#enqueue(JSON.stringify([credential, target, ttl]), events, post, JSON.stringify(credential));
     }
+  }
+
+  #enqueue(key: string, events: readonly NewEvent[], post: Post, credential?: string): void {
+    const running = this.#queues.get(key);
+    const queue = running ?? [];
+    const taken = events.slice(0, MAX_QUEUED - queue.length);
+    queue.push(...taken);
+    this.#count('dropped', events.length - taken.length);
+    if (running) return;
+    this.#queues.set(key, queue);
+    const sending = this.#drain(key, queue, post).finally(() => this.#sending.delete(sending));
+    this.#sending.set(sending, credential);
+  }
+
+  /** Resolves when no queued event needs this credential any more. */
+  async finishedWith(credential: JsonObject): Promise<void> {
+    const wanted = JSON.stringify(credential);
+    await Promise.all([...this.#sending].flatMap(([sending, used]) => (used === wanted ? [sending] : [])));
   }
 
   /** Resolves when every queued event has been delivered or dropped. */
   async settled(): Promise<void> {
-    await Promise.all(this.#sending);
+    await Promise.all(this.#sending.keys());
   }
 
-  async #drain(target: string, queue: NewEvent[]): Promise<void> {
+  async #drain(key: string, queue: NewEvent[], post: Post): Promise<void> {
     for (let event = queue.shift(); event; event = queue.shift()) {
       try {
-        await this.#deliver(target, messageOf(event));
+        await this.#deliver(post, messageOf(event));
         this.#count('delivered', 1);
       } catch (error) {
         // Drop the whole queue, or each event would wait for the dead sink. The URL may hold a secret, so it is not logged.
@@ -97,19 +135,19 @@ export class EventSinks {
         this.#deps.log.warn({ stack: event.rootId, dropped }, `event sink failed: ${(error as Error).message}`);
       }
     }
-    this.#queues.delete(target);
+    this.#queues.delete(key);
   }
 
-  async #deliver(target: string, message: string): Promise<void> {
-    const { outbound, clock, stopping } = this.#deps;
+  async #deliver(post: Post, message: JsonObject): Promise<void> {
+    const { clock, stopping } = this.#deps;
     for (const pause of RETRY_PAUSES) {
       try {
-        return await outbound.post(target, message);
+        return await post(message);
       } catch {
         await clock.sleep(pause, stopping);
       }
     }
-    return outbound.post(target, message);
+    return post(message);
   }
 
   #count(outcome: string, events: number): void {

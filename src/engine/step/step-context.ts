@@ -61,6 +61,7 @@ function peerOf(step: ContextSource, instance: Instance): Peer {
     outgoing: (emptying || step.run.isOutgoing(instance)) && !staysInCloud(tree, instance),
     properties: forHandlers(services.types.of(instance).properties, instance.applied.resolved),
     memo: memoOf(step, instance),
+    childStackName: tree.childOf(instance)?.state.name,
     members: () =>
       (tree.childOf(instance)?.instances() ?? [])
         .filter(({ current }) => current)

@@ -9,12 +9,23 @@ import { describeError, logEvent, recordStep } from '../step/events.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
 
+function receivesIdempotently({ services }: StackReader, instance: Instance): boolean {
+  const type = services.types.find(instance.implementation);
+  return type?.kind === 'leaf' && type.signals?.idempotent === true;
+}
+
+/** True for a signal whose handler may call the cloud. It cannot share a commit with its removal from the inbox. */
+export function callsCloud(run: StackReader, notice: Notice): boolean {
+  const instance = run.tree.instances.get(notice.instanceId);
+  return notice.kind === 'signal' && instance !== undefined && receivesIdempotently(run, instance);
+}
+
 async function deliver(
   run: StackReader,
   instance: Instance,
   { id, payload }: { id: string; payload: Json },
 ): Promise<void> {
-  using step = new Step(run, instance, { unflushed: true });
+  using step = new Step(run, instance, { unflushed: !receivesIdempotently(run, instance) });
   try {
     const text = await step.type.signals?.receive(step.ctx, step.properties(), { id, payload });
     if (text !== undefined)

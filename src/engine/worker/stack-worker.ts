@@ -21,7 +21,7 @@ import { type ReaderOptions, StackReader } from '../step/stack-reader.ts';
 import { applyCommand, obstacleToCommand, refusalOfCommand, reserveClaims } from './admission.ts';
 import type { EngineServices } from './engine-services.ts';
 import { Lease } from './lease.ts';
-import { takeNotice } from './notices.ts';
+import { callsCloud, takeNotice } from './notices.ts';
 import { inProgress } from './preconditions.ts';
 import { changeProtection } from './protect.ts';
 
@@ -251,8 +251,10 @@ export class StackWorker {
     const { journal, root } = this.#tree;
     const run = await this.#newReader();
     if (notice.kind === 'mark' && isBusy(root.state)) return this.#answer(id, inProgress(root.state));
+    const isTakenFirst = callsCloud(run, notice);
+    if (isTakenFirst) await takeNotice(run, notice);
     await journal.together(async () => {
-      await takeNotice(run, notice);
+      if (!isTakenFirst) await takeNotice(run, notice);
       if (root.state.outputs) this.#tree.changeStack(root, { outputs: undefined });
       this.#answer(id);
     });

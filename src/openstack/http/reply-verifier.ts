@@ -1,9 +1,10 @@
 import { isJsonObject, type Json, parseJson } from '../../runtime/json.ts';
-import { type HttpReply, type HttpRequest, isRead } from '../../runtime/transport.ts';
+import { type HttpMethod, type HttpReply, type HttpRequest, isRead } from '../../runtime/transport.ts';
+import type { ReplyShapes } from '../cloud.ts';
 import { readErrorResponse } from './error-response.ts';
 import { isAboutAnotherObject, reportsMissingObject } from './not-found.ts';
 
-type ServiceRequest = HttpRequest & { readonly service: string };
+type ServiceRequest = HttpRequest & { readonly service: string; readonly replies?: ReplyShapes };
 
 const REQUEST_ID_HEADERS = ['x-openstack-request-id', 'x-compute-request-id', 'openstack-request-id'];
 /** Paths whose replies are the user's own data, and so have no shape to recognise. */
@@ -23,6 +24,7 @@ export class ReplyVerifier {
     const { service, method, url } = request;
     // Swift's bodies are users' data or a stock HTML page, but every reply has a transaction id. So has Ceph's.
     if (service === 'swift') return 'x-trans-id' in reply.headers ? undefined : notFromService(reply);
+    if (request.replies) return hasShape(request.replies, method, reply) ? undefined : notFromService(reply);
     const hasRequestId = REQUEST_ID_HEADERS.some((name) => name in reply.headers);
     if (reply.body.trim() === '') {
       const isExpected = method === 'HEAD' || (reply.status !== 404 && (method !== 'GET' || reply.status > 200));
@@ -39,6 +41,13 @@ export class ReplyVerifier {
     else this.#withoutIds.add(service);
     return undefined;
   }
+}
+
+function hasShape({ fields, notFound }: ReplyShapes, method: HttpMethod, reply: HttpReply): boolean {
+  if (reply.body.trim() === '') return !isRead(method) && [201, 202, 204].includes(reply.status);
+  const body = parseJson(reply.body);
+  if (!isJsonObject(body)) return false;
+  return reply.status === 404 ? notFound.test(reasonOf(reply)) : fields.some((field) => field in body);
 }
 
 const isHtml = ({ headers }: HttpReply): boolean => headers['content-type']?.includes('html') ?? false;

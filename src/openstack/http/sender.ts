@@ -2,7 +2,7 @@ import { type Clock, steadyClock } from '../../runtime/clock.ts';
 import { unlessAborted } from '../../runtime/promises.ts';
 import type { Random } from '../../runtime/random.ts';
 import { type HttpReply, type HttpRequest, isRead, type Transport } from '../../runtime/transport.ts';
-import type { Guard, PendingRequest } from '../cloud.ts';
+import type { Guard, PendingRequest, ReplyShapes } from '../cloud.ts';
 import { CloudError, type CloudErrorDetails, CredentialError, displayName, isOutage } from '../errors.ts';
 import { watched } from '../guard.ts';
 import { AdaptiveLimiter } from './adaptive-limiter.ts';
@@ -23,6 +23,7 @@ export interface SenderOptions {
 
 export interface Call extends Omit<HttpRequest, 'signal'> {
   readonly service: string;
+  readonly replies?: ReplyShapes;
   readonly guard: Guard;
   /** True if it may be sent twice although it is not a read, as a sign-in may. */
   readonly repeatable?: boolean;

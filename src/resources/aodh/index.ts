@@ -19,8 +19,6 @@ export default {
     memberHealthAlarm,
     prometheusAlarm,
   ],
-  // Zaqar makes a queue when it is first posted to, so any name will do.
-  lookups: { 'zaqar.queue': async (_cloud, name) => name },
   async discover(project) {
     const alarms = await project.list('aodh', '/alarms', { key: '' });
     // An alarm is matched by its generated name, whichever of the types it has.

@@ -1,6 +1,7 @@
 import { type ChildView, defineComposite, type ExpandContext } from '../../provider/composite-type.ts';
 import { ResourceFailure } from '../../provider/context.ts';
-import type { Draft, Problem } from '../../provider/resource-type.ts';
+import { problemIf } from '../../provider/problems.ts';
+import type { Draft } from '../../provider/resource-type.ts';
 import { must, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import type { Json } from '../../runtime/json.ts';
 import { fromPlain, toPlain } from '../../template/value/plain.ts';
@@ -9,6 +10,7 @@ import { ofEach } from '../heat/groups/attributes.ts';
 import { definitionOf } from '../heat/groups/members.ts';
 import { isKnownPolicy, type RollingPolicy } from '../heat/groups/rolling.ts';
 import { expandAutoScaled, expandScaledGroup, healthyMembers, limitProblems } from '../heat/groups/scaled-group.ts';
+import { withPoolsOf } from './balancer-members.ts';
 import { keyValue } from './key-values.ts';
 import { COPIED, LAUNCH_CONFIGURATION } from './launch-configuration.ts';
 
@@ -19,7 +21,7 @@ const LONGEST_PAUSE = 3600;
 
 const shared = {
   AvailabilityZones: prop.list({ required: true, doc: 'Required by the format. As in Heat, Nova chooses the zone.' }),
-  LoadBalancerNames: prop.list({ doc: 'Must be empty: give each member an `OS::Octavia::PoolMember` instead.' }),
+  LoadBalancerNames: prop.list({ updatable: true, doc: '`Ref`s of the load balancers that its instances join.' }),
   Tags: prop.exact(prop.listOf(keyValue, { doc: 'Tags for each instance.' })),
 };
 
@@ -79,11 +81,6 @@ async function instanceList(child: ChildView): Promise<Value> {
   return joined ? string(joined) : NULL;
 }
 
-function balancerProblems(names: readonly unknown[] = []): Problem[] {
-  const message = 'LoadBalancerNames is not supported: make each member a template with an OS::Octavia::PoolMember';
-  return names.length > 0 ? [{ path: ['LoadBalancerNames'], message }] : [];
-}
-
 export const instanceGroup = defineComposite({
   type: 'OS::Heat::InstanceGroup',
   doc: 'A fixed number of instances made from one launch configuration.',
@@ -99,16 +96,14 @@ export const instanceGroup = defineComposite({
   updatePolicy: { RollingUpdate: rollingUpdate },
   attributes,
 
-  validate: ({ LoadBalancerNames, Size = 0 }) => [
-    ...balancerProblems(LoadBalancerNames),
-    ...(Size < 0 ? [{ path: ['Size'], message: 'Size can not be less than zero' }] : []),
-  ],
+  validate: ({ Size = 0 }) => problemIf(Size < 0, 'Size', 'Size can not be less than zero'),
 
-  expand: (ctx, { LaunchConfigurationName, Size, Tags }) =>
+  expand: (ctx, { LaunchConfigurationName, LoadBalancerNames, Size, Tags }) =>
     expandScaledGroup(ctx, {
       size: Size,
       definition: instanceDefinition(ctx, LaunchConfigurationName, definitionOf({ Tags: tagsOf(ctx, Tags, []) })),
       policy: rollingPolicy(ctx.updatePolicy.RollingUpdate),
+      adjust: withPoolsOf(ctx, LoadBalancerNames),
     }),
 
   attribute: instanceList,
@@ -143,11 +138,11 @@ export const awsAutoScalingGroup = defineComposite({
   updatePolicy: { AutoScalingRollingUpdate: rollingUpdate },
   attributes,
 
-  validate({ MinSize: min, MaxSize: max, DesiredCapacity: desired, VPCZoneIdentifier, LoadBalancerNames }, { has }) {
-    const problems = [
-      ...limitProblems({ min, max, desired }, { min: 'MinSize', max: 'MaxSize', desired: 'DesiredCapacity' }),
-      ...balancerProblems(LoadBalancerNames),
-    ];
+  validate({ MinSize: min, MaxSize: max, DesiredCapacity: desired, VPCZoneIdentifier }, { has }) {
+    const problems = limitProblems(
+      { min, max, desired },
+      { min: 'MinSize', max: 'MaxSize', desired: 'DesiredCapacity' },
+    );
     if (VPCZoneIdentifier?.kind === 'list' && VPCZoneIdentifier.items.length > 1) {
       problems.push({
         path: ['VPCZoneIdentifier'],
@@ -174,6 +169,7 @@ export const awsAutoScalingGroup = defineComposite({
       {
         definition: instanceDefinition(ctx, LaunchConfigurationName, own),
         policy: rollingPolicy(ctx.updatePolicy.AutoScalingRollingUpdate),
+        adjust: withPoolsOf(ctx, properties.LoadBalancerNames),
       },
     );
   },

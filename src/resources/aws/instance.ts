@@ -19,6 +19,7 @@ import { assessServer, updateServer } from '../nova/server/update.ts';
 import { userDataProblem } from '../nova/server/user-data.ts';
 import { problemIf } from '../nova/server/validation.ts';
 import { sameTextMap } from '../text-map.ts';
+import { adoptMemberships, joinPools, leavePools } from './balancer-members.ts';
 import { keyValue, mapOfTags, tagsOfMap } from './key-values.ts';
 
 const noCounterpart = { doc: 'A setting of EC2.', refused: 'OpenStack has no such setting' };
@@ -215,19 +216,33 @@ export const awsInstance = defineResource<typeof properties, Server>({
 
   recover: (ctx, given) => recoverServers(ctx, asServer(given)),
   create: (ctx, given) => createServer(ctx, asServer(given)),
-  ready: (ctx, given) => finishServer(ctx, asServer(given)),
+  async ready(ctx, given) {
+    const server = await finishServer(ctx, asServer(given));
+    await joinPools(ctx);
+    return server;
+  },
+  metadataChanged: joinPools,
   assess: ({ before, after, changed }) =>
     assessServer({ before: asServer(before), after: asServer(after), changed: asChanged(changed) }),
-  update: (ctx, { before, after, changed, attempted }) =>
-    updateServer(ctx, {
+  async update(ctx, { before, after, changed, attempted }) {
+    const server = await updateServer(ctx, {
       before: asServer(before),
       after: asServer(after),
       changed: asChanged(changed),
       attempted: attempted.map(asServer),
-    }),
+    });
+    await joinPools(ctx);
+    return server;
+  },
   dataLoss: (given) => disksLost(asServer(given)),
-  delete: (ctx, given) => deleteServer(ctx, asServer(given)),
-  adopt: (ctx, given) => adoptPorts(ctx, asServer(given)),
+  async delete(ctx, given) {
+    await leavePools(ctx);
+    await deleteServer(ctx, asServer(given));
+  },
+  async adopt(ctx, given) {
+    await adoptPorts(ctx, asServer(given));
+    await adoptMemberships(ctx);
+  },
 
   async observe(live, given, ctx) {
     const present = (await observeNetworks(ctx, asServer(given).networks)) ?? [];

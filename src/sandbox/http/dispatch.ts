@@ -69,7 +69,11 @@ function fromService({ request, serial, service }: Call, { status, headers, body
     service?.name === 'swift'
       ? { 'x-trans-id': `tx${id}`, 'x-openstack-request-id': `tx${id}` }
       : { 'x-openstack-request-id': `req-00000000-0000-4000-8000-${id}` };
-  return { status, headers: { ...ids, ...headers }, body: request.method === 'HEAD' ? '' : body };
+  return {
+    status,
+    headers: { ...(!service?.withoutRequestIds && ids), ...headers },
+    body: request.method === 'HEAD' ? '' : body,
+  };
 }
 
 function encode(call: Call, { status, body, headers = {} }: Reply): HttpReply {

@@ -89,6 +89,8 @@ export interface SandboxService extends ServiceAddress {
   };
   /** The quotas that it enforces, without its own name: `instances`. */
   readonly quotas?: readonly string[];
+  /** The real service sends no `x-openstack-request-id`. */
+  readonly withoutRequestIds?: boolean;
   readonly errors: ErrorFormat;
   readonly routes: readonly Route[];
   /** Replaces the usual version documents. `url` is the service's, without the root. */

@@ -46,7 +46,7 @@ async function deploymentOf(call: Call, id: string): Promise<Deployment> {
 }
 
 const announce = (call: Call, { serverId }: Deployment): Promise<void> =>
-  publish(call.principal.caller.cloud, recordsOf(call), serverId);
+  publish(call.principal.caller.cloud, recordsOf(call), serverId, call.services.guests.stackDomain);
 
 async function save(call: Call, deployment: Deployment, earlier?: Deployment): Promise<JsonObject> {
   const { configs, deployments } = recordsOf(call);

@@ -5,10 +5,11 @@ import { type ObjectContext, ResourceFailure } from '../../../provider/context.t
 import type { Deployment, SoftwareConfig } from '../../../provider/host.ts';
 import { Stopped } from '../../../provider/stopped.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../../runtime/json.ts';
+import { drainQueue, queueOf } from '../guest-access/guest-queue.ts';
 import { pathOf, readSlot, slotsOf } from '../guest-access/swift-slot.ts';
 import { listenerHint, whyUnavailable } from '../guest-access/transports.ts';
 import { deployedServer } from './deployed-server.ts';
-import { awaitsOutputs, CANCELLED, takeOutputs } from './deployment-outputs.ts';
+import { awaitsOutputs, CANCELLED, refuseOutputs, takeOutputs } from './deployment-outputs.ts';
 import { type DeploymentProperties, deriveConfig } from './derived-config.ts';
 import { publish } from './feed.ts';
 import { UNREACHABLE } from './server-channel.ts';
@@ -31,7 +32,7 @@ function runsOn(action: string, { actions }: DeploymentProperties, source: Softw
 }
 
 const publishToServer = (ctx: ObjectContext, serverId: string): Promise<void> =>
-  ctx.withLock(`feed:${serverId}`, () => publish(ctx.cloud, ctx.host, serverId));
+  ctx.withLock(`feed:${serverId}`, () => publish(ctx.cloud, ctx.host, serverId, ctx.host.guests.stackDomain));
 
 async function roundFor(ctx: ObjectContext, action: string, properties: DeploymentProperties): Promise<Round> {
   const key = createHash('sha256')
@@ -60,6 +61,8 @@ async function recordDeployment(
 ): Promise<void> {
   const { host, id, clock } = ctx;
   for (const slot of slotsOf(ctx)) await ignoreNotFound(ctx.cloud.service('swift').delete(pathOf(slot)));
+  // Outputs that an earlier round sent late must not count for this one.
+  await drainQueue(ctx, ctx, () => undefined);
   await host.configs.put(config);
   const earlier = await host.deployments.get(id);
   const waits = properties.signal_transport !== 'NO_SIGNAL';
@@ -87,12 +90,15 @@ async function awaitOutputs(
   action: string,
 ): Promise<Deployment | undefined> {
   let [seen, checkedAt] = [ctx.memo.get(SIGNALS), Number.NEGATIVE_INFINITY];
-  const what = `the outputs from server ${server}${slotsOf(ctx).length > 0 ? '' : listenerHint(ctx)}`;
+  const what = `the outputs from server ${server}${slotsOf(ctx).length > 0 || queueOf(ctx) ? '' : listenerHint(ctx)}`;
   const { outcome } = await ctx.until(what, async () => {
     if (seen === ctx.memo.get(SIGNALS) && ctx.clock.now() - checkedAt < CHECK_EVERY) return false;
     [seen, checkedAt] = [ctx.memo.get(SIGNALS), ctx.clock.now()];
     for (const slot of slotsOf(ctx))
       for (const payload of await readSlot(ctx.cloud, slot)) await takeOutputs(ctx, payload);
+    await drainQueue(ctx, ctx, async ({ body }) =>
+      ctx.note(refuseOutputs(body) ?? `Signal: ${await takeOutputs(ctx, body)}`),
+    );
     const deployment = await ctx.host.deployments.get(ctx.id);
     if (!deployment && action !== 'DELETE') throw new ResourceFailure(`the deployment ${ctx.id} was deleted meanwhile`);
     if (!deployment || !awaitsOutputs(deployment)) return { outcome: deployment };

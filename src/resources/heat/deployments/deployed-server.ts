@@ -7,7 +7,6 @@ import {
   changesChannel,
   channelHandlers,
   channelProblems,
-  channelRules,
   closeFeed,
   openChannel,
   refreshFeed,
@@ -31,7 +30,6 @@ export const deployedServer = defineResource({
     name: { type: 'string', doc: 'Its name.', get: ({ ctx, properties }) => properties.name || ctx.physicalName },
     os_collect_config: agentAttribute,
   },
-  validate: ({ software_config_transport }) => channelRules(software_config_transport),
   preflight: (world, { software_config_transport }) => channelProblems(world, software_config_transport),
 
   create: idOf,

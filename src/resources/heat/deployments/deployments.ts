@@ -11,8 +11,9 @@ import { must, prop } from '../../../provider/schema-builders.ts';
 import { isJsonObject, type JsonObject } from '../../../runtime/json.ts';
 import { shownIn } from '../../adopted.ts';
 import { idOf } from '../configs/stored-config.ts';
+import { closeQueue } from '../guest-access/guest-queue.ts';
 import { adoptSlots } from '../guest-access/swift-slot.ts';
-import { SIGNAL_TRANSPORTS, transportProblems, zaqarProblems } from '../guest-access/transports.ts';
+import { SIGNAL_TRANSPORTS, transportProblems } from '../guest-access/transports.ts';
 import { deploy, OFFERED, REPLACING_INPUTS, ROUND, SIGNALS, withdraw } from './deploy.ts';
 import { readOutput, refuseOutputs, takeOutputs } from './deployment-outputs.ts';
 import type { DeploymentProperties } from './derived-config.ts';
@@ -71,7 +72,6 @@ const lifecycle: Omit<LeafType<DeploymentProperties, JsonObject>, 'kind' | 'type
     deploy_status_code: output('deploy_status_code', 'Its exit status.'),
   },
   otherAttribute: (ctx, { config }, name) => readOutput(ctx, config, name),
-  validate: ({ signal_transport }) => zaqarProblems('signal_transport', signal_transport),
   relate: ({ server }, { peer, host }) => serverProblems(peer(server), host),
   preflight: (world, { signal_transport }) => transportProblems(world, 'signal_transport', signal_transport),
 
@@ -91,6 +91,7 @@ const lifecycle: Omit<LeafType<DeploymentProperties, JsonObject>, 'kind' | 'type
   async delete(ctx, properties) {
     await deploy(ctx, properties, 'DELETE');
     await withdraw(ctx, properties);
+    await closeQueue(ctx);
   },
   // A deployment has no record until one of its actions has run, and that is not drift.
   async read({ host, id, memo }) {

@@ -2,6 +2,7 @@ import { type ObjectContext, ResourceFailure } from '../../../provider/context.t
 import type { SoftwareConfig } from '../../../provider/host.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../../runtime/json.ts';
 import { UNGROUPED } from '../configs/stored-config.ts';
+import { openQueue } from '../guest-access/guest-queue.ts';
 import { openUser } from '../guest-access/stack-user.ts';
 import { openSlot, temporaryUrl } from '../guest-access/swift-slot.ts';
 
@@ -29,12 +30,14 @@ async function signalInputs(ctx: ObjectContext, transport: string): Promise<Inpu
     const slot = await openSlot(ctx, { container: ctx.physicalName, object: 'signal' });
     return byUrl(await temporaryUrl(ctx, slot, 'PUT'), 'PUT');
   }
-  if (transport !== 'HEAT_SIGNAL') return {};
+  if (transport !== 'HEAT_SIGNAL' && transport !== 'ZAQAR_SIGNAL') return {};
   const user = await openUser(ctx);
   const names = ['auth_url', 'username', 'user_id', 'password', 'project_id', 'region_name'] as const;
-  return Object.fromEntries(
+  const credentials: Inputs = Object.fromEntries(
     names.map((name) => [`deploy_${name}`, [user[name], 'For signing in to send the outputs']]),
   );
+  if (transport === 'HEAT_SIGNAL') return credentials;
+  return { ...credentials, deploy_queue_id: [await openQueue(ctx), 'The Zaqar queue that takes the outputs'] };
 }
 
 async function inputsOf(

@@ -1,10 +1,11 @@
 import type { Cloud } from '../../../openstack/cloud.ts';
 import { ignoreNotFound } from '../../../openstack/errors.ts';
-import type { Deployment, Host } from '../../../provider/host.ts';
+import type { Deployment, Host, StackDomain } from '../../../provider/host.ts';
 import { isoTime } from '../../../runtime/clock.ts';
 import type { JsonObject } from '../../../runtime/json.ts';
 import { byCodePoints } from '../../../template/value/json-text.ts';
 import { configView } from '../configs/stored-config.ts';
+import { postToGuest } from '../guest-access/guest-queue.ts';
 
 type Records = Pick<Host, 'configs' | 'deployments'>;
 
@@ -18,15 +19,22 @@ export async function deployedConfigs({ configs, deployments }: Records, serverI
 }
 
 /** Writes a server's current metadata and deployments to where its agent collects them, if that is not Brazier itself. */
-export async function publish(cloud: Cloud, records: Records, serverId: string): Promise<void> {
+export async function publish(
+  cloud: Cloud,
+  records: Records,
+  serverId: string,
+  domain: StackDomain | undefined,
+): Promise<void> {
   // Another stack may be writing too, so this repeats until the records match what was last written.
   for (let written: string | undefined; ; ) {
     const feed = await records.deployments.feed(serverId);
     if (!feed) return;
-    const body = JSON.stringify({ ...feed.metadata, deployments: await deployedConfigs(records, serverId) });
+    const metadata = { ...feed.metadata, deployments: await deployedConfigs(records, serverId) };
+    const body = JSON.stringify(metadata);
     if (body === written) return;
     const headers = { 'content-type': 'application/json' };
     for (const path of feed.paths) await ignoreNotFound(cloud.service('swift').put(path, body, { headers }));
+    if (feed.queue) await postToGuest(domain, feed.queue, metadata);
     written = body;
   }
 }

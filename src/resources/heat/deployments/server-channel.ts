@@ -3,9 +3,10 @@ import { type Attribute, Exact, type LeafType, type Problem } from '../../../pro
 import { isJsonObject, type JsonObject } from '../../../runtime/json.ts';
 import { fromPlain, toPlain } from '../../../template/value/plain.ts';
 import { type MapValue, map, markSecret, type Value } from '../../../template/value/value.ts';
+import { closeQueue, openQueue, queueOf } from '../guest-access/guest-queue.ts';
 import { openUser } from '../guest-access/stack-user.ts';
 import { adoptSlots, openSlot, pathOf, slotsOf, temporaryUrl } from '../guest-access/swift-slot.ts';
-import { type TransportContext, transportProblems, whyUnavailable, zaqarProblems } from '../guest-access/transports.ts';
+import { type TransportContext, transportProblems, whyUnavailable } from '../guest-access/transports.ts';
 import { deployedConfigs, publish } from './feed.ts';
 
 // How a server's agent, os-collect-config, gets its metadata and deployments.
@@ -31,6 +32,10 @@ async function collectorFor(ctx: Context, properties: ChannelProperties): Promis
     const { user_id, password, auth_url, project_id, region_name } = await openUser(ctx);
     const stack_id = `${stack.name}/${stack.id}`;
     return { heat: { user_id, password, auth_url, project_id, stack_id, resource_name: name, region_name } };
+  }
+  if (properties[TRANSPORT] === 'ZAQAR_MESSAGE') {
+    const { user_id, password, auth_url, project_id, region_name } = await openUser(ctx);
+    return { zaqar: { user_id, password, auth_url, project_id, queue_id: await openQueue(ctx), region_name } };
   }
   const [origin, { access, secret }] = [await host.guests.origin(), await host.guests.keys(ctx)];
   const keys = { access_key_id: access, secret_access_key: secret };
@@ -75,20 +80,19 @@ export function initialMetadata(ctx: Context): MapValue {
 }
 
 export async function refreshFeed(ctx: ObjectContext): Promise<void> {
-  const paths = slotsOf(ctx).map(pathOf);
-  if (paths.length === 0) return;
-  await ctx.host.deployments.setFeed(ctx.id, { paths, metadata: toPlain(initialMetadata(ctx)) as JsonObject });
-  await ctx.withLock(`feed:${ctx.id}`, () => publish(ctx.cloud, ctx.host, ctx.id));
+  const [paths, queue] = [slotsOf(ctx).map(pathOf), queueOf(ctx)];
+  if (paths.length === 0 && !queue) return;
+  await ctx.host.deployments.setFeed(ctx.id, { paths, queue, metadata: toPlain(initialMetadata(ctx)) as JsonObject });
+  await ctx.withLock(`feed:${ctx.id}`, () => publish(ctx.cloud, ctx.host, ctx.id, ctx.host.guests.stackDomain));
 }
 
 export async function closeFeed(ctx: ObjectContext): Promise<void> {
-  if (slotsOf(ctx).length > 0) await ctx.host.deployments.setFeed(ctx.id, undefined);
+  if (slotsOf(ctx).length > 0 || queueOf(ctx)) await ctx.host.deployments.setFeed(ctx.id, undefined);
+  await closeQueue(ctx);
 }
 
 export const changesChannel = (changed: ReadonlySet<string>): boolean =>
   changed.has(TRANSPORT) || changed.has('deployment_swift_data');
-
-export const channelRules = (transport: string | undefined): Problem[] => zaqarProblems(TRANSPORT, transport);
 
 export const channelProblems = (world: TransportContext, transport: string | undefined): Promise<Problem[]> =>
   transportProblems(world, TRANSPORT, transport);

@@ -12,9 +12,13 @@ interface Shape {
   readonly definition: Value;
   /** Without a rolling policy, existing members keep the definition that they were created with. */
   readonly policy: RollingPolicy | undefined;
+  /** A change that every member gets, even one that keeps its definition. */
+  adjust?(definition: Value): Value;
 }
 
-export function expandScaledGroup(ctx: ExpandContext, { size, definition, policy }: Shape): Expansion {
+export function expandScaledGroup(ctx: ExpandContext, shape: Shape): Expansion {
+  const { size, policy, adjust = (given: Value): Value => given } = shape;
+  const definition = adjust(shape.definition);
   checkSize(ctx, size ?? 0, definition);
   if (size === undefined || fieldOf(definition, 'type').kind === 'unknown') return sampleOf(definition);
   const present = ctx.members ?? [];
@@ -30,7 +34,7 @@ export function expandScaledGroup(ctx: ExpandContext, { size, definition, policy
   const staying = present.filter((member) => !leaving.has(member));
 
   const wanted = new Map([
-    ...staying.map(({ name, failed, definition: own }) => [name, policy || failed ? definition : own] as const),
+    ...staying.map(({ name, failed, definition: own }) => [name, policy || failed ? definition : adjust(own)] as const),
     ...Array.from({ length: size - staying.length }, fresh).sort(([a], [b]) => (a < b ? -1 : 1)),
   ]);
   const batches = policy && outdated.size > 0 ? batchesOf(ctx, { policy, wanted, present, spare: fresh }) : undefined;

@@ -82,7 +82,7 @@ export const stackUser = defineResource({
   },
 });
 
-export const userOf = ({ memo }: Context): StackUser | undefined => memo.get<StackUser>(USER);
+export const userOf = ({ memo }: Pick<Context, 'memo'>): StackUser | undefined => memo.get<StackUser>(USER);
 
 /** Creates a Keystone user as a part of the resource, so that it is deleted with the resource. */
 export function openUser(ctx: Context, chosenPassword?: string): Promise<StackUser> {
@@ -101,7 +101,7 @@ export function openUser(ctx: Context, chosenPassword?: string): Promise<StackUs
   });
 }
 
-async function enableUser(ctx: ObjectContext, enabled: boolean): Promise<void> {
+export async function enableUser(ctx: ObjectContext, enabled: boolean): Promise<void> {
   const id = ctx.parts.ids().get(USER);
   if (id) await keystoneOf(ctx).patch(`/users/${id}`, { user: { enabled } });
 }

@@ -1,10 +1,11 @@
 import type { Cloud } from '../../../openstack/cloud.ts';
+import { ZAQAR } from '../../../openstack/zaqar.ts';
 import { type Host, NOT_LISTENING } from '../../../provider/host.ts';
 import type { Problem } from '../../../provider/resource-type.ts';
 
 export const SIGNAL_TRANSPORTS = ['CFN_SIGNAL', 'TEMP_URL_SIGNAL', 'HEAT_SIGNAL', 'NO_SIGNAL', 'ZAQAR_SIGNAL'] as const;
 
-const NEEDS: Readonly<Record<string, 'listener' | 'user' | 'swift'>> = {
+const NEEDS: Readonly<Record<string, 'listener' | 'user' | 'swift' | 'zaqar'>> = {
   CFN_SIGNAL: 'listener',
   TOKEN_SIGNAL: 'listener',
   POLL_SERVER_CFN: 'listener',
@@ -12,6 +13,8 @@ const NEEDS: Readonly<Record<string, 'listener' | 'user' | 'swift'>> = {
   POLL_SERVER_HEAT: 'user',
   TEMP_URL_SIGNAL: 'swift',
   POLL_TEMP_URL: 'swift',
+  ZAQAR_SIGNAL: 'zaqar',
+  ZAQAR_MESSAGE: 'zaqar',
 };
 
 export interface TransportContext {
@@ -29,7 +32,8 @@ export async function whyUnavailable(
     const throughSwift = transport === 'POLL_SERVER_CFN' ? 'POLL_TEMP_URL' : 'TEMP_URL_SIGNAL';
     return `with ${transport}, ${NOT_LISTENING} (${throughSwift} needs no listener)`;
   }
-  if (need === 'user' && !stackDomain)
+  if (need === 'zaqar' && !(await cloud.has(ZAQAR))) return `${transport} needs Zaqar, and the cloud has none`;
+  if ((need === 'user' || need === 'zaqar') && !stackDomain)
     return `${transport} needs a server that has a stack_domain for its guests' users`;
   if (need === 'swift' && !(await cloud.has('swift'))) return `${transport} needs Swift, and the cloud has none`;
   return undefined;
@@ -46,6 +50,3 @@ export const listenerHint = ({ host }: TransportContext): string =>
 
 export const listenerProblems = async ({ host }: TransportContext): Promise<Problem[]> =>
   host.guests.listening ? [] : [{ message: NOT_LISTENING }];
-
-export const zaqarProblems = (name: string, transport: string | undefined): Problem[] =>
-  transport?.startsWith('ZAQAR') ? [{ path: [name], message: `${transport} is not supported` }] : [];

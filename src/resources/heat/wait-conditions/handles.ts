@@ -1,15 +1,17 @@
 import { type Context, type ObjectContext, type Peer, ResourceFailure } from '../../../provider/context.ts';
 import { type Attribute, defineResource, type LeafType } from '../../../provider/resource-type.ts';
 import { must, prop } from '../../../provider/schema-builders.ts';
-import type { JsonObject } from '../../../runtime/json.ts';
+import type { Json, JsonObject } from '../../../runtime/json.ts';
 import { fromPlain, toJsonText } from '../../../template/value/plain.ts';
 import { idOf } from '../configs/stored-config.ts';
+import { closeQueue, drainQueue, openQueue, queueOf } from '../guest-access/guest-queue.ts';
 import { openUser, userOf, userSuspension } from '../guest-access/stack-user.ts';
 import { adoptSlots, openSlot, temporaryUrl } from '../guest-access/swift-slot.ts';
-import { listenerProblems, SIGNAL_TRANSPORTS, transportProblems, zaqarProblems } from '../guest-access/transports.ts';
+import { listenerProblems, SIGNAL_TRANSPORTS, transportProblems } from '../guest-access/transports.ts';
 import { AWS, type Dialect, HEAT, type Report, refusalOf, SignalLog } from './signal-log.ts';
 
 export const REPORTS = 'reports';
+const LAST_MESSAGE = 'last_message';
 const SWIFT_URL = 'endpoint';
 /** The limit on all of a handle's signals together, because each new signal rewrites the whole list. */
 const MOST_REPORTED_CHARACTERS = 4_000_000;
@@ -18,6 +20,28 @@ export const reportsOf = ({ memo }: Pick<Peer, 'memo'>): readonly Report[] => me
 
 /** A handle's id is derived from its marker, so recovery needs no search. */
 const idFromMarker = { create: idOf, recover: async (ctx: Context) => [idOf(ctx)] };
+
+/** Adds a signal to a handle's memo, and returns the text of its event. */
+async function addReport(handle: Pick<Peer, 'memo'>, payload: Json, dialect: Dialect): Promise<string> {
+  const log = new SignalLog(reportsOf(handle));
+  const { status, reason } = log.add(payload, dialect);
+  if (JSON.stringify(log.reports).length > MOST_REPORTED_CHARACTERS) {
+    throw new ResourceFailure(`its signals would hold more than ${MOST_REPORTED_CHARACTERS} characters in all`);
+  }
+  await handle.memo.set(REPORTS, log.reports);
+  return `Signal: status:${status} reason:${reason}`;
+}
+
+/** Moves the signals in a handle's Zaqar queue, if it has one, to its memo. */
+export function takeQueuedSignals(ctx: Context, handle: Peer): Promise<void> {
+  return drainQueue(ctx, handle, async ({ id, body }) => {
+    if (handle.memo.get(LAST_MESSAGE) === id) return;
+    const refusal = refusalOf(body, HEAT);
+    // Both writes are in one commit, so that a message counts once.
+    const [text] = await Promise.all([refusal ?? addReport(handle, body, HEAT), handle.memo.set(LAST_MESSAGE, id)]);
+    ctx.note(text);
+  });
+}
 
 function signalHandlers(dialect: Dialect): Pick<LeafType<unknown>, 'signals' | 'metadata'> {
   const { keys } = dialect;
@@ -29,15 +53,7 @@ function signalHandlers(dialect: Dialect): Pick<LeafType<unknown>, 'signals' | '
   return {
     signals: {
       refuse: (payload) => refusalOf(payload, dialect),
-      async receive(ctx, _properties, { payload }) {
-        const log = new SignalLog(reportsOf(ctx));
-        const { status, reason } = log.add(payload, dialect);
-        if (JSON.stringify(log.reports).length > MOST_REPORTED_CHARACTERS) {
-          throw new ResourceFailure(`its signals would hold more than ${MOST_REPORTED_CHARACTERS} characters in all`);
-        }
-        await ctx.memo.set(REPORTS, log.reports);
-        return `Signal: status:${status} reason:${reason}`;
-      },
+      receive: (ctx, _properties, { payload }) => addReport(ctx, payload, dialect),
     },
     metadata: (ctx, _properties, declared) => ({
       ...declared,
@@ -59,6 +75,7 @@ const tokenOf = async (ctx: Context): Promise<string> => (await ctx.host.guests.
 async function signalDetails(ctx: Context, transport: string): Promise<JsonObject | null> {
   if (transport === 'CFN_SIGNAL') return { alarm_url: await signedUrl(ctx) };
   if (transport === 'TEMP_URL_SIGNAL') return { alarm_url: swiftUrl(ctx) };
+  if (transport === 'ZAQAR_SIGNAL') return { ...userOf(ctx), queue_id: queueOf(ctx)?.name };
   if (transport === 'HEAT_SIGNAL') {
     const user = userOf(ctx);
     return { ...user, alarm_url: (await apiUrl(ctx)).replace(`/${ctx.stack.projectId}/`, `/${user?.project_id}/`) };
@@ -102,18 +119,19 @@ export const heatHandle = defineResource({
     signal: {
       type: 'string',
       secret: true,
-      doc: 'With another transport: JSON with the URL to signal (`alarm_url`) and any credentials for it.',
+      doc: 'With another transport: JSON with the URL (`alarm_url`) or the queue (`queue_id`) to signal, and any credentials for it.',
       get: async ({ ctx, properties }) =>
         toJsonText(fromPlain(await signalDetails(ctx, properties.signal_transport)), { python: true }),
     },
   },
-  validate: ({ signal_transport }) => zaqarProblems('signal_transport', signal_transport),
   preflight: (world, { signal_transport }) => transportProblems(world, 'signal_transport', signal_transport),
   ...idFromMarker,
   async ready(ctx, { signal_transport }) {
     if (signal_transport === 'HEAT_SIGNAL') await openUser(ctx);
     if (signal_transport === 'TEMP_URL_SIGNAL') await openSwiftUrl(ctx);
+    if (signal_transport === 'ZAQAR_SIGNAL') await openQueue(ctx);
   },
+  delete: closeQueue,
   adopt: adoptSlots,
   suspension: userSuspension,
   ...signalHandlers(HEAT),

@@ -4,9 +4,10 @@ import { must, prop } from '../../../provider/schema-builders.ts';
 import type { Json } from '../../../runtime/json.ts';
 import { fromPlain, toJsonText } from '../../../template/value/plain.ts';
 import { map } from '../../../template/value/value.ts';
+import { queueOf } from '../guest-access/guest-queue.ts';
 import { keepsVersions, readSlot, slotsOf } from '../guest-access/swift-slot.ts';
 import { listenerHint } from '../guest-access/transports.ts';
-import { awsHandle, heatHandle, REPORTS, reportsOf, swiftHandle, updateHandle } from './handles.ts';
+import { awsHandle, heatHandle, REPORTS, reportsOf, swiftHandle, takeQueuedSignals, updateHandle } from './handles.ts';
 import { HEAT, type Report, SignalLog, SWIFT } from './signal-log.ts';
 
 interface WaitSpec {
@@ -18,7 +19,7 @@ interface WaitSpec {
 const DEADLINE = 'deadline';
 /** A key in the handle's memo. It holds the marker of the wait condition that last used the handle. */
 const WAITER = 'waiter';
-const SWIFT_PACE = 1_000;
+const POLLING_PACE = 1_000;
 
 function findHandle(ctx: Context, reference: string, kinds: readonly LeafType[]): Peer {
   const handle = ctx.peer(reference);
@@ -53,6 +54,7 @@ async function awaitSignals(ctx: ObjectContext, handle: Peer, { count, timeout }
 
   const archived = new Map<string, Json>();
   const probe = async (): Promise<true | ResourceFailure | ReturnType<typeof pending>> => {
+    await takeQueuedSignals(ctx, handle);
     const reports = await received(ctx, handle, count, archived);
     const failures = reports.filter(({ status }) => status !== 'SUCCESS');
     if (failures.length > 0) return new ResourceFailure(`WaitConditionFailure: ${reasonsOf(failures)}`);
@@ -63,8 +65,9 @@ async function awaitSignals(ctx: ObjectContext, handle: Peer, { count, timeout }
       `WaitConditionTimeout: ${progress}${reports.length > 0 ? ` - ${reasonsOf(reports)}` : ''}`,
     );
   };
-  const outcome = await ctx.until(`signals to ${handle.name}${slot ? '' : listenerHint(ctx)}`, probe, {
-    pace: slot && SWIFT_PACE,
+  const isPolled = slot !== undefined || queueOf(handle) !== undefined;
+  const outcome = await ctx.until(`signals to ${handle.name}${isPolled ? '' : listenerHint(ctx)}`, probe, {
+    pace: isPolled ? POLLING_PACE : undefined,
   });
   await ctx.memo.set(DEADLINE, undefined);
   if (outcome !== true) throw outcome;

@@ -4,7 +4,6 @@ import {
   changesChannel,
   channelHandlers,
   channelProblems,
-  channelRules,
   closeFeed,
   openChannel,
   refreshFeed,
@@ -27,10 +26,6 @@ export function withGuest(type: LeafType): LeafType {
   const whole: LeafType<ServerProperties> = {
     ...server,
     attributes: { ...server.attributes, os_collect_config: agentAttribute },
-    validate: (properties, presence) => [
-      ...(server.validate?.(properties, presence) ?? []),
-      ...(hasAgent(properties) ? channelRules(properties.software_config_transport) : []),
-    ],
     async preflight(world, properties) {
       const transport = properties.software_config_transport;
       const problems = hasAgent(properties) ? await channelProblems(world, transport) : [];
