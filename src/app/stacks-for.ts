@@ -10,6 +10,7 @@ import { protect } from './commands/protect.ts';
 import { deleteSnapshot, snapshot, snapshots } from './commands/snapshots.ts';
 import { cancel, continueOperation } from './commands/submit.ts';
 import { generate } from './discovery/generate.ts';
+import { planRecovery } from './discovery/recover.ts';
 import { environment, exported, source, template } from './queries/definition.ts';
 import { events, wait, watch } from './queries/events.ts';
 import { forwardedTo } from './queries/forwarding.ts';
@@ -68,6 +69,7 @@ export function stacksFor(session: Session): Stacks {
       return all ? drifts : drifts.filter(isDrifted);
     },
     generate: bound(generate),
+    planRecovery: bound(planRecovery),
     source: bound(source),
     files: (stack) => source(session, stack).then(({ template, files }) => ({ template, files })),
     template: bound(template),

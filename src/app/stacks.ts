@@ -5,6 +5,7 @@ import type { EventQuery, StackQuery } from '../store/contracts/store.ts';
 import type { Hook, StackSource } from '../template/model/model.ts';
 import type { MapValue, Value } from '../template/value/value.ts';
 import type { Generated } from './discovery/generate.ts';
+import type { RecoverOptions, Recovery } from './discovery/recovery.ts';
 import type { Selection } from './discovery/select.ts';
 import type { PartialSource } from './source-loader/patch-source.ts';
 import type {
@@ -213,6 +214,8 @@ export interface Stacks {
   drift(stack: string, options?: { all?: boolean }): Promise<Drift[]>;
   /** Writes a template for the project's objects that no stack owns, and the imports for it. It only reads. */
   generate(selection?: Selection): Promise<Generated>;
+  /** Matches a lost stack's template with the project's objects. It only reads; `propose` takes the resulting `imports`. */
+  planRecovery(stack: string, source: StackSource, options?: RecoverOptions): Promise<Recovery>;
 
   /** What the root was last given, secrets included. A server does not give this to its clients. */
   source(stack: string): Promise<StackSource>;

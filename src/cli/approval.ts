@@ -14,6 +14,8 @@ import { caution, count, strong } from './render/text.ts';
 
 export interface ApprovalOptions extends FormatOptions, OperationOptions {
   readonly yes?: boolean;
+  /** What to ask even if the plan destroys nothing, as a statement: "This takes over 3 objects". */
+  readonly question?: string;
 }
 
 /** The flags that every operation takes, as the library takes them. */
@@ -111,7 +113,7 @@ export async function carryOut(
     await announceWait(context, name, options);
     const proposal = await propose();
     const { action, plan } = proposal;
-    const fallback: string | undefined = wasAsked ? 'This is a new plan' : undefined;
+    const fallback: string | undefined = wasAsked ? 'This is a new plan' : options.question;
     const mayAsk = !options.yes && action !== 'continue';
     const danger: string | undefined = mayAsk ? (dangerOf(context, proposal, options) ?? fallback) : undefined;
 

@@ -31,7 +31,7 @@ export {
   type PlannedChange,
 } from './plan/plan.ts';
 export type { PlannedImport } from './plan/plan-context.ts';
-export { PlanContext, type PlanContextOptions } from './plan/plan-context.ts';
+export { type ImportFinder, type ImportRequest, PlanContext, type PlanContextOptions } from './plan/plan-context.ts';
 export { preflight } from './plan/preflight.ts';
 export { quotaWarnings } from './plan/quotas.ts';
 export { recheckGone, refresh } from './plan/refresh.ts';
@@ -88,7 +88,7 @@ export {
   type Verb,
 } from './state/operation.ts';
 export type { ResourcePath } from './state/path.ts';
-export { isAtOrBelow, isTargeted, pathText } from './state/path.ts';
+export { isAtOrBelow, isTargeted, membersNamedIn, pathText } from './state/path.ts';
 export { protectorOf } from './state/protection.ts';
 export { takeRefusal } from './state/refusals.ts';
 export type { Move, MoveBatch, ResourceAddress, Transfer } from './state/reorganisation.ts';

@@ -122,6 +122,8 @@ export interface Context extends ResourceIdentity {
   peer(reference: string): Peer | undefined;
   /** Whether a resource that the running operation is going to delete provides a match for this dependency key. */
   isWithdrawn(key: string): boolean;
+  /** Whether the operation, or the plan, imports this object for some resource, which may not have had its turn yet. */
+  willImport(id: string): boolean;
   /** The resource of this name in the same stack. */
   sibling(name: string): Peer | undefined;
   /** The files and environment that a stack made by this resource would inherit. */

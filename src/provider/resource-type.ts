@@ -127,6 +127,8 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
    * then also called before the first request, and an object that it finds at that point belongs to somebody else.
    */
   readonly naturalKey?: boolean;
+  /** A `local` type that only waits. Importing it, with any id, records that the wait is over. */
+  readonly importsAsDone?: boolean;
   /** The type uses `ctx.inheritedEnvironment()`, and is updated when that changes. */
   readonly inherits?: boolean;
 

@@ -3,25 +3,27 @@ import { join } from 'node:path';
 import { load } from 'js-yaml';
 import { describe, expect, test } from 'vitest';
 import type { Selection } from '../../src/app/discovery/select.ts';
+import { isChanged } from '../../src/engine/index.ts';
 import { Terminal } from '../cli/terminal.ts';
 import { inventoryOf } from '../support/inventory.ts';
-import { createWorld, hot, type World } from '../support/world.ts';
+import { createWorld, hot, sourceOf, type World } from '../support/world.ts';
 import { ByHand } from './hand-made.ts';
+import { withNewState } from './new-state.ts';
 
 const kindsIn = async (world: World): Promise<string[]> =>
   (await inventoryOf(world.cloud)).map((line) => line.split(' ')[0] as string);
+
+const writesSince = (world: World, count: number) =>
+  world.sandbox.calls.slice(count).filter(({ method, path }) => method !== 'GET' && !/tokens/.test(path));
 
 test('a project that was built by hand', async () => {
   await using world = await createWorld({ sandbox: true });
   const made = await new ByHand(world.cloud, world.clock).shop();
   const before = world.sandbox.calls.length;
 
-  const { template, resources, skipped } = await world.stacks.generate();
+  const { template, imports, resources, skipped } = await world.stacks.generate();
 
-  const writes = world.sandbox.calls
-    .slice(before)
-    .filter(({ method, path }) => method !== 'GET' && !/tokens/.test(path));
-  expect(writes).toEqual([]);
+  expect(writesSince(world, before)).toEqual([]);
   expect(template).not.toMatch(/[0-9a-f]{8}-[0-9a-f]{4}/);
   expect(template).toContain('name: "Back Café"');
   expect(template).toContain('address: {get_attr: [web_server, networks, {get_resource: front_network}, 0]}');
@@ -43,7 +45,7 @@ test('a project that was built by hand', async () => {
   );
   expect(await chosen({ from: [made.db.id] })).not.toContain('shop');
 
-  // Without the imports it builds a copy. The other project has the sandbox's private network too, so that goes first.
+  // Without the imports it builds a copy. The other project has a private network of its own, which it keeps.
   await using other = await createWorld({ sandbox: true, seed: 2 });
   const { resources: own } = await other.stacks.generate();
   const empty = await kindsIn(other);
@@ -53,6 +55,24 @@ test('a project that was built by hand', async () => {
   expect(await other.drift('copy')).toEqual([]);
   await other.down('copy');
   expect(await kindsIn(other)).toEqual(empty);
+
+  // With the imports it changes nothing but labels.
+  const { changes } = await world.plan('shop', template, { environment: imports });
+  expect(changes.filter(({ action, importId }) => action !== 'keep' || !importId)).toEqual([]);
+  const generatedAt = world.sandbox.calls.length;
+  await world.up('shop', template, { environment: imports });
+  const bodies = writesSince(world, generatedAt).map(({ body }) => JSON.stringify(body));
+  expect(
+    bodies.filter((body) => !/^(\{"\w+":)?\{"(description|tags|metadata)":.*brazier-\w{8}:shop:/.test(body)),
+  ).toEqual([]);
+  expect(await world.drift('shop')).toEqual([]);
+  await using lost = await withNewState(world);
+  const { matches, missing } = await lost.stacks.planRecovery('shop', sourceOf(template));
+  expect(missing).toEqual([]);
+  expect(matches).toContainEqual(expect.objectContaining({ physical_resource_id: made.web.id, by: 'label' }));
+  expect((await world.plan('shop', template, { environment: imports })).changes.filter(isChanged)).toEqual([]);
+  await world.down('shop');
+  expect(await kindsIn(world)).toEqual([]);
 });
 
 test('what a stack owns is skipped, and named by parameter where it is used', async () => {

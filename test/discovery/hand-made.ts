@@ -106,6 +106,7 @@ export class ByHand {
       networks: [{ uuid: front.id }],
       security_groups: [{ name: 'web' }],
       tags: ['prod'],
+      description: 'web',
       metadata: { get_param: 'no' },
     });
     const dbPort = await this.neutron('port', {

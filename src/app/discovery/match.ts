@@ -41,7 +41,7 @@ export interface Search {
 }
 
 /** The services that keep the label in the description, so that an object with a user's description has none. */
-const LABEL_IN_DESCRIPTION: readonly unknown[] = ['designate', 'neutron', 'nova'];
+const LABEL_IN_DESCRIPTION: readonly unknown[] = ['designate', 'neutron'];
 
 const textsIn = (value: Json | undefined): string[] =>
   typeof value === 'object' && value !== null ? Object.values(value).flatMap(textsIn) : [String(value)];

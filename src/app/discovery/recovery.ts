@@ -1,3 +1,8 @@
+export interface RecoverOptions {
+  /** Ids by path, for the resources whose object is not found or not certain. */
+  readonly imports?: Readonly<Record<string, string>>;
+}
+
 /** A resource of the template that is being recovered. */
 export interface RecoveredResource {
   /** Resource names from the root stack down. */

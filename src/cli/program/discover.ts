@@ -1,3 +1,4 @@
+import { inputOptions, operationFlags, runOptions, templateOption } from './change.ts';
 import { format, option, type Program, repeatable } from './program.ts';
 
 export function declareDiscovery(program: Program): void {
@@ -15,5 +16,23 @@ export function declareDiscovery(program: Program): void {
     ],
     examples: ['generate -o shop', "generate -o web --name 'web-*'", 'generate -o prod --tag production'],
     load: async () => (await import('../commands/generate.ts')).generate,
+  });
+  program.add({
+    usage: 'recover <name>',
+    summary: 'Rebuild a stack whose state is lost, from its objects in the cloud',
+    details:
+      'Give the template and parameters that the stack last had. It shows each match with its evidence and asks, and never chooses between two candidates.',
+    options: [
+      templateOption().makeOptionMandatory(),
+      ...inputOptions(),
+      repeatable('--import <path=id>', 'the object of a resource that is not found, or not certain'),
+      option('--dry-run', 'only show the matches'),
+      ...runOptions(),
+      ...operationFlags(),
+      option('-y, --yes', 'accept the matches without being asked'),
+      format(),
+    ],
+    examples: ['recover web -t stack.yaml -e production.yaml', 'recover web -t stack.yaml --dry-run -f json'],
+    load: async () => (await import('../commands/recover.ts')).recover,
   });
 }

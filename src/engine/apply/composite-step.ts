@@ -13,6 +13,7 @@ import { forHandlers } from '../source/properties.ts';
 import { markEchoes } from '../source/secrets.ts';
 import { type ChildSource, encodeChild, sameStored, withBatches } from '../state/codec/source.ts';
 import type { Properties, StepAction } from '../state/instance.ts';
+import { membersNamedIn } from '../state/path.ts';
 import type { StackNode } from '../state/tree.ts';
 import { completeStack, failStack, recordStep, startStack } from '../step/events.ts';
 import { addChildStack, shortId } from '../step/new-instance.ts';
@@ -128,6 +129,7 @@ class CompositeStep {
       definition: this.#child.definition,
       memo: instance.memo,
       timeoutMinutes: this.#node.state.timeoutMinutes,
+      importedMembers: membersNamedIn(run.imports, this.#child.state.path),
       newName: () => shortId(run.services),
     });
     // The expansion has taken all signals so far into account. A later signal sets `scalingDue` again.

@@ -77,6 +77,7 @@ export interface ExpandRequest {
   readonly memo: JsonObject;
   readonly limits: Limits;
   readonly timeoutMinutes: number | undefined;
+  readonly importedMembers: readonly string[];
   newName(): string;
 }
 
@@ -100,6 +101,7 @@ export function expand(request: ExpandRequest): Expansion {
       memo,
       maxResources: limits.resources,
       timeoutSeconds: timeoutMinutes && timeoutMinutes * 60,
+      importedMembers: request.importedMembers,
       newName: request.newName,
       creating: instance?.phase !== 'ready',
       peer: (reference) => peerIn(request.tree, reference),

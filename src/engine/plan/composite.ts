@@ -13,6 +13,7 @@ import { adoptionFor } from '../evaluate/target.ts';
 import { identityOf } from '../source/bindings.ts';
 import { forHandlers, toDiagnostic } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
+import { membersNamedIn } from '../state/path.ts';
 import type { StackNode } from '../state/tree.ts';
 import type { Comparison } from './decide.ts';
 import type { Difference, PlannedChange } from './plan.ts';
@@ -25,7 +26,7 @@ function tryExpand(
   child?: StackNode,
 ): Expansion | undefined {
   const { context, resource, binding, node, path } = subject;
-  const { limits, run, adoption } = context.options;
+  const { limits, run, adoption, importIds, finder } = context.options;
   const entry = adoptionFor(adoption, [...path, resource.name]);
   let named = 0;
   try {
@@ -42,6 +43,8 @@ function tryExpand(
       definition: child?.definition ?? (entry && adoptedChild(entry)),
       memo: instance?.memo ?? adoptedMemo(target.type as CompositeType, entry),
       timeoutMinutes: (node ?? run?.tree.root)?.state.timeoutMinutes,
+      importedMembers:
+        finder?.membersOf([...path, resource.name]) ?? membersNamedIn(importIds, [...path, resource.name]),
       newName: () => `(new ${++named})`,
     });
     // The operation gives new members other names, so steps cannot wait for the members that are planned here.

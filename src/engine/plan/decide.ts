@@ -1,7 +1,7 @@
 import type { Assessment, LeafType } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
-import { hasUnknown, map, NULL, sameValue, type Value } from '../../template/value/value.ts';
+import { hasUnknown, type MapValue, map, NULL, sameValue, type Value } from '../../template/value/value.ts';
 import { RESTORED, restoredProperties, type Target, withRestored } from '../evaluate/target.ts';
 import { differingKeys, forHandlers, own } from '../source/properties.ts';
 import type { Instance, Properties } from '../state/instance.ts';
@@ -30,11 +30,18 @@ export interface Circumstances {
 }
 
 /**
+ * The properties that differ from an instance's. Only an object that a plan imports can have values that are not known
+ * yet. The cloud does not show those, so the import will record whatever they turn out to be.
+ */
+const changedKeys = (before: MapValue, after: MapValue): string[] =>
+  differingKeys(before, after).filter((key) => !hasUnknown(before.entries.get(key) ?? NULL));
+
+/**
  * The target's properties with ids for names. Only those that the template changed are looked up again, so an image
  * that was renamed in the cloud does not cause a rebuild.
  */
 async function propertiesAfter({ applied }: Instance, target: Target): Promise<Properties> {
-  const edited = differingKeys(applied.given, target.given);
+  const edited = changedKeys(applied.given, target.given);
   if (edited.length === 0) return applied;
   const fresh = await target.resolve(map([...target.given.entries].filter(([key]) => edited.includes(key))));
   const resolved = new Map([...applied.resolved.entries].filter(([key]) => !edited.includes(key)));
@@ -101,7 +108,7 @@ async function compareProperties(
   const tried = forcedBy ? [{ resolved: instance.applied.given }] : [instance.applied, ...instance.pendingUpdates];
   // What a restore sets counts as changed even if an earlier restore set the same, because the data has changed since.
   const changed = new Set([
-    ...tried.flatMap(({ resolved }) => (resolved === after.resolved ? [] : differingKeys(resolved, after.resolved))),
+    ...tried.flatMap(({ resolved }) => (resolved === after.resolved ? [] : changedKeys(resolved, after.resolved))),
     ...restored.keys(),
   ]);
   const base = { instance, after, changed };

@@ -27,6 +27,7 @@ export const isImported = (current: Instance | undefined, physicalId: string): b
 export function obstacleToImport({ type, resource }: Target): string | undefined {
   if (type.kind !== 'leaf') return 'it is a nested stack or a group; import each of its members by its own path';
   if (resource.externalId !== undefined) return 'it has an external_id; remove that for the stack to own the object';
+  if (type.importsAsDone) return undefined;
   return type.local || !type.read ? `${resource.type} has no object that can be read from the cloud` : undefined;
 }
 
@@ -86,12 +87,12 @@ export async function importedInstance(
   const { instance, finding } = await inspectExisting(run, node, target, fields);
   if (!finding.actual) throw new ResourceFailure(`the cloud has no ${target.resource.type} with the id ${physicalId}`);
   using step = new Step(run, instance);
-  if (isForeign(finding.live, step.properties(), node.state.projectId))
+  if (isForeign(finding.live ?? {}, step.properties(), node.state.projectId))
     throw new ResourceFailure(`${physicalId} belongs to another project; refer to it with external_id instead`);
   const applied = withLiveValues(instance.applied, finding.actual);
   const reference = await step.type.reference?.(step.ctx, step.properties(applied));
   instance.markReady(applied, reference === undefined ? undefined : string(reference));
-  run.attributes.liveObjects.set(instance, Promise.resolve(finding.live));
+  if (finding.live) run.attributes.liveObjects.set(instance, Promise.resolve(finding.live));
   return { instance, finding };
 }
 

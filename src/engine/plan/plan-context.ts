@@ -1,5 +1,5 @@
 import type { InheritedEnvironment } from '../../provider/context.ts';
-import type { ResourceType } from '../../provider/resource-type.ts';
+import type { LeafType, ResourceType } from '../../provider/resource-type.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { WORK_FACTOR } from '../../template/bind/evaluator.ts';
@@ -18,6 +18,24 @@ import type { Claim } from '../state/operation.ts';
 import type { ResourcePath } from '../state/path.ts';
 import type { StackReader } from '../step/stack-reader.ts';
 import { DiagnosticSet } from './diagnostic-set.ts';
+
+/** A leaf without an object. In its properties, what is not known yet is `undefined`. */
+export interface ImportRequest {
+  readonly path: ResourcePath;
+  readonly type: LeafType;
+  readonly given: JsonObject;
+  /** With ids for names. */
+  readonly resolved: JsonObject;
+  /** Set if only its properties identify its object. Gives the ids of the objects that have them. */
+  readonly locate: (() => Promise<readonly string[]>) | undefined;
+}
+
+/** Chooses objects to import while the plan is made, so that each resource sees the ids of those that it refers to. */
+export interface ImportFinder {
+  find(request: ImportRequest): Promise<string | undefined>;
+  /** The names of the members that exist of a group, for groups that name their members at random. */
+  membersOf(group: ResourcePath): readonly string[];
+}
 
 export interface PlanContextOptions {
   readonly parsedSource: ParsedSource;
@@ -39,6 +57,8 @@ export interface PlanContextOptions {
   readonly importIds?: ReadonlyMap<string, string>;
   /** What earlier plans of the same tree found out about those, which this one adds to. */
   readonly plannedImports?: Map<string, PlannedImport>;
+  /** Decides on all imports, in place of `importIds`. */
+  readonly finder?: ImportFinder;
   /** Only these resources are planned, and those that enclose them or lie inside them. */
   readonly confinedTo?: readonly ResourcePath[];
   /** Takes the place of the reader's own look-ups. */

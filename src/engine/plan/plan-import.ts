@@ -3,10 +3,11 @@ import { ResourceFailure } from '../../provider/context.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import { isJsonObject } from '../../runtime/json.ts';
 import { hasUnknown } from '../../template/value/value.ts';
-import { pathText } from '../state/path.ts';
+import { membersNamedIn, pathText } from '../state/path.ts';
 import { describeError } from '../step/events.ts';
 import { decide } from './decide.ts';
 import { describeDrift } from './drift.ts';
+import { findImport } from './find-imports.ts';
 import {
   addImported,
   harmToImported,
@@ -58,15 +59,14 @@ async function planImport(
  */
 export async function planImports(subject: ResourcePlan, target: PlannedTarget): Promise<string | undefined> {
   const { context, node, resource } = subject;
-  const { run, importIds } = context.options;
-  if (!run || !importIds?.size) return undefined;
+  const { run, importIds = new Map<string, string>(), finder } = context.options;
+  if (!run || (importIds.size === 0 && !finder)) return undefined;
   const path = [...subject.path, resource.name];
-  const physicalId = importIds.get(pathText(path));
+  const physicalId = finder ? await findImport(subject, target) : importIds.get(pathText(path));
   const isDue = physicalId !== undefined && !isImported(node?.current(resource.name), physicalId);
   if (run.operation) return isDue ? physicalId : undefined;
   if (isDue) await planImport(subject, target, physicalId);
-  const hasImportsInside =
-    target.type.kind === 'composite' && [...importIds.keys()].some((key) => key.startsWith(`${pathText(path)}/`));
+  const hasImportsInside = target.type.kind === 'composite' && (finder || membersNamedIn(importIds, path).length > 0);
   if (node && hasImportsInside) ensureStackAround(run, [...path, ''], run.operationId);
   return undefined;
 }

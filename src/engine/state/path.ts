@@ -11,3 +11,14 @@ export const isAtOrBelow = (path: ResourcePath, outer: ResourcePath): boolean =>
 /** Whether an operation that is confined to these targets visits the resource. Without targets it visits all. */
 export const isTargeted = (path: ResourcePath, targets: readonly ResourcePath[] | undefined): boolean =>
   targets?.some((target) => isAtOrBelow(path, target) || isAtOrBelow(target, path)) ?? true;
+
+/** The names that follow `parent` in the keys of a map by `pathText`. */
+export function membersNamedIn(byPath: ReadonlyMap<string, unknown> | undefined, parent: ResourcePath): string[] {
+  if (!byPath?.size) return [];
+  const prefix = `${pathText(parent)}/`;
+  return [
+    ...new Set(
+      [...byPath.keys()].flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length).split('/', 1) : [])),
+    ),
+  ];
+}

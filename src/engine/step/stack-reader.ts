@@ -66,6 +66,8 @@ export class StackReader {
   readonly sharedRequests = new RequestTracker();
   /** The waits that have been reported in an event of the stack. */
   readonly announcedWaits = new Set<string>();
+  /** For a plan, the ids of the objects that it imports. An operation has those in its `claims`. */
+  readonly plannedImportIds = new Set<string>();
   readonly tree: Tree;
   readonly parsedSource: ParsedSource | undefined;
   readonly checkLease: () => Promise<void>;

@@ -158,6 +158,11 @@ export class StepContext implements ObjectContext {
     return (key) => this.#step.run.outgoingProviders(key).length > 0;
   }
 
+  get willImport(): Context['willImport'] {
+    const { operation, plannedImportIds } = this.#step.run;
+    return (id) => plannedImportIds.has(id) || operation?.claims?.some(({ physicalId }) => physicalId === id) === true;
+  }
+
   get sibling(): Context['sibling'] {
     return (name) => this.#peer(this.#step.run.tree.stackOf(this.#step.instance).current(name));
   }

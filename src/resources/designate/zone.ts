@@ -1,5 +1,11 @@
+import { isOwnText } from '../../provider/labels.ts';
 import type { Statuses } from '../../provider/rest/declaration.ts';
-import { inLabelledDescription, type RestObject, restResource } from '../../provider/rest/rest-resource.ts';
+import {
+  inLabelledDescription,
+  type Marker,
+  type RestObject,
+  restResource,
+} from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
 
 export const propagation: Statuses<RestObject> = {
@@ -12,7 +18,10 @@ export const propagation: Statuses<RestObject> = {
 
 const LONGEST_DESCRIPTION = 160;
 
-export const marker = inLabelledDescription(LONGEST_DESCRIPTION);
+export const marker: Marker = {
+  ...inLabelledDescription(LONGEST_DESCRIPTION),
+  hide: ({ description }) => (isOwnText(description) ? { description: null } : {}),
+};
 
 export const descriptionProp = prop.string({
   updatable: true,

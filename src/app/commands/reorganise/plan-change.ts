@@ -81,6 +81,7 @@ export async function planChange(
 
   const requests = dueImports(tree, requestsIn(options.imports, environment?.imports, stored?.imports));
   const importIds = new Map(requests.map(({ key, value }) => [key, value]));
+  for (const id of importIds.values()) run.plannedImportIds.add(id);
   const imports = new Map<string, PlannedImport>();
   const plan = (targets?: readonly ResourcePath[]): Promise<Planned> =>
     planFor(run, parsedSource, { ...options, importIds, plannedImports: imports, confinedTo: targets });

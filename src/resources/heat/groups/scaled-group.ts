@@ -23,7 +23,8 @@ export function expandScaledGroup(ctx: ExpandContext, shape: Shape): Expansion {
   if (size === undefined || fieldOf(definition, 'type').kind === 'unknown') return sampleOf(definition);
   const present = ctx.members ?? [];
   const outdated = new Set(policy ? present.filter((member) => !sameValue(member.definition, definition)) : []);
-  const fresh = (): [string, Value] => [ctx.newName(), definition];
+  const imported = ctx.importedMembers.filter((name) => !present.some((member) => member.name === name));
+  const fresh = (): [string, Value] => [imported.shift() ?? ctx.newName(), definition];
 
   // Members that were added to keep the minimum in service are kept, and as many outdated ones are removed.
   const surplus = Math.max(0, present.length - size);
@@ -79,9 +80,10 @@ export function expandAutoScaled(
 ): Expansion {
   if (min === undefined || max === undefined || !known) return expandScaledGroup(ctx, { ...shape, size: undefined });
   const state = ctx.memo as Partial<ScalingState>;
-  const adopted = ctx.creating && state.capacity === undefined && ctx.members !== undefined;
+  const existing = ctx.members?.length ?? (ctx.importedMembers.length || undefined);
+  const adopted = ctx.creating && state.capacity === undefined && existing !== undefined;
   const asked = desired !== state.desired && !adopted ? desired : undefined;
-  const capacity = clamp(asked ?? state.capacity ?? ctx.members?.length ?? min, min, max);
+  const capacity = clamp(asked ?? state.capacity ?? existing ?? min, min, max);
   const memo: ScalingState = { capacity, min, max, desired, cooldown, scaled: state.scaled };
   return { ...expandScaledGroup(ctx, { ...shape, size: capacity }), memo };
 }

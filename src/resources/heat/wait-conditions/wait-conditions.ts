@@ -77,7 +77,10 @@ async function awaitSignals(ctx: ObjectContext, handle: Peer, { count, timeout }
 function waitHandlers<P>(
   kinds: readonly LeafType[],
   specOf: (properties: P) => WaitSpec,
-): { data: Attribute<P, unknown>; handlers: Pick<LeafType<P>, 'local' | 'create' | 'ready' | 'update' | 'delete'> } {
+): {
+  data: Attribute<P, unknown>;
+  handlers: Pick<LeafType<P>, 'local' | 'importsAsDone' | 'create' | 'ready' | 'update' | 'delete'>;
+} {
   const wait = (ctx: ObjectContext, properties: P): Promise<void> =>
     awaitSignals(ctx, findHandle(ctx, specOf(properties).handle, kinds), specOf(properties));
   return {
@@ -94,6 +97,7 @@ function waitHandlers<P>(
     },
     handlers: {
       local: true,
+      importsAsDone: true,
       create: (ctx) => ctx.physicalName,
       ready: wait,
       update: (ctx, { after }) => wait(ctx, after),

@@ -115,6 +115,11 @@ export async function discoverSecurityGroups(project: ProjectReader): Promise<Li
         rules,
       },
       notes: [
+        ...all.flatMap((rule) =>
+          standsAlone(rule) && whyNoResource(rule)
+            ? `importing it removes its rule ${rule.id}, because ${whyNoResource(rule)}`
+            : [],
+        ),
         ...(egress.length === 0
           ? ['it allows no outgoing traffic, which `rules` cannot say: a copy would allow all']
           : []),

@@ -33,6 +33,9 @@ function withDefaults(ctx: ObjectContext, declared: readonly Traffic[]): Traffic
   return [...defaultsOf(ctx).filter(({ direction }) => !restrictsEgress || direction !== 'egress'), ...declared];
 }
 
+const isResource = (ctx: ObjectContext, { id }: SecurityGroupRule): boolean =>
+  ctx.peer(id) !== undefined || ctx.willImport(id);
+
 /** The live rules that neither this group nor a resource of their own, in any stack, accounts for. */
 async function undeclaredRules(
   ctx: ObjectContext,
@@ -42,7 +45,7 @@ async function undeclaredRules(
   const wanted = byIdentity(withDefaults(ctx, declared));
   const unexplained = (group: SecurityGroup): SecurityGroupRule[] =>
     group.security_group_rules.filter(
-      (rule) => !wanted.has(identityOf(rule)) && !ctx.peer(rule.id) && !isOwnText(rule.description),
+      (rule) => !wanted.has(identityOf(rule)) && !isResource(ctx, rule) && !isOwnText(rule.description),
     );
   // Markers have been removed from `live`, so read the group again to recognise the rules of other stacks.
   return unexplained(live).length > 0 ? unexplained(await neutronApi(ctx.cloud).get('security_group', ctx.id)) : [];
@@ -86,7 +89,7 @@ async function converge(
 ): Promise<SecurityGroup> {
   const wanted = byIdentity(withDefaults(ctx, declared));
   const ours = byIdentity([...defaultsOf(ctx), ...former, ...declared]);
-  const own = live.security_group_rules.filter((rule) => ours.has(identityOf(rule)) && !ctx.peer(rule.id));
+  const own = live.security_group_rules.filter((rule) => ours.has(identityOf(rule)) && !isResource(ctx, rule));
   const unwanted = own.filter((rule) => !wanted.has(identityOf(rule)));
   // A rule cannot be updated or exist twice, so a new description means deleting the rule and adding it again.
   const reworded = own.filter(

@@ -61,8 +61,13 @@ export const securityGroupRule = neutronResource({
         : keyFor('rule', rule.security_group, identity(rule)),
   },
   usage: () => ({ 'neutron.security_group_rule': 1 }),
-  // Nothing about a rule can change.
-  observe: () => ({}),
+  locate: async (ctx, rule) => (await duplicatesOf(ctx, rule)).map(({ id }) => id),
+  // A rule cannot change, so only one that is being imported can differ. Other spellings of the same rule do not.
+  observe(live, rule) {
+    const { security_group_id: security_group, remote_group_id: remote_group, ...traffic } = live as SecurityGroupRule;
+    const isSame = security_group === rule.security_group && identityOf(live as SecurityGroupRule) === identity(rule);
+    return isSame ? rule : { ...traffic, security_group, remote_group };
+  },
   api: {
     path: '/security-group-rules',
     key: 'security_group_rule',

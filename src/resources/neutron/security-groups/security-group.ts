@@ -40,6 +40,9 @@ const trafficFor = ({ remote_mode, remote_ip_prefix, remote_group_id, ...rule }:
     ? { ...rule, remote_group_id: remote_group_id || groupId }
     : { ...rule, remote_ip_prefix };
 
+/** A live rule as `rules` would list it. */
+const asRule = (rule: Traffic): object => (rule.remote_group_id ? { ...rule, remote_mode: 'remote_group_id' } : rule);
+
 export const declaredRules = ({ rules }: Pick<Properties, 'rules'>, groupId: string): Traffic[] =>
   rules.map((rule) => trafficFor(rule, groupId));
 
@@ -87,7 +90,7 @@ export const securityGroup = neutronResource<typeof properties, SecurityGroup>({
   override: (rest) => ({
     async observe(live, wanted, ctx) {
       const { has, undeclared } = await observeRules(ctx, live, declaredRules(wanted, ctx.id));
-      const rules = [...wanted.rules.filter((rule) => has(trafficFor(rule, ctx.id))), ...undeclared];
+      const rules = [...wanted.rules.filter((rule) => has(trafficFor(rule, ctx.id))), ...undeclared.map(asRule)];
       return { ...(await rest.observe(live, wanted, ctx)), rules };
     },
   }),

@@ -1,6 +1,14 @@
 import { NOVA, novaApi, type Server } from '../../../openstack/nova.ts';
 import { type Context, type ObjectContext, pending } from '../../../provider/context.ts';
-import { isOwnText, isTakenOver, type Label, labelText, MARKER_KEY, relabelledText } from '../../../provider/labels.ts';
+import {
+  isOwnText,
+  isTakenOver,
+  type Label,
+  labelIn,
+  labelText,
+  MARKER_KEY,
+  relabelledText,
+} from '../../../provider/labels.ts';
 import { omitKeys, sameTextMap, type TextMap, textMap } from '../../text-map.ts';
 import { whenAccepted } from './conflicts.ts';
 import type { ServerProperties } from './schema.ts';
@@ -8,6 +16,7 @@ import { MOST_TAGS } from './validation.ts';
 
 /** The guest's host name is derived from the server's name, and must fit in 64 characters together with a domain. */
 const LONGEST_NAME = 53;
+const LONGEST_TAG = 60;
 
 export function serverName(ctx: Context, { name }: ServerProperties): string {
   const generated = ctx.physicalName;
@@ -53,8 +62,12 @@ export async function relabelServer(ctx: ObjectContext, _properties: unknown, la
   const before = server.description ?? '';
   const description = relabelledText(before, label);
   if (description !== before) await nova.setDescription(ctx.id, description || null);
-  const { tags = [] } = withoutMarkers(server);
-  if (!label && !sameTags(tags, server.tags)) await nova.setTags(ctx.id, tags);
+  if (!server.tags) return;
+  // Nova fills the description in with the name for clients that use an old microversion. A tag then takes the label.
+  const others = server.tags.filter((tag) => (label ? !labelIn(tag) : !isOwnText(tag)));
+  const needsTag = label && !labelIn(description) && others.length < MOST_TAGS;
+  const tags = needsTag ? [...others, labelText(label, LONGEST_TAG)] : others;
+  if (!sameTags(tags, server.tags)) await nova.setTags(ctx.id, tags);
 }
 
 export const withoutMarkers = (server: Server): Server => ({
