@@ -75,6 +75,11 @@ export interface Ordering<P = JsonObject> {
   holds?(properties: Draft<P>, view: OrderingView): Keys;
   /** For each kind of key, such as `cidr`: whether two unequal keys still exclude each other. */
   readonly clashes?: Readonly<Record<string, Clash>>;
+  /**
+   * Asks the cloud what has a key of `holds` without declaring it, such as a port whose address Neutron chose. The first
+   * of these objects that is a resource of the stack gives up the key that is named with it.
+   */
+  occupants?(cloud: Cloud, key: string): Promise<readonly { readonly id: string; readonly key: string }[]>;
   /** What other objects can rest on, as dependency keys. */
   provides?(properties: Draft<P>, view: Omit<OrderingView, 'provided'>): Keys;
   /**

@@ -182,6 +182,14 @@ scenario('two ports exchange fixed addresses', async (world) => {
   expect([await addressOf(world, ids.port), await addressOf(world, ids.other)]).toEqual([[b], [a]]);
 });
 
+scenario('a new port asks for the address that Neutron chose for the one that it replaces', async (world) => {
+  await world.up('s', hot({ ...ownNetwork(), other: ownPort() }));
+  const [address] = await addressOf(world, (await idsOf(world)).other);
+
+  await world.up('s', hot({ ...ownNetwork(), port: ownPort(address) }));
+  expect(await addressOf(world, (await idsOf(world)).port)).toEqual([address]);
+});
+
 scenario("a record set's name is spelled in full", async (world) => {
   const named = (name: string) => ({
     zone: resource('OS::Designate::Zone', { name: 'one-update.example.org.', email: 'admin@example.org' }),

@@ -7,6 +7,7 @@ import {
   decodeMessage,
   inProgress,
   isBusy,
+  isConverging,
   type OperateCommand,
   type Operation,
   obstacleTo,
@@ -60,7 +61,8 @@ export async function unfinishedOperation({ store }: Session, root: StackState):
       if (!(error instanceof RecordError)) throw error;
     }
   }
-  return root.operation;
+  // An operation that has failed only finishes its steps, so asking for the same again begins a new one.
+  return isConverging(root.operation) && root.status === 'FAILED' ? undefined : root.operation;
 }
 
 /** Waits or refuses if the stack is busy, as the caller has chosen, and returns the stack as it then is. */
@@ -161,7 +163,7 @@ export async function continueOperation(
 export async function cancel(
   session: Session,
   stack: string,
-  options: { rollback: boolean; operation?: string },
+  options: { rollback: boolean; operation?: string; finishSteps?: boolean },
 ): Promise<StartedView> {
   const state = await session.live(stack);
   if (state.parentId !== undefined) throw notSupported('Cancelling a nested stack directly');
@@ -173,6 +175,7 @@ export async function cancel(
     kind: 'cancel',
     operationId: operation.id,
     rollback: options.rollback,
+    finishSteps: options.finishSteps && !options.rollback,
     settings: {},
     user,
   });

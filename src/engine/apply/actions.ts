@@ -5,7 +5,7 @@ import { LeaseLostError, StoreError } from '../../store/contracts/store.ts';
 import { isError, TemplateError } from '../../template/diagnostics/diagnostic.ts';
 import type { Hook } from '../../template/model/model.ts';
 import type { Instance, StepAction } from '../state/instance.ts';
-import { forgetsObjects } from '../state/operation.ts';
+import { forgetsObjects, isConverging } from '../state/operation.ts';
 import type { StackNode } from '../state/tree.ts';
 import { describeError, logEvent, recordStep } from '../step/events.ts';
 import { StepFailure, WaitTimedOut } from '../step/stop.ts';
@@ -63,8 +63,10 @@ export function recordFailure(
 ): StepFailure | Stopped {
   const node = run.tree.stackOf(instance);
   const outcome = classify(run, error, { node, name: instance.name, action, instance });
-  if (outcome instanceof StepFailure)
-    recordStep(run, instance, action, 'failed', outcome.describe(node.state.path.length));
+  if (!(outcome instanceof StepFailure)) return outcome;
+  // A composite has shown its member's failure already, while the other members were finishing.
+  const isShown = instance.hasFailed && run.tree.childOf(instance)?.state.failure === outcome.failure;
+  if (!isShown) recordStep(run, instance, action, 'failed', outcome.describe(node.state.path.length));
   return outcome;
 }
 
@@ -79,12 +81,15 @@ export function startPause({ run, instance }: OperationStep, hook: Hook, action:
 }
 
 export async function awaitHookCleared(step: OperationStep, action: StepAction): Promise<void> {
-  const { instance } = step;
+  const { run, instance } = step;
   if (!instance.pausedOn) return;
   try {
-    await step.waiter.until(`the ${instance.pausedOn} hook to be cleared`, async () => !instance.pausedOn, {
-      pace: 5_000,
-    });
+    const isCleared = async (): Promise<boolean> => {
+      // A step that only waits for a person does not keep a failed operation from ending.
+      if (instance.pausedOn && isConverging(run.operation)) run.throwIfHalted(run.tree.root);
+      return !instance.pausedOn;
+    };
+    await step.waiter.until(`the ${instance.pausedOn} hook to be cleared`, isCleared, { pace: 5_000 });
   } catch (error) {
     throw recordFailure(step, action, error);
   }

@@ -6,6 +6,7 @@ import { liveResources } from '../evaluate/attributes.ts';
 import { evaluate } from '../evaluate/expression.ts';
 import { adoptionFor, copyFor, liveTarget, restoredProperties, type Target, withRestored } from '../evaluate/target.ts';
 import { walk } from '../graph/graph.ts';
+import { pathOf } from '../graph/planned-tree.ts';
 import { type Comparison, decide, externalRefusal, refusalOf } from '../plan/decide.ts';
 import type { Instance, Properties } from '../state/instance.ts';
 import { targetsOf } from '../state/operation.ts';
@@ -13,16 +14,18 @@ import { isTargeted } from '../state/path.ts';
 import type { StackNode } from '../state/tree.ts';
 import { logEvent, recordStep } from '../step/events.ts';
 import { addInstance } from '../step/new-instance.ts';
-import { StepFailure, throwFirst } from '../step/stop.ts';
+import { StepFailure, stoppedAfterFailure, throwFirst } from '../step/stop.ts';
 import { Waiter } from '../step/waiter.ts';
 import { classify, pauseAt } from './actions.ts';
 import { convergeComposite } from './composite-step.ts';
 import { cleanUp } from './deletion.ts';
 import { destroy } from './destroy.ts';
+import { halt } from './halt.ts';
 import { examineImport, importLeaf } from './import.ts';
 import { updateLabel } from './labels.ts';
 import { attachLeaf, createLeaf, RetryableCreateFailure, updateLeaf } from './leaf-step.ts';
 import type { OperationRun } from './operation-run.ts';
+import { cancellation, rollsBackOnFailure } from './operation-status.ts';
 import { comeBackAfterFailure } from './step-aside.ts';
 
 const CREATE_ATTEMPTS = 3;
@@ -56,10 +59,13 @@ export async function converge(run: OperationRun, node: StackNode, batch?: Membe
   if (!isBatch) order.enter(node.state.path, graph.keys());
   const visit = async (name: string): Promise<void> => {
     if (held.has(name)) return;
+    // A cancelled operation lets a rolling update finish only the members that it has begun.
+    if (isBatch && run.operation.cancelled && !node.current(name)?.stepIs('running', run.operationId))
+      throw cancellation(run.tree.root.state);
     try {
       await visitResource(run, node, stack.resources.get(name) as ResourceDefinition);
     } catch (error) {
-      if (error instanceof StepFailure) run.halt(error);
+      if (error instanceof StepFailure) halt(run, node, error);
       throw error;
     }
   };
@@ -80,7 +86,7 @@ function dropUnwanted(run: OperationRun, node: StackNode, unwanted: readonly Ins
 async function visitResource(run: OperationRun, node: StackNode, resource: ResourceDefinition): Promise<void> {
   const checkRunning = (): void => {
     run.scopeOf(node).throwIfStopped();
-    if (run.halted) throw run.halted;
+    run.throwIfHalted(node);
   };
   checkRunning();
   const type = run.parsedSource?.typeOf(resource).value;
@@ -109,11 +115,50 @@ export async function convergeInPasses(run: OperationRun, top: StackNode, visit:
       if (!run.pass.needsRepeating) return;
     } catch (error) {
       if (error instanceof Stopped && error.why === 'postponed') continue;
-      if (!run.scope.reason && !run.tree.root.state.rollbackOnFailure) await comeBackAfterFailure(run);
+      if (!run.scope.reason && !rollsBackOnFailure(run)) await comeBackAfterFailure(run);
       throw error;
     }
   }
   throw new ResourceFailure('resources keep having to step aside for each other, so the template cannot be reached');
+}
+
+/**
+ * Takes up an operation that has failed or was cancelled, and lets the steps and nested stacks that it had begun run to
+ * their end. Their own failures are on record, and do not change how the operation ends.
+ */
+export async function finishStepsUnderWay(run: OperationRun): Promise<void> {
+  const { tree, operationId } = run;
+  const { order } = run.startPass(tree.root);
+  const underWay: Instance[] = [];
+  const collect = (node: StackNode): void => {
+    const begun = node.instances().filter((instance) => instance.stepIs('running', operationId));
+    const failed = node
+      .instances()
+      .flatMap((instance) => (instance.stepIs('failed', operationId) && tree.childOf(instance)) || []);
+    const open = new Set([
+      ...begun.filter(({ current }) => current).map(({ name }) => name),
+      ...failed.flatMap(({ state }) => state.path.slice(-1)),
+    ]);
+    for (const name of run.bindings.get(node).stack.resources.keys()) {
+      const isReady = node.current(name)?.phase === 'ready' && !node.current(name)?.isUnsettled;
+      if (!open.has(name)) order.end([...node.state.path, name], isReady ? undefined : stoppedAfterFailure());
+    }
+    order.enter(node.state.path, open);
+    underWay.push(...begun);
+    for (const child of failed) collect(child);
+  };
+  collect(tree.root);
+  const finish = async (instance: Instance): Promise<void> => {
+    const node = tree.stackOf(instance);
+    const resource = run.bindings.get(node).stack.resources.get(instance.name);
+    if (instance.current && resource) await convergeResource(run, node, resource, instance.requires);
+    else if (instance.isDeleting) await destroy(run, instance);
+  };
+  const ended = (instance: Instance, error?: unknown): void =>
+    void (instance.current && order.end(pathOf(tree, instance), error));
+  await walk(new Map(underWay.map((instance) => [instance, []])), run.scheduler, finish, ended);
+  run.scope.throwIfStopped();
+  await comeBackAfterFailure(run);
 }
 
 /** What to do about one resource. Deciding changes nothing. */

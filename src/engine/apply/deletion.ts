@@ -7,6 +7,7 @@ import { TreeOrder } from '../graph/tree-order.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { throwFirst } from '../step/stop.ts';
+import { recordFailure } from './actions.ts';
 import { destroy, inChild } from './destroy.ts';
 import type { OperationRun, OperationStep } from './operation-run.ts';
 import { displace, displacementScope } from './step-aside.ts';
@@ -83,7 +84,8 @@ class Deletion {
       const ended = this.#order.waitFor(this.#pathOf(instance), this.#pathOf(dependent));
       if (!ended) continue;
       const name = pathOf(tree, dependent).join('.');
-      if (await step.waiter.during(`${name} to be deleted`, ended))
+      const waiting = step.waiter.during(`${name} to be deleted`, ended);
+      if (await waiting.catch((error: unknown) => Promise.reject(recordFailure(step, 'DELETE', error))))
         throw new Stopped('failure', `${name} was not deleted`);
     }
   }

@@ -7,7 +7,7 @@ import { completeStack, failStack, logEvent, recordStep, startStack } from '../s
 import { StepFailure } from '../step/stop.ts';
 import { pauseAt, runAction } from './actions.ts';
 import { clearLabel } from './labels.ts';
-import { deleteObject } from './lifecycle.ts';
+import { deleteObject, settleUnansweredCreate } from './lifecycle.ts';
 import type { OperationRun, OperationStep } from './operation-run.ts';
 
 export async function deleteWithParts(step: OperationStep): Promise<void> {
@@ -123,6 +123,8 @@ async function deleteUnlessComposite(step: OperationStep, prepare: DestroyOption
   const empty =
     instance.physicalId === undefined && instance.createSentAt === undefined && run.tree.partsOf(instance).size === 0;
   if (empty || run.services.types.of(instance).kind !== 'leaf') return;
+  // What rests on the object can only be found by its id.
+  await settleUnansweredCreate(step);
   await prepare?.(step);
   await deleteLeaf(step);
 }

@@ -8,7 +8,7 @@ import { recordStep } from '../step/events.ts';
 import { StepFailure } from '../step/stop.ts';
 import { awaitHookCleared, pauseAt, runAction, startPause } from './actions.ts';
 import { createObject, recordReady, updateObject } from './lifecycle.ts';
-import { withRoom } from './make-room.ts';
+import { isOnOutgoingProvider, withRoom } from './make-room.ts';
 import { applyMetadata } from './metadata.ts';
 import type { OperationStep } from './operation-run.ts';
 import { comeBack } from './step-aside.ts';
@@ -94,7 +94,7 @@ export async function updateLeaf(
   if (instance.mayBeSuspended) await runAction(step, 'RESUME', () => resume.apply(step));
   if (instance.createdByOperation !== run.operationId) await pauseAt(step, 'pre-update', 'UPDATE');
 
-  if (action === 'keep' && !hasReleased(run.tree, instance)) {
+  if (action === 'keep' && !hasReleased(run.tree, instance) && !(await isOnOutgoingProvider(step, after))) {
     if (after !== instance.applied) instance.redefine({ applied: after });
     // The instance matches its target, so an earlier operation's unfinished or failed step no longer applies.
     if (instance.isUnsettled) {

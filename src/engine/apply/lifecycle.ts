@@ -133,15 +133,20 @@ async function readyWhileRefused(step: OperationStep, send: () => Promise<void>)
   instance.markDeleting();
 }
 
+/** Records the id of what an unanswered create has made, or that it has made nothing. */
+export async function settleUnansweredCreate(step: OperationStep): Promise<void> {
+  const { instance } = step;
+  if (instance.physicalId !== undefined || instance.createSentAt === undefined) return;
+  const [earlier] = await findUnansweredCreate(step);
+  if (earlier !== undefined) recordId(step, earlier);
+  else instance.markCreateSent(undefined);
+}
+
 export async function deleteObject(step: OperationStep): Promise<void> {
   const { instance, type } = step;
   const isIntact = instance.phase === 'ready' && instance.deletionPolicy !== 'Snapshot';
   instance.markDeleting();
-  if (instance.physicalId === undefined && instance.createSentAt !== undefined) {
-    const [earlier] = await findUnansweredCreate(step);
-    if (earlier !== undefined) recordId(step, earlier);
-    else instance.markCreateSent(undefined);
-  }
+  await settleUnansweredCreate(step);
   if (instance.physicalId !== undefined) {
     // An object without a marker is identified by its properties. An unfinished update may have changed those, so each
     // set is tried.

@@ -1,6 +1,6 @@
 import { keysMatch } from '../../provider/ordering.ts';
 import { Stopped } from '../../provider/stopped.ts';
-import { Displacements, stepAsideOf } from '../graph/displacement.ts';
+import { type Displacement, Displacements, occupantsOf, stepAsideOf } from '../graph/displacement.ts';
 import { stillHeld } from '../graph/instance-index.ts';
 import { pathOf } from '../graph/planned-tree.ts';
 import type { Instance, Properties } from '../state/instance.ts';
@@ -49,7 +49,7 @@ async function keysToHandOver(step: OperationStep, properties: Properties): Prom
  * The outgoing providers that the object has to move off in its own step, because that changes attributes which its
  * dependents are about to read. Other objects move when the provider is deleted.
  */
-export function providersToLeave({ run, instance }: OperationStep, properties: Properties): Instance[] {
+function providersToLeave({ run, instance }: OperationStep, properties: Properties): Instance[] {
   const { index, pass, tree } = run;
   if (instance.phase !== 'ready' || !stepAsideOf(index, instance)?.changesAttributes) return [];
   const step = pass.planned.at(pathOf(tree, instance));
@@ -57,17 +57,46 @@ export function providersToLeave({ run, instance }: OperationStep, properties: P
   return hasSuccessor ? index.keys('needs', instance, properties).flatMap((key) => run.outgoingProviders(key)) : [];
 }
 
-/** Makes this step's object, and no other, step off those providers. */
-async function leaveProviders(step: OperationStep, properties: Properties): Promise<void> {
+/** What it takes for this step's object, and no other user of those providers, to step off them. */
+async function departure(step: OperationStep, properties: Properties): Promise<readonly Displacement[]> {
   const { run, instance } = step;
-  for (const provider of providersToLeave(step, properties)) {
-    const keys = run.index.provisions(provider);
-    const staysBound = (user: Instance, bound: string): boolean =>
-      user === instance || !keys.some((key) => keysMatch(key, bound));
-    const found = new Displacements(displacementScope(step, { staysBound }));
-    await found.withdraw(provider, keys);
-    await displace(step, found.list);
-  }
+  const providers = providersToLeave(step, properties);
+  if (providers.length === 0) return [];
+  const keys = providers.flatMap((provider) => run.index.provisions(provider));
+  const staysBound = (user: Instance, bound: string): boolean =>
+    user === instance || !keys.some((key) => keysMatch(key, bound));
+  const found = new Displacements(displacementScope(step, { staysBound }));
+  for (const provider of providers) await found.withdraw(provider, run.index.provisions(provider));
+  return found.list;
+}
+
+/** Whether an object that is otherwise unchanged has work to do. An error in finding out is left to that work. */
+export const isOnOutgoingProvider = (step: OperationStep, properties: Properties): Promise<boolean> =>
+  departure(step, properties).then(
+    (displacements) => displacements.length > 0,
+    () => true,
+  );
+
+/**
+ * The instances that happen to have a key which this step asks for. That may well be a mistake in the template, so
+ * unless they are outgoing they give way only to an approved plan, which has shown it.
+ */
+async function occupantsInTheWay(
+  step: OperationStep,
+  properties: Properties,
+  holders: ReadonlyMap<Instance, unknown>,
+): Promise<[Instance, string[]][]> {
+  const { run, instance, type } = step;
+  const { verb, approved } = run.operation;
+  if (verb === 'create' || !type.ordering?.occupants) return [];
+  const held =
+    instance.phase === 'ready' && !instance.released ? run.index.keys('holds', instance, instance.applied) : [];
+  const wanted = run.index.keys('holds', instance, properties).filter((key) => !held.includes(key));
+  const occupants = [...(await occupantsOf(run.tree, type, wanted, step.cloud))].filter(
+    ([other]) => other !== instance && other.id !== instance.owner?.id && !holders.has(other),
+  );
+  if (occupants.length > 0) await run.pass.plan(run.tree.stackOf(instance), instance.name);
+  return occupants.filter(([other]) => approved || verb === 'rollback' || run.pass.isOutgoing(other));
 }
 
 /**
@@ -77,7 +106,7 @@ async function leaveProviders(step: OperationStep, properties: Properties): Prom
 export async function makeRoom(step: OperationStep, properties: Properties): Promise<void> {
   const { run, instance, type } = step;
   const { tree, index } = run;
-  await leaveProviders(step, properties);
+  await displace(step, await departure(step, properties));
   const isRival = (other: Instance): boolean =>
     other !== instance &&
     other.id !== instance.owner?.id &&
@@ -91,6 +120,8 @@ export async function makeRoom(step: OperationStep, properties: Properties): Pro
     const givenUp = keysGivenUp(run, holder, keys);
     if (givenUp.length > 0 && found.canGiveWay(holder, givenUp)) await found.giveWay(holder, givenUp);
   }
+  for (const [occupant, keys] of await occupantsInTheWay(step, properties, holders))
+    if (found.canGiveWay(occupant, keys)) await found.giveWay(occupant, keys);
   if (instance.phase === 'ready') {
     const handedOver = await keysToHandOver(step, properties);
     if (handedOver.length > 0 && found.canRelease(instance, handedOver)) await found.giveWay(instance, handedOver);

@@ -13,6 +13,7 @@ import { type ReaderOptions, StackReader } from '../step/stack-reader.ts';
 import { Step } from '../step/step.ts';
 import type { PartChanges } from '../step/step-context.ts';
 import type { StepFailure, StopScope } from '../step/stop.ts';
+import { stoppedAfterFailure } from '../step/stop.ts';
 import { Pass } from './pass.ts';
 
 export type OperationStep = Step<OperationRun>;
@@ -42,7 +43,7 @@ export class OperationRun extends StackReader {
   override readonly operation: Operation;
   readonly index: InstanceIndex;
   #pass: Pass | undefined;
-  /** Set by the first failure, after which no create or update starts. */
+  /** Set by a failure that a rollback is going to follow. No create or update starts after it, in any stack. */
   halted: Stopped | undefined;
   onHalt: ((reason: Stopped) => void) | undefined;
   /** The dependencies that each composite is left with once its outgoing members have been deleted. */
@@ -107,7 +108,13 @@ export class OperationRun extends StackReader {
     return this.scopes.get(node) ?? (node.parent ? this.scopeOf(node.parent) : this.scope);
   }
 
-  halt({ failure }: StepFailure): void {
+  /** Throws if no further step may start in this stack. */
+  throwIfHalted({ state }: StackNode): void {
+    if (this.halted) throw this.halted;
+    if (state.status === 'FAILED') throw stoppedAfterFailure();
+  }
+
+  haltAll({ failure }: StepFailure): void {
     if (this.halted) return;
     this.halted = new Stopped('failure', `stopped because ${failure.path.join('.')} failed`);
     this.onHalt?.(this.halted);

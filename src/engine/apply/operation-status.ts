@@ -16,9 +16,11 @@ import {
   type Verb,
 } from '../state/operation.ts';
 import { pathText } from '../state/path.ts';
+import type { StackState } from '../state/stack-state.ts';
 import type { StackNode } from '../state/tree.ts';
 import { describeError, failStack, logStackEvent, recordStep, startStack } from '../step/events.ts';
 import type { StackReader } from '../step/stack-reader.ts';
+import { stoppedAfterFailure } from '../step/stop.ts';
 import { addHistoryEntry, startHistory, withLatest } from './history.ts';
 
 const ROLLED_BACK: readonly Verb[] = ['create', 'update', 'restore', 'adopt'];
@@ -124,6 +126,21 @@ function rollbackOf(run: StackReader, failed: Operation, user: string | undefine
   };
 }
 
+export const cancellation = ({ action }: StackState): Stopped => new Stopped('cancelled', `Stack ${action} cancelled`);
+
+/** Whether a failure of the running operation is followed by its rollback. */
+export function rollsBackOnFailure({ tree, operation }: StackReader): boolean {
+  const isReversible = operation !== undefined && ROLLED_BACK.includes(operation.verb) && !operation.cancelled;
+  return isReversible && tree.root.state.rollbackOnFailure === true;
+}
+
+/** Shows the root's operation as cancelled. It stays on record until the steps that it has begun have ended. */
+export function cancelAfterSteps(run: StackReader, operation: Operation, user: string | undefined): void {
+  const { root } = run.tree;
+  if (root.state.status !== 'FAILED') failStack(run, root, cancellation(root.state));
+  run.tree.changeStack(root, { operation: { ...operation, cancelled: { user } } });
+}
+
 /** Ends the root's operation as failed or cancelled, and begins its rollback if that is wanted. */
 export function failOperation(
   run: StackReader,
@@ -133,10 +150,13 @@ export function failOperation(
 ): void {
   const why = error instanceof Stopped ? error.why : undefined;
   const subject = subjectOf(run, operation);
-  if (setsStatus(operation)) failStack(run, subject, why === 'timeout' ? new Error('Timed out') : error);
-  failLeftovers(run, error instanceof Stopped ? error.message : 'stopped because another resource failed');
+  // A failure that showed while other steps were finishing stays the stack's reason.
+  if (setsStatus(operation) && subject.state.status !== 'FAILED')
+    failStack(run, subject, why === 'timeout' ? new Error('Timed out') : error);
+  failLeftovers(run, error instanceof Stopped ? error.message : stoppedAfterFailure().message);
   const reason = setsStatus(operation) ? subject.state.reason : describeError(run, error);
-  const endedBy = why === 'cancelled' ? { user: cancelledBy, verb: 'cancel' } : undefined;
+  const isCancelled = why === 'cancelled' || operation.cancelled !== undefined;
+  const endedBy = isCancelled ? { user: operation.cancelled?.user ?? cancelledBy, verb: 'cancel' } : undefined;
   endOperation(run, operation, { result: endedBy ? 'cancelled' : 'failed', reason, endedBy });
   if (!rollback || !ROLLED_BACK.includes(operation.verb)) return;
   const { root } = run.tree;

@@ -17,15 +17,16 @@ import {
 import type { ResourcePath } from '../state/path.ts';
 import type { StackNode, Tree } from '../state/tree.ts';
 import { completeStack } from '../step/events.ts';
-import { StepFailure, throwFirst } from '../step/stop.ts';
+import { StepFailure, stoppedAfterFailure, throwFirst } from '../step/stop.ts';
 import { classify } from './actions.ts';
-import { converge, convergeInPasses, scaleGroup } from './converge.ts';
+import { converge, convergeInPasses, finishStepsUnderWay, scaleGroup } from './converge.ts';
 import { destroyAll } from './deletion.ts';
 import { destroy } from './destroy.ts';
+import { GRACE_BEFORE_ROLLBACK } from './halt.ts';
 import { pruneHistory } from './history.ts';
 import { refreshMetadata } from './metadata.ts';
 import type { OperationRun } from './operation-run.ts';
-import { endOperation, failOperation, subjectOf } from './operation-status.ts';
+import { cancellation, endOperation, failOperation, rollsBackOnFailure, subjectOf } from './operation-status.ts';
 import { copiesOf, deleteSnapshots, takeSnapshot } from './snapshots.ts';
 import { receiveTransfers } from './transfer.ts';
 import { applyVerb, check, resume, resumeLeftovers, suspend } from './verbs.ts';
@@ -47,6 +48,10 @@ async function convergeRoot(run: OperationRun, operation: ConvergeOperation): Pr
     recordDrift(await findDrift(run, tree.root));
     tree.changeStack(tree.root, { operation: { ...operation, findDrift: undefined } });
   }
+  if (tree.root.state.status === 'FAILED') {
+    await finishStepsUnderWay(run);
+    throw operation.cancelled ? cancellation(tree.root.state) : stoppedAfterFailure();
+  }
   await recheckGone(run);
   await resumeLeftovers(run);
   await convergeInPasses(run, tree.root, () => converge(run, tree.root));
@@ -63,7 +68,6 @@ async function scaleGroups(run: OperationRun): Promise<void> {
   for (const instance of [...tree.instances.values()]) {
     const child = tree.childOf(instance);
     if (!child || !tree.instances.has(instance.id) || !unfinished(instance)) continue;
-    run.halted = undefined;
     try {
       await convergeInPasses(run, child, async () => {
         if (!tree.isOutgoing(instance)) await scaleGroup(run, instance);
@@ -144,9 +148,7 @@ export async function runOperation(run: OperationRun): Promise<void> {
   const cancelTimers = [
     scope.stopAfter(clock, operation.deadline - clock.now(), new Stopped('timeout', 'the stack timed out')),
   ];
-  run.onHalt = (reason) => {
-    if (operation.verb !== 'scale') cancelTimers.push(scope.stopAfter(clock, GRACE_AFTER_FAILURE, reason));
-  };
+  run.onHalt = (reason) => cancelTimers.push(scope.stopAfter(clock, GRACE_BEFORE_ROLLBACK, reason));
   try {
     await pruneHistory(run);
     await work(run, operation);
@@ -157,15 +159,12 @@ export async function runOperation(run: OperationRun): Promise<void> {
     if (why === 'parked') park(tree, (scope.reason as Stopped).message);
     if (why === 'parked' || why === 'leaving' || why === 'superseded') return;
     const cause = error instanceof StepFailure || outcome instanceof Stopped ? outcome : error;
-    failOperation(run, operation, cause, { rollback: tree.root.state.rollbackOnFailure === true });
+    failOperation(run, operation, cause, { rollback: rollsBackOnFailure(run) });
   } finally {
     for (const cancel of cancelTimers) cancel();
     scope.stop(new Stopped('leaving', 'the operation has ended'));
   }
 }
-
-/** Steps that are under way when another fails get this long to end by themselves. They can all be resumed later. */
-const GRACE_AFTER_FAILURE = 10_000;
 
 function park(tree: Tree, reason: string): void {
   tree.changeStack(tree.root, {

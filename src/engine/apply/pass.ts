@@ -22,15 +22,15 @@ export class Pass {
   /** The resources that stay, and that have been displaced since their step began, by `pathId`. */
   readonly #disturbed = new Set<string>();
   readonly #run: StackReader;
-  readonly #top: StackNode;
+  /** The outermost stack that the pass visits. */
+  readonly top: StackNode;
   readonly #options: () => PassOptions;
   readonly #plans = new WeakMap<Binding, Promise<void>>();
   readonly #planning = new Set<Promise<void>>();
 
-  /** `top` is the outermost stack that the pass visits. */
   constructor(run: StackReader, top: StackNode, options: () => PassOptions) {
     this.#run = run;
-    this.#top = top;
+    this.top = top;
     this.#options = options;
     this.planned = new PlannedTree(run.tree, run.operationId);
     this.order = new TreeOrder(this.planned);
@@ -40,11 +40,11 @@ export class Pass {
    * The tree as the operation is going to leave it. It is planned when first needed, so stacks whose types declare no
    * ordering never pay for it. A nested stack that could not be foreseen is planned when one of its steps asks.
    */
-  async plan(node: StackNode = this.#top, name?: string): Promise<PlannedTree> {
-    await this.#planOnce(this.#top);
+  async plan(node: StackNode = this.top, name?: string): Promise<PlannedTree> {
+    await this.#planOnce(this.top);
     const path = [...node.state.path, ...(name === undefined ? [] : [name])];
     const unforeseen = (at: StackNode | undefined): StackNode[] =>
-      at && at !== this.#top ? [...unforeseen(at.parent), at] : [];
+      at && at !== this.top ? [...unforeseen(at.parent), at] : [];
     for (const stack of unforeseen(node))
       if (!this.planned.at(path.slice(0, stack.state.path.length + 1))) await this.#planOnce(stack);
     // A plan that is still being made may have listed a step before the providers that it needs.
@@ -59,7 +59,7 @@ export class Pass {
   /** Records that a resource has been displaced, so that its step has to run, or run again. */
   disturb(instance: Instance): void {
     const path = pathOf(this.#run.tree, instance);
-    const isVisited = this.#top.state.path.every((name, depth) => path[depth] === name);
+    const isVisited = this.top.state.path.every((name, depth) => path[depth] === name);
     if (isVisited && !this.#run.tree.isOutgoing(instance)) this.#disturbed.add(pathId(path));
   }
 

@@ -1,7 +1,9 @@
 // Works out what has to get out of the way of a change. A plan shows the result and an operation carries it out.
 
+import type { Cloud } from '../../openstack/cloud.ts';
 import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
 import { keyParts, keysMatch, type StepAside } from '../../provider/ordering.ts';
+import type { LeafType } from '../../provider/resource-type.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { Instance } from '../state/instance.ts';
 import type { Tree } from '../state/tree.ts';
@@ -202,3 +204,21 @@ export const renewalCause = ({ action, forPath }: PlannedDisplacement): string =
 
 /** The entry of an operation's `approved` list that lets an instance step aside, but not be destroyed. */
 export const releasePermit = ({ id }: Instance): string => `release:${id}`;
+
+/** The instances whose objects have any of these keys without declaring them, each with the keys that it must give up. */
+export async function occupantsOf(
+  tree: Tree,
+  { ordering }: LeafType,
+  keys: readonly string[],
+  cloud: Cloud,
+): Promise<Map<Instance, string[]>> {
+  const occupants = new Map<Instance, string[]>();
+  for (const wanted of ordering?.occupants ? keys : []) {
+    const [found] = ((await ordering?.occupants?.(cloud, wanted)) ?? []).flatMap(({ id, key }) => {
+      const instance = tree.byHandle(id);
+      return instance && !instance.owner && instance.ownership !== 'external' ? { instance, key } : [];
+    });
+    if (found) occupants.set(found.instance, [...(occupants.get(found.instance) ?? []), found.key]);
+  }
+  return occupants;
+}

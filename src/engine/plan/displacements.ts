@@ -8,6 +8,7 @@ import {
   Displacements,
   hasUnrecordedIds,
   Obstacle,
+  occupantsOf,
   type PlannedDisplacement,
   releasePermit,
   vanishingWith,
@@ -63,6 +64,7 @@ class DisplacementPlanner implements DisplacementPlan {
         order ??= this.#orderOf(contests);
         await this.#planHandover(step, holder, keys, order);
       }
+      await this.#planOccupants(step);
       await this.#planWithdrawal(step);
     }
     for (const instance of tree.instances.values())
@@ -109,6 +111,22 @@ class DisplacementPlanner implements DisplacementPlan {
         `it needs ${keys.join(', ')} from ${path.join('.')}, which can only give that up in its own update, and that has to come later; make the change in two updates`,
       );
     });
+  }
+
+  async #planOccupants(step: PlannedStep): Promise<void> {
+    const { tree, services } = this.#run;
+    const { index } = this.#scope;
+    const [type, own] = [step.type as LeafType, step.action === 'replace' ? undefined : step.instance];
+    if (!type.ordering?.occupants) return;
+    const held = own && !own.released && own.phase === 'ready' ? index.keys('holds', own, own.applied) : [];
+    const wanted = this.#planned.keys('holds', step).filter((key) => !held.includes(key));
+    const declared = await index.declarations.rivals(type, wanted, services.cloud, () => true);
+    for (const [occupant, keys] of await occupantsOf(tree, type, wanted, services.cloud)) {
+      if (occupant === own || declared.has(occupant)) continue;
+      await this.#record(step.path, step.certain, false, async (found) => {
+        if (found.canGiveWay(occupant, keys)) await found.giveWay(occupant, keys);
+      });
+    }
   }
 
   async #planWithdrawal(step: PlannedStep): Promise<void> {

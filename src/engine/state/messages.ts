@@ -46,6 +46,8 @@ export interface CancelCommand {
   readonly kind: 'cancel';
   readonly operationId: string;
   readonly rollback: boolean;
+  /** The steps and nested stacks that are under way run to their end. */
+  readonly finishSteps?: boolean;
   readonly settings: Settings;
   readonly user?: string;
 }

@@ -13,6 +13,8 @@ interface OperationBase {
   /** The user's note, for the stack's history. */
   readonly message?: string;
   readonly counts?: ActionCounts;
+  /** It has been cancelled, and only finishes the steps that it had begun. */
+  readonly cancelled?: { readonly user?: string };
   /** Set when the operation begins. */
   readonly startedAt?: number;
   /** The ids that the plan found for names, so that the operation uses the very objects that the plan showed. */

@@ -109,6 +109,7 @@ export function completeStack(run: StackReader, node: StackNode): void {
 }
 
 export function failStack(run: StackReader, node: StackNode, error: unknown): void {
+  if (error instanceof StepFailure && node.state.status === 'FAILED' && node.state.failure === error.failure) return;
   const failure =
     error instanceof StepFailure ? error.failure : { path: node.state.path, message: describeError(run, error) };
   let reason = failure.message;

@@ -78,3 +78,5 @@ export function throwFirst(errors: readonly unknown[]): void {
   const failure = errors.find((error) => !(error instanceof Stopped));
   throw failure ?? errors.find((error) => error instanceof WaitTimedOut) ?? errors[0];
 }
+
+export const stoppedAfterFailure = (): Stopped => new Stopped('failure', 'stopped because another resource failed');

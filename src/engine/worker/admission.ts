@@ -1,9 +1,8 @@
 // How the worker of a root stack accepts or refuses a command. It is the only writer, so what it checks still holds
 // when it acts.
 
-import { Stopped } from '../../provider/stopped.ts';
 import { ReservedError } from '../../store/contracts/store.ts';
-import { beginOperation, failOperation } from '../apply/operation-status.ts';
+import { beginOperation, cancelAfterSteps, cancellation, failOperation } from '../apply/operation-status.ts';
 import { offerIsOpen } from '../apply/transfer.ts';
 import { describeReservation, keysOfClaims, ownershipConflict } from '../plan/ownership.ts';
 import { recordObservations } from '../plan/refresh.ts';
@@ -91,13 +90,20 @@ export function applyCommand(run: StackReader, command: Command): void {
   tree.changeStack(tree.root, command.settings);
   if (command.kind === 'operate') begin(run, command);
   else if (state.operation && command.kind === 'cancel') {
-    const reason = new Stopped('cancelled', `Stack ${state.action} cancelled`);
-    failOperation(run, state.operation, reason, { rollback: command.rollback, cancelledBy: command.user });
+    const canFinish =
+      command.finishSteps && isConverging(state.operation) && state.operation.definitionId && !state.parked;
+    if (canFinish) cancelAfterSteps(run, state.operation, command.user);
+    else
+      failOperation(run, state.operation, cancellation(state), {
+        rollback: command.rollback,
+        cancelledBy: command.user,
+      });
   } else if (state.operation) {
     const operation = {
       ...state.operation,
       deadline: deadlineFrom(run.services.clock.now(), state.operation.timeoutMinutes ?? state.timeoutMinutes),
     };
-    tree.changeStack(tree.root, { operation, parked: undefined, reason: `Stack ${state.action} started` });
+    const reason = state.status === 'FAILED' ? state.reason : `Stack ${state.action} started`;
+    tree.changeStack(tree.root, { operation, parked: undefined, reason });
   }
 }

@@ -1,7 +1,7 @@
 import { neutronApi, type Port } from '../../openstack/neutron.ts';
 import { prop } from '../../provider/schema-builders.ts';
 import { observeFixedIps, securityGroupIds, sendFixedIps } from '../neutron/fields.ts';
-import { addressKeys, networkOf, neutronClashes, portAddressKey } from '../neutron/keys.ts';
+import { addressKeys, addressOccupants, networkOf, neutronClashes, portAddressKey } from '../neutron/keys.ts';
 import { BUILT, neutronResource } from '../neutron/neutron-resource.ts';
 import { addressStepAside } from '../neutron/ports/port-addresses.ts';
 import { idOf } from '../neutron/schema.ts';
@@ -41,6 +41,7 @@ export const networkInterface = neutronResource<typeof properties, Port>({
     holds: ({ SubnetId, PrivateIpAddress }, view) =>
       addressKeys(networkOf(view, SubnetId) ?? SubnetId, [{ ip_address: PrivateIpAddress }]),
     clashes: neutronClashes,
+    occupants: addressOccupants,
     provides: ({ SubnetId, PrivateIpAddress }, { self }) => [portAddressKey(self, SubnetId, PrivateIpAddress)],
     stepAside: addressStepAside((given) => [{ subnet: given.SubnetId, ip_address: given.PrivateIpAddress }]),
   },

@@ -2,7 +2,7 @@
 
 import { looksLikeId } from '../../openstack/find.ts';
 import { neutronApi, type Port } from '../../openstack/neutron.ts';
-import { type Clash, dependencyKey, keyParts, type OrderingView } from '../../provider/ordering.ts';
+import { type Clash, dependencyKey, keyParts, type Ordering, type OrderingView } from '../../provider/ordering.ts';
 import { canonicalAddress, overlaps, parseBlock } from '../../runtime/ip.ts';
 
 /** The exclusive key `KIND:PART:...` as a list. A key with an unknown part cannot match, so the list is then empty. */
@@ -47,6 +47,21 @@ export const neutronClashes: Readonly<Record<string, Clash>> = {
       (await neutronApi(cloud).find('subnet', id))?.network_id ?? id;
     return Promise.all([a, b].map(networkOf)).then(([first, second]) => first === second);
   },
+};
+
+/** The port that has an address now, or else the server or load balancer that the port was made for. */
+export const addressOccupants: Ordering['occupants'] = async (cloud, key) => {
+  const [scope, address] = scopeAndValue(key);
+  if (!key.startsWith('address:') || !looksLikeId(scope)) return [];
+  const ports = await neutronApi(cloud).list('port', { fixed_ips: `ip_address=${address}` });
+  return ports.flatMap(({ id, network_id, device_id, device_owner, fixed_ips }) => {
+    const subnet = fixed_ips.find(({ ip_address }) => canonicalAddress(ip_address) === address)?.subnet_id;
+    if (!subnet || ![network_id, subnet].includes(scope)) return [];
+    const device = device_id.startsWith('lb-')
+      ? { id: device_id.slice(3), key }
+      : { id: device_id, key: subnetKey(network_id, subnet) };
+    return [{ id, key }, ...(/^(compute:|Octavia)/.test(device_owner) ? [device] : [])];
+  });
 };
 
 type Id = string | null | undefined;

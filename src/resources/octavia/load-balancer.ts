@@ -3,7 +3,7 @@ import type { ObjectContext } from '../../provider/context.ts';
 import { ResourceFailure } from '../../provider/context.ts';
 import { inLabelledTags, restResource } from '../../provider/rest/rest-resource.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
-import { addressKeys, networkOf, neutronClashes } from '../neutron/keys.ts';
+import { addressKeys, addressOccupants, networkOf, neutronClashes } from '../neutron/keys.ts';
 import { addressOutsideSubnet } from '../neutron/subnet-range.ts';
 import {
   adminStateProp,
@@ -64,6 +64,8 @@ export const loadBalancer = restResource({
     holds: ({ vip_subnet, vip_address }, view) =>
       addressKeys(networkOf(view, vip_subnet) ?? vip_subnet, [{ ip_address: vip_address }]),
     clashes: neutronClashes,
+    occupants: addressOccupants,
+    stepAside: 'recreate',
   },
   override: (rest) => ({
     update: (ctx, change) =>

@@ -1,3 +1,4 @@
+import { isJsonObject } from '../../runtime/json.ts';
 import { badRequest } from './http-error.ts';
 import type { Request } from './service.ts';
 import type { Row, Table } from './table.ts';
@@ -9,6 +10,8 @@ type Fields = Readonly<Record<string, unknown>>;
 
 function equalsText(value: unknown, text: string): boolean {
   if (Array.isArray(value)) return value.some((item) => equalsText(item, text));
+  // A map is matched by one of its fields, as in Neutron's `fixed_ips=ip_address=10.0.0.5`.
+  if (isJsonObject(value)) return Object.entries(value).some(([field, item]) => `${field}=${item}` === text);
   return typeof value === 'boolean' ? String(value) === text.toLowerCase() : String(value ?? '') === text;
 }
 

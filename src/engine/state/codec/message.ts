@@ -40,6 +40,7 @@ const messageCodec = codec(
       kind: v.literal('cancel'),
       operationId: v.string(),
       rollback: v.boolean(),
+      finishSteps: optionalFlag,
       settings,
       user: optionalText,
     }),

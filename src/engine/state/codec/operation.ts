@@ -13,6 +13,7 @@ const base = {
   message: optionalText,
   counts: v.optional(actionCounts),
   startedAt: optionalNumber,
+  cancelled: v.optional(v.object({ user: optionalText })),
   lookups: v.optional(v.array(v.tuple([v.string(), v.string()]))),
   retained: v.optional(texts),
   forgotten: v.optional(v.array(texts)),

@@ -13,7 +13,15 @@ import {
   sendFixedIps,
   unmarked,
 } from '../fields.ts';
-import { addressKeys, keyFor, neutronClashes, portAddressKey, subnetKey, subnetKeysOf } from '../keys.ts';
+import {
+  addressKeys,
+  addressOccupants,
+  keyFor,
+  neutronClashes,
+  portAddressKey,
+  subnetKey,
+  subnetKeysOf,
+} from '../keys.ts';
 import { BUILT, neutronResource } from '../neutron-resource.ts';
 import * as common from '../schema.ts';
 import { addressOutsideSubnet } from '../subnet-range.ts';
@@ -171,6 +179,7 @@ export const port = neutronResource<typeof properties, Port>({
       ...keyFor('mac', network, mac_address && canonicalAddress(mac_address)),
     ],
     clashes: neutronClashes,
+    occupants: addressOccupants,
     provides: (given, { self }) =>
       requestsOf(given).map((each) => portAddressKey(self, each?.subnet, each?.ip_address)),
     needs: (given) => requestsOf(given).map((each) => subnetKey(given.network, each?.subnet)),

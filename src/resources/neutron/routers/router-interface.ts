@@ -5,6 +5,7 @@ import type { Draft } from '../../../provider/type-schema.ts';
 import { type FixedIpRequest, unmarked } from '../fields.ts';
 import {
   addressKeys,
+  addressOccupants,
   cidrOf,
   gatewayAddressKey,
   interfaceKey,
@@ -82,6 +83,7 @@ export const routerInterface = defineResource({
       ),
     ],
     clashes: neutronClashes,
+    occupants: addressOccupants,
     provides: ({ router, subnet, port }, view) => [
       interfaceKey(networkOf(view, subnet || port), subnet || subnetOfPort(view, port), router),
     ],

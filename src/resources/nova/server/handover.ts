@@ -7,6 +7,7 @@ import { attachVolume, deletesWithServer, detachVolume, keepVolume } from '../..
 import { floatingIpBinding, needsOfPort } from '../../neutron/floating-ips/ordering.ts';
 import {
   addressKey,
+  addressOccupants,
   interfaceKey,
   networkOf,
   neutronClashes,
@@ -129,6 +130,7 @@ export function serverOrdering<P>(asServer: (properties: P) => ServerProperties)
   return {
     holds: (properties) => serverHolds(draftOf(properties)),
     clashes: neutronClashes,
+    occupants: addressOccupants,
     provides: (properties, { self }) =>
       entriesOf(properties)
         .filter(({ allocate_network }) => allocate_network !== 'none')
