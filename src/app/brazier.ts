@@ -12,11 +12,11 @@ import { stacksFor } from './stacks-for.ts';
 
 export type { BrazierOptions };
 
-/** One process's engine: it answers callers, and runs the operations that it holds. */
+/** One process's engine: it answers callers, and runs the operations whose lease it has. */
 export class Brazier {
   readonly store: Store;
   readonly types: TypeRegistry;
-  /** Where requests from guests are taken. */
+  /** Finds the resource that a guest's request is about. */
   readonly guestAuthenticator: GuestAuthenticator;
   readonly #services: ProcessServices;
   readonly #pool: WorkerPool;

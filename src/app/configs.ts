@@ -1,5 +1,5 @@
+import { configCodec } from '../engine/index.ts';
 import type { SoftwareConfig, SoftwareConfigs } from '../provider/host.ts';
-import type { JsonObject } from '../runtime/json.ts';
 import type { DocumentRecord, Store } from '../store/contracts/store.ts';
 import { Refusal } from './errors.ts';
 
@@ -11,7 +11,7 @@ export interface ConfigQuery {
   readonly allProjects?: boolean;
 }
 
-const configIn = ({ body }: DocumentRecord): SoftwareConfig => body as unknown as SoftwareConfig;
+const configIn = ({ body, id }: DocumentRecord): SoftwareConfig => configCodec.decode(body, id);
 
 export class ProjectConfigs implements SoftwareConfigs {
   readonly #store: Store;
@@ -32,7 +32,7 @@ export class ProjectConfigs implements SoftwareConfigs {
     // An adopted config's id is whatever the tenant said it was.
     const owner = (await this.#store.getDocument(KIND, id))?.projectId ?? this.#projectId;
     if (owner !== this.#projectId) throw new Refusal('invalid', `The id ${id} is taken.`);
-    const body = config as unknown as JsonObject;
+    const body = configCodec.encode(config);
     return this.#store.putDocument({ kind: KIND, id, projectId: this.#projectId, createdAt, body });
   }
 

@@ -51,7 +51,7 @@ export async function openKeptSandbox(options: CloudOptions): Promise<Sandbox> {
   });
 }
 
-/** Nothing is sent until the cloud is used. The sandbox is had only by name, never as a fallback. */
+/** Nothing is sent until the cloud is used. The sandbox is used only if it is named, never as a fallback. */
 export async function openCloud(options: CloudOptions): Promise<OpenCloud> {
   const { env = process.env, cwd, clock = systemClock, random = systemRandom, debug, warn, prompter } = options;
   const name = options.cloud || env.OS_CLOUD || undefined;

@@ -16,7 +16,7 @@ export interface OpenOptions extends CloudOptions {
   /** Further resource types: paths or package names of plug-ins, or their modules. */
   readonly plugins?: readonly (string | ResourceModule)[];
   readonly limits?: Partial<Limits>;
-  /** Where guests' requests arrive, if the caller passes them on to `brazier.reception`. */
+  /** Where guests' requests arrive, if the caller passes them on to `brazier.guestAuthenticator`. */
   readonly guests?: GuestSettings;
 }
 

@@ -69,7 +69,7 @@ export interface BrazierOptions {
   onEvents?(events: readonly NewEvent[], sinks: readonly JsonObject[], credential: JsonObject | undefined): void;
 }
 
-/** Stands in where there are no credentials. What needs no cloud still works, and what does parks its operation. */
+/** A cloud whose every call fails with this error. Steps that need no cloud still work, and the others park the operation. */
 function unusableCloud(error: CredentialError): Cloud {
   const refuse = (): never => {
     throw error;
@@ -146,7 +146,7 @@ export class ProcessServices implements EngineServices {
     };
   }
 
-  /** The cloud that the stack's stored credential opens. A stack is never run against another than its own. */
+  /** The cloud that the stack's stored credential opens. Throws if that is not the stack's own cloud and project. */
   async cloudOf(root: StackState): Promise<Cloud> {
     try {
       const cloud = await this.#connect(root);
@@ -188,7 +188,7 @@ export class ProcessServices implements EngineServices {
     if (events.length > 0) this.#options.onEvents?.(events, this.#sinks.get(root) ?? [], root.credential);
   }
 
-  /** Throws if the cloud is away, so that it can be tried again. Any other trouble is only reported. */
+  /** Ends a credential. An outage is thrown, so that the caller tries again; any other error is only reported. */
   async release(credential: JsonObject | undefined, rootId: string): Promise<void> {
     if (!credential || isParentCredential(credential)) return;
     await this.#options.releaseCredential?.(credential).catch((error: unknown) => {

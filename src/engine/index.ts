@@ -63,6 +63,7 @@ export {
   snapshotCodec,
   snapshotOf,
 } from './state/codec/documents.ts';
+export { configCodec, deploymentCodec, feedCodec } from './state/codec/guests.ts';
 export { fromInstanceRecord } from './state/codec/instance.ts';
 export { decodeMessage, encodeMessage } from './state/codec/message.ts';
 export { FORWARDING, forwardingCodec, forwardingKey } from './state/codec/reorganisation.ts';

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Readable } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { openCloud } from '../../src/app/open-cloud.ts';
 import type { Io, OutputStream } from '../../src/cli/io.ts';
 import { run } from '../../src/cli/run.ts';
@@ -20,6 +20,8 @@ export interface RunOptions {
   readonly env?: Io['env'];
   /** All three streams are a terminal, on which the user types this. */
   readonly typed?: string;
+  /** The same, but each question is answered by the next of these, when it is asked. */
+  readonly answers?: readonly (() => Promise<string>)[];
   readonly signal?: AbortSignal;
 }
 
@@ -34,6 +36,19 @@ function capture(isTTY: boolean): OutputStream & { text: string } {
       written?.();
     },
   };
+}
+
+function answering(stderr: OutputStream, answers: (() => Promise<string>)[]): Readable {
+  const stdin = new PassThrough();
+  const write = stderr.write.bind(stderr);
+  stderr.write = (text, written) => {
+    if (text.includes('[y/N]'))
+      void answers
+        .shift()?.()
+        .then((answer) => stdin.write(`${answer}\n`));
+    return write(text, written);
+  };
+  return stdin;
 }
 
 /** A user with an empty home folder, who runs commands in this process on the sandbox. */
@@ -56,13 +71,14 @@ export class Terminal implements Disposable {
   }
 
   /** A string is split at its spaces. */
-  async run(command: string | readonly string[], { env, typed, signal }: RunOptions = {}): Promise<Result> {
-    const isTTY = typed !== undefined;
+  async run(command: string | readonly string[], { env, typed, answers, signal }: RunOptions = {}): Promise<Result> {
+    const isTTY = (typed ?? answers) !== undefined;
     const [stdout, stderr] = [capture(isTTY), capture(isTTY)];
+    const stdin = answers ? answering(stderr, [...answers]) : Readable.from([typed ?? '']);
     const status = await run(typeof command === 'string' ? command.split(' ') : command, {
       env: { ...this.env, ...env },
       cwd: this.folder,
-      stdin: Object.assign(Readable.from([typed ?? '']), { isTTY }),
+      stdin: Object.assign(stdin, { isTTY }),
       stdout,
       stderr,
       signal: signal ?? new AbortController().signal,
