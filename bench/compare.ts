@@ -9,8 +9,12 @@ import { LOCAL, ON_CLOUD } from './workloads.ts';
 export interface Rounds {
   readonly rounds: number;
   readonly heatRounds: number;
+  /** Heat runs only the workloads that take it less than a minute. */
+  readonly quick: boolean;
   chosen(name: string): boolean;
 }
+
+const SLOW_ON_HEAT = ['diamond-500', 'group-50', 'servers-20'];
 
 const PEERS = ['Brazier', 'Heat', 'OpenTofu', 'Baseline'] as const;
 
@@ -22,7 +26,7 @@ function cell(cost: Cost | undefined, ours: Cost): string {
 }
 
 /** Peers take turns within each round, so that a temporary slowdown of the machine affects all of them. */
-export async function compare({ rounds, heatRounds, chosen }: Rounds): Promise<void> {
+export async function compare({ rounds, heatRounds, quick, chosen }: Rounds): Promise<void> {
   const config = process.env.OS_CLOUD === 'sandbox' ? undefined : loadCloudConfig({ env: process.env });
   const cloud = config && connect(config, { clock: systemClock, random: systemRandom });
   const withHeat = heatRounds > 0 && (await cloud?.has('heat'));
@@ -33,7 +37,11 @@ export async function compare({ rounds, heatRounds, chosen }: Rounds): Promise<v
   for (const workload of workloads) {
     const runs = [
       () => onBrazier(workload),
-      cloud && withHeat && !workload.withoutHeat && (() => onHeat(cloud, workload)),
+      cloud &&
+        withHeat &&
+        !workload.withoutHeat &&
+        !(quick && SLOW_ON_HEAT.includes(workload.name)) &&
+        (() => onHeat(cloud, workload)),
       withTofu && workload.tofu && (() => onTofu(workload)),
       cloud && workload.baseline && (() => onBaseline(cloud, workload)),
     ];

@@ -28,10 +28,10 @@ const version = { get_param: 'version' };
 const stack = (resources: object, rest: object = {}): Files => ({
   'stack.json': hot(resources, { parameters: { version: { type: 'string', default: 'old' } }, ...rest }),
 });
-const nested = (type: string): Files => ({
+const nested = (type: string, hidden = false): Files => ({
   'member.yaml': hot(
     { inner: value({ get_param: 'given' }) },
-    { parameters: { given: { type } }, outputs: { value: { value: attribute('inner', 'value') } } },
+    { parameters: { given: { type, hidden } }, outputs: { value: { value: attribute('inner', 'value') } } },
   ),
 });
 const member = (given: unknown): object => ({ type: 'member.yaml', properties: { given } });
@@ -67,6 +67,15 @@ const GROUPS: ScalingCase[] = [
     ...stack({ group: group(size, member(version), ROLLING) }),
     ...nested('string'),
   })),
+  changed('rolling replacement', (size) => {
+    const secret = { type: 'OS::Heat::RandomString', properties: { salt: version } };
+    return stack({ group: group(size, secret, ROLLING) });
+  }),
+  {
+    name: 'nested templates, each with a hidden value',
+    size: 100,
+    files: (size) => ({ ...stack({ group: group(size, member('password-%index%')) }), ...nested('string', true) }),
+  },
   changed('rolling update of a scaling group', (size) => stack({ group: scalingGroup(size, value(version)) })),
   {
     name: 'creating in batches',

@@ -2,7 +2,8 @@ import { Terminal } from '../test/cli/terminal.ts';
 import { printHead, printRow } from './measure.ts';
 import { SCALING_CASES, type ScalingCase, UP } from './scaling-cases.ts';
 
-// Looks for quadratic work. Commands run in this process, on SQLite and the sandbox, in virtual time.
+// Looks for quadratic work, in the cases whose names match the first argument. Commands run in this process, on SQLite
+// and the sandbox, in virtual time.
 
 const FACTOR = 10;
 /** Ten times the size may cost this many times as much. */
@@ -25,25 +26,23 @@ async function measure({ files, before = [], commands = LIFE }: ScalingCase, siz
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((total, each) => total + each, 0);
 
-/** `only` chooses cases by their names. */
-export async function scaling(only: RegExp): Promise<void> {
-  printHead('Processor time at N and at 10 N', 'Work', 'N', 'At N', 'At 10 N', 'Growth');
-  for (const each of SCALING_CASES.filter(({ name }) => only.test(name))) {
-    const { name, size, commands = [] } = each;
-    // The first run loads and compiles the code, which would otherwise hide growth.
-    await measure(each, size);
-    const [small, large] = [await measure(each, size), await measure(each, size * FACTOR)];
-    const print = (label: string, from: number, to: number): void => {
-      const growth = `${(to / from).toFixed(1)}×`;
-      printRow(
-        label,
-        size,
-        `${from.toFixed(2)} s`,
-        `${to.toFixed(2)} s`,
-        to > from * MOST_GROWTH ? `**${growth}**` : growth,
-      );
-    };
-    if (commands.length <= 1) print(name, sum(small), sum(large));
-    else for (const [at, command] of commands.entries()) print(`\`${command}\``, small[at] ?? 0, large[at] ?? 0);
-  }
+const only = new RegExp(process.argv[2] ?? '');
+printHead('Processor time at N and at 10 N', 'Work', 'N', 'At N', 'At 10 N', 'Growth');
+for (const each of SCALING_CASES.filter(({ name }) => only.test(name))) {
+  const { name, size, commands = [] } = each;
+  // The first run loads and compiles the code, which would otherwise hide growth.
+  await measure(each, size);
+  const [small, large] = [await measure(each, size), await measure(each, size * FACTOR)];
+  const print = (label: string, from: number, to: number): void => {
+    const growth = `${(to / from).toFixed(1)}×`;
+    printRow(
+      label,
+      size,
+      `${from.toFixed(2)} s`,
+      `${to.toFixed(2)} s`,
+      to > from * MOST_GROWTH ? `**${growth}**` : growth,
+    );
+  };
+  if (commands.length <= 1) print(name, sum(small), sum(large));
+  else for (const [at, command] of commands.entries()) print(`\`${command}\``, small[at] ?? 0, large[at] ?? 0);
 }

@@ -1,3 +1,4 @@
+import { parseRule, RuleSyntaxError } from '../../src/api/policy/rule-parser.ts';
 import { splitMultipart } from '../../src/resources/mime.ts';
 import type { Random } from '../../src/runtime/random.ts';
 import { GlobSet } from '../../src/template/environment/glob-set.ts';
@@ -82,6 +83,12 @@ export const PARSERS: Readonly<Record<string, Parser>> = {
       'Content-Type: multipart/a',
     ],
     read: (text) => splitMultipart(text),
+  },
+  'policy rules': {
+    tokens: split("( ) ␣ not␣ ␣and␣ ␣or␣ role:a rule:b @ ! : ' %( )s a"),
+    starts: ['', 'role:a', '('],
+    refusal: RuleSyntaxError,
+    read: parseRule,
   },
   'numbers and custom constraints': {
     tokens: split('0 1 9 a f - + . : / _ e * , ␣ \t T Z :: @'),

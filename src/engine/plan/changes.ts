@@ -87,13 +87,12 @@ export async function alteration(
   const { instance, action, assessment, cause, certain } = comparison;
   if (action === 'replace' && !instance.mayExist) return { ...created, cause };
   if (instance.isPlaceholder && action !== 'replace') return created;
-  const differences = await differencesOf(run, type, comparison);
+  const differences = comparison.changed.size > 0 ? await differencesOf(run, type, comparison) : [];
   // A changed property that refers to another resource explains a changed dependency.
   const redefined = resourceDefinitionChanges(run, instance, target, earlier).filter(
     ({ property }) => property !== 'depends_on' || differences.length === 0,
   );
-  const change = {
-    ...created,
+  const change = Object.assign({}, created, {
     action,
     cause,
     certainty: certain ? ('will' as const) : ('may' as const),
@@ -101,7 +100,7 @@ export async function alteration(
     differences,
     definitionChanges: redefined.length > 0 ? redefined : undefined,
     refusal: refusalOf(comparison, resource),
-  };
+  });
   if (action === 'replace') {
     return {
       ...change,
@@ -115,7 +114,7 @@ export async function alteration(
     action: 'update' as const,
     certainty: 'will' as const,
   };
-  return { ...change, dataLoss, downtime, irreversible, ...returning };
+  return Object.assign(change, { dataLoss, downtime, irreversible }, returning);
 }
 
 /** The changes for the members of a nested stack that is deleted or replaced. */

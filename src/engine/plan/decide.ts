@@ -150,7 +150,7 @@ async function compareProperties(
   const always = assessment.update === true;
   const action = always || changed.size > 0 || instance.pendingUpdates.length > 0 || !sameMetadata ? 'update' : 'keep';
   const certain = always || action === 'keep' || known.length > 0 || (!sameMetadata && !hasUnknown(target.metadata));
-  return { ...base, action, forcing, assessment, certain };
+  return { instance, after, changed, action, forcing, assessment, certain };
 }
 
 /**

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { CloudError } from '../../openstack/errors.ts';
 import { ResourceFailure } from '../../provider/context.ts';
 import type { Json } from '../../runtime/json.ts';
@@ -55,7 +56,7 @@ function ifSet(property: string, before: Value = NULL, after: Value = NULL): Dif
 }
 
 const ifPlain = (property: string, before: Json | undefined, after: Json | undefined): Difference[] =>
-  before === after ? [] : ifSet(property, fromPlain(before), fromPlain(after));
+  isDeepStrictEqual(before, after) ? [] : ifSet(property, fromPlain(before), fromPlain(after));
 
 /** The stack's stored template and parameters. `undefined` for a new stack, or if the plan is for that same source. */
 export function earlierBinding({ context, node }: StackPlan): Binding | undefined {

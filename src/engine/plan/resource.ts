@@ -81,7 +81,7 @@ async function planTarget(subject: ResourcePlan, type: ResourceType): Promise<Pl
   const { value: target, diagnostics } = await buildTarget(targetScope, resource, type);
   const faults = [...typeFaults(type, resource), ...diagnostics];
   context.diagnostics.add(faults, path);
-  return { ...target, faulty: faults.some(isError) };
+  return { faulty: faults.some(isError), ...target };
 }
 
 function referenceAfter(path: readonly string[], type: LeafType, comparison: Comparison | undefined): Value {

@@ -36,7 +36,7 @@ export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
   const byName = new Map<string, readonly PlannedChange[]>();
   const errors = await walk(graph, context.scheduler, async (name) => {
     const resource = stack.resources.get(name) as ResourceDefinition;
-    const subject = { ...stackPlan, scope, resource, earlier: earlier?.stack.resources.get(name), planStack };
+    const subject = { scope, resource, earlier: earlier?.stack.resources.get(name), planStack, ...stackPlan };
     if (!context.overLimit) byName.set(name, await planResource(subject));
   });
   throwFirst(errors);

@@ -24,7 +24,7 @@ function addEvent(run: StackReader, event: Omit<NewEvent, 'id' | 'rootId' | 'tim
       : event.physicalId;
   const compactProperties = event.properties && run.repeatedValues.compact(id, event.properties);
   const time = services.clock.now();
-  tree.journal.addEvent({ ...event, id, rootId: tree.root.state.id, time, reason, physicalId, compactProperties });
+  tree.journal.addEvent({ id, rootId: tree.root.state.id, time, compactProperties, ...event, reason, physicalId });
   return id;
 }
 

@@ -68,6 +68,12 @@ export class Leases {
     return row !== undefined && isLive(row, this.#clock.now());
   }
 
+  /** The root's epoch, if its last lease was released. The owner of one that has only expired could still commit. */
+  async epochAtRest(sql: Sql, rootId: string): Promise<number | undefined> {
+    const row = await sql.selectFrom('claims').selectAll().where('root_id', '=', rootId).executeTakeFirst();
+    return row?.holder === null ? row.epoch : undefined;
+  }
+
   async listUnleasedWork(sql: Sql): Promise<string[]> {
     const { rows } = await raw<{ root_id: string; holder: string | null; expires_at: number }>`
       select wanted.root_id, holder, coalesce(expires_at, 0) as expires_at

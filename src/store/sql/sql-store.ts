@@ -36,6 +36,7 @@ import type { DocumentRow, EventRow, InboxRow, InstanceRow, Sequenced, StackRow 
 import { applyChanges } from './apply-changes.ts';
 import type { Database, Notice, Sql } from './database.ts';
 import { type Commit, GroupCommit } from './group-commit.ts';
+import { LastRead } from './last-read.ts';
 import { Leases } from './leases.ts';
 import { purge } from './purge.ts';
 import {
@@ -57,6 +58,7 @@ export class SqlStore implements Store {
   readonly #leases: Leases;
   readonly #writes: GroupCommit;
   readonly #listeners = new Set<ChangeListener>();
+  readonly #lastRead = new LastRead();
   #listening = false;
 
   constructor(database: Database, clock: Clock, cipher: RecordCipher, signingKey: Uint8Array) {
@@ -96,6 +98,7 @@ export class SqlStore implements Store {
   }
 
   commit(lease: LeaseToken, changes: Changes): Promise<void> {
+    this.#lastRead.take(lease.rootId);
     return this.#writes.commit({ lease, changes });
   }
 
@@ -112,7 +115,18 @@ export class SqlStore implements Store {
     return this.#count(stackSelection(this.#database, query));
   }
 
-  listInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
+  async listInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
+    const { rootId, ...filters } = query;
+    if (rootId === undefined || Object.keys(filters).length > 0) return this.#readInstances(query);
+    const kept = this.#lastRead.take(rootId);
+    if (kept) return kept;
+    const epoch = await this.#database.read((sql) => this.#leases.epochAtRest(sql, rootId));
+    const records = await this.#readInstances(query);
+    this.#lastRead.keep(rootId, epoch, records);
+    return records;
+  }
+
+  #readInstances(query: InstanceQuery): Promise<InstanceRecord[]> {
     return readWithSharedValues(this, async () => {
       const rows = await this.#select<InstanceRow>(instanceSelection(this.#database, query));
       return rows.map((row) => instanceRecord(row, this.#cipher));
@@ -144,8 +158,14 @@ export class SqlStore implements Store {
     return this.#writes.run((sql) => this.#apply(sql, { removedDocuments: [{ kind, id }] }));
   }
 
-  acquire(rootId: string, leaseMilliseconds: number): Promise<LeaseToken | undefined> {
-    return this.#writes.run((sql) => this.#leases.acquire(sql, rootId, leaseMilliseconds), undefined, rootId);
+  async acquire(rootId: string, leaseMilliseconds: number): Promise<LeaseToken | undefined> {
+    const lease = await this.#writes.run(
+      (sql) => this.#leases.acquire(sql, rootId, leaseMilliseconds),
+      undefined,
+      rootId,
+    );
+    if (lease) this.#lastRead.acquired(lease);
+    return lease;
   }
 
   renew(lease: LeaseToken, leaseMilliseconds: number): Promise<boolean> {
@@ -153,6 +173,7 @@ export class SqlStore implements Store {
   }
 
   release(lease: LeaseToken): Promise<void> {
+    this.#lastRead.take(lease.rootId);
     return this.#writes.run((sql) => this.#leases.release(sql, lease), [lease.rootId, 'state']);
   }
 

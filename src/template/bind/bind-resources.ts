@@ -76,10 +76,8 @@ export class Binder {
       this.#used = new Map();
       this.#evaluator.tentative = uncertain.has(name);
       this.#evaluator.subject = name;
-      definitions.push({
-        ...this.#resource(name, snippet, snippet.type),
-        ...(uncertain.has(name) && { uncertain: true }),
-      });
+      const definition = this.#resource(name, snippet, snippet.type);
+      definitions.push(uncertain.has(name) ? { uncertain: true, ...definition } : definition);
       edges.set(name, new Set(this.#used.keys()));
       certainEdges.set(name, new Set([...this.#used.keys()].filter((used) => this.#used.get(used))));
     }
@@ -89,7 +87,7 @@ export class Binder {
     return new Map(
       definitions.map((definition) => [
         definition.name,
-        { ...definition, dependsOn: [...(edges.get(definition.name) ?? [])] },
+        { dependsOn: [...(edges.get(definition.name) ?? [])], ...definition },
       ]),
     );
   }

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { VirtualClock } from '../../../src/runtime/virtual-clock.ts';
-import { LeaseLostError } from '../../../src/store/contracts/store.ts';
+import { LeaseLostError, type LeaseToken } from '../../../src/store/contracts/store.ts';
 import { BACKENDS, createTestState } from '../../support/store.ts';
 import { document, event, ids, instance, LEASE, leasedRoot } from '../records.ts';
 
@@ -41,6 +41,30 @@ describe.each(BACKENDS)('on %s', (backend) => {
     expect(await rival.isLeased('root')).toBe(true);
     expect(await rival.acquire('other', LEASE)).toBeUndefined();
   });
+
+  test.each(['nobody', 'a worker that came and went', 'one whose lease had expired'])(
+    'a new worker reads all that was written since the plan was read, by %s',
+    async (writer) => {
+      await using state = await createTestState(backend);
+      const clock = new VirtualClock();
+      const [store, other] = [await state.open(clock), await state.open(clock)];
+      const first = await leasedRoot(other);
+      await other.commit(first, { instances: Array.from({ length: 100 }, (_, index) => instance(`r${index}`)) });
+      const hasExpired = writer === 'one whose lease had expired';
+      await (hasExpired ? clock.sleep(LEASE) : other.release(first));
+      const count = async (): Promise<number> => (await store.listInstances({ rootId: 'root' })).length;
+      expect(await count()).toBe(100);
+      if (writer !== 'nobody') {
+        const lease = hasExpired ? first : ((await other.acquire('root', LEASE)) as LeaseToken);
+        await other.commit(lease, { removedInstances: ['r0'] });
+        if (!hasExpired) await other.release(lease);
+      }
+      const lease = (await store.acquire('root', LEASE)) as LeaseToken;
+      expect(await count()).toBe(writer === 'nobody' ? 100 : 99);
+      await store.commit(lease, { removedInstances: ['r0', 'r1'] });
+      expect(await count()).toBe(98);
+    },
+  );
 
   test('writes made together apply in their order', async () => {
     await using state = await createTestState(backend);

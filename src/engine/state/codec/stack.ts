@@ -75,7 +75,7 @@ export function toStackRecord(state: StackState): StackRecord {
     outputs: state.outputs,
   });
   const identity = { id, rootId, parentId, name, cloud, region, projectId, userName, tags };
-  return { ...identity, action, status, reason, createdAt, updatedAt, deletedAt, unfinished, body };
+  return { action, status, reason, createdAt, updatedAt, deletedAt, unfinished, body, ...identity };
 }
 
 export function fromStackRecord({ body, unfinished: _, status, ...columns }: StackRecord): StackState {
@@ -87,9 +87,9 @@ export function fromStackRecord({ body, unfinished: _, status, ...columns }: Sta
     ...stored
   } = bodyCodec.decode(body, `of ${columns.name}`);
   return {
+    status: status as Status,
     ...stored,
     ...columns,
-    status: status as Status,
     operation: operation && decodeOperation(operation),
     // Version 1 had neither of these two.
     revision: stored.revision ?? (columns.parentId === undefined ? 1 : undefined),
