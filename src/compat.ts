@@ -159,7 +159,7 @@ function groupedHooks(type: LeafType): Partial<LeafType> {
   };
   const snapshots: Snapshots = {
     create: async (...args) => type.snapshot?.(...args),
-    delete: async (...args) => type.deleteSnapshot?.(...args),
+    delete: async (...args) => void (await type.deleteSnapshot?.(...args)),
     restoredProperties: type.fromSnapshot?.bind(type),
   };
   const receive = type.signal?.bind(type);

@@ -145,15 +145,14 @@ export async function loadSettings({ env, file = env.BRAZIER_CONFIG, flags = {} 
   }
 }
 
-/** The settings' limits, unless the command line has changed one from its default. */
-export function limitsOf(settings: Settings, flags: Partial<Limits> = {}): Limits {
-  const changed = Object.entries(flags).filter(([name, value]) => value !== DEFAULT_LIMITS[name as keyof Limits]);
+/** A limit that is given by its own name wins over the setting that also sets it. */
+export function limitsOf(settings: Settings, given: Partial<Limits> = {}): Limits {
   return {
     ...DEFAULT_LIMITS,
     fileBytes: settings.max_request_bytes,
     valueNodes: settings.max_template_values,
     resources: settings.max_resources_per_stack,
     nestingDepth: settings.max_nested_stack_depth,
-    ...Object.fromEntries(changed),
+    ...given,
   };
 }

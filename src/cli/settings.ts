@@ -23,6 +23,8 @@ export interface GlobalOptions {
 
 export interface Settings extends OpenOptions {
   readonly limits: Limits;
+  /** Those that the user has set. A server has other defaults for the rest. */
+  readonly givenLimits: Partial<Limits>;
   /** The server to run stack commands through, in place of a state. */
   readonly server?: string;
 }
@@ -54,6 +56,7 @@ function signalUrlOf({ signalUrl, signalListen }: GlobalOptions): string | undef
 /** A flag overrides its environment variable, and `--state` also overrides `BRAZIER_SERVER`. */
 export function readSettings({ env, cwd, clock, random }: Io, flags: GlobalOptions): Settings {
   const limits = [env.BRAZIER_LIMITS ?? '', ...(flags.limit ?? [])].flatMap((list) => list.split(','));
+  const givenLimits = Object.fromEntries(limits.filter(Boolean).map(parseLimit));
   const signalUrl = signalUrlOf(flags);
   return {
     guests: { url: () => signalUrl },
@@ -67,7 +70,8 @@ export function readSettings({ env, cwd, clock, random }: Io, flags: GlobalOptio
     keyFile: flags.keyFile,
     plugins: flags.plugin ?? env.BRAZIER_PLUGINS?.split(delimiter).filter(Boolean),
     faults: flags.faults,
-    limits: { ...DEFAULT_LIMITS, ...Object.fromEntries(limits.filter(Boolean).map(parseLimit)) },
+    limits: { ...DEFAULT_LIMITS, ...givenLimits },
+    givenLimits,
   };
 }
 

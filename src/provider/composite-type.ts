@@ -1,6 +1,7 @@
 import type { Json, JsonObject } from '../runtime/json.ts';
 import type { Template } from '../template/model/model.ts';
 import type { ListValue, MapValue, Value } from '../template/value/value.ts';
+import type { Context } from './context.ts';
 import type { Props, PropsOf } from './schema-builders.ts';
 import type { AttributeSchema, Draft, Problem, TypeSchema } from './type-schema.ts';
 
@@ -120,6 +121,8 @@ export interface CompositeType<P = JsonObject> extends TypeSchema<P> {
   readonly kind: 'composite';
   /** The type also has attributes that its schema does not list. */
   readonly openAttributes?: boolean;
+  /** Runs before `expand` in an operation, to put in the memo what it needs from the cloud. It must not change the cloud. */
+  prepare?(ctx: Context, properties: P): Promise<void>;
   /** Pure. Exact properties may hold unknown values. Throws `ResourceFailure` for what cannot be expanded. */
   expand(ctx: ExpandContext, properties: Draft<P>): Expansion;
   /** `path` is the attribute's name and then the keys to follow. Throws `ResourceFailure` for a wrong name. */

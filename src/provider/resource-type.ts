@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../runtime/json.ts';
 import { toPlain } from '../template/value/plain.ts';
 import type { Value } from '../template/value/value.ts';
 import type { CompositeType } from './composite-type.ts';
-import type { Context, ObjectContext } from './context.ts';
+import type { Context, ObjectContext, Pending } from './context.ts';
 import type { Discover } from './discovery.ts';
 import type { Label } from './labels.ts';
 import type { Ordering } from './ordering.ts';
@@ -83,7 +83,8 @@ export interface Suspension<P = JsonObject> {
 export interface Snapshots<P = JsonObject> {
   /** Copies the object's data, and returns a record that identifies the copy. `tag` marks the copy, and is the same on a retry. */
   create(ctx: ObjectContext, properties: P, tag: string): Promise<JsonObject | undefined>;
-  delete(cloud: Cloud, snapshot: JsonObject): Promise<void>;
+  /** Deletes the copy. If it returns `pending(…)`, the delete of a stack calls it again until it does not. */
+  delete(cloud: Cloud, snapshot: JsonObject): Promise<Pending | undefined> | Promise<void>;
   /** The property changes that make the object start from the copy. `undefined` removes a property. */
   restoredProperties?(snapshot: JsonObject, properties: P): JsonObject;
   /** True if `update` can make those changes. Otherwise a restore replaces the object. */

@@ -63,7 +63,8 @@ async function run(
       'Workers share their work through PostgreSQL: give --state postgres://…, or just run "serve".',
     );
   }
-  const server = await openServer(settings, { ...context.settings, newSecret, logTo: context.io.stderr });
+  const limits = context.settings.givenLimits;
+  const server = await openServer(settings, { ...context.settings, limits, newSecret, logTo: context.io.stderr });
   try {
     await signIn(server);
     const url = listens && (await server.listen(address));

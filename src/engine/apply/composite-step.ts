@@ -115,6 +115,9 @@ class CompositeStep {
       throw new ResourceFailure(`Recursion depth exceeds ${limits.nestingDepth}.`);
     }
     if (instance.batch?.operation === run.operationId) await this.#finishBatch();
+    const { prepare } = type as CompositeType;
+    const step = this.#step;
+    if (prepare) await step.waiter.retryOutages(() => prepare(step.ctx, step.properties(after)));
 
     const { child, batches, memo, timeoutMinutes } = expand({
       type: type as CompositeType,

@@ -95,8 +95,9 @@ async function work(run: OperationRun, operation: Operation): Promise<void> {
   switch (operation.verb) {
     case 'delete':
     case 'abandon':
-      if (!node.parent) await deleteSnapshots(run);
-      return destroyAll(run, node, forgetsObjects(operation));
+      await destroyAll(run, node, forgetsObjects(operation));
+      // Snapshots go last: on Ceph, a restored server is a clone of its image, which cannot be deleted before it.
+      return node.parent ? undefined : deleteSnapshots(run);
     case 'suspend':
       return applyVerb(run, node, suspend);
     case 'resume':

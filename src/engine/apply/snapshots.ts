@@ -1,3 +1,4 @@
+import { Pending } from '../../provider/context.ts';
 import { Stopped } from '../../provider/stopped.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { DocumentRecord } from '../../store/contracts/store.ts';
@@ -33,11 +34,15 @@ export async function takeSnapshot(run: OperationRun, id: string): Promise<void>
   }
 }
 
-export async function deleteCopies({ types, cloud }: StackServices, document: DocumentRecord): Promise<void> {
+/** Asks for each copy to be deleted. The result is pending while the cloud still shows one. */
+export async function deleteCopies({ types, cloud }: StackServices, document: DocumentRecord): Promise<Pending | true> {
+  let result: Pending | true = true;
   for (const { type: name, copy } of Object.values(snapshotOf(document).copies)) {
     const type = types.find(name);
-    if (type?.kind === 'leaf') await type.snapshots?.delete(cloud, copy);
+    const outcome = type?.kind === 'leaf' && (await type.snapshots?.delete(cloud, copy));
+    if (outcome instanceof Pending) result = outcome;
   }
+  return result;
 }
 
 export async function deleteSnapshots(run: OperationRun): Promise<void> {
@@ -45,7 +50,9 @@ export async function deleteSnapshots(run: OperationRun): Promise<void> {
   const cloud = run.services.cloud.guarded({ watch: (describe, answer) => waiter.watch(describe, answer) });
   for (const document of await run.services.store.listDocuments({ kind: SNAPSHOT, rootId: run.tree.root.state.id })) {
     if (!forgetsObjects(run.operation))
-      await waiter.retryOutages(() => deleteCopies({ ...run.services, cloud }, document));
+      await waiter.until(`snapshot ${document.id} to be deleted`, () =>
+        deleteCopies({ ...run.services, cloud }, document),
+      );
     run.tree.journal.removeDocument(SNAPSHOT, document.id);
   }
 }

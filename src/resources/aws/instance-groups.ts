@@ -12,7 +12,7 @@ import { isKnownPolicy, type RollingPolicy } from '../heat/groups/rolling.ts';
 import { expandAutoScaled, expandScaledGroup, healthyMembers, limitProblems } from '../heat/groups/scaled-group.ts';
 import { withPoolsOf } from './balancer-members.ts';
 import { keyValue } from './key-values.ts';
-import { COPIED, LAUNCH_CONFIGURATION } from './launch-configuration.ts';
+import { COPIED, copySettings, LAUNCH_CONFIGURATION } from './launch-configuration.ts';
 
 // Groups of `AWS::EC2::Instance`, made from a launch configuration.
 
@@ -72,6 +72,9 @@ function instanceDefinition(ctx: ExpandContext, reference: string | undefined, o
   return definitionOf({ type: INSTANCE, properties, metadata: source.metadata });
 }
 
+const copyOfServer = (settings: Json, own: MapValue): Value =>
+  definitionOf({ type: INSTANCE, properties: map([...(fromPlain(settings) as MapValue).entries, ...own.entries]) });
+
 const attributes = { InstanceList: { type: 'string', doc: "The instances' addresses, joined by commas." } } as const;
 
 async function instanceList(child: ChildView): Promise<Value> {
@@ -119,8 +122,7 @@ export const awsAutoScalingGroup = defineComposite({
     LaunchConfigurationName: prop.string({ updatable: true, doc: '`Ref` of the launch configuration.' }),
     InstanceId: prop.string({
       constraints: [must.be('nova.server')],
-      doc: 'A server to copy.',
-      refused: 'give InstanceId to a launch configuration, and name that here',
+      doc: 'In place of a launch configuration: a server whose image, flavor, key pair and security groups are used.',
     }),
     MinSize: prop.integer({ required: true, updatable: true, doc: 'The fewest instances.' }),
     MaxSize: prop.integer({ required: true, updatable: true, doc: 'The most instances.' }),
@@ -138,7 +140,7 @@ export const awsAutoScalingGroup = defineComposite({
   updatePolicy: { AutoScalingRollingUpdate: rollingUpdate },
   attributes,
 
-  validate({ MinSize: min, MaxSize: max, DesiredCapacity: desired, VPCZoneIdentifier }, { has }) {
+  validate({ MinSize: min, MaxSize: max, DesiredCapacity: desired, VPCZoneIdentifier }, { has, known }) {
     const problems = limitProblems(
       { min, max, desired },
       { min: 'MinSize', max: 'MaxSize', desired: 'DesiredCapacity' },
@@ -149,12 +151,17 @@ export const awsAutoScalingGroup = defineComposite({
         message: 'Anything other than one VPCZoneIdentifier is not supported',
       });
     }
-    if (!has('LaunchConfigurationName') && !has('InstanceId')) {
-      problems.push({ message: "Either 'InstanceId' or 'LaunchConfigurationName' must be provided" });
+    if (
+      has('LaunchConfigurationName') === has('InstanceId') &&
+      known('LaunchConfigurationName') &&
+      known('InstanceId')
+    ) {
+      problems.push({ message: "Either 'InstanceId' or 'LaunchConfigurationName' must be provided, and not both" });
     }
     return problems;
   },
 
+  prepare: copySettings,
   expand(ctx, properties) {
     const { MinSize: min, MaxSize: max, DesiredCapacity: desired, Cooldown: cooldown } = properties;
     const { VPCZoneIdentifier: subnets, Tags, LaunchConfigurationName } = properties;
@@ -163,15 +170,17 @@ export const awsAutoScalingGroup = defineComposite({
       SubnetId: subnets?.kind === 'list' ? subnets.items[0] : subnets,
     });
     const known = desired !== undefined || !('DesiredCapacity' in properties);
-    return expandAutoScaled(
+    const copied = ctx.memo[COPIED];
+    const expansion = expandAutoScaled(
       ctx,
       { min, max, desired, cooldown, known },
       {
-        definition: instanceDefinition(ctx, LaunchConfigurationName, own),
+        definition: copied ? copyOfServer(copied, own) : instanceDefinition(ctx, LaunchConfigurationName, own),
         policy: rollingPolicy(ctx.updatePolicy.AutoScalingRollingUpdate),
         adjust: withPoolsOf(ctx, properties.LoadBalancerNames),
       },
     );
+    return copied && expansion.memo ? { ...expansion, memo: { ...expansion.memo, [COPIED]: copied } } : expansion;
   },
 
   attribute: instanceList,

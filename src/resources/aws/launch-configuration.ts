@@ -1,5 +1,5 @@
 import { novaApi, type Server } from '../../openstack/nova.ts';
-import { type ObjectContext, ResourceFailure } from '../../provider/context.ts';
+import { type Context, ResourceFailure } from '../../provider/context.ts';
 import { defineResource, type Problem } from '../../provider/resource-type.ts';
 import { must, prop } from '../../provider/schema-builders.ts';
 import type { JsonObject } from '../../runtime/json.ts';
@@ -27,7 +27,12 @@ const volume = prop.mapOf(
 
 type LaunchedServer = Server & { key_name?: string | null; security_groups?: readonly { name: string }[] };
 
-async function settingsOf(ctx: ObjectContext, nameOrId: string): Promise<JsonObject> {
+/** Keeps the server's settings in the memo, so that instances are made alike even after it has changed or gone. */
+export async function copySettings(ctx: Context, { InstanceId }: { readonly InstanceId?: string }): Promise<void> {
+  if (InstanceId) await ctx.memo.once(COPIED, () => settingsOf(ctx, InstanceId));
+}
+
+async function settingsOf(ctx: Context, nameOrId: string): Promise<JsonObject> {
   const server: LaunchedServer | undefined = await novaApi(ctx.cloud).server(await ctx.lookup('nova.server', nameOrId));
   if (!server) throw new ResourceFailure(`the server ${nameOrId} could not be found`);
   return {
@@ -82,7 +87,5 @@ export const launchConfiguration = defineResource({
 
   create: (ctx) => ctx.physicalName,
 
-  async ready(ctx, { InstanceId }) {
-    if (InstanceId) await ctx.memo.once(COPIED, () => settingsOf(ctx, InstanceId));
-  },
+  ready: copySettings,
 });

@@ -114,6 +114,7 @@ const SETTING_RULES: Record<keyof Settings, Rule> = {
   networkBackend: oneOf('agents', 'ovn'),
   objectStore: oneOf('swift', 'rgw'),
   imageStore: oneOf('multiple', 'single'),
+  clonesImages: flag,
   guestAgent: flag,
 };
 

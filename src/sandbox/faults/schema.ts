@@ -90,6 +90,8 @@ export interface Settings extends Declarations {
   readonly objectStore?: 'swift' | 'rgw';
   /** A Glance with a `single` store does not mark an image whose import has failed. */
   readonly imageStore?: 'multiple' | 'single';
+  /** As on Ceph RBD, servers and volumes are clones of their image, which cannot be deleted before them. */
+  readonly clonesImages?: boolean;
   /** False if guests run no QEMU agent, so that Nova cannot change their passwords. */
   readonly guestAgent?: boolean;
 }

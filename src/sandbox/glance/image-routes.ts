@@ -1,3 +1,4 @@
+import { volumes } from '../cinder/tables.ts';
 import {
   badRequest,
   type Caller,
@@ -21,6 +22,7 @@ import {
   route,
   timestamp,
 } from '../kit/index.ts';
+import { servers } from '../nova/tables.ts';
 import { patched, withField } from './fields.ts';
 import { canSeeImage, type Image, images, newImage, ownImage, visibleImage } from './images.ts';
 
@@ -116,7 +118,8 @@ function remove(request: Request<'id'>): Reply {
   const { cloud } = request;
   const image = ownImage(request);
   if (image.protected) throw forbidden(`Image ${image.id} is protected and cannot be deleted.`);
-  if (cloud.faults.take('image-in-use', image)) {
+  const clones = [servers, volumes].some((table) => table(cloud).count('image_id', image.id) > 0);
+  if (cloud.faults.take('image-in-use', image) || (cloud.faults.settings.clonesImages && clones)) {
     throw conflict(`Image ${image.id} could not be deleted because it is in use by the backend store.`);
   }
   images(cloud).delete(image.id);

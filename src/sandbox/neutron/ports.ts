@@ -76,6 +76,13 @@ function mergedOptions(present: readonly JsonObject[], sent: readonly JsonObject
 function update(call: Call, before: Port, changes: Partial<Port>): Port {
   if (changes.mac_address && before['binding:host_id'])
     throw conflict(`Unable to complete operation on port ${before.id}, port is already bound.`, 'PortBound');
+  const changesType = (changes['binding:vnic_type'] ?? before['binding:vnic_type']) !== before['binding:vnic_type'];
+  if (changesType && before['binding:host_id'] && call.cloud.faults.settings.release === 'current') {
+    throw conflict(
+      `Unable to complete operation on port ${before.id} for network ${before.network_id}. Port already has an attached device ${before.device_id}.`,
+      'PortInUse',
+    );
+  }
   const extra_dhcp_opts = mergedOptions(before.extra_dhcp_opts, changes.extra_dhcp_opts);
   const port = { ...before, ...changes, fixed_ips: before.fixed_ips, extra_dhcp_opts };
   const fixed_ips = changes.fixed_ips ? allocate(call.cloud, port, changes.fixed_ips) : before.fixed_ips;

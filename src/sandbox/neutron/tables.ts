@@ -63,6 +63,7 @@ export interface Port extends Standard {
   readonly dns_name: string;
   readonly qos_policy_id: string | null;
   readonly 'binding:host_id': string;
+  readonly 'binding:vnic_type': string;
   /** For the indexes: `NETWORK/ADDRESS` for its MAC and each IP address, and the id of each subnet. */
   readonly claims: readonly string[];
 }

@@ -108,6 +108,25 @@ describe("a port's value_specs", () => {
   });
 });
 
+sandboxScenario('on Ceph RBD, a stack goes down although its server is a clone of its snapshot', async (world) => {
+  world.sandbox.faults.configure({ clonesImages: true });
+  await world.up('s', hot({ server: server() }));
+  const { id } = await world.stacks.snapshot('s');
+  await expectEnd(world, 's', 'SNAPSHOT_COMPLETE');
+  await (await world.stacks.proposeRestore('s', id)).apply();
+  await expectEnd(world, 's', 'RESTORE_COMPLETE');
+  await expect(world.stacks.deleteSnapshot('s', id)).rejects.toThrow('in use');
+  await world.down('s');
+});
+
+sandboxScenario("a new binding:vnic_type for a server's port fails at once, with a remedy", async (world) => {
+  world.sandbox.faults.configure({ release: 'current' });
+  const typed = (type: string) =>
+    hot({ port: port({ 'binding:vnic_type': type }), server: server({ networks: [{ port: ref('port') }] }) });
+  await world.up('s', typed('normal'));
+  expect((await world.tryUp('s', typed('direct'))).stack_status_reason).toContain('give the port another name');
+});
+
 describe('a key pair', () => {
   const named = (name: string, more = {}) => hot({ key: resource('OS::Nova::KeyPair', { name, ...more }) });
 

@@ -1,5 +1,7 @@
 import { cinderApi } from '../../../openstack/cinder.ts';
-import { type Context, type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
+import type { Cloud } from '../../../openstack/cloud.ts';
+import { ignoreNotFound } from '../../../openstack/errors.ts';
+import { type Context, type ObjectContext, type Pending, pending, ResourceFailure } from '../../../provider/context.ts';
 import { awaitVolume } from './states.ts';
 
 export async function awaitBackup(ctx: Context, id: string): Promise<void> {
@@ -23,6 +25,16 @@ export async function backUp(ctx: Context, volumeId: string, tag: string): Promi
     (await cinder.createBackup({ volume_id: volumeId, name: ctx.physicalName, description: tag, force: true }));
   await awaitBackup(ctx, id);
   return id;
+}
+
+export async function deleteBackup(cloud: Cloud, id: string): Promise<Pending | undefined> {
+  const cinder = cinderApi(cloud);
+  const backup = await cinder.copy('backup', id);
+  if (!backup) return undefined;
+  if (backup.status === 'error_deleting')
+    throw new ResourceFailure(`Cinder failed to delete backup ${id}: ${backup.fail_reason ?? 'it gives no reason'}`);
+  if (backup.status !== 'deleting') await ignoreNotFound(cinder.deleteCopy('backup', id));
+  return pending(`backup ${id} is ${backup.status}`);
 }
 
 /** A volume that is gone, or whose creation failed, has no data to keep. */

@@ -1,10 +1,9 @@
 import { cinderApi, type Volume } from '../../../openstack/cinder.ts';
-import { ignoreNotFound } from '../../../openstack/errors.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import { MARKER_KEY } from '../../../provider/labels.ts';
 import { defineResource, type LeafType } from '../../../provider/resource-type.ts';
 import { plainTextMap, sameTextMap } from '../../text-map.ts';
-import { backUp, preserveVolume } from './backup.ts';
+import { backUp, deleteBackup, preserveVolume } from './backup.ts';
 import { deleteVolume } from './delete.ts';
 import { isReadOnly, markedMetadata, relabelVolume, usersMetadata, withoutMarker } from './metadata.ts';
 import { type VolumeProperties, validateVolume, volumeAttributes, volumeProperties } from './schema.ts';
@@ -101,7 +100,7 @@ export const volume = defineResource<typeof volumeProperties, Volume>({
 
   snapshots: {
     create: async (ctx, _properties, tag) => ({ backup_id: await backUp(ctx, ctx.id, tag) }),
-    delete: (cloud, { backup_id }) => ignoreNotFound(cinderApi(cloud).deleteCopy('backup', String(backup_id))),
+    delete: (cloud, { backup_id }) => deleteBackup(cloud, String(backup_id)),
     restoredProperties: ({ backup_id }) => ({
       backup_id,
       image: undefined,

@@ -1,9 +1,11 @@
-import { neutronApi, type Port } from '../../../openstack/neutron.ts';
+import type { CloudError } from '../../../openstack/errors.ts';
+import { isRefusal, neutronApi, type Port } from '../../../openstack/neutron.ts';
 import type { Context } from '../../../provider/context.ts';
 import type { Change, Draft } from '../../../provider/resource-type.ts';
 import type { Body } from '../../../provider/rest/rest-resource.ts';
 import { must, type PropsOf, prop } from '../../../provider/schema-builders.ts';
 import { canonicalAddress } from '../../../runtime/ip.ts';
+import { withExplanation } from '../errors.ts';
 import {
   anySpelling,
   type FixedIpRequest,
@@ -119,6 +121,15 @@ async function addresses(ctx: Context, wanted: Properties, change?: Change<Prope
 const requestsOf = ({ no_fixed_ips, fixed_ips = [] }: Draft<Properties>): Draft<readonly FixedIpRequest[]> =>
   no_fixed_ips ? [] : fixed_ips.length > 0 ? fixed_ips : [{}];
 
+/** Recent releases refuse a new `binding:vnic_type` for a port that a server has, but do not say that this is why. */
+function explainBinding(error: unknown): never {
+  if (!isRefusal(error, 'PortInUse')) throw error;
+  throw withExplanation(
+    error as CloudError,
+    'Its binding:vnic_type cannot change while it is attached; give the port another name in the template to replace it.',
+  );
+}
+
 /** Nova fills these in when a server takes the port. */
 const device = (field: 'device_id' | 'device_owner'): { observe(live: Port, wanted: Properties): string } => ({
   observe: (live, wanted) => wanted[field] && live[field],
@@ -217,6 +228,6 @@ export const port = neutronResource<typeof properties, Port>({
       ...(change && (await securityChanges(ctx, change))),
     }),
     around: (send, { ctx, properties: { network, fixed_ips } }) =>
-      sendAddressRequest(ctx, network, addressKeys(network, fixed_ips), send),
+      sendAddressRequest(ctx, network, addressKeys(network, fixed_ips), send).catch(explainBinding),
   },
 });

@@ -3,12 +3,12 @@ import type { Cloud } from '../../../openstack/cloud.ts';
 import { ignoreNotFound } from '../../../openstack/errors.ts';
 import { glanceApi, type Image } from '../../../openstack/glance.ts';
 import { novaApi } from '../../../openstack/nova.ts';
-import { type Context, type ObjectContext, pending, ResourceFailure } from '../../../provider/context.ts';
+import { type Context, type ObjectContext, type Pending, pending, ResourceFailure } from '../../../provider/context.ts';
 import type { LeafType } from '../../../provider/resource-type.ts';
 import type { JsonObject } from '../../../runtime/json.ts';
 import { toPlain } from '../../../template/value/plain.ts';
 import type { Value } from '../../../template/value/value.ts';
-import { backUp } from '../../cinder/volume/backup.ts';
+import { backUp, deleteBackup } from '../../cinder/volume/backup.ts';
 import { volume } from '../../cinder/volume/volume.ts';
 import { whenAccepted } from './conflicts.ts';
 import { type Disk, disksOf, isBootDisk, rootVolumeOf } from './disks.ts';
@@ -55,9 +55,10 @@ export async function snapshotServer(
   return root.volume_id ? undefined : { backup_id: await backUpRoot(ctx, tag) };
 }
 
-export async function deleteServerSnapshot(cloud: Cloud, snapshot: JsonObject): Promise<void> {
-  if (snapshot.backup_id) await volume.snapshots?.delete(cloud, snapshot);
-  else await ignoreNotFound(cloud.service('glance').delete(`/images/${snapshot.snapshot_image_id}`));
+export async function deleteServerSnapshot(cloud: Cloud, snapshot: JsonObject): Promise<Pending | undefined> {
+  if (snapshot.backup_id) return deleteBackup(cloud, String(snapshot.backup_id));
+  await ignoreNotFound(cloud.service('glance').delete(`/images/${snapshot.snapshot_image_id}`));
+  return undefined;
 }
 
 export const serverFromSnapshot = ({ backup_id, snapshot_image_id }: JsonObject): JsonObject =>
