@@ -28,12 +28,20 @@ test('every route needs a token, hides other projects, and lets a reader change 
     demo.with({ 'x-auth-token': '' }),
   ];
   const below = `${API}/stacks/${stack}`;
-  const reads = ['/events', '/steps', '/values', '/drift', '/resource?name=one', '/attributes?name=one'].map(
-    (path) => ['GET', below + path] as const,
-  );
+  const reads = [
+    '/events',
+    '/steps',
+    '/history',
+    '/differences?from=1&to=1',
+    '/values',
+    '/drift',
+    '/resource?name=one',
+    '/attributes?name=one',
+  ].map((path) => ['GET', below + path] as const);
   const changes = [
     ['GET', `${below}/draft`],
     ['POST', `${below}/action`, { action: 'suspend', revision: 1 }],
+    ['POST', `${below}/protect`, { isProtected: true }],
     ['POST', `${below}/clear-hooks`, { name: 'one' }],
     ['POST', `${API}/check`, { stack, files: [template({})] }],
     ['POST', `${API}/add-files`, { stack, picked: [] }],

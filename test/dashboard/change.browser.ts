@@ -194,6 +194,22 @@ test('what cannot work is not offered: suspending nothing, repairing while suspe
   expect(await offered('Try again')).toBe(0);
 });
 
+test('a rule that is added shows as that rule alone', async () => {
+  await using site = await openSite();
+  const group = (...ports: number[]) => {
+    const rules = ports.map((port) => ({ protocol: 'tcp', port_range_min: port, port_range_max: port }));
+    return hot({ resources: { group: { type: 'OS::Neutron::SecurityGroup', properties: { rules } } } });
+  };
+  await using tab = await visitAs(browser, site, await site.demo.create('web', group(22)));
+  const { page } = tab;
+  await follow(page, 'Update');
+  await page.getByLabel('Add files').setInputFiles([upload('template', JSON.stringify(group(22, 443)))]);
+  await page.getByText('Replaced template').waitFor();
+  await press(page, 'Review the plan');
+  await expect.poll(textOf(page.locator('.changes ins'))).toContain('443');
+  expect(await page.locator('.changes').innerText()).not.toMatch(/→|22/);
+});
+
 test('drift is shown and repaired', async () => {
   await using site = await openSite();
   const stack = await site.demo.create(

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { deploy, eventually, hot, testResource } from '../api/server.ts';
-import { createTestState, TEST_POSTGRES } from '../support/store.ts';
+import { createTestState } from '../support/store.ts';
 import { box, follow, launch, openSite, press, reaches, textOf, visitAs } from './browser.ts';
 
 // The dashboard in Keystone mode, as an operator runs it: with restarts, and with several servers.
@@ -16,7 +16,7 @@ const PAUSED = { environment: { resource_registry: { resources: { gate: { hooks:
 const GATED = hot({ resources: { gate: { type: 'OS::Neutron::Net' } } });
 
 test('an operation whose trust is gone is parked across a restart; a reader sees that, and a member continues it', async () => {
-  await using state = await createTestState(false);
+  await using state = await createTestState('sqlite');
   await using site = await openSite({ state: state.location });
   const stack = await site.demo.start('web', GATED, PAUSED);
   await using member = await visitAs(browser, site, stack);
@@ -52,8 +52,8 @@ function startPostgres(): string {
 }
 
 test("on PostgreSQL a page follows another server's work, and that server takes the page's approval", async () => {
-  await using state = await createTestState(TEST_POSTGRES ?? startPostgres());
-  const [flags, { keyFile }] = [{ state: state.location }, state];
+  await using scratch = await createTestState('sqlite');
+  const [flags, { keyFile }] = [{ state: startPostgres() }, scratch];
   await using worker = await deploy(flags, { keyFile });
   const url = await worker.listen({ host: '127.0.0.1', port: 0 });
   await worker.work();

@@ -92,7 +92,7 @@ test('the timeline marks the critical path, and a failure leads to its resource'
 
 test("a server that fails three boots in a nested template from Heat's client is explained, on a phone too", async () => {
   await using site = await openSite();
-  site.sandbox.script([{ kind: 'fail-boot', message: 'No valid host was found.' }]);
+  site.sandbox.faults.add({ kind: 'fail-boot', message: 'No valid host was found.' });
   const file = 'file:///home/me/parts/node.yaml';
   const properties = { flavor: 'm1.tiny', image: 'cirros', networks: [{ network: 'private' }], user_data: 'a\nb\n' };
   const node = hot({ resources: { other: testResource(), server: { type: 'OS::Nova::Server', properties } } });

@@ -68,32 +68,3 @@ export function SourceLines({ excerpt: { file, firstLine, lines } }: { excerpt: 
     </figure>
   );
 }
-
-interface ChangeProps {
-  readonly property: string;
-  readonly before?: Json;
-  readonly after?: Json;
-  readonly note?: string;
-}
-
-const linesOf = (value: Json | undefined): string[] =>
-  value === undefined ? ['(unset)'] : valueText(value).split('\n');
-
-/** The lines of a property that differ, without those that both sides begin and end with. */
-export function PropertyChange({ property, before, after, note }: ChangeProps): ReactNode {
-  const [old, fresh] = [linesOf(before), linesOf(after)];
-  const spare = Math.min(old.length, fresh.length) - 1;
-  let [start, end] = [0, 0];
-  while (start < spare && old[start] === fresh[start]) start++;
-  while (start + end < spare && old.at(-1 - end) === fresh.at(-1 - end)) end++;
-  const differing = (lines: string[]): string => lines.slice(start, lines.length - end).join('\n');
-  return (
-    <div className="difference">
-      <code>{property}</code>
-      <div>
-        <del>{differing(old)}</del> → <ins>{differing(fresh)}</ins>
-        {note && <b data-tone="failed"> {note}</b>}
-      </div>
-    </div>
-  );
-}

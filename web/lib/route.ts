@@ -1,6 +1,6 @@
 import { useEffect, useSyncExternalStore } from 'react';
 
-export const TABS = ['graph', 'resources', 'timeline', 'events', 'outputs', 'drift'] as const;
+export const TABS = ['graph', 'resources', 'timeline', 'events', 'history', 'outputs', 'drift'] as const;
 
 export interface StackRoute {
   readonly page: 'stack';

@@ -16,8 +16,9 @@ const fold = (known: Known | undefined, { stacks }: ListFrame): Known => applyDe
 const changedAt = (stack: StackView): string => stack.updated_time ?? stack.creation_time;
 
 function Remark({ stack }: { stack: StackView }): ReactNode {
-  const { failure, parked, stack_status, stack_status_reason, description } = stack;
+  const { failure, parked, running, stack_status, stack_status_reason, description } = stack;
   if (parked) return <span data-tone="warning">Parked: {parked}</span>;
+  if (running) return `${running.operation} started by ${running.user ?? 'a signal'}`;
   if (toneOf(stack_status) !== 'failed') return description === 'No description' ? '' : description;
   const cause = failure?.path.length ? `${pathText(failure.path)}: ${failure.message}` : stack_status_reason;
   return <span data-tone="failed">{cause}</span>;
@@ -28,6 +29,7 @@ function row(stack: StackView): ReactNode {
     <tr key={stack.id}>
       <td>
         <a href={hrefOf(stackRoute(stack.id))}>{stack.stack_name}</a>
+        {stack.protected && <span className="tag">protected</span>}
         {[...new Set(stack.tags)].map((tag) => (
           <span key={tag} className="tag">
             {tag}

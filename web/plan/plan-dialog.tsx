@@ -12,6 +12,7 @@ import { ErrorNotice, Loading, Notice } from '../components/states.tsx';
 import { request } from '../lib/api.ts';
 import { count, dateTime } from '../lib/format.ts';
 import { useLoad, useTask } from '../lib/use-load.ts';
+import { MoveChoices, type Moves } from './move-choices.tsx';
 import { PlanView } from './plan-view.tsx';
 
 interface PlanDialogProps {
@@ -32,13 +33,15 @@ export function PlanDialog({ name, planRequest, onInvalid, onStarted, onClose }:
   const [staleReason, setStaleReason] = useState<string>();
   const [typed, setTyped] = useState('');
   const task = useTask();
-  const load = useLoad('plan', async (signal) => {
-    const answer = await request<PlanResponse>('plan', { body: planRequest, signal });
+  const [moves, setMoves] = useState<Moves>({});
+  const load = useLoad(JSON.stringify(moves), async (signal) => {
+    const answer = await request<PlanResponse>('plan', { body: { ...planRequest, moves }, signal });
     if (answer.kind === 'invalid') onInvalid?.(answer.diagnostics);
     return answer;
   });
   const response = load.busy || load.error ? undefined : load.value;
   const plan = response?.kind === 'planned' ? response.plan : undefined;
+  const isReady = plan?.approval !== undefined;
   const verb = planRequest.stack ? VERBS[planRequest.kind] : 'Create';
   const isDelete = planRequest.kind === 'delete';
   const isDestructive = isDelete || (plan?.destructive ?? 0) > 0;
@@ -69,12 +72,18 @@ export function PlanDialog({ name, planRequest, onInvalid, onStarted, onClose }:
         </Notice>
       )}
       {response?.kind === 'invalid' && <Diagnostics diagnostics={response.diagnostics} />}
+      {planRequest.kind === 'change' && !load.busy && (
+        <MoveChoices suggested={plan?.suggestedMoves} chosen={moves} onChange={setMoves} />
+      )}
       {plan && <PlanView plan={plan} />}
       <ErrorNotice error={load.error} retry={load.isRetryable ? load.reload : undefined} />
       <ErrorNotice error={task.error} />
       <form className="bar" onSubmit={approve}>
         <div className="grow">
-          {plan && isDelete && (
+          {plan && !isReady && (
+            <span data-tone="failed">This plan cannot be applied, because a change in it is not allowed.</span>
+          )}
+          {isReady && isDelete && (
             <label>
               Type the stack's name to delete it
               <input
@@ -86,7 +95,7 @@ export function PlanDialog({ name, planRequest, onInvalid, onStarted, onClose }:
               />
             </label>
           )}
-          {plan && isDestructive && !isDelete && (
+          {isReady && isDestructive && !isDelete && (
             <span data-tone="failed">This can destroy {count(plan.destructive, 'resource')}.</span>
           )}
         </div>
@@ -96,7 +105,7 @@ export function PlanDialog({ name, planRequest, onInvalid, onStarted, onClose }:
         <button
           type="submit"
           className={isDestructive ? 'danger' : 'primary'}
-          disabled={!plan || (isDelete && typed !== name)}
+          disabled={!isReady || (isDelete && typed !== name)}
           aria-busy={task.busy}
         >
           {verb} stack

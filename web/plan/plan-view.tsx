@@ -7,8 +7,8 @@ import { count, naturally, pathText } from '../lib/format.ts';
 import type { Tone } from '../lib/status.ts';
 import { DiffView } from './diff-view.tsx';
 
-/** `redefine` is a resource whose object is kept while its definition changes. */
-type Action = Exclude<PlannedChange['action'], 'keep'> | 'redefine';
+/** The last three leave the resource's object as it is in the cloud. */
+type Action = Exclude<PlannedChange['action'], 'keep'> | 'move' | 'import' | 'redefine';
 type Change = Omit<PlannedChange, 'action'> & { readonly action: Action };
 
 /** The most drastic first. */
@@ -18,13 +18,24 @@ const TONES: Readonly<Record<Action, Tone>> = {
   forget: 'idle',
   update: 'warning',
   create: 'done',
+  move: 'done',
+  import: 'done',
   redefine: 'warning',
 };
 const ACTIONS = Object.keys(TONES) as Action[];
 
+function actionOf({ action, movedFrom, importId, definitionChanges }: PlannedChange): Action | undefined {
+  if (action !== 'keep') return action;
+  if (movedFrom !== undefined) return 'move';
+  return importId !== undefined ? 'import' : definitionChanges && 'redefine';
+}
+
 function notesOn(change: Change): [tone: Tone, text: string][] {
   const { cause, deleteFirst, membersUnknown, dataLoss, downtime, irreversible, refusal, action } = change;
   const notes: [Tone, string | false | undefined][] = [
+    ['done', change.movedFrom && `Moved from ${change.movedFrom}.`],
+    ['done', change.importId && `Imported: the stack takes in ${change.importId}, which exists already.`],
+    ['idle', change.notCompared?.length ? `Not compared: ${change.notCompared.join(', ')}.` : undefined],
     ['idle', cause && `Because ${cause}`],
     ['idle', action === 'forget' && 'It leaves the stack and stays in the cloud.'],
     ['idle', action === 'redefine' && 'Nothing changes in the cloud.'],
@@ -75,8 +86,10 @@ const urgency = ({ action, dataLoss, refusal }: Change): number => (dataLoss || 
 
 export function PlanView({ plan }: { plan: PlanSummary }): ReactNode {
   const changes = plan.changes
-    .filter(({ action, definitionChanges }) => action !== 'keep' || definitionChanges)
-    .map((change): Change => ({ ...change, action: change.action === 'keep' ? 'redefine' : change.action }))
+    .flatMap((change): Change[] => {
+      const action = actionOf(change);
+      return action ? [{ ...change, action }] : [];
+    })
     .sort((a, b) => urgency(a) - urgency(b) || naturally(pathText(a.path), pathText(b.path)));
   const [shown, more] = usePage(changes);
   const ofStack = plan.stackChanges ?? [];

@@ -79,6 +79,32 @@ function Ask({
   );
 }
 
+/** Turns protection on or off: of the resource at `path`, or else of the whole stack. It takes effect at once. */
+export function ProtectButton({
+  stack,
+  path,
+  isProtected,
+}: {
+  stack: string;
+  path?: readonly string[];
+  isProtected: boolean;
+}): ReactNode {
+  const task = useTask();
+  const body = { paths: path && [path.join('/')], isProtected: !isProtected };
+  return (
+    <>
+      <button
+        type="button"
+        aria-busy={task.busy}
+        onClick={() => task.run(() => request(stackPath(stack, '/protect'), { body }))}
+      >
+        {isProtected ? 'Unprotect' : 'Protect'}
+      </button>
+      <ErrorNotice error={task.error} />
+    </>
+  );
+}
+
 export function Actions({ live }: { live: LiveStack }): ReactNode {
   const [opened, setOpened] = useState<{ what: keyof typeof QUESTIONS | 'delete' | 'rollback'; about: string }>();
   const { stack, operation, resources } = live;
@@ -99,9 +125,14 @@ export function Actions({ live }: { live: LiveStack }): ReactNode {
     <>
       {offer('continue', 'Continue', !!operation && (!operation.running || !!stack.parked))}
       {offer('cancel', 'Cancel operation', !!operation)}
-      {offer('rollback', 'Roll back', /^(CREATE|UPDATE|ROLLBACK|RESTORE)_FAILED$/.test(status))}
+      {offer(
+        'rollback',
+        'Roll back',
+        /^(CREATE|UPDATE|ROLLBACK|RESTORE)_FAILED$/.test(status) || (!!stack.pending && !operation),
+      )}
       {offer('suspend', 'Suspend', status.endsWith('_COMPLETE') && !isSuspended && resources.size > 0)}
       {offer('resume', 'Resume', isSuspended)}
+      {!operation && <ProtectButton stack={stack.id} isProtected={stack.protected ?? false} />}
       {offer('delete', 'Delete', status !== 'DELETE_IN_PROGRESS')}
       {!/^(DELETE|SUSPEND)_/.test(status) && (
         <a className="button primary" href={hrefOf({ page: 'editor', stack: stack.id })}>

@@ -82,6 +82,7 @@ export function Header({ live }: { live: LiveStack }): ReactNode {
         <h1 className="clip">{stack.stack_name}</h1>
         <span className="grow" role="status">
           <Status status={stack.stack_status} />
+          {stack.protected && <span className="tag">protected</span>}
         </span>
         {mayChange && <Actions live={live} />}
       </div>
@@ -93,6 +94,12 @@ export function Header({ live }: { live: LiveStack }): ReactNode {
         <span>{counts.done === resources.size ? count(resources.size, 'resource') : describeCounts(counts)}</span>
         <span>· {dateTime(stack.updated_time ?? stack.creation_time)}</span>
       </div>
+      {stack.pending && !operation && (
+        <Notice tone="warning">
+          The last update had targets, and left {count(stack.pending.length, 'change')} for the next:{' '}
+          {stack.pending.slice(0, 10).join(', ')}
+        </Notice>
+      )}
       {operation ? <Progress live={live} /> : <Failure live={live} />}
     </header>
   );

@@ -9,6 +9,7 @@ import { count, duration, pathText } from '../lib/format.ts';
 import { useMayChange } from '../lib/session.ts';
 import { resourceTone, shortReason } from '../lib/status.ts';
 import { useLoad, useTask } from '../lib/use-load.ts';
+import { ProtectButton } from './actions.tsx';
 import { keyOf, type LiveStack, nearest, siblings, useNow } from './live.ts';
 import { ResourceLink } from './resource-link.tsx';
 
@@ -101,6 +102,17 @@ function Why({ live, resource }: Props): ReactNode {
   );
 }
 
+function Protection({ live: { stack, operation }, resource }: Props): ReactNode {
+  const isOffered = useMayChange() && !operation && !stack.protected && resource.physical_resource_id !== '';
+  const isProtected = resource.protected ?? false;
+  return (
+    <div className="bar">
+      {isProtected && <span className="grow">Protected: it cannot be deleted, replaced or wiped.</span>}
+      {isOffered && <ProtectButton stack={stack.id} path={resource.path} isProtected={isProtected} />}
+    </div>
+  );
+}
+
 function Attributes({ resource }: Pick<Props, 'resource'>): ReactNode {
   const load = useReport<NamedValue[]>(resource, 'attributes');
   return <Loaded load={load}>{(values) => <Values values={values} />}</Loaded>;
@@ -139,6 +151,7 @@ export function ResourcePanel({ live, resource, onClose }: Props & { onClose(): 
       </p>
       <Why live={live} resource={resource} />
       {physical_resource_id && <code>{physical_resource_id}</code>}
+      <Protection live={live} resource={resource} />
       <Links title="Needs" resources={siblings(live.resources, resource, resource.depends_on)} />
       <Links title="Needed by" resources={siblings(live.resources, resource, resource.required_by)} />
       <Loaded load={report}>

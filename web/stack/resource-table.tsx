@@ -15,6 +15,7 @@ function row(resource: ResourceInfo): ReactNode {
     <tr key={keyOf(resource.path)}>
       <td className="clip">
         <ResourceLink path={resource.path} />
+        {resource.protected && <span className="tag">protected</span>}
       </td>
       <td className="muted clip">{resource.resource_type}</td>
       <td>

@@ -9,6 +9,7 @@ import { useFeed } from '../lib/use-feed.ts';
 import { DriftTab } from './drift.tsx';
 import { Events } from './events.tsx';
 import { Header } from './header.tsx';
+import { History } from './history.tsx';
 import { fold, type LiveStack } from './live.ts';
 import { Outputs } from './outputs.tsx';
 import { RouteContext } from './resource-link.tsx';
@@ -21,6 +22,7 @@ const VIEWS: Readonly<Record<StackRoute['tab'], { title: string; View(props: { l
   resources: { title: 'Resources', View: ResourceTable },
   timeline: { title: 'Timeline', View: Timeline },
   events: { title: 'Events', View: Events },
+  history: { title: 'History', View: History },
   outputs: { title: 'Outputs', View: Outputs },
   drift: { title: 'Drift', View: DriftTab },
 };
@@ -34,15 +36,15 @@ const BACK = (
 function Body({ live, tab }: { live: LiveStack; tab: StackRoute['tab'] }): ReactNode {
   const { View } = VIEWS[tab];
   const { deletion_time } = live.stack;
-  if (deletion_time && tab !== 'events') {
+  if (deletion_time && tab !== 'events' && tab !== 'history') {
     return (
       <Empty title="This stack has been deleted">
-        <p>It went on {dateTime(deletion_time)}. Its events are still here.</p>
+        <p>It went on {dateTime(deletion_time)}. Its events and history are still here.</p>
         {BACK}
       </Empty>
     );
   }
-  const isBare = live.resources.size === 0 && tab !== 'events' && tab !== 'outputs';
+  const isBare = live.resources.size === 0 && !['events', 'history', 'outputs'].includes(tab);
   if (isBare) return live.operation ? <Loading what="Starting" /> : <Empty title="This stack has no resources" />;
   return <View live={live} />;
 }

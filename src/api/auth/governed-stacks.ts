@@ -1,5 +1,6 @@
 import { patchProposer } from '../../app/commands/propose-patch.ts';
 import type { Stacks } from '../../app/stacks.ts';
+import { Exact } from '../../provider/resource-type.ts';
 import type { CoreServices } from '../core-services.ts';
 import { isTenantFile, withoutGlobalFiles } from '../global-environment.ts';
 import { limitExceeded } from '../http/api-error.ts';
@@ -34,6 +35,14 @@ export function governedStacks(services: CoreServices, principal: Principal): St
     async files(stack) {
       const { template, files } = await stacks.files(stack);
       return { template, files: new Map([...files].filter(isTenantFile)) };
+    },
+    planRecovery: (stack, given, options) => stacks.planRecovery(stack, globalEnvironment.addTo(given), options),
+    compareRevisions: async (...request) =>
+      (await stacks.compareRevisions(...request)).filter(({ file, patch }) => isTenantFile([file, patch])),
+    async revisionSource(stack, revision) {
+      const { files, environment, ...rest } = await stacks.revisionSource(stack, revision);
+      const own = Object.fromEntries(Object.entries(files).filter(isTenantFile));
+      return { ...rest, files: own, environment: new Exact(globalEnvironment.hideMappings(environment.value)) };
     },
     environment: async (stack) => globalEnvironment.hideMappings(await stacks.environment(stack)),
   };

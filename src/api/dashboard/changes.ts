@@ -1,12 +1,13 @@
 import { checkStackName } from '../../app/commands/create.ts';
 import { Refusal } from '../../app/errors.ts';
-import { isDestructive } from '../../app/model.ts';
+import { isDestructive, isRefused } from '../../app/model.ts';
 import type { Expected, Proposal, Stacks } from '../../app/stacks.ts';
 import type { StackView } from '../../app/views.ts';
 import { isError, TemplateError } from '../../template/diagnostics/diagnostic.ts';
+import { pythonText } from '../../template/value/python.ts';
 import { CHANGE_RULES, enforce, enforceProposal, type Rule } from '../auth/policy.ts';
 import { badRequest } from '../http/api-error.ts';
-import { count, flag, oneOf, required, text, type ValuesOf, withDefault } from '../http/fields.ts';
+import { count, flag, mapping, oneOf, required, text, texts, type ValuesOf, withDefault } from '../http/fields.ts';
 import { type Call, type Route, route } from '../http/route.ts';
 import { DRAFT, resolveDraft, storedSourceOf } from './editor/draft.ts';
 import type { Action, ApplyResponse, PlanResponse, PlanSummary } from './protocol.ts';
@@ -17,12 +18,15 @@ const PLAN_REQUEST = {
   name: text("A new stack's name."),
   timeout: count('Minutes that the operation may take.'),
   rollback: flag('Roll back if it fails.'),
+  moves: mapping('New paths by old path.'),
+  to: count('The revision that a rollback goes back to.'),
 };
 
 async function summarize(proposal: Proposal): Promise<PlanSummary> {
   const { action, plan, stack, supersedes } = proposal;
   const destructive = plan.changes.filter(isDestructive).length;
-  return { ...plan, action, supersedes, destructive, approval: { stack: stack.id, saved: await proposal.save() } };
+  const approval = plan.changes.some(isRefused) ? undefined : { stack: stack.id, saved: await proposal.save() };
+  return { ...plan, action, supersedes, destructive, approval };
 }
 
 async function planDraft(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Promise<PlanSummary> {
@@ -36,6 +40,7 @@ async function planDraft(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Pr
     only: stack === undefined ? 'create' : 'update',
     timeoutMinutes: request.timeout || undefined,
     rollback: request.rollback,
+    moves: Object.fromEntries(Array.from(request.moves?.entries ?? [], ([from, to]) => [from, pythonText(to)])),
     quotas: true,
   });
   // Read after planning, so that a change between the two cannot go unmentioned.
@@ -53,7 +58,7 @@ async function plan(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Promise
   if (kind === 'change') return planDraft(call, request);
   if (stack === undefined) throw badRequest('Name the stack.');
   if (kind === 'delete') return summarize(await stacks.proposeDelete(stack));
-  if (kind === 'rollback') return summarize(await stacks.proposeRollback(stack));
+  if (kind === 'rollback') return summarize(await stacks.proposeRollback(stack, { to: request.to }));
   const source = await stacks.source(stack);
   return summarize(await stacks.propose(stack, source, { only: 'update', repair: true }));
 }
@@ -129,6 +134,14 @@ export const changeRoutes: readonly Route[] = [
       enforce(principal, rule);
       return perform(stacks, { id: params.stack, revision: body.revision }, body.operation);
     },
+  }),
+  route({
+    method: 'POST',
+    path: '/stacks/:stack/protect',
+    rule: 'stacks:update',
+    summary: 'Forbid or allow destroying resources',
+    body: { paths: texts('Default: the whole stack.'), isProtected: required(flag('False allows it.')) },
+    handle: ({ stacks, params, body }) => stacks.protect(params.stack, body),
   }),
   route({
     method: 'POST',

@@ -1,13 +1,24 @@
 import type { Drift, Plan, PlannedChange } from '../../app/model.ts';
 import type { Excerpt } from '../../app/queries/excerpt.ts';
-import type { EventView, OperationView, ResourceInfo, StackView, WhyView } from '../../app/views.ts';
+import type { EventView, FileDifference, OperationView, ResourceInfo, StackView, WhyView } from '../../app/views.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
 import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import type { ParameterDefinition, ParameterGroup } from '../../template/model/model.ts';
 
 // What the page and its routes send each other. `web/` imports nothing else of the server.
 
-export type { Diagnostic, Drift, EventView, Excerpt, Json, PlannedChange, ResourceInfo, StackView };
+export type {
+  Diagnostic,
+  Drift,
+  EventView,
+  Excerpt,
+  FileDifference,
+  Json,
+  OperationView,
+  PlannedChange,
+  ResourceInfo,
+  StackView,
+};
 
 export interface SignInMethod {
   readonly auth: 'personal' | 'keystone';
@@ -147,8 +158,11 @@ export type PlanRequest =
       readonly name: string;
       readonly timeout?: number;
       readonly rollback: boolean;
+      /** New paths by old path. */
+      readonly moves?: Readonly<Record<string, string>>;
     })
-  | { readonly kind: 'delete' | 'rollback' | 'repair'; readonly stack: string };
+  | { readonly kind: 'delete' | 'repair'; readonly stack: string }
+  | { readonly kind: 'rollback'; readonly stack: string; readonly to?: number };
 
 export interface PlanSummary extends Plan {
   readonly action: 'create' | 'update' | 'delete' | 'continue';
@@ -156,8 +170,8 @@ export interface PlanSummary extends Plan {
   readonly destructive: number;
   /** The running operation whose place this one would take. */
   readonly supersedes?: OperationView;
-  /** Posted to `apply`, it starts this plan and no other. The saved plan is encrypted. */
-  readonly approval: { readonly stack: string; readonly saved: string };
+  /** Posted to `apply`, it starts this plan and no other. It is encrypted, and absent if a change is not allowed. */
+  readonly approval?: { readonly stack: string; readonly saved: string };
   /** The stack's source has changed since the draft was begun, so the plan may undo that change. */
   readonly isDraftStale?: boolean;
 }

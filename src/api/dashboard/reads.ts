@@ -6,7 +6,7 @@ import type { Exact } from '../../provider/resource-type.ts';
 import { measure } from '../../template/value/measure.ts';
 import type { Span } from '../../template/value/value.ts';
 import { allows, CHANGE_RULES } from '../auth/policy.ts';
-import { text } from '../http/fields.ts';
+import { count, required, text } from '../http/fields.ts';
 import { type Route, route } from '../http/route.ts';
 import { eventPage } from './frames.ts';
 import type { NamedValue, ResourceInfo, ResourceReport, Session, StackValues } from './protocol.ts';
@@ -54,6 +54,22 @@ export const readRoutes: readonly Route[] = [
     summary: 'List the steps of resources that the latest operation acted on more than once',
     handle: ({ stacks, services, params }) =>
       stepsOfLatestOperation(stacks, params.stack, services.limits.nestingDepth),
+  }),
+  route({
+    method: 'GET',
+    path: '/stacks/:stack/history',
+    rule: 'stacks:show',
+    summary: 'List the revisions',
+    handle: ({ stacks, params }) => stacks.history(params.stack),
+  }),
+  route({
+    method: 'GET',
+    path: '/stacks/:stack/differences',
+    rule: 'stacks:files',
+    summary: "Compare two revisions' sources",
+    query: { from: required(count('The earlier revision.')), to: required(count('The later one.')) },
+    heavy: true,
+    handle: ({ stacks, params, query }) => stacks.compareRevisions(params.stack, query.from, query.to),
   }),
   route({
     method: 'GET',

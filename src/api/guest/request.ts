@@ -16,6 +16,9 @@ export interface GuestServices {
 /** A deployment's outputs hold all that its script printed. */
 const MAX_SIGNAL_BYTES = 4 * 1024 * 1024;
 
+/** Guests' signals are parsed on the main thread, which must stay free for others. */
+const MAX_SIGNAL_VALUES = 25_000;
+
 export const denied = (): ApiError => httpError(403, 'User is not authorized to perform action');
 
 export function queryOf({ query }: FastifyRequest): Record<string, string> {
@@ -26,6 +29,7 @@ export function queryOf({ query }: FastifyRequest): Record<string, string> {
 
 /** Agents send JSON under any content type, or under none. */
 export async function readSignal(request: FastifyRequest, limits: Limits): Promise<Json> {
-  const payload = parseBody(await readText(request.raw, MAX_SIGNAL_BYTES), limits);
+  const valueNodes = Math.min(limits.valueNodes, MAX_SIGNAL_VALUES);
+  const payload = parseBody(await readText(request.raw, MAX_SIGNAL_BYTES), { ...limits, valueNodes });
   return payload ? toPlain(payload) : null;
 }

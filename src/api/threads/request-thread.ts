@@ -8,6 +8,7 @@ interface Running {
   readonly projectId: string;
   /** Its share of the time that the thread has computed for. */
   spent: number;
+  report(spent: number): void;
   /** Why its thread was ended. */
   refusal?: ApiError;
 }
@@ -35,9 +36,9 @@ export class RequestThread {
     return [...this.#running].some((each) => each.projectId === projectId);
   }
 
-  /** `report` is told how many milliseconds of computing the request took, however it ends. */
+  /** `report` is told, as the request goes on, how many milliseconds it has computed for. */
   async answer(projectId: string, request: ForwardedRequest, report: (spent: number) => void): Promise<ForwardedReply> {
-    const running: Running = { projectId, spent: 0 };
+    const running: Running = { projectId, spent: 0, report };
     this.#meter();
     this.#running.add(running);
     const timer = setInterval(() => this.#meter(), METER_MILLISECONDS);
@@ -52,13 +53,14 @@ export class RequestThread {
       clearInterval(timer);
       this.#meter();
       this.#running.delete(running);
-      report(running.spent);
     }
   }
 
   async #prepare(): Promise<void> {
     this.#metered = undefined;
-    await this.thread.run('prepare');
+    await this.thread.run('prepare').catch((cause: unknown) => {
+      throw Object.assign(httpError(503, 'A worker thread could not open the state.'), { cause });
+    });
     this.#metered ??= this.thread.busyTime;
   }
 
@@ -68,7 +70,10 @@ export class RequestThread {
     const busy = this.thread.busyTime;
     const share = Math.max(0, busy - this.#metered) / this.#running.size;
     this.#metered = busy;
-    for (const running of this.#running) running.spent += share;
+    for (const running of this.#running) {
+      running.spent += share;
+      running.report(running.spent);
+    }
     const isOver = ({ spent }: Running): boolean => spent > this.#budgetSeconds * 1000;
     if (![...this.#running].some(isOver)) return;
 

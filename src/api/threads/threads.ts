@@ -3,6 +3,7 @@ import { ExpiringCache } from '../../app/credentials/expiring-cache.ts';
 import { ForeignStackError } from '../../app/model.ts';
 import type { CoreServices } from '../core-services.ts';
 import type { NextFrame } from '../dashboard/frames.ts';
+import { shrinkHeapWhenIdle } from './idle-memory.ts';
 import { shareNotices } from './notices.ts';
 import type { ThreadMessage, ThreadSetup } from './protocol.ts';
 import { withoutReadBudget } from './read-budget.ts';
@@ -43,6 +44,7 @@ export class Threads {
   readonly #operations: Thread;
   readonly #costlyOperations: Thread;
   readonly #feeds: Thread;
+  readonly #stopShrinking = shrinkHeapWhenIdle();
   #isClosed = false;
 
   constructor(services: CoreServices, options: ThreadsOptions) {
@@ -117,6 +119,7 @@ export class Threads {
 
   async close(): Promise<void> {
     this.#isClosed = true;
+    this.#stopShrinking();
     const all = [...this.#requests.map(({ thread }) => thread), this.#operations, this.#costlyOperations, this.#feeds];
     await Promise.all(all.map((thread) => thread.close(CLOSE_MILLISECONDS)));
     this.#notices.close();

@@ -81,7 +81,9 @@ export function beginOperation(
   // An automatic rollback is shown as part of the operation that failed.
   if (operation.verb === 'rollback' && operation.rollbackOf) return;
   tree.changeStack(tree.root, { firstEventId, requestedOperationId: operation.id });
-  if (setsStatus(operation)) tree.changeStack(tree.root, { failure: undefined });
+  // A rollback of a failed operation goes on showing what failed, unless it is to a revision that the user chose.
+  const undoesFailure = operation.verb === 'rollback' && operation.request === undefined;
+  if (setsStatus(operation) && !undoesFailure) tree.changeStack(tree.root, { failure: undefined });
 }
 
 /** Records how the root's operation ended, and drops what only that operation needed. */

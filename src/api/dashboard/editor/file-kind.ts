@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { decodeText, EncodingError } from '../../../runtime/decode-text.ts';
 import { isError } from '../../../template/diagnostics/diagnostic.ts';
 import { ENVIRONMENT_SECTIONS } from '../../../template/environment/environment-file.ts';
+import { OWN_SECTIONS } from '../../../template/environment/reorganisation.ts';
 import type { Limits } from '../../../template/limits.ts';
 import { VERSION_KEYS } from '../../../template/model/template.ts';
 import { parseYaml } from '../../../template/parse/yaml.ts';
@@ -28,5 +29,5 @@ function topLevelKeys(text: string, limits: Limits): string[] {
 export function kindOf(bytes: Uint8Array, limits: Limits): FileKind {
   const keys = topLevelKeys(textIn(bytes) ?? '', limits);
   if (keys.some((key) => VERSION_KEYS.includes(key) || key === 'resources' || key === 'Resources')) return 'template';
-  return keys.some((key) => ENVIRONMENT_SECTIONS.includes(key)) ? 'environment' : 'other';
+  return keys.some((key) => [...ENVIRONMENT_SECTIONS, ...OWN_SECTIONS].includes(key)) ? 'environment' : 'other';
 }

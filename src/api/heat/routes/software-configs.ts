@@ -60,6 +60,7 @@ export const softwareConfigRoutes: readonly Route[] = [
     method: 'GET',
     path: '/software_configs',
     rule: 'software_configs:index',
+    heavy: true,
     summary: 'List software configs',
     query: { ...PAGING, global_tenant: flag("Every project's; for administrators.") },
     reply: shape({ software_configs: listOf(shape({ ...SUMMARY, 'project?': TEXT })) }),

@@ -64,6 +64,7 @@ export const deploymentRoutes: readonly Route[] = [
     method: 'GET',
     path: '/software_deployments',
     rule: 'software_deployments:index',
+    heavy: true,
     summary: 'List software deployments',
     query: { server_id: text("Only this server's.") },
     reply: shape({ software_deployments: listOf(DEPLOYMENT) }),
