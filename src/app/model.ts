@@ -17,6 +17,7 @@ export {
   type Plan,
   type PlannedAction,
   type PlannedChange,
+  recordValidator,
   STACK_EVENT_TYPE,
   statusText,
   type TypeRegistry,

@@ -69,6 +69,7 @@ export { decodeMessage, encodeMessage } from './state/codec/message.ts';
 export { FORWARDING, forwardingCodec, forwardingKey } from './state/codec/reorganisation.ts';
 export { decodeSource, definitionIdOf, encodeSource } from './state/codec/source.ts';
 export { fromStackRecord } from './state/codec/stack.ts';
+export { recordValidator } from './state/codec/validator.ts';
 export { heatStatusOf, statusText } from './state/heat-status.ts';
 export type { Instance, Wait } from './state/instance.ts';
 export { Journal } from './state/journal.ts';

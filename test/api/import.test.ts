@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { nodeTransport } from '../../src/openstack/http/node-transport.ts';
 import { systemClock } from '../../src/runtime/clock.ts';
+import type { Transport } from '../../src/runtime/transport.ts';
 import { listenSandbox } from '../../src/sandbox/listen.ts';
 import { Terminal } from '../cli/terminal.ts';
 import { deploy, hot, testResource } from './server.ts';
@@ -58,6 +60,7 @@ async function cloudWithHeat() {
   terminal.env.OS_CLOUD = 'mine';
   return {
     heat,
+    heatUrl: url,
     terminal,
     async [Symbol.asyncDispose]() {
       terminal[Symbol.dispose]();
@@ -120,4 +123,23 @@ test('a stack that cannot be taken over whole leaves nothing here, and nothing i
   expect(stderr).toContain('its resource bad is CREATE_FAILED');
   expect(stderr).toMatch(/lost: .* could not be found; nothing was imported/);
   expect([await terminal.json('list'), heat.sandbox.inventory()]).toEqual([[], before]);
+});
+
+test("a tenant imports through a server, which keeps Heat's ids once Heat has confirmed them", async () => {
+  await using both = await cloudWithHeat();
+  const { heat, terminal } = both;
+  const { sandbox } = heat;
+  const transport: Transport = (request) =>
+    (request.url.startsWith(both.heatUrl) ? nodeTransport({}, {}) : sandbox.transport)(request);
+  await using server = await deploy({}, { sandbox, transport });
+  Object.assign(terminal.env, { BRAZIER_SERVER: await server.listen({ host: '127.0.0.1', port: 0 }) });
+  const nested = hot({ resources: { inner: { type: 'member.yaml' } } });
+  await heat.demo.create('web', nested, { files: { 'member.yaml': JSON.stringify(member) } });
+  const idsIn = async ({ demo }: typeof heat): Promise<string[]> =>
+    (await demo.get('stacks?show_nested=true')).stacks.map(({ id }: { id: string }) => id).sort();
+
+  expect(await terminal.json('import web')).toMatchObject({ drift: [] });
+
+  expect(await idsIn(heat)).toHaveLength(2);
+  expect(await idsIn(server)).toEqual(await idsIn(heat));
 });

@@ -230,7 +230,7 @@ describe('in Keystone mode', () => {
     await close();
   });
 
-  test('objects are generated, imported and repaired through the server', async () => {
+  test('objects are generated, imported, repaired and recovered through the server', async () => {
     using user = signedIn('other');
     const neutron = server.cloud(server.sandbox.credentials('other')).service('neutron');
     const { network } = await neutron.post<{ network: { id: string } }>('/networks', { network: { name: 'mine' } });
@@ -242,6 +242,9 @@ describe('in Keystone mode', () => {
     await user.ok('drift net --repair');
 
     expect(await neutron.get(`/networks/${network.id}`)).toMatchObject({ network: { name: 'mine' } });
+    await user.ok('forget net net --yes');
+    await user.ok('recover again -t network.yaml --yes');
+    expect(await user.ids('again')).toEqual({ net: network.id });
   });
 
   test("arguments that no client would send are refused, and a tenant cannot choose a stack's id", async () => {

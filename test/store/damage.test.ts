@@ -140,3 +140,17 @@ test('one bad stack is named by list, and the others are listed, changed and del
   for (const command of ['up good -t stack.yaml --tags a', 'up fresh -t stack.yaml', 'down good --yes'])
     await user.ok(command);
 });
+
+test('verify names a record that decrypts but cannot be used, and a source that is missing', async () => {
+  using user = await userWithStacks('malformed', 'bare');
+  await rewriteStack(user.file, 'malformed', (body) => ({ ...body, path: 7 }));
+  user.sql("delete from documents where kind = 'definition' and root_id = (select id from stacks where name = 'bare')");
+
+  const { status, stdout } = await user.run('state verify -f json');
+
+  expect(status).toBe(1);
+  expect(JSON.parse(stdout).damaged).toMatchObject([
+    { stack_name: 'malformed', problem: expect.stringContaining('its field path') },
+    { stack_name: 'bare', problem: expect.stringMatching(/definition .* is missing/) },
+  ]);
+});

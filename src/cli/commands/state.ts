@@ -1,3 +1,4 @@
+import { recordValidator } from '../../app/model.ts';
 import {
   type AuditReport,
   copyState,
@@ -51,12 +52,12 @@ async function reportAudit(
 }
 
 export async function verify(context: Context, options: FormatOptions): Promise<number> {
-  return reportAudit(context, options, 'Checked', await verifyState(ownState(context)));
+  return reportAudit(context, options, 'Checked', await verifyState(ownState(context), recordValidator));
 }
 
 export async function copy(context: Context, destination: string, options: FormatOptions): Promise<number> {
   const state = ownState(context);
-  const report = await copyState(state, resolveLocation(destination, context.cwd));
+  const report = await copyState(state, resolveLocation(destination, context.cwd), recordValidator);
   const status = await reportAudit(context, options, 'Copied', report);
   const keyFile = keyFileOf(state.location, state);
   context.say(
@@ -69,7 +70,7 @@ export async function restore(context: Context, file: string, options: FormatOpt
   const state = ownState(context);
   // The key is looked for where the restored state will look for it.
   const backup = { ...state, location: resolveLocation(file, context.cwd), keyFile: keyFileOf(state.location, state) };
-  return reportAudit(context, options, 'Copied', await copyState(backup, state.location));
+  return reportAudit(context, options, 'Copied', await copyState(backup, state.location, recordValidator));
 }
 
 export async function rotate(context: Context, options: FormatOptions & { readonly newKey: boolean }): Promise<number> {
