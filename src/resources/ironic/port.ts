@@ -5,7 +5,7 @@ import { prop } from '../../provider/schema-builders.ts';
 import { IRONIC } from './api.ts';
 
 /** The microversion that introduced each property, newest first. */
-const SINCE = {
+const FIRST_MICROVERSION = {
   is_smartnic: '1.53',
   physical_network: '1.34',
   portgroup: '1.24',
@@ -14,7 +14,8 @@ const SINCE = {
 };
 
 async function bestMicroversion(cloud: Cloud): Promise<string | undefined> {
-  for (const version of Object.values(SINCE)) if (await cloud.service(IRONIC).supports(version)) return version;
+  for (const version of Object.values(FIRST_MICROVERSION))
+    if (await cloud.service(IRONIC).supports(version)) return version;
   return undefined;
 }
 
@@ -44,7 +45,7 @@ export const port = restResource({
     pxe_enabled: { type: 'boolean', doc: 'Whether the node boots from it.' },
   },
   async preflight({ cloud }, given) {
-    const used = Object.entries(SINCE).filter(([name]) => name in given);
+    const used = Object.entries(FIRST_MICROVERSION).filter(([name]) => name in given);
     const supported = await Promise.all(used.map(([, version]) => cloud.service(IRONIC).supports(version)));
     return used
       .filter((_, index) => !supported[index])

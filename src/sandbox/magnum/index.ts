@@ -103,7 +103,7 @@ const startWork = defineTransition<UuidObject>('magnum.startWork', (cloud, chang
   finishWork(cloud, BUILD_TIME, changes.id);
 });
 
-function hand(cloud: CloudState, changes: UuidObject): ReturnType<typeof accepted> {
+function sendToConductor(cloud: CloudState, changes: UuidObject): ReturnType<typeof accepted> {
   startWork(cloud, CONDUCTOR_DELAY, changes);
   return accepted({ uuid: changes.id });
 }
@@ -114,7 +114,7 @@ const clusterRoutes = [
     path: '/clusters',
     table: clusters,
     remove({ cloud }, { id }) {
-      hand(cloud, { id, status: 'DELETE_IN_PROGRESS' });
+      sendToConductor(cloud, { id, status: 'DELETE_IN_PROGRESS' });
       return 'later';
     },
   }),
@@ -129,7 +129,7 @@ const clusterRoutes = [
       create_timeout: 60,
       discovery_url: null,
     };
-    return hand(cloud, {
+    return sendToConductor(cloud, {
       ...withDefaults(body, defaults),
       id: cloud.random.uuid(),
       project_id: caller.projectId,
@@ -143,7 +143,7 @@ const clusterRoutes = [
   }),
   route('resizeCluster', 'POST /clusters/:id/actions/resize', ({ cloud, caller, params, body }) => {
     const { id } = clusters(cloud).require(params.id, (row) => owns(caller, row));
-    return hand(cloud, { id, status: 'UPDATE_IN_PROGRESS', node_count: Number(body.node_count) });
+    return sendToConductor(cloud, { id, status: 'UPDATE_IN_PROGRESS', node_count: Number(body.node_count) });
   }),
 ];
 

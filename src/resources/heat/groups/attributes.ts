@@ -29,9 +29,9 @@ interface References {
   readonly inOrder: Value;
 }
 
-/** By the array of members, which belongs to one view. */
+/** Caches the members' ids. The key is the array of member names, which each view of the group creates anew. */
 const references = new WeakMap<readonly string[], References>();
-/** By the list that has the same values. */
+/** Caches the map form of an attribute. The key is its list form, which the view already caches. */
 const namedValues = new WeakMap<readonly Value[], MapValue>();
 
 /** One attribute of each of these members, as a list or by name. */
