@@ -157,8 +157,14 @@ export interface Stacks {
   loadPlan(stack: string, saved: string, options?: Pick<OperationOptions, 'ifBusy'>): Promise<Proposal>;
   /** Carries on an interrupted or parked operation, with a fresh time-out. Refused if there is none, or it is not `operation`. */
   continue(stack: string, options?: { operation?: string }): Promise<StartedView>;
-  /** With `operation`, it is refused unless that very operation is the one that is running. */
-  cancel(stack: string, options: { rollback: boolean; operation?: string }): Promise<StartedView>;
+  /**
+   * With `operation`, it is refused unless that very operation is the one that is running. With `finishSteps` and no
+   * rollback, the steps and nested stacks that are under way run to their end.
+   */
+  cancel(
+    stack: string,
+    options: { rollback: boolean; operation?: string; finishSteps?: boolean },
+  ): Promise<StartedView>;
   perform(
     stack: string,
     verb: 'suspend' | 'resume' | 'check',

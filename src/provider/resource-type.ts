@@ -57,6 +57,8 @@ export interface Change<P> {
 export interface Assessment {
   /** Why this change cannot be made in place, although the schema allows it. */
   readonly replace?: string;
+  /** The changed properties that only have another spelling, and so need no replacement. */
+  readonly respelled?: readonly string[];
   /** Run `update` even if no property has changed. */
   readonly update?: boolean;
   /** Why the change cannot be made at all. */

@@ -195,7 +195,7 @@ scenario("a record set's name is spelled in full", async (world) => {
     zone: resource('OS::Designate::Zone', { name: 'one-update.example.org.', email: 'admin@example.org' }),
     www: resource('OS::Designate::RecordSet', { zone: ref('zone'), name, type: 'A', records: ['192.0.2.1'] }),
   });
-  await update(world, named('www'), named('www.one-update.example.org.'), 'zone');
+  await update(world, named('www'), named('www.one-update.example.org.'), 'zone www');
 });
 
 sandboxScenario("a subnet whose delete a stranger's port blocked is kept when it is put back", async (world) => {

@@ -77,7 +77,7 @@ export async function createAuditedWorld(seed: number, modules?: readonly Resour
   const clock = new VirtualClock();
   const start = clock.now();
   const trace: Trace | undefined =
-    log && ((line) => log(`${((clock.now() - start) / 1000).toFixed(3).padStart(9)} ${line}`));
+    log && ((line) => log(`${((clock.monotonic() - start) / 1000).toFixed(3).padStart(9)} ${line}`));
   const sandbox = new Sandbox({ clock, random: seededRandom(seed + 1_000_000) });
   // Servers are resized both ways, and Nova does not shrink a root disk.
   sandbox.withState((cloud) => flavors(cloud).update('2', { disk: 1 }));
@@ -99,10 +99,13 @@ export async function createAuditedWorld(seed: number, modules?: readonly Resour
   const store = await openTestStore(clock);
   watch(store, auditor, trace);
   const config = cloudConfigFromEntry(sandbox.credentials('demo'));
-  const world = new World({ clock, random: seededRandom(seed), config, transport, sandbox }, store, { modules });
+  // Writing the log takes time, so only some seeds do.
+  const debug = seed % 3 === 0 ? (line: string) => void auditor.published.push(line) : undefined;
+  const world = new World({ clock, random: seededRandom(seed), config, transport, sandbox }, store, { modules, debug });
   await addStrangers(world);
   auditor.noteStrangers();
   return {
+    clock,
     world,
     auditor,
     trace,

@@ -1,4 +1,4 @@
-import { fromStackRecord, type Operation } from '../../src/engine/index.ts';
+import { fromStackRecord, type Operation, type StackState } from '../../src/engine/index.ts';
 import type { Plan } from '../../src/engine/plan/plan.ts';
 import type { HttpRequest } from '../../src/runtime/transport.ts';
 import { volumes } from '../../src/sandbox/cinder/tables.ts';
@@ -36,6 +36,8 @@ export interface ApprovedPlan {
   readonly ready: ReadonlySet<string>;
   /** No operation was running, so nothing can have changed before this one began. */
   readonly exact: boolean;
+  /** How many operations had begun by then. */
+  readonly operationsBefore: number;
 }
 
 /** An attachment has its volume's id. */
@@ -49,7 +51,14 @@ export class Auditor {
   readonly violations: string[] = [];
   /** The objects that the state has on record as finished. */
   readonly ready = new Set<string>();
+  /** The objects that a user has protected. */
+  readonly protectedIds = new Set<string>();
+  /** All the text of events and logs. */
+  readonly published: string[] = [];
+  /** By operation: the root stack's status and description when it ended. */
+  readonly endings = new Map<string, { status: string; description?: string }>();
   operation: Operation | undefined;
+  operationsBegun = 0;
   /** Called for each request that may change the cloud. */
   onChange: (() => void) | undefined;
   readonly #sandbox: Sandbox;
@@ -89,9 +98,14 @@ export class Auditor {
 
   committed({ stacks = [], instances = [], events = [] }: Changes): void {
     const before = this.operation;
-    for (const { id, path, parentId, operation } of stacks.map(fromStackRecord)) {
-      this.#paths.set(id, path);
-      if (parentId === undefined) this.operation = operation;
+    for (const stack of stacks.map(fromStackRecord)) {
+      this.#paths.set(stack.id, stack.path);
+      if (stack.parentId === undefined) this.#rootChanged(stack);
+    }
+    for (const { action, status, reason, resourceName, physicalId = '', properties } of events) {
+      this.published.push(`${resourceName} ${physicalId} ${reason} ${JSON.stringify(properties)}`);
+      // A rule that leaves the stack may live on as one of its group's own.
+      if (action === 'DELETE' && status === 'COMPLETE') this.ready.delete(physicalId);
     }
     for (const { physicalId, body } of instances) {
       if (physicalId === undefined || body.type === ATTACHMENT) continue;
@@ -132,7 +146,26 @@ export class Auditor {
     });
   }
 
+  /** No event or log line may have any of these texts in it. */
+  checkSecrets(secrets: readonly string[]): void {
+    const line = this.published.find((text) => secrets.some((secret) => text.includes(secret)));
+    if (line) this.violations.push(`a secret was published: ${line}`);
+  }
+
+  #rootChanged({ operation, status, description }: StackState): void {
+    const before = this.operation;
+    this.operation = operation;
+    if (operation?.id === before?.id) return;
+    if (before) this.endings.set(before.id, { status, description });
+    if (!operation) return;
+    const approval = this.#approvals.get(operation.id);
+    if (approval && approval.operationsBefore !== this.operationsBegun)
+      this.violations.push(`a plan for ${operation.verb} was carried out although another operation had begun since`);
+    this.operationsBegun++;
+  }
+
   #checkHarm(id: string): void {
+    if (this.protectedIds.has(id)) this.violations.push(`${id} was protected, and was destroyed`);
     const approval = this.#approvals.get(this.operation?.id ?? '');
     const inherited = this.#deletedIn.has(id) && this.#deletedIn.get(id) !== this.operation?.id;
     if (inherited || !approval?.ready.has(id) || this.#gone.has(id)) return;
@@ -149,7 +182,9 @@ export class Auditor {
     const allowed = action === 'CREATE' ? ['create', 'replace'] : ['update', 'replace', 'create'];
     const planned = changes.some((change) =>
       change.path.join('.') === path
-        ? allowed.includes(change.action)
+        ? action === 'ADOPT'
+          ? change.importId !== undefined
+          : allowed.includes(change.action)
         : change.membersUnknown && path.startsWith(`${change.path.join('.')}.`),
     );
     if (!planned) this.violations.push(`the plan did not say ${action} of ${path}`);

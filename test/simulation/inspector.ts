@@ -20,7 +20,9 @@ export class Inspector {
   readonly #stack: string;
   readonly #before: LiveCloud;
   /** By path. */
-  readonly #healthy = new Map<string, { identity: string; handle: string }>();
+  readonly #healthy = new Map<string, { identity: string; handle: string; needsMoves?: boolean }>();
+  /** The values that the stack's random strings have had. */
+  readonly secrets = new Set<string>();
 
   private constructor(world: World, cloud: Cloud, stack: string, before: LiveCloud) {
     this.#world = world;
@@ -34,10 +36,17 @@ export class Inspector {
     return new Inspector(world, cloud, stack, await LiveCloud.read(cloud));
   }
 
-  /** The stack may be taken to this design, or emptied: whatever that cannot keep may be replaced. */
-  allow(design?: TemplateBuilder): void {
+  /** The stack may be taken to this design, or emptied: whatever that cannot keep, after these moves, may be replaced. */
+  allow(design?: TemplateBuilder, moves: Readonly<Record<string, string>> = {}): void {
     const identities = new Map(design?.resources().map((resource) => [resource.path, identityOf(resource)]));
-    for (const [path, { identity }] of this.#healthy) if (identities.get(path) !== identity) this.#healthy.delete(path);
+    const healthy = [...this.#healthy];
+    this.#healthy.clear();
+    for (const [path, { identity, handle, needsMoves }] of healthy) {
+      const moved = identity.replace(/<([^>]+)>/g, (_, old: string) => `<${moves[old] ?? old}>`);
+      // An earlier order's moves may have been refused or undone.
+      if (needsMoves || identities.get(moves[path] ?? path) !== moved) continue;
+      this.#healthy.set(moves[path] ?? path, { identity: moved, handle, needsMoves: moved !== identity });
+    }
   }
 
   async compare(design: TemplateBuilder): Promise<Inspection> {
@@ -65,6 +74,7 @@ export class Inspector {
       const identity = identityOf(resource);
       if (identity) this.#healthy.set(path, { identity, handle: id });
       if (spec.type === 'OS::Heat::Value' && id !== given.value) problems.push(`${path} has a stale value`);
+      if (spec.type === 'OS::Heat::RandomString') this.secrets.add(id);
       const reader = READERS[spec.type];
       const live = reader && cloud.get(spec.type === 'OS::Nova::KeyPair' ? given.name : id);
       if (reader && !live) problems.push(`${path}: ${id} does not exist`);

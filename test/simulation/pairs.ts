@@ -76,7 +76,7 @@ class Chain {
     const { plan } = proposal;
     trace?.(describePlan(plan));
     this.#inspector.allow(design);
-    auditor?.expect({ plan, ready: new Set(auditor.ready), exact: true });
+    auditor?.expect({ plan, ready: new Set(auditor.ready), exact: true, operationsBefore: auditor.operationsBegun });
     const { stack_status, stack_status_reason } = await stacks.wait((await proposal.apply()).id);
     if (!stack_status.endsWith('COMPLETE')) {
       const isNamed = FORBIDDEN.test(stack_status_reason) && plan.changes.some(({ refusal }) => refusal);

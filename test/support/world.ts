@@ -47,6 +47,8 @@ export interface WorldOptions {
   readonly user?: 'demo' | 'admin';
   readonly modules?: readonly ResourceModule[];
   readonly limits?: Partial<Limits>;
+  /** Gets the workers' lines of `--debug`. */
+  readonly debug?: (line: string) => void;
   /** Use the sandbox even when the other tests run on a real cloud. */
   readonly sandbox?: boolean;
   /** False for a command without `--signal-url`. Otherwise guests are given an address, which no test contacts. */
@@ -153,7 +155,7 @@ export class World implements AsyncDisposable {
       return this.#crash?.(point) ?? false;
     });
     const clock = life.clock(this.clock);
-    const cloud = connect(config, { clock, random, transport: life.transport(transport) });
+    const cloud = connect(config, { clock, random, transport: life.transport(transport), debug: this.#options.debug });
     const { modules = [], limits, listening = true } = this.#options;
     const brazier = new Brazier({
       store: life.store(this.store),

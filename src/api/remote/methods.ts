@@ -116,6 +116,7 @@ export const METHODS: { readonly [Name in MethodName]: Method<Arguments<Paramete
   cancel: change(['actions:cancel_update', 'actions:cancel_without_rollback'], stack, {
     rollback: v.boolean(),
     operation: text,
+    finishSteps: flag,
   }),
   perform: change(
     ['actions:suspend', 'actions:resume', 'actions:check'],

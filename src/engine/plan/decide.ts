@@ -117,13 +117,15 @@ async function compareProperties(
   const isKnown = (key: string): boolean =>
     tried.some(({ resolved }) => certainlyDiffers(resolved.entries.get(key), after.resolved.entries.get(key)));
   const inPlace = type.kind === 'composite' || type.update !== undefined;
-  // A property that has left a nested template's parameters has no schema any more.
-  const forcing = [...changed].filter(
-    (key) => !inPlace || (own(type.properties, key)?.updatable !== true && own(type.properties, key) !== undefined),
-  );
   const settled =
     changed.size === 0 && (circumstances.rollback || instance.createdByOperation === circumstances.operationId);
   const assessment = settled ? {} : assess(instance, target, after, changed);
+  // A property that has left a nested template's parameters has no schema any more.
+  const forcing = [...changed]
+    .filter((key) => !assessment.respelled?.includes(key))
+    .filter(
+      (key) => !inPlace || (own(type.properties, key)?.updatable !== true && own(type.properties, key) !== undefined),
+    );
   const known = [...changed].filter(isKnown);
   if (forcing.length > 0) {
     const cause = `${forcing.join(', ')} cannot be changed in place`;

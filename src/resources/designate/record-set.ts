@@ -6,6 +6,10 @@ import { descriptionProp, marker, propagation, ttlProp } from './zone.ts';
 
 const RECORD_TYPES = 'A AAAA CNAME MX SRV TXT SPF NS PTR SSHFP SOA CAA CERT NAPTR'.split(' ');
 const LONGEST_LABEL = 63;
+/** Memo key. */
+const ZONE_NAME = 'zone-name';
+
+const inZone = (name: string, zoneName: unknown): string => (name.endsWith('.') ? name : `${name}.${zoneName}`);
 
 export const recordSet = restResource({
   type: 'OS::Designate::RecordSet',
@@ -40,6 +44,14 @@ export const recordSet = restResource({
     },
     body: async (body, { ctx, properties: { zone, name }, change }) =>
       change ? body : { ...body, name: await fullName(ctx, zone, name) },
+    async finish(live, { ctx }) {
+      await ctx.memo.once(ZONE_NAME, () => String(live.zone_name));
+      return live;
+    },
+  },
+  assess({ before, after, memo }) {
+    const [was, wanted] = [before.name, after.name].map((name) => name && inZone(name, memo[ZONE_NAME]).toLowerCase());
+    return was && was === wanted ? { respelled: ['name'] } : {};
   },
   ordering: {
     holds({ zone, name, type }, view) {
@@ -71,6 +83,6 @@ async function fullName(ctx: Context, zoneId: string, name: string | undefined):
       .replace(/[^\w-]/g, '-')
       .slice(-LONGEST_LABEL)
       .replace(/^-+/, '');
-  const zoneName = await ctx.memo.once('zone-name', () => zoneNameOf(ctx.cloud, zoneId));
+  const zoneName = await ctx.memo.once(ZONE_NAME, () => zoneNameOf(ctx.cloud, zoneId));
   return `${label}.${zoneName}`;
 }

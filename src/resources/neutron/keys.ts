@@ -53,7 +53,8 @@ export const neutronClashes: Readonly<Record<string, Clash>> = {
 export const addressOccupants: Ordering['occupants'] = async (cloud, key) => {
   const [scope, address] = scopeAndValue(key);
   if (!key.startsWith('address:') || !looksLikeId(scope)) return [];
-  const ports = await neutronApi(cloud).list('port', { fixed_ips: `ip_address=${address}` });
+  const query = { fixed_ips: `ip_address=${address}` };
+  const ports = await cloud.service('neutron').list<Port>('/ports', 'ports', { query });
   return ports.flatMap(({ id, network_id, device_id, device_owner, fixed_ips }) => {
     const subnet = fixed_ips.find(({ ip_address }) => canonicalAddress(ip_address) === address)?.subnet_id;
     if (!subnet || ![network_id, subnet].includes(scope)) return [];

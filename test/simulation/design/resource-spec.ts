@@ -123,5 +123,7 @@ export function identityOf({ spec, member }: Omit<Placed, 'path'>): string | und
     isStable &&= identity !== undefined;
     return identity;
   });
-  return isStable ? `${spec.path} ${spec.type} ${JSON.stringify(spelled).replaceAll(/["\\]/g, '')}` : undefined;
+  return isStable
+    ? `<${spec.path.replace('*', String(member))}> ${spec.type} ${JSON.stringify(spelled).replaceAll(/["\\]/g, '')}`
+    : undefined;
 }

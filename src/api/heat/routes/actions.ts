@@ -12,7 +12,7 @@ const cancel =
   (rollback: boolean, statuses: readonly string[]): Action =>
   (stacks, { id, stack_status }) => {
     if (!statuses.includes(stack_status)) throw notSupported(`Cancelling update when stack is ${stack_status}`);
-    return stacks.cancel(id, { rollback });
+    return stacks.cancel(id, { rollback, finishSteps: true });
   };
 
 const ACTIONS = new Map<string, Action>([
