@@ -3,12 +3,12 @@ import { memoized, once } from '../runtime/promises.ts';
 import type { Random } from '../runtime/random.ts';
 import type { Transport } from '../runtime/transport.ts';
 import type { Prompter } from './auth.ts';
-import type { Cloud, Guard, Identity, PollSource, Route } from './cloud.ts';
+import type { Cloud, Guard, Identity, Route } from './cloud.ts';
 import type { Environment } from './cloud-files.ts';
 import type { CloudConfig } from './config.ts';
 import { combineGuards } from './guard.ts';
 import { Sender } from './http/sender.ts';
-import { Poller } from './poller.ts';
+import { Pollers } from './poller.ts';
 import { Region } from './region.ts';
 import { HttpService } from './service.ts';
 import { Session } from './session.ts';
@@ -25,6 +25,8 @@ export interface ConnectOptions {
   readonly warn?: (message: string) => void;
   /** Requests in flight per endpoint. */
   readonly concurrency?: number;
+  /** Connections that are given the same one share their polls. */
+  readonly pollers?: Pollers;
   /** Where proxy settings are read; by default the process's environment. */
   readonly env?: Environment;
 }
@@ -46,7 +48,7 @@ function openConnection(
   options: ConnectOptions & { readonly transport: Transport },
   existingSession?: Session,
 ): Connection {
-  const { clock, concurrency = DEFAULT_CONCURRENCY } = options;
+  const { clock, concurrency = DEFAULT_CONCURRENCY, pollers = new Pollers(clock) } = options;
   const timeout = (config.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS) * 1000;
   const sender = new Sender({ ...options, concurrency, timeout });
   const session = existingSession ?? new Session(config, sender, clock, options.prompter);
@@ -59,8 +61,8 @@ function openConnection(
     const connection =
       routes.get(route) ??
       (other
-        ? openConnection(other, { ...options, transport, prompter: undefined, warn: undefined })
-        : openConnection(config, { ...options, transport }, session));
+        ? openConnection(other, { ...options, transport, pollers: undefined, prompter: undefined, warn: undefined })
+        : openConnection(config, { ...options, transport, pollers: undefined }, session));
     routes.set(route, connection);
     return connection;
   }
@@ -76,11 +78,8 @@ function openConnection(
       service: (name) => new HttpService(name, region, guard),
       has: async (name) => (await region.catalog(guard)).find(name) !== undefined,
       networkExtensions: () => region.requests.waitFor(memoized(region.extensions, 'neutron', extensions), guard),
-      poll: <T>(source: PollSource<T>, id: string) => {
-        const poller = region.pollers.get(source.key) ?? new Poller<unknown>(clock, view(regionName, {}), source);
-        region.pollers.set(source.key, poller);
-        return poller.observe(id, guard) as Promise<T | undefined>;
-      },
+      poll: async (source, id) =>
+        pollers.for(source, await identityIn(region, config, guard)).observe(view(regionName, {}), id, guard),
       guarded: (further) => view(regionName, combineGuards(guard, further)),
       inRegion: (name) => view(name, guard),
       via: (route) => connectionVia(route)(route.config ? route.config.region : regionName, guard),

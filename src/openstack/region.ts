@@ -3,7 +3,6 @@ import type { Guard } from './cloud.ts';
 import type { CloudConfig } from './config.ts';
 import { RequestTracker } from './guard.ts';
 import type { Sender } from './http/sender.ts';
-import type { Poller } from './poller.ts';
 import type { Session, Token } from './session.ts';
 import type { VersionRange } from './versions.ts';
 
@@ -15,7 +14,6 @@ export class Region {
   readonly requests = new RequestTracker();
   readonly versions = new Map<string, Promise<VersionRange>>();
   readonly extensions = new Map<string, Promise<ReadonlySet<string>>>();
-  readonly pollers = new Map<string, Poller<unknown>>();
   readonly #config: CloudConfig;
   #known: { readonly token: Token; readonly catalog: Catalog } | undefined;
   #name: string | undefined;

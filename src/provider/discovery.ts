@@ -2,6 +2,7 @@ import type { Cloud, RequestOptions, ServiceName } from '../openstack/cloud.ts';
 import { hasStatus } from '../openstack/errors.ts';
 import { listKeyOf } from '../openstack/find.ts';
 import type { Json, JsonObject } from '../runtime/json.ts';
+import { memoized } from '../runtime/promises.ts';
 
 // How a service describes the objects that a project already has, for `generate` and `recover`.
 
@@ -125,9 +126,7 @@ export class ProjectReader {
     options: RequestOptions & { readonly key?: string } = {},
   ): Promise<readonly (Row & T)[]> {
     const key = JSON.stringify([service, path, options.query]);
-    const rows = this.#lists.get(key) ?? this.#fetch(service, path, options);
-    this.#lists.set(key, rows);
-    return rows as Promise<readonly (Row & T)[]>;
+    return memoized(this.#lists, key, () => this.#fetch(service, path, options)) as Promise<readonly (Row & T)[]>;
   }
 
   /** Like `list`, for collections in which other projects' objects are visible too. */

@@ -1,31 +1,25 @@
+import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../runtime/clock.ts';
 
-/** Keeps at most `capacity` values, each until its own time; the one that was used least recently goes first. */
+/** An `LRUCache` whose values each last until their own time on the injected clock. */
 export class ExpiringCache<T> {
   readonly #clock: Clock;
-  readonly #capacity: number;
-  readonly #entries = new Map<string, { value: T; until: number }>();
+  readonly #entries: LRUCache<string, { value: T; until: number }>;
 
   constructor(clock: Clock, capacity: number) {
     this.#clock = clock;
-    this.#capacity = capacity;
+    this.#entries = new LRUCache({ max: capacity });
   }
 
   get(key: string): T | undefined {
     const entry = this.#entries.get(key);
-    this.#entries.delete(key);
-    if (!entry || entry.until <= this.#clock.now()) return undefined;
-    this.#entries.set(key, entry);
-    return entry.value;
+    return entry && entry.until > this.#clock.now() ? entry.value : undefined;
   }
 
   set(key: string, value: T, until: number): void {
-    this.#entries.delete(key);
+    const leastUsed = this.#entries.rvalues().next().value;
+    if (leastUsed && leastUsed.until <= this.#clock.now()) this.#entries.pop();
     this.#entries.set(key, { value, until });
-    for (const [oldest, entry] of this.#entries) {
-      if (this.#entries.size <= this.#capacity && entry.until > this.#clock.now()) break;
-      this.#entries.delete(oldest);
-    }
   }
 
   delete(key: string): void {

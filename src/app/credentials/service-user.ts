@@ -3,6 +3,7 @@ import type { Cloud } from '../../openstack/cloud.ts';
 import type { CloudConfig } from '../../openstack/config.ts';
 import { type ConnectOptions, connect } from '../../openstack/connect.ts';
 import { CredentialError } from '../../openstack/errors.ts';
+import { Pollers } from '../../openstack/poller.ts';
 
 /** The server's own account in Keystone: it validates tenants' tokens, and is the trustee of their trusts. */
 export class ServiceUser {
@@ -17,7 +18,7 @@ export class ServiceUser {
       throw new CredentialError('the service user needs a password: no other credential can make use of a trust');
     this.#config = config;
     this.#password = config.auth;
-    this.#options = options;
+    this.#options = { ...options, pollers: new Pollers(options.clock) };
     this.authUrl = config.authUrl;
     this.cloud = connect(config, options);
   }

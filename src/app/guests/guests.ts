@@ -1,5 +1,6 @@
 import { ResourceFailure } from '../../provider/context.ts';
 import { type Guests, NOT_LISTENING, type ResourceIdentity, type StackDomain } from '../../provider/host.ts';
+import { once } from '../../runtime/promises.ts';
 import type { Store } from '../../store/contracts/store.ts';
 import { accessKeyOf, type Keys, keysFor } from './keys.ts';
 
@@ -31,8 +32,7 @@ export function guestsOf(store: Store, root: { id: string; projectId: string }, 
     }
     return url ?? kept;
   }
-  let found: Promise<string | undefined> | undefined;
-  const origin = (): Promise<string | undefined> => (found ??= findOrigin());
+  const origin = once(findOrigin);
 
   return {
     listening: settings?.url() !== undefined,

@@ -1,5 +1,3 @@
-import { createInterface } from 'node:readline';
-import { Writable } from 'node:stream';
 import { Refusal } from '../../app/errors.ts';
 import type { HiddenValues } from '../../app/import/heat-source.ts';
 import { type HeatStack, heatStacks } from '../../app/import/heat-stack.ts';
@@ -8,6 +6,7 @@ import { isError, TemplateError } from '../../template/diagnostics/diagnostic.ts
 import { string, type Value } from '../../template/value/value.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT, UsageError } from '../exit.ts';
+import { askSecret } from '../prompt.ts';
 import { renderDrift } from '../render/drift.ts';
 import { caution, count, good, paragraphs, strong } from '../render/text.ts';
 import { reportError } from '../report-error.ts';
@@ -25,19 +24,6 @@ or, where that is switched off, add "deletion_policy: Retain" to every resource 
   openstack stack update --existing --wait -t TEMPLATE NAME
   openstack stack delete NAME
 Heat then keeps the records of nested stacks, out of sight. Leave those alone: deleting one deletes its resources.`;
-
-/** Asks on the terminal without echoing the answer. */
-async function askSecret(context: Context, question: string): Promise<string | undefined> {
-  const { stdin, stderr } = context.io;
-  if (!stdin.isTTY) return undefined;
-  stderr.write(context.displayable(question, stderr));
-  const output = new Writable({ write: (_chunk, _encoding, done) => done() });
-  const lines = createInterface({ input: stdin, output, terminal: true, signal: context.signal });
-  const { value } = await context.clock.during(lines[Symbol.asyncIterator]().next());
-  lines.close();
-  context.say('');
-  return value;
-}
 
 function givenValues(assignments: readonly string[] = []): Map<string, Value> {
   return new Map(
@@ -98,7 +84,7 @@ export async function importStacks(
       cloud,
       types,
       dryRun: options.dryRun,
-      hidden: { ...given, ask: (key) => askSecret(context, `Hidden parameter ${key} of ${stack.stack_name}: `) },
+      hidden: { ...given, ask: (key) => askSecret(context.io, `Hidden parameter ${key} of ${stack.stack_name}: `) },
       onSource(source) {
         context.texts = textsOf(source);
       },

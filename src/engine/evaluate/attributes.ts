@@ -2,6 +2,7 @@ import type { ChildView, CompositeType } from '../../provider/composite-type.ts'
 import { ResourceFailure } from '../../provider/context.ts';
 import { Exact, type LeafType } from '../../provider/resource-type.ts';
 import type { Json } from '../../runtime/json.ts';
+import { memoized } from '../../runtime/promises.ts';
 import { decodeValue, encodeValue, fromPlain, toPlain } from '../../template/value/plain.ts';
 import { selectPath } from '../../template/value/select-path.ts';
 import { markSecret, NULL, string, type Value } from '../../template/value/value.ts';
@@ -135,15 +136,12 @@ function compositeAttribute(
 /** The live object, read once per run unless it has to be fresh. */
 function liveObject(step: Step, fresh: boolean): Promise<unknown> {
   const { run, instance, type } = step;
-  const known = fresh ? undefined : run.attributes.liveObjects.get(instance);
-  if (known) return known;
-  const reading = (type.read?.(step.ctx, step.properties()) ?? Promise.resolve(null)).then((live) => {
+  if (fresh) run.attributes.liveObjects.delete(instance);
+  return memoized(run.attributes.liveObjects, instance, async () => {
+    const live = type.read ? await type.read(step.ctx, step.properties()) : null;
     if (live === undefined) throw new ResourceFailure(`${instance.name} (${instance.physicalId}) no longer exists`);
     return live;
   });
-  run.attributes.liveObjects.set(instance, reading);
-  reading.catch(() => run.attributes.liveObjects.delete(instance));
-  return reading;
 }
 
 function leafAttribute(

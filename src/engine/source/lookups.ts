@@ -1,4 +1,5 @@
 import type { Cloud } from '../../openstack/cloud.ts';
+import { memoized } from '../../runtime/promises.ts';
 import type { PropertySchema, PropertySchemas } from '../../template/schema/schema.ts';
 import type { MapValue, StringValue, Value } from '../../template/value/value.ts';
 import { own } from './properties.ts';
@@ -50,20 +51,12 @@ export class Lookups {
 
   /** Reads a fact once, and keeps it among the `entries` that a plan passes on to its operation. */
   pin(key: string, read: () => Promise<string>): Promise<string> {
-    const known = this.#found.get(key);
-    if (known) return known;
-    const found = read();
-    this.#found.set(key, found);
-    found.catch(() => this.#found.delete(key));
-    return found;
+    return memoized(this.#found, key, read);
   }
 
   /** The name of the object with this id. `undefined` if there is no such object, or if its kind has no names. */
   nameOf(cloud: Cloud, kind: string, id: string): Promise<string | undefined> {
-    const key = `${kind} ${id}`;
-    const name = this.#names.get(key) ?? Promise.resolve(this.#types.lookups.get(kind)?.nameOf?.(cloud, id));
-    this.#names.set(key, name);
-    return name;
+    return memoized(this.#names, `${kind} ${id}`, async () => this.#types.lookups.get(kind)?.nameOf?.(cloud, id));
   }
 }
 

@@ -9,7 +9,7 @@ import { type StopScope, WaitTimedOut } from './stop.ts';
 /**
  * Each pause is a share of the time waited so far, so that the end of a wait is noticed in proportion to its length.
  */
-const POLL = { shortest: 50, longest: 5_000, share: 1 / 8 };
+const POLL = { shortest: 100, longest: 5_000, share: 1 / 16 };
 const RETRY = { shortest: 200, longest: 10_000, share: 1 / 4 };
 /** A wait is stored once it has lasted this long, and again now and then to update its count of attempts. */
 const STORE_AFTER = 250;

@@ -1,5 +1,6 @@
 import Sqlite from 'better-sqlite3';
 import { CompiledQuery, type Expression, Kysely, type SqlBool, SqliteDialect, sql } from 'kysely';
+import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../runtime/clock.ts';
 import { errorCode, errorText, StoreError, StoreSettingError } from '../contracts/errors.ts';
 import { IN_MEMORY } from '../contracts/location.ts';
@@ -46,14 +47,17 @@ class SqliteDatabase implements Database {
   readonly #sql: Sql;
   readonly #clock: Clock;
   readonly #patience: number;
-  readonly #statements = new Map<string, Sqlite.Statement>();
+  readonly #statements = new LRUCache<string, Sqlite.Statement>({
+    max: CACHED_STATEMENTS,
+    memoMethod: (text) => this.#handle.prepare(text),
+  });
 
   constructor(path: string, clock: Clock, patience: number) {
     this.name = path;
     this.#clock = clock;
     this.#patience = patience;
     this.#handle = new Sqlite(path, { timeout: LOCK_WAIT_MILLISECONDS });
-    const database = { prepare: (text: string) => this.#prepare(text), close: () => this.#handle.close() };
+    const database = { prepare: (text: string) => this.#statements.memo(text), close: () => this.#handle.close() };
     this.#sql = new Kysely<Tables>({ dialect: new SqliteDialect({ database }) });
   }
 
@@ -118,22 +122,12 @@ class SqliteDatabase implements Database {
     this.#handle.close();
   }
 
-  #prepare(text: string): Sqlite.Statement {
-    let statement = this.#statements.get(text);
-    if (!statement) {
-      if (this.#statements.size >= CACHED_STATEMENTS) this.#statements.clear();
-      statement = this.#handle.prepare(text);
-      this.#statements.set(text, statement);
-    }
-    return statement;
-  }
-
   #transaction<T>(begin: string, work: Work<T>): Promise<T> {
     return this.#sql.connection().execute(async (connection) => {
       await connection.executeQuery(CompiledQuery.raw(begin));
       try {
         const result = await work(connection);
-        this.#prepare('commit').run();
+        this.#statements.memo('commit').run();
         return result;
       } finally {
         if (this.#handle.inTransaction) this.#handle.exec('rollback');

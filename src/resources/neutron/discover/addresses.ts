@@ -2,6 +2,7 @@ import type { FixedIp, Port, Route } from '../../../openstack/neutron.ts';
 import { novaApi, type Server } from '../../../openstack/nova.ts';
 import { attribute, isEmpty, type LiveValue, link, type ProjectReader, type Row } from '../../../provider/discovery.ts';
 import { withoutLabels } from '../../../provider/labels.ts';
+import { memoized } from '../../../runtime/promises.ts';
 
 // What Neutron's, Nova's, Octavia's and Designate's descriptions have to agree on: which ports are resources of their
 // own, and which addresses are written down.
@@ -44,9 +45,7 @@ export class PortMap {
   static readonly #read = new WeakMap<ProjectReader, Promise<PortMap>>();
 
   static of(project: ProjectReader): Promise<PortMap> {
-    const map = PortMap.#read.get(project) ?? PortMap.#build(project);
-    PortMap.#read.set(project, map);
-    return map;
+    return memoized(PortMap.#read, project, () => PortMap.#build(project));
   }
 
   static async #build(project: ProjectReader): Promise<PortMap> {
