@@ -18,7 +18,7 @@ const out = resolve(flags.out);
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 
 /** Bundled because most commands load them, and one file loads much faster than many. The rest is left to npm. */
-const BUNDLED = ['@exodus/bytes', 'lru-cache', 'commander', 'diff', 'ipaddr.js', 'js-yaml', 'kysely', 'string-width'];
+const BUNDLED = ['@exodus/bytes', 'lru-cache', 'commander', 'diff', 'ipaddr.js', 'js-yaml', 'kysely', 'valibot'];
 
 function run(command, ...args) {
   execFileSync(command, args, { cwd: root, stdio: ['ignore', process.stderr, process.stderr] });

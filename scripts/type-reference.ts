@@ -3,6 +3,7 @@ import type { TypeRegistry } from '../src/engine/source/type-registry.ts';
 import type { ResourceType } from '../src/provider/resource-type.ts';
 import { DEFAULT_ALIASES } from '../src/template/environment/registry.ts';
 import type { PropertySchemas } from '../src/template/schema/schema.ts';
+import { passedOnLab } from '../test/contract/records.ts';
 
 export const REFERENCE = new URL('../docs/resource-types.md', import.meta.url);
 
@@ -45,6 +46,13 @@ function propertyRows(schemas: PropertySchemas, type?: ResourceType, prefix = ''
   });
 }
 
+function whereTested({ type }: ResourceType): string {
+  const ran = Object.keys(passedOnLab.entries).some((title) => title.split(' ')[0] === type);
+  return ran
+    ? '**Tested** on the lab and on the sandbox.'
+    : '**Tested** only on the sandbox: it has not run on its real service.';
+}
+
 function section(type: ResourceType): string[] {
   const { doc, successor, caveat, extensions = [], properties, updatePolicy = {} } = type;
   const attributes = Object.entries(type.attributes).filter(([, { support }]) => support !== 'HIDDEN');
@@ -57,6 +65,7 @@ function section(type: ResourceType): string[] {
     ]
       .filter(Boolean)
       .join(' '),
+    whereTested(type),
     caveat ? `**Limit:** ${caveat}` : '',
     table(['Property', 'Value', 'On change', 'Meaning'], propertyRows(properties, type)),
     table(
@@ -90,7 +99,10 @@ export function typeReference(registry: TypeRegistry): string {
     table(['Name', 'Successor'], retired.map(withSuccessor)),
     '## Unsupported types',
     'A template with one of these is refused before anything is created.',
-    byFamily([...registry.unsupported.keys()], String, (name) => name.split('::').at(-1) ?? ''),
+    table(
+      ['Name', 'Reason'],
+      Array.from(registry.unsupported, ([name, reason]) => [code(name), reason]),
+    ),
     ...current.flatMap(section),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;

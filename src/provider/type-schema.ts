@@ -83,6 +83,8 @@ export interface TypeSchema<P = JsonObject> {
   readonly translations?: readonly Translation[];
   /** The resource's id is that of another object, which it does not own: a route set has its router's. */
   readonly borrowsId?: boolean;
+  /** Why `--import` is refused, although the type has a `read` handler. */
+  readonly notImportable?: string;
   /** For placeholder types: any properties are accepted, and any attribute is null. */
   readonly acceptsAnything?: boolean;
   /** Attributes that an import reads from Heat, because the cloud does not hold them. `adopt` gets them in its entry. */

@@ -1,10 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
+import { nameOfService } from '../../src/openstack/cloud.ts';
 import type { ResourceType } from '../../src/provider/resource-type.ts';
 import { inventoryOf } from '../support/inventory.ts';
 import { createWorld, ON_REAL_CLOUD, type World } from '../support/world.ts';
 import type { Fixture } from './fixture.ts';
+import { passedOnLab, RECORDING } from './records.ts';
 import { loadFixtures, registeredTypes } from './registered.ts';
+import { RequestBudget } from './request-budget.ts';
 import { scaffolding } from './scaffolding.ts';
 import { MUTATION, type Stage, Subject } from './subject.ts';
 
@@ -16,6 +19,8 @@ const LIMIT = ON_REAL_CLOUD ? 30 * 60_000 : 120_000;
 /** By default the sandbox is like the lab's Zed. */
 const CURRENT_CLOUD = { release: 'current', networkBackend: 'ovn', objectStore: 'rgw', imageStore: 'single' } as const;
 
+const titleOf = ({ type, variant }: Fixture): string => (variant ? `${type} ${variant}` : type);
+
 const paths = (drifts: readonly { path: readonly string[] }[]): string[] => drifts.map(({ path }) => path.join('.'));
 
 /** It has an object of its own in the cloud. A composite's members answer for themselves. */
@@ -26,11 +31,16 @@ function census(world: World): string[] {
   return ON_REAL_CLOUD ? [] : world.sandbox.inventory().map(({ kind }) => kind);
 }
 
-async function survivesCrashes(world: World, subject: Subject, requests: readonly string[]): Promise<void> {
+async function survivesCrashes(
+  world: World,
+  subject: Subject,
+  requests: readonly string[],
+  budget: RequestBudget,
+): Promise<void> {
   const whole = census(world);
   for (const [index, request] of requests.entries()) {
     const when = `after a crash at request ${index + 1} (${request})`;
-    await subject.up();
+    await (index === 0 ? budget.spend('delete', () => subject.up()) : subject.up());
     const crash = world.crashAt(MUTATION, index);
     await subject.up('create');
     // A second create may need fewer requests: the first may have been refused once, or set an account's key.
@@ -41,12 +51,12 @@ async function survivesCrashes(world: World, subject: Subject, requests: readonl
   }
 }
 
-async function updatesInPlace(subject: Subject, type: ResourceType): Promise<void> {
+async function updatesInPlace(subject: Subject, type: ResourceType, budget: RequestBudget): Promise<void> {
   const id = await subject.id();
   const observed = canDrift(type) && subject.fixture.unobserved === undefined;
   const twin = observed ? await subject.twin('create') : undefined;
   expect(await subject.planned('update'), 'plan of the update').toContain('subject update');
-  await subject.up('update');
+  await budget.spend('update', () => subject.up('update'));
   await subject.expectToBe('update', 'after the update');
   expect(await subject.id(), 'id after the update').toBe(id);
   if (!twin) return;
@@ -67,20 +77,44 @@ async function isRepaired(subject: Subject, stage: Stage): Promise<void> {
   await subject.expectToBe(stage, 'after the repair');
 }
 
+/** The delete that follows then shows that the imported object is the stack's own again. */
+async function isImported(world: World, subject: Subject, stack: string, stage: Stage): Promise<void> {
+  const [id = '', before] = [await subject.id(), census(world)];
+  await (await world.stacks.proposeForget(stack, ['subject'])).apply();
+  await world.stacks.wait(stack);
+  expect(await subject.id(), 'id after forgetting it').toBeFalsy();
+  const imports = { subject: id };
+  expect(await subject.planned(stage, { imports }), 'changes that the import plans').toEqual([]);
+  await subject.up(stage, { imports });
+  expect(await subject.id(), 'id after the import').toBe(id);
+  expect(census(world), 'objects after the import').toEqual(before);
+  expect(await subject.planned(stage), 'plan after the import').toEqual([]);
+  expect(await subject.drift(), 'drift after the import').toEqual([]);
+}
+
 async function keepsTheContract(type: ResourceType, fixture: Fixture): Promise<void> {
   await using world = await createWorld({ user: fixture.admin ? 'admin' : 'demo', modules: [scaffolding] });
   if (process.env.BRAZIER_TEST_SANDBOX === 'current') world.sandbox.faults.configure(CURRENT_CLOUD);
-  const subject = new Subject(world, type, fixture, `${RUN}x${fixtures.indexOf(fixture)}`);
+  const stack = `${RUN}x${fixtures.indexOf(fixture)}`;
+  const subject = new Subject(world, type, fixture, stack);
+  const budget = new RequestBudget(world, titleOf(fixture));
   const atFirst = census(world);
 
   await subject.up();
-  const requests = await subject.up('create');
+  if (type.notImportable) {
+    await expect(subject.up('create', { imports: { subject: 'any' } })).rejects.toThrow(type.notImportable);
+  }
+  const requests = await budget.spend('create', () => subject.up('create'));
   await subject.expectToBe('create', 'after the create');
   expect(await subject.up('create'), 'requests of an update that changes nothing').toEqual([]);
-  await survivesCrashes(world, subject, requests);
-  if (fixture.update) await updatesInPlace(subject, type);
+  await survivesCrashes(world, subject, requests, budget);
+  if (fixture.update) await updatesInPlace(subject, type, budget);
   if (fixture.replace) await isReplaced(subject);
-  if (canDrift(type)) await isRepaired(subject, fixture.replace ? 'replace' : fixture.update ? 'update' : 'create');
+  if (canDrift(type)) {
+    const stage = fixture.replace ? 'replace' : fixture.update ? 'update' : 'create';
+    await isRepaired(subject, stage);
+    if (!type.notImportable) await isImported(world, subject, stack, stage);
+  }
 
   await subject.down();
   expect(census(world), 'what is left').toEqual(atFirst);
@@ -99,18 +133,26 @@ beforeAll(async () => {
   return async () => expect(await realInventory(), 'what is left').toEqual(atFirst);
 }, LIMIT);
 
+/** The service or extension that the type needs and the real cloud lacks, if there is one. */
+async function lackedByCloud({ service, extensions = [] }: ResourceType): Promise<string | undefined> {
+  await using world = await createWorld();
+  if (service && !(await world.cloud.has(service))) return nameOfService(service);
+  const present = extensions.length > 0 ? await world.cloud.networkExtensions() : undefined;
+  return extensions.find((alias) => !present?.has(alias));
+}
+
 for (const type of registeredTypes) {
   const own = fixtures.filter((fixture) => fixture.type === type.type);
   if (own.length === 0) test(type.type, () => expect.fail('it has no fixture in test/contract/fixtures'));
   for (const fixture of own) {
-    test(
-      fixture.variant ? `${type.type} ${fixture.variant}` : type.type,
-      async (context) => {
-        if (ON_REAL_CLOUD && fixture.notOnLab) context.skip(fixture.notOnLab);
-        if (!ON_REAL_CLOUD && fixture.notOnSandbox) context.skip(fixture.notOnSandbox);
-        await keepsTheContract(type, fixture);
-      },
-      LIMIT,
-    );
+    // On a real cloud most of the time is spent waiting, so several run at once.
+    test(titleOf(fixture), { timeout: LIMIT, concurrent: ON_REAL_CLOUD }, async (context) => {
+      const obstacle = ON_REAL_CLOUD ? fixture.notOnLab : fixture.notOnSandbox;
+      if (obstacle) context.skip(obstacle);
+      const lacked = ON_REAL_CLOUD && (await lackedByCloud(type));
+      if (lacked) context.skip(`the cloud has no ${lacked}`);
+      await keepsTheContract(type, fixture);
+      if (ON_REAL_CLOUD && RECORDING) passedOnLab.set(titleOf(fixture), true);
+    });
   }
 }

@@ -89,8 +89,12 @@ export class Subject {
   }
 
   /** Each as `path action`. */
-  async planned(stage: Stage): Promise<string[]> {
-    const { changes } = await this.#world.plan(this.#stack, this.#template(stage), { ...this.#options, quotas: false });
+  async planned(stage: Stage, options: UpOptions = {}): Promise<string[]> {
+    const { changes } = await this.#world.plan(this.#stack, this.#template(stage), {
+      ...this.#options,
+      ...options,
+      quotas: false,
+    });
     return changes.filter(({ action }) => action !== 'keep').map(({ path, action }) => `${path.join('.')} ${action}`);
   }
 

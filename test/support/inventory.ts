@@ -1,13 +1,10 @@
-import {
-  type Cloud,
-  nameOfService,
-  type RequestOptions,
-  type ServiceName,
-  type ServiceRef,
-} from '../../src/openstack/cloud.ts';
-import { hasStatus } from '../../src/openstack/errors.ts';
+import { type Cloud, nameOfService, type RequestOptions, type ServiceRef } from '../../src/openstack/cloud.ts';
+import { hasStatus, isUnknownRoute } from '../../src/openstack/errors.ts';
 import { listKeyOf } from '../../src/openstack/find.ts';
 import { ZAQAR } from '../../src/openstack/zaqar.ts';
+import { IRONIC } from '../../src/resources/ironic/api.ts';
+import { MAGNUM } from '../../src/resources/magnum/api.ts';
+import { MANILA } from '../../src/resources/manila/api.ts';
 import { MISTRAL } from '../../src/resources/mistral/service.ts';
 import { TROVE } from '../../src/resources/trove/common.ts';
 
@@ -46,6 +43,15 @@ const SOURCES: readonly Source[] = [
   ...each('octavia', '/lbaas/flavors /lbaas/flavorprofiles', { global: true }),
   { service: 'octavia', path: '/lbaas/availabilityzones', key: 'availability_zones', global: true },
   { service: 'octavia', path: '/lbaas/availabilityzoneprofiles', key: 'availability_zone_profiles', global: true },
+  ...each(
+    'neutron',
+    '/vpn/vpnservices /vpn/ikepolicies /vpn/ipsecpolicies /vpn/ipsec-site-connections /taas/tap_services /taas/tap_flows /metering/metering-labels /l2-gateways /l2-gateway-connections /sfc/flow_classifiers /sfc/port_pairs /sfc/port_pair_groups /sfc/port_chains',
+    { query: ofProject },
+  ),
+  ...each(MANILA.service, '/shares /snapshots /share-networks /security-services'),
+  { service: MANILA.service, path: '/types', key: 'share_types', query: () => ({ is_public: 'all' }), global: true },
+  ...each(IRONIC, '/nodes /ports', { global: true }),
+  ...each(MAGNUM.service, '/clusters /clustertemplates', { global: true }),
   ...each('designate', '/zones'),
   ...each('barbican', '/secrets /containers /orders'),
   ...each(ZAQAR, '/queues'),
@@ -61,7 +67,7 @@ async function listOf(cloud: Cloud, { service, path, key = listKeyOf(path), quer
     return await cloud.service(service).list<Listed>(path, key, options);
   } catch (error) {
     // The cloud lacks this extension, or keeps it for administrators.
-    if (hasStatus(error, 403, 404)) return [];
+    if (hasStatus(error, 403, 404) || isUnknownRoute(error)) return [];
     throw error;
   }
 }
@@ -69,7 +75,7 @@ async function listOf(cloud: Cloud, { service, path, key = listKeyOf(path), quer
 /** Swift and Aodh answer with bare lists. */
 async function bareList(
   cloud: Cloud,
-  service: ServiceName,
+  service: ServiceRef,
   path: string,
   query?: RequestOptions['query'],
 ): Promise<Listed[]> {
@@ -80,7 +86,8 @@ async function bareList(
 
 function describe(kind: string, item: Listed): string {
   const object = (item.keypair ?? item) as Listed;
-  const id = object.id ?? object.alarm_id ?? object.secret_ref ?? object.container_ref ?? object.order_ref;
+  const id =
+    object.id ?? object.uuid ?? object.alarm_id ?? object.secret_ref ?? object.container_ref ?? object.order_ref;
   return [kind, id, object.name].filter(Boolean).join(' ');
 }
 

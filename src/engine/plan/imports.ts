@@ -28,6 +28,7 @@ export function obstacleToImport({ type, resource }: Target): string | undefined
   if (type.kind !== 'leaf') return 'it is a nested stack or a group; import each of its members by its own path';
   if (resource.externalId !== undefined) return 'it has an external_id; remove that for the stack to own the object';
   if (type.importsAsDone) return undefined;
+  if (type.notImportable) return type.notImportable;
   return type.local || !type.read ? `${resource.type} has no object that can be read from the cloud` : undefined;
 }
 

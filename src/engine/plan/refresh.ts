@@ -13,7 +13,10 @@ import { inspectStack, isRepairable, recordDrift } from './drift.ts';
  */
 export async function recheck(run: StackReader, instance: Instance): Promise<void> {
   const type = run.services.types.find(instance.implementation);
-  if (!instance.gone || type?.kind !== 'leaf' || !type.read || (type.naturalKey && !instance.current)) return;
+  if (!instance.gone || type?.kind !== 'leaf' || !type.read) return;
+  const successor = instance.current ? undefined : run.tree.stackOf(instance).current(instance.name);
+  const isFoundByProperties = type.naturalKey || type.locate !== undefined;
+  if ((isFoundByProperties && !instance.current) || (successor && successor.physicalId === instance.physicalId)) return;
   using step = new Step(run, instance);
   const live = await step.waiter.retryOutages(async () => type.read?.(step.ctx, step.properties()));
   if (live !== undefined) instance.untaint();

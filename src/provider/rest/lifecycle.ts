@@ -16,11 +16,11 @@ const APPEARS_WITHIN = 180_000;
 
 const conflictOnDelete = (error: unknown, verb: Verb): boolean => verb === 'delete' && isConflict(error);
 
-/** `add` also replaces a field that exists. */
+/** Every field of such an object exists, if only as null, and Magnum refuses `add` for a field that exists. */
 const jsonPatch = (body: Body = {}): JsonObject[] =>
   Object.entries(body).flatMap(([field, value]): JsonObject[] => {
     if (value === undefined) return [];
-    return [value === null ? { op: 'remove', path: `/${field}` } : { op: 'add', path: `/${field}`, value }];
+    return [value === null ? { op: 'remove', path: `/${field}` } : { op: 'replace', path: `/${field}`, value }];
   });
 
 /** The handlers of a REST type: POST, wait, PUT and DELETE, as its declaration describes them. */

@@ -37,6 +37,10 @@ export const vpc = neutronResource({
     Tags,
   },
   usage: () => ({ 'neutron.network': 1, 'neutron.router': 1 }),
+  async adopt(ctx) {
+    const main = await mainRouterOf(ctx, ctx.id);
+    if (main) await ctx.parts.record('router', router, main.id, { name: main.name });
+  },
   api: {
     ...networkApi,
     fields: { CidrBlock: false, Tags: false },

@@ -107,6 +107,24 @@ async function ensureOtherReplicas(
   }
 }
 
+/** An import has no memo to list the other replicas, so they are found by their names and their source. */
+async function findOtherReplicas(
+  ctx: ObjectContext,
+  { replica_count = 1, ...properties }: InstanceProperties,
+): Promise<void> {
+  if (replica_count <= 1 || ctx.parts.ids().size > 0) return;
+  type Listed = { id: string; name: string; replica_of?: { id: string } };
+  const all = await ctx.cloud.service(TROVE).list<Listed>('/instances', 'instances');
+  const first = all.find(({ id }) => id === ctx.id);
+  const siblings = all.filter(({ replica_of }) => replica_of && replica_of.id === first?.replica_of?.id);
+  for (let number = 2; number <= replica_count; number++) {
+    const name = `${first?.name}-${number}`;
+    const [found, namesake] = siblings.filter((each) => each.name === name);
+    if (found && !namesake)
+      await ctx.parts.record(`replica-${number}`, instance, found.id, { ...properties, name } as JsonObject);
+  }
+}
+
 export const instance: LeafType = restResource<typeof instanceProperties, Instance>({
   type: 'OS::Trove::Instance',
   doc: 'A managed database server.',
@@ -133,7 +151,10 @@ export const instance: LeafType = restResource<typeof instanceProperties, Instan
     isRetryable: isBusy,
     body: (_mapped, { ctx, properties }) => createBody(ctx, properties),
   },
-  adopt: (ctx) => adoptParts(ctx, [instance]),
+  async adopt(ctx, properties) {
+    await adoptParts(ctx, [instance]);
+    await findOtherReplicas(ctx, properties);
+  },
   validate: validateInstance,
   preflight: ({ cloud }, { datastore_type, datastore_version }) =>
     datastoreProblems(cloud, datastore_type, datastore_version),

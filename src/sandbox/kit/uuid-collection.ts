@@ -41,6 +41,7 @@ export function patchedFields({ text }: Request<string>, fields: JsonObject): Js
     const { op, path, value } = isJsonObject(operation) ? operation : ({} as JsonObject);
     const field = String(path).slice(1);
     if (!Object.hasOwn(fields, field)) throw badRequest(`Couldn't apply patch: '${path}' cannot be updated`);
+    if (op === 'add') throw badRequest(`The attribute ${path} has existed, please use 'replace' operation instead.`);
     return [field, op === 'remove' ? fields[field] : value];
   });
   return Object.fromEntries(changes);

@@ -140,6 +140,7 @@ export const elasticLoadBalancer = defineResource<typeof balancerProperties, Res
   doc: 'An Octavia load balancer with a listener and a pool for each port.',
   caveat:
     "Heat runs HAProxy on a Fedora 21 server instead, so one that Heat made cannot be imported. `Ref` gives an id, not the resource's name.",
+  notImportable: 'it stands for several Octavia objects; import those as OS::Octavia resources',
   service: 'octavia',
   properties: balancerProperties,
   attributes: {

@@ -115,7 +115,10 @@ export const remoteStack = defineResource({
   inherits: true,
   properties: remoteStackProperties,
   async read(ctx, place): Promise<OtherStack | undefined> {
-    const orchestrator = await orchestratorOf(ctx, place);
+    const orchestrators = await orchestratorsFor(ctx, place);
+    // The plan of an import reads the stack before its orchestrator is recorded.
+    const name = ctx.memo.get(ORCHESTRATOR) ?? (await locate(orchestrators, ctx.id))?.name;
+    const orchestrator = await orchestratorNamed(orchestrators, name ?? chooseOrchestrator(orchestrators));
     const stack = await orchestrator.find(ctx.id);
     return stack && orchestrator.show(stack);
   },
