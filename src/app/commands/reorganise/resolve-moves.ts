@@ -143,7 +143,11 @@ export async function resolveMoves(
     if (move.stack !== undefined) return !hasArrived(tree, move);
     if (pathText(from) === pathText(to) || request.isStored || isLogged(tree.root.state, move)) return false;
     if (hasObject(tree, from)) return true;
-    const isDone = hasObject(tree, to) || all.some((other) => pathText(other.to) === pathText(from));
+    // A resource whose create failed has no object to keep.
+    const isDone =
+      hasObject(tree, to) ||
+      instancesAt(tree, from).length > 0 ||
+      all.some((other) => pathText(other.to) === pathText(from));
     if (!isDone && !request.span) cannot(move, `the stack ${noSuchResource(tree, from)}`);
     const message = `The entry has no effect: the stack ${noSuchResource(tree, from)}`;
     if (!isDone && tree.instances.size > 0)
