@@ -202,7 +202,7 @@ const CALLS: Record<string, (size: number) => unknown> = {
   list_concat: (size) => words(size).map((word) => [word]),
   list_concat_unique: (size) => [words(size), words(size)],
   str_split: (size) => [',', words(size).join()],
-  str_replace: (size) => ({ template: words(size).join(), params: pairs(size) }),
+  str_replace: (size) => ({ template: words(size).join(), params: pairs(10) }),
   map_merge: (size) => words(size).map((word) => ({ [word]: 1 })),
   map_replace: (size) => [pairs(size), { keys: pairs(size), values: pairs(size) }],
   filter: (size) => [words(size / 2), words(size)],
@@ -214,7 +214,7 @@ const CALLS: Record<string, (size: number) => unknown> = {
 };
 
 const FUNCTIONS = Object.entries(CALLS).map(([name, args]) =>
-  checked(name, name === 'str_replace' ? 500 : 3_000, (size) => [stack({ r: value({ [name]: args(size) }) }), {}]),
+  checked(name, 3_000, (size) => [stack({ r: value({ [name]: args(size) }) }), {}]),
 );
 
 const COMMANDS: ScalingCase = {

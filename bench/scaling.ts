@@ -8,6 +8,8 @@ import { SCALING_CASES, type ScalingCase, UP } from './scaling-cases.ts';
 const FACTOR = 10;
 /** Ten times the size may cost this many times as much. */
 const MOST_GROWTH = 12;
+/** Below this, one garbage collection decides the ratio. */
+const LEAST_SECONDS = 0.5;
 const LIFE = [UP, UP, 'down s --yes'];
 
 /** The processor seconds that each of the case's commands takes. */
@@ -40,7 +42,7 @@ for (const each of SCALING_CASES.filter(({ name }) => only.test(name))) {
       size,
       `${from.toFixed(2)} s`,
       `${to.toFixed(2)} s`,
-      to > from * MOST_GROWTH ? `**${growth}**` : growth,
+      to > from * MOST_GROWTH && to > LEAST_SECONDS ? `**${growth}**` : growth,
     );
   };
   if (commands.length <= 1) print(name, sum(small), sum(large));

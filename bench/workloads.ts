@@ -78,7 +78,9 @@ const server = {
 export const ON_CLOUD: readonly Workload[] = [
   {
     name: 'server',
-    template: readFileSync(new URL('../tools/lab/examples/server.yaml', import.meta.url), 'utf8'),
+    get template() {
+      return readFileSync(new URL('../tools/lab/examples/server.yaml', import.meta.url), 'utf8');
+    },
     baseline: 'example',
   },
   {

@@ -1,8 +1,12 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { markEchoes, redact, SecretSet } from '../../src/engine/source/secrets.ts';
+import type { Instance } from '../../src/engine/state/instance.ts';
 import { ResourceFailure } from '../../src/provider/context.ts';
 import { defineResource } from '../../src/provider/resource-type.ts';
 import { prop } from '../../src/provider/schema-builders.ts';
 import { toPlain } from '../../src/template/value/plain.ts';
+import { list, map, markSecret, string } from '../../src/template/value/value.ts';
 import { createWorld, hot } from '../support/world.ts';
 import { outputs, thing } from './support.ts';
 
@@ -63,4 +67,20 @@ test('a declared output, and an attribute that is asked for by name, give the re
   expect([given, made]).toEqual([SECRET, expect.stringMatching(/^\w{32}$/)]);
   expect((await world.stacks.resource('s', 'random')).attributes.value?.toJSON()).toBe('******');
   expect((await world.stacks.resource('s', 'random', { attributes: ['value'] })).attributes.value?.toJSON()).toBe(made);
+});
+
+test('a set of secrets masks and marks exactly what a plain search for each would', () => {
+  const piece = fc.constantFrom('ab', 'abab', 'YWJhYg==', '"', '\\"', '%22', ' ', '0::1', '::1', 'é');
+  const text = fc.string({ unit: piece, maxLength: 4 });
+  const instance = { applied: { given: map() }, pendingUpdates: [] } as unknown as Instance;
+  fc.assert(
+    fc.property(fc.uniqueArray(text.filter(Boolean)), text, (secrets, message) => {
+      const set = new SecretSet();
+      set.add(markSecret(list(secrets.map(string))));
+      expect(set.markEchoes(string(message), instance)).toEqual(markEchoes(string(message), secrets));
+      expect(set.redact(message) === message).toBe(redact(message, secrets) === message);
+      for (const secret of secrets) if (secret.length >= 4) expect(set.redact(message)).not.toContain(secret);
+    }),
+    { seed: 1, numRuns: 500 },
+  );
 });

@@ -10,7 +10,6 @@ import type { Target } from '../evaluate/target.ts';
 import { identityOf } from '../source/bindings.ts';
 import { type Binding, type ParsedSource, required } from '../source/parsed-source.ts';
 import { forHandlers } from '../source/properties.ts';
-import { markEchoes } from '../source/secrets.ts';
 import { type ChildSource, encodeChild, sameStored, withBatches } from '../state/codec/source.ts';
 import type { Properties, StepAction } from '../state/instance.ts';
 import { membersNamedIn } from '../state/path.ts';
@@ -210,7 +209,7 @@ class CompositeStep {
     const { type, metadata } = this.#target as Target & { type: CompositeType };
     const view = (): ReturnType<typeof viewOfChild> => viewOfChild(run, instance, this.#child);
     const plain = await type.reference?.(view(), forHandlers(type.properties, after.resolved));
-    const reference = plain === undefined ? undefined : markEchoes(fromPlain(plain), run.secrets.list(instance));
+    const reference = plain === undefined ? undefined : run.secrets.markEchoes(fromPlain(plain), instance);
     const same = after === instance.applied && sameValue(metadata, instance.metadata);
     if (!same) run.markChanging(this.#child);
     if (!this.#begun && sameValue(reference ?? NULL, instance.reference ?? NULL)) return;

@@ -7,7 +7,6 @@ import { decodeValue, encodeValue, fromPlain, toPlain } from '../../template/val
 import { selectPath } from '../../template/value/select-path.ts';
 import { markSecret, NULL, string, type Value } from '../../template/value/value.ts';
 import { forHandlers, own } from '../source/properties.ts';
-import { markEchoes } from '../source/secrets.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { ReadCache } from '../step/read-cache.ts';
@@ -162,7 +161,7 @@ function leafAttribute(
     return name === SHOW ? (read() as Promise<Json>) : type.otherAttribute?.(step.ctx, step.properties(), name);
   };
   const keep = (answer: Json | undefined | Exact): Value => {
-    const marked = answer instanceof Exact ? answer.value : markEchoes(fromPlain(answer), run.secrets.list(instance));
+    const marked = answer instanceof Exact ? answer.value : run.secrets.markEchoes(fromPlain(answer), instance);
     const value = schema?.secret ? markSecret(marked) : marked;
     run.secrets.add(value);
     if (!live && !type.local && instance.phase === 'ready') instance.cacheAttribute(name, value);
