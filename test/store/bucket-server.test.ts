@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { systemClock as clock } from '../../src/runtime/clock.ts';
+import { type Clock, systemClock as clock } from '../../src/runtime/clock.ts';
 import { openStore } from '../../src/store/open.ts';
+import { eventually } from '../api/server.ts';
 import { Terminal, template } from '../cli/terminal.ts';
 import { type Middleman, s3Error, s3Variables, serveBucket, TEST_BUCKET } from '../support/bucket.ts';
 import { TEST_KEY } from '../support/store.ts';
@@ -14,8 +15,10 @@ const SECRET = template(
   { parameters: { password: { type: 'string', hidden: true, default: 'hunter2' } } },
 );
 
-function runner(endpoint: string): Terminal {
-  const terminal = new Terminal({ 'stack.yaml': SECRET });
+const ENDLESS = template({ slow: { type: 'OS::Heat::TestResource', properties: { wait_secs: -1 } } });
+
+function runner(endpoint: string, time?: Clock): Terminal {
+  const terminal = new Terminal({ 'stack.yaml': SECRET, 'endless.yaml': ENDLESS }, time);
   Object.assign(terminal.env, s3Variables(endpoint), { BRAZIER_STATE: STATE, BRAZIER_KEY: TEST_KEY });
   return terminal;
 }
@@ -101,6 +104,30 @@ test('a state moves into a bucket and back, and the bucket holds no secret in th
   const text = records.map(([, { body }]) => gunzipSync(body)).join();
   expect(text).toContain('CREATE');
   expect(text).not.toContain('hunter');
+});
+
+test('planning and reading need no right to write to the bucket', async () => {
+  using served = await serveBucket();
+  using user = runner(served.endpoint);
+  await user.ok('up web -t stack.yaml');
+
+  served.middleman = async ({ method }, forward) => (method === 'GET' ? forward() : s3Error(403, 'AccessDenied'));
+
+  for (const command of ['plan web -t endless.yaml -o web.plan', 'plan new -t stack.yaml', 'show web', 'drift web'])
+    await user.ok(command);
+  expect(await user.run('up web --plan web.plan')).toMatchObject(refusal(/AccessDenied/));
+});
+
+test('another machine sees what a runner waits for, and cancels it', async () => {
+  using served = await serveBucket();
+  using first = runner(served.endpoint, clock);
+  using second = runner(served.endpoint, clock);
+  const creating = first.run('up web -t endless.yaml');
+
+  await eventually(async () => (await second.run('why web')).stdout.includes('a create that never ends'));
+  await second.ok('cancel web');
+
+  expect(await creating).toMatchObject({ status: 1, stderr: expect.stringContaining('cancelled') });
 });
 
 test('every write happens once when the answer to its first attempt is lost', async () => {

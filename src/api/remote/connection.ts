@@ -69,6 +69,7 @@ export class ServerConnection {
         throw new ServerError(`${problem} It may have accepted the request: look at the stack before you try again.`);
       if (!this.#hasAnswered || clock.now() - (failingSince ?? clock.now()) >= PATIENCE_MILLISECONDS)
         throw new ServerError(problem);
+      // The progress display asks `why` beside the command's own request, and one warning is enough.
       if (failingSince === undefined && name !== 'why') warn?.(`${problem} Trying again.`);
       failingSince ??= clock.now();
       await this.pause(signal);
