@@ -1,6 +1,9 @@
 // What both programs and plug-ins import from `brazier`. It is apart from index.ts because `openStacks` loads plug-ins,
 // and the plug-in loader imports this file.
 
+export type { Generated } from './app/discovery/generate.ts';
+export type { RecoverOptions, Recovery } from './app/discovery/recovery.ts';
+export type { Selection } from './app/discovery/select.ts';
 export { Refusal } from './app/errors.ts';
 export { loadSource, type SourceRequest } from './app/source-loader/load-source.ts';
 export type { ChangeOptions, Proposal, Stacks } from './app/stacks.ts';

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Recovery } from '../../src/app/discovery/recovery.ts';
+import type { RecoverOptions, Recovery } from '../../src/app/discovery/recovery.ts';
 import { builtInModules } from '../../src/resources/index.ts';
 import { Terminal } from '../cli/terminal.ts';
 import { inventoryOf } from '../support/inventory.ts';
@@ -78,7 +78,7 @@ const WITHOUT_LABELS = (await builtInModules()).map(({ types }) => ({
   types: types.map((type) => ({ ...type, relabel: undefined })),
 }));
 
-const planRecovery = (world: World, template: object, options: UpOptions = {}): Promise<Recovery> =>
+const planRecovery = (world: World, template: object, options: UpOptions & RecoverOptions = {}): Promise<Recovery> =>
   world.stacks.planRecovery('s', sourceOf(template, options), options);
 
 const pathsOf = (resources: readonly { path: readonly string[] }[]): string[] =>
@@ -178,10 +178,10 @@ describe('recover never guesses', () => {
     await cinder.delete(`/volumes/${data}`);
     await old.clock.sleep(60_000);
 
-    expect((await planRecovery(world, TWO)).missing).toMatchObject([
+    expect((await planRecovery(world, TWO)).ambiguous).toMatchObject([
       {
         path: ['data'],
-        rejected: [{ physical_resource_id: clone.id, evidence: expect.stringContaining('is a copy') }],
+        candidates: [{ physical_resource_id: clone.id, evidence: expect.stringContaining('is a copy') }],
       },
     ]);
   });
@@ -195,11 +195,34 @@ describe('recover never guesses', () => {
     await old.up('s', hot({ logs: volume(), old: volume() }));
     await using world = await withNewState(old);
 
-    const { missing, leftovers } = await planRecovery(world, TWO);
+    expect(pathsOf((await planRecovery(world, TWO)).ambiguous)).toEqual(['data']);
+    expect((await planRecovery(world, TWO, { matchNames: true })).imports).toHaveProperty('data');
+    const { missing, leftovers } = await planRecovery(world, TWO, { create: ['data'] });
 
     expect(pathsOf(missing)).toEqual(['data']);
     expect(leftovers).toMatchObject([{ physical_resource_id: (await old.ids('s')).old }]);
   });
+});
+
+test('a recovery that failed half way is finished by another', async () => {
+  const template = hot(
+    {
+      data: volume(),
+      step: resource('Heat::TestResource', { fail: { get_param: 'fail' } }, { depends_on: 'data' }),
+      logs: volume({}, { depends_on: 'step' }),
+    },
+    { parameters: { fail: { type: 'boolean', default: false } } },
+  );
+  await using old = await createWorld({ sandbox: true });
+  await old.up('s', template);
+  await using world = await withNewState(old);
+  const failing = { parameters: { fail: true }, imports: (await planRecovery(world, template)).imports };
+  expect((await world.tryUp('s', template, failing)).stack_status).toBe('CREATE_FAILED');
+
+  await world.up('s', template, { imports: (await planRecovery(world, template)).imports });
+
+  const { data, logs } = await old.ids('s');
+  expect(await world.ids('s')).toMatchObject({ data, logs });
 });
 
 test('a recovered stack does not wait for signals that came long ago', async () => {

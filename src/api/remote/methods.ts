@@ -151,7 +151,14 @@ export const METHODS: { readonly [Name in MethodName]: Method<Arguments<Paramete
   why: read('resource:index', stack, { startedOnly: flag }),
   drift: heavy(read('resource:index', stack, { all: flag })),
   generate: heavy(read('stacks:generate_template', { tags: texts, names: texts, from: texts })),
-  planRecovery: heavy(read('stacks:preview', stack, { ...INPUTS, template: file }, { imports: CHANGE.imports })),
+  planRecovery: heavy(
+    read(
+      'stacks:preview',
+      stack,
+      { ...INPUTS, template: file },
+      { imports: CHANGE.imports, create: texts, matchNames: flag },
+    ),
+  ),
   files: read('stacks:files', stack),
   template: read('stacks:template', stack),
   environment: read('stacks:environment', stack),

@@ -75,10 +75,10 @@ function connectionsOf({ path, resolved }: Wanted, object: ProjectObject, search
 }
 
 /** A copy, such as a cloned volume, may have its source's name and label. It counts only if the template asks for it. */
-export const isStrayCopy = ({ copyOf }: ProjectObject, { resolved }: Wanted): boolean =>
+const isStrayCopy = ({ copyOf }: ProjectObject, { resolved }: Wanted): boolean =>
   copyOf !== undefined && !Object.values(resolved).includes(copyOf);
 
-export const hasLabelFor = ({ label }: ProjectObject, stack: string, path: readonly string[]): boolean =>
+const hasLabelFor = ({ label }: ProjectObject, stack: string, path: readonly string[]): boolean =>
   label !== undefined && isOfStack(label, stack) && isOfPath(label, path);
 
 /** In a stack whose objects have labels, one with room for a label and no marker was let go, or was never its own. */
@@ -89,7 +89,7 @@ function lacksExpectedLabel({ type }: Wanted, object: ProjectObject, { hasLabels
 }
 
 /** Whether the object has the name that the template gives, or else the one that was generated for the resource. */
-export function hasNameOf({ path, type, resolved: { name } }: Wanted, object: ProjectObject, stack: string): boolean {
+function hasNameOf({ path, type, resolved: { name } }: Wanted, object: ProjectObject, stack: string): boolean {
   if (!name) return isGeneratedName(object.name, stack, path);
   return object.type === type.type && [object.name, object.row?.alias, plainOf(object.properties?.name)].includes(name);
 }
@@ -147,4 +147,17 @@ export function candidatesFor(wanted: Wanted, search: Search): Candidate[] {
   const isOutdone = ({ connections: own }: Candidate): boolean =>
     best.some(({ connections }) => connections.length > own.length && own.every((path) => connections.includes(path)));
   return best.filter((candidate) => !isOutdone(candidate));
+}
+
+/** What speaks for and against an object that is no candidate, if anything speaks for it. */
+export function doubtAbout(wanted: Wanted, object: ProjectObject, stack: string): string | undefined {
+  const isNamed = !object.label && hasNameOf(wanted, object, stack);
+  if (isStrayCopy(object, wanted)) {
+    const resembles = isNamed || hasLabelFor(object, stack, wanted.path);
+    return resembles ? `it is a copy of ${object.copyOf}, and may only have inherited its name or label` : undefined;
+  }
+  if (isNamed) return 'it has the name, but differs from the template or lacks the label that the others have';
+  const isLoose =
+    object.type === wanted.type.type && object.isMarked && !object.name && !object.label && !object.partOf;
+  return isLoose && !wanted.type.locate ? 'Brazier made it, but nothing ties it to this stack' : undefined;
 }

@@ -48,16 +48,19 @@ export async function planRecovery(
   session: Session,
   name: string,
   source: StackSource,
-  { imports = {} }: RecoverOptions = {},
+  options: RecoverOptions = {},
 ): Promise<Recovery> {
   const { types, limits } = session.services;
   const opened = await openLost(session, name);
   const parsedSource = new ParsedSource(source, types, limits);
   const { state } = opened.node;
   const written = parsedSource.bindRoot(identityOf(state)).value?.environment.imports ?? [];
-  const given = { ...Object.fromEntries(Array.from(written, ([path, { value }]) => [path, value])), ...imports };
+  const given = {
+    ...Object.fromEntries(Array.from(written, ([path, { value }]) => [path, value])),
+    ...options.imports,
+  };
   const isResumed = opened.node.instances().length > 0;
-  const matcher = new StackMatcher(session, await readProject(session), state.name, given);
+  const matcher = new StackMatcher(session, await readProject(session), state.name, { ...options, imports: given });
   // A floating IP is recognised by the port that it leads to, which the walk may reach only after it. Each walk
   // adds what it finds to its copy of the stack, and so needs a fresh one.
   while (matcher.learnsFrom(await walk(await openLost(session, name), parsedSource, matcher)));

@@ -1,6 +1,10 @@
 export interface RecoverOptions {
   /** Ids by path, for the resources whose object is not found or not certain. */
   readonly imports?: Readonly<Record<string, string>>;
+  /** The paths of resources that get a new object, whatever is found for them. */
+  readonly create?: readonly string[];
+  /** Match objects without a label by name even though others of the stack have labels, as after a move from Heat. */
+  readonly matchNames?: boolean;
 }
 
 /** A resource of the template that is being recovered. */
@@ -26,10 +30,10 @@ export interface Recovery {
   /** Only `label` is proof. `given` is an id that the caller gave. */
   readonly matches: readonly (RecoveredResource &
     ObjectEvidence & { readonly by: 'label' | 'name' | 'topology' | 'given' })[];
-  /** Resources that several objects fit, or that fit the same object as another resource does. */
+  /** Resources that several objects fit, that share their object with another, or that an object only nearly fits. */
   readonly ambiguous: readonly (RecoveredResource & { readonly candidates: readonly ObjectEvidence[] })[];
-  /** Resources without an object, which would be created. `rejected` are objects that nearly fit. */
-  readonly missing: readonly (RecoveredResource & { readonly rejected: readonly ObjectEvidence[] })[];
+  /** Resources without an object, which would be created. */
+  readonly missing: readonly RecoveredResource[];
   /** What only the state held, such as a generated password. */
   readonly lost: readonly (RecoveredResource & { readonly description: string })[];
   /** Objects with this stack's label that fit no resource of the template. They are left as they are. */

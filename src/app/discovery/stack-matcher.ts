@@ -7,12 +7,13 @@ import {
 } from '../../engine/index.ts';
 import { isOfStack, memberInLabel } from '../../provider/labels.ts';
 import type { LeafType } from '../../provider/resource-type.ts';
+import { Refusal } from '../errors.ts';
 import type { Session } from '../session.ts';
 import { memberInName } from './generated-names.ts';
 import { type Loss, lossOf } from './losses.ts';
-import { candidatesFor, hasLabelFor, hasNameOf, isStrayCopy, type Search } from './match.ts';
+import { candidatesFor, doubtAbout, type Search } from './match.ts';
 import type { Project, ProjectObject } from './project.ts';
-import type { ObjectEvidence, RecoveredResource, Recovery } from './recovery.ts';
+import type { ObjectEvidence, RecoveredResource, RecoverOptions, Recovery } from './recovery.ts';
 
 type Found = ObjectEvidence & Pick<Recovery['matches'][number], 'by'> & { readonly object?: ProjectObject };
 
@@ -46,6 +47,7 @@ export class StackMatcher implements ImportFinder {
   readonly #session: Session;
   readonly #search: Search;
   readonly #given: ReadonlyMap<string, string>;
+  readonly #toCreate: ReadonlySet<string>;
   /** The user has given an object with this stack's label, and so has said which states' labels count. */
   readonly #isStateChosen: boolean;
   /** By path, in the order of the last walk. */
@@ -54,9 +56,15 @@ export class StackMatcher implements ImportFinder {
   #neighbours = new Map<string, Set<string>>();
   #matchedBefore = -1;
 
-  constructor(session: Session, project: Project, stack: string, imports: Readonly<Record<string, string>>) {
+  constructor(
+    session: Session,
+    project: Project,
+    stack: string,
+    { imports = {}, create = [], matchNames }: RecoverOptions,
+  ) {
     this.#session = session;
     this.#given = new Map(Object.entries(imports));
+    this.#toCreate = new Set(create);
     const givenIds = new Set(this.#given.values());
     const stateOf = ({ label }: ProjectObject): string | undefined =>
       label && isOfStack(label, stack) ? label.state : undefined;
@@ -70,7 +78,7 @@ export class StackMatcher implements ImportFinder {
       project,
       stack,
       available: project.objects.filter((object) => !object.owner && !isGiven(object) && !isOfOtherState(object)),
-      hasLabels: project.objects.some(stateOf),
+      hasLabels: !matchNames && project.objects.some(stateOf),
       pathOf: (id) => this.#pathsById.get(id),
       areNeighbours: (path, other) => this.#neighbours.get(path)?.has(other) === true,
       typeOf: ({ type = '' }) => session.services.types.find(type) as LeafType | undefined,
@@ -96,10 +104,14 @@ export class StackMatcher implements ImportFinder {
     return only.physical_resource_id;
   }
 
+  #isSought({ type, path }: ImportRequest): boolean {
+    return hasObject(type) && !this.#toCreate.has(pathText(path));
+  }
+
   async #candidatesFor(request: ImportRequest): Promise<Found[]> {
     const given = this.#given.get(pathText(request.path));
     if (given !== undefined) return [{ physical_resource_id: given, by: 'given', evidence: 'you gave its id' }];
-    if (!hasObject(request.type)) return [];
+    if (!this.#isSought(request)) return [];
     const located = (await request.locate?.()) ?? [];
     if (located.length > 0)
       return located.map((id) => ({
@@ -122,37 +134,28 @@ export class StackMatcher implements ImportFinder {
     this.#neighbours = neighboursIn(changes);
     for (const { path, physicalId } of changes)
       if (physicalId && !this.#pathsById.has(physicalId)) this.#pathsById.set(physicalId, pathText(path));
-    const sought = inOrder.filter(({ request }) => hasObject(request.type));
+    const sought = inOrder.filter(({ request }) => this.#isSought(request));
     const matched = sought.filter(({ candidates }) => candidates.length === 1).length;
     const hasGained = matched > this.#matchedBefore;
     this.#matchedBefore = matched;
     return hasGained && matched < sought.length;
   }
 
-  /** The objects that have a resource's label or name, and why each was not taken. */
-  #rejectedFor({ request }: Finding, taken: ReadonlySet<ProjectObject | undefined>): ObjectEvidence[] {
-    const { project, stack } = this.#search;
-    return project.objects.flatMap((object) => {
-      const isLabelled = hasLabelFor(object, stack, request.path);
-      const isNamed = hasNameOf(request, object, stack);
-      const isLoose =
-        object.type === request.type.type && object.isMarked && !object.name && !object.label && !object.owner;
-      if (taken.has(object) || !(isLabelled || isNamed || isLoose)) return [];
-      const evidence =
-        (object.owner && `it belongs to ${object.owner}`) ||
-        (isStrayCopy(object, request) &&
-          `it is a copy of ${object.copyOf}, and may only have inherited its name and label`) ||
-        (object.label && `it has the label ${object.label.text}`) ||
-        (isNamed
-          ? 'it has the name, but lacks the label or differs from the template'
-          : 'Brazier made it, but nothing ties it to this stack');
-      return { physical_resource_id: object.id, evidence };
+  /** The objects that nearly fit a resource without a match. Creating another in their place would be a guess too. */
+  #nearMisses({ request }: Finding, taken: ReadonlySet<ProjectObject | undefined>): Found[] {
+    const { available, stack, typeOf } = this.#search;
+    return available.flatMap((object) => {
+      if (taken.has(object) || typeOf(object)?.service !== request.type.service) return [];
+      const evidence = doubtAbout(request, object, stack);
+      return evidence ? { physical_resource_id: object.id, evidence, by: 'name', object } : [];
     });
   }
 
   result(): Recovery {
     const { project, available, stack } = this.#search;
     const findings = [...this.#findings.values()];
+    const unknown = [...this.#toCreate].find((path) => !this.#findings.has(path));
+    if (unknown) throw new Refusal('invalid', `Cannot create ${unknown}: the template has no such resource.`);
     const single = findings.flatMap((finding) =>
       finding.candidates.length === 1 ? { finding, found: finding.candidates[0] as Found } : [],
     );
@@ -162,10 +165,15 @@ export class StackMatcher implements ImportFinder {
     const isContested = (object: ProjectObject | undefined): boolean =>
       object !== undefined &&
       (objects.indexOf(object) !== objects.lastIndexOf(object) || (mixesStates && !!object.label));
-    const ambiguous = findings.filter(({ candidates }) => candidates.length > 1 || isContested(candidates[0]?.object));
+    const taken = new Set(findings.flatMap(({ candidates }) => candidates.map(({ object }) => object)));
+    const ambiguous = findings.flatMap((finding) => {
+      const { request, candidates } = finding;
+      if (candidates.length > 1 || isContested(candidates[0]?.object)) return finding;
+      const nearMisses = candidates.length === 0 && this.#isSought(request) ? this.#nearMisses(finding, taken) : [];
+      return nearMisses.length > 0 ? { ...finding, candidates: nearMisses } : [];
+    });
     const certain = single.filter(({ found }) => !isContested(found.object));
     const done = findings.filter(({ loss, candidates }) => loss?.isRecordedAsDone && candidates.length === 0);
-    const taken = new Set(findings.flatMap(({ candidates }) => candidates.map(({ object }) => object)));
     const imports = Object.fromEntries([
       ...this.#given,
       ...certain.map(({ finding, found }) => [pathText(finding.request.path), found.physical_resource_id]),
@@ -178,7 +186,8 @@ export class StackMatcher implements ImportFinder {
       ambiguous: ambiguous.map((finding) => ({ ...resourceOf(finding), candidates: finding.candidates.map(shown) })),
       missing: findings
         .filter(({ request, candidates }) => candidates.length === 0 && hasObject(request.type))
-        .map((finding) => ({ ...resourceOf(finding), rejected: this.#rejectedFor(finding, taken) })),
+        .filter(({ request }) => !ambiguous.some((each) => each.request === request))
+        .map(resourceOf),
       lost: findings.flatMap((finding) =>
         finding.loss ? { ...resourceOf(finding), description: finding.loss.description } : [],
       ),

@@ -8,6 +8,8 @@ import { changeOptions, type RunOptions } from './change.ts';
 
 interface RecoverOptions extends InputOptions, RunOptions, ApprovalOptions {
   readonly template: string;
+  readonly create?: readonly string[];
+  readonly matchNames?: boolean;
   readonly dryRun?: boolean;
 }
 
@@ -18,7 +20,8 @@ export async function recover(context: Context, name: string, options: RecoverOp
   const source = await readSource(context, options.template, options);
   const change = changeOptions(options);
   const stacks = await context.stacks();
-  const recovery = await stacks.planRecovery(name, source, { imports: change.imports });
+  const { create, matchNames } = options;
+  const recovery = await stacks.planRecovery(name, source, { imports: change.imports, create, matchNames });
   const { imports, ambiguous } = recovery;
   const text = imports ? renderRecovery(recovery) : renderAmbiguous(recovery);
   if (options.dryRun) await context.report(options, recovery, () => text);
@@ -26,7 +29,7 @@ export async function recover(context: Context, name: string, options: RecoverOp
   if (!imports) {
     throw new Refusal(
       'invalid',
-      `The object of ${count(ambiguous.length, 'resource')} is not certain, so nothing was changed. Choose with --import PATH=ID.`,
+      `The object of ${count(ambiguous.length, 'resource')} is not certain, so nothing was changed. Choose with --import PATH=ID, or ask for a new one with --create PATH. If the stack came from Heat, --match-names accepts objects without a label.`,
     );
   }
   if (options.dryRun) return undefined;

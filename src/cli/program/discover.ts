@@ -26,6 +26,8 @@ export function declareDiscovery(program: Program): void {
       templateOption().makeOptionMandatory(),
       ...inputOptions(),
       repeatable('--import <path=id>', 'the object of a resource that is not found, or not certain'),
+      repeatable('--create <path>', 'give this resource a new object, whatever is found for it'),
+      option('--match-names', 'match objects without a label by name, although others of the stack have labels'),
       option('--dry-run', 'only show the matches'),
       ...runOptions(),
       ...operationFlags(),

@@ -42,7 +42,7 @@ export function renderRecovery(recovery: Recovery): string {
     ),
     section(
       'Not found, and created anew unless you give --import PATH=ID',
-      missing.map((resource) => renderResource(resource, resource.rejected)).join('\n'),
+      missing.map((resource) => renderResource(resource, [])).join('\n'),
     ),
     section(
       'Cannot come back',
