@@ -264,3 +264,20 @@ test('a remote stack inherits files and environment, and follows a change in the
     'Failed validating stack template using Heat endpoint at region "RegionOne" due to "ERROR: The template section is invalid: resource"',
   );
 });
+
+test("showing a handle gives its Zaqar queue unasked, as Heat's clients expect, and keeps other secrets masked", async () => {
+  const handle = (signal_transport: string) => ({
+    type: 'OS::Heat::WaitConditionHandle',
+    properties: { signal_transport },
+  });
+  const stack = await demo.create('queued', {
+    ...hot(),
+    resources: { queued: handle('ZAQAR_SIGNAL'), direct: handle('HEAT_SIGNAL') },
+  });
+  const signalOf = async (name: string) => (await demo.get(`${stack}/resources/${name}`)).resource.attributes.signal;
+
+  expect(JSON.parse(await signalOf('queued'))).toHaveProperty('password');
+  expect(await signalOf('direct')).toBe('******');
+  expect(JSON.stringify(await demo.get(`${stack}/resources?with_detail=true`))).not.toContain('password');
+  await demo.change('DELETE', stack);
+});

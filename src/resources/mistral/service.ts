@@ -8,6 +8,8 @@ export const MISTRAL: ServiceDefinition = {
   name: 'mistral',
   types: ['workflow', 'workflowv2'],
   version: 'v2',
+  // Its routes for workflows are declared as text, and answer 406 to a client that accepts only JSON.
+  headers: { accept: 'application/json, */*;q=0.5' },
   replies: {
     fields: ['versions', 'uri', 'workflows', 'definition', 'cron_triggers', 'executions', 'workflow_name'],
     notFound: /^(Workflow|Cron trigger|WorkflowExecution) not found/,

@@ -1,6 +1,6 @@
 import { load } from 'js-yaml';
 import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
-import { badRequest, defineTable, notFound, type Request, type Row } from '../kit/index.ts';
+import { badRequest, defineTable, HttpError, notFound, type Request, type Row } from '../kit/index.ts';
 
 export type Workflow = Row & { readonly name: string; readonly definition: string; readonly spec: JsonObject };
 
@@ -18,7 +18,8 @@ export function requireWorkflow(request: Request, nameOrId: Json | undefined): W
 }
 
 /** Each workflow of a request's text, by name. */
-export function parseWorkflows({ text }: Request): [string, JsonObject][] {
+export function parseWorkflows({ text, headers }: Request): [string, JsonObject][] {
+  if (headers.accept === 'application/json') throw new HttpError(406, 'Not Acceptable');
   let document: unknown;
   try {
     document = load(text);

@@ -96,7 +96,14 @@ export const resourceRoutes: readonly Route[] = [
     async handle(call) {
       const { id, project, stack_name } = await liveStack(call);
       const [name, attributes = []] = [call.params.resource_name, call.query.with_attr];
-      const [found] = await call.stacks.details(id, { select: (each) => each.resource_name === name, attributes });
+      const select = (each: ResourceInfo): boolean => each.resource_name === name;
+      let [found] = await call.stacks.details(id, { select, attributes });
+      // Heat's clients read the queue and its password from `signal` without asking for that attribute.
+      if (
+        found?.resource_type === 'OS::Heat::WaitConditionHandle' &&
+        found.properties.signal_transport === 'ZAQAR_SIGNAL'
+      )
+        [found] = await call.stacks.details(id, { select, attributes: [...attributes, 'signal'] });
       if (found) return { resource: formatDetail(call.links, project, found, attributes) };
       throw new ApiError(404, 'ResourceNotFound', `The Resource (${name}) could not be found in Stack ${stack_name}.`);
     },
