@@ -5,6 +5,8 @@ import type { Declared } from '../sandbox/faults/declarations.ts';
 import type { Settings } from '../sandbox/faults/schema.ts';
 import { EXTENSIONS } from '../sandbox/neutron/index.ts';
 import { SERVICES, VOCABULARY } from '../sandbox/services.ts';
+import { knownServices } from './known-services.ts';
+import { loadTypes } from './load-types.ts';
 
 // Reads what a project sees of a real cloud, as settings that make the sandbox look like it.
 
@@ -177,7 +179,9 @@ const PARTS: readonly (readonly [ServiceName, what: string, read: (cloud: Cloud)
 /** Sends only reads. */
 export async function captureSandboxSettings(cloud: Cloud): Promise<Capture> {
   const missingServices: string[] = [];
-  for (const { name } of SERVICES) if (!(await cloud.has(name as ServiceName))) missingServices.push(name);
+  const known = knownServices(await loadTypes());
+  for (const { name, type } of SERVICES)
+    if (!(await cloud.has(known.get(name) ?? { name, types: [type] }))) missingServices.push(name);
   let settings: Settings = { builtInObjects: false, missingServices };
   const problems: string[] = [];
   for (const [service, what, read] of PARTS) {

@@ -44,7 +44,14 @@ function stagesFrom(now: Stage, expand: (ctx: ExpandContext) => Expansion): Stag
     now,
     ([name, definition]): Member => ({ name, definition, id: name, reference: name, failed: false }),
   );
-  const ctx = { members, memo: {}, maxResources: 100, creating: false, newName: () => `m${names++}` };
+  const ctx = {
+    members,
+    importedMembers: [],
+    memo: {},
+    maxResources: 100,
+    creating: false,
+    newName: () => `m${names++}`,
+  };
   const { child, batches = [] } = expand(ctx as unknown as ExpandContext);
   const passed = [...batches].flatMap(({ child: first, later = [] }) =>
     Array.from({ length: later.length + 1 }, (_, begun) => withBatches(first, later.slice(0, begun))),

@@ -1,10 +1,10 @@
 import type { TypeRegistry } from '../../engine/index.ts';
 import { describeAuth, isRenewable, type TokenDetails } from '../../openstack/auth.ts';
-import { definitionOf, SERVICE_NAMES } from '../../openstack/catalog.ts';
 import { type Cloud, type Identity, nameOfService, type ServiceDefinition } from '../../openstack/cloud.ts';
 import { CloudError, CredentialError, hasStatus, isUnknownRoute, LookupError } from '../../openstack/errors.ts';
 import type { ResourceType } from '../../provider/resource-type.ts';
 import type { Clock } from '../../runtime/clock.ts';
+import { knownServices } from '../known-services.ts';
 import type { OpenCloud } from '../open-cloud.ts';
 import { missingFeatures } from './microversions.ts';
 import { type DoctorReport, type EndpointReport, type Finding, finding } from './report.ts';
@@ -162,8 +162,7 @@ export async function examineCloud(opened: OpenCloud, registry: TypeRegistry, cl
   const time = await checkClock(opened, clock, clock.now());
 
   const types = registry.all().filter(({ support }) => support !== 'HIDDEN');
-  const named = [...SERVICE_NAMES, ...types.flatMap(({ service }) => service ?? [])].map(definitionOf);
-  const services = new Map(named.map((definition) => [definition.name, definition]));
+  const services = knownServices(registry);
   const endpoints = await Promise.all([...services.values()].map((definition) => checkEndpoint(cloud, definition)));
   const unusable = new Map(
     endpoints
