@@ -42,13 +42,16 @@ const FAULTS: FaultSpec[] = [
   { kind: 'unknown-route', call: CALLS },
 ];
 
+/** Each retry until the time-out costs processor time, and a few show as much as many. */
+const BRIEFLY = { timeoutMinutes: 2 / 60 };
+
 const kinds = (world: World) => world.sandbox.inventory().map(({ kind }) => kind);
 
 describe.each(FAULTS)('under the fault $kind ($status, $format)', (fault) => {
   sandboxTest('nothing counts as gone or done, and a delete goes on when they are back', async () => {
     await using world = await createWorld({ user: 'admin' });
     const empty = world.sandbox.inventory();
-    const { id } = await world.up('web', template(), { timeoutMinutes: 1 });
+    const { id } = await world.up('web', template(), BRIEFLY);
     const [made, ids] = [world.sandbox.inventory(), await world.ids('web')];
     const NAMED = /did not answer: [A-Z]+ http:\S+ got \d{3} /;
 
@@ -60,7 +63,7 @@ describe.each(FAULTS)('under the fault $kind ($status, $format)', (fault) => {
     expect(checked).toMatchObject({ stack_status: 'CHECK_FAILED', stack_status_reason: expect.stringMatching(NAMED) });
 
     world.sandbox.faults.clear();
-    await world.up('web', template(), { timeoutMinutes: 1 });
+    await world.up('web', template(), BRIEFLY);
     expect(await world.ids('web')).toEqual(ids);
 
     world.sandbox.faults.add(fault);
@@ -70,7 +73,7 @@ describe.each(FAULTS)('under the fault $kind ($status, $format)', (fault) => {
     expect(world.sandbox.inventory()).toEqual(made.filter(isBehindFault));
 
     world.sandbox.faults.clear();
-    world.sandbox.faults.add({ ...fault, for: '20s' });
+    world.sandbox.faults.add({ ...fault, for: '500ms' });
     await world.down('web');
     expect(world.sandbox.inventory()).toEqual(empty);
   });
