@@ -63,7 +63,8 @@ async function printIsolation(server: KeystoneServer): Promise<void> {
   async function measure<T>(label: string, work: () => Promise<T>): Promise<T> {
     const times: number[] = [];
     let isOver = false;
-    const working = work().finally(() => {
+    const working = work();
+    void Promise.allSettled([working]).then(() => {
       isOver = true;
     });
     const began = performance.now();

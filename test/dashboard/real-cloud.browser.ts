@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { Client, hot, startServer } from '../api/server.ts';
-import { applyDraft, field, follow, launch, press, reaches, textOf, upload, visit } from './browser.ts';
+import { field, follow, launch, press, reaches, textOf, upload, visit } from './browser.ts';
 
 const SECRET = 'a-secret-for-this-test';
 
-// It needs OS_CLOUD to name a cloud with the image cirros, the flavor m1.tiny and the network private, as the lab has.
+// OS_CLOUD names the cloud.
 test.runIf(process.env.BRAZIER_TEST_CLOUD === 'real')(
   'on a real cloud, a stack is created, drifts and is repaired',
   { timeout: 600_000 },
@@ -16,21 +16,22 @@ test.runIf(process.env.BRAZIER_TEST_CLOUD === 'real')(
     const client = new Client(server, (await cloud.identity()).projectId, { 'x-auth-token': SECRET });
     await using tab = await visit(browser, `${url}/dashboard/#secret=${SECRET}`);
     const { page } = tab;
+    page.setDefaultTimeout(180_000);
     const resources = {
       net: { type: 'OS::Neutron::Net', properties: { name: 'dashboard-check' } },
-      server: {
-        type: 'OS::Nova::Server',
-        properties: { image: 'cirros', flavor: 'm1.tiny', networks: [{ network: 'private' }] },
-      },
+      volume: { type: 'OS::Cinder::Volume', properties: { size: 1 } },
     };
     await follow(page, 'New stack');
     await page.getByLabel('Add files').setInputFiles([upload('main.yaml', JSON.stringify(hot({ resources })))]);
     await page.getByText('main.yaml').first().waitFor();
     await field(page, 'Name').fill('dashboard-check');
-    await applyDraft(page, 'Create');
+    await press(page, 'Review the plan');
+    await press(page, 'Create stack');
+    await reaches(page, 'Create');
 
     const path = `stacks/dashboard-check/${(await client.get('stacks')).stacks[0].id}`;
     try {
+      await reaches(page, 'Create complete');
       const network = `/networks/${(await client.get(`${path}/resources/net`)).resource.physical_resource_id}`;
       await cloud.service('neutron').put(network, { network: { name: 'renamed' } });
       await follow(page, 'Drift');

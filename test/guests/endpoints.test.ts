@@ -65,6 +65,8 @@ test("a handle's token and signed URL open that handle alone, and only while it 
   );
   const [endpoint, token] = [await attribute(stack, 'a%20b', 'endpoint'), await attribute(stack, 'a%20b', 'token')];
   const signed: string = JSON.parse(await attribute(stack, 'signed', 'signal')).alarm_url;
+  const { attributes } = (await demo.get(`${stack}/resources/signed`)).resource;
+  expect(JSON.parse(attributes.signal).alarm_url).toBe(signed);
   const headers = { 'x-auth-token': token };
 
   expect((await call('POST', endpoint.replace('a%20b', 'other'), {}, headers)).status).toBe(401);
@@ -256,7 +258,7 @@ test('a remote stack inherits files and environment, and follows a change in the
   const refusal = async (body: object) =>
     (await demo.send('POST', 'stacks', { stack_name: 'bad', ...body })).body.error.message;
   expect(await refusal({ template: remote({ region_name: 'Far' }), ...inheriting('') })).toMatch(
-    /^Cannot establish connection .* "Far"/,
+    /^Cannot establish connection .* "Far" due to "public endpoint for orchestration service in Far region not found"/,
   );
   expect(
     await refusal({ template: remote(), ...inheriting('', 'heat_template_version: 2013-05-23\nresource: {}') }),

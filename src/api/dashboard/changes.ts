@@ -42,6 +42,8 @@ async function planDraft(call: Call, request: ValuesOf<typeof PLAN_REQUEST>): Pr
     rollback: request.rollback,
     moves: Object.fromEntries(Array.from(request.moves?.entries ?? [], ([from, to]) => [from, pythonText(to)])),
     quotas: true,
+    // The plan is shown even if a change in it is not allowed, and then comes with no approval.
+    failLate: stack !== undefined,
   });
   // Read after planning, so that a change between the two cannot go unmentioned.
   const now = stack === undefined ? undefined : await storedSourceOf(call, stack);

@@ -26,7 +26,15 @@ async function unlessUnreachable(
     return await check();
   } catch (error) {
     if (![LookupError, CredentialError, ResourceFailure].some((kind) => error instanceof kind)) throw error;
-    return refusal(world, place, 'Cannot establish connection to', (error as Error).message);
+    const { region } = destinationOf(place);
+    const isUnknownRegion = error instanceof LookupError && error.problem === 'no-service' && region !== undefined;
+    const cause = isUnknownRegion
+      ? `public endpoint for orchestration service in ${region} region not found`
+      : (error as Error).message;
+    const problems = await refusal(world, place, 'Cannot establish connection to', cause);
+    return isUnknownRegion
+      ? problems.map((each) => ({ ...each, message: `${each.message}: ${error.message}` }))
+      : problems;
   }
 }
 

@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { KeystoneServer } from '../../scripts/keystone-server.ts';
-import { eventually, hot, testResource } from './server.ts';
+import { eventually, hot, testResource } from '../api/server.ts';
 
 // A real server process, because only that has worker threads.
 
