@@ -186,3 +186,18 @@ describe('drift', () => {
     expect(await world.drift('s')).toMatchObject([{ path: ['data'], kind: 'deleted', external: true }]);
   });
 });
+
+test('a plan shows what steps aside, its downtime, and what a rollback can undo', async () => {
+  const ranged = (cidr: string) =>
+    hot({
+      net: { type: 'OS::Neutron::Net' },
+      subnet: { type: 'OS::Neutron::Subnet', properties: { network: ref('net'), cidr } },
+      port: { type: 'OS::Neutron::Port', properties: { network: ref('net') } },
+    });
+  const text = await planBetween(ranged('10.9.0.0/24'), ranged('10.9.0.0/23'));
+
+  expect(text).toContain('it will be deleted first for its replacement');
+  expect(text).toMatch(
+    /it will step aside for subnet; a rollback can undo that\s+! downtime: the port is without its address/,
+  );
+});

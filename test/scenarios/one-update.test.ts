@@ -2,7 +2,7 @@
 
 import { describe, expect } from 'vitest';
 import { neutronApi } from '../../src/openstack/neutron.ts';
-import { hot, type UpOptions, type World } from '../support/world.ts';
+import { hot, sourceOf, type UpOptions, type World } from '../support/world.ts';
 import {
   attachment,
   failingAfter,
@@ -277,4 +277,14 @@ sandboxScenario('what is restricted does not step aside, and the plan says so', 
   await expect(world.start('s', hot({ ...EXPOSED, port: ownPort('10.20.0.11') }), { environment })).rejects.toThrow(
     'ip would have to step aside, but update is restricted for it',
   );
+});
+
+sandboxScenario('a request that showed no plan does not delete data early', async (world) => {
+  const zone = resource('OS::Designate::Zone', { name: 'kept.example.org.', email: 'admin@example.org' });
+  await world.up('s', hot({ zone }));
+  const proposal = await world.stacks.propose('s', sourceOf(hot({ renamed: zone })));
+  const { stack_status_reason } = await world.stacks.wait((await proposal.apply({ unbounded: true })).id);
+
+  expect(stack_status_reason).toContain('zone would have to be deleted first, which would lose every record');
+  expect(world.sandbox.callsTo('designate.delete*')).toEqual([]);
 });

@@ -217,3 +217,14 @@ sandboxScenario("a group's update ends only when its old rules are gone", async 
   expect(lingering.fired).toBe(1);
   expect(await world.drift('app')).toEqual([]);
 });
+
+sandboxScenario("a key pair's hidden name stays hidden in the resources that refer to it", async (world) => {
+  const resources = {
+    key: resource('OS::Nova::KeyPair', { name: { get_param: 'name' } }),
+    server: server({ key_name: ref('key') }),
+  };
+  await world.up('app', hot(resources, { parameters: { name: { type: 'string', hidden: true } } }), {
+    parameters: { name: 'hunter2' },
+  });
+  expect(JSON.stringify(await world.stacks.events('app'))).not.toContain('hunter2');
+});

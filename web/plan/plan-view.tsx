@@ -31,7 +31,7 @@ function actionOf({ action, movedFrom, importId, definitionChanges }: PlannedCha
 }
 
 function notesOn(change: Change): [tone: Tone, text: string][] {
-  const { cause, deleteFirst, membersUnknown, dataLoss, downtime, irreversible, refusal, action } = change;
+  const { cause, deleteFirst, stepAside, membersUnknown, dataLoss, downtime, irreversible, refusal, action } = change;
   const notes: [Tone, string | false | undefined][] = [
     ['done', change.movedFrom && `Moved from ${change.movedFrom}.`],
     ['done', change.importId && `Imported: the stack takes in ${change.importId}, which exists already.`],
@@ -39,7 +39,12 @@ function notesOn(change: Change): [tone: Tone, text: string][] {
     ['idle', cause && `Because ${cause}`],
     ['idle', action === 'forget' && 'It leaves the stack and stays in the cloud.'],
     ['idle', action === 'redefine' && 'Nothing changes in the cloud.'],
-    ['idle', deleteFirst && 'The old one is deleted before the new one is made.'],
+    [
+      'idle',
+      stepAside?.reversible &&
+        `It ${stepAside.certainty} step aside for ${stepAside.for.join('.')}. A rollback can undo that.`,
+    ],
+    ['idle', deleteFirst && action === 'replace' && 'The old one is deleted before the new one is made.'],
     ['warning', membersUnknown && 'Its members depend on a value that is not known yet.'],
     ['failed', dataLoss && `Data loss: ${dataLoss}`],
     ['warning', downtime && `Downtime: ${downtime}`],

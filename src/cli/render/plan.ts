@@ -49,6 +49,13 @@ function renderDefinitionChange({ property, before, after, diff }: Difference): 
   return renderDiff(diff, endangers ? bad('  from now on, removing it deletes it') : '');
 }
 
+function stepAsideLines({ path, stepAside }: PlannedChange): string[] {
+  if (!stepAside) return [];
+  const whom = stepAside.for.join('.') === path.join('.') ? 'its replacement' : stepAside.for.join('.');
+  const verb = stepAside.how === 'release' ? 'step aside' : 'be deleted first';
+  return [`it ${stepAside.certainty} ${verb} for ${whom}${stepAside.reversible ? '; a rollback can undo that' : ''}`];
+}
+
 function details(change: PlannedChange, withProperties: boolean): string[] {
   const note = (label: string, text: string | undefined): string[] => (text ? [`${label} ${oneLine(text)}`] : []);
   const values =
@@ -66,7 +73,7 @@ function details(change: PlannedChange, withProperties: boolean): string[] {
     ...(change.drift ?? []).map(({ diff }) => renderDiff(diff, faint('  (in the template → in the cloud)'))),
     ...note(faint('not compared:'), change.notCompared?.join(', ')),
     ...note(faint('because'), change.cause),
-    ...(change.deleteFirst ? [faint('the old one is deleted before the new one is made')] : []),
+    ...stepAsideLines(change).map((line) => faint(line)),
     ...(change.membersUnknown ? [caution('its members depend on a value that is not known yet')] : []),
     ...note(bad('! data loss:'), change.dataLoss),
     ...note(caution('! downtime:'), change.downtime),

@@ -30,7 +30,8 @@ export async function findUnansweredCreate(step: Step): Promise<readonly string[
   const { run, instance } = step;
   if (!step.type.recover) return [];
   const { clock } = run.services;
-  const settledAt = (instance.createSentAt ?? 0) + SETTLE;
+  // The request was sent in the future if the clock has been set back since.
+  const settledAt = Math.min(instance.createSentAt ?? 0, clock.now()) + SETTLE;
   const look = async (): Promise<readonly string[] | undefined> => {
     const late = clock.now() >= settledAt;
     const ids = await findByMarker(step);

@@ -7,6 +7,7 @@ import { decodeValue, encodeValue, fromPlain, toPlain } from '../../template/val
 import { selectPath } from '../../template/value/select-path.ts';
 import { markSecret, NULL, string, type Value } from '../../template/value/value.ts';
 import { forHandlers, own } from '../source/properties.ts';
+import { maskId } from '../source/secrets.ts';
 import type { Instance } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { ReadCache } from '../step/read-cache.ts';
@@ -40,8 +41,12 @@ export function liveResources(run: StackReader, node: StackNode): Resources {
   };
 }
 
-export const referenceOf = ({ reference, physicalId }: Instance): Value =>
-  reference ?? (physicalId === undefined ? NULL : string(physicalId));
+export function referenceOf(instance: Instance): Value {
+  const { reference, physicalId } = instance;
+  if (reference || physicalId === undefined) return reference ?? NULL;
+  // An id that the user chose, such as a key pair's name, may come from a hidden parameter.
+  return maskId(physicalId, instance) === physicalId ? string(physicalId) : markSecret(string(physicalId));
+}
 
 export function viewOfChild(run: StackReader, instance: Instance, child: StackNode): ChildView {
   return childView(child.state, instance.name, liveResources(run, child), instance.memo, run.attributes);
