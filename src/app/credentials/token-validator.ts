@@ -23,6 +23,12 @@ export interface ValidToken {
 const CAPACITY = 2000;
 const PLAUSIBLE_TOKEN = /^[\x21-\x7e]{1,8192}$/;
 
+/** Keystone looks for `Authorization` and `X-Amz-Date` under exactly these spellings. */
+const capitalized = (headers: SignedRequest['headers'] = {}): SignedRequest['headers'] =>
+  Object.fromEntries(
+    Object.entries(headers).map(([name, value]) => [name.replace(/\b[a-z]/g, (letter) => letter.toUpperCase()), value]),
+  );
+
 /** Validates tokens with Keystone. Results are cached, and concurrent requests with one token share one call. */
 export class TokenValidator {
   readonly #service: ServiceUser;
@@ -55,7 +61,9 @@ export class TokenValidator {
     try {
       const { headers } = await this.#service.cloud
         .service('keystone')
-        .request('POST', '/ec2tokens', { body: { ec2Credentials: request } });
+        .request('POST', '/ec2tokens', {
+          body: { ec2Credentials: { ...request, headers: capitalized(request.headers) } },
+        });
       return headers['x-subject-token'];
     } catch (error) {
       if (hasStatus(error, 400, 401, 404)) return undefined;
