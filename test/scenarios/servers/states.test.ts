@@ -26,10 +26,14 @@ const attachedIds = async (world: World, id: string) =>
   (await novaApi(world.cloud).attachments(id)).map(({ volumeId }) => volumeId);
 
 describe('every change in every state either completes or fails at once with a remedy', () => {
-  const base = { port: port(), spare: port(), other: volume(), ...ATTACHED.OS };
-  const initial = { networks: [{ port: ref('port') }] };
-  const withServer = (properties: object) => hot({ ...base, server: server({ ...initial, ...properties }) });
-  const up = (template: object) => (world: World) => world.tryUp('s', template);
+  const ON_PORT = [{ port: ref('port') }];
+  const NO_PORT = [{ allocate_network: 'none' }];
+  const DETACHED = without(ATTACHED.OS, 'attachment');
+  const alone = (properties: object = {}) => hot({ server: server(properties) });
+  const withPort = (networks: object[]) => hot({ port: port(), server: server({ networks }) });
+  const attached = (properties: object = {}) =>
+    hot({ ...ATTACHED.OS, port: port(), server: server({ networks: ON_PORT, ...properties }) });
+  const up = (template: object) => (world: World, stack: string) => world.tryUp(stack, template);
   const LABELS = 'active stopped paused suspended';
   const PORTS = 'active stopped paused';
   const VOLUMES = 'active stopped paused resized shelved shelved_offloaded';
@@ -41,49 +45,64 @@ describe('every change in every state either completes or fails at once with a r
     rescued: 'unrescue',
     resized: 'resize confirm',
     shelved: 'unshelve',
-    shelved_offloaded: 'unshelve',
     error: 'reboot --hard',
+    shelved_offloaded: 'unshelve',
   };
   const ANY = Object.keys(COMMANDS).join(' ');
 
-  /** Each change, with the states in which Nova's compute API allows it. */
-  const CHANGES: Record<string, [(world: World) => Promise<unknown>, string]> = {
-    name: [up(withServer({ name: 'new' })), ANY],
-    metadata: [up(withServer({ metadata: { a: 'b' } })), LABELS],
-    tags: [up(withServer({ tags: ['a'] })), LABELS],
-    password: [up(withServer({ admin_pass: 'new' })), 'active'],
-    flavor: [up(withServer({ flavor: 'm1.small' })), 'active stopped resized'],
-    image: [up(withServer({ image: 'fedora' })), 'active stopped error'],
-    'port attach': [up(withServer({ networks: [{ port: ref('port') }, { port: ref('spare') }] })), PORTS],
-    'port detach': [up(withServer({ networks: [{ allocate_network: 'none' }] })), PORTS],
-    'volume attach': [up(hot({ ...base, server: server(initial), more: attachment('server', 'other') })), VOLUMES],
-    'volume detach': [up(hot({ ...without(base, 'attachment'), server: server(initial) })), VOLUMES],
-    replace: [up(withServer({ user_data: 'new' })), 'active stopped paused suspended rescued resized error'],
-    suspend: [(world) => world.stacks.perform('s', 'suspend'), 'active stopped suspended shelved shelved_offloaded'],
-    down: [(world) => world.tryDown('s'), ANY],
+  /** The stack before each change, the change, and the states in which Nova's compute API allows it. */
+  const CHANGES: Record<string, [object, (world: World, stack: string) => Promise<unknown>, string]> = {
+    name: [alone(), up(alone({ name: 'new' })), ANY],
+    metadata: [alone(), up(alone({ metadata: { a: 'b' } })), LABELS],
+    tags: [alone(), up(alone({ tags: ['a'] })), LABELS],
+    password: [alone(), up(alone({ admin_pass: 'new' })), 'active'],
+    flavor: [alone(), up(alone({ flavor: 'm1.small' })), 'active stopped resized'],
+    image: [alone(), up(alone({ image: 'fedora' })), 'active stopped error'],
+    'port attach': [withPort(NO_PORT), up(withPort(ON_PORT)), PORTS],
+    'port detach': [withPort(ON_PORT), up(withPort(NO_PORT)), PORTS],
+    'volume attach': [hot(DETACHED), up(hot(ATTACHED.OS)), VOLUMES],
+    'volume detach': [hot(ATTACHED.OS), up(hot(DETACHED)), VOLUMES],
+    replace: [attached(), up(attached({ user_data: 'new' })), 'active stopped paused suspended rescued resized error'],
+    suspend: [
+      hot(ATTACHED.OS),
+      (world, stack) => world.stacks.perform(stack, 'suspend'),
+      'active stopped suspended shelved shelved_offloaded',
+    ],
+    down: [attached(), (world, stack) => world.tryDown(stack), ANY],
   };
 
-  for (const [name, [change, allowed]] of Object.entries(CHANGES)) {
-    sandboxScenario(name, async (world) => {
-      for (const [vm_state, command] of Object.entries(COMMANDS) as [VmState, string][]) {
-        const stack = await world.up('s', withServer({}));
-        const { server: id } = await idsOf(world);
-        if (vm_state === 'shelved_offloaded') await shelve(world, id);
-        world.sandbox.withState((cloud) => {
-          const { flavor } = servers(cloud).require(id);
-          const beforeResize = vm_state === 'resized' ? ({ flavor, vm_state: 'active' } as const) : undefined;
-          servers(cloud).update(id, { vm_state, beforeResize });
-        });
-        const start = world.clock.now();
-        await change(world);
-        const { stack_status, stack_status_reason: reason } = await world.stacks.wait(stack.id);
+  async function putInState(world: World, id: string, vm_state: VmState): Promise<void> {
+    const offloaded = vm_state === 'shelved_offloaded';
+    world.sandbox.withState((cloud) => {
+      const { flavor } = servers(cloud).require(id);
+      const beforeResize = vm_state === 'resized' ? ({ flavor, vm_state: 'active' } as const) : undefined;
+      servers(cloud).update(id, { vm_state: offloaded ? 'active' : vm_state, beforeResize });
+    });
+    if (offloaded) await shelve(world, id);
+  }
 
-        if (allowed.split(' ').includes(vm_state)) expect(stack_status, `${vm_state}: ${reason}`).toMatch(/_COMPLETE/);
+  for (const [name, [before, change, allowed]] of Object.entries(CHANGES)) {
+    sandboxScenario(name, async (world) => {
+      async function create(stack: string) {
+        const { id: stackId } = await world.up(stack, before);
+        return { stack, stackId, id: (await idsOf(world, stack)).server };
+      }
+      // A refused change leaves the server as it was, so the states that refuse it share one stack.
+      const shared = allowed === ANY ? undefined : await create('refused');
+      for (const [vm_state, command] of Object.entries(COMMANDS) as [VmState, string][]) {
+        const isAllowed = allowed.split(' ').includes(vm_state);
+        const { stack, stackId, id } = shared && !isAllowed ? shared : await create(vm_state);
+        await putInState(world, id, vm_state);
+        const start = world.clock.now();
+        await change(world, stack);
+        const { stack_status, stack_status_reason: reason } = await world.stacks.wait(stackId);
+
+        if (isAllowed) expect(stack_status, `${vm_state}: ${reason}`).toMatch(/_COMPLETE/);
         else expect(reason, vm_state).toContain(`run "openstack server ${command} ${id}"`);
         const mayBeBrief = vm_state === 'error' || vm_state === 'resized';
         expect(world.clock.now() - start, vm_state).toBeLessThan(mayBeBrief ? 60_000 : 10_000);
-        if (name !== 'down') await world.down('s');
       }
+      if (shared) await world.down(shared.stack);
     });
   }
 });
@@ -192,7 +211,7 @@ sandboxScenario(
   async (world) => {
     await world.up('s', hot(ATTACHED.OS));
     const refuse = (call: string, message: string) =>
-      world.sandbox.faults.add({ kind: 'answer', call, status: 409, message, for: '5m' });
+      world.sandbox.faults.add({ kind: 'answer', call, status: 409, message, for: '90s' });
     refuse('nova.detachVolume', 'Service is unavailable at this time.');
     await world.up('s', hot(without(ATTACHED.OS, 'attachment')));
 
