@@ -50,7 +50,7 @@ function whereTested({ type }: ResourceType): string {
   const ran = Object.keys(passedOnLab.entries).some((title) => title.split(' ')[0] === type);
   return ran
     ? '**Tested** on the lab and on the sandbox.'
-    : '**Tested** only on the sandbox: it has not run on its real service.';
+    : '**Tested** only on the sandbox: it has not passed on its real service.';
 }
 
 function section(type: ResourceType): string[] {

@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
 import { nameOfService } from '../../src/openstack/cloud.ts';
 import type { ResourceType } from '../../src/provider/resource-type.ts';
@@ -6,7 +6,7 @@ import { inventoryOf } from '../support/inventory.ts';
 import { createWorld, ON_REAL_CLOUD, type World } from '../support/world.ts';
 import type { Fixture } from './fixture.ts';
 import { passedOnLab, RECORDING } from './records.ts';
-import { loadFixtures, registeredTypes } from './registered.ts';
+import { loadFixtures, registeredTypes, registry } from './registered.ts';
 import { RequestBudget } from './request-budget.ts';
 import { scaffolding } from './scaffolding.ts';
 import { MUTATION, type Stage, Subject } from './subject.ts';
@@ -17,7 +17,13 @@ const RUN = `c${ON_REAL_CLOUD ? randomBytes(3).toString('hex') : 'ontract'}`;
 const LIMIT = ON_REAL_CLOUD ? 30 * 60_000 : 120_000;
 
 /** By default the sandbox is like the lab's Zed. */
-const CURRENT_CLOUD = { release: 'current', networkBackend: 'ovn', objectStore: 'rgw', imageStore: 'single' } as const;
+const CURRENT_CLOUD = {
+  release: 'current',
+  networkBackend: 'ovn',
+  objectStore: 'rgw',
+  imageStore: 'single',
+  clonesImages: true,
+} as const;
 
 const titleOf = ({ type, variant }: Fixture): string => (variant ? `${type} ${variant}` : type);
 
@@ -141,18 +147,23 @@ async function lackedByCloud({ service, extensions = [] }: ResourceType): Promis
   return extensions.find((alias) => !present?.has(alias));
 }
 
-for (const type of registeredTypes) {
-  const own = fixtures.filter((fixture) => fixture.type === type.type);
-  if (own.length === 0) test(type.type, () => expect.fail('it has no fixture in test/contract/fixtures'));
-  for (const fixture of own) {
-    // On a real cloud most of the time is spent waiting, so several run at once.
-    test(titleOf(fixture), { timeout: LIMIT, concurrent: ON_REAL_CLOUD }, async (context) => {
-      const obstacle = ON_REAL_CLOUD ? fixture.notOnLab : fixture.notOnSandbox;
-      if (obstacle) context.skip(obstacle);
-      const lacked = ON_REAL_CLOUD && (await lackedByCloud(type));
-      if (lacked) context.skip(`the cloud has no ${lacked}`);
-      await keepsTheContract(type, fixture);
-      if (ON_REAL_CLOUD && RECORDING) passedOnLab.set(titleOf(fixture), true);
-    });
-  }
+for (const { type } of registeredTypes) {
+  if (!fixtures.some((fixture) => fixture.type === type))
+    test(type, () => expect.fail('it has no fixture in test/contract/fixtures'));
+}
+
+/** On a real cloud several fixtures run at once. A fixed, mixed order spreads them over the services. */
+const placeOf = (fixture: Fixture): number =>
+  fixture.alone ? 256 : createHash('sha256').update(titleOf(fixture)).digest().readUInt8();
+
+for (const fixture of ON_REAL_CLOUD ? fixtures.toSorted((a, b) => placeOf(a) - placeOf(b)) : fixtures) {
+  test(titleOf(fixture), { timeout: LIMIT, concurrent: ON_REAL_CLOUD && !fixture.alone }, async (context) => {
+    const type = registry.find(fixture.type) as ResourceType;
+    const obstacle = ON_REAL_CLOUD ? fixture.notOnLab : fixture.notOnSandbox;
+    if (obstacle) context.skip(obstacle);
+    const lacked = ON_REAL_CLOUD && (await lackedByCloud(type));
+    if (lacked) context.skip(`the cloud has no ${lacked}`);
+    await keepsTheContract(type, fixture);
+    if (ON_REAL_CLOUD && RECORDING) passedOnLab.set(titleOf(fixture), true);
+  });
 }

@@ -39,6 +39,8 @@ export interface Fixture {
   readonly notOnSandbox?: string;
   /** Properties that rule out part of the contract, and that have tests of their own. */
   readonly testedApart?: readonly string[];
+  /** It relies on the project having only one network, so on a real cloud no other fixture may run beside it. */
+  readonly alone?: boolean;
   /** Why the lab cannot run it. */
   readonly notOnLab?: string;
 }
