@@ -38,6 +38,12 @@ test('a plan shows changes to the stack itself, and --detailed-exitcode counts t
   expect((await terminal.ok('up s -t b.yaml')).stderr).toContain('no resource changes. Changes to 1 output.');
 });
 
+test('a big integer in a new resource is shown exactly', async () => {
+  const resources = 'resources: {r: {type: OS::Heat::Value, properties: {value: [12345678901234567891]}}}';
+  using terminal = new Terminal({ 'a.yaml': `heat_template_version: 2021-04-16\n${resources}` });
+  expect((await terminal.ok('plan s -t a.yaml --properties')).stdout).toContain('value: [12345678901234567891]');
+});
+
 test("a plan in Markdown gives users' text no meaning", async () => {
   const hostile = '</pre><img src=x> | `code` [link](x) **bold** @all _x_\n\n/merge\n```\n';
   using terminal = new Terminal({

@@ -86,6 +86,7 @@ const SESSION = [
   'down again --retain first --yes',
   'down again --yes',
   'show missing -f json',
+  'recover lost -t network.yaml --dry-run --create net',
 ];
 
 /** Takes out what differs between any two runs: ids, times, and the flag in suggested commands. */
@@ -125,6 +126,10 @@ test('every command prints the same and ends the same through a server, and keep
     statuses.add(expected.status);
   }
 
+  // A served sandbox lists the server as its Heat, which the server cannot call, and `generate` warns of that on stderr.
+  const generated = async (terminal: Terminal) =>
+    comparable(await terminal.ok('generate -o out --name private')).stdout;
+  expect(await generated(remote)).toBe(await generated(local));
   expect([...statuses].sort()).toEqual([0, 1, 2, 3]);
   expect(readdirSync(remote.folder)).not.toContain('.local');
 });

@@ -186,6 +186,19 @@ describe('recover never guesses', () => {
     ]);
   });
 
+  test('that a moved object without a label is gone', async () => {
+    const named = (name: string) =>
+      hot({ [name]: resource('Neutron::SecurityGroup', { description: 'Ours' }), logs: volume() });
+    await using old = await createWorld({ sandbox: true });
+    await old.up('s', named('group'));
+    await old.up('s', named('firewall'), { moves: { group: 'firewall' } });
+    await using world = await withNewState(old);
+
+    expect((await planRecovery(world, named('firewall'))).ambiguous).toMatchObject([
+      { path: ['firewall'], candidates: [{ physical_resource_id: (await old.ids('s')).firewall }] },
+    ]);
+  });
+
   test('that an object which the stack let go is still its own', async () => {
     await using old = await createWorld({ sandbox: true });
     await old.up(

@@ -18,6 +18,9 @@ export function isGeneratedName(name: string, stack: string, path: readonly stri
   return fits(name, isCut ? `${pattern.slice(0, 2)}-${pattern.slice(3 - name.length)}` : pattern);
 }
 
+export const isGeneratedInStack = (name: string, stack: string): boolean =>
+  name.startsWith(`${stack}-`) && /-[a-z2-7]{12}$/.test(name);
+
 /** The member of a group, itself named at random, that an object of this name is or belongs to. */
 export function memberInName(name: string, stack: string, group: readonly string[]): string | undefined {
   return name.match(/(?<=-)[a-z2-7]{12}(?=-)/g)?.find((member) => {

@@ -2,7 +2,7 @@ import { isEmpty, type LiveValue, Special } from '../../provider/discovery.ts';
 import { isOfPath, isOfStack, withoutLabels } from '../../provider/labels.ts';
 import type { LeafType } from '../../provider/resource-type.ts';
 import type { Json, JsonObject } from '../../runtime/json.ts';
-import { isGeneratedName } from './generated-names.ts';
+import { isGeneratedInStack, isGeneratedName } from './generated-names.ts';
 import { linkIn, type Project, type ProjectObject, specialsIn } from './project.ts';
 
 // Finds the objects that may be one resource of a lost stack, and says why.
@@ -149,14 +149,30 @@ export function candidatesFor(wanted: Wanted, search: Search): Candidate[] {
   return best.filter((candidate) => !isOutdone(candidate));
 }
 
+/** The path of a matched resource whose object refers to this one. */
+function userOf({ id }: ProjectObject, { available, pathOf }: Search): string | undefined {
+  const user = available.find(
+    (each) => pathOf(each.id) && specialsIn(each.properties).some((value) => linkIn(value)?.id === id),
+  );
+  return user && pathOf(user.id);
+}
+
 /** What speaks for and against an object that is no candidate, if anything speaks for it. */
-export function doubtAbout(wanted: Wanted, object: ProjectObject, stack: string): string | undefined {
+export function doubtAbout(wanted: Wanted, object: ProjectObject, search: Search): string | undefined {
+  const { stack } = search;
   const isNamed = !object.label && hasNameOf(wanted, object, stack);
   if (isStrayCopy(object, wanted)) {
     const resembles = isNamed || hasLabelFor(object, stack, wanted.path);
     return resembles ? `it is a copy of ${object.copyOf}, and may only have inherited its name or label` : undefined;
   }
   if (isNamed) return 'it has the name, but differs from the template or lacks the label that the others have';
+  // A move or an import leaves an object with a name that the template does not predict.
+  if (object.type === wanted.type.type && !object.label && !object.skip && !wanted.type.locate) {
+    if (isGeneratedInStack(object.name, stack))
+      return `its name ${object.name} was generated for another resource of this stack`;
+    const user = userOf(object, search);
+    if (user) return `it has no label, but ${user} uses it`;
+  }
   const isLoose =
     object.type === wanted.type.type && object.isMarked && !object.name && !object.label && !object.partOf;
   return isLoose && !wanted.type.locate ? 'Brazier made it, but nothing ties it to this stack' : undefined;

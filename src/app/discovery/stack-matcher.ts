@@ -143,10 +143,10 @@ export class StackMatcher implements ImportFinder {
 
   /** The objects that nearly fit a resource without a match. Creating another in their place would be a guess too. */
   #nearMisses({ request }: Finding, taken: ReadonlySet<ProjectObject | undefined>): Found[] {
-    const { available, stack, typeOf } = this.#search;
+    const { available, typeOf } = this.#search;
     return available.flatMap((object) => {
       if (taken.has(object) || typeOf(object)?.service !== request.type.service) return [];
-      const evidence = doubtAbout(request, object, stack);
+      const evidence = doubtAbout(request, object, this.#search);
       return evidence ? { physical_resource_id: object.id, evidence, by: 'name', object } : [];
     });
   }

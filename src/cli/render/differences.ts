@@ -8,8 +8,9 @@ const LONGEST_VALUE = 100;
 const FIRST_LINES = 10;
 
 /** A property of a new resource, cut to one line. */
-export function renderValue(value: Json | undefined): string {
-  return truncate(oneLine(JSON.stringify(value ?? null).replaceAll('"(known later)"', '(known later)')), LONGEST_VALUE);
+export function renderValue(value: Json | undefined, exactText?: string): string {
+  const text = exactText ?? JSON.stringify(value ?? null).replaceAll('"(known later)"', '(known later)');
+  return truncate(oneLine(text), LONGEST_VALUE);
 }
 
 /** A line that ends in white space is quoted, or a change to that white space could not be seen. */

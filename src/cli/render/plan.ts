@@ -61,7 +61,8 @@ function details(change: PlannedChange, withProperties: boolean): string[] {
   const values =
     change.action === 'create'
       ? Object.entries(withProperties ? change.properties : {}).map(
-          ([name, value]) => `${oneLine(name)}: ${renderValue(value)}`,
+          ([name, value]) =>
+            `${oneLine(name)}: ${renderValue(value, new Map(Object.entries(change.exactProperties ?? {})).get(name))}`,
         )
       : change.differences.map(({ diff, unknown, forcesReplacement }) => {
           const forces = drastic(unknown ? '  forces replacement if it differs' : '  forces replacement');

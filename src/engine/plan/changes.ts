@@ -20,6 +20,7 @@ import { type Comparison, refusalOf } from './decide.ts';
 import { difference, resourceDefinitionChanges } from './definition-changes.ts';
 import type { Difference, PlannedChange } from './plan.ts';
 import { asExpected, diffProperty } from './property-diff.ts';
+import { exactTextsOf } from './value-diff.ts';
 
 // Turns decisions into the `PlannedChange` records that users see.
 
@@ -27,7 +28,19 @@ export function creation(path: readonly string[], resource: ResourceDefinition, 
   const { type, dependsOn, span, uncertain } = resource;
   const properties = displayed(given) as JsonObject;
   const certainty = uncertain ? 'may' : 'will';
-  return { path, type, action: 'create', certainty, nested: false, differences: [], dependsOn, properties, span };
+  const exactProperties = exactTextsOf(given);
+  return {
+    path,
+    type,
+    action: 'create',
+    certainty,
+    nested: false,
+    differences: [],
+    dependsOn,
+    properties,
+    exactProperties,
+    span,
+  };
 }
 
 function differencesOf(run: StackReader, type: ResourceType, comparison: Comparison): Promise<Difference[]> {

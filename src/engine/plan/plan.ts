@@ -74,6 +74,8 @@ export interface PlannedChange {
   readonly dependsOn: readonly string[];
   /** As in `Difference`. */
   readonly properties: JsonObject;
+  /** As exact JSON text, those of `properties` in which an integer is too big for a JavaScript number. */
+  readonly exactProperties?: Readonly<Record<string, string>>;
   readonly span?: Span;
 }
 

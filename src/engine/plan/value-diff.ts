@@ -1,6 +1,6 @@
 import { diffArrays } from 'diff';
 import { MASK, toJsonText } from '../../template/value/plain.ts';
-import { type ListValue, type MapValue, sameValue, type Value } from '../../template/value/value.ts';
+import { containing, type ListValue, type MapValue, sameValue, type Value } from '../../template/value/value.ts';
 
 // Works out how a value changes, once, for the command line, the dashboard and the library to show.
 
@@ -44,6 +44,15 @@ function textOf(value: Value, nameOf: NameOf): string {
     default:
       return toJsonText(value);
   }
+}
+
+const hasBigInteger = containing((value) => value.kind === 'integer' && !Number.isSafeInteger(Number(value.value)));
+
+/** The properties that plain JSON would round, as exact text. `undefined` if there are none. */
+export function exactTextsOf(properties: MapValue): Record<string, string> | undefined {
+  if (!hasBigInteger(properties)) return undefined;
+  const rounded = [...properties.entries].filter(([, value]) => hasBigInteger(value));
+  return Object.fromEntries(rounded.map(([name, value]) => [name, textOf(value, () => undefined)]));
 }
 
 /** The runs of items that differ between two sequences. */

@@ -104,7 +104,7 @@ function lifecycle<P>(routesOf: (properties: P) => Routes, idOf: (properties: P)
     async locate(ctx, properties) {
       const { router, routes } = routesOf(properties);
       const present = (await readRouter(ctx, router))?.routes ?? [];
-      return routes.some((route) => isAmong(present, route)) ? [idOf(properties)] : [];
+      return routes.length === 0 || routes.some((route) => isAmong(present, route)) ? [idOf(properties)] : [];
     },
     async create(ctx, properties) {
       await requireAbsent(ctx, routesOf(properties));
