@@ -51,6 +51,11 @@ export interface Change<P> {
   readonly attempted: readonly P[];
   /** The change brings a snapshot's copy back, which must be done even if the properties are as they were. */
   readonly restores?: boolean;
+  /**
+   * The request came through Heat's API, and no resource needs what this one provides. Where Heat leaves an object
+   * unlike a new one, the handler should then do the same.
+   */
+  readonly followsHeat?: boolean;
 }
 
 /** What a change means for the object. Each field is a reason that the plan shows. */

@@ -1,5 +1,6 @@
-// Removes an object's optional, updatable settings one by one. Then it creates the object without them and adds them in
-// reverse. Each removal must have undone in the cloud what the addition does, unless the plan refused it by name.
+// Removes the optional keys of an object's maps, and then its optional, updatable properties, as many at once as it can.
+// Then it creates the object without them and adds them again. Each removal must have undone in the cloud what the
+// addition does, unless the plan refused it by name.
 
 import { expect } from 'vitest';
 import type { ResourceType } from '../../src/provider/resource-type.ts';
@@ -25,12 +26,13 @@ const RANDOM =
 const MARKER = /brazier-[0-9a-f]{32} ?/g;
 
 /** Without these settings any address or number will do, so facts about the one that the object has are ignored. */
-const CHOSEN_BY_THE_CLOUD = /^(external_gateway_info|fixed_ips|networks|segmentation_id)\b/;
+const CHOSEN_BY_THE_CLOUD = /(^| )(external_gateway_info|fixed_ips|networks|segmentation_id)\b/;
 const CHOICE = /\.(ip_address|claims|addr|madeByNova|segmentation_id) /;
 
 /** The settings that are not removed, each with the reason. */
 const KEPT: Readonly<Record<string, string>> = {
   'OS::Cinder::Volume with old properties: volume_type': 'multiattach needs it',
+  'OS::Mistral::ExternalResource: input': 'its workflows need it',
   // The earlier transport stays open, so that a running agent learns of the change.
   'OS::Nova::Server that polls for its software: software_config_transport': 'the agent still polls it',
   'OS::Nova::Server that polls for its software: deployment_swift_data': 'the agent still polls it',
@@ -96,18 +98,35 @@ async function removesEachSetting(type: ResourceType, fixture: Fixture): Promise
   const recreate = (wanted: Properties) => subject.up().then(() => subject.tryUp(wanted));
   const problems: string[] = [];
   const removals: { name: string; before: Properties; gained: string[]; lost: string[] }[] = [];
-  for (const setting of settingsOf(type, properties).reverse()) {
-    const [name, before, after] = [setting.join('.'), properties, without(properties, [setting])];
-    if (`${titleOf(fixture)}: ${setting[0]}` in KEPT) continue;
+  const remove = async (settings: readonly Setting[]): Promise<void> => {
+    const [name, before, after] = [
+      settings.map((each) => each.join('.')).join(' '),
+      properties,
+      without(properties, settings),
+    ];
     const { failure, ...effect } = await effectOf(world, () => subject.tryUp(after));
     if (!failure) {
       removals.push({ name, before, ...effect });
       properties = after;
-    } else if (failure.includes(' failed: ') || !failure.includes(setting.at(-1) as string)) {
+      return;
+    }
+    const isRefused = !failure.includes(' failed: ');
+    if (settings.length > 1) {
+      if (!isRefused) await recreate(before);
+      for (const half of [settings.slice(0, settings.length >> 1), settings.slice(settings.length >> 1)])
+        await remove(half);
+    } else if (!isRefused || !failure.includes(settings[0]?.at(-1) as string)) {
       // The cloud may refuse to remove a setting that it would also demand of a new object.
       if (!(await recreate(after))) problems.push(`${name}: ${failure}`);
       await recreate(before);
     }
+  };
+  const all = settingsOf(type, properties)
+    .filter(([name]) => !(`${titleOf(fixture)}: ${name}` in KEPT))
+    .reverse();
+  for (const length of [2, 1]) {
+    const settings = all.filter((setting) => setting.length === length);
+    if (settings.length > 0) await remove(settings);
   }
   if (removals.length > 0) expect(await recreate(properties), 'without its optional settings').toBeUndefined();
   for (const { name, before, ...removal } of removals.reverse()) {

@@ -270,6 +270,26 @@ describe('an entry that is removed from value_specs', () => {
   });
 });
 
+sandboxScenario("a subnet's gateway and pools go back to the defaults, or to none as in Heat", async (world) => {
+  const explicit = subnetWith({
+    gateway_ip: '10.20.0.254',
+    allocation_pools: [{ start: '10.20.0.10', end: '10.20.0.99' }],
+  });
+  const afterRemoving = async (unbounded: boolean) => {
+    await world.up('s', hot({ ...ownNetwork(), subnet: explicit }));
+    const proposal = await world.stacks.propose('s', sourceOf(hot(ownNetwork())));
+    await world.stacks.wait((await proposal.apply({ unbounded })).id);
+    expect(await world.drift('s')).toEqual([]);
+    return neutronApi(world.cloud).get('subnet', (await idsOf(world)).subnet);
+  };
+
+  expect(await afterRemoving(false)).toMatchObject({
+    gateway_ip: '10.20.0.1',
+    allocation_pools: [{ start: '10.20.0.2' }],
+  });
+  expect(await afterRemoving(true)).toMatchObject({ gateway_ip: null, allocation_pools: [] });
+});
+
 sandboxScenario('what is restricted does not step aside, and the plan says so', async (world) => {
   const environment = { resource_registry: { resources: { ip: { restricted_actions: 'update' } } } };
   await world.up('s', hot(EXPOSED), { environment });

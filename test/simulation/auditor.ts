@@ -70,6 +70,7 @@ export class Auditor {
   readonly #paths = new Map<string, readonly string[]>();
   readonly #approvals = new Map<string, ApprovedPlan>();
   #next: ApprovedPlan | undefined;
+  #rootId: string | undefined;
   #strangers: { kind: string; row: Row }[] = [];
 
   constructor(sandbox: Sandbox) {
@@ -152,11 +153,14 @@ export class Auditor {
     if (line) this.violations.push(`a secret was published: ${line}`);
   }
 
-  #rootChanged({ operation, status, description }: StackState): void {
+  #rootChanged({ id, operation, action, status, description }: StackState): void {
+    // A deleted stack of the same name may still be looking for what its unanswered requests have made.
+    if (!operation && id !== this.#rootId) return;
+    this.#rootId = id;
     const before = this.operation;
     this.operation = operation;
     if (operation?.id === before?.id) return;
-    if (before) this.endings.set(before.id, { status, description });
+    if (before) this.endings.set(before.id, { status: `${action}_${status}`, description });
     if (!operation) return;
     const approval = this.#approvals.get(operation.id);
     if (approval && approval.operationsBefore !== this.operationsBegun)

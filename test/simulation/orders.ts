@@ -105,8 +105,8 @@ export class Orders {
     const problems: string[] = [];
     for (const { started, design } of this.#accepted) {
       const { result } = await world.stacks.operation(started.id, started.operation_id);
-      const { status, description } = auditor.endings.get(started.operation_id) ?? {};
-      if ((result === 'complete') !== (status === 'COMPLETE' && description === String(design)))
+      const { status = '', description } = auditor.endings.get(started.operation_id) ?? {};
+      if ((result === 'complete') !== (/^(CREATE|UPDATE)_COMPLETE/.test(status) && description === String(design)))
         problems.push(
           `the update to design ${design} is reported as ${result}, and left design ${description} ${status}`,
         );

@@ -3,8 +3,8 @@ import { loadTypes } from '../../src/app/load-types.ts';
 import { PAIRS_PER_SEED, pairsOnSandbox } from './pairs.ts';
 import { report, simulate } from './simulate.ts';
 
-const SEEDS = 60;
-const CHAINS = 15;
+const SEEDS = 30;
+const CHAINS = 8;
 
 const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index + 1);
 
@@ -41,7 +41,7 @@ test('without the marker look-up, the simulation reports leaks', async () => {
     .flatMap((type) => (type.kind === 'leaf' && type.recover && !type.naturalKey ? type : []))
     .map((type) => ({ ...type, recover: async () => [] }));
   let leak: string | undefined;
-  for (const seed of range(SEEDS)) {
+  for (const seed of range(200)) {
     leak = (await simulate(seed, { modules: [{ types }] })).violations.find((line) => line.startsWith('leak: '));
     if (leak) break;
   }

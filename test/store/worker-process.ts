@@ -5,7 +5,7 @@ import { event, instance } from './records.ts';
 
 const [location = '', keyFile, rootId = ''] = process.argv.slice(2);
 const store = await openStore({ location, keyFile, clock: systemClock });
-const lease = await store.acquire(rootId, 3_600_000);
+const lease = await store.acquire(rootId, 240_000);
 try {
   for (let number = 1; lease; number++) {
     const id = `${rootId}-${number}`;

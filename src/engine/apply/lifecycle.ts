@@ -1,6 +1,7 @@
 import { CloudError, isNotFound, isOutage } from '../../openstack/errors.ts';
 import { ResourceFailure } from '../../provider/context.ts';
 import { markSecret, string } from '../../template/value/value.ts';
+import { pathOf } from '../graph/planned-tree.ts';
 import type { Properties } from '../state/instance.ts';
 import { findByMarker, findUnansweredCreate, keepNoObjectOf, recordId, removeDuplicatesOf } from './create-recovery.ts';
 import { labelFor } from './labels.ts';
@@ -76,6 +77,14 @@ export async function createObject(step: OperationStep): Promise<void> {
   await recordReady(step, instance.applied, live);
 }
 
+async function followsHeat({ run, instance, type }: OperationStep): Promise<boolean> {
+  if (run.operation.verb !== 'update' || run.operation.approved) return false;
+  if (!type.ordering?.provides) return true;
+  const planned = await run.pass.plan(run.tree.stackOf(instance), instance.name);
+  const provided = planned.keys('provides', planned.at(pathOf(run.tree, instance)));
+  return provided.every((key) => planned.declarations.users.matching(key).length === 0);
+}
+
 export async function updateObject(
   step: OperationStep,
   after: Properties,
@@ -91,6 +100,7 @@ export async function updateObject(
       after: step.properties(after),
       changed,
       restores,
+      followsHeat: await followsHeat(step),
       attempted: attempted.map((attempt) => step.properties(attempt)),
     });
     await recordReady(step, after, live);

@@ -23,6 +23,15 @@ async function projectsWithAccess(ctx: ObjectContext): Promise<string[]> {
   return access.map(({ project_id }) => project_id);
 }
 
+async function setProjects(ctx: ObjectContext, wanted: readonly string[]): Promise<void> {
+  const act = (action: string) => (project: string) =>
+    ctx.cloud.service('cinder').post(`/types/${ctx.id}/action`, { [action]: { project } });
+  await syncMembers(await projectsWithAccess(ctx), wanted, {
+    add: act('addProjectAccess'),
+    remove: act('removeProjectAccess'),
+  });
+}
+
 export const volumeType = restResource<typeof properties, VolumeType>({
   type: 'OS::Cinder::VolumeType',
   doc: 'A class of volumes. For administrators.',
@@ -49,16 +58,17 @@ export const volumeType = restResource<typeof properties, VolumeType>({
         set: (entries) => cinder.post(`${path}/extra_specs`, { extra_specs: entries }),
         unset: (key) => cinder.delete(`${path}/extra_specs/${encodeURIComponent(key)}`),
       });
-      if (!is_public) {
-        await syncMembers(await projectsWithAccess(ctx), projects, {
-          add: (project) => cinder.post(`${path}/action`, { addProjectAccess: { project } }),
-          remove: (project) => cinder.post(`${path}/action`, { removeProjectAccess: { project } }),
-        });
-      }
+      if (!is_public) await setProjects(ctx, projects);
       return { ...live, extra_specs };
     },
   },
   override: (rest) => ({
+    async update(ctx, change) {
+      // Cinder keeps the access list of a type that becomes public, and then no longer lets it be changed.
+      const becomesPublic = change.after.is_public && change.changed.has('is_public');
+      if (becomesPublic && (await rest.read(ctx, change.before))?.is_public === false) await setProjects(ctx, []);
+      return rest.update(ctx, change);
+    },
     observe: async (live, given, ctx) => ({
       ...(await rest.observe(live, given, ctx)),
       projects: live.is_public ? given.projects : membersAs(given.projects, await projectsWithAccess(ctx)),

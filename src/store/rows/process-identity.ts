@@ -73,6 +73,9 @@ export function hasDied(identity: string): boolean {
   return now.state === 'Z' || (now.started !== undefined && now.started !== started);
 }
 
+/** A lease that seems to last longer than this was taken before the clock was set back. A live holder soon renews it. */
+const LONGEST_LEASE = 5 * 60_000;
+
 export function isLive({ holder, expires_at }: Pick<LeaseRow, 'holder' | 'expires_at'>, now: number): boolean {
-  return holder !== null && expires_at > now && !hasDied(holder);
+  return holder !== null && expires_at > now && expires_at <= now + LONGEST_LEASE && !hasDied(holder);
 }

@@ -92,7 +92,9 @@ export async function foreignPorts(ctx: ObjectContext, network_id: string): Prom
 }
 
 /** Neutron keeps a subnet's gateway and pools as they are unless told otherwise, so an update sends its defaults. */
-async function gatewayAndPools(ctx: ObjectContext, { after, changed }: Change<Properties>): Promise<Body> {
+async function gatewayAndPools(ctx: ObjectContext, { after, changed, followsHeat }: Change<Properties>): Promise<Body> {
+  // Heat leaves a subnet without the gateway or the pools that its template has dropped.
+  if (followsHeat && after.gateway_ip !== 'auto') return {};
   if (!changed.has('gateway_ip') && !changed.has('allocation_pools')) return {};
   const { cidr } = await neutronApi(ctx.cloud).get('subnet', ctx.id);
   const gateway_ip = gatewayOf(cidr, after.gateway_ip);
@@ -141,7 +143,9 @@ export const subnet = neutronResource({
       gateway_ip: {
         send: (address) => (isNoGateway(address) ? null : isDefaultGateway(address) ? undefined : address),
         observe: ({ cidr, gateway_ip: seen }, { gateway_ip }) =>
-          (seen ?? null) === gatewayOf(String(cidr), gateway_ip) ? gateway_ip : seen,
+          (seen ?? null) === gatewayOf(String(cidr), gateway_ip) || (!seen && gateway_ip === undefined)
+            ? gateway_ip
+            : seen,
       },
       allocation_pools: {
         // At creation Neutron takes an empty list to mean its default.
