@@ -18,7 +18,7 @@ type Delegation = {
 } & (
   | { readonly kind: 'trust'; readonly id: string; readonly expiresAt?: number; readonly borrowed?: true }
   | ({ readonly kind: 'application-credential' } & ApplicationCredential)
-  | { readonly kind: 'token'; readonly token: string }
+  | { readonly kind: 'token'; readonly token: string; readonly details?: JsonObject }
 );
 
 const SESSIONS_KEPT = 500;
@@ -56,7 +56,9 @@ export class Delegations {
     if (!offered && stored?.giver === giver && stored.kind !== 'token' && (await this.#works(stored))) return stored;
     if (stored?.kind === 'trust' && !stored.borrowed) await this.#ledger.recordReplaced(rootId, String(stored.id));
     if (offered) return this.#verified(token, { kind: 'application-credential', giver, ...offered });
-    return (await this.#trust(token, giver, rootId)) ?? { kind: 'token', giver, token: token.id };
+    // Keystone may not let a token that cannot make a trust look itself up either, so its details are kept with it.
+    const details = token.details as unknown as JsonObject;
+    return (await this.#trust(token, giver, rootId)) ?? { kind: 'token', giver, token: token.id, details };
   }
 
   connect(credential: JsonObject): Cloud {
@@ -98,8 +100,10 @@ export class Delegations {
         return this.#service.connectByTrust(delegation.id);
       case 'application-credential':
         return this.#service.connectAs({ kind: delegation.kind, id: delegation.id, secret: delegation.secret });
-      case 'token':
-        return this.#service.connectAs({ kind: 'token', token: delegation.token });
+      case 'token': {
+        const { token, details } = delegation as { token: string; details?: ValidToken['details'] };
+        return this.#service.connectAs(details ? { kind: 'validated', token, details } : { kind: 'token', token });
+      }
       default:
         throw new CredentialError('the stack was last changed from a command line, whose credentials the server lacks');
     }
