@@ -6,7 +6,7 @@ import { EXIT } from './exit.ts';
 import { type Progress, showProgress } from './progress.ts';
 import { renderEnding, renderOvertaken } from './render/operation.ts';
 import { renderOutputs } from './render/stack.ts';
-import { paragraphs, strong } from './render/text.ts';
+import { caution, paragraphs, strong } from './render/text.ts';
 import { renderOutcome } from './render/why.ts';
 
 export interface Operation {
@@ -106,6 +106,10 @@ export async function operate(context: Context, options: FormatOptions, operatio
   const outcome = await follow(context, operation);
   const { stack, succeeded, overtaken } = outcome;
   reportOutcome(context, outcome);
+  if (!succeeded && operation.planned?.some(({ importId }) => importId !== undefined))
+    context.say(
+      `${caution('Give the same imports again')}: without them, "up" creates new objects for those that were not reached.`,
+    );
   // After another request, the outputs are no longer those of the caller's inputs.
   const isOwn = succeeded && !overtaken;
   if ((isOwn && /^(CREATE|UPDATE|ADOPT|RESTORE)_COMPLETE$/.test(stack.stack_status)) || options.format === 'json') {

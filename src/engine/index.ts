@@ -12,12 +12,8 @@ export type { PlannedTree } from './graph/planned-tree.ts';
 export { pathOf } from './graph/planned-tree.ts';
 export { removals } from './plan/changes.ts';
 export { settingChanges } from './plan/definition-changes.ts';
-export { detectMoves } from './plan/detect-moves.ts';
 export { placeOf } from './plan/diagnostic-set.ts';
 export { describeDrift, inspectStack } from './plan/drift.ts';
-export { isImported } from './plan/imports.ts';
-export { applyMoves, instancesAt } from './plan/moves.ts';
-export { describeReservation, nameOwner, ownershipConflict, ownershipKey } from './plan/ownership.ts';
 export {
   changesAnything,
   type Difference,
@@ -35,11 +31,16 @@ export { type ImportFinder, type ImportRequest, PlanContext, type PlanContextOpt
 export { preflight } from './plan/preflight.ts';
 export { quotaWarnings } from './plan/quotas.ts';
 export { recheckGone, refresh } from './plan/refresh.ts';
-export { obstacleToReversal, retainedWith, reversalTo } from './plan/retention.ts';
-export { instanceFinder, refusedWhole, withNamedObjectsKept, withSafeguards } from './plan/safeguards.ts';
+export { withCascades } from './plan/reorganise/cascades.ts';
+export { detectMoves } from './plan/reorganise/detect-moves.ts';
+export { isImported } from './plan/reorganise/imports.ts';
+export { applyMoves, instancesAt } from './plan/reorganise/moves.ts';
+export { describeReservation, nameOwner, ownershipConflict, ownershipKey } from './plan/reorganise/ownership.ts';
+export { obstacleToReversal, retainedWith, reversalTo } from './plan/reorganise/retention.ts';
+export { instanceFinder, refusedWhole, withNamedObjectsKept, withSafeguards } from './plan/reorganise/safeguards.ts';
+export { targetsWithNeeds } from './plan/reorganise/targets.ts';
+export { copyTransferred } from './plan/reorganise/transfer-copies.ts';
 export { planOffline, planRoot } from './plan/stack.ts';
-export { targetsWithNeeds } from './plan/targets.ts';
-export { copyTransferred } from './plan/transfer-copies.ts';
 export type { DiffEntry, Hunk } from './plan/value-diff.ts';
 export { identityOf } from './source/bindings.ts';
 export { Lookups } from './source/lookups.ts';

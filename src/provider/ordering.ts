@@ -96,6 +96,12 @@ export interface Ordering<P = JsonObject> {
   readonly stepAside?: StepAside<P> | 'recreate';
   /** The ids of other resources' objects that the cloud deletes together with this one. */
   deletesWith?(properties: P): Keys;
+  /**
+   * For plans only: the ids of objects that deleting this one destroys unless another object takes them over first (a
+   * server's `delete_on_termination` volumes), and of those whose deletion destroys this one (a subnet's network).
+   */
+  cascadesTo?(properties: P): Keys;
+  cascadesFrom?(properties: P): Keys;
   /** Describes the objects outside the stack that prevent deleting this one. Nothing steps aside while there are any. */
   foreignBlockers?(ctx: ObjectContext, properties: P): Promise<readonly string[]>;
 }

@@ -24,6 +24,13 @@ test.each(formats)('a state of format %s opens whole, and its stacks can be carr
   expect(await servers()).toHaveLength(1);
   expect(await terminal.json('continue interrupted')).toMatchObject({ stack_status: 'CREATE_COMPLETE' });
   await terminal.ok('snapshot restore web first --yes');
+  expect(await terminal.json('history web')).toContainEqual(expect.objectContaining({ revision: 1 }));
+  await terminal.ok('rollback web --to 1 --yes');
+  if (format !== '1') {
+    expect(await terminal.json('history taker')).toMatchObject([{}, { message: 'renamed' }, { operation: 'protect' }]);
+    expect((await terminal.run('down taker --yes')).stderr).toContain('lan is protected');
+    expect((await terminal.run('up giver --existing')).stderr).toContain('it was moved to taker:net');
+  }
   for (const name of ['web', 'interrupted']) await terminal.ok(`down ${name} --yes`);
   expect(await servers()).toEqual([]);
 });

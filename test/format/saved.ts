@@ -35,6 +35,8 @@ export function user(): Terminal {
   const terminal = new Terminal({
     'stack.yaml': stack,
     'member.yaml': member,
+    'net.yaml': template({ net: { type: 'OS::Neutron::Net' } }),
+    'lan.yaml': template({ lan: { type: 'OS::Neutron::Net' } }),
     'slow.yaml': template({
       net: { type: 'OS::Neutron::Net' },
       delay: { type: 'OS::Heat::Delay', properties: { min_wait: 600 } },

@@ -39,13 +39,15 @@ test('stored sources and their differences show no hidden value', async () => {
   await using world = await sandboxWorld();
   const template = (size: number) =>
     `heat_template_version: 2021-04-16\nparameters:\n  pw: {type: string, hidden: true, default: "de\\x66ault-pw"}\n  n: {type: number}\nresources:\n  v: {type: OS::Heat::Value, properties: {value: ${size}}}\n`;
-  await world.up('s', template(1), { environment: { parameters: { pw: 'first-pw', n: 1 } } });
+  await world.up('s', template(1), {
+    environment: { parameters: { pw: 'first-pw', n: 1 }, parameter_defaults: { unused: 'unused-pw' } },
+  });
   await world.up('s', template(2), { parameters: { pw: 'x', n: 2 } });
 
   const shown = [await world.stacks.revisionSource('s', 1), await world.stacks.revisionSource('s')];
   const differences = await world.stacks.compareRevisions('s', 1, 2);
 
-  expect(JSON.stringify([shown, differences])).not.toMatch(/ault-pw|first-pw|pw: .?x/);
+  expect(JSON.stringify([shown, differences])).not.toMatch(/ault-pw|first-pw|unused-pw|pw: .?x/);
   expect(shown.map(({ revision, template }) => [revision, /value: (\d)/.exec(template.text)?.[1]])).toEqual([
     [1, '1'],
     [2, '2'],

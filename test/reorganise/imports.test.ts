@@ -133,6 +133,9 @@ test('an external resource can become owned, and the reverse', async () => {
   await expect(world.start('s', owned)).rejects.toThrow('import it');
   await keepingObjects(world, () => world.up('s', owned, { imports: { data } }));
   expect(await fate()).toEqual({ data: 'will delete' });
+  const failing = hot({ data: volume(1, { external_id: data }), bad: thing({ fail: true }, { depends_on: 'data' }) });
+  expect(await world.tryUp('s', failing, { rollback: true })).toMatchObject({ stack_status: 'ROLLBACK_COMPLETE' });
+  expect(await fate()).toEqual({ data: 'will delete' });
   await keepingObjects(world, () => world.up('s', external));
   expect(await fate()).toEqual({ data: 'will forget' });
 });

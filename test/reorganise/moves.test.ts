@@ -93,8 +93,8 @@ describe('a move', () => {
     const { a, b, x } = await world.ids('s');
     const environment = { moved: { a: 'b', b: 'a', x: 'y', y: 'z' } };
 
-    for (const _ of [1, 2]) {
-      await keepingObjects(world, () => world.up('s', template, { environment }));
+    for (const options of [{ environment }, { environment }, {}, { environment }]) {
+      await keepingObjects(world, () => world.up('s', template, options));
       expect(await world.ids('s')).toEqual({ a: b, b: a, z: x });
     }
     await world.up('fresh', template, { environment });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { network, thing } from '../engine/support.ts';
 import { hot, sourceOf } from '../support/world.ts';
-import { INNER, keepingObjects, sandboxWorld, volume, withInner } from './support.ts';
+import { INNER, keepingObjects, sandboxWorld, subnet, volume, withInner } from './support.ts';
 
 const server = (image: string, rest: object = {}) => ({
   type: 'OS::Nova::Server',
@@ -101,4 +101,45 @@ test('a signal cannot scale a protected member away', async () => {
     result: 'failed',
     reason: expect.stringContaining('is protected'),
   });
+});
+
+test('a delete that the cloud would extend to an object that is to stay is refused', async () => {
+  await using world = await sandboxWorld();
+  const data = { type: 'OS::Cinder::Volume', properties: { size: 1, image: 'cirros' } };
+  const disks = [{ volume_id: { get_resource: 'data' }, boot_index: 0, delete_on_termination: true }];
+  const vm = {
+    type: 'OS::Nova::Server',
+    properties: { flavor: 'm1.small', networks: [{ network: 'private' }], block_device_mapping_v2: disks },
+  };
+  const lan = { net: network(), sub: { ...subnet('net'), deletion_policy: 'Retain' } };
+  await world.up('s', hot({ data, vm, ...lan }));
+  const { net } = await world.ids('s');
+
+  await expect(world.stacks.proposeDelete('s', { retain: ['data'] })).rejects.toThrow(
+    'vm: the cloud would delete data with it',
+  );
+  expect((await world.stacks.proposeDelete('s')).plan.changes).toContainEqual(
+    expect.objectContaining({ path: ['net'], dataLoss: 'the cloud deletes sub with it' }),
+  );
+  expect((await world.stacks.proposeForget('s', ['sub'])).plan.warnings).toMatchObject([
+    { help: 'forget net as well' },
+  ]);
+  await world.stacks.protect('s', { isProtected: true, paths: ['data'] });
+  await expect(world.start('s', hot({ data, ...lan }))).rejects.toThrow('but data is protected');
+  await world.up(
+    't',
+    hot({ sub: { type: 'OS::Neutron::Subnet', properties: { network: net, cidr: '10.1.0.0/24' } } }),
+    { moves: { 's:sub': 'sub' } },
+  );
+  await expect(world.start('s', hot({ data, vm }))).rejects.toThrow('it belongs to the stack t');
+});
+
+test("a move does not end an environment's restriction", async () => {
+  await using world = await sandboxWorld();
+  const environment = { resource_registry: { resources: { a: { restricted_actions: 'delete' } } } };
+  await world.up('s', hot({ a: volume() }), { environment });
+
+  await world.up('s', hot({ b: volume() }), { environment, moves: { a: 'b' } });
+
+  await expect(world.stacks.proposeDelete('s')).rejects.toThrow('brazier unprotect s b');
 });

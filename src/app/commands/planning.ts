@@ -14,6 +14,7 @@ import {
   quotaWarnings,
   retainedWith,
   type StackReader,
+  withCascades,
   withNamedObjectsKept,
   withSafeguards,
 } from '../../engine/index.ts';
@@ -90,7 +91,10 @@ export async function planFor(run: StackReader, parsedSource: ParsedSource, opti
     run.tree.retain([...run.tree.retained, ...retainedWith(run, referred)]);
     return planFor(run, parsedSource, options);
   }
-  const changes = withSafeguards(run, withNamedObjectsKept(context, run, decided), binding?.environment);
+  const changes = await withCascades(
+    run,
+    withSafeguards(run, withNamedObjectsKept(context, run, decided), binding?.environment),
+  );
   for (const { type } of context.types.keys()) options.admit?.(type);
   if (!options.failLate && !options.rollback) diagnostics.add(refusalsIn(changes));
   if (!diagnostics.failed) await preflight(context, run);

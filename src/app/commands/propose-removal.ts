@@ -4,11 +4,15 @@ import {
   isAtOrBelow,
   nestedStackOf,
   obstacleToDelete,
+  pathOf,
   pathText,
   removals,
   retainedWith,
+  type StackReader,
+  withCascades,
   withSafeguards,
 } from '../../engine/index.ts';
+import type { Diagnostic } from '../../template/diagnostics/diagnostic.ts';
 import { notSupported, Refusal, refuseFor } from '../errors.ts';
 import { warningsOfUses } from '../other-stacks/uses.ts';
 import type { Opened, Session } from '../session.ts';
@@ -19,12 +23,12 @@ import { proposeContinuing, proposeOperation } from './proposal.ts';
 import { parsePath, requireInstances } from './reorganise/requests.ts';
 import { unfinishedOperation, whenFree } from './submit.ts';
 
-export function planRemoval(
+export async function planRemoval(
   { run }: Opened,
   instances: readonly Instance[],
   forget = false,
-): Pick<Decided, 'plan' | 'approved'> {
-  const changes = withSafeguards(run, removals(run, instances, forget));
+): Promise<Pick<Decided, 'plan' | 'approved'>> {
+  const changes = await withCascades(run, withSafeguards(run, removals(run, instances, forget)));
   return { plan: { changes, warnings: [] }, approved: instances.map(({ id }) => id) };
 }
 
@@ -59,7 +63,7 @@ export async function proposeDelete(session: Session, stack: string, options: De
   const retained = [...retainedWith(run, instances), ...((isDeleting && operation.retained) || [])];
   run.tree.retain(retained);
   if (!isUnderWay) refuseFor(obstacleToDelete(run.tree, node));
-  const { plan, approved } = planRemoval(read.opened, node.instances());
+  const { plan, approved } = await planRemoval(read.opened, node.instances());
   const warnings = await warningsOfUses(session.store, rootId, plan.changes, state.id);
   const decided = { ...read, approved, plan: { ...plan, warnings } };
   if (isUnderWay) return proposeContinuing(session, decided, operation);
@@ -69,6 +73,19 @@ export async function proposeDelete(session: Session, stack: string, options: De
     { verb: 'delete', retained, forgotten: paths, timeoutMinutes, request },
     options,
   );
+}
+
+/** Warns of the resources that stay in the stack although the forgotten objects cannot exist without them. */
+function warningsOfNeeds(run: StackReader, forgotten: readonly Instance[]): Diagnostic[] {
+  const { tree } = run;
+  const leaving = forgotten.map((instance) => pathOf(tree, instance));
+  const needed = retainedWith(run, forgotten)
+    .map((id) => pathOf(tree, tree.instances.get(id) as Instance))
+    .filter((path) => !leaving.some((outer) => isAtOrBelow(path, outer)));
+  if (needed.length === 0) return [];
+  const names = [...new Set(needed.map(pathText))].join(', ');
+  const message = `What is forgotten needs ${names}. Deleting that later is blocked by it, or deletes it too`;
+  return [{ severity: 'warning', code: 'forgotten-needs', message, help: `forget ${names} as well` }];
 }
 
 export async function proposeForget(
@@ -85,7 +102,8 @@ export async function proposeForget(
   const isUnderWay = operation?.verb === 'forget' && operation.request === request;
   const read = await openForPlan(session, state, isUnderWay ? undefined : 'forget');
   const { paths, instances } = resolvePaths(read.opened, resources);
-  const decided = { ...read, ...planRemoval(read.opened, instances, true) };
+  const { plan, approved } = await planRemoval(read.opened, instances, true);
+  const decided = { ...read, approved, plan: { ...plan, warnings: warningsOfNeeds(read.opened.run, instances) } };
   if (isUnderWay) return proposeContinuing(session, decided, operation);
   return proposeOperation(session, decided, { verb: 'forget', forgotten: paths, request }, options);
 }

@@ -35,7 +35,7 @@ async function proposeReturn(
   const forget = request.verb === 'rollback' && request.forget;
   const planned = parsedSource
     ? await planFor(run, parsedSource, options)
-    : planRemoval(read.opened, node.instances(), forget);
+    : await planRemoval(read.opened, node.instances(), forget);
   const decided: Decided = {
     ...read,
     ...planned,

@@ -38,12 +38,25 @@ function maskedText(file: SourceFile, limits: Limits): string {
 }
 
 /** The merged environment without its empty sections, with every hidden parameter's value, even a default. */
-function environmentOf(root: StackState, parsedSource: ParsedSource): MapValue {
+function environmentOf(root: StackState, parsedSource: ParsedSource, limits: Limits): MapValue {
   const binding = parsedSource.bindRoot(identityOf(root), 'unknown').value;
   if (!binding) return map();
   const { environment, stack } = binding;
   const hidden = [...stack.parameters].filter(([, value]) => hasSecret(value));
-  const sections = environmentToValue({ ...environment, parameters: new Map([...environment.parameters, ...hidden]) });
+  const nested = [...parsedSource.source.files].flatMap(
+    ([name, text]) => (mayBeTemplate(text) && readTemplate({ name, text }, limits).value) || [],
+  );
+  // A default that no template declares may be for a hidden parameter of a template that is no longer used.
+  const isDeclared = (name: string): boolean =>
+    [stack.template, ...nested].some(({ parameters }) => parameters.has(name));
+  const parameterDefaults = new Map(
+    Array.from(environment.parameterDefaults, ([name, value]) => [name, isDeclared(name) ? value : markSecret(value)]),
+  );
+  const sections = environmentToValue({
+    ...environment,
+    parameterDefaults,
+    parameters: new Map([...environment.parameters, ...hidden]),
+  });
   const isEmpty = (value: Value): boolean =>
     value.kind === 'map'
       ? [...value.entries.values()].every(isEmpty)
@@ -58,7 +71,7 @@ function viewOf(session: Session, root: StackState, revision: number, parsedSour
     revision,
     template: { name: template.name, text: maskedText(template, limits) },
     files: Object.fromEntries(Array.from(files, ([name, text]) => [name, maskedText({ name, text }, limits)])),
-    environment: new Exact(maskSecrets(environmentOf(root, parsedSource))),
+    environment: new Exact(maskSecrets(environmentOf(root, parsedSource, limits))),
   };
 }
 
@@ -85,7 +98,10 @@ export async function compareRevisions(
   const root = await session.rootOf(await session.get(stack));
   const [[, older], [, newer]] = [await sourceAt(session, root, from), await sourceAt(session, root, to)];
   const [a, b] = [viewOf(session, root, from, older), viewOf(session, root, to, newer)];
-  const [before, after] = [environmentOf(root, older), environmentOf(root, newer)];
+  const [before, after] = [
+    environmentOf(root, older, session.services.limits),
+    environmentOf(root, newer, session.services.limits),
+  ];
   // A value that only one of the two revisions hides is masked in both.
   const secrets = [...secretTexts(before), ...secretTexts(after)];
   const yaml = (value: Value): string =>

@@ -4,31 +4,22 @@ import { Stopped } from '../../provider/stopped.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { liveResources } from '../evaluate/attributes.ts';
 import { evaluate } from '../evaluate/expression.ts';
-import { adoptionFor, copyFor, liveTarget, restoredProperties, type Target, withRestored } from '../evaluate/target.ts';
 import { walk } from '../graph/graph.ts';
 import { pathOf } from '../graph/planned-tree.ts';
-import { type Comparison, decide, externalRefusal, refusalOf } from '../plan/decide.ts';
-import type { Instance, Properties } from '../state/instance.ts';
+import type { Instance } from '../state/instance.ts';
 import { targetsOf } from '../state/operation.ts';
 import { isTargeted } from '../state/path.ts';
 import type { StackNode } from '../state/tree.ts';
-import { logEvent, recordStep } from '../step/events.ts';
-import { addInstance } from '../step/new-instance.ts';
 import { StepFailure, stoppedAfterFailure, throwFirst } from '../step/stop.ts';
-import { Waiter } from '../step/waiter.ts';
-import { classify, pauseAt } from './actions.ts';
 import { convergeComposite } from './composite-step.ts';
 import { cleanUp } from './deletion.ts';
 import { destroy } from './destroy.ts';
 import { halt } from './halt.ts';
-import { examineImport, importLeaf } from './import.ts';
-import { updateLabel } from './labels.ts';
-import { attachLeaf, createLeaf, RetryableCreateFailure, updateLeaf } from './leaf-step.ts';
 import type { OperationRun } from './operation-run.ts';
 import { cancellation, rollsBackOnFailure } from './operation-status.ts';
+import { convergeResource, failEarly } from './resource-step.ts';
 import { comeBackAfterFailure } from './step-aside.ts';
 
-const CREATE_ATTEMPTS = 3;
 /** Each pass brings back what the one before displaced. Two or three are enough unless the template contradicts itself. */
 const MOST_PASSES = 8;
 
@@ -99,7 +90,7 @@ async function visitResource(run: OperationRun, node: StackNode, resource: Resou
   checkRunning();
   run.pass.beginStep(node, resource.name);
   const requires = [...new Set([...resource.dependsOn, ...providers])].flatMap((name) => node.current(name)?.id ?? []);
-  await convergeResource(run, node, resource, requires);
+  await convergeResource(run, node, resource, requires, converge);
 }
 
 /**
@@ -151,7 +142,7 @@ export async function finishStepsUnderWay(run: OperationRun): Promise<void> {
   const finish = async (instance: Instance): Promise<void> => {
     const node = tree.stackOf(instance);
     const resource = run.bindings.get(node).stack.resources.get(instance.name);
-    if (instance.current && resource) await convergeResource(run, node, resource, instance.requires);
+    if (instance.current && resource) await convergeResource(run, node, resource, instance.requires, converge);
     else if (instance.isDeleting) await destroy(run, instance);
   };
   const ended = (instance: Instance, error?: unknown): void =>
@@ -159,183 +150,6 @@ export async function finishStepsUnderWay(run: OperationRun): Promise<void> {
   await walk(new Map(underWay.map((instance) => [instance, []])), run.scheduler, finish, ended);
   run.scope.throwIfStopped();
   await comeBackAfterFailure(run);
-}
-
-/** What to do about one resource. Deciding changes nothing. */
-interface Decision {
-  readonly target: Target;
-  /** Absent if a new instance is needed. */
-  readonly staying?: Comparison;
-  readonly properties: Properties;
-}
-
-function checkAllowed(run: OperationRun, resource: ResourceDefinition, comparison: Comparison): void {
-  const { instance, action, assessment } = comparison;
-  const refusal = run.operation.verb === 'rollback' ? assessment.refuse : refusalOf(comparison, resource);
-  const kind = assessment.refuse ? 'NotSupported' : 'ResourceActionRestricted';
-  if (refusal) throw new ResourceFailure(refusal, { kind });
-  const destructive = action === 'replace' || assessment.dataLoss !== undefined;
-  if (!destructive) return;
-  const harm = action === 'replace' ? `replaced (${comparison.cause})` : `changed with loss (${assessment.dataLoss})`;
-  const protection = run.protectionOf(instance);
-  if (protection) throw new ResourceFailure(`it would be ${harm}, but ${protection}`);
-  if (instance.phase === 'ready' && !instance.gone && !run.mayDestroy(instance))
-    throw new ResourceFailure(`it would be ${harm}, which was not in the plan that was approved; plan again`);
-}
-
-async function decideResource(run: OperationRun, node: StackNode, resource: ResourceDefinition): Promise<Decision> {
-  const target = await liveTarget(run, node, resource, run.restoration);
-  const { given, type } = target;
-  const refusal = externalRefusal(node.current(resource.name), resource);
-  if (refusal) throw new ResourceFailure(refusal);
-  if (resource.externalId !== undefined) return { target, properties: { given, resolved: given } };
-
-  const circumstances = { operationId: run.operationId, rollback: run.operation.verb === 'rollback' };
-  const comparison = await decide(node.named.get(resource.name) ?? [], target, circumstances);
-  if (comparison) checkAllowed(run, resource, comparison);
-  if (comparison && comparison.action !== 'replace')
-    return { target, staying: comparison, properties: comparison.after };
-  const properties = { given, resolved: await target.resolve(given) };
-  const copy = copyFor(run.restoration, [...node.state.path, resource.name]);
-  if (!copy || type.kind !== 'leaf') return { target, properties };
-  return { target, properties: withRestored(properties, restoredProperties(copy, type, properties)) };
-}
-
-/**
- * Records a failure that came before the resource was touched. An existing instance keeps its status; a resource
- * without one gets an empty instance that shows the failure.
- */
-function failEarly(run: OperationRun, node: StackNode, { name, type }: ResourceDefinition, error: unknown): unknown {
-  const current = node.current(name);
-  const action = current?.phase === 'ready' ? 'UPDATE' : 'CREATE';
-  const outcome = classify(run, error, { node, name, action });
-  if (!(outcome instanceof StepFailure)) return outcome;
-  run.markChanging(node);
-  const reason = outcome.describe(node.state.path.length);
-  if (current) logEvent(run, current, outcome.message, { action, status: 'FAILED' });
-  else
-    recordStep(
-      run,
-      addInstance(run, node, { name, type, implementation: type, taintReason: 'its creation failed' }),
-      action,
-      'failed',
-      reason,
-    );
-  return outcome;
-}
-
-function makeCurrent(run: OperationRun, node: StackNode, name: string, instance?: Instance): void {
-  const current = node.current(name);
-  if (current === instance) return;
-  run.markChanging(node);
-  current?.pause(undefined);
-  current?.setCurrent(false);
-  instance?.setCurrent(true);
-}
-
-/** Records the parts of the resource's definition that need no handler. */
-function recordDefinition(instance: Instance, resource: ResourceDefinition, requires: readonly string[]): void {
-  const wanted = {
-    type: resource.type,
-    deletionPolicy: resource.deletionPolicy,
-    hooks: resource.hooks.length > 0 ? resource.hooks : undefined,
-    isDeleteRestricted: resource.restrictedActions.includes('delete') || undefined,
-    requires,
-  };
-  const keys = Object.keys(wanted) as (keyof typeof wanted)[];
-  if (keys.some((key) => String(wanted[key]) !== String(instance[key]))) instance.redefine(wanted);
-}
-
-async function applyDecision(
-  run: OperationRun,
-  instance: Instance,
-  { target, staying, properties }: Decision,
-  requires: readonly string[],
-): Promise<void> {
-  // This is not in the caller's loop, because a `using` in a loop is miscompiled for Node 20: it rethrows an earlier
-  // error.
-  using step = run.step(instance);
-  const { resource, type } = target;
-  // Until the step has succeeded, the object may still use its old dependencies, so both sets are recorded.
-  recordDefinition(instance, resource, [...new Set([...instance.requires, ...requires])]);
-  const adoption = adoptionFor(run.adoption, [...run.tree.stackOf(instance).state.path, resource.name]);
-  if (type.kind === 'composite') {
-    await convergeComposite(step, target, properties, converge, adoption);
-    run.finalEdges.set(instance, requires);
-    return;
-  }
-  const adopting = run.adoption !== undefined && instance.phase === 'creating';
-  if (instance.ownership === 'external') await attachLeaf(step, resource.externalId);
-  else if (adopting) await attachLeaf(step, adoption?.resource_id as string | undefined, adoption ?? {});
-  else if (staying) await updateLeaf(step, staying, target);
-  else await createLeaf(step);
-  await updateLabel(step);
-  recordDefinition(instance, resource, requires);
-}
-
-function startInstance(run: OperationRun, node: StackNode, { target, properties }: Decision): Instance {
-  const { resource, type, metadata } = target;
-  makeCurrent(run, node, resource.name);
-  run.markChanging(node);
-  return addInstance(run, node, {
-    name: resource.name,
-    type: resource.type,
-    implementation: type.type,
-    applied: properties,
-    metadata,
-    ownership: resource.externalId !== undefined ? 'external' : run.adoption ? 'adopted' : 'owned',
-  });
-}
-
-/** A replacement pauses on the `pre-update` hook too, and does so on the instance that is about to be replaced. */
-async function pauseBeforeReplacing(run: OperationRun, node: StackNode, resource: ResourceDefinition): Promise<void> {
-  const current = node.current(resource.name);
-  if (current?.phase !== 'ready' || !resource.hooks.includes('pre-update')) return;
-  current.redefine({ hooks: resource.hooks });
-  using step = run.step(current);
-  await pauseAt(step, 'pre-update', 'UPDATE');
-}
-
-async function convergeResource(
-  run: OperationRun,
-  node: StackNode,
-  resource: ResourceDefinition,
-  requires: readonly string[],
-): Promise<void> {
-  const waiter = new Waiter(run, run.scopeOf(node));
-  const beforeTouching = <T>(work: () => Promise<T>): Promise<T> =>
-    waiter.retryOutages(work).catch((error: unknown) => Promise.reject(failEarly(run, node, resource, error)));
-  const imported = run.imports.size > 0 && (await beforeTouching(() => examineImport(run, node, resource)));
-  if (imported) await importLeaf(run, node, imported);
-  const decision = await beforeTouching(() => decideResource(run, node, resource));
-  const current = node.current(resource.name);
-  if (current?.ownership === 'external' && current.phase === 'ready') return;
-  // While names were being looked up, another step may have deleted this instance to free an exclusive key.
-  if (decision.staying && !run.tree.instances.has(decision.staying.instance.id))
-    return convergeResource(run, node, resource, requires);
-  if (!decision.staying && run.tree.instances.size > run.services.limits.resources * 3) {
-    throw failEarly(
-      run,
-      node,
-      resource,
-      new ResourceFailure(`Maximum resources per stack exceeded (${run.services.limits.resources}).`),
-    );
-  }
-
-  if (!decision.staying) await pauseBeforeReplacing(run, node, resource);
-  let attempt = decision;
-  for (let attempts = 1; ; attempts++) {
-    if (attempt.staying) makeCurrent(run, node, resource.name, attempt.staying.instance);
-    const instance = attempt.staying?.instance ?? startInstance(run, node, attempt);
-    try {
-      return await applyDecision(run, instance, attempt, requires);
-    } catch (error) {
-      if (!(error instanceof RetryableCreateFailure)) throw error;
-      if (attempts === CREATE_ATTEMPTS || run.halted) throw error.failure;
-      await destroy(run, instance);
-      attempt = { target: decision.target, properties: decision.properties };
-    }
-  }
 }
 
 /** Expands a composite again with the properties that it has, after a signal has changed its memo. */

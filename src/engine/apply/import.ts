@@ -2,7 +2,7 @@ import { ResourceFailure } from '../../provider/context.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { liveTarget } from '../evaluate/target.ts';
 import { decide } from '../plan/decide.ts';
-import { addImported, harmToImported, importedInstance, isImported } from '../plan/imports.ts';
+import { addImported, harmToImported, importedInstance, isImported } from '../plan/reorganise/imports.ts';
 import { Instance } from '../state/instance.ts';
 import { pathText } from '../state/path.ts';
 import type { StackNode } from '../state/tree.ts';

@@ -1,9 +1,9 @@
 // Beginning and ending a root's operation. These functions only change records, so each is committed as a whole.
 
 import { Stopped } from '../../provider/stopped.ts';
-import { applyMoves } from '../plan/moves.ts';
-import { keysOfClaims } from '../plan/ownership.ts';
-import { obstacleToReversal, reversalTo } from '../plan/retention.ts';
+import { applyMoves } from '../plan/reorganise/moves.ts';
+import { keysOfClaims } from '../plan/reorganise/ownership.ts';
+import { obstacleToReversal, reversalTo } from '../plan/reorganise/retention.ts';
 import { ADOPTION } from '../state/codec/documents.ts';
 import {
   deadlineFrom,

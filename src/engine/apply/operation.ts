@@ -2,9 +2,9 @@ import { ResourceFailure } from '../../provider/context.ts';
 import { Stopped } from '../../provider/stopped.ts';
 import { lastingOutputs } from '../evaluate/outputs.ts';
 import { findDrift, recordDrift } from '../plan/drift.ts';
-import { instancesAt } from '../plan/moves.ts';
-import { ownershipConflict } from '../plan/ownership.ts';
 import { recheckGone } from '../plan/refresh.ts';
+import { instancesAt } from '../plan/reorganise/moves.ts';
+import { ownershipConflict } from '../plan/reorganise/ownership.ts';
 import { ADOPTION, SNAPSHOT, snapshotOf } from '../state/codec/documents.ts';
 import type { Instance, StepOutcome } from '../state/instance.ts';
 import {

@@ -1,6 +1,6 @@
 import { ResourceFailure } from '../../provider/context.ts';
-import { dropRecords, instancesAt } from '../plan/moves.ts';
-import { copyTransferred } from '../plan/transfer-copies.ts';
+import { dropRecords, instancesAt } from '../plan/reorganise/moves.ts';
+import { copyTransferred } from '../plan/reorganise/transfer-copies.ts';
 import type { RefusalReason } from '../state/codec/documents.ts';
 import { encodeMessage } from '../state/codec/message.ts';
 import { RECEIPT, receiptCodec } from '../state/codec/reorganisation.ts';

@@ -201,9 +201,13 @@ export function refusalOf(
  * As in Heat, `external_id` cannot be changed, and removing it does not make the stack own the object: only an import
  * does. Adding it with the id of the resource's own object gives that object up.
  */
-export function externalRefusal(current: Instance | undefined, resource: ResourceDefinition): string | undefined {
+export function externalRefusal(named: readonly Instance[], resource: ResourceDefinition): string | undefined {
+  const current = named.find((instance) => instance.current);
   if (current?.phase !== 'ready') return undefined;
-  const isExternal = current.ownership === 'external';
+  // Until the update that gives an object up has completed, the stack still has its own instance to go back to.
+  const isExternal = !named.some(
+    ({ ownership, physicalId }) => ownership !== 'external' && physicalId === current.physicalId,
+  );
   if (resource.externalId === undefined ? !isExternal : resource.externalId === current.physicalId) return undefined;
   const advice = resource.externalId === undefined ? '; to own the object, import it' : '';
   return `Update to property external_id is not supported${advice}`;

@@ -18,7 +18,7 @@ import { checkExternal } from './external.ts';
 import { facadeFaults } from './facade.ts';
 import { resolvePlannedNames } from './name-uses.ts';
 import { isDestructive, type PlannedChange } from './plan.ts';
-import { differencesOfAdopted, planImports } from './plan-import.ts';
+import { differencesOfAdopted, planImports } from './reorganise/plan-import.ts';
 import { placeholderFor } from './siblings.ts';
 import type { PlannedTarget, ResourcePlan } from './walk.ts';
 
@@ -181,7 +181,7 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
   const created = creation(path, resource, target.given);
   const importId = await planImports(subject, target);
   if (importId !== undefined) return [planExisting(subject, target, importId, created)];
-  const refusal = externalRefusal(node?.current(resource.name), resource);
+  const refusal = externalRefusal(node?.named.get(resource.name) ?? [], resource);
   const adopted = type.kind === 'leaf' && adoption && (adoptionFor(adoption, path) ?? {});
   const givenId = resource.externalId ?? (adopted ? String(adopted.resource_id ?? '') : undefined);
   const needsId = !(type as LeafType).local && !(type as LeafType).isDormant;

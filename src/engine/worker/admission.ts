@@ -4,8 +4,8 @@
 import { ReservedError } from '../../store/contracts/store.ts';
 import { beginOperation, cancelAfterSteps, cancellation, failOperation } from '../apply/operation-status.ts';
 import { offerIsOpen } from '../apply/transfer.ts';
-import { describeReservation, keysOfClaims, ownershipConflict } from '../plan/ownership.ts';
 import { recordObservations } from '../plan/refresh.ts';
+import { describeReservation, keysOfClaims, ownershipConflict } from '../plan/reorganise/ownership.ts';
 import type { RefusalReason } from '../state/codec/documents.ts';
 import type { Command, OperateCommand } from '../state/messages.ts';
 import { deadlineFrom, isConverging, nestedStackOf } from '../state/operation.ts';

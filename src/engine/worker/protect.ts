@@ -1,6 +1,6 @@
 import { addHistoryEntry } from '../apply/history.ts';
 import { raiseRevision } from '../apply/operation-status.ts';
-import { instancesAt } from '../plan/moves.ts';
+import { instancesAt } from '../plan/reorganise/moves.ts';
 import type { RefusalReason } from '../state/codec/documents.ts';
 import type { ProtectRequest } from '../state/messages.ts';
 import { pathText } from '../state/path.ts';

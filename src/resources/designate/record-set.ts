@@ -54,6 +54,7 @@ export const recordSet = restResource({
     return was && was === wanted ? { respelled: ['name'] } : {};
   },
   ordering: {
+    cascadesFrom: ({ zone }) => [zone],
     holds({ zone, name, type }, view) {
       const zoneName = view.peer(zone)?.properties.name;
       const full = zoneName && name && !name.endsWith('.') ? `${name}.${zoneName}` : name;

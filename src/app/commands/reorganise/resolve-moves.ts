@@ -31,6 +31,9 @@ export interface ResolvedMoves {
 
 const hasObject = (tree: Tree, path: ResourcePath): boolean => instancesAt(tree, path).some(({ mayExist }) => mayExist);
 
+const isSameMove = (a: Move, b: Move): boolean =>
+  pathText(a.from) === pathText(b.from) && pathText(a.to) === pathText(b.to);
+
 const cannot = ({ request }: Requested, why: string): never =>
   refuseRequest(request, `Cannot move ${request.key} to ${request.value}: ${why}`);
 
@@ -54,11 +57,16 @@ function chained(tree: Tree, move: Requested, all: readonly Requested[]): Reques
   }
 }
 
-/** Whether an operation that has not been completed since has made this move. Making a swap again would undo it. */
-function isLogged({ moveLog = [], goodRevision = 0 }: StackState, { from, to }: Move): boolean {
-  const latest = moveLog.findLast(({ revision }) => revision > goodRevision);
-  const same = (move: Move): boolean => pathText(move.from) === pathText(from) && pathText(move.to) === pathText(to);
-  return latest?.moves.some(same) === true && latest.otherStack === undefined && latest.isReversal !== true;
+/**
+ * Whether this move is the last that touched its paths, so that making it again would undo a swap. A flag asks anew once
+ * the stack has been applied in full since; an environment's entry never does.
+ */
+function isLogged(tree: Tree, { from, to, request }: Requested): boolean {
+  const { moveLog = [], goodRevision = 0 } = tree.root.state;
+  const arrivesThere = (move: Move): boolean => [from, to].some((path) => pathText(path) === pathText(move.to));
+  const latest = moveLog.findLast(({ moves, otherStack }) => otherStack === undefined && moves.some(arrivesThere));
+  if (!latest || latest.isReversal || (!request.span && latest.revision <= goodRevision)) return false;
+  return hasObject(tree, to) && latest.moves.some((move) => isSameMove(move, { from, to }));
 }
 
 /** Refuses a destination that has an object which is not itself moved away, and two moves to one place. */
@@ -126,7 +134,7 @@ async function resolveTransfers(
 
 /** Whether the resource has come from the other stack already. */
 function hasArrived(tree: Tree, { request, stack, from, to }: Requested): boolean {
-  const isThis = (move: Move): boolean => pathText(move.from) === pathText(from) && pathText(move.to) === pathText(to);
+  const isThis = (move: Move): boolean => isSameMove(move, { from, to });
   const logged = tree.root.state.moveLog?.some(({ otherStack, moves }) => otherStack === stack && moves.some(isThis));
   return logged ? request.isStored || hasObject(tree, to) : request.span !== undefined && hasObject(tree, to);
 }
@@ -141,7 +149,7 @@ export async function resolveMoves(
   const isDue = (move: Requested): boolean => {
     const { request, from, to } = move;
     if (move.stack !== undefined) return !hasArrived(tree, move);
-    if (pathText(from) === pathText(to) || request.isStored || isLogged(tree.root.state, move)) return false;
+    if (pathText(from) === pathText(to) || request.isStored || isLogged(tree, move)) return false;
     if (hasObject(tree, from)) return true;
     // A resource whose create failed has no object to keep.
     const isDone =

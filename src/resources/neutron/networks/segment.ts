@@ -36,6 +36,7 @@ export const segment = neutronResource({
   validate,
   // A network has at most one segment of each type on a physical network.
   ordering: {
+    cascadesFrom: ({ network }) => [network],
     holds: (given) => [
       ...segmentKeys(given),
       ...keyFor('segment-of', given.network, given.network_type, given.physical_network),

@@ -122,6 +122,7 @@ export const subnet = neutronResource({
   },
   validate,
   ordering: {
+    cascadesFrom: ({ network }) => (network ? [network] : []),
     holds: ({ network, cidr }) => keyFor('cidr', network, cidr),
     clashes: neutronClashes,
     provides({ network, cidr, gateway_ip }, { self }) {

@@ -55,6 +55,7 @@ export const securityGroupRule = neutronResource({
     ...common.problemIf(hasReversedPorts(rule), 'port_range_min', 'port_range_min must not be above port_range_max'),
   ],
   ordering: {
+    cascadesFrom: ({ security_group }) => [security_group],
     holds: (rule) =>
       Object.values(rule).some((value) => value === undefined)
         ? []

@@ -74,6 +74,9 @@ export function diskUsage(properties: WithDisks): Record<string, number> {
   return made.length > 0 ? { 'cinder.volumes': made.length, 'cinder.gigabytes': gigabytes } : {};
 }
 
+export const volumesDeletedWithServer = (properties: WithDisks): string[] =>
+  disksOf(properties).flatMap(({ delete_on_termination, volume_id }) => (delete_on_termination && volume_id) || []);
+
 /** The plan's warning about the disks that are destroyed with the server. */
 export function disksLost(properties: WithDisks, released: readonly string[] = []): string | undefined {
   const disks = disksOf(properties);

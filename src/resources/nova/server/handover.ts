@@ -19,7 +19,7 @@ import {
 } from '../../neutron/keys.ts';
 import { whenAccepted } from './conflicts.ts';
 import { deleteServer } from './delete.ts';
-import { type Disk, disksOf, isBootDisk, suppliedVolumes } from './disks.ts';
+import { type Disk, disksOf, isBootDisk, suppliedVolumes, volumesDeletedWithServer } from './disks.ts';
 import { syncInterfaces } from './interfaces.ts';
 import { ownPorts } from './ports.ts';
 import type { NetworkEntry, ServerProperties } from './schema.ts';
@@ -131,6 +131,7 @@ export function serverOrdering<P>(asServer: (properties: P) => ServerProperties)
     holds: (properties) => serverHolds(draftOf(properties)),
     clashes: neutronClashes,
     occupants: addressOccupants,
+    cascadesTo: (properties) => volumesDeletedWithServer(draftOf(properties)),
     provides: (properties, { self }) =>
       entriesOf(properties)
         .filter(({ allocate_network }) => allocate_network !== 'none')

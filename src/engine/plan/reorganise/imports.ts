@@ -1,16 +1,16 @@
-import { ResourceFailure } from '../../provider/context.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import type { MapValue, Value } from '../../template/value/value.ts';
-import { hasSecret, map, markSecret, string } from '../../template/value/value.ts';
-import type { Target } from '../evaluate/target.ts';
-import type { Instance, InstanceFields, Properties } from '../state/instance.ts';
-import type { StackNode } from '../state/tree.ts';
-import { newInstance } from '../step/new-instance.ts';
-import type { StackReader } from '../step/stack-reader.ts';
-import { Step } from '../step/step.ts';
-import type { Comparison } from './decide.ts';
-import type { DriftFinding } from './drift.ts';
-import { inspect } from './drift.ts';
+import { ResourceFailure } from '../../../provider/context.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import type { MapValue, Value } from '../../../template/value/value.ts';
+import { hasSecret, map, markSecret, string } from '../../../template/value/value.ts';
+import type { Target } from '../../evaluate/target.ts';
+import type { Instance, InstanceFields, Properties } from '../../state/instance.ts';
+import type { StackNode } from '../../state/tree.ts';
+import { newInstance } from '../../step/new-instance.ts';
+import type { StackReader } from '../../step/stack-reader.ts';
+import { Step } from '../../step/step.ts';
+import type { Comparison } from '../decide.ts';
+import type { DriftFinding } from '../drift.ts';
+import { inspect } from '../drift.ts';
 import { dropRecords } from './moves.ts';
 
 // An imported object is recorded with the properties that the cloud shows, as if the stack had created it so. Bringing

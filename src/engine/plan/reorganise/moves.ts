@@ -1,13 +1,13 @@
-import { nestedTemplate } from '../source/template-type.ts';
-import type { Instance } from '../state/instance.ts';
-import type { ResourcePath } from '../state/path.ts';
-import { pathText } from '../state/path.ts';
-import { isMarkedProtected } from '../state/protection.ts';
-import type { MoveBatch } from '../state/reorganisation.ts';
-import type { StackNode, Tree } from '../state/tree.ts';
-import { logEvent } from '../step/events.ts';
-import { addChildStack, addInstance } from '../step/new-instance.ts';
-import type { StackReader } from '../step/stack-reader.ts';
+import { nestedTemplate } from '../../source/template-type.ts';
+import type { Instance } from '../../state/instance.ts';
+import type { ResourcePath } from '../../state/path.ts';
+import { pathText } from '../../state/path.ts';
+import { isMarkedProtected, protectorOf } from '../../state/protection.ts';
+import type { MoveBatch } from '../../state/reorganisation.ts';
+import type { StackNode, Tree } from '../../state/tree.ts';
+import { logEvent } from '../../step/events.ts';
+import { addChildStack, addInstance } from '../../step/new-instance.ts';
+import type { StackReader } from '../../step/stack-reader.ts';
 
 // Moves change only records. A plan makes them in its own copy of the tree, and the worker makes the same ones in the
 // commit that begins the operation. `decide` then finds each instance under its new name, and keeps or updates it.
@@ -49,6 +49,7 @@ function lift(tree: Tree, instances: readonly Instance[]): void {
   for (const instance of instances) {
     const isProtected = isMarkedProtected(tree, instance);
     if (isProtected !== (tree.root.state.isProtected === true)) instance.setProtected(isProtected);
+    if (protectorOf(tree, instance) === 'environment') instance.redefine({ isDeleteRestricted: true });
     tree.detach(instance);
   }
 }

@@ -1,9 +1,9 @@
-import { type PlannedTree, pathOf } from '../graph/planned-tree.ts';
-import type { ResourcePath } from '../state/path.ts';
-import { isAtOrBelow, pathText } from '../state/path.ts';
-import type { Tree } from '../state/tree.ts';
+import { type PlannedTree, pathOf } from '../../graph/planned-tree.ts';
+import type { ResourcePath } from '../../state/path.ts';
+import { isAtOrBelow, pathText } from '../../state/path.ts';
+import type { Tree } from '../../state/tree.ts';
+import type { PlannedChange } from '../plan.ts';
 import { instancesAt } from './moves.ts';
-import type { PlannedChange } from './plan.ts';
 
 /**
  * The targets of an operation together with what they need, going by a plan of the whole stack: their dependencies,

@@ -1,14 +1,14 @@
-import { hasStatus } from '../../openstack/errors.ts';
-import { ResourceFailure } from '../../provider/context.ts';
-import type { LeafType } from '../../provider/resource-type.ts';
-import { hasUnknown } from '../../template/value/value.ts';
-import { forHandlers } from '../source/properties.ts';
-import type { Properties } from '../state/instance.ts';
-import type { StackNode } from '../state/tree.ts';
-import { newInstance } from '../step/new-instance.ts';
-import type { StackReader } from '../step/stack-reader.ts';
-import { Step } from '../step/step.ts';
-import type { PlannedTarget, ResourcePlan } from './walk.ts';
+import { hasStatus } from '../../../openstack/errors.ts';
+import { ResourceFailure } from '../../../provider/context.ts';
+import type { LeafType } from '../../../provider/resource-type.ts';
+import { hasUnknown } from '../../../template/value/value.ts';
+import { forHandlers } from '../../source/properties.ts';
+import type { Properties } from '../../state/instance.ts';
+import type { StackNode } from '../../state/tree.ts';
+import { newInstance } from '../../step/new-instance.ts';
+import type { StackReader } from '../../step/stack-reader.ts';
+import { Step } from '../../step/step.ts';
+import type { PlannedTarget, ResourcePlan } from '../walk.ts';
 
 /** Runs the type's own search for an object that only its properties identify. */
 async function locate(

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
-import { Instance } from '../state/instance.ts';
-import { pathText } from '../state/path.ts';
-import { isMarkedProtected } from '../state/protection.ts';
-import type { Transfer } from '../state/reorganisation.ts';
-import type { StackNode, Tree } from '../state/tree.ts';
-import type { StackReader } from '../step/stack-reader.ts';
+import { Instance } from '../../state/instance.ts';
+import { pathText } from '../../state/path.ts';
+import { isMarkedProtected, protectorOf } from '../../state/protection.ts';
+import type { Transfer } from '../../state/reorganisation.ts';
+import type { StackNode, Tree } from '../../state/tree.ts';
+import type { StackReader } from '../../step/stack-reader.ts';
 import { instancesAt, place } from './moves.ts';
 
 /** The id of a record in the stack that it moves to. It is derived, so that the plan and the operation agree on it. */
@@ -32,6 +32,9 @@ export function copyTransferred(run: StackReader, source: Tree, transfer: Transf
       requires: instance.requires.map(renamed),
       firstAddress: instance.firstAddress ?? { stackId, stackName, name: instance.name },
       isProtected: isMarkedProtected(source, instance) || undefined,
+      isDeleteRestricted: separately.has(instance)
+        ? protectorOf(source, instance) === 'environment' || undefined
+        : instance.isDeleteRestricted,
       isOffered: undefined,
       importedAt: undefined,
     });

@@ -1,12 +1,15 @@
-import { hasStatus } from '../../openstack/errors.ts';
-import { ResourceFailure } from '../../provider/context.ts';
-import type { JsonObject } from '../../runtime/json.ts';
-import { isJsonObject } from '../../runtime/json.ts';
-import { hasUnknown } from '../../template/value/value.ts';
-import { membersNamedIn, pathText } from '../state/path.ts';
-import { describeError } from '../step/events.ts';
-import { decide } from './decide.ts';
-import { describeDrift } from './drift.ts';
+import { hasStatus } from '../../../openstack/errors.ts';
+import { ResourceFailure } from '../../../provider/context.ts';
+import type { JsonObject } from '../../../runtime/json.ts';
+import { isJsonObject } from '../../../runtime/json.ts';
+import { hasUnknown } from '../../../template/value/value.ts';
+import { membersNamedIn, pathText } from '../../state/path.ts';
+import { describeError } from '../../step/events.ts';
+import { decide } from '../decide.ts';
+import { describeDrift } from '../drift.ts';
+import type { Drift } from '../plan.ts';
+import type { PlannedImport } from '../plan-context.ts';
+import type { PlannedTarget, ResourcePlan } from '../walk.ts';
 import { findImport } from './find-imports.ts';
 import {
   addImported,
@@ -17,9 +20,6 @@ import {
   obstacleToImport,
 } from './imports.ts';
 import { ensureStackAround } from './moves.ts';
-import type { Drift } from './plan.ts';
-import type { PlannedImport } from './plan-context.ts';
-import type { PlannedTarget, ResourcePlan } from './walk.ts';
 
 /**
  * Reads the object that a resource is to import, and adds it to the plan's copy of the tree, where the rest of the plan

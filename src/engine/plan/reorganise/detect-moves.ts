@@ -1,13 +1,13 @@
-import type { ResourceType } from '../../provider/resource-type.ts';
-import type { Value } from '../../template/value/value.ts';
-import { NULL, sameValue } from '../../template/value/value.ts';
-import type { PlannedStep } from '../graph/planned-tree.ts';
-import { type PlannedTree, pathId, pathOf } from '../graph/planned-tree.ts';
-import type { Instance } from '../state/instance.ts';
-import { isAtOrBelow } from '../state/path.ts';
-import type { Move } from '../state/reorganisation.ts';
-import type { Tree } from '../state/tree.ts';
-import type { SuggestedMove } from './plan.ts';
+import type { ResourceType } from '../../../provider/resource-type.ts';
+import type { Value } from '../../../template/value/value.ts';
+import { NULL, sameValue } from '../../../template/value/value.ts';
+import type { PlannedStep } from '../../graph/planned-tree.ts';
+import { type PlannedTree, pathId, pathOf } from '../../graph/planned-tree.ts';
+import type { Instance } from '../../state/instance.ts';
+import { isAtOrBelow } from '../../state/path.ts';
+import type { Move } from '../../state/reorganisation.ts';
+import type { Tree } from '../../state/tree.ts';
+import type { SuggestedMove } from '../plan.ts';
 
 // Finds the resources that a plan would delete and create again under another path.
 

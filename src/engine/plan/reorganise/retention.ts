@@ -1,9 +1,9 @@
-import type { Value } from '../../template/value/value.ts';
-import { InstanceIndex } from '../graph/instance-index.ts';
-import type { Instance } from '../state/instance.ts';
-import type { MoveBatch, MoveLogEntry } from '../state/reorganisation.ts';
-import type { StackState } from '../state/stack-state.ts';
-import type { StackReader } from '../step/stack-reader.ts';
+import type { Value } from '../../../template/value/value.ts';
+import { InstanceIndex } from '../../graph/instance-index.ts';
+import type { Instance } from '../../state/instance.ts';
+import type { MoveBatch, MoveLogEntry } from '../../state/reorganisation.ts';
+import type { StackState } from '../../state/stack-state.ts';
+import type { StackReader } from '../../step/stack-reader.ts';
 
 function textsIn(value: Value): string[] {
   if (value.kind === 'string') return [value.value];

@@ -1,12 +1,12 @@
 // An object has one owner. A stack that takes in an existing object first reserves it in the store, which is atomic,
 // and then looks for an instance that has it already. The reservation lasts until the operation ends.
 
-import type { Scope, StackRecord } from '../../store/contracts/records.ts';
-import type { ReservedError, Store } from '../../store/contracts/store.ts';
-import type { TypeRegistry } from '../source/type-registry.ts';
-import { fromInstanceRecord } from '../state/codec/instance.ts';
-import type { Claim } from '../state/operation.ts';
-import type { StackReader } from '../step/stack-reader.ts';
+import type { Scope, StackRecord } from '../../../store/contracts/records.ts';
+import type { ReservedError, Store } from '../../../store/contracts/store.ts';
+import type { TypeRegistry } from '../../source/type-registry.ts';
+import { fromInstanceRecord } from '../../state/codec/instance.ts';
+import type { Claim } from '../../state/operation.ts';
+import type { StackReader } from '../../step/stack-reader.ts';
 
 /** Any other id, such as a key pair's name, is unique only within a project. */
 const isGlobalId = (id: string): boolean => /^[0-9a-f]{32}$/.test(id.replaceAll('-', ''));

@@ -1,21 +1,21 @@
-import type { Json } from '../../runtime/json.ts';
-import type { Environment } from '../../template/environment/environment.ts';
-import { registryOf } from '../../template/environment/registry.ts';
-import { toJsonText } from '../../template/value/json-text.ts';
-import { toPlain } from '../../template/value/plain.ts';
-import type { MapValue } from '../../template/value/value.ts';
-import { map, NULL } from '../../template/value/value.ts';
-import { pathOf } from '../graph/planned-tree.ts';
-import type { Instance } from '../state/instance.ts';
-import type { ResourcePath } from '../state/path.ts';
-import { pathText } from '../state/path.ts';
-import { describeProtection, isWorthProtecting, protectedWithin, protectorOf } from '../state/protection.ts';
-import type { StackState } from '../state/stack-state.ts';
-import type { Tree } from '../state/tree.ts';
-import type { StackReader } from '../step/stack-reader.ts';
+import type { Json } from '../../../runtime/json.ts';
+import type { Environment } from '../../../template/environment/environment.ts';
+import { registryOf } from '../../../template/environment/registry.ts';
+import { toJsonText } from '../../../template/value/json-text.ts';
+import { toPlain } from '../../../template/value/plain.ts';
+import type { MapValue } from '../../../template/value/value.ts';
+import { map, NULL } from '../../../template/value/value.ts';
+import { pathOf } from '../../graph/planned-tree.ts';
+import type { Instance } from '../../state/instance.ts';
+import type { ResourcePath } from '../../state/path.ts';
+import { pathText } from '../../state/path.ts';
+import { describeProtection, isWorthProtecting, protectedWithin, protectorOf } from '../../state/protection.ts';
+import type { StackState } from '../../state/stack-state.ts';
+import type { Tree } from '../../state/tree.ts';
+import type { StackReader } from '../../step/stack-reader.ts';
+import type { PlannedChange } from '../plan.ts';
+import type { PlanContext } from '../plan-context.ts';
 import { instancesAt } from './moves.ts';
-import type { PlannedChange } from './plan.ts';
-import type { PlanContext } from './plan-context.ts';
 import { objectsNamedIn } from './retention.ts';
 
 // Checks of a finished plan. What they find is refused as a whole, before anything changes, through every door.
