@@ -14,9 +14,11 @@ GUESTS = {}
 
 
 def guest_of(context, id, manager=None):
+    from trove.backup.models import DBBackup
+    from trove.common.clients import create_nova_client
     from trove.extensions.mysql import common
     from trove.instance import service_status
-    from trove.instance.models import InstanceServiceStatus
+    from trove.instance.models import DBInstance, InstanceServiceStatus
 
     # The fake takes one function from this module, which needs a test runner that Debian lacks.
     sys.modules.setdefault("trove.tests.util", common)
@@ -33,7 +35,40 @@ def guest_of(context, id, manager=None):
         def prepare(self, memory_mb, packages, databases, users, cluster_config=None, **options):
             self.create_user(users or [])
             self.create_database(databases or [])
-            self.report("INSTANCE_READY" if cluster_config else "HEALTHY")
+            eventlet.spawn(self.report_when, self.has_booted, "INSTANCE_READY" if cluster_config else "HEALTHY")
+
+        def report_when(self, condition, status):
+            for _ in range(600):
+                if condition():
+                    return self.report(status)
+                eventlet.sleep(2)
+
+        def has_booted(self):
+            server_id = DBInstance.find_by(id=self.id).compute_instance_id
+            return server_id and create_nova_client(context).servers.get(server_id).status == "ACTIVE"
+
+        def is_paused(self):
+            return InstanceServiceStatus.find_by(instance_id=self.id).status == service_status.ServiceStatuses.PAUSED
+
+        def stop_db(self, do_not_start_on_reboot=False):
+            self.report("SHUTDOWN")
+            # After a resize, the task manager writes PAUSED and waits for the guest to write anything else.
+            if do_not_start_on_reboot:
+                eventlet.spawn(self.report_when, self.is_paused, "SHUTDOWN")
+
+        def restart(self):
+            self.report("HEALTHY")
+
+        def start_db_with_conf_changes(self, config_contents, ds_version):
+            self.report("HEALTHY")
+
+        def create_backup(self, backup_info):
+            DBBackup.find_by(id=backup_info["id"]).update(state="COMPLETED", size=0.1)
+
+        def get_replication_snapshot(self, snapshot_info, replica_source_config=None):
+            snapshot = super().get_replication_snapshot(snapshot_info, replica_source_config)
+            snapshot["dataset"]["snapshot_id"] = snapshot_info["id"]
+            return snapshot
 
         def cluster_complete(self):
             self.report("HEALTHY")
