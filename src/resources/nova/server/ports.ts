@@ -3,6 +3,7 @@ import { neutronApi } from '../../../openstack/neutron.ts';
 import { NOVA, novaApi } from '../../../openstack/nova.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
 import type { Json, JsonObject } from '../../../runtime/json.ts';
+import { isRace, retryRaces } from '../../neutron/errors.ts';
 import { subnetKey } from '../../neutron/keys.ts';
 import { port as portType } from '../../neutron/ports/port.ts';
 import type { Entry } from './interface-matching.ts';
@@ -168,7 +169,7 @@ export async function pointFloatingIp(ctx: Context, { floating_ip, fixed_ip }: E
   const floatingip = { port_id: portId, fixed_ip_address: fixed_ip || undefined };
   await ctx.retry(
     `a router between port ${portId} and floating IP ${floating_ip}`,
-    (error) => isNotFound(error) && error.type === 'ExternalGatewayForFloatingIPNotFound',
+    (error) => isRace(error) || (isNotFound(error) && error.type === 'ExternalGatewayForFloatingIPNotFound'),
     () => ctx.cloud.service('neutron').put(floatingIpPath(floating_ip), { floatingip }),
   );
 }
@@ -177,5 +178,7 @@ export async function pointFloatingIp(ctx: Context, { floating_ip, fixed_ip }: E
 export async function dropFloatingIp(ctx: Context, id: string, ourPorts: readonly string[]): Promise<void> {
   const portId = await floatingIpPort(ctx, id);
   if (!portId || !ourPorts.includes(portId)) return;
-  await ignoreNotFound(ctx.cloud.service('neutron').put(floatingIpPath(id), { floatingip: { port_id: null } }));
+  await ignoreNotFound(
+    retryRaces(ctx, () => ctx.cloud.service('neutron').put(floatingIpPath(id), { floatingip: { port_id: null } })),
+  );
 }
