@@ -7,12 +7,11 @@ import { globMatcher } from './faults/glob.ts';
 import type { Settings } from './faults/schema.ts';
 import { type Call, identify, refuse } from './http/dispatch.ts';
 import { exchange, type Outcome } from './http/exchange.ts';
-import { type CatalogEntry, regionsOf, registerService } from './keystone/catalog.ts';
+import { type CatalogEntry, regionsOf, registerService, SANDBOX_URL } from './keystone/catalog.ts';
 import { type AccountName, type CloudState, HttpError, PASSWORD, type Row } from './kit/index.ts';
 import { SimulatedCloud } from './simulated-cloud.ts';
 
-/** No resolver answers for `.invalid`, so a request meant for the sandbox can reach nothing else. */
-export const SANDBOX_URL = 'http://sandbox.invalid';
+export { SANDBOX_URL };
 
 /** Keeps a sandbox's records somewhere besides memory. */
 export interface Storage {

@@ -126,10 +126,8 @@ test('every command prints the same and ends the same through a server, and keep
     statuses.add(expected.status);
   }
 
-  // A served sandbox lists the server as its Heat, which the server cannot call, and `generate` warns of that on stderr.
-  const generated = async (terminal: Terminal) =>
-    comparable(await terminal.ok('generate -o out --name private')).stdout;
-  expect(await generated(remote)).toBe(await generated(local));
+  const generated = async (terminal: Terminal) => comparable(await terminal.ok('generate -o out --name private'));
+  expect(await generated(remote)).toEqual(await generated(local));
   expect([...statuses].sort()).toEqual([0, 1, 2, 3]);
   expect(readdirSync(remote.folder)).not.toContain('.local');
 });

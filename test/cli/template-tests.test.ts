@@ -133,3 +133,14 @@ test.each(['template: ../key', 'template: stack.json\ncloud: ../key', undefined]
     expect(stdout + stderr).not.toContain('TOP-SECRET');
   },
 );
+
+test('a failure does not show an output that holds a hidden value', async () => {
+  const sections = {
+    parameters: { pw: { type: 'string', hidden: true } },
+    outputs: { pw: { value: { get_param: 'pw' } } },
+  };
+  const steps = [{ parameters: { pw: 'hunter2' }, expect: { outputs: { pw: 'wrong' } } }];
+  using user = new Terminal({ 'stack.json': template({}, sections), 'a.test.yaml': { template: 'stack.json', steps } });
+
+  expect(await user.run('test')).toMatchObject({ status: 1, stdout: expect.stringMatching(/actual: +"\*{6}"/) });
+});

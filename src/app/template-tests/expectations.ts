@@ -2,7 +2,7 @@ import type { Plan } from '../../engine/index.ts';
 import type { Limits } from '../../template/limits.ts';
 import { matchesPattern, PatternError } from '../../template/regex/pattern.ts';
 import { toJsonText } from '../../template/value/json-text.ts';
-import { fromPlain } from '../../template/value/plain.ts';
+import { fromPlain, maskSecrets } from '../../template/value/plain.ts';
 import { pythonText } from '../../template/value/python.ts';
 import { map, type Span, sameValue, string, type Value } from '../../template/value/value.ts';
 import type { Stacks } from '../stacks.ts';
@@ -51,9 +51,9 @@ function compare(subject: string, actual: Value | string, expected: Value, limit
   ];
   if (typeof actual === 'string') return mismatch(actual);
   try {
-    return fits(actual, expected, limits, partly) ? [] : mismatch(show(actual));
+    return fits(actual, expected, limits, partly) ? [] : mismatch(show(maskSecrets(actual)));
   } catch (error) {
-    if (error instanceof PatternError) return mismatch(`${show(actual)}, but ${error.message}`);
+    if (error instanceof PatternError) return mismatch(`${show(maskSecrets(actual))}, but ${error.message}`);
     throw error;
   }
 }

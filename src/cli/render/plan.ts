@@ -34,6 +34,9 @@ const REDEFINED = { sign: '*', style: caution };
 const MOVED = { sign: '>', style: good };
 const IMPORTED = { sign: '<', style: good };
 
+const isNewReference = ({ definitionChanges = [] }: PlannedChange): boolean =>
+  definitionChanges.some(({ property }) => property === 'external_id');
+
 const isReorganised = ({ movedFrom, importId }: PlannedChange): boolean => (movedFrom ?? importId) !== undefined;
 
 /** An adopted object's drift changes nothing, but the user should see it. */
@@ -105,9 +108,12 @@ export function planSummary(changes: readonly PlannedChange[]): string {
   );
   if (imported) parts.unshift(IMPORTED.style(`${imported} to import`));
   if (moved) parts.unshift(MOVED.style(`${moved} to move`));
-  const redefined = changes.filter(
+  const inRecordOnly = changes.filter(
     (change) => change.action === 'keep' && isChanged(change) && !isReorganised(change),
-  ).length;
+  );
+  const referred = inRecordOnly.filter(isNewReference).length;
+  const redefined = inRecordOnly.length - referred;
+  if (referred > 0) parts.push(REDEFINED.style(`${referred} to refer to`));
   if (redefined > 0) parts.push(REDEFINED.style(`${redefined} to redefine`));
   if (parts.length === 0) return 'no resource changes';
   const kept = changes.length - changes.filter(isChanged).length;
@@ -121,12 +127,12 @@ export function outcomeOf(change: PlannedChange): string {
   return action === 'keep' ? arrival : `${arrival}, and ${outcomeInPlace(change)}`;
 }
 
-function outcomeInPlace({ action, certainty, nested, drift, definitionChanges = [] }: PlannedChange): string {
+function outcomeInPlace(change: PlannedChange): string {
+  const { action, certainty, nested, drift } = change;
   if (drift) return 'will be adopted as it is, and differs from the template';
   if (action !== 'keep')
     return `${certainty} ${nested && action === 'update' ? 'have its members changed' : LOOKS[action].done}`;
-  const isExternal = definitionChanges.some(({ property }) => property === 'external_id');
-  return isExternal
+  return isNewReference(change)
     ? 'will refer to an object that the stack does not manage'
     : 'will be redefined, without a change in the cloud';
 }

@@ -2,6 +2,9 @@ import { namesOf } from '../faults/declarations.ts';
 import { type CloudState, REGION } from '../kit/index.ts';
 import { type Endpoint, endpoints, services } from './tables.ts';
 
+/** The address of a sandbox in the caller's own process. No resolver answers for `.invalid`, so it can reach nothing else. */
+export const SANDBOX_URL = 'http://sandbox.invalid';
+
 export const INTERFACES: readonly string[] = ['public', 'internal', 'admin'];
 
 export interface CatalogEntry {
@@ -30,11 +33,19 @@ const PROJECT_PLACEHOLDER = /[%$]\((?:project|tenant)_id\)s/g;
 export const regionsOf = (cloud: CloudState): [string, ...string[]] =>
   namesOf(cloud.faults.settings, 'regions', REGION);
 
+/** `brazier serve` lists itself as Heat, at the sandbox's own address. In-process callers would find nothing there. */
+const isOutOfReach = (cloud: CloudState, { id, type }: { id: string; type: string }): boolean =>
+  type === 'orchestration' &&
+  cloud.baseUrl === SANDBOX_URL &&
+  endpoints(cloud)
+    .where('service_id', id)
+    .some(({ url }) => url.startsWith('/'));
+
 export function catalogFor(cloud: CloudState, projectId: string | undefined): object[] {
   const missing = cloud.faults.settings.missingServices ?? [];
   return services(cloud)
     .all()
-    .filter(({ enabled, name }) => enabled && !missing.includes(name))
+    .filter((service) => service.enabled && !missing.includes(service.name) && !isOutOfReach(cloud, service))
     .map(({ id, type, name }) => ({
       id,
       type,
