@@ -116,58 +116,61 @@ export interface InstanceFields extends InstanceIdentity, InstanceDefinition {
 export type NewInstance = InstanceIdentity & Pick<InstanceFields, 'type'> & Partial<InstanceFields>;
 
 const NO_PROPERTIES = map();
-
-/** Every instance has every field from the start: objects of one shape are several times faster and smaller. */
-const DEFAULTS: {
-  readonly [K in Exclude<keyof InstanceFields, keyof InstanceIdentity | 'type'> | 'owner']: InstanceFields[K];
-} = {
-  owner: undefined,
-  ownership: 'owned',
-  current: true,
-  phase: 'creating',
-  applied: { given: NO_PROPERTIES, resolved: NO_PROPERTIES },
-  pendingUpdates: [],
-  metadata: NULL,
-  deletionPolicy: 'Delete',
-  requires: [],
-  memo: {},
-  hooks: undefined,
-  taintReason: undefined,
-  gone: undefined,
-  physicalId: undefined,
-  label: undefined,
-  reference: undefined,
-  createSentAt: undefined,
-  attributes: undefined,
-  released: undefined,
-  pausedOn: undefined,
-  clearedHooks: undefined,
-  scalingDue: undefined,
-  batch: undefined,
-  isDeleteRestricted: undefined,
-  isProtected: undefined,
-  importedAt: undefined,
-  firstAddress: undefined,
-  movedByOperation: undefined,
-  isPlaceholder: undefined,
-  isOffered: undefined,
-  isRetainedByOperation: undefined,
-  lastStep: undefined,
-  waiting: undefined,
-};
-
-export interface Instance extends InstanceFields {}
+const NOTHING_APPLIED: Properties = { given: NO_PROPERTIES, resolved: NO_PROPERTIES };
 
 /**
  * The record of one physical object. A resource's name has any number of instances, at most one of them current.
  * Its fields change only through the methods below, each of which tells the tree to store the instance.
  */
-// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the constructor assigns every field of the interface
-export class Instance {
+export class Instance implements InstanceFields {
+  // `InstanceFields` documents these. Each is declared here because V8 turns an object that gets this many properties
+  // from `Object.assign` into a hash table, which is several times slower and larger.
+  readonly id!: string;
+  readonly stackId!: string;
+  readonly name!: string;
+  readonly implementation!: string;
+  readonly marker!: string;
+  readonly physicalName!: string;
+  readonly createdAt!: number;
+  readonly createdByOperation!: string;
+  readonly type!: string;
+  readonly ownership: InstanceFields['ownership'] = 'owned';
+  readonly current: boolean = true;
+  readonly phase: InstanceFields['phase'] = 'creating';
+  readonly applied: Properties = NOTHING_APPLIED;
+  readonly pendingUpdates: readonly Properties[] = [];
+  readonly metadata: Value = NULL;
+  readonly deletionPolicy: DeletionPolicy = 'Delete';
+  readonly requires: readonly string[] = [];
+  readonly memo: JsonObject = {};
+  readonly owner?: InstanceFields['owner'];
+  readonly hooks?: InstanceFields['hooks'];
+  readonly taintReason?: InstanceFields['taintReason'];
+  readonly gone?: InstanceFields['gone'];
+  readonly physicalId?: InstanceFields['physicalId'];
+  readonly label?: InstanceFields['label'];
+  readonly reference?: InstanceFields['reference'];
+  readonly createSentAt?: InstanceFields['createSentAt'];
+  readonly attributes?: InstanceFields['attributes'];
+  readonly released?: InstanceFields['released'];
+  readonly pausedOn?: InstanceFields['pausedOn'];
+  readonly clearedHooks?: InstanceFields['clearedHooks'];
+  readonly scalingDue?: InstanceFields['scalingDue'];
+  readonly batch?: InstanceFields['batch'];
+  readonly isDeleteRestricted?: InstanceFields['isDeleteRestricted'];
+  readonly isProtected?: InstanceFields['isProtected'];
+  readonly importedAt?: InstanceFields['importedAt'];
+  readonly firstAddress?: InstanceFields['firstAddress'];
+  readonly movedByOperation?: InstanceFields['movedByOperation'];
+  readonly isPlaceholder?: InstanceFields['isPlaceholder'];
+  readonly isOffered?: InstanceFields['isOffered'];
+  readonly isRetainedByOperation?: InstanceFields['isRetainedByOperation'];
+  readonly lastStep?: InstanceFields['lastStep'];
+  readonly waiting?: InstanceFields['waiting'];
   #onChange: ((instance: Instance, changes: Partial<InstanceFields>) => void) | undefined;
 
   constructor(fields: NewInstance) {
-    Object.assign(this, DEFAULTS, fields);
+    Object.assign(this, fields);
   }
 
   /** Called by the tree that holds the instance. Without a listener, changes are not stored. */
