@@ -1,4 +1,4 @@
-import { CronExpressionParser } from 'cron-parser';
+import { createRequire } from 'node:module';
 import { type JsonObject, parseJson } from '../../runtime/json.ts';
 import {
   badRequest,
@@ -84,6 +84,8 @@ function firstRunOf({ cloud, body: { pattern, first_execution_time: first } }: R
     throw badRequest('first_execution_time must be at least 1 minute in the future.');
   }
   if (!pattern) throw badRequest('Pattern or first_execution_time must be specified.');
+  // Loaded here because it is slow to load, and every command on the sandbox loads this file.
+  const { CronExpressionParser }: typeof import('cron-parser') = createRequire(import.meta.url)('cron-parser');
   try {
     // Mistral takes seconds as a sixth field, and the parser as a first.
     const fields = String(pattern).trim().split(/\s+/).slice(0, 5).join(' ');
