@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
+import { setFlagsFromString } from 'node:v8';
 import { systemClock } from '../runtime/clock.ts';
 import { systemRandom } from '../runtime/random.ts';
 import { ADDRESS_TIMEOUT } from '../runtime/transport.ts';
@@ -8,6 +9,10 @@ import { run } from './run.ts';
 
 // For the connections that libraries make: to the state's database or bucket, and for templates' URLs.
 setDefaultAutoSelectFamilyAttemptTimeout(ADDRESS_TIMEOUT);
+
+// Node 20 optimises functions so early that on a large stack its compiler takes more time than it saves. This makes it
+// wait 15 times as long. V8's flags differ between versions, so other versions are left alone.
+if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=1000000');
 
 const interruption = new AbortController();
 for (const name of ['SIGINT', 'SIGTERM'] as const) {
