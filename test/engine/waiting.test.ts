@@ -71,6 +71,19 @@ describe('setting the clock', () => {
     });
     expect(seconds).toBeLessThan(90);
   });
+
+  sandboxTest('back before a `continue` does not make its new time-out end at once', async () => {
+    await using world = await createWorld();
+    await world.start('web', template, { timeoutMinutes: 5 });
+    await world.clock.sleep(2000);
+    await world.worker.brazier.close();
+    virtual(world).step(-HOUR);
+    const { stacks } = world.addWorker();
+
+    await stacks.continue('web');
+
+    expect(await stacks.wait('web')).toMatchObject({ stack_status: 'CREATE_COMPLETE' });
+  });
 });
 
 describe('a time-out names the wait and the last answer', () => {

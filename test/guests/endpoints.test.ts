@@ -66,7 +66,7 @@ test("a handle's token and signed URL open that handle alone, and only while it 
   const [endpoint, token] = [await attribute(stack, 'a%20b', 'endpoint'), await attribute(stack, 'a%20b', 'token')];
   const signed: string = JSON.parse(await attribute(stack, 'signed', 'signal')).alarm_url;
   const { attributes } = (await demo.get(`${stack}/resources/signed`)).resource;
-  expect(JSON.parse(attributes.signal).alarm_url).toBe(signed);
+  expect(attributes.signal).toBe('******');
   const headers = { 'x-auth-token': token };
 
   expect((await call('POST', endpoint.replace('a%20b', 'other'), {}, headers)).status).toBe(401);

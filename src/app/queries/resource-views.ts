@@ -119,9 +119,7 @@ async function attributesOf(
   const read = async (name: string): Promise<void> => {
     try {
       const value = await readAttribute(run, instance, [string(name)]);
-      // Heat's clients read a handle's `signal` from the resource as it is shown, without asking for it by name.
-      const isRevealed = asked.includes(name) || (brief && name === 'signal');
-      values.push([name, new Exact(isRevealed ? value : maskSecrets(value))]);
+      values.push([name, new Exact(asked.includes(name) ? value : maskSecrets(value))]);
     } catch (error) {
       if (error instanceof StoreError) throw error;
       errors.push([name, describeError(run, error, instance)]);

@@ -30,7 +30,10 @@ export interface OperationRunOptions extends ReaderOptions {
  * The present time, or the last time that the operation recorded if the clock has been set back since. The deadlines
  * that the operation has stored then still lie as far ahead as they did.
  */
-function startTimeOf({ services, tree, operation }: OperationRunOptions): number {
+export function startTimeOf(
+  { services, tree }: Pick<ReaderOptions, 'services' | 'tree'>,
+  operation: Operation,
+): number {
   let time = services.clock.now();
   for (const { lastStep } of tree.instances.values()) {
     if (lastStep?.operationId === operation.id) time = Math.max(time, lastStep.finishedAt ?? lastStep.startedAt ?? 0);
@@ -63,7 +66,7 @@ export class OperationRun extends StackReader {
   readonly #approved: ReadonlySet<string> | undefined;
 
   constructor(options: OperationRunOptions) {
-    super({ ...options, startTime: startTimeOf(options) });
+    super({ ...options, startTime: startTimeOf(options, options.operation) });
     this.operation = options.operation;
     this.index = new InstanceIndex(this.tree, this.services.types);
     this.tree.onRedeclared = (instance) => this.index.invalidate(instance);

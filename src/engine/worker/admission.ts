@@ -2,6 +2,7 @@
 // when it acts.
 
 import { ReservedError } from '../../store/contracts/store.ts';
+import { startTimeOf } from '../apply/operation-run.ts';
 import { beginOperation, cancelAfterSteps, cancellation, failOperation } from '../apply/operation-status.ts';
 import { offerIsOpen } from '../apply/transfer.ts';
 import { recordObservations } from '../plan/refresh.ts';
@@ -101,7 +102,7 @@ export function applyCommand(run: StackReader, command: Command): void {
   } else if (state.operation) {
     const operation = {
       ...state.operation,
-      deadline: deadlineFrom(run.services.clock.now(), state.operation.timeoutMinutes ?? state.timeoutMinutes),
+      deadline: deadlineFrom(startTimeOf(run, state.operation), state.operation.timeoutMinutes ?? state.timeoutMinutes),
     };
     const reason = state.status === 'FAILED' ? state.reason : `Stack ${state.action} started`;
     tree.changeStack(tree.root, { operation, parked: undefined, reason });
