@@ -59,11 +59,9 @@ export class TokenValidator {
   /** A token for the owner of the EC2 credential that signed a request. Undefined if Keystone refuses it. */
   async exchangeSignature(request: SignedRequest): Promise<string | undefined> {
     try {
-      const { headers } = await this.#service.cloud
-        .service('keystone')
-        .request('POST', '/ec2tokens', {
-          body: { ec2Credentials: { ...request, headers: capitalized(request.headers) } },
-        });
+      const { headers } = await this.#service.cloud.service('keystone').request('POST', '/ec2tokens', {
+        body: { ec2Credentials: { ...request, headers: capitalized(request.headers) } },
+      });
       return headers['x-subject-token'];
     } catch (error) {
       if (hasStatus(error, 400, 401, 404)) return undefined;
