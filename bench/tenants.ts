@@ -21,9 +21,13 @@ const HOOKS = {
   environment: { resource_registry: { resources: named(4000, (index) => [`*x${index}*`, { hooks: 'pre-update' }]) } },
 };
 
-/** A look-ahead makes the pattern need backtracking, of which each value causes about a millisecond. */
-const BACKTRACKING = { type: 'string', default: 'a'.repeat(15), constraints: [{ allowed_pattern: '(?!(a+)+b).*' }] };
-const PATTERNS = { template: hot({}, { parameters: named(9000, (index) => [`p${index}`, BACKTRACKING]) }) };
+/** A look-ahead makes the pattern need backtracking. The values differ, because equal ones are matched only once. */
+const backtracking = (index: number): object => ({
+  type: 'string',
+  default: `${'a'.repeat(15)}${index}`,
+  constraints: [{ allowed_pattern: '(?!(a+)+b).*' }],
+});
+const PATTERNS = { template: hot({}, { parameters: named(9000, (index) => [`p${index}`, backtracking(index)]) }) };
 
 async function settled(tenant: Tenant, id: string): Promise<void> {
   for (; ; await sleep(200)) {

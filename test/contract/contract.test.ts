@@ -7,7 +7,7 @@ import { createWorld, ON_REAL_CLOUD, type World } from '../support/world.ts';
 import type { Fixture } from './fixture.ts';
 import { passedOnLab, RECORDING } from './records.ts';
 import { loadFixtures, registeredTypes, registry } from './registered.ts';
-import { RequestBudget } from './request-budget.ts';
+import { AS_CURRENT_CLOUD, RequestBudget } from './request-budget.ts';
 import { scaffolding } from './scaffolding.ts';
 import { MUTATION, type Stage, Subject } from './subject.ts';
 
@@ -100,7 +100,7 @@ async function isImported(world: World, subject: Subject, stack: string, stage: 
 
 async function keepsTheContract(type: ResourceType, fixture: Fixture): Promise<void> {
   await using world = await createWorld({ user: fixture.admin ? 'admin' : 'demo', modules: [scaffolding] });
-  if (process.env.BRAZIER_TEST_SANDBOX === 'current') world.sandbox.faults.configure(CURRENT_CLOUD);
+  if (AS_CURRENT_CLOUD) world.sandbox.faults.configure(CURRENT_CLOUD);
   const stack = `${RUN}x${fixtures.indexOf(fixture)}`;
   const subject = new Subject(world, type, fixture, stack);
   const budget = new RequestBudget(world, titleOf(fixture));

@@ -6,6 +6,9 @@ import { RECORDING, RecordFile } from './records.ts';
 /** The operations that have a budget, in the order of a line of the file. */
 const OPERATIONS = ['create', 'update', 'delete'] as const;
 
+/** The sandbox is set up like a current cloud, not like Zed. */
+export const AS_CURRENT_CLOUD = process.env.BRAZIER_TEST_SANDBOX === 'current';
+
 /** By fixture. One that is not listed may send no request. */
 const budgets = new RecordFile<number[]>('request-budgets.json');
 
@@ -36,7 +39,9 @@ export class RequestBudget {
 
   constructor(world: World, title: string) {
     this.#world = world;
-    this.#title = title;
+    // A fixture that needs more there, such as for RGW's account key, has a line of its own.
+    const onCurrent = `${title}, on a current cloud`;
+    this.#title = AS_CURRENT_CLOUD && onCurrent in budgets.entries ? onCurrent : title;
   }
 
   async spend<T>(operation: (typeof OPERATIONS)[number], work: () => Promise<T>): Promise<T> {

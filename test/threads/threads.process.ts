@@ -26,9 +26,10 @@ const completes = (tenant: Awaited<ReturnType<typeof server.tenant>>, id: string
 test('a request is stopped at its budget as a whole, while another project is answered', async () => {
   await server.start({ max_request_seconds: 1 });
   const [busy, other] = [await server.tenant('demo'), await server.tenant('other')];
-  // Each match is within its own limit, and together they would take minutes.
-  const parameter = { type: 'string', default: 'a'.repeat(21), constraints: [{ allowed_pattern: '(?!(a+)+b).*' }] };
-  const parameters = Object.fromEntries(Array.from({ length: 9000 }, (_, index) => [`p${index}`, parameter]));
+  // Each match is within its own limit, and together they would take minutes. The values differ, as equal ones match once.
+  const constraints = [{ allowed_pattern: '(?!(a+)+b).*' }];
+  const parameter = (index: number) => ({ type: 'string', default: `${'a'.repeat(21)}${index}`, constraints });
+  const parameters = Object.fromEntries(Array.from({ length: 9000 }, (_, index) => [`p${index}`, parameter(index)]));
   const preview = busy.send('POST', '/stacks/preview', { stack_name: 'slow', template: hot({ parameters }) });
   expect(await Promise.race([preview, other.request('GET', '/stacks')])).toEqual({ stacks: [] });
   expect(await (await preview).json()).toMatchObject({
