@@ -39,7 +39,8 @@ test('a stack appears and advances by push, saying what each resource waits for'
   await site.demo.ask('PUT', stack, { template: hot({ resources: { gate: testResource() } }) });
   await reaches(page, 'Update complete');
   expect(await page.locator('.item').count()).toBe(1);
-  expect(asked).toEqual([]);
+  // The browser fetches the tab's icon whenever it likes.
+  expect(asked.filter((url) => !url.endsWith('/icon.svg'))).toEqual([]);
 });
 
 test('nested stacks open, large groups begin closed, and a resource shows its lines and properties', async () => {

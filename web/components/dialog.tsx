@@ -15,8 +15,9 @@ export function Dialog({ title, children, onClose }: DialogProps): ReactNode {
     element?.showModal();
     return () => element?.close();
   }, []);
+  // The close event comes a frame after Escape, by when a quick user has asked for the dialog again. Cancel comes at once.
   return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+    <dialog ref={dialog} aria-labelledby={heading} onCancel={onClose} onClose={onClose}>
       <h2 id={heading}>{title}</h2>
       {children}
     </dialog>
