@@ -9,12 +9,13 @@ import { createWorld, type World } from '../support/world.ts';
 import { ENTRIES, type Entry, gather, listedIn } from './corpus.ts';
 import { BY_TYPE, FILLERS, groundFor, valuesOver } from './surroundings.ts';
 
-const FOR_ADMINISTRATORS = /keystone|host_aggregate|encrpyted/;
+const FOR_ADMINISTRATORS = /keystone|host_aggregate|encrpyted|blazar_host/;
 
 /** Sound templates that cannot be created here, and what they fail with. */
 const OBSTACLES: Record<string, string> = {
   'multi_region_hello_world.yaml': 'RegionTwo',
   'container_generic.yaml': 'must be a date after the current time',
+  'create_coe_cluster.yaml': 'minimum value 3GB for devicemapper',
 };
 
 /** Templates that are created, but have a fault of their own that shows afterwards. */
@@ -27,6 +28,7 @@ const BLEMISHES: Record<string, string> = {
 
 /** Values that the general rules do not find. */
 const PARTICULAR: Record<string, Record<string, Json>> = {
+  'blazar_host.yaml': { name: 'lab' },
   'openshift/openshift.yaml': { ssh_key_name: 'own' },
   ...Object.fromEntries(
     ['cpu', 'cpu-nbgears', 'nbgears'].map((kind) => [

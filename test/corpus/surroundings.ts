@@ -44,7 +44,7 @@ export function groundFor({ template, files }: StackSource, parameters: readonly
 /** By parameter name. These take the place of defaults too, which name things in their authors' clouds. */
 export function valuesOver(ids: Record<string, string>): [RegExp, Json | undefined][] {
   return [
-    [/^(key_?name|ssh_key(_name)?|key)$/i, KEY_NAME],
+    [/^(key_?name|ssh_key(_name)?|key|keypair)$/i, KEY_NAME],
     [/flavor(_name)?$|^instance_?type$/i, 'm1.small'],
     [/^(?!agent_).*image(_id|_name)?$|^image_/i, 'fedora'],
     [/^(public_?net(work)?(_?id)?|external_network(_id)?)$/i, ids.public],
