@@ -16,7 +16,7 @@ export { CloudError, CredentialError, hasStatus, ignoreNotFound, isConflict, Loo
 export { type Findable, type Lookup, lookupOf } from './openstack/find.ts';
 export { type CompositeType, defineComposite } from './provider/composite-type.ts';
 export { type Context, type ObjectContext, pending, ResourceFailure } from './provider/context.ts';
-export type { Label } from './provider/labels.ts';
+export type { FoundLabel, Label } from './provider/labels.ts';
 export { dependencyKey, type Ordering, objectKey } from './provider/ordering.ts';
 export type {
   Assessment,

@@ -106,9 +106,10 @@ export async function operate(context: Context, options: FormatOptions, operatio
   const outcome = await follow(context, operation);
   const { stack, succeeded, overtaken } = outcome;
   reportOutcome(context, outcome);
-  if (!succeeded && operation.planned?.some(({ importId }) => importId !== undefined))
+  const isImporting = operation.planned?.some(({ importId }) => importId !== undefined);
+  if (!succeeded && isImporting && stack.stack_status.startsWith('ROLLBACK'))
     context.say(
-      `${caution('Give the same imports again')}: without them, "up" creates new objects for those that were not reached.`,
+      `${caution('Give the same imports again')}: the rollback has undone them, so "up" without them creates new objects.`,
     );
   // After another request, the outputs are no longer those of the caller's inputs.
   const isOwn = succeeded && !overtaken;

@@ -34,8 +34,15 @@ export { recheckGone, refresh } from './plan/refresh.ts';
 export { withCascades } from './plan/reorganise/cascades.ts';
 export { detectMoves } from './plan/reorganise/detect-moves.ts';
 export { isImported } from './plan/reorganise/imports.ts';
+export { objectsLeftSince } from './plan/reorganise/left-objects.ts';
 export { applyMoves, instancesAt } from './plan/reorganise/moves.ts';
-export { describeReservation, nameOwner, ownershipConflict, ownershipKey } from './plan/reorganise/ownership.ts';
+export {
+  describeReservation,
+  holderOf,
+  nameOwner,
+  ownershipConflict,
+  ownershipKey,
+} from './plan/reorganise/ownership.ts';
 export { obstacleToReversal, retainedWith, reversalTo } from './plan/reorganise/retention.ts';
 export { instanceFinder, refusedWhole, withNamedObjectsKept, withSafeguards } from './plan/reorganise/safeguards.ts';
 export { targetsWithNeeds } from './plan/reorganise/targets.ts';
@@ -95,6 +102,7 @@ export { isAtOrBelow, isTargeted, membersNamedIn, pathText } from './state/path.
 export { protectorOf } from './state/protection.ts';
 export { takeRefusal } from './state/refusals.ts';
 export type { Move, MoveBatch, ResourceAddress, Transfer } from './state/reorganisation.ts';
+export { pathAfter, reversed } from './state/reorganisation.ts';
 export { isBeingDeleted, isBusy, type Settings, type StackState } from './state/stack-state.ts';
 export { stateIdOf } from './state/state-id.ts';
 export { type StackNode, Tree } from './state/tree.ts';

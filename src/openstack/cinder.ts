@@ -18,6 +18,8 @@ export type Volume = {
   readonly attachments: readonly { readonly server_id: string; readonly device: string }[];
   readonly consistencygroup_id?: string | null;
   readonly volume_image_metadata?: { readonly image_id?: string };
+  readonly source_volid?: string | null;
+  readonly snapshot_id?: string | null;
 };
 
 /** A snapshot or a backup. */

@@ -6,7 +6,7 @@ import type { Value } from '../template/value/value.ts';
 import type { CompositeType } from './composite-type.ts';
 import type { Context, ObjectContext, Pending } from './context.ts';
 import type { Discover } from './discovery.ts';
-import type { Label } from './labels.ts';
+import type { FoundLabel, Label } from './labels.ts';
 import type { Ordering } from './ordering.ts';
 import type { Props, PropsOf } from './schema-builders.ts';
 import type { AttributeSchema, Draft, PreflightContext, Problem, TypeSchema } from './type-schema.ts';
@@ -200,6 +200,8 @@ export interface LeafType<P = JsonObject, Live = unknown> extends TypeSchema<P> 
    * user's value. A type with this handler gets `ctx.label`, to send with its create.
    */
   relabel?(ctx: ObjectContext, properties: P, label: Label | undefined): Promise<void>;
+  /** The label that the object has in the cloud, which `read` leaves out. */
+  readLabel?(ctx: ObjectContext, properties: P): Promise<FoundLabel | undefined>;
   /** Copies the object's data before a delete. Only types with this handler accept `deletion_policy: Snapshot`. */
   preserve?(ctx: ObjectContext, properties: P): Promise<void>;
   /** The resource's metadata as the API and guests read it. `declared` is the template's `metadata` section. */

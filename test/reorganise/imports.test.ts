@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { withNewState } from '../discovery/new-state.ts';
 import { actionsIn, network, thing } from '../engine/support.ts';
-import { hot, sourceOf } from '../support/world.ts';
+import { hot, sourceOf, type World } from '../support/world.ts';
 import {
   atEveryCrash,
   group,
@@ -152,4 +153,93 @@ test('forget lets one resource go, and changes no status', async () => {
   expect(Object.keys(await world.ids('s'))).toEqual(['db', 'net']);
   await world.down('s');
   await keepingObjects(world, () => world.up('next', hot({ data: volume() }), { imports: { data: data as string } }));
+});
+
+test("a plan warns of importing what has another state's label", async () => {
+  await using first = await sandboxWorld();
+  const properties = { image: 'cirros', flavor: 'm1.tiny', networks: [{ network: 'private' }] };
+  const template = hot({ net: network(), data: volume(), web: { type: 'OS::Nova::Server', properties } });
+  await first.up('old', template);
+  const imports = await first.ids('old');
+  await using world = await withNewState(first);
+
+  expect((await world.plan('s', template, { imports })).warnings).toMatchObject([
+    {
+      code: 'second-owner',
+      message: expect.stringMatching(/as data, net, web has the label of the stack old in another/),
+    },
+  ]);
+
+  await first.stacks.wait((await (await first.stacks.proposeForget('old', Object.keys(imports))).apply()).id);
+  expect((await world.plan('s', template, { imports })).warnings).toEqual([]);
+});
+
+describe('an import that a failed update did not reach', () => {
+  const withGate = (fail: boolean, resources: object) => hot({ gate: thing({ fail }), ...resources });
+  const gated = (size = 2) => ({ data: volume(size, { depends_on: 'gate' }) });
+
+  async function failBeforeImport(world: World): Promise<string> {
+    const data = await handMade(world, 'volume', { size: 2 });
+    await world.tryUp('s', withGate(true, gated()), { imports: { data } });
+    expect(await world.ids('s')).not.toHaveProperty('data', data);
+    return data;
+  }
+
+  test('is made by the next, however often that fails too, and only once', async () => {
+    await using world = await sandboxWorld();
+    const data = await failBeforeImport(world);
+    await world.tryUp('s', withGate(true, gated()));
+
+    expect((await world.plan('s', withGate(false, gated()))).changes.at(-1)).toMatchObject({ importId: data });
+    await keepingObjects(world, () => world.up('s', withGate(false, gated())));
+
+    await world.stacks.wait((await (await world.stacks.proposeForget('s', ['data'])).apply()).id);
+    expect(actionsIn(await world.plan('s', withGate(false, gated())))).toEqual({ data: 'will create' });
+  });
+
+  test('is made by an update that takes over, and follows a move of its nested stack', async () => {
+    await using world = await sandboxWorld();
+    const data = await handMade(world, 'volume', { size: 2 });
+    const waiting = (wait_secs: number) => withInner({ gate: thing({ wait_secs }), ...gated() });
+    await world.start('s', hot({ db: INNER }), { ...waiting(100), imports: { 'db/data': data } });
+    await world.clock.sleep(5_000);
+
+    await keepingObjects(world, () => world.up('s', hot({ store: INNER }), { ...waiting(0), moves: { db: 'store' } }));
+
+    expect(await world.ids('s')).toMatchObject({ 'store.data': data });
+  });
+
+  test('refuses a template that would replace the object, until it is withdrawn', async () => {
+    await using world = await sandboxWorld();
+    const net = await handMade(world, 'network', {});
+    const sub = await handMade(world, 'subnet', { network_id: net, cidr: '10.1.0.0/24', ip_version: 4 });
+    const lan = (cidr: string) => ({ net: network(), sub: { ...subnet('net', cidr), depends_on: 'gate' } });
+    await world.tryUp('s', withGate(true, lan('10.1.0.0/24')), { imports: { net, sub } });
+
+    await expect(world.start('s', withGate(false, lan('10.2.0.0/24')))).rejects.toThrow('"brazier forget s sub"');
+    await world.stacks.wait((await (await world.stacks.proposeForget('s', ['sub'])).apply()).id);
+    await world.up('s', withGate(false, lan('10.2.0.0/24')));
+
+    expect(objectsIn(world)).toContain(sub);
+  });
+
+  test('gives way to a new object, with a warning, if its own is gone', async () => {
+    await using world = await sandboxWorld();
+    await world.cloud.service('cinder').delete(`/volumes/${await failBeforeImport(world)}`);
+    await world.clock.sleep(30_000);
+
+    expect((await world.plan('s', withGate(false, gated()))).warnings).toMatchObject([{ code: 'import-skipped' }]);
+    await world.up('s', withGate(false, gated()));
+  });
+
+  test('is dropped by a rollback, and can be given for another path', async () => {
+    await using world = await sandboxWorld();
+    const data = await failBeforeImport(world);
+    const both = withGate(false, { other: volume(2), ...gated() });
+    expect(actionsIn(await world.plan('s', both, { imports: { other: data } }))).toMatchObject({ data: 'will create' });
+
+    await world.stacks.wait((await (await world.stacks.proposeRollback('s')).apply()).id);
+
+    expect(actionsIn(await world.plan('s', withGate(false, gated())))).toMatchObject({ data: 'will create' });
+  });
 });

@@ -39,7 +39,14 @@ export interface Planned {
 export type PlanOptions = Pick<ChangeOptions, 'quotas' | 'failLate' | 'admit'> &
   Pick<
     PlanContextOptions,
-    'rollback' | 'blind' | 'adoption' | 'restoration' | 'importIds' | 'plannedImports' | 'confinedTo'
+    | 'rollback'
+    | 'blind'
+    | 'adoption'
+    | 'restoration'
+    | 'importIds'
+    | 'optionalImports'
+    | 'plannedImports'
+    | 'confinedTo'
   >;
 
 const refusalsIn = (changes: readonly PlannedChange[]): Diagnostic[] =>

@@ -32,16 +32,18 @@ export async function planRemoval(
   return { plan: { changes, warnings: [] }, approved: instances.map(({ id }) => id) };
 }
 
-/** The paths in the whole tree, and their instances. A resource that was forgotten already has none. */
+/** The paths in the whole tree, and their instances. One that was forgotten already, or is yet to be imported, has none. */
 function resolvePaths(
   { run: { tree }, node }: Opened,
   texts: readonly string[],
 ): { paths: ResourcePath[]; instances: Instance[] } {
   const paths = texts.map((text) => [...node.state.path, ...parsePath(text)]);
-  const isForgotten = (path: ResourcePath): boolean =>
-    tree.root.state.departures?.some((each) => isAtOrBelow(path, each.path)) === true;
+  const { departures = [], pendingImports = [] } = tree.root.state;
+  const mayHaveNone = (path: ResourcePath): boolean =>
+    departures.some((each) => isAtOrBelow(path, each.path)) ||
+    pendingImports.some((each) => isAtOrBelow(each.path, path));
   const instances = paths.flatMap((path) =>
-    isForgotten(path) ? instancesAt(tree, path) : requireInstances(tree, pathText(path)),
+    mayHaveNone(path) ? instancesAt(tree, path) : requireInstances(tree, pathText(path)),
   );
   return { paths, instances };
 }

@@ -1,17 +1,16 @@
 import type { RestoreOperation, RollbackOperation } from '../../engine/index.ts';
-import { copiesOf, obstacleToReversal, reversalTo, snapshotOf, statusText } from '../../engine/index.ts';
+import { copiesOf, obstacleToReversal, snapshotOf, statusText } from '../../engine/index.ts';
 import { notSupported, Refusal } from '../errors.ts';
 import { sourceAt } from '../queries/history.ts';
 import { bindingOf, type Session } from '../session.ts';
 import type { OperationOptions, Proposal, RollbackOptions } from '../stacks.ts';
 import { openForPlan } from './open-for-plan.ts';
 import type { PlanOptions } from './planning.ts';
-import { planFor, throwRefusals } from './planning.ts';
+import { throwRefusals } from './planning.ts';
 import type { Decided } from './proposal.ts';
 import { proposeContinuing, proposeOperation } from './proposal.ts';
 import { refuseImmutable } from './propose.ts';
-import { planRemoval } from './propose-removal.ts';
-import { moveInPlan, withMoves } from './reorganise/plan-moves.ts';
+import { planReturn } from './reorganise/plan-return.ts';
 import { findSnapshot } from './snapshots.ts';
 import type { OperationRequest } from './submit.ts';
 import { unfinishedOperation, whenFree } from './submit.ts';
@@ -24,23 +23,16 @@ async function proposeReturn(
   request: OperationRequest<RollbackOperation | RestoreOperation>,
   options: OperationOptions & PlanOptions,
 ): Promise<Proposal> {
-  const { run, node } = read.opened;
-  const { tree } = run;
+  const { tree } = read.opened.run;
   const obstacle = obstacleToReversal(tree.root.state, revision);
   if (obstacle) throw new Refusal('not-allowed', obstacle);
-  const { moves, retained } = reversalTo(run, revision);
-  tree.retain(retained);
-  const origins = moveInPlan(run, moves);
   const parsedSource = await session.services.sources.get(request.definitionId);
-  const forget = request.verb === 'rollback' && request.forget;
-  const planned = parsedSource
-    ? await planFor(run, parsedSource, options)
-    : await planRemoval(read.opened, node.instances(), forget);
-  const decided: Decided = {
-    ...read,
-    ...planned,
-    plan: { ...planned.plan, changes: withMoves(tree, planned.plan.changes, origins) },
-  };
+  const { fields, ...planned } = await planReturn(read.opened, revision, parsedSource, {
+    ...options,
+    withForgotten: request.verb === 'restore' || request.request !== undefined,
+    forget: request.verb === 'rollback' && request.forget === true,
+  });
+  const decided: Decided = { ...read, ...planned };
 
   const operation = await unfinishedOperation(session, tree.root.state);
   const isSame =
@@ -53,7 +45,7 @@ async function proposeReturn(
     refuseImmutable(bindingOf(read.opened)?.stack, decided.stack);
     throwRefusals(decided.plan.changes);
   }
-  return proposeOperation(session, decided, { ...request, moves, retained: tree.retained }, options);
+  return proposeOperation(session, decided, { ...request, ...fields }, options);
 }
 
 export async function proposeRollback(

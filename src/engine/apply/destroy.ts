@@ -1,5 +1,6 @@
 import { ResourceFailure } from '../../provider/context.ts';
 import { recheck } from '../plan/refresh.ts';
+import { recordLeftObject } from '../plan/reorganise/left-objects.ts';
 import type { Instance } from '../state/instance.ts';
 import { isBeingDeleted } from '../state/stack-state.ts';
 import type { StackNode } from '../state/tree.ts';
@@ -105,6 +106,7 @@ async function destroyInStep(step: OperationStep, options: DestroyOptions): Prom
   if (keep && !child) {
     run.markChanging(node);
     await clearLabel(step);
+    recordLeftObject(run, run.operation, instance);
     recordStep(run, instance, 'DELETE', 'succeeded', 'left in the cloud');
     return forgetWithParts(run, instance);
   }

@@ -1,4 +1,5 @@
 import type { Store } from '../../store/contracts/store.ts';
+import { readLeftObjects } from '../plan/reorganise/left-objects.ts';
 import {
   DEFINITION,
   OPERATION,
@@ -7,6 +8,7 @@ import {
   SNAPSHOT,
   snapshotOf,
 } from '../state/codec/documents.ts';
+import { LEFT_OBJECT } from '../state/codec/reorganisation.ts';
 import { isConvergingVerb, type Operation } from '../state/operation.ts';
 import type { StackState } from '../state/stack-state.ts';
 import type { StackReader } from '../step/stack-reader.ts';
@@ -77,7 +79,8 @@ async function pruneSources({ tree, services: { store, limits } }: StackReader):
 async function pruneEntries({ tree, services }: StackReader): Promise<void> {
   const { id: rootId, sourceIds = [], historyLength = 0 } = tree.root.state;
   if (historyLength < 2 * PRUNE_EVERY) return;
-  const older = (await readHistory(services.store, rootId)).slice(0, -PRUNE_EVERY);
+  const entries = await readHistory(services.store, rootId);
+  const older = entries.slice(0, -PRUNE_EVERY);
   // However often a group scales, each stored source keeps the latest entry that applied it.
   const applying = older.filter(
     ({ verb, definitionId = '' }) => isConvergingVerb(verb) && sourceIds.includes(definitionId),
@@ -85,6 +88,9 @@ async function pruneEntries({ tree, services }: StackReader): Promise<void> {
   const kept = new Set(new Map(applying.map((entry) => [entry.definitionId, entry])).values());
   for (const entry of older) if (!kept.has(entry)) tree.journal.removeDocument(OPERATION, entry.id);
   tree.changeStack(tree.root, { historyLength: PRUNE_EVERY });
+  const oldest = entries.find((entry, at) => at >= older.length || kept.has(entry))?.revision ?? 0;
+  for (const { id, revision } of await readLeftObjects(services.store, rootId))
+    if (revision <= oldest) tree.journal.removeDocument(LEFT_OBJECT, id);
 }
 
 /** Drops the oldest sources and history entries. It keeps every source that the stack or a snapshot can go back to. */

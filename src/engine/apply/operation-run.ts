@@ -60,7 +60,7 @@ export class OperationRun extends StackReader {
   /** For a restore, the snapshot's copies by resource path. */
   restoration: JsonObject | undefined;
   /** The ids of the objects to import, by `pathText`. */
-  readonly imports: ReadonlyMap<string, string>;
+  readonly imports: Map<string, string>;
   readonly dispatch: OperationRunOptions['dispatch'];
   readonly #parts: OperationRunOptions['parts'];
   readonly #approved: ReadonlySet<string> | undefined;

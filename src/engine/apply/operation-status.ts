@@ -15,7 +15,7 @@ import {
   setsStatus,
   type Verb,
 } from '../state/operation.ts';
-import { pathText } from '../state/path.ts';
+import { isAtOrBelow, pathText } from '../state/path.ts';
 import type { StackState } from '../state/stack-state.ts';
 import type { StackNode } from '../state/tree.ts';
 import { describeError, failStack, logStackEvent, recordStep, startStack } from '../step/events.ts';
@@ -44,8 +44,12 @@ function reorganise(run: StackReader, { id, verb, moves = [], retained = [], cla
   const isReversal = verb === 'rollback' || verb === 'restore' || undefined;
   const logged = moves.map((batch) => ({ revision: state.revision ?? 1, moves: batch, isReversal }));
   if (logged.length > 0) tree.changeStack(tree.root, { moveLog: [...(state.moveLog ?? []), ...logged] });
-  if (forgotten)
-    tree.changeStack(tree.root, { departures: [...(state.departures ?? []), ...forgotten.map((path) => ({ path }))] });
+  if (forgotten) {
+    tree.changeStack(tree.root, {
+      departures: [...(state.departures ?? []), ...forgotten.map((path) => ({ path }))],
+      pendingImports: state.pendingImports?.filter(({ path }) => !forgotten.some((outer) => isAtOrBelow(path, outer))),
+    });
+  }
   if (claims) tree.journal.reserve(keysOfClaims(services.types, state, claims));
 }
 
@@ -72,7 +76,11 @@ export function beginOperation(
     outputs: undefined,
   });
   if (operation.verb === 'scale') return;
-  if (isConverging(operation)) tree.changeStack(tree.root, { pending: undefined });
+  if (isConverging(operation))
+    tree.changeStack(tree.root, {
+      pending: undefined,
+      pendingImports: verb === 'adopt' ? undefined : operation.claims,
+    });
   for (const instance of tree.instances.values()) instance.resetHooks();
   const firstEventId = setsStatus(operation)
     ? startStack(run, subjectOf(run, operation), verb === 'abandon' ? 'DELETE' : verb.toUpperCase())
@@ -95,7 +103,8 @@ export function endOperation(
   const { tree } = run;
   addHistoryEntry(run, operation, ending);
   if (operation.verb === 'adopt') tree.journal.removeDocument(ADOPTION, operation.id);
-  if (operation.claims) tree.journal.releaseReservations();
+  // An automatic rollback gets its claims only after it has begun.
+  if (tree.root.state.operation?.claims) tree.journal.releaseReservations();
   tree.retain([]);
   tree.changeStack(tree.root, { operation: undefined });
 }

@@ -24,6 +24,7 @@ import { destroyAll } from './deletion.ts';
 import { destroy } from './destroy.ts';
 import { GRACE_BEFORE_ROLLBACK } from './halt.ts';
 import { pruneHistory } from './history.ts';
+import { reclaimLeftObjects } from './import.ts';
 import { refreshMetadata } from './metadata.ts';
 import type { OperationRun } from './operation-run.ts';
 import { cancellation, endOperation, failOperation, rollsBackOnFailure, subjectOf } from './operation-status.ts';
@@ -36,6 +37,7 @@ async function convergeRoot(run: OperationRun, operation: ConvergeOperation): Pr
   if (operation.definitionId === undefined) return destroyAll(run, tree.root, forgetsObjects(operation));
   const conflict = await ownershipConflict(run, operation.claims ?? []);
   if (conflict) throw new ResourceFailure(conflict);
+  if (operation.verb === 'rollback' && operation.rollbackOf && !operation.claims) await reclaimLeftObjects(run);
   if ('transfers' in operation) await receiveTransfers(run, operation.transfers ?? []);
   if (operation.verb === 'adopt') run.adoption = (await services.store.getDocument(ADOPTION, operation.id))?.body;
   if (operation.verb === 'restore') {
@@ -124,6 +126,7 @@ async function succeed(run: OperationRun, operation: Operation): Promise<void> {
   // all.
   if (run.scope.reason?.why === 'leaving' || run.scope.reason?.why === 'superseded') return;
   const pending = 'pending' in operation ? operation.pending : undefined;
+  if (isConverging(operation) && root.state.pendingImports) tree.changeStack(root, { pendingImports: undefined });
   if (isConverging(operation) && !pending) {
     const { revision: goodRevision } = root.state;
     tree.changeStack(root, { goodDefinitionId: operation.definitionId, goodRevision, departures: undefined });

@@ -46,11 +46,12 @@ function checkAllowed(run: OperationRun, resource: ResourceDefinition, compariso
 async function decideResource(run: OperationRun, node: StackNode, resource: ResourceDefinition): Promise<Decision> {
   const target = await liveTarget(run, node, resource, run.restoration);
   const { given, type } = target;
-  const refusal = externalRefusal(node.named.get(resource.name) ?? [], resource);
+  const rollback = run.operation.verb === 'rollback';
+  const refusal = !rollback && externalRefusal(node.named.get(resource.name) ?? [], resource);
   if (refusal) throw new ResourceFailure(refusal);
   if (resource.externalId !== undefined) return { target, properties: { given, resolved: given } };
 
-  const circumstances = { operationId: run.operationId, rollback: run.operation.verb === 'rollback' };
+  const circumstances = { operationId: run.operationId, rollback };
   const comparison = await decide(node.named.get(resource.name) ?? [], target, circumstances);
   if (comparison) checkAllowed(run, resource, comparison);
   if (comparison && comparison.action !== 'replace')
@@ -179,7 +180,8 @@ export async function convergeResource(
   if (imported) await importLeaf(run, node, imported);
   const decision = await beforeTouching(() => decideResource(run, node, resource));
   const current = node.current(resource.name);
-  if (resource.externalId !== undefined && current?.ownership === 'external' && current.phase === 'ready') return;
+  if (current?.ownership === 'external' && current.phase === 'ready' && current.physicalId === resource.externalId)
+    return;
   // While names were being looked up, another step may have deleted this instance to free an exclusive key.
   if (decision.staying && !run.tree.instances.has(decision.staying.instance.id))
     return convergeResource(run, node, resource, requires, converge);

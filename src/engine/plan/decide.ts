@@ -199,7 +199,7 @@ export function refusalOf(
 
 /**
  * As in Heat, `external_id` cannot be changed, and removing it does not make the stack own the object: only an import
- * does. Adding it with the id of the resource's own object gives that object up.
+ * does. Adding it with the id of the resource's own object gives that object up. A rollback is not bound by this.
  */
 export function externalRefusal(named: readonly Instance[], resource: ResourceDefinition): string | undefined {
   const current = named.find((instance) => instance.current);

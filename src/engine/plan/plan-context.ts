@@ -1,4 +1,5 @@
 import type { InheritedEnvironment } from '../../provider/context.ts';
+import type { FoundLabel } from '../../provider/labels.ts';
 import type { LeafType, ResourceType } from '../../provider/resource-type.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import type { JsonObject } from '../../runtime/json.ts';
@@ -55,6 +56,8 @@ export interface PlanContextOptions {
   readonly restoration?: JsonObject;
   /** The ids of the objects to import, by `pathText`. */
   readonly importIds?: ReadonlyMap<string, string>;
+  /** The paths of those that this request did not name. One of them that cannot be made is skipped, and refuses nothing. */
+  readonly optionalImports?: ReadonlySet<string>;
   /** What earlier plans of the same tree found out about those, which this one adds to. */
   readonly plannedImports?: Map<string, PlannedImport>;
   /** Decides on all imports, in place of `importIds`. */
@@ -83,6 +86,10 @@ export interface PlannedImport {
   readonly notCompared?: readonly string[];
   /** Why the object cannot be imported. */
   readonly refusal?: string;
+  /** Why an optional import is not made. `isHarmful` if the object could be had, but would be replaced or wiped. */
+  readonly skipped?: { readonly why: string; readonly isHarmful?: boolean };
+  /** The object's label, if another state wrote it. */
+  readonly foreignLabel?: FoundLabel;
 }
 
 /** A name that must stand for a cloud object, and the place to report if it does not. */

@@ -181,7 +181,7 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
   const created = creation(path, resource, target.given);
   const importId = await planImports(subject, target);
   if (importId !== undefined) return [planExisting(subject, target, importId, created)];
-  const refusal = externalRefusal(node?.named.get(resource.name) ?? [], resource);
+  const refusal = rollback ? undefined : externalRefusal(node?.named.get(resource.name) ?? [], resource);
   const adopted = type.kind === 'leaf' && adoption && (adoptionFor(adoption, path) ?? {});
   const givenId = resource.externalId ?? (adopted ? String(adopted.resource_id ?? '') : undefined);
   const needsId = !(type as LeafType).local && !(type as LeafType).isDormant;

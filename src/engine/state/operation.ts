@@ -40,6 +40,8 @@ export interface Claim {
   readonly path: readonly string[];
   readonly implementation: string;
   readonly physicalId: string;
+  /** The stack had it before, with protection, which comes back with it. */
+  readonly isProtected?: boolean;
 }
 
 interface SourceOperation extends OperationBase {

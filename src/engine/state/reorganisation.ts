@@ -1,4 +1,4 @@
-import type { ResourcePath } from './path.ts';
+import { isAtOrBelow, type ResourcePath } from './path.ts';
 
 // The records of moves, within a root stack and between two of them.
 
@@ -9,6 +9,14 @@ export interface Move {
 
 /** Moves that happen at the same time, so two resources can exchange their names. */
 export type MoveBatch = readonly Move[];
+
+/** Where the resource at this path is after the moves. The innermost move that covers it counts. */
+export function pathAfter(path: ResourcePath, batch: MoveBatch): ResourcePath {
+  const [move] = batch.filter(({ from }) => isAtOrBelow(path, from)).sort((a, b) => b.from.length - a.from.length);
+  return move ? [...move.to, ...path.slice(move.from.length)] : path;
+}
+
+export const reversed = (batch: MoveBatch): MoveBatch => batch.map(({ from, to }) => ({ from: to, to: from }));
 
 /** What a root stack remembers of a move, so that going back to an earlier revision can reverse it. */
 export interface MoveLogEntry {

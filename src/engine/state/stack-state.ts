@@ -2,7 +2,7 @@ import type { Json, JsonObject } from '../../runtime/json.ts';
 import type { Scope } from '../../store/contracts/store.ts';
 import type { Span } from '../../template/value/value.ts';
 import type { Status } from './heat-status.ts';
-import type { Operation } from './operation.ts';
+import type { Claim, Operation } from './operation.ts';
 import type { Departure, MoveLogEntry, Offer } from './reorganisation.ts';
 
 export interface Failure {
@@ -73,6 +73,8 @@ export interface StackState extends Scope {
   moveLog?: readonly MoveLogEntry[];
   offer?: Offer;
   departures?: readonly Departure[];
+  /** The imports of the last change, until it has completed. The next update makes those that it did not reach. */
+  pendingImports?: readonly Claim[];
   /** The ids of all stored sources, the one that was asked for longest ago first. */
   sourceIds?: readonly string[];
   /** The first event of the latest operation. */

@@ -4,7 +4,7 @@ import { listKeyOf } from '../../openstack/find.ts';
 import type { JsonObject } from '../../runtime/json.ts';
 import type { PropertySchemas } from '../../template/schema/schema.ts';
 import { type Context, type ObjectContext, pending, ResourceFailure } from '../context.ts';
-import { isTakenOver, type Label } from '../labels.ts';
+import { type FoundLabel, isTakenOver, type Label, labelOn } from '../labels.ts';
 import type { Change } from '../resource-type.ts';
 import type { RestDeclaration, Verb } from './declaration.ts';
 import { type Body, FieldMap } from './fields.ts';
@@ -121,6 +121,10 @@ export class RestLifecycle<P, Live extends object> {
 
   unhealthy(live: Live): string | undefined {
     return this.#is(live, 'failed') ? this.#describeFailure(live) : undefined;
+  }
+
+  async readLabel(ctx: ObjectContext, properties: P): Promise<FoundLabel | undefined> {
+    return labelOn(((await this.#fetch(ctx, properties, ctx.id)) ?? {}) as JsonObject);
   }
 
   async relabel(ctx: ObjectContext, properties: P, label: Label | undefined): Promise<void> {

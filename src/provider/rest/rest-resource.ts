@@ -62,6 +62,7 @@ export function restResource<S extends Props, Live extends object = RestObject>(
     observe: (live, properties, ctx) => rest.observe(live, properties, ctx),
     unhealthy: (live) => rest.unhealthy(live),
     relabel: api.marker.relabel && ((ctx, properties, label) => rest.relabel(ctx, properties, label)),
+    readLabel: api.marker.relabel && ((ctx, properties) => rest.readLabel(ctx, properties)),
     ...declared,
     ...override?.(rest),
   });

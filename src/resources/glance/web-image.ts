@@ -1,6 +1,7 @@
 import { ignoreNotFound, isConflict } from '../../openstack/errors.ts';
 import { glanceApi, type Image } from '../../openstack/glance.ts';
 import { type Context, type ObjectContext, pending, ResourceFailure } from '../../provider/context.ts';
+import { labelOn } from '../../provider/labels.ts';
 import type { Draft, Problem } from '../../provider/resource-type.ts';
 import { markerUuid } from '../../provider/rest/markers.ts';
 import { inTags, restResource } from '../../provider/rest/rest-resource.ts';
@@ -112,6 +113,7 @@ export const webImage = restResource<typeof properties, Image>({
   },
   validate,
   relabel: relabelImage,
+  readLabel: async (ctx) => labelOn((await ignoreNotFound(glanceApi(ctx.cloud).get(ctx.id))) ?? {}),
   dataLoss: () => "the image's data is deleted",
   async recover(ctx, properties) {
     const image = await ignoreNotFound(glanceApi(ctx.cloud).get(idFor(ctx, properties)));

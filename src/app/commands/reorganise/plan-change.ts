@@ -2,12 +2,13 @@ import type { PlannedImport, ResourcePath, UpdateOperation } from '../../../engi
 import {
   detectMoves,
   identityOf,
-  isAtOrBelow,
   isChanged,
   isTargeted,
   type ParsedSource,
+  pathAfter,
   pathOf,
   pathText,
+  reversed,
   type StackReader,
   type Tree,
   targetsWithNeeds,
@@ -19,9 +20,10 @@ import type { Session } from '../../session.ts';
 import type { ChangeOptions } from '../../stacks.ts';
 import type { Planned, PlanOptions } from '../planning.ts';
 import { planFor, throwRefusals } from '../planning.ts';
+import { claimsMade, refuseHarmful, unreachedImports, warningsOfSkipped } from './optional-imports.ts';
 import { moveInPlan, withMoves } from './plan-moves.ts';
 import { parsePath, requestsIn } from './requests.ts';
-import { claimsOf, dueImports, withImports } from './resolve-imports.ts';
+import { claimsOf, dueImports, warningsOfLabels, withImports } from './resolve-imports.ts';
 import { resolveMoves } from './resolve-moves.ts';
 
 export interface PlannedChangeSet extends Planned {
@@ -79,21 +81,34 @@ export async function planChange(
   const batches = moves.length > 0 ? [moves] : [];
   const origins = moveInPlan(run, batches, transfers);
 
-  const requests = dueImports(tree, requestsIn(options.imports, environment?.imports, stored?.imports));
-  const importIds = new Map(requests.map(({ key, value }) => [key, value]));
+  const requests = dueImports(run, requestsIn(options.imports, environment?.imports, stored?.imports));
+  const unreached = unreachedImports(run, moves, requests);
+  const importIds = new Map([
+    ...requests.map(({ key, value }) => [key, value] as const),
+    ...unreached.map(({ path, physicalId }) => [pathText(path), physicalId] as const),
+  ]);
+  const optionalImports = new Set(unreached.map(({ path }) => pathText(path)));
   for (const id of importIds.values()) run.plannedImportIds.add(id);
   const imports = new Map<string, PlannedImport>();
   const plan = (targets?: readonly ResourcePath[]): Promise<Planned> =>
-    planFor(run, parsedSource, { ...options, importIds, plannedImports: imports, confinedTo: targets });
+    planFor(run, parsedSource, {
+      ...options,
+      importIds,
+      optionalImports,
+      plannedImports: imports,
+      confinedTo: targets,
+    });
   // With targets, what is refused in the rest of the stack does not count.
   const isConfined = Boolean(options.targets?.length);
   const whole = await planFor(run, parsedSource, {
     ...options,
     importIds,
+    optionalImports,
     plannedImports: imports,
     failLate: options.failLate || isConfined,
   });
-  const claims = [...whole.claims, ...claimsOf(run, requests, imports)];
+  refuseHarmful(tree.root.state.name, imports);
+  const claims = [...whole.claims, ...claimsOf(run, requests, imports), ...claimsMade(unreached, imports)];
 
   const arriving = [
     ...Array.from(origins.keys(), (instance) => pathOf(tree, instance)),
@@ -105,10 +120,7 @@ export async function planChange(
   if (isConfined && !options.failLate) throwRefusals(planned.plan.changes);
   const changes = withImports(withMoves(tree, planned.plan.changes, origins, planned.tree), imports);
   // A suggestion is added to the same request, so it names the path from before that request's moves.
-  const pathBefore = (path: ResourcePath): ResourcePath => {
-    const outer = moves.findLast(({ to }) => isAtOrBelow(path, to));
-    return outer ? [...outer.from, ...path.slice(outer.to.length)] : path;
-  };
+  const pathBefore = (path: ResourcePath): ResourcePath => pathAfter(path, reversed(moves));
   const suggestedMoves = detectMoves(tree, whole.tree).map((move) => ({ ...move, from: pathBefore(move.from) }));
   const orNone = <T>(list: readonly T[]): readonly T[] | undefined => (list.length > 0 ? list : undefined);
   return {
@@ -117,7 +129,12 @@ export async function planChange(
     plan: {
       ...planned.plan,
       changes,
-      warnings: [...warnings, ...planned.plan.warnings],
+      warnings: [
+        ...warnings,
+        ...planned.plan.warnings,
+        ...warningsOfLabels(imports),
+        ...warningsOfSkipped(changes, imports),
+      ],
       suggestedMoves: orNone(suggestedMoves),
     },
     fields: {

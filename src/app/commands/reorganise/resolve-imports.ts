@@ -7,8 +7,8 @@ import {
   pathText,
   refusedWhole,
   type StackReader,
-  type Tree,
 } from '../../../engine/index.ts';
+import type { Diagnostic } from '../../../template/diagnostics/diagnostic.ts';
 import type { PathRequest } from './requests.ts';
 import { parsePath, refuseRequest } from './requests.ts';
 
@@ -16,14 +16,21 @@ const cannotImport = (request: PathRequest, why: string): never =>
   refuseRequest(request, `Cannot import ${request.value} as ${request.key}: ${why}`);
 
 /** The imports that are still to be made. Call it once the moves have been made in this tree. */
-export function dueImports(tree: Tree, requests: readonly PathRequest[]): PathRequest[] {
+export function dueImports({ tree, services }: StackReader, requests: readonly PathRequest[]): PathRequest[] {
+  // An attachment has its volume's id, and does not own the volume by that.
+  const isHeld = (id: string): boolean =>
+    tree.hasOwnId(id) &&
+    tree.withHandle(id).some(({ implementation }) => {
+      const type = services.types.find(implementation);
+      return !(type?.kind === 'leaf' && (type.naturalKey || type.borrowsId));
+    });
   return requests.filter((request) => {
     if (request.value.trim() === '') cannotImport(request, 'the id is empty');
     const current = instancesAt(tree, parsePath(request.key)).find((instance) => instance.current);
     if (isImported(current, request.value)) return false;
     const isOwned = current?.mayExist && current.ownership !== 'external' && !tree.childOf(current);
     // A stored entry was applied earlier. Its object has been replaced or moved since, or was found to be gone.
-    if (request.isStored && (isOwned || current?.gone || tree.hasOwnId(request.value))) return false;
+    if (request.isStored && (isOwned || current?.gone || isHeld(request.value))) return false;
     if (isOwned) cannotImport(request, `it has an object already (${current.physicalId}); forget that first`);
     return true;
   });
@@ -68,7 +75,7 @@ export function withImports(
   return changes.map((change) => {
     const found = planned.get(pathText(change.path));
     // A resource's own change comes before those of its leftovers.
-    if (!found || marked.has(found)) return change;
+    if (!found || found.skipped || marked.has(found)) return change;
     marked.add(found);
     const { claim, notCompared, refusal } = found;
     const unread = change.action === 'create' && { action: 'update' as const, certainty: 'may' as const };
@@ -79,5 +86,29 @@ export function withImports(
       notCompared: notCompared?.length ? notCompared : undefined,
     };
     return refusedWhole(imported, refusal && `it cannot be imported: ${refusal}`);
+  });
+}
+
+const MOST_NAMED = 5;
+
+/** Warns of the imported objects that a stack of another state has labelled as its own, once for each such stack. */
+export function warningsOfLabels(planned: ReadonlyMap<string, PlannedImport>): Diagnostic[] {
+  const byOwner = new Map<string, { stack: string; paths: string[] }>();
+  for (const [path, { foreignLabel }] of planned) {
+    if (!foreignLabel) continue;
+    const { state, stack } = foreignLabel;
+    const owner = byOwner.get(`${state} ${stack}`) ?? { stack, paths: [] };
+    byOwner.set(`${state} ${stack}`, owner);
+    owner.paths.push(path);
+  }
+  return Array.from(byOwner.values(), ({ stack, paths }) => {
+    const more = paths.length > MOST_NAMED ? ` and ${paths.length - MOST_NAMED} more` : '';
+    const names = `${paths.sort().slice(0, MOST_NAMED).join(', ')}${more}`;
+    return {
+      severity: 'warning',
+      code: 'second-owner',
+      message: `What is imported as ${names} has the label of the stack ${stack} in another state. If that state still has it, it is a second owner, and "down" there deletes it`,
+      help: 'let it go there first, with "brazier forget" or "brazier abandon"',
+    };
   });
 }

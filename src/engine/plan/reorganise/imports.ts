@@ -1,9 +1,11 @@
 import { ResourceFailure } from '../../../provider/context.ts';
+import type { FoundLabel } from '../../../provider/labels.ts';
 import type { JsonObject } from '../../../runtime/json.ts';
 import type { MapValue, Value } from '../../../template/value/value.ts';
 import { hasSecret, map, markSecret, string } from '../../../template/value/value.ts';
 import type { Target } from '../../evaluate/target.ts';
 import type { Instance, InstanceFields, Properties } from '../../state/instance.ts';
+import { stateIdOf } from '../../state/state-id.ts';
 import type { StackNode } from '../../state/tree.ts';
 import { newInstance } from '../../step/new-instance.ts';
 import type { StackReader } from '../../step/stack-reader.ts';
@@ -38,6 +40,13 @@ function isForeign(live: unknown, properties: JsonObject, projectId: string): bo
   const owner = project_id ?? tenant_id;
   // An administrator's template can name the project that an object is for.
   return Boolean(owner) && owner !== projectId && !JSON.stringify(properties).includes(String(owner));
+}
+
+/** The label on an instance's object, if another state wrote it. That state cannot be asked whether it still has the object. */
+export async function foreignLabelOn(run: StackReader, instance: Instance): Promise<FoundLabel | undefined> {
+  using step = new Step(run, instance);
+  const label = await step.waiter.retryOutages(async () => step.type.readLabel?.(step.ctx, step.properties()));
+  return label && label.state !== (await stateIdOf(run.services.store)) ? label : undefined;
 }
 
 function withLiveValues({ given, resolved }: Properties, actual: ReadonlyMap<string, Value>): Properties {
@@ -85,7 +94,9 @@ export async function importedInstance(
   { physicalId, revision }: { physicalId: string; revision: number },
 ): Promise<ExistingObject> {
   const fields = { physicalId, ownership: 'adopted', createdByOperation: NOT_CREATED, importedAt: revision } as const;
-  const { instance, finding } = await inspectExisting(run, node, target, fields);
+  // Like a moved instance, it must not give way to one that had the name before.
+  const arrival = { movedByOperation: run.operationId, ...fields };
+  const { instance, finding } = await inspectExisting(run, node, target, arrival);
   if (!finding.actual) throw new ResourceFailure(`the cloud has no ${target.resource.type} with the id ${physicalId}`);
   using step = new Step(run, instance);
   if (isForeign(finding.live ?? {}, step.properties(), node.state.projectId))

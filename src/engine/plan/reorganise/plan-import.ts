@@ -13,6 +13,7 @@ import type { PlannedTarget, ResourcePlan } from '../walk.ts';
 import { findImport } from './find-imports.ts';
 import {
   addImported,
+  foreignLabelOn,
   harmToImported,
   importedInstance,
   inspectExisting,
@@ -20,6 +21,7 @@ import {
   obstacleToImport,
 } from './imports.ts';
 import { ensureStackAround } from './moves.ts';
+import { otherOwnerOf } from './ownership.ts';
 
 /**
  * Reads the object that a resource is to import, and adds it to the plan's copy of the tree, where the rest of the plan
@@ -37,19 +39,25 @@ async function planImport(
   const claim = { path, implementation: type.type, physicalId };
   const record = (found: Omit<PlannedImport, 'claim'>): void =>
     void context.imports.set(pathText(path), { claim, ...found });
-  const refusal = obstacleToImport(target);
-  if (refusal) return record({ refusal });
+  const isOptional = context.options.optionalImports?.has(pathText(path));
+  const giveUp = (why: string): void => record(isOptional ? { skipped: { why } } : { refusal: why });
+  const obstacle = obstacleToImport(target) ?? (isOptional ? await otherOwnerOf(run, claim) : undefined);
+  if (obstacle) return giveUp(obstacle);
   // An object that is known by its properties cannot be looked for yet. The operation reads it when it gets there.
-  if (type.kind === 'leaf' && type.naturalKey && hasUnknown(target.given)) return record({});
+  if (type.kind === 'leaf' && type.naturalKey && hasUnknown(target.given))
+    return isOptional ? giveUp('what it connects is not there yet') : record({});
   try {
     const revision = (run.tree.root.state.revision ?? 0) + 1;
     const { instance, finding } = await importedInstance(run, node, target, { physicalId, revision });
     const comparison = await decide([instance], target, { operationId: run.operationId, rollback: false });
+    const harm = comparison?.certain ? harmToImported(comparison) : undefined;
+    if (harm && isOptional) return record({ skipped: { why: harm, isHarmful: true } });
+    const foreignLabel = await foreignLabelOn(run, instance);
     addImported(run, node, instance);
-    record({ notCompared: finding.notCompared, refusal: comparison?.certain ? harmToImported(comparison) : undefined });
+    record({ notCompared: finding.notCompared, refusal: harm, foreignLabel });
   } catch (error) {
     if (!(error instanceof ResourceFailure || hasStatus(error, 400, 403))) throw error;
-    record({ refusal: describeError(run, error) });
+    giveUp(describeError(run, error));
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Value } from '../../../template/value/value.ts';
 import { InstanceIndex } from '../../graph/instance-index.ts';
 import type { Instance } from '../../state/instance.ts';
-import type { MoveBatch, MoveLogEntry } from '../../state/reorganisation.ts';
+import { type MoveBatch, type MoveLogEntry, reversed } from '../../state/reorganisation.ts';
 import type { StackState } from '../../state/stack-state.ts';
 import type { StackReader } from '../../step/stack-reader.ts';
 
@@ -67,7 +67,7 @@ export function reversalTo(run: StackReader, revision: number): Reversal {
   return {
     moves: movesSince(root.state, revision)
       .reverse()
-      .map(({ moves }) => moves.map(({ from, to }) => ({ from: to, to: from }))),
+      .map(({ moves }) => reversed(moves)),
     retained: retainedWith(run, imported),
   };
 }

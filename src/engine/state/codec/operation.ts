@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { Operation } from '../operation.ts';
 import { optionalFlag, optionalNumber, optionalText, type Stored, texts } from './codec.ts';
-import { moveBatch, transfer } from './reorganisation.ts';
+import { claim, moveBatch, transfer } from './reorganisation.ts';
 
 export const actionCounts = v.record(v.string(), v.number());
 
@@ -18,7 +18,7 @@ const base = {
   retained: v.optional(texts),
   forgotten: v.optional(v.array(texts)),
   moves: v.optional(v.array(moveBatch)),
-  claims: v.optional(v.array(v.object({ path: texts, implementation: v.string(), physicalId: v.string() }))),
+  claims: v.optional(v.array(claim)),
   timeoutMinutes: optionalNumber,
   request: optionalText,
 };

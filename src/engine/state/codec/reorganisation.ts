@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import { codec, optionalFlag, optionalText, texts } from './codec.ts';
+import { codec, optionalFlag, optionalNumber, optionalText, texts } from './codec.ts';
 
 export const moveBatch = v.array(v.object({ from: texts, to: texts }));
 
@@ -25,6 +25,28 @@ export const offer = v.object({
 });
 
 export const departure = v.object({ path: texts, to: optionalText });
+
+export const claim = v.object({
+  path: texts,
+  implementation: v.string(),
+  physicalId: v.string(),
+  isProtected: optionalFlag,
+});
+
+/** An object that the stack owned and has left in the cloud, under its instance's id. Going back takes it in again. */
+export const LEFT_OBJECT = 'left-object';
+
+export const leftObjectCodec = codec(
+  'record of the object that was left in the cloud',
+  v.object({
+    ...claim.entries,
+    /** The revision that let it go. */
+    revision: v.number(),
+    importedAt: optionalNumber,
+    /** The user named it to be left, with `forget` or `down --retain`. */
+    isForgotten: optionalFlag,
+  }),
+);
 
 export const resourceAddress = v.object({ stackId: v.string(), stackName: v.string(), name: v.string() });
 

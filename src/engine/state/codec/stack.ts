@@ -6,7 +6,7 @@ import type { Status } from '../heat-status.ts';
 import type { StackState } from '../stack-state.ts';
 import { codec, json, jsonObject, optionalFlag, optionalNumber, optionalText, texts } from './codec.ts';
 import { decodeOperation, encodeOperation, storedOperation } from './operation.ts';
-import { departure, moveLogEntry, offer } from './reorganisation.ts';
+import { claim, departure, moveLogEntry, offer } from './reorganisation.ts';
 
 const span = v.custom<Span>((input) => isJsonObject(input) && typeof input.file === 'string');
 
@@ -37,6 +37,7 @@ const bodyCodec = codec(
     moveLog: v.optional(v.array(moveLogEntry)),
     offer: v.optional(offer),
     departures: v.optional(v.array(departure)),
+    pendingImports: v.optional(v.array(claim)),
     firstEventId: optionalText,
     outputs: v.optional(v.array(v.object({ key: v.string(), description: optionalText, value: json }))),
   }),
@@ -71,6 +72,7 @@ export function toStackRecord(state: StackState): StackRecord {
     moveLog: state.moveLog,
     offer: state.offer,
     departures: state.departures,
+    pendingImports: state.pendingImports,
     firstEventId: state.firstEventId,
     outputs: state.outputs,
   });

@@ -12,6 +12,7 @@ import {
 } from './documents.ts';
 import { fromInstanceRecord } from './instance.ts';
 import { decodeMessage } from './message.ts';
+import { LEFT_OBJECT, leftObjectCodec } from './reorganisation.ts';
 import { childCodec, decodeSource } from './source.ts';
 import { fromStackRecord } from './stack.ts';
 
@@ -20,6 +21,7 @@ const DOCUMENT_READERS: Readonly<Record<string, (document: DocumentRecord) => un
   [SNAPSHOT]: snapshotOf,
   [CHILD_DEFINITION]: ({ body, id }) => childCodec.decode(body, id),
   [OPERATION]: ({ body, id }) => operationRecordCodec.decode(body, id),
+  [LEFT_OBJECT]: ({ body, id }) => leftObjectCodec.decode(body, id),
   [UNANSWERED_CREATE]: ({ body, id }) => unansweredCreateCodec.decode(body, id),
 };
 

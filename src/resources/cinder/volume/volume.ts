@@ -1,6 +1,6 @@
 import { cinderApi, type Volume } from '../../../openstack/cinder.ts';
 import { type Context, type ObjectContext, ResourceFailure } from '../../../provider/context.ts';
-import { MARKER_KEY } from '../../../provider/labels.ts';
+import { labelOn, MARKER_KEY } from '../../../provider/labels.ts';
 import { defineResource, type LeafType } from '../../../provider/resource-type.ts';
 import { plainTextMap, sameTextMap } from '../../text-map.ts';
 import { backUp, deleteBackup, preserveVolume } from './backup.ts';
@@ -56,6 +56,13 @@ export const volumeLifecycle = {
   delete: deleteVolume,
   preserve: preserveVolume,
   relabel: relabelVolume,
+  async readLabel(ctx) {
+    const volume = await cinderApi(ctx.cloud).volume(ctx.id);
+    // A clone carries the label of its source, which says nothing about the clone.
+    return volume && !(volume.source_volid ?? volume.snapshot_id ?? volume.metadata.src_backup_id)
+      ? labelOn(volume)
+      : undefined;
+  },
   async read(ctx) {
     const volume = await cinderApi(ctx.cloud).volume(ctx.id);
     return volume && withoutMarker(volume);

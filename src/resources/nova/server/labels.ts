@@ -1,10 +1,12 @@
 import { NOVA, novaApi, type Server } from '../../../openstack/nova.ts';
 import { type Context, type ObjectContext, pending } from '../../../provider/context.ts';
 import {
+  type FoundLabel,
   isOwnText,
   isTakenOver,
   type Label,
   labelIn,
+  labelOn,
   labelText,
   MARKER_KEY,
   relabelledText,
@@ -100,4 +102,8 @@ export async function setName(ctx: ObjectContext, server: Server, properties: Se
   const name = serverName(ctx, properties);
   if (name !== server.name) await whenAccepted(ctx, 'renaming', () => novaApi(ctx.cloud).rename(ctx.id, name));
   return { ...server, name };
+}
+
+export async function readServerLabel(ctx: ObjectContext): Promise<FoundLabel | undefined> {
+  return labelOn((await novaApi(ctx.cloud).server(ctx.id)) ?? {});
 }

@@ -11,7 +11,7 @@ import { disksLost } from './disks.ts';
 import { withGuest } from './guest.ts';
 import { serverOrdering } from './handover.ts';
 import { observeNetworks } from './interfaces.ts';
-import { recoverServers, relabelServer, sameTags, withoutMarkers } from './labels.ts';
+import { readServerLabel, recoverServers, relabelServer, sameTags, withoutMarkers } from './labels.ts';
 import { adoptPorts } from './ports.ts';
 import { preflightServer, serverUsage } from './preflight.ts';
 import { type ServerProperties, serverProperties } from './schema.ts';
@@ -48,6 +48,7 @@ export const serverLifecycle = {
   service: 'nova',
   read: readServer,
   relabel: relabelServer,
+  readLabel: readServerLabel,
   unhealthy: (live) => (statusOf(live) === 'ERROR' ? faultOf(live) : undefined),
   notice: (live) => (['ACTIVE', 'ERROR'].includes(statusOf(live)) ? undefined : `the server is ${stateText(live)}`),
   suspension: {
