@@ -101,8 +101,14 @@ function createApp(options: FastifyServerOptions): FastifyInstance {
   return app;
 }
 
-/** The routes whose requests the scheduler may hand to a worker thread. */
+/** The routes whose requests may be handed to a worker thread. */
 async function mountTenantRoutes(app: FastifyInstance, services: Services): Promise<void> {
+  mountGuests(app, {
+    guestAuthenticator: services.brazier.guestAuthenticator,
+    limits: services.limits,
+    threads: services.scheduler.threads,
+    url: () => services.guests.url(),
+  });
   mountCfn(app, services);
   mountRoutes(app, services, ROUTES);
   await mountDashboardRoutes(app, services);
@@ -118,11 +124,6 @@ export async function buildApp(
   const app = createApp({ ...optionsOf(services), ...(tls && { https: tls }) });
   observe(app, services);
   await publishOpenApi(app);
-  mountGuests(app, {
-    guestAuthenticator: services.brazier.guestAuthenticator,
-    limits: services.limits,
-    url: () => services.guests.url(),
-  });
   mountDiscovery(app, services.settings);
   mountProbes(app, services);
   await mountTenantRoutes(app, services);

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
@@ -77,6 +78,53 @@ test('threads run changes, large reads and feeds, share their metrics, and hand 
   tenant = await server.tenant('demo');
   await tenant.request('POST', `${path}/resources/gate/signal`, { unset_hook: 'pre-create' });
   await completes(tenant, stack.id);
+  expect(server.fleet.errors).toEqual([]);
+  await server.fleet.stop();
+});
+
+test("a guest's large signal and large metadata are answered, and the signal counts once", async () => {
+  await server.start();
+  const tenant = await server.tenant('demo');
+  const large = 'x'.repeat(500_000);
+  const resources = {
+    handle: { type: 'OS::Heat::WaitConditionHandle', properties: { signal_transport: 'CFN_SIGNAL' } },
+    wait: {
+      type: 'OS::Heat::WaitCondition',
+      properties: { handle: { get_resource: 'handle' }, count: 2, timeout: 600 },
+    },
+    guest: { type: 'OS::Heat::DeployedServer', metadata: { large } },
+  };
+  const outputs = {
+    signal: { value: { get_attr: ['handle', 'signal'] } },
+    keys: { value: { get_attr: ['guest', 'os_collect_config', 'cfn'] } },
+    data: { value: { get_attr: ['wait', 'data'] } },
+  };
+  const { stack } = await tenant.request('POST', '/stacks', {
+    stack_name: 'guests',
+    template: hot({ resources, outputs }),
+  });
+  const output = async (key: string) =>
+    (await tenant.request('GET', `/stacks/guests/${stack.id}/outputs/${key}`)).output.output_value;
+  const { alarm_url } = JSON.parse(await eventually(() => output('signal')));
+  for (const data of [large, 'small']) {
+    const reply = await fetch(alarm_url, { method: 'PUT', body: JSON.stringify({ status: 'SUCCESS', data }) });
+    expect(reply.status).toBe(200);
+  }
+  await completes(tenant, stack.id);
+  expect(Object.values(JSON.parse(await output('data')))).toEqual([large, 'small']);
+
+  const keys = await output('keys');
+  const query = new URLSearchParams({
+    AWSAccessKeyId: keys.access_key_id,
+    Action: 'DescribeStackResource',
+    LogicalResourceId: 'guest',
+    SignatureMethod: 'HmacSHA256',
+    SignatureVersion: '2',
+    StackName: keys.stack_name,
+  });
+  const signed = `GET\n${new URL(server.url).host}\n/v1/\n${query}`;
+  query.set('Signature', createHmac('sha256', keys.secret_access_key).update(signed).digest('base64'));
+  expect(await (await fetch(`${server.url}/v1/?${query}`)).text()).toContain(large);
   expect(server.fleet.errors).toEqual([]);
   await server.fleet.stop();
 });

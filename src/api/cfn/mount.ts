@@ -16,9 +16,18 @@ const ACTIONS: Readonly<Record<ActionName, Action>> = { ...changes, ...reads };
 
 const MAX_PARAMS = 5000;
 
+const [PLUS, SPACE] = [0x2b, 0x20];
+
+/** A template is mostly spaces, and `replaceAll` would keep the main thread for a tenth of a second on a large one. */
+function plusesAsSpaces(text: string): string {
+  const bytes = Buffer.from(text);
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === PLUS) bytes[at] = SPACE;
+  return bytes.toString();
+}
+
 function decode(text: string): string {
   try {
-    return decodeURIComponent(text.replaceAll('+', ' '));
+    return decodeURIComponent(plusesAsSpaces(text));
   } catch {
     throw new CfnError(400, 'MalformedQueryString', 'The parameters are not percent-encoded UTF-8.');
   }

@@ -7,7 +7,8 @@ import { accessKeyOf, type Params } from '../cfn/signature.ts';
 import { httpError } from '../http/api-error.ts';
 import { sendJson } from '../http/mount.ts';
 import { describeResource } from './describe-resource.ts';
-import { denied, type GuestServices, queryOf, readSignal } from './request.ts';
+import { placeGuestRequest } from './place.ts';
+import { denied, type GuestServices, parseSignal, queryOf } from './request.ts';
 
 const IN_ARN = /^arn:openstack:heat:[^:]*:[^:]*:stacks\/[^/]+\/([^/]+)\/resources\/(.+)$/;
 const IN_API = /^\/v1\/[^/]+\/stacks\/[^/]+\/([^/]+)\/resources\/([^/]+)\/signal\/?(?:\?|$)/;
@@ -23,22 +24,36 @@ async function authenticate(
   return guest && guest.address.stackId === stackId && guest.address.name === resource ? guest : undefined;
 }
 
-async function signalBySignedUrl(services: GuestServices, request: FastifyRequest): Promise<GuestSession> {
-  const { AWSAccessKeyId = '', Signature } = queryOf(request);
+function signalBySignedUrl(
+  services: GuestServices,
+  request: FastifyRequest,
+  reply: FastifyReply,
+  acknowledge: (guest: GuestSession) => FastifyReply,
+): Promise<FastifyReply> {
+  const { AWSAccessKeyId: access = '', Signature } = queryOf(request);
   const address = IN_ARN.exec((request.params as Record<string, string>)['*'] ?? '') ?? [];
-  const guest = await authenticate(services, address, AWSAccessKeyId, ({ signature }) =>
-    isSameSecret(signature, Signature),
-  );
-  if (!guest) throw denied();
-  await guest.signal(await readSignal(request, services.limits));
-  return guest;
+  return placeGuestRequest(services, request, reply, access, async (readBody) => {
+    const guest = await authenticate(services, address, access, ({ signature }) => isSameSecret(signature, Signature));
+    if (!guest) throw denied();
+    await guest.signal(parseSignal(await readBody(), services.limits));
+    return acknowledge(guest);
+  });
 }
 
-async function signalByToken(services: GuestServices, request: FastifyRequest, token: string): Promise<void> {
+function signalByToken(
+  services: GuestServices,
+  request: FastifyRequest,
+  reply: FastifyReply,
+  token: string,
+): Promise<FastifyReply> {
+  const access = accessKeyIn(token);
   const address = (request.method === 'POST' && IN_API.exec(request.url)?.map(decodeURIComponent)) || [];
-  const guest = await authenticate(services, address, accessKeyIn(token), (keys) => isSameSecret(keys.token, token));
-  if (!guest) throw httpError(401, 'The request you have made requires authentication.');
-  await guest.signal(await readSignal(request, services.limits));
+  return placeGuestRequest(services, request, reply, access, async (readBody) => {
+    const guest = await authenticate(services, address, access, (keys) => isSameSecret(keys.token, token));
+    if (!guest) throw httpError(401, 'The request you have made requires authentication.');
+    await guest.signal(parseSignal(await readBody(), services.limits));
+    return sendJson(reply, 200, null);
+  });
 }
 
 /** Handles the two kinds of guest request whose URLs also belong to Heat's API, before routing. */
@@ -48,17 +63,15 @@ async function intercept(
   reply: FastifyReply,
 ): Promise<FastifyReply | undefined> {
   const token = request.headers['x-auth-token'];
-  if (typeof token === 'string' && token.startsWith(TOKEN_PREFIX)) {
-    await signalByToken(services, request, token);
-    return sendJson(reply, 200, null);
-  }
+  if (typeof token === 'string' && token.startsWith(TOKEN_PREFIX))
+    return signalByToken(services, request, reply, token);
   if (request.method !== 'GET' || !/^\/v1\/?\?(.*&)?Action=/.test(request.url)) return undefined;
+  const access = String(accessKeyOf(request, request.query as Params));
   // Any other key is a tenant's, for the rest of CloudFormation's API.
-  if (!stackIdIn(String(accessKeyOf(request, request.query as Params)))) return undefined;
-  return describeResource(services, request).then(
-    (document) => sendCfnDocument(reply, 200, document, wantsJson(request.query)),
-    (error: unknown) => sendCfnError(error, request, reply),
-  );
+  if (!stackIdIn(access)) return undefined;
+  return placeGuestRequest(services, request, reply, access, async () =>
+    sendCfnDocument(reply, 200, await describeResource(services, request), wantsJson(request.query)),
+  ).catch((error: unknown) => sendCfnError(error, request, reply));
 }
 
 /** Serves what guests ask for with no Keystone token. */
@@ -68,16 +81,15 @@ export function mountGuests(app: FastifyInstance, services: GuestServices): void
     schema: { summary, tags: ['guests'], security: [] },
     errorHandler: sendCfnError,
   });
-  app.post('/v1/signal/*', described('Signal a resource by its signed URL'), async (request, reply) => {
-    await signalBySignedUrl(services, request);
-    return reply.send();
-  });
+  app.post('/v1/signal/*', described('Signal a resource by its signed URL'), async (request, reply) =>
+    signalBySignedUrl(services, request, reply, () => reply.send()),
+  );
   app.put(
     '/v1/waitcondition/*',
     described("Signal a wait condition's handle by its signed URL"),
-    async (request, reply) => {
-      const { instance } = await signalBySignedUrl(services, request);
-      return sendCfnDocument(reply, 200, { resource: instance.name }, wantsJson(request.query));
-    },
+    async (request, reply) =>
+      signalBySignedUrl(services, request, reply, ({ instance }) =>
+        sendCfnDocument(reply, 200, { resource: instance.name }, wantsJson(request.query)),
+      ),
   );
 }

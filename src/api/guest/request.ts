@@ -1,22 +1,23 @@
 import type { FastifyRequest } from 'fastify';
 import type { GuestAuthenticator } from '../../app/guests/guest-authenticator.ts';
 import type { Json } from '../../runtime/json.ts';
+import { chargeForText } from '../../runtime/work-budget.ts';
 import type { Limits } from '../../template/limits.ts';
 import { toPlain } from '../../template/value/plain.ts';
 import { type ApiError, badRequest, httpError } from '../http/api-error.ts';
-import { parseBody, readText } from '../http/body.ts';
+import { parseBody } from '../http/body.ts';
+import type { Threads } from '../threads/threads.ts';
 
 export interface GuestServices {
   readonly guestAuthenticator: GuestAuthenticator;
   readonly limits: Limits;
+  /** Where large requests are answered. Absent if this thread answers all. */
+  readonly threads?: Threads;
   /** Where guests are told to find this server. */
   url(): string | undefined;
 }
 
-/** A deployment's outputs hold all that its script printed. */
-const MAX_SIGNAL_BYTES = 4 * 1024 * 1024;
-
-/** Guests' signals are parsed on the main thread, which must stay free for others. */
+/** Without worker threads, signals are parsed on the thread that answers everybody. */
 const MAX_SIGNAL_VALUES = 25_000;
 
 export const denied = (): ApiError => httpError(403, 'User is not authorized to perform action');
@@ -28,8 +29,9 @@ export function queryOf({ query }: FastifyRequest): Record<string, string> {
 }
 
 /** Agents send JSON under any content type, or under none. */
-export async function readSignal(request: FastifyRequest, limits: Limits): Promise<Json> {
+export function parseSignal(text: string, limits: Limits): Json {
+  chargeForText(text.length);
   const valueNodes = Math.min(limits.valueNodes, MAX_SIGNAL_VALUES);
-  const payload = parseBody(await readText(request.raw, MAX_SIGNAL_BYTES), { ...limits, valueNodes });
+  const payload = parseBody(text, { ...limits, valueNodes });
   return payload ? toPlain(payload) : null;
 }

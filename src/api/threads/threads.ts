@@ -1,12 +1,12 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { ExpiringCache } from '../../app/credentials/expiring-cache.ts';
 import { ForeignStackError } from '../../app/model.ts';
+import { withoutWorkBudget } from '../../runtime/work-budget.ts';
 import type { CoreServices } from '../core-services.ts';
 import type { NextFrame } from '../dashboard/frames.ts';
 import { shrinkHeapWhenIdle } from './idle-memory.ts';
 import { shareNotices } from './notices.ts';
 import type { ThreadMessage, ThreadSetup } from './protocol.ts';
-import { withoutReadBudget } from './read-budget.ts';
 import { RequestThread } from './request-thread.ts';
 import { Thread } from './thread.ts';
 
@@ -73,7 +73,8 @@ export class Threads {
 
   /** Has a worker thread answer a request that has been admitted, and sends its reply. */
   async forward(projectId: string, request: FastifyRequest, body: string | undefined, reply: FastifyReply) {
-    const { method, url, protocol, host, id } = request;
+    // A guest has signed the URL as it arrived.
+    const { method, originalUrl: url, protocol, host, id } = request;
     const headers = {
       ...endToEnd(request.headers),
       'x-forwarded-proto': protocol,
@@ -92,10 +93,11 @@ export class Threads {
 
   /** Runs a root stack's worker on a thread, until it has nothing left to do. */
   async operate(rootId: string): Promise<void> {
-    const root = await this.#services.store.getStack(rootId);
+    // A request may have asked for this, but others wait for it too.
+    const root = await withoutWorkBudget(() => this.#services.store.getStack(rootId));
     if (this.#isClosed) return;
     const thread = root && this.isCostly(root.projectId) ? this.#costlyOperations : this.#operations;
-    if (!(await withoutReadBudget(() => thread.run('operate', rootId))))
+    if (!(await withoutWorkBudget(() => thread.run('operate', rootId))))
       throw new ForeignStackError(`The stack ${root?.name} belongs to another cloud, region or project.`);
   }
 
@@ -137,7 +139,7 @@ export class Threads {
     return new Thread({
       heapMegabytes,
       workerData: () => ({ ...this.#options.setup(), channel: this.#channel, runsOperations }),
-      onMessage: (message) => withoutReadBudget(() => this.#receive(message)),
+      onMessage: (message) => withoutWorkBudget(() => this.#receive(message)),
       onError: (err) => this.#services.log.error({ err }, 'a worker thread failed'),
     });
   }

@@ -44,6 +44,11 @@ export class GuestAuthenticator {
     return offered && this.#session(offered);
   }
 
+  /** The project of the stack that an access key names. The key is not checked. */
+  async projectOf(access: string): Promise<string | undefined> {
+    return (await this.#services.store.getStack(stackIdIn(access) ?? ''))?.projectId;
+  }
+
   /** For a user of the stack domain, whose token has been validated. */
   async byUser(userId: string): Promise<GuestSession | undefined> {
     const part = (await this.#instances({ physicalId: userId })).find(

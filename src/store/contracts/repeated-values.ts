@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
+import { chargeForText, hasWorkBudget } from '../../runtime/work-budget.ts';
 
 // An event shows its resource's properties. When every member of a group has the same large value, only the first event
 // stores it, and the others say where it is.
@@ -71,8 +72,9 @@ export function expandProperties(
   const { [REFERENCES]: _, ...rest } = stored;
   const inside = (json: Json | undefined, key: string | number): Json | undefined =>
     Array.isArray(json) ? json[Number(key)] : isJsonObject(json) ? json[key] : undefined;
-  return references.reduce<Json>(
-    (json, [path, [eventId, from]]) => withValueAt(json, path, from.reduce(inside, earlier.get(eventId)) ?? PURGED),
-    rest,
-  ) as JsonObject;
+  return references.reduce<Json>((json, [path, [eventId, from]]) => {
+    const value = from.reduce(inside, earlier.get(eventId)) ?? PURGED;
+    if (hasWorkBudget()) chargeForText(JSON.stringify(value).length);
+    return withValueAt(json, path, value);
+  }, rest) as JsonObject;
 }

@@ -7,6 +7,7 @@ import {
   randomBytes,
 } from 'node:crypto';
 import type { JsonObject } from '../../runtime/json.ts';
+import { chargeForText } from '../../runtime/work-budget.ts';
 import { DamagedRecordError, StoreSettingError } from '../contracts/errors.ts';
 import type { KeySource } from './keys.ts';
 
@@ -53,6 +54,7 @@ export class RecordCipher {
       new DamagedRecordError(`${subject()} ${problem}.`, { cause });
     const secret = Buffer.isBuffer(encrypted) && this.#keyOf(encrypted)?.secret;
     if (!secret) throw damaged(`is damaged, or is encrypted with another key than ${this.#source.name}`);
+    chargeForText(encrypted.length);
     try {
       const nonce = encrypted.subarray(ID_BYTES, ID_BYTES + NONCE_BYTES);
       const decipher = createDecipheriv(CIPHER, secret, nonce, { authTagLength: TAG_BYTES });

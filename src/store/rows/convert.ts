@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { chargeForText } from '../../runtime/work-budget.ts';
 import { DamagedRecordError } from '../contracts/errors.ts';
 import type {
   DocumentQuery,
@@ -135,6 +136,7 @@ export function eventRow(event: NewEvent): EventRow {
 }
 
 export function eventRecord(row: Sequenced<EventRow>): EventRecord {
+  chargeForText(row.reason.length + (row.properties?.length ?? 0));
   return {
     sequence: row.sequence,
     id: row.id,

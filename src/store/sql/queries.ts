@@ -29,7 +29,7 @@ function matching(database: Database, wanted: Record<string, Wanted>): Condition
   );
 }
 
-export function selectRows<Row>(selection: Selection): RawBuilder<Row & { sequence: number }> {
+export function selectRows<Row>(selection: Selection, columns = sql`*`): RawBuilder<Row & { sequence: number }> {
   const { where, marker, limit, direction = 'asc' } = selection;
   const table = sql.table(selection.table);
   const keys = [...(selection.sort ?? []), 'sequence'];
@@ -39,7 +39,13 @@ export function selectRows<Row>(selection: Selection): RawBuilder<Row & { sequen
     marker && sql<SqlBool>`(${position}) ${beyond} (select ${position} from ${table} where ${marker} limit 1)`;
   const order = sql.raw(keys.map((key) => `${key} ${direction === 'asc' ? 'asc' : 'desc'}`).join());
   const page = limit === undefined ? sql`` : sql`limit ${Math.min(Math.max(0, limit), Number.MAX_SAFE_INTEGER)}`;
-  return sql`select * from ${table} where ${all(after ? [...where, after] : where)} order by ${order} ${page}`;
+  return sql`select ${columns} from ${table} where ${all(after ? [...where, after] : where)} order by ${order} ${page}`;
+}
+
+/** The bytes that one column of the selected rows holds. Neither database reads a large value to tell its length. */
+export function measureRows(selection: Selection, column: string): RawBuilder<{ bytes: number | null }> {
+  const sizes = selectRows(selection, sql`octet_length(${sql.ref(column)}) as size`);
+  return sql`select sum(size) as bytes from (${sizes}) as sizes`;
 }
 
 /** Counts every page. */

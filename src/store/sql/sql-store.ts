@@ -1,5 +1,6 @@
 import type { Clock } from '../../runtime/clock.ts';
 import type { JsonObject } from '../../runtime/json.ts';
+import { hasWorkBudget, requireBudgetForText } from '../../runtime/work-budget.ts';
 import { readWithSharedValues } from '../contracts/shared-values.ts';
 import {
   type ChangeListener,
@@ -44,6 +45,7 @@ import {
   documentSelection,
   eventSelection,
   instanceSelection,
+  measureRows,
   type Selection,
   selectRows,
   stackSelection,
@@ -108,7 +110,8 @@ export class SqlStore implements Store {
   }
 
   async listStacks(query: StackQuery): Promise<StackRecord[]> {
-    return stackRecords(await this.#select(stackSelection(this.#database, query)), this.#cipher, query);
+    const rows = await this.#selectLarge<StackRow>(stackSelection(this.#database, query), 'body');
+    return stackRecords(rows, this.#cipher, query);
   }
 
   countStacks(query: StackQuery): Promise<number> {
@@ -134,7 +137,7 @@ export class SqlStore implements Store {
   }
 
   async listEvents(query: EventQuery): Promise<EventRecord[]> {
-    return (await this.#select<EventRow>(eventSelection(this.#database, query))).map(eventRecord);
+    return (await this.#selectLarge<EventRow>(eventSelection(this.#database, query), 'properties')).map(eventRecord);
   }
 
   async getDocument(kind: string, id: string): Promise<DocumentRecord | undefined> {
@@ -143,7 +146,8 @@ export class SqlStore implements Store {
   }
 
   async listDocuments(query: DocumentQuery): Promise<DocumentRecord[]> {
-    return documentRecords(await this.#select(documentSelection(this.#database, query)), this.#cipher, query);
+    const rows = await this.#selectLarge<DocumentRow>(documentSelection(this.#database, query), 'body');
+    return documentRecords(rows, this.#cipher, query);
   }
 
   countDocuments(query: DocumentQuery): Promise<number> {
@@ -249,6 +253,15 @@ export class SqlStore implements Store {
 
   async #select<Row>(selection: Selection): Promise<Sequenced<Row>[]> {
     return (await this.#database.read((sql) => selectRows<Row>(selection).execute(sql))).rows;
+  }
+
+  /** Each of these rows may hold megabytes in `column`, so just fetching them could exceed a budget many times over. */
+  async #selectLarge<Row>(selection: Selection, column: string): Promise<Sequenced<Row>[]> {
+    if (hasWorkBudget()) {
+      const { rows } = await this.#database.read((sql) => measureRows(selection, column).execute(sql));
+      requireBudgetForText(Number(rows[0]?.bytes ?? 0));
+    }
+    return this.#select<Row>(selection);
   }
 
   async #count(selection: Selection): Promise<number> {

@@ -1,3 +1,4 @@
+import { chargeWork } from '../../runtime/work-budget.ts';
 import { type Report, suggestOrList } from '../diagnostics/report.ts';
 import { NO_SETTINGS, type Registry, type ResourceSettings } from '../environment/registry.ts';
 import type { ResourceSnippet } from '../model/body.ts';
@@ -165,6 +166,7 @@ export class Binder {
     if (this.#globWork > most) return NO_SETTINGS;
     try {
       return this.#options.registry.settingsOf(name, (steps) => {
+        chargeWork(steps / GLOB_STEPS_PER_VALUE);
         this.#scope.work += steps / GLOB_STEPS_PER_VALUE;
         this.#globWork += steps / GLOB_STEPS_PER_VALUE;
         if (this.#globWork > most) throw new TooMuchMatching();

@@ -1,3 +1,4 @@
+import { chargeWork, hasWorkBudget } from '../../runtime/work-budget.ts';
 import { type Checked, orThrow } from '../diagnostics/diagnostic.ts';
 import { Report } from '../diagnostics/report.ts';
 import { didYouMean } from '../diagnostics/suggest.ts';
@@ -16,6 +17,7 @@ import type {
 } from '../model/model.ts';
 import { checkParameter } from '../model/parameter-values.ts';
 import { type ConstraintContext, millisecondsOnPatterns } from '../schema/constraints.ts';
+import { measure } from '../value/measure.ts';
 import { markSecret, UNKNOWN, type Value } from '../value/value.ts';
 import { versionOf } from '../versions.ts';
 import { Binder } from './bind-resources.ts';
@@ -92,6 +94,7 @@ function bindParameters(input: BindInput, report: Report): Map<string, Value> {
 /** Applies parameters and environment to a template, decides its conditions and finds its dependencies. */
 export function bindStack(input: BindInput): Checked<BoundStack> {
   const { template, environment, files, identity, limits, hasType = () => true } = input;
+  if (hasWorkBudget()) chargeWork(measure(template.document).size);
   const report = new Report();
   const strict = input.missingParameters === 'unknown';
   // A template that is validated alone may be meant for nesting, so `resource_facade` is not an error.
@@ -114,6 +117,8 @@ export function bindStack(input: BindInput): Checked<BoundStack> {
     const evaluator = scope.evaluator(view);
     evaluator.tentative = undecided.has(expression);
     const value = evaluator.evaluate(expression);
+    // A value that was only looked up has cost nothing yet, but whoever asked for it goes on to write it out.
+    if (hasWorkBudget()) chargeWork(measure(value).size);
     return { value, diagnostics: evaluator.faults.map(({ diagnostic }) => diagnostic) };
   };
   const evaluate = (expression: Value, view: ResourceView): Value => orThrow(tryEvaluate(expression, view));

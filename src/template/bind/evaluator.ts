@@ -1,3 +1,4 @@
+import { chargeWork } from '../../runtime/work-budget.ts';
 import type { Diagnostic } from '../diagnostics/diagnostic.ts';
 import {
   CallError,
@@ -169,6 +170,7 @@ export class Evaluator {
   }
 
   #spend(work: number): void {
+    chargeWork(work);
     this.#work += work;
     this.#scope.note(work);
     const most = this.#scope.limits.valueNodes * WORK_FACTOR;

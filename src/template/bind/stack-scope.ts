@@ -167,8 +167,12 @@ export class StackScope {
     }
     const definition = body.conditions.get(name.value) as Value;
     this.#deciding.push(name.value);
-    const value = evaluator.evaluateCondition(definition);
-    this.#deciding.pop();
+    let value: Value;
+    try {
+      value = evaluator.evaluateCondition(definition);
+    } finally {
+      this.#deciding.pop();
+    }
     if (value.kind === 'boolean') return value.value;
     if (value.kind === 'unknown') return undefined;
     const message = `The definition of condition "${name.value}" is invalid: it gives ${kindOf(value)}, not a boolean`;

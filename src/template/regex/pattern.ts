@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { type Context, createContext, Script } from 'node:vm';
 import { LRUCache } from 'lru-cache';
 import type { RE2JS } from 're2js';
+import { chargeWork } from '../../runtime/work-budget.ts';
 import type { Limits } from '../limits.ts';
 import { countCategories, forAsciiText } from './characters.ts';
 import { PatternError, PatternTimeout } from './error.ts';
@@ -72,7 +73,7 @@ export class Pattern {
 
   matchesWhole(text: string, limits: Search['limits']): boolean {
     if (this.#last?.text !== text) {
-      const [match] = this.find(text, { limits, anchored: true, count: 1 });
+      const [match] = this.find(text, { limits, anchored: true, count: 1, spend: chargeWork });
       this.#last = { text, matches: match?.[0][1] === text.length };
     }
     return this.#last.matches;

@@ -1,3 +1,4 @@
+import { chargeWork } from '../../runtime/work-budget.ts';
 import { DEFAULT_LIMITS, type Limits } from '../limits.ts';
 import { exceed } from './error.ts';
 
@@ -22,6 +23,7 @@ export const currentLimits = (): Limits => limits;
 
 /** A step is one node evaluated, or one item visited or made. */
 export function spend(steps: number): void {
+  chargeWork(steps);
   stepsLeft -= steps;
   if (stepsLeft < 0) exceed(`the expression needs more than the limit of ${limits.yaqlSteps} steps (limit yaqlSteps)`);
 }
