@@ -68,6 +68,18 @@ test.each([
   });
 });
 
+test('doctor promises no quota warnings for a service that does not answer', async () => {
+  using terminal = new Terminal({
+    'faults.yaml': { faults: [{ kind: 'proxy-reply', call: 'cinder.*', status: 404, times: 1000 }] },
+  });
+  const { guarantees }: DoctorReport = JSON.parse((await terminal.run('doctor --faults faults.yaml -f json')).stdout);
+  expect(guarantees).toContainEqual({
+    name: 'A plan warns before a quota runs out',
+    verdict: 'note',
+    detail: 'not for cinder',
+  });
+});
+
 test('doctor reports refused credentials and a wrong clock', async () => {
   const refused = await (await served({ password: 'wrong' })).terminal.run('doctor --os-cloud c');
   expect(refused).toMatchObject({ status: 1, stdout: expect.stringMatching(/✗ +sign-in +Keystone .* refused/) });

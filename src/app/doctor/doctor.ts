@@ -96,10 +96,18 @@ async function checkNotFound(cloud: Cloud, unusable: ReadonlyMap<string, string>
   return finding(name, 'ok', `${services.join(', ')} report a missing object in their own words`);
 }
 
-function otherGuarantees({ auth }: OpenCloud, offered: ReadonlySet<string>, quotas: readonly Finding[]): Finding[] {
+/** `silent` names the services with quotas that are in the catalog and do not answer. */
+function quotaGuarantee(quotas: readonly Finding[], silent: readonly string[]): Finding {
+  const name = 'A plan warns before a quota runs out';
+  const unread = [...silent, ...quotas.filter(({ detail }) => detail.startsWith('could not')).map((each) => each.name)];
+  if (unread.length > 0) return finding(name, 'note', `not for ${unread.join(', ')}`);
+  if (quotas.length === 0) return finding(name, 'note', 'not checked: the catalog has no service with quotas');
+  return finding(name, 'ok', 'for the quotas above');
+}
+
+function otherGuarantees({ auth }: OpenCloud, offered: ReadonlySet<string>, forQuotas: Finding): Finding[] {
   const either = (name: string, holds: boolean, yes: string, no: string): Finding =>
     holds ? finding(name, 'ok', yes) : finding(name, 'note', no);
-  const unread = quotas.filter(({ detail }) => detail.startsWith('could not')).map(({ name }) => name);
   return [
     finding('An interrupted operation carries on', 'ok', 'this needs only the state, on any cloud'),
     either(
@@ -108,12 +116,7 @@ function otherGuarantees({ auth }: OpenCloud, offered: ReadonlySet<string>, quot
       'these credentials get a new one',
       'these credentials may not get a new one; the operation is then parked until "brazier continue"',
     ),
-    either(
-      'A plan warns before a quota runs out',
-      unread.length === 0,
-      'for the quotas above',
-      `not for ${unread.join(', ')}`,
-    ),
+    forQuotas,
     either(
       "Others' routes on a router are kept",
       offered.has('extraroute-atomic'),
@@ -182,6 +185,9 @@ export async function examineCloud(opened: OpenCloud, registry: TypeRegistry, cl
     checkQuotas(cloud, registry, unusable),
     checkNotFound(cloud, unusable),
   ]);
+  const silent = endpoints
+    .filter(({ name, url }) => url && unusable.has(name) && registry.quotas.has(name))
+    .map(({ name }) => name);
   return {
     healthy: [time, ...endpoints, ...quotas, notFound].every(({ verdict }) => verdict !== 'problem'),
     sign_in: signedIn(opened, identity),
@@ -194,6 +200,6 @@ export async function examineCloud(opened: OpenCloud, registry: TypeRegistry, cl
     },
     quotas,
     types: sortTypes(types, unusable, offered),
-    guarantees: [notFound, ...otherGuarantees(opened, offered, quotas)],
+    guarantees: [notFound, ...otherGuarantees(opened, offered, quotaGuarantee(quotas, silent))],
   };
 }
