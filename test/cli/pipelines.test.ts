@@ -56,6 +56,21 @@ test.each([
   expect([status, JSON.parse(stdout), stderr]).toMatchObject([2, { error }, expect.stringContaining('error')]);
 });
 
+test('under --mask-secrets abandon prints nothing and keeps the stack, unless a file takes the real secrets', async () => {
+  using user = new Terminal({ 'main.json': main });
+  await user.ok('up s -t main.json --parameter pw=hunter1');
+  const outputs = await user.json('outputs s');
+  expect(await user.run('abandon s --yes --mask-secrets')).toMatchObject({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining('--output-file'),
+  });
+  const { stdout, stderr } = await user.ok('abandon s --yes --mask-secrets -o s.json');
+  expect(stdout + stderr).not.toContain('hunter1');
+  await user.ok('adopt s --adopt-file s.json');
+  expect(await user.json('outputs s')).toEqual(outputs);
+});
+
 test('no error is written where the data of `abandon` is expected', async () => {
   using user = new Terminal();
   expect(await user.run('abandon absent --yes')).toMatchObject({ status: 2, stdout: '' });
