@@ -71,12 +71,13 @@ export {
   snapshotCodec,
   snapshotOf,
 } from './state/codec/documents.ts';
-export { configCodec, deploymentCodec, feedCodec } from './state/codec/guests.ts';
+export { configCodec, deploymentCodec, feedCodec, SIGNAL_ORIGIN, signalOriginCodec } from './state/codec/guests.ts';
 export { fromInstanceRecord } from './state/codec/instance.ts';
 export { decodeMessage, encodeMessage } from './state/codec/message.ts';
 export { FORWARDING, forwardingCodec, forwardingKey } from './state/codec/reorganisation.ts';
 export { decodeSource, definitionIdOf, encodeSource } from './state/codec/source.ts';
 export { fromStackRecord } from './state/codec/stack.ts';
+export { UNSETTLED_TRUST, type UnsettledTrust, unsettledTrustCodec } from './state/codec/trusts.ts';
 export { recordValidator } from './state/codec/validator.ts';
 export { heatStatusOf, statusText } from './state/heat-status.ts';
 export type { Instance, Wait } from './state/instance.ts';

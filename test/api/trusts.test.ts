@@ -56,3 +56,16 @@ test('a trust that was replaced is deleted even if the request that replaced it 
   await server.sweepAfter(11);
   expect(await trustsIn(server)).toEqual(both.filter((id) => id !== first));
 });
+
+test('an entry that cannot be read is reported, deletes no trust, and does not stop the sweep', async () => {
+  await using server = await deployWithClock();
+  const { store, authenticator, random } = server.services;
+  await server.demo.create('kept', hot());
+  const wanted = await trustsIn(server);
+  const body = { id: wanted[0] as string, process: 'p' };
+  await store.putDocument({ kind: 'unsettled-trust', id: 'broken', projectId: '', createdAt: 0, body });
+  await (await authenticator.authenticate(server.demo.headers)).caller.credential(undefined, random.uuid());
+
+  await expect(server.sweepAfter(11)).rejects.toThrow('The record of the trust broken in the state cannot be read');
+  expect(await trustsIn(server)).toEqual(wanted);
+});

@@ -1,26 +1,16 @@
+import { UNSETTLED_TRUST, type UnsettledTrust, unsettledTrustCodec } from '../../engine/index.ts';
 import type { Clock } from '../../runtime/clock.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../runtime/json.ts';
+import { isJsonObject, type Json } from '../../runtime/json.ts';
 import { once } from '../../runtime/promises.ts';
 import type { Random } from '../../runtime/random.ts';
 import type { DocumentRecord, Store } from '../../store/contracts/store.ts';
 import { hasDied, newProcessIdentity } from '../../store/rows/process-identity.ts';
-
-const KIND = 'unsettled-trust';
 
 /** After this long, a request that is still alive has either stored its trust or given up. */
 const GRACE_MILLISECONDS = 10 * 60_000;
 
 const FIRST_EXPIRY = Date.UTC(3000, 0);
 const EXPIRY_DAYS = 2_000_000;
-
-/** How to find a trust that no stack may have: by its id, or by the user and the expiry that it was requested with. */
-export type TrustReference = { readonly id: string } | { readonly trustor: string; readonly expiresAt: number };
-
-type Entry = TrustReference & {
-  readonly rootId: string;
-  /** The process that wrote the entry. */
-  readonly process: string;
-};
 
 export interface Trust {
   readonly id: string;
@@ -34,7 +24,7 @@ export interface TrustService {
   deleteTrust(id: string): Promise<void>;
 }
 
-const isTrust = (credential: Json | undefined, entry: TrustReference): boolean =>
+const isTrust = (credential: Json | undefined, entry: UnsettledTrust): boolean =>
   isJsonObject(credential) && ('id' in entry ? credential.id === entry.id : credential.expiresAt === entry.expiresAt);
 
 /**
@@ -68,7 +58,7 @@ export class TrustLedger {
   /** Deletes the recorded trusts that no stack has, once the request that recorded them cannot be running. */
   async sweep(keystone: TrustService): Promise<void> {
     const trusts = once(() => keystone.listTrusts());
-    async function idOf(entry: Entry): Promise<string | undefined> {
+    async function idOf(entry: UnsettledTrust): Promise<string | undefined> {
       if ('id' in entry) return entry.id;
       const isAskedFor = ({ trustor_user_id, expires_at }: Trust): boolean =>
         trustor_user_id === entry.trustor && Date.parse(expires_at ?? '') === entry.expiresAt;
@@ -76,17 +66,17 @@ export class TrustLedger {
     }
 
     const failures: unknown[] = [];
-    for (const record of await this.#store.listDocuments({ kind: KIND, skipDamaged: true }))
+    for (const record of await this.#store.listDocuments({ kind: UNSETTLED_TRUST, skipDamaged: true }))
       await this.#settle(record, idOf, keystone).catch((error: unknown) => failures.push(error));
     if (failures.length > 0) throw failures[0];
   }
 
   async #settle(
     record: DocumentRecord,
-    idOf: (entry: Entry) => Promise<string | undefined>,
+    idOf: (entry: UnsettledTrust) => Promise<string | undefined>,
     keystone: TrustService,
   ): Promise<void> {
-    const entry = record.body as Entry;
+    const entry = unsettledTrustCodec.decode(record.body, record.id);
     const isOld = this.#clock.now() - record.createdAt >= GRACE_MILLISECONDS;
     if (!isOld && !hasDied(entry.process)) return;
     const holder = await this.#holderOf(entry);
@@ -97,10 +87,10 @@ export class TrustLedger {
       if (id === undefined && !isOld) return;
       if (id !== undefined) await keystone.deleteTrust(id);
     }
-    await this.#store.deleteDocument(KIND, record.id);
+    await this.#store.deleteDocument(UNSETTLED_TRUST, record.id);
   }
 
-  async #holderOf(entry: Entry): Promise<'stack' | 'undecided' | 'none'> {
+  async #holderOf(entry: UnsettledTrust): Promise<'stack' | 'undecided' | 'none'> {
     // The inbox is read first, because a credential moves from there to the stack.
     const commands = await this.#store.inbox(entry.rootId);
     if (commands.some(({ body }) => isJsonObject(body.settings) && body.settings.credential)) return 'undecided';
@@ -108,8 +98,8 @@ export class TrustLedger {
     return isTrust(root?.body.credential, entry) ? 'stack' : 'none';
   }
 
-  #record(body: Entry & JsonObject): Promise<void> {
-    const record = { kind: KIND, id: this.#random.uuid(), projectId: '', createdAt: this.#clock.now() };
+  #record(body: UnsettledTrust): Promise<void> {
+    const record = { kind: UNSETTLED_TRUST, id: this.#random.uuid(), projectId: '', createdAt: this.#clock.now() };
     return this.#store.putDocument({ ...record, body });
   }
 }

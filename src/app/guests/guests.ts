@@ -1,3 +1,4 @@
+import { SIGNAL_ORIGIN, signalOriginCodec } from '../../engine/index.ts';
 import { ResourceFailure } from '../../provider/context.ts';
 import { type Guests, NOT_LISTENING, type ResourceIdentity, type StackDomain } from '../../provider/host.ts';
 import { once } from '../../runtime/promises.ts';
@@ -11,26 +12,26 @@ export interface GuestSettings {
   readonly stackDomain?: StackDomain;
 }
 
-const ORIGIN = 'signal-origin';
-
 export function guestsOf(store: Store, root: { id: string; projectId: string }, settings?: GuestSettings): Guests {
   const keys = async ({ stack, marker }: ResourceIdentity): Promise<Keys> =>
     keysFor(await store.signingKey(), accessKeyOf(stack.id, marker));
 
   /** The base URL is stored with the stack, so that a command that does not listen still shows the URLs that guests have. */
   async function findOrigin(): Promise<string | undefined> {
-    const [url, kept] = [settings?.url(), (await store.getDocument(ORIGIN, root.id))?.body.url as string | undefined];
-    if (url && url !== kept && (await store.getStack(root.id))) {
+    const [url, kept] = [settings?.url(), await store.getDocument(SIGNAL_ORIGIN, root.id)];
+    if (!url) return kept && signalOriginCodec.decode(kept.body, root.id).url;
+    // A body that cannot be read is replaced, like one with another URL.
+    if (url !== kept?.body.url && (await store.getStack(root.id))) {
       await store.putDocument({
-        kind: ORIGIN,
+        kind: SIGNAL_ORIGIN,
         id: root.id,
         rootId: root.id,
         projectId: root.projectId,
         createdAt: 0,
-        body: { url },
+        body: { url } satisfies ReturnType<typeof signalOriginCodec.decode>,
       });
     }
-    return url ?? kept;
+    return url;
   }
   const origin = once(findOrigin);
 

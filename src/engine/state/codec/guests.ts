@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import type { JsonObject } from '../../../runtime/json.ts';
 import { codec, json, jsonObject, optionalNumber, texts } from './codec.ts';
 
-// The documents that Brazier keeps on behalf of guests. They belong to a project, not to a stack.
+// The documents that Brazier keeps on behalf of guests. All but the last belong to a project, not to a stack.
 
 /** Heat's API and adopt data can leave these texts out. */
 const text = v.nullish(v.string(), '');
@@ -45,3 +45,8 @@ export const feedCodec = codec(
     metadata: jsonObject,
   }),
 );
+
+/** The base of the URLs that a root stack's guests were given, under the root's id. */
+export const SIGNAL_ORIGIN = 'signal-origin';
+
+export const signalOriginCodec = codec('address for the signals of stack', v.object({ url: v.string() }));
