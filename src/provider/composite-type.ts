@@ -53,7 +53,7 @@ export interface ExpandContext {
   readonly maxResources: number;
   /** The stack's time-out, which a rolling update's pauses must fit in. */
   readonly timeoutSeconds: number | undefined;
-  /** The members that the operation imports objects for. A group that makes up names uses these first. */
+  /** The members whose objects are imported, or were moved here. A group that makes up names uses these first. */
   readonly importedMembers: readonly string[];
   /** A fresh name for a member. */
   newName(): string;

@@ -44,6 +44,27 @@ test('a nested stack moves into a stack of its own, and the old template is refu
   expect(objectsIn(world)).not.toContain(data);
 });
 
+test('the old template is still refused after the nested stack that it left is renamed', async () => {
+  await using world = await sandboxWorld();
+  await world.up('app', whole, inner);
+  await world.up('db', hot({ data: volume() }), { moves: { 'app:db/data': 'data' } });
+
+  await expect(
+    world.start('app', hot({ net: network(), store: INNER }), { ...inner, moves: { db: 'store' } }),
+  ).rejects.toThrow('store/data: it was moved to db:data');
+});
+
+test('a plan shows the move of an object that the stack has referred to by external_id', async () => {
+  await using world = await sandboxWorld();
+  await world.up('db', hot({ data: volume() }));
+  const { data } = await world.ids('db');
+  await world.up('app', hot({ disk: volume(1, { external_id: data }) }));
+
+  const { changes } = await world.plan('app', hot({ disk: volume() }), { moves: { 'db:data': 'disk' } });
+
+  expect(changes).toMatchObject([{ action: 'keep', movedFrom: 'db:data' }]);
+});
+
 test('it is refused if the other stack has changed since the plan, or is busy', async () => {
   await using world = await sandboxWorld();
   await world.up('app', whole, inner);

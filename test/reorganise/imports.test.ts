@@ -38,6 +38,18 @@ describe('an import', () => {
     expect(objectsIn(world)).not.toContain(net);
   });
 
+  test("leaves a subnet's DHCP port alone", async () => {
+    await using world = await sandboxWorld();
+    const net = await handMade(world, 'network', {});
+    const sub = await handMade(world, 'subnet', { network_id: net, cidr: '10.1.0.0/24', ip_version: 4 });
+    const ports = () => world.sandbox.inventory().flatMap(({ kind, id }) => (kind === 'neutron.port' ? id : []));
+    const before = ports();
+
+    await world.up('s', hot({ net: network(), sub: subnet('net') }), { imports: { net, sub } });
+
+    expect(ports()).toEqual(before);
+  });
+
   test('reaches into new nested stacks and groups of an existing stack', async () => {
     await using world = await sandboxWorld();
     await world.up('s', hot({ net: network() }));

@@ -15,6 +15,11 @@ import {
   withInner,
 } from './support.ts';
 
+const scaled = (desired_capacity: number) => ({
+  type: 'OS::Heat::AutoScalingGroup',
+  properties: { min_size: 0, max_size: 5, desired_capacity, resource: volume() },
+});
+
 describe('a move', () => {
   test('renames a resource, keeps its secret, and can update it too', async () => {
     await using world = await sandboxWorld();
@@ -105,6 +110,7 @@ describe('a move', () => {
     [{ b: volume() }, { dta: 'b' }, 'has no resource dta (did you mean "data"?)'],
     [{ other: volume() }, { data: 'other' }, 'other has an object already'],
     [{ b: volume() }, { data: 'b', other: 'b' }, 'data is moved there too'],
+    [{ b: volume(), c: volume() }, { data: 'b', 's:data': 'c' }, 'it is moved to b too'],
     [{ b: volume() }, { data: 'c' }, 'the template has no resource c'],
     [{ b: network() }, { data: 'b' }, 'cannot turn OS::Cinder::Volume into OS::Neutron::Net'],
     [{ b: volume() }, { data: 'b/inside' }, 'the template has no resource b/inside'],
@@ -162,6 +168,42 @@ describe('a move', () => {
     );
   });
 
+  test.each([true, false])('reaches into a nested stack that becomes a group (failing: %s)', async (fail) => {
+    await using world = await sandboxWorld();
+    await world.up('s', hot({ db: INNER }), withInner({ data: volume(), log: volume(2) }));
+    const before = await world.ids('s');
+    const template = hot({ db: group(1, volume()), last: thing({ fail }, { depends_on: 'db' }) });
+
+    const stack = await world.tryUp('s', template, { moves: { 'db/data': 'db/0' }, rollback: true });
+
+    expect(stack.stack_status).toBe(fail ? 'ROLLBACK_COMPLETE' : 'UPDATE_COMPLETE');
+    expect(await world.ids('s')).toMatchObject(fail ? before : { 'db.0': before['db.data'] });
+    expect(objectsIn(world).includes(before['db.log'] as string)).toBe(fail);
+  });
+
+  test('reaches into and out of a group that makes up its names, and no other member pays for it', async () => {
+    await using world = await sandboxWorld();
+    await world.up('s', hot({ all: scaled(2), data: volume() }));
+    const { data } = await world.ids('s');
+
+    await keepingObjects(world, () => world.up('s', hot({ all: scaled(3) }), { moves: { data: 'all/extra' } }));
+    await keepingObjects(world, () =>
+      world.up('s', hot({ all: scaled(2), data: volume() }), { moves: { 'all/extra': 'data' } }),
+    );
+
+    expect(await world.ids('s')).toMatchObject({ data });
+  });
+
+  test('can end in a reference by external_id', async () => {
+    await using world = await sandboxWorld();
+    await world.up('s', hot({ a: volume() }));
+    const { a } = await world.ids('s');
+
+    await keepingObjects(world, () => world.up('s', hot({ b: volume(1, { external_id: a }) }), { moves: { a: 'b' } }));
+
+    expect(await world.ids('s')).toEqual({ b: a });
+  });
+
   test('keeps a snapshot restorable', async () => {
     await using world = await sandboxWorld();
     await world.up('s', hot({ net: network(), data: volume() }));
@@ -214,6 +256,24 @@ describe('a plan notices', () => {
     ]);
     await keepingObjects(world, () => world.up('s', hot({ db: INNER }), { ...inner, detectMoves: true }));
     expect(suggestionsIn(await world.plan('s', hot({ store: INNER }), inner))).toEqual(['db=store']);
+  });
+
+  test('a renamed group that makes up its names', async () => {
+    await using world = await sandboxWorld();
+    await world.up('s', hot({ old: scaled(2) }));
+
+    expect(suggestionsIn(await world.plan('s', hot({ all: scaled(1) })))).toEqual(['old=all?']);
+    await keepingObjects(world, () => world.up('s', hot({ all: scaled(2) }), { detectMoves: true }));
+  });
+
+  test('equal resources that keep a part of their paths', async () => {
+    await using world = await sandboxWorld();
+    await world.up('s', hot({ old: group(2, volume()) }));
+    const suggested = async (resources: object) =>
+      suggestionsIn(await world.plan('s', hot(resources), withInner({ data: volume() })));
+
+    expect(await suggested({ all: group(3, volume()) })).toEqual(['old/0=all/0', 'old/1=all/1']);
+    expect(await suggested({ old: group(2, INNER) })).toEqual(['old/0=old/0/data', 'old/1=old/1/data']);
   });
 
   test('what is ambiguous or differs, and does not move that by itself', async () => {

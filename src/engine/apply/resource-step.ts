@@ -2,6 +2,7 @@ import { ResourceFailure } from '../../provider/context.ts';
 import type { ResourceDefinition } from '../../template/model/model.ts';
 import { adoptionFor, copyFor, liveTarget, restoredProperties, type Target, withRestored } from '../evaluate/target.ts';
 import { type Comparison, decide, externalRefusal, refusalOf } from '../plan/decide.ts';
+import { keepStackOfArrivals } from '../plan/reorganise/moves.ts';
 import type { Instance, Properties } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { logEvent, recordStep } from '../step/events.ts';
@@ -51,6 +52,7 @@ async function decideResource(run: OperationRun, node: StackNode, resource: Reso
   if (refusal) throw new ResourceFailure(refusal);
   if (resource.externalId !== undefined) return { target, properties: { given, resolved: given } };
 
+  keepStackOfArrivals(run, node, target);
   const circumstances = { operationId: run.operationId, rollback };
   const comparison = await decide(node.named.get(resource.name) ?? [], target, circumstances);
   if (comparison) checkAllowed(run, resource, comparison);

@@ -101,7 +101,15 @@ export function expand(request: ExpandRequest): Expansion {
       memo,
       maxResources: limits.resources,
       timeoutSeconds: timeoutMinutes && timeoutMinutes * 60,
-      importedMembers: request.importedMembers,
+      get importedMembers() {
+        const moved = child
+          ?.instances()
+          .filter(
+            ({ current, movedByOperation, isPlaceholder }) =>
+              current && (movedByOperation !== undefined || isPlaceholder),
+          );
+        return [...new Set([...request.importedMembers, ...(moved ?? []).map(({ name }) => name)])];
+      },
       newName: request.newName,
       creating: instance?.phase !== 'ready',
       peer: (reference) => peerIn(request.tree, reference),

@@ -13,7 +13,7 @@ import { adoptionFor } from '../evaluate/target.ts';
 import { identityOf } from '../source/bindings.ts';
 import { forHandlers, toDiagnostic } from '../source/properties.ts';
 import type { Instance } from '../state/instance.ts';
-import { membersNamedIn } from '../state/path.ts';
+import { membersNamedIn, provisionalName } from '../state/path.ts';
 import type { StackNode } from '../state/tree.ts';
 import type { Comparison } from './decide.ts';
 import type { Difference, PlannedChange } from './plan.ts';
@@ -45,7 +45,7 @@ function tryExpand(
       timeoutMinutes: (node ?? run?.tree.root)?.state.timeoutMinutes,
       importedMembers:
         finder?.membersOf([...path, resource.name]) ?? membersNamedIn(importIds, [...path, resource.name]),
-      newName: () => `(new ${++named})`,
+      newName: () => provisionalName(++named),
     });
     // The operation gives new members other names, so steps cannot wait for the members that are planned here.
     if (expansion.batches || named > 0) context.planned.markSequential([...path, resource.name]);

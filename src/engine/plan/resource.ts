@@ -18,6 +18,7 @@ import { checkExternal } from './external.ts';
 import { facadeFaults } from './facade.ts';
 import { resolvePlannedNames } from './name-uses.ts';
 import { isDestructive, type PlannedChange } from './plan.ts';
+import { keepStackOfArrivals } from './reorganise/moves.ts';
 import { differencesOfAdopted, planImports } from './reorganise/plan-import.ts';
 import { placeholderFor } from './siblings.ts';
 import type { PlannedTarget, ResourcePlan } from './walk.ts';
@@ -179,6 +180,7 @@ export async function planResource(subject: ResourcePlan): Promise<PlannedChange
   context.diagnostics.add(facadeFaults(parsedSource, subject.binding, resource), subject.path);
   const target = await planTarget(subject, type);
   const created = creation(path, resource, target.given);
+  if (run && node) keepStackOfArrivals(run, node, target);
   const importId = await planImports(subject, target);
   if (importId !== undefined) return [planExisting(subject, target, importId, created)];
   const refusal = rollback ? undefined : externalRefusal(node?.named.get(resource.name) ?? [], resource);

@@ -279,6 +279,11 @@ export class Instance implements InstanceFields {
     this.#set({ movedByOperation: operationId });
   }
 
+  /** Leaves a composite nothing but its members, so that it can take another type. */
+  makePlaceholder(): void {
+    this.#set({ isPlaceholder: true, memo: {}, batch: undefined });
+  }
+
   /** Gives a placeholder its type. */
   assignType(implementation: string): void {
     this.#set({ implementation, isPlaceholder: undefined });

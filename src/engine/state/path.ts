@@ -22,3 +22,8 @@ export function membersNamedIn(byPath: ReadonlyMap<string, unknown> | undefined,
     ),
   ];
 }
+
+/** What a plan calls a group's new member, whose name only the operation makes up. */
+export const provisionalName = (index: number): string => `(new ${index})`;
+
+export const isProvisional = (path: ResourcePath): boolean => path.some((name) => /^\(new \d+\)$/.test(name));

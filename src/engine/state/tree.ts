@@ -38,7 +38,7 @@ export class StackNode {
     return this.#current.definition;
   }
 
-  set definition(stored: StoredChild) {
+  set definition(stored: StoredChild | undefined) {
     this.#stored = stored;
     this.#current = undefined;
   }
@@ -239,6 +239,11 @@ export class Tree {
     node.definition = definition;
     if (node.state.batchesBegun) this.changeStack(node, { batchesBegun: undefined });
     this.journal.saveDocument(this.document(CHILD_DEFINITION, node.state.id, childCodec.encode(definition)));
+  }
+
+  undefineChild(node: StackNode): void {
+    node.definition = undefined;
+    this.journal.removeDocument(CHILD_DEFINITION, node.state.id);
   }
 
   dropChild(node: StackNode): void {

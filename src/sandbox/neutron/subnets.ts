@@ -122,9 +122,13 @@ function stopDhcp(cloud: CloudState, subnet: Subnet): void {
 
 /** A network has one DHCP port (with OVN, a metadata port), with an address on each subnet that it serves. */
 function serveDhcp(cloud: CloudState, subnet: Subnet): void {
-  stopDhcp(cloud, subnet);
+  const served = dhcpPortOf(cloud, subnet);
+  if (served) dropAddressesOn(cloud, served, subnet.id);
   const address = subnet.enable_dhcp ? freeAddress(cloud, subnet, [], true) : [];
-  if (address.length === 0) return;
+  if (address.length === 0) {
+    stopDhcp(cloud, subnet);
+    return;
+  }
   const device_owner = cloud.faults.settings.networkBackend === 'ovn' ? OVN_METADATA : DHCP;
   const body = { network_id: subnet.network_id, device_id: dhcpDevice(subnet), device_owner, fixed_ips: [] };
   // The port is created without a project and assigned afterwards, so that no quota applies.

@@ -58,7 +58,12 @@ export function withMoves(
 ): readonly PlannedChange[] {
   if (origins.size === 0) return changes;
   const find = instanceFinder(tree);
+  const kept = new Set(
+    changes.flatMap(({ action, path, physicalId }) => (action === 'keep' ? `${pathText(path)} ${physicalId}` : [])),
+  );
   return changes.map((change) => {
+    // The template refers to the moved object by `external_id`, and the change that keeps it shows the move.
+    if (change.action === 'forget' && kept.has(`${pathText(change.path)} ${change.physicalId}`)) return change;
     const instance = find(change);
     const movedFrom = instance && origins.get(instance);
     if (!instance || movedFrom === undefined) return change;

@@ -69,11 +69,16 @@ function isLogged(tree: Tree, { from, to, request }: Requested): boolean {
   return hasObject(tree, to) && latest.moves.some((move) => isSameMove(move, { from, to }));
 }
 
-/** Refuses a destination that has an object which is not itself moved away, and two moves to one place. */
+/** Refuses a destination that has an object which is not itself moved away, and two moves to or from one place. */
 function checkDestinations(tree: Tree, moves: readonly Requested[]): void {
   const local = moves.filter(({ stack }) => stack === undefined);
   const taken = new Map<string, Requested>();
+  const origins = new Map<string, Requested>();
   for (const move of moves) {
+    const origin = JSON.stringify([move.stack, move.from]);
+    const twin = origins.get(origin);
+    if (twin) cannot(move, `it is moved to ${twin.request.value} too`);
+    origins.set(origin, move);
     const earlier = taken.get(pathText(move.to));
     if (earlier) cannot(move, `${earlier.request.key} is moved there too`);
     taken.set(pathText(move.to), move);

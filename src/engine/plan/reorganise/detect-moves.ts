@@ -3,8 +3,9 @@ import type { Value } from '../../../template/value/value.ts';
 import { NULL, sameValue } from '../../../template/value/value.ts';
 import type { PlannedStep } from '../../graph/planned-tree.ts';
 import { type PlannedTree, pathId, pathOf } from '../../graph/planned-tree.ts';
+import { nestedTemplate } from '../../source/template-type.ts';
 import type { Instance } from '../../state/instance.ts';
-import { isAtOrBelow } from '../../state/path.ts';
+import { isAtOrBelow, isProvisional, type ResourcePath } from '../../state/path.ts';
 import type { Move } from '../../state/reorganisation.ts';
 import type { Tree } from '../../state/tree.ts';
 import type { SuggestedMove } from '../plan.ts';
@@ -41,18 +42,30 @@ class MoveDetector {
   }
 
   detect(): SuggestedMove[] {
-    const stacks = this.#suggest('composite', []).filter(({ certain }) => certain);
+    const composites = this.#suggest('composite', []);
+    const stacks = composites.filter(({ certain }) => certain);
     const outermost = stacks.filter(
       (move) => !stacks.some((other) => other !== move && isAtOrBelow(move.from, other.from)),
     );
-    return [...outermost, ...this.#suggest('leaf', outermost)];
+    const found = [...outermost, ...this.#suggest('leaf', outermost)];
+    // The members of a group that makes up their names cannot be suggested one by one.
+    const isOpen = ({ from }: Move): boolean =>
+      !found.some((other) => isAtOrBelow(other.from, from) || isAtOrBelow(from, other.from));
+    const hasMadeUpNames = ({ to }: Move): boolean =>
+      [...this.#added.values()].some(
+        ({ path }) => isAtOrBelow(path, to) && isProvisional(path.slice(to.length, to.length + 1)),
+      );
+    return [...found, ...composites.filter((move) => !move.certain && hasMadeUpNames(move) && isOpen(move))];
   }
 
   /** `found` are the moves of nested stacks, which take their members along. */
   #suggest(kind: ResourceType['kind'], found: readonly Move[]): SuggestedMove[] {
     const added = [...this.#added.values()].filter(
       (step) =>
-        step.type.kind === kind && !step.instance?.isPlaceholder && !found.some(({ to }) => isAtOrBelow(step.path, to)),
+        step.type.kind === kind &&
+        !step.instance?.isPlaceholder &&
+        !isProvisional(step.path) &&
+        !found.some(({ to }) => isAtOrBelow(step.path, to)),
     );
     const removed = this.#removed.filter(
       (old) => !found.some(({ from }) => isAtOrBelow(pathOf(this.#tree, old), from)),
@@ -67,6 +80,7 @@ class MoveDetector {
       if (steps.length * olds.length <= MOST_PAIRS)
         for (const step of steps) candidates.set(step, this.#alike(step, olds));
     narrow(candidates);
+    if (this.#preferSameNames(candidates)) narrow(candidates);
     const claims = claimsIn(candidates);
     for (const { steps, olds } of groups) {
       const [step, ...otherSteps] = steps.filter((each) => candidates.get(each)?.size === 0);
@@ -82,6 +96,32 @@ class MoveDetector {
       })),
     );
     return [...matches, ...lookalikes];
+  }
+
+  /**
+   * Settles the pairs whose paths have more names in common than those of any rival on either side, such as `old/0` and
+   * `new/0`. Returns whether that ruled any pair out.
+   */
+  #preferSameNames(candidates: Candidates): boolean {
+    const pairs = [...candidates].flatMap(([step, olds]) =>
+      Array.from(olds.keys(), (old) => ({ step, old, shared: namesInCommon(pathOf(this.#tree, old), step.path) })),
+    );
+    type Pair = (typeof pairs)[number];
+    const best = new Map<PlannedStep | Instance, { shared: number; only?: Pair }>();
+    for (const pair of pairs) {
+      for (const side of [pair.step, pair.old]) {
+        const { shared = -1 } = best.get(side) ?? {};
+        if (pair.shared >= shared)
+          best.set(side, { shared: pair.shared, only: pair.shared > shared ? pair : undefined });
+      }
+    }
+    const settled = new Set(
+      pairs.filter((pair) => best.get(pair.step)?.only === pair && best.get(pair.old)?.only === pair),
+    );
+    const taken = new Set([...settled].flatMap(({ step, old }) => [step, old]));
+    const ruledOut = pairs.filter((pair) => !settled.has(pair) && (taken.has(pair.step) || taken.has(pair.old)));
+    for (const { step, old } of ruledOut) candidates.get(step)?.delete(old);
+    return ruledOut.length > 0;
   }
 
   #alike(step: PlannedStep, olds: readonly Instance[]): Map<Instance, Condition[]> {
@@ -110,8 +150,9 @@ class MoveDetector {
     return [...keys].every((key) => this.#matches(old.entries.get(key), wanted.entries.get(key), conditions));
   }
 
-  /** All nested templates are one type, so it is their members that tell them apart. */
-  #hasSameMembers(old: Instance, { path }: PlannedStep): boolean {
+  /** All nested templates are one type, so it is their members that tell them apart. A group's properties do that. */
+  #hasSameMembers(old: Instance, { path, type }: PlannedStep): boolean {
+    if (type.type !== nestedTemplate.type) return true;
     const members = this.#tree.childOf(old)?.instances() ?? [];
     return members.every(
       ({ name, implementation }) => this.#added.get(pathId([...path, name]))?.type.type === implementation,
@@ -121,14 +162,15 @@ class MoveDetector {
   /** Whether the old instance differs from the new resource only in properties that can be updated. */
   #differsInPlace({ applied: { resolved } }: Instance, { type, properties }: PlannedStep): boolean {
     return (
-      type.kind === 'leaf' &&
-      !type.local &&
+      (type.kind === 'leaf' ? !type.local : type.type !== nestedTemplate.type) &&
       Object.entries(type.properties).every(
         ([key, { updatable }]) => updatable || this.#matches(resolved.entries.get(key), properties.entries.get(key)),
       )
     );
   }
 }
+
+const namesInCommon = (a: ResourcePath, b: ResourcePath): number => new Set(a.filter((name) => b.includes(name))).size;
 
 /** For each old instance, how many new resources it may be. */
 function claimsIn(candidates: Candidates): Map<Instance, number> {

@@ -1,9 +1,10 @@
+import type { Target } from '../../evaluate/target.ts';
 import { nestedTemplate } from '../../source/template-type.ts';
 import type { Instance } from '../../state/instance.ts';
 import type { ResourcePath } from '../../state/path.ts';
 import { pathText } from '../../state/path.ts';
 import { isMarkedProtected, protectorOf } from '../../state/protection.ts';
-import type { MoveBatch } from '../../state/reorganisation.ts';
+import { type MoveBatch, pathAfter } from '../../state/reorganisation.ts';
 import type { StackNode, Tree } from '../../state/tree.ts';
 import { logEvent } from '../../step/events.ts';
 import { addChildStack, addInstance } from '../../step/new-instance.ts';
@@ -66,13 +67,35 @@ export function place(run: StackReader, arrivals: readonly Arrival[], operationI
   for (const { instances, origin, to } of arrivals.toSorted((a, b) => a.to.length - b.to.length)) {
     const node = ensureStackAround(run, to, operationId);
     const name = to.at(-1) as string;
-    if (instances.some(({ current }) => current)) node.current(name)?.setCurrent(false);
+    const [occupant, arriving] = [node.current(name), instances.find(({ current }) => current)];
+    // A reference to the very object that arrives has nothing left to do.
+    if (occupant?.ownership === 'external' && occupant.physicalId === arriving?.physicalId) dropRecords(run, occupant);
+    else if (arriving) occupant?.setCurrent(false);
     for (const instance of instances) {
       run.tree.attach(instance, node, name);
       instance.markMoved(operationId);
       logEvent(run, instance, `Moved from ${origin}`);
     }
   }
+}
+
+/**
+ * A nested stack or group whose type changes is replaced, with all its members. If the operation has moved something
+ * into it, it becomes a placeholder instead, and keeps its stack.
+ */
+export function keepStackOfArrivals(
+  { tree, operationId }: StackReader,
+  node: StackNode,
+  { resource, type }: Target,
+): void {
+  const current = node.current(resource.name);
+  const child = current && tree.childOf(current);
+  if (!child || type.kind !== 'composite' || [type.type, type.formerName].includes(current.implementation)) return;
+  const isArrival = (instance: Instance): boolean =>
+    instance.movedByOperation === operationId || (tree.childOf(instance)?.instances().some(isArrival) ?? false);
+  if (current.isPlaceholder || current.movedByOperation === operationId || !isArrival(current)) return;
+  current.makePlaceholder();
+  tree.undefineChild(child);
 }
 
 /** A later batch can move everything out of a placeholder that an earlier one added. */
@@ -104,6 +127,9 @@ export function applyMoves(run: StackReader, batches: readonly MoveBatch[], oper
       .filter(({ instances }) => instances.length > 0);
     for (const { instances } of arrivals) lift(tree, instances);
     place(run, arrivals, operationId);
+    // What has left a nested stack is still missing from it under its new name.
+    const departures = tree.root.state.departures?.map((each) => ({ ...each, path: pathAfter(each.path, batch) }));
+    if (departures) tree.changeStack(tree.root, { departures });
   }
   if (batches.length > 1) dropEmptyPlaceholders(run);
 }

@@ -30,7 +30,9 @@ export function expandScaledGroup(ctx: ExpandContext, shape: Shape): Expansion {
   const surplus = Math.max(0, present.length - size);
   const pending = size - Math.min(size, present.length - outdated.size);
   const spares = policy ? Math.min(outdated.size, sparesNeeded(policy, present.length, size, pending)) : 0;
-  const worth = (member: Member): number => (member.failed ? 0 : outdated.has(member) ? 1 : 2);
+  // A member that was forgotten or moved away is still listed, and has no object to lose.
+  const isAbsent = ({ createdAt }: Member): boolean => createdAt === undefined && !ctx.creating;
+  const worth = (member: Member): number => (isAbsent(member) ? -1 : member.failed ? 0 : outdated.has(member) ? 1 : 2);
   const leaving = new Set(present.toSorted((a, b) => worth(a) - worth(b)).slice(0, Math.max(surplus, spares)));
   const staying = present.filter((member) => !leaving.has(member));
 
