@@ -1,5 +1,6 @@
 import type { ChangeOptions, Stacks } from '../../src/app/stacks.ts';
 import type { StackView } from '../../src/app/views.ts';
+import type { Cloud } from '../../src/openstack/cloud.ts';
 import type { ResourceModule } from '../../src/provider/resource-type.ts';
 import type { VirtualClock } from '../../src/runtime/virtual-clock.ts';
 import type { Fault } from '../../src/sandbox/faults/faults.ts';
@@ -10,6 +11,7 @@ import type { TemplateBuilder } from './design/template-builder.ts';
 import { SECRET_MARK } from './design/writer.ts';
 import { Dice } from './dice.ts';
 import { drawFaults, type FaultProfile } from './fault-profile.ts';
+import { Handover } from './handover.ts';
 import { Inspector } from './inspector.ts';
 import { isForbidden, Orders, STACK, type Surroundings } from './orders.ts';
 import { unsettled } from './pairs.ts';
@@ -18,6 +20,7 @@ import { SecondUser } from './second-user.ts';
 
 /** Longer than any request is delayed or any worker frozen. */
 const SETTLE_TIME = 40_000;
+const HANDOVER_CHANCE = 0.25;
 const CLOCK_STEPS = [-3_600_000, -30_000, 30_000, 120_000];
 
 type Order = 'up' | 'down' | 'cancel' | 'rollback' | 'suspend' | 'resume' | 'protect' | 'import';
@@ -89,7 +92,7 @@ class Simulation {
     for (const { spec, fired } of world.sandbox.faults.all) if (fired > 0) count(`fault ${spec.kind}`);
   }
 
-  async runWithoutFaults(before: ReadonlySet<string>): Promise<void> {
+  async runWithoutFaults(before: ReadonlySet<string>, observer: Cloud): Promise<void> {
     const { world, auditor, inspector, dice, trace } = this.#around;
     const orders = this.#orders;
     trace?.('the faults stop');
@@ -107,6 +110,7 @@ class Simulation {
     }
     if (await orders.stack()) await this.#complete('down');
     await this.#sweepDeleted();
+    if (dice.chance(HANDOVER_CHANCE)) this.#require(await new Handover(this.#around, observer).run());
     auditor.checkStrangers();
     auditor.checkSecrets([SECRET_MARK, ...inspector.secrets]);
     const leaks = world.sandbox.inventory().filter(({ id }) => !before.has(id));
@@ -258,7 +262,7 @@ export async function simulate(
   try {
     await using _world = world;
     await simulation.runWithFaults();
-    await simulation.runWithoutFaults(before);
+    await simulation.runWithoutFaults(before, observer);
     return { violations: [], tally };
   } catch (error) {
     const text =
