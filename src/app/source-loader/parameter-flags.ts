@@ -56,6 +56,8 @@ export function readVariables(
 ): Assignment[] {
   return parseAssignments(flags, 'parameter variable', report).flatMap(([key, variable]): Assignment[] => {
     const text = Object.hasOwn(env, variable) ? env[variable] : undefined;
+    // GitHub Actions sets the variable to nothing if the secret does not exist, or is withheld from a fork.
+    if (text === '') report.warn('empty-value', `--parameter-env names a variable for "${key}" that is empty.`);
     if (text !== undefined) return [[key, text]];
     // After `KEY=$VARIABLE` in a shell, the "name" is the secret itself, so it is not quoted.
     const message = `--parameter-env names a variable for "${key}" that is not set.`;
