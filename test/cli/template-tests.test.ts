@@ -134,6 +134,18 @@ test.each(['template: ../key', 'template: stack.json\ncloud: ../key', undefined]
   },
 );
 
+test.each([{ template: 'stak.json' }, { template: 'stack.json', environments: ['absent.yaml'] }])(
+  'a file that is missing is a mistake in the test, and not the refusal that it expects: %j',
+  async (inputs) => {
+    const steps = [{ expect: { refused: true } }];
+    using user = new Terminal({ 'stack.json': disk(), 'a.test.yaml': { ...inputs, steps } });
+    expect(await user.run('test')).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('which a.test.yaml names: there is no such file'),
+    });
+  },
+);
+
 test('a failure does not show an output that holds a hidden value', async () => {
   const sections = {
     parameters: { pw: { type: 'string', hidden: true } },

@@ -5,6 +5,7 @@ import { decodeText } from '../../runtime/decode-text.ts';
 import type { Checked } from '../../template/diagnostics/diagnostic.ts';
 import { Report } from '../../template/diagnostics/report.ts';
 import type { Limits } from '../../template/limits.ts';
+import { isWebAddress } from '../../template/model/file-references.ts';
 import { causeOf, type Read, type Readers } from '../source-loader/read-bytes.ts';
 import { readTest, type TemplateTest } from './test-file.ts';
 
@@ -24,6 +25,15 @@ async function testFilesIn(folder: string, cwd: string): Promise<string[]> {
   return files.sort();
 }
 
+/**
+ * The files to try before anything runs. The sandbox reads its settings itself, so only here is `--files-root` applied to
+ * them. A misspelt template would get its step refused, and a step that expects a refusal would pass without testing anything.
+ */
+function filesNamedBy({ cloud, steps }: TemplateTest): Set<string> {
+  const inputs = steps.flatMap((step) => (step.inputs ? [step.inputs.template, ...step.inputs.environments] : []));
+  return new Set([...(cloud === undefined ? [] : [cloud]), ...inputs.filter((path) => !isWebAddress(path))]);
+}
+
 /** Reads the tests that the paths name: files, and the `*.test.yaml` below folders. */
 export async function findTests(
   paths: readonly string[],
@@ -34,11 +44,15 @@ export async function findTests(
   const report = new Report();
   const texts = new Map<string, string>();
   const tests: TemplateTest[] = [];
-  async function attempt<T>(path: string, work: () => Promise<T>): Promise<T | undefined> {
-    return work().catch((error: unknown) => report.error('missing-file', `Could not read ${path}: ${causeOf(error)}`));
+  async function attempt<T>(subject: string, work: () => Promise<T>): Promise<T | undefined> {
+    return work().catch((error: unknown) =>
+      report.error('missing-file', `Could not read ${subject}: ${causeOf(error)}`),
+    );
   }
-  const textAt = (path: string, read: Read): Promise<string | undefined> =>
-    attempt(path, async () => decodeText(await read(pathToFileURL(resolve(cwd, path)), limits.fileBytes), path));
+  const textAt = (path: string, read: Read, namedBy?: string): Promise<string | undefined> =>
+    attempt(namedBy ? `${path}, which ${namedBy} names` : path, async () =>
+      decodeText(await read(pathToFileURL(resolve(cwd, path)), limits.fileBytes), path),
+    );
 
   for (const path of paths) {
     const names = await attempt(path, async () =>
@@ -50,9 +64,9 @@ export async function findTests(
       if (text === undefined) continue;
       texts.set(name, text);
       const test = report.take(readTest({ name, text }, limits));
-      // The sandbox reads its settings itself, so this is where `--files-root` is applied to them.
-      if (test?.cloud !== undefined) await textAt(test.cloud, readers.forReferences);
-      if (test) tests.push(test);
+      if (!test) continue;
+      for (const file of filesNamedBy(test)) await textAt(file, readers.forReferences, name);
+      tests.push(test);
     }
   }
   return { ...report.with(tests), texts };
