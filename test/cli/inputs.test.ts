@@ -1,5 +1,5 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Terminal, template } from './terminal.ts';
 
@@ -47,6 +47,12 @@ describe('parameters', () => {
     const flags = '--parameter list=a --parameter list=b --parameter-file v=utf8 --parameter-file n=utf16';
     await user.ok(`up s -t main.json ${flags} --parameter-env pw=PASSWORD`, { env: { PASSWORD: 'a;b=c\n' } });
     expect(await user.json('outputs s')).toEqual({ list: ['a', 'b'], v: 'café\r\n', n: 12, pw: 'a;b=c\n', b: false });
+  });
+
+  test('an empty variable is used with a warning, since a pipeline gives that for a missing secret', async () => {
+    using user = new Terminal({ 'main.json': template({}, { parameters: { pw: { type: 'string', hidden: true } } }) });
+    const { stderr } = await user.ok('plan s -t main.json --parameter-env pw=PASSWORD', { env: { PASSWORD: '' } });
+    expect(stderr).toContain('a variable for "pw" that is empty');
   });
 
   test('a variable that is not set is refused without its name, which may be the secret', async () => {
@@ -159,6 +165,14 @@ describe('validate', () => {
     const notes = [{ code: 'unquoted-value' }];
     expect(await user.json('validate main.yaml')).toMatchObject([{ valid: true, diagnostics: [], notes }]);
     expect(await user.json('plan s -t main.yaml')).toMatchObject({ warnings: [], notes });
+  });
+
+  test("on GitHub, annotations name files from the repository's root, wherever the command runs", async () => {
+    using user = new Terminal({ 'main.yaml': noted });
+    const env = { GITHUB_WORKSPACE: dirname(user.folder) };
+    const file = `${basename(user.folder)}/main.yaml`;
+    expect((await user.ok('validate main.yaml -f github', { env })).stdout).toContain(`::notice file=${file},line=2`);
+    expect((await user.ok('validate main.yaml -f sarif', { env })).stdout).toContain(`"uri": "${file}"`);
   });
 
   test("annotates lines for GitHub and in SARIF, and a template's text cannot start a command", async () => {

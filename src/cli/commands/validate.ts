@@ -1,7 +1,9 @@
+import { relative, resolve } from 'node:path';
 import type { PlannedChange } from '../../app/model.ts';
 import { loadPlugins } from '../../app/plugins.ts';
 import { inSourceOrder, validate } from '../../app/validate.ts';
 import { type Checked, type Diagnostic, isError, isNote } from '../../template/diagnostics/diagnostic.ts';
+import { isWebAddress } from '../../template/model/file-references.ts';
 import type { Context, FormatOptions } from '../context.ts';
 import { EXIT } from '../exit.ts';
 import { type Finding, githubAnnotation, sarifLog } from '../render/annotations.ts';
@@ -51,8 +53,17 @@ function verdict({ file, valid, diagnostics, notes }: FileResult, resources: num
   return `${outcome}: ${counts.filter(Boolean).join(', ')}`;
 }
 
-const findingsOf = ({ file, diagnostics, notes }: FileResult): Finding[] =>
-  [...diagnostics, ...notes].map((diagnostic) => ({ ...diagnostic, template: file }));
+/** GitHub looks for a file from the repository's root, whichever folder the step runs in. */
+function inRepository({ env, cwd }: Context, file: string): string {
+  return env.GITHUB_WORKSPACE && !isWebAddress(file) ? relative(env.GITHUB_WORKSPACE, resolve(cwd, file)) : file;
+}
+
+const findingsOf = (context: Context, { file, diagnostics, notes }: FileResult): Finding[] =>
+  [...diagnostics, ...notes].map(({ span, ...diagnostic }) => ({
+    ...diagnostic,
+    span: span && { ...span, file: inRepository(context, span.file) },
+    template: inRepository(context, file),
+  }));
 
 export async function validateFiles(
   context: Context,
@@ -69,9 +80,9 @@ export async function validateFiles(
     results.push(result);
     const summary = verdict(result, changes.filter(({ nested }) => !nested).length);
     if (format === 'table') context.print(paragraphs(renderDiagnostics(all, context.texts), summary));
-    if (format === 'github') context.print([...findingsOf(result).map(githubAnnotation), summary].join('\n'));
+    if (format === 'github') context.print([...findingsOf(context, result).map(githubAnnotation), summary].join('\n'));
   }
   if (format === 'json') await context.printJson(results);
-  if (format === 'sarif') await context.printJson(sarifLog(results.flatMap(findingsOf)));
+  if (format === 'sarif') await context.printJson(sarifLog(results.flatMap((result) => findingsOf(context, result))));
   return results.every(({ valid }) => valid) ? EXIT.done : EXIT.badInput;
 }
