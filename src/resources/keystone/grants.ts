@@ -40,6 +40,14 @@ export function grantPath(
   return pathOf(...scope, `${actor}s`, actorId, 'roles', role);
 }
 
+/** The exclusive keys of these grants, so that a resource which drops one revokes it before another makes it. */
+export const grantKeys = (
+  actor: ActorKind,
+  actorId: string | undefined,
+  roles: Draft<{ roles: readonly Grant[] }>['roles'] = [],
+): string[] =>
+  roles.flatMap((grant) => (actorId && grant?.role ? [`keystone-grant:${grantPath(actor, actorId, grant)}`] : []));
+
 export const membershipPath = (groupId: string, userId: string): string => pathOf('groups', groupId, 'users', userId);
 
 /** The items whose grant exists now. */

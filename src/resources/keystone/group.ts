@@ -2,7 +2,7 @@ import type { Entity } from '../../openstack/keystone.ts';
 import { restResource } from '../../provider/rest/rest-resource.ts';
 import { prop } from '../../provider/schema-builders.ts';
 import { domainOf, entityApi, holdsName, nameOf, recoverByDescription, staysInDomain } from './entity.ts';
-import { convergeGrants, granted, grantPath, rolesProperty, validateRoles } from './grants.ts';
+import { convergeGrants, granted, grantKeys, grantPath, rolesProperty, validateRoles } from './grants.ts';
 
 const properties = {
   name: nameOf('group'),
@@ -25,7 +25,7 @@ export const group = restResource<typeof properties, Entity>({
     },
   },
   validate: validateRoles,
-  ordering: { holds: holdsName('group') },
+  ordering: { holds: (given, { self }) => [...holdsName('group')(given), ...grantKeys('group', self, given.roles)] },
   assess: staysInDomain('group'),
   recover: (ctx, { name = ctx.physicalName, domain }) =>
     recoverByDescription(ctx, 'group', { name, domain_id: domain }),

@@ -9,6 +9,7 @@ import {
   convergeGrants,
   type Grant,
   granted,
+  grantKeys,
   grantPath,
   rolesProperty,
   validateRoles,
@@ -42,8 +43,7 @@ function roleAssignment(type: string, actor: ActorKind): LeafType {
     properties,
     validate: validateRoles,
     ordering: {
-      holds: ({ [actor]: id, roles = [] }: Draft<PropsOf<typeof properties>>) =>
-        roles.flatMap((grant) => (id && grant?.role ? [`keystone-grant:${grantPath(actor, id, grant)}`] : [])),
+      holds: ({ [actor]: id, roles }: Draft<PropsOf<typeof properties>>) => grantKeys(actor, id, roles),
     },
     create: (ctx) => ctx.physicalName,
     ready: converge,

@@ -12,7 +12,15 @@ import {
   recoverByDescription,
   staysInDomain,
 } from './entity.ts';
-import { convergeGrants, granted, grantPath, membershipPath, rolesProperty, validateRoles } from './grants.ts';
+import {
+  convergeGrants,
+  granted,
+  grantKeys,
+  grantPath,
+  membershipPath,
+  rolesProperty,
+  validateRoles,
+} from './grants.ts';
 
 const properties = {
   name: nameOf('user'),
@@ -59,7 +67,7 @@ export const user = restResource<typeof properties, Entity>({
     },
   },
   validate: validateRoles,
-  ordering: { holds: holdsName('user') },
+  ordering: { holds: (given, { self }) => [...holdsName('user')(given), ...grantKeys('user', self, given.roles)] },
   assess: staysInDomain('user'),
   recover: (ctx, { name = ctx.physicalName, domain }) => recoverByDescription(ctx, 'user', { name, domain_id: domain }),
   override: (rest) => ({
