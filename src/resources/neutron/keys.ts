@@ -36,6 +36,11 @@ const isSameMac = (bare: string, scoped: string): boolean => bare === `mac:${sco
 export const neutronClashes: Readonly<Record<string, Clash>> = {
   cidr: overlappingRanges,
   'router-range': overlappingRanges,
+  // A network's subnets of one IP version all come from the same pool, or all from none.
+  'subnet-source'(held, wanted) {
+    const [[, network, version, pool], other] = [held.split(':'), wanted.split(':')];
+    return network === other[1] && version === other[2] && pool !== other[3];
+  },
   // A floating IP that leads to a port can have no port forwardings.
   'floating-ip': extendsOther,
   // The key of a server's address does not name a network.

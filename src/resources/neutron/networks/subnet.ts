@@ -123,7 +123,10 @@ export const subnet = neutronResource({
   validate,
   ordering: {
     cascadesFrom: ({ network }) => (network ? [network] : []),
-    holds: ({ network, cidr }) => keyFor('cidr', network, cidr),
+    holds({ network, cidr, ip_version, ...rest }, { self }) {
+      const pool = 'subnetpool' in rest ? rest.subnetpool : 'none';
+      return [...keyFor('cidr', network, cidr), ...keyFor('subnet-source', network, ip_version, pool, self)];
+    },
     clashes: neutronClashes,
     provides({ network, cidr, gateway_ip }, { self }) {
       const gateway = gatewayOf(cidr, gateway_ip);
