@@ -122,8 +122,13 @@ export function withNamedObjectsKept(
   const steps = [...planned.steps].filter(({ type }) => type.kind === 'leaf' && !type.local);
   const givenNames = new Set(steps.map(({ properties }) => nameOf(properties)));
   const users = new Map<Instance, ResourcePath>();
-  for (const { properties, path } of steps)
-    for (const named of objectsNamedIn(run, properties)) if (planned.isDropped(named)) users.set(named, path);
+  for (const { properties, path, type } of steps) {
+    // A container's id is its name, and a new container that takes the name does not use the old one.
+    const isNamesake = ({ implementation, physicalId }: Instance): boolean =>
+      implementation === type.type && physicalId === nameOf(properties);
+    for (const named of objectsNamedIn(run, properties))
+      if (planned.isDropped(named) && !isNamesake(named)) users.set(named, path);
+  }
   const find = instanceFinder(run.tree);
   return changes.map((change) => {
     const instance = change.action === 'delete' ? find(change) : undefined;
