@@ -308,3 +308,135 @@ sandboxScenario('a request that showed no plan does not delete data early', asyn
   expect(stack_status_reason).toContain('zone would have to be deleted first, which would lose every record');
   expect(world.sandbox.callsTo('designate.delete*')).toEqual([]);
 });
+
+describe("a name that passes from one of the stack's objects to another", () => {
+  const firewalled = (group: string) => ({
+    [group]: resource('OS::Neutron::SecurityGroup', { name: 'passed-on' }),
+    port: { ...port({ security_groups: ['passed-on'] }), depends_on: group },
+  });
+
+  scenario('takes those that use the name along', async (world) => {
+    const { ids, planned } = await update(world, firewalled('old'), firewalled('renamed'), 'port');
+
+    expect(planned('port')).toMatchObject({ action: 'update', certainty: 'will' });
+    expect((await livePort(world, ids.port)).security_groups).toEqual([(await world.ids('s')).renamed]);
+  });
+
+  scenario('takes them back in a rollback', async (world) => {
+    await world.up('s', hot(firewalled('old')));
+    const before = await world.ids('s');
+
+    const failing = hot({ ...firewalled('renamed'), bad: failingAfter('port') });
+    const { stack_status } = await world.tryUp('s', failing, { rollback: true, timeoutMinutes: 5 });
+
+    expect([stack_status, await world.ids('s')]).toEqual(['ROLLBACK_COMPLETE', before]);
+  });
+
+  scenario('is not ambiguous for a new resource, or after a failure', async (world) => {
+    await world.up('s', hot(without(firewalled('old'), 'port')));
+    await world.tryUp('s', hot({ ...without(firewalled('renamed'), 'port'), bad: failingAfter('renamed') }));
+
+    await world.up('s', hot(firewalled('renamed')), { timeoutMinutes: 5 });
+  });
+
+  const guarded = (group: string) => ({
+    ...without(firewalled(group), 'port'),
+    server: server({ networks: [{ network: 'private' }], security_groups: ['passed-on'] }, { depends_on: group }),
+  });
+
+  sandboxScenario('replaces a server that holds the old group, and a rollback brings the first back', async (world) => {
+    await world.up('s', hot(guarded('old')));
+    const before = await world.ids('s');
+    const quickly = { timeoutMinutes: 5, rollback: true };
+
+    const { stack_status } = await world.tryUp(
+      's',
+      hot({ ...guarded('renamed'), bad: failingAfter('server') }),
+      quickly,
+    );
+    expect([stack_status, await world.ids('s')]).toEqual(['ROLLBACK_COMPLETE', before]);
+
+    await world.up('s', hot(guarded('renamed')), quickly);
+    expect((await world.ids('s')).server).not.toBe(before.server);
+    expect((await world.plan('s', hot(guarded('renamed')))).changes).toMatchObject([
+      { action: 'keep' },
+      { action: 'keep' },
+    ]);
+  });
+
+  sandboxScenario('does not replace that server for a request that showed no plan', async (world) => {
+    await world.up('s', hot(guarded('old')));
+    const { server: id } = await world.ids('s');
+
+    const proposal = await world.stacks.propose('s', sourceOf(hot(guarded('renamed'))), { timeoutMinutes: 1 });
+    await world.stacks.wait((await proposal.apply({ unbounded: true })).id);
+
+    expect(await world.ids('s')).toMatchObject({ server: id });
+  });
+
+  sandboxScenario('leaves alone a volume that was only made from the old one', async (world) => {
+    const imaged = (image: string) => ({
+      [image]: resource('OS::Glance::WebImage', {
+        name: 'passed-on',
+        location: 'http://127.0.0.1/disk.img',
+        container_format: 'bare',
+        disk_format: 'raw',
+      }),
+      volume: volume({ image: 'passed-on' }, { depends_on: image }),
+    });
+
+    await update(world, imaged('old'), imaged('renamed'), 'volume');
+  });
+
+  for (const cidr of ['10.21.0.0/24', '10.20.0.0/23']) {
+    scenario(`leads to the subnet that replaces the old one with ${cidr}`, async (world) => {
+      const named = (range: string) => ({
+        ...ownNetwork(),
+        subnet: subnetWith({ name: 'passed-on', cidr: range }),
+        port: { ...port({ network: ref('network'), fixed_ips: [{ subnet: 'passed-on' }] }), depends_on: 'subnet' },
+      });
+
+      const { ids } = await update(world, named('10.20.0.0/24'), named(cidr), 'network port');
+
+      expect((await livePort(world, ids.port)).fixed_ips).toMatchObject([{ subnet_id: ids.subnet }]);
+    });
+  }
+});
+
+sandboxScenario("a network's subnet comes from a pool, and then from another", async (world) => {
+  const pooled = (name: string) => ({
+    network: ownNetwork().network,
+    [name]: resource('OS::Neutron::SubnetPool', { prefixes: ['10.30.0.0/16'], default_prefixlen: 24 }),
+    subnet: resource('OS::Neutron::Subnet', { network: ref('network'), subnetpool: ref(name) }),
+    port: ownPort(),
+  });
+
+  await update(world, { ...ownNetwork(), port: ownPort() }, pooled('first'), 'network port');
+  await update(world, pooled('first'), pooled('second'), 'network port');
+});
+
+sandboxScenario('a renamed container takes the name of the old one', async (world) => {
+  const container = resource('OS::Swift::Container', { name: 'files' });
+  await update(world, { container, volume: volume() }, { renamed: container, volume: volume() }, 'volume');
+});
+
+for (const [type, actor] of [
+  ['User', 'user'],
+  ['Group', 'group'],
+] as const) {
+  sandboxScenario(
+    `a role stays granted as it goes from an assignment to the ${actor} itself, and back`,
+    async (world) => {
+      const roles = [{ role: 'member', project: 'demo' }];
+      const own = { actor: resource(`OS::Keystone::${type}`, { roles }) };
+      const assigned = {
+        actor: resource(`OS::Keystone::${type}`),
+        assignment: resource(`OS::Keystone::${type}RoleAssignment`, { [actor]: ref('actor'), roles }),
+      };
+
+      await update(world, assigned, own, 'actor');
+      await update(world, own, assigned, 'actor');
+    },
+    { user: 'admin' },
+  );
+}

@@ -53,7 +53,7 @@ async function decideResource(run: OperationRun, node: StackNode, resource: Reso
   if (resource.externalId !== undefined) return { target, properties: { given, resolved: given } };
 
   keepStackOfArrivals(run, node, target);
-  const circumstances = { operationId: run.operationId, rollback };
+  const circumstances = { operationId: run.operationId, rollback, isUnplanned: !rollback && !run.operation.approved };
   const comparison = await decide(node.named.get(resource.name) ?? [], target, circumstances);
   if (comparison) checkAllowed(run, resource, comparison);
   if (comparison && comparison.action !== 'replace')

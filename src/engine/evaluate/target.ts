@@ -9,7 +9,7 @@ import { inheritedEnvironmentOf, withInheritedDigest } from '../source/inherited
 import { resolveNames } from '../source/lookups.ts';
 import { type Binding, type ParsedSource, required } from '../source/parsed-source.ts';
 import { brokenRules, checkedProperties, forHandlers, own } from '../source/properties.ts';
-import type { Properties } from '../state/instance.ts';
+import type { Instance, Properties } from '../state/instance.ts';
 import type { StackNode } from '../state/tree.ts';
 import { lookUp } from '../step/look-up.ts';
 import type { StackReader } from '../step/stack-reader.ts';
@@ -17,6 +17,13 @@ import { Waiter } from '../step/waiter.ts';
 import { liveResources } from './attributes.ts';
 import { checkedPolicy } from './expand.ts';
 import { evaluate } from './expression.ts';
+import {
+  liveNameHolders,
+  type NameHolders,
+  type PassedName,
+  passedNamesOf,
+  successorNamed,
+} from './name-succession.ts';
 
 export const RESTORED = 'it is restored from a snapshot';
 
@@ -72,6 +79,8 @@ export interface Target {
   readonly updatePolicy: Value;
   /** Turns the names among these properties into ids. */
   resolve(properties: MapValue): Promise<MapValue>;
+  /** The names that must be looked up again for this instance, although the template has not changed them. */
+  passedNames?(instance: Instance): Promise<readonly PassedName[]>;
   /** Why the resource must be replaced, whatever its properties. */
   readonly renew?: string;
   /** The snapshot's copy that an update of the object is to bring back. */
@@ -88,6 +97,8 @@ export interface TargetScope {
   /** `unused` says that the value is never applied, so that faults in it do not matter. */
   evaluate(expression: Value, unused: boolean): Promise<Value>;
   resolve(properties: MapValue): Promise<MapValue>;
+  /** Absent if there is no stack. */
+  readonly nameHolders: NameHolders | undefined;
 }
 
 /** Evaluates and checks one resource's definition. This is the only way from source to target. */
@@ -96,7 +107,7 @@ export async function buildTarget(
   resource: ResourceDefinition,
   type: ResourceType,
 ): Promise<Checked<Target>> {
-  const { parsedSource, binding, path, limits, restoration, resolve } = scope;
+  const { parsedSource, binding, path, limits, restoration, resolve, nameHolders } = scope;
   // An external resource's properties are never applied, so they need not be complete.
   const unused = type.acceptsAnything === true || resource.externalId !== undefined;
   const evaluated = await scope.evaluate(resource.properties, unused);
@@ -109,7 +120,8 @@ export async function buildTarget(
     inheritedEnvironmentOf(parsedSource, binding, resource.name),
   );
   const restore = restoreOf(type, copyFor(restoration, [...path, resource.name]));
-  return { value: { resource, type, given, metadata, updatePolicy, resolve, ...restore }, diagnostics };
+  const passedNames = nameHolders && ((user: Instance) => passedNamesOf(nameHolders, type.properties, user));
+  return { value: { resource, type, given, metadata, updatePolicy, resolve, passedNames, ...restore }, diagnostics };
 }
 
 /** A resource's target in an operation, once all that it depends on is done. Throws `TemplateError`. */
@@ -122,7 +134,12 @@ export async function liveTarget(
   const { parsedSource, services, tree } = run;
   const type = required((parsedSource as ParsedSource).typeOf(resource));
   const resources = liveResources(run, node);
+  const waiter = (): Waiter => new Waiter(run, run.scopeOf(node));
+  const nameHolders = liveNameHolders(tree, (kind, id) =>
+    waiter().watchShared(run.sharedRequests.describe, run.lookups.exists(services.cloud, kind, id)),
+  );
   const scope: TargetScope = {
+    nameHolders,
     parsedSource,
     binding: run.bindings.get(node),
     path: node.state.path,
@@ -131,11 +148,12 @@ export async function liveTarget(
     evaluate: async (expression, unused) =>
       unused && type.acceptsAnything ? NULL : evaluate(resources, expression, unused ? () => undefined : undefined),
     resolve: (properties) =>
-      resolveNames(type.properties, properties, async (kind, name) =>
-        tree.hasOwnId(name.value)
-          ? name
-          : { ...name, ...string(await lookUp(run, new Waiter(run, run.scopeOf(node)), kind, name.value)) },
-      ),
+      resolveNames(type.properties, properties, async (kind, name, _path, isKept) => {
+        if (tree.hasOwnId(name.value)) return name;
+        const successor = await successorNamed(nameHolders, kind, name.value);
+        if (!successor && isKept) return name;
+        return { ...name, ...(successor ?? string(await lookUp(run, waiter(), kind, name.value))) };
+      }),
   };
   return orThrow(await buildTarget(scope, resource, type));
 }

@@ -27,6 +27,8 @@ export interface Circumstances {
   readonly operationId: string;
   /** In a rollback an instance that has the wanted properties is kept, even if its type is replaced on every update. */
   readonly rollback: boolean;
+  /** Nobody has seen a plan of the change. */
+  readonly isUnplanned?: boolean;
 }
 
 /**
@@ -38,10 +40,10 @@ const changedKeys = (before: MapValue, after: MapValue): string[] =>
 
 /**
  * The target's properties with ids for names. Only those that the template changed are looked up again, so an image
- * that was renamed in the cloud does not cause a rebuild.
+ * that was renamed in the cloud does not cause a rebuild, and those with a name that passes between the stack's objects.
  */
-async function propertiesAfter({ applied }: Instance, target: Target): Promise<Properties> {
-  const edited = changedKeys(applied.given, target.given);
+async function propertiesAfter({ applied }: Instance, target: Target, passed: readonly string[]): Promise<Properties> {
+  const edited = [...changedKeys(applied.given, target.given), ...passed];
   if (edited.length === 0) return applied;
   const fresh = await target.resolve(map([...target.given.entries].filter(([key]) => edited.includes(key))));
   const resolved = new Map([...applied.resolved.entries].filter(([key]) => !edited.includes(key)));
@@ -83,9 +85,23 @@ function copyToRestore(instance: Instance, target: Target, { operationId }: Circ
   return isRestored || instance.createdByOperation === operationId ? undefined : target.restoreInPlace;
 }
 
+const isHarmful = ({ action, assessment }: Comparison, { type }: Target): boolean =>
+  Boolean(assessment.refuse ?? assessment.dataLoss ?? (action === 'replace' && type.kind === 'leaf' && type.dataLoss));
+
 async function compare(instance: Instance, target: Target, circumstances: Circumstances): Promise<Comparison> {
   const copy = copyToRestore(instance, target, circumstances);
-  const comparison = await compareProperties(instance, target, circumstances, copy);
+  const passed = (await target.passedNames?.(instance)) ?? [];
+  let comparison = await compareProperties(
+    instance,
+    target,
+    circumstances,
+    copy,
+    passed.map(({ property }) => property),
+  );
+  // A volume does not follow its image's name. Data is given up for a name only if it must be, and a plan shows that.
+  const mayLoseData = !circumstances.isUnplanned && passed.some(({ blocksDelete }) => blocksDelete);
+  if (passed.length > 0 && !mayLoseData && isHarmful(comparison, target))
+    comparison = await compareProperties(instance, target, circumstances, copy, []);
   if (!copy || comparison.action === 'replace') return comparison;
   return { ...comparison, cause: RESTORED, certain: true, restores: true };
 }
@@ -95,6 +111,7 @@ async function compareProperties(
   target: Target,
   circumstances: Circumstances,
   copy: JsonObject | undefined,
+  passed: readonly string[],
 ): Promise<Comparison> {
   const { type } = target;
   if (instance.isPlaceholder && type.kind === 'composite') {
@@ -102,7 +119,9 @@ async function compareProperties(
     return { instance, action: 'update', after, changed: new Set(), forcing: [], assessment: {}, certain: true };
   }
   const forcedBy = replacementCause(instance, target, circumstances);
-  const wanted = forcedBy ? { given: target.given, resolved: target.given } : await propertiesAfter(instance, target);
+  const wanted = forcedBy
+    ? { given: target.given, resolved: target.given }
+    : await propertiesAfter(instance, target, passed);
   const restored = copy && !forcedBy ? restoredProperties(copy, type as LeafType, wanted) : new Map();
   const after = withRestored(wanted, restored);
   const tried = forcedBy ? [{ resolved: instance.applied.given }] : [instance.applied, ...instance.pendingUpdates];

@@ -16,7 +16,7 @@ import { type Comparison, decide, externalRefusal } from './decide.ts';
 import { difference } from './definition-changes.ts';
 import { checkExternal } from './external.ts';
 import { facadeFaults } from './facade.ts';
-import { resolvePlannedNames } from './name-uses.ts';
+import { plannedNameHolders, resolvePlannedNames } from './name-uses.ts';
 import { isDestructive, type PlannedChange } from './plan.ts';
 import { keepStackOfArrivals } from './reorganise/moves.ts';
 import { differencesOfAdopted, planImports } from './reorganise/plan-import.ts';
@@ -75,6 +75,7 @@ async function planTarget(subject: ResourcePlan, type: ResourceType): Promise<Pl
     path,
     limits,
     restoration,
+    nameHolders: plannedNameHolders(context),
     evaluate: (expression, unused) => scope.evaluate(expression, unused ? () => undefined : report),
     resolve: async (properties) => (sample ? properties : resolvePlannedNames(subject, type, properties)),
   };

@@ -33,6 +33,8 @@ export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
   const graph = new Map(
     [...stack.resources].flatMap(([name, { dependsOn }]) => (isVisited(name) ? [[name, dependsOn] as const] : [])),
   );
+  const dropped = node?.instances().filter(({ name }) => !stack.resources.has(name) && isVisited(name)) ?? [];
+  for (const instance of dropped) context.drop(instance);
   const byName = new Map<string, readonly PlannedChange[]>();
   const errors = await walk(graph, context.scheduler, async (name) => {
     const resource = stack.resources.get(name) as ResourceDefinition;
@@ -42,8 +44,6 @@ export async function planStack(stackPlan: StackPlan): Promise<PlannedStack> {
   throwFirst(errors);
 
   const { run } = context.options;
-  const dropped = node?.instances().filter(({ name }) => !stack.resources.has(name) && isVisited(name)) ?? [];
-  for (const instance of dropped) context.drop(instance);
   const staying = inOrder(graph).flatMap((name) => byName.get(name) ?? []);
   const changes = run && dropped.length > 0 ? [...staying, ...removals(run, dropped)] : staying;
 

@@ -1,4 +1,5 @@
 import type { Cloud } from '../../openstack/cloud.ts';
+import { LookupError } from '../../openstack/errors.ts';
 import { memoized } from '../../runtime/promises.ts';
 import type { PropertySchema, PropertySchemas } from '../../template/schema/schema.ts';
 import type { MapValue, StringValue, Value } from '../../template/value/value.ts';
@@ -42,11 +43,21 @@ export class Lookups {
   }
 
   find(cloud: Cloud, kind: string, nameOrId: string): Promise<string> {
-    return this.pin(`${kind} ${nameOrId}`, () => {
-      const lookup = this.#types.lookups.get(kind);
-      if (!lookup) throw new Error(`no resource module can look up ${kind}`);
-      return lookup(cloud, nameOrId);
-    });
+    return this.pin(`${kind} ${nameOrId}`, () => this.#ask(cloud, kind, nameOrId));
+  }
+
+  /** Whether there is an object of this kind with this id now. The answer is not kept. */
+  exists(cloud: Cloud, kind: string, id: string): Promise<boolean> {
+    return this.#ask(cloud, kind, id).then(
+      () => true,
+      (error: unknown) => (error instanceof LookupError ? false : Promise.reject(error)),
+    );
+  }
+
+  #ask(cloud: Cloud, kind: string, nameOrId: string): Promise<string> {
+    const lookup = this.#types.lookups.get(kind);
+    if (!lookup) throw new Error(`no resource module can look up ${kind}`);
+    return lookup(cloud, nameOrId);
   }
 
   /** Reads a fact once, and keeps it among the `entries` that a plan passes on to its operation. */
@@ -62,8 +73,8 @@ export class Lookups {
 
 export type Path = readonly (string | number)[];
 
-/** Gives the value to put in place of a name. */
-export type NameResolver = (kind: string, name: StringValue, path: Path) => Promise<Value>;
+/** Gives the value to put in place of a name. `isKept` if the handlers look it up themselves. */
+export type NameResolver = (kind: string, name: StringValue, path: Path, isKept: boolean) => Promise<Value>;
 
 /** Calls `visit` for each non-empty string that a schema describes, at any depth. */
 export function forEachString(
@@ -76,12 +87,18 @@ export function forEachString(
     if (value.kind === 'string' && value.value !== '') visit(schema, value, path);
     else if (value.kind === 'map' && schema.fields) {
       for (const [key, item] of value.entries) descend(own(schema.fields, key), item, [...path, key]);
-    } else if (value.kind === 'list' && (schema.items || schema.refersTo)) {
+    } else if (value.kind === 'list' && (schema.items || schema.refersTo || schema.keepsNamesOf)) {
       const items = { ...(schema.items ?? schema), refersTo: schema.items?.refersTo ?? schema.refersTo };
       for (const [index, item] of value.items.entries()) descend(items, item, [...path, index]);
     }
   };
   for (const [key, value] of properties.entries) descend(own(schemas, key), value, [key]);
+}
+
+export function valueAt(root: Value | undefined, [step, ...rest]: Path): Value | undefined {
+  if (step === undefined) return root;
+  if (root?.kind === 'list') return valueAt(root.items[step as number], rest);
+  return root?.kind === 'map' ? valueAt(root.entries.get(step as string), rest) : undefined;
 }
 
 function withValueAt(root: Value, [step, ...rest]: Path, value: Value): Value {
@@ -104,8 +121,9 @@ export async function resolveNames(
   resolve: NameResolver,
 ): Promise<MapValue> {
   const found: Promise<readonly [Path, StringValue, Value]>[] = [];
-  forEachString(schemas, given, ({ refersTo }, name, path) => {
-    if (refersTo) found.push(resolve(refersTo, name, path).then((id) => [path, name, id]));
+  forEachString(schemas, given, ({ refersTo, keepsNamesOf }, name, path) => {
+    const kind = refersTo ?? keepsNamesOf;
+    if (kind) found.push(resolve(kind, name, path, !refersTo).then((id) => [path, name, id]));
   });
   if (found.length === 0) return given;
   let resolved: Value = given;

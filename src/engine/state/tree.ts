@@ -70,6 +70,7 @@ export class Tree {
   #retained: readonly string[] = [];
   readonly #parts = new Map<string, Map<string, Instance>>();
   readonly #byHandle = new Map<string, Set<Instance>>();
+  readonly #byObjectName = new Map<string, Set<Instance>>();
 
   constructor(root: StackState, journal: Journal) {
     this.root = new StackNode(root, undefined);
@@ -145,6 +146,13 @@ export class Tree {
   byHandle(handle: string): Instance | undefined {
     const found = this.withHandle(handle);
     return found.find(({ current }) => current) ?? found[0];
+  }
+
+  /** The instances whose objects the template has given this `name`. */
+  withObjectName(name: string): Instance[] {
+    return [...(this.#byObjectName.get(name) ?? [])].filter(
+      (instance) => this.instances.has(instance.id) && objectNameOf(instance) === name,
+    );
   }
 
   /** Whether this is the id of an object that the tree manages. Such an id needs no look-up in the cloud. */
@@ -259,6 +267,7 @@ export class Tree {
 
   readonly #store = (instance: Instance, changes: Partial<InstanceFields>): void => {
     if (changes.physicalId !== undefined || changes.reference) this.#indexHandles(instance);
+    if (changes.applied) this.#indexObjectName(instance);
     if (changes.physicalId || changes.applied || changes.pendingUpdates || changes.ownership)
       this.onRedeclared?.(instance);
     this.journal.saveInstance(instance);
@@ -268,6 +277,7 @@ export class Tree {
     instance.onChange(this.#store);
     this.instances.set(instance.id, instance);
     this.#indexHandles(instance);
+    this.#indexObjectName(instance);
     if (instance.owner) {
       const parts = this.#parts.get(instance.owner.id) ?? new Map<string, Instance>();
       this.#parts.set(instance.owner.id, parts.set(instance.owner.key, instance));
@@ -275,6 +285,12 @@ export class Tree {
       const { named } = this.stackOf(instance);
       named.set(instance.name, [...(named.get(instance.name) ?? []), instance]);
     }
+  }
+
+  #indexObjectName(instance: Instance): void {
+    const name = objectNameOf(instance);
+    if (name !== undefined)
+      this.#byObjectName.set(name, (this.#byObjectName.get(name) ?? new Set<Instance>()).add(instance));
   }
 
   #indexHandles(instance: Instance): void {
@@ -287,4 +303,9 @@ export class Tree {
 function handlesOf({ physicalId, reference }: Instance): string[] {
   const handles = physicalId === undefined ? [] : [physicalId];
   return reference?.kind === 'string' ? [...handles, reference.value] : handles;
+}
+
+function objectNameOf({ applied, owner }: Instance): string | undefined {
+  const name = owner ? undefined : applied.given.entries.get('name');
+  return name?.kind === 'string' ? name.value : undefined;
 }

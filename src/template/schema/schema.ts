@@ -32,6 +32,11 @@ export interface PropertySchema {
   readonly convertible?: boolean;
   /** The kind of cloud object that this names (`nova.flavor`). Handlers are given its id. */
   readonly refersTo?: string;
+  /**
+   * The kind of object that the handlers look these names up as, and that cannot be deleted while it is in use. They get
+   * an id in place of a name only if that name passes from one of the stack's objects to another.
+   */
+  readonly keepsNamesOf?: string;
   /** Masked and redacted like a hidden parameter, however it was given. */
   readonly secret?: boolean;
   /** Handlers get the template `Value`, for data whose key order and number forms must survive. */

@@ -57,6 +57,7 @@ const properties = {
   device_id: prop.string({ default: '', updatable: true, doc: 'Id of the device that uses it.' }),
   device_owner: prop.string({ default: '', updatable: true, doc: 'Kind of device that uses it.' }),
   security_groups: prop.list({
+    keepsNamesOf: 'neutron.security_group',
     updatable: true,
     doc: "Names or ids of its security groups; by default the project's default group.",
   }),

@@ -108,7 +108,11 @@ export const serverProperties = {
     updatable: true,
     doc: "Its network interfaces, in order. Without any, it joins the project's only network.",
   }),
-  security_groups: prop.list({ default: [], doc: 'Names or ids of the security groups of the ports that are made.' }),
+  security_groups: prop.list({
+    default: [],
+    keepsNamesOf: 'neutron.security_group',
+    doc: 'Names or ids of the security groups of the ports that are made.',
+  }),
   key_name: prop.string({ constraints: [must.be('nova.keypair')], doc: 'Key pair for logging in.' }),
   admin_pass: prop.string({ updatable: true, secret: true, doc: "The administrator's password." }),
   admin_user: prop.string({ support: 'HIDDEN', doc: 'The account that cloud-init gives the key to.' }),
