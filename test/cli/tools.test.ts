@@ -24,6 +24,11 @@ test('every command has help with examples', async () => {
   expect((await user.ok('--version')).stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
 });
 
+test('the help lists the server with what is run, not with what writes templates', async () => {
+  using user = new Terminal();
+  expect((await user.ok('--help')).stdout).toMatch(/^Run and maintain:\n {2}serve .*\n {2}worker /m);
+});
+
 test('validate needs no cloud, makes no state, and reports on every file', async () => {
   const faulty = 'heat_template_version: 2021-04-16\nresources:\n  a: {type: OS::Heat::Nome}\n  b: {type: gone.yaml}\n';
   const unused = template({}, { parameters: { spare: { type: 'string' } } });

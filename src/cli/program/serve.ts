@@ -1,6 +1,7 @@
 import { option, type Program } from './program.ts';
 
 export function declareServe(program: Program): void {
+  program.section('Run and maintain');
   program.add({
     usage: 'serve',
     summary: "Serve Heat's API and the dashboard",

@@ -56,7 +56,6 @@ function declareState(state: Program): void {
 
 export function declareTools(program: Program): void {
   const completion = () => import('../commands/completion.ts');
-  program.section('Run and maintain');
   const sandbox = program.add({
     usage: 'sandbox',
     summary: 'Serve the built-in cloud to other OpenStack clients',
