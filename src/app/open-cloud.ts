@@ -57,7 +57,10 @@ export async function openCloud(options: CloudOptions): Promise<OpenCloud> {
   const name = options.cloud || env.OS_CLOUD || undefined;
   if (name === SANDBOX) {
     const sandbox = await openKeptSandbox(options);
-    const config = cloudConfigFromEntry(sandbox.credentials(options.sandboxUser));
+    const entry = sandbox.credentials(options.sandboxUser);
+    // A region that the sandbox lacks is passed over: it is left in the environment by a real cloud's openrc.
+    const region = sandbox.regions.find((each) => each === env.OS_REGION_NAME) ?? entry.region_name;
+    const config = cloudConfigFromEntry({ ...entry, region_name: region });
     const cloud = connect(config, { clock, random, debug, transport: sandbox.transport });
     return { name, sandbox, cloud, auth: config.auth };
   }

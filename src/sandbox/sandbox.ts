@@ -124,6 +124,11 @@ export class Sandbox {
     return this.#calls.filter(({ name }) => matches(name));
   }
 
+  /** The first is the default. */
+  get regions(): readonly string[] {
+    return regionsOf(this.#cloud);
+  }
+
   credentials(user: AccountName | 'orchestrator' = 'demo', baseUrl: string = this.baseUrl): SandboxCredentials {
     return {
       auth: {

@@ -24,8 +24,9 @@ export async function personalMode(
     connect: async () => cloud,
     mount: (app) => served?.mount(app),
     async clientConfig(url) {
-      const endpoint = `${url}/v1/${(await cloud.identity()).projectId}`;
-      return { secret, entry: served?.entry(url) ?? { auth_type: 'admin_token', auth: { endpoint, token: secret } } };
+      const { projectId, region } = await cloud.identity();
+      const auth = { endpoint: `${url}/v1/${projectId}`, token: secret };
+      return { secret, entry: served?.entry(url, region) ?? { auth_type: 'admin_token', auth } };
     },
     close: () => sandbox?.close(),
   };

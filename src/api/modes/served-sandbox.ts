@@ -30,9 +30,9 @@ export class ServedSandbox {
       app.all(url, { schema: { hide: true }, logLevel: 'warn' }, (request, reply) => this.#relay(request, reply));
   }
 
-  entry(url: string): JsonObject {
+  entry(url: string, region: string | undefined): JsonObject {
     const entry = this.#sandbox.credentials('demo', url);
-    return { ...entry, auth: { ...entry.auth, password: this.#secret } };
+    return { ...entry, region_name: region ?? entry.region_name, auth: { ...entry.auth, password: this.#secret } };
   }
 
   /** True if the sandbox issued this token for the same user and project as `cloud`. */
