@@ -88,6 +88,7 @@ export function commandLine(words: readonly string[], flags: GlobalOptions): str
     '--signal-url': [flags.signalUrl],
     '--signal-listen': [flags.signalListen],
     '--plugin': flags.plugin ?? [],
+    '--faults': [flags.faults],
     '--limit': flags.limit ?? [],
   };
   const repeated = Object.entries(given).flatMap(([flag, values]) =>

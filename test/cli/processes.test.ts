@@ -63,7 +63,10 @@ test.each(['SIGKILL', 'SIGINT'] as const)(
 
     first.child.kill(signal);
 
-    const interrupted = { status: 130, stderr: expect.stringMatching(/Carry on with:\n {2}brazier continue s\n$/) };
+    const interrupted = {
+      status: 130,
+      stderr: expect.stringMatching(/Carry on with:\n {2}brazier continue s --faults hang.yaml\n$/),
+    };
     expect(await first.result).toMatchObject(signal === 'SIGINT' ? interrupted : { status: null });
     expect(await start(user, 'up s -t stack.json').result).toMatchObject({ status: 0 });
     expect((await twins(user)).map(({ id }) => id).sort()).toEqual(Object.values(await user.ids('s')).sort());

@@ -80,6 +80,25 @@ test('a sandbox that exists gains what is declared later, once', async () => {
   await user.ok('up s -t stack.json --faults cloud.yaml --os-region-name south');
 });
 
+test('a declared region can be chosen, and one that the sandbox lacks leaves the default', async () => {
+  const where = template({}, { outputs: { region: { value: { get_param: 'OS::region' } } } });
+  using user = new Terminal({ 'cloud.yaml': { settings }, 'where.json': where });
+  const [south, elsewhere] = ['south', 'elsewhere'].map((name) => `--faults cloud.yaml --os-region-name ${name}`);
+  await user.ok(`up s -t where.json ${south}`);
+  expect(await user.json(`outputs s ${south}`)).toEqual({ region: 'south' });
+  expect(await user.json('list --faults cloud.yaml')).toEqual([]);
+
+  await user.ok(`up s -t where.json ${elsewhere}`);
+  expect(await user.json('outputs s --faults cloud.yaml')).toEqual({ region: 'north' });
+});
+
+test('a suggested command reaches the same sandbox', async () => {
+  using user = new Terminal({ 'cloud.yaml': { settings }, 'stack.json': stack });
+  const { stdout, stderr } = await user.ok('plan s -t stack.json --faults cloud.yaml -o s.plan');
+  const [, suggested = ''] = /^ {2}brazier (up .*)$/m.exec(stdout + stderr) ?? [];
+  await user.ok(suggested);
+});
+
 test.each([
   [{ images: [{ nmae: 'a' }] }, '"images" at entry 1, name is missing'],
   [{ images: ['a', 24.04] }, 'at entry 2 must be text'],
