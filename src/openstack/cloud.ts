@@ -30,6 +30,8 @@ export interface ServiceDefinition {
   /** Headers that every request needs. */
   readonly headers?: Readonly<Record<string, string>>;
   readonly replies?: ReplyShapes;
+  /** Matches the message of an error that passes by itself, whatever its status. A read that gets it is tried again. */
+  readonly temporaryError?: RegExp;
 }
 
 /** How to tell a service's replies from a proxy's, if it sends no request id. Confirm its deletes with a read. */

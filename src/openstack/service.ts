@@ -104,8 +104,8 @@ export class HttpService implements Service {
   #callOf(method: HttpMethod, url: string, options: RequestOptions): Call {
     const body =
       options.body === undefined || typeof options.body === 'string' ? options.body : JSON.stringify(options.body);
-    const { name: service, replies } = this.#service;
-    return { service, replies, guard: this.#guard, method, url, body, headers: this.#headers(options) };
+    const { name: service, replies, temporaryError } = this.#service;
+    return { service, replies, temporaryError, guard: this.#guard, method, url, body, headers: this.#headers(options) };
   }
 
   #headers({ body, headers = {}, microversion }: RequestOptions): Record<string, string> {

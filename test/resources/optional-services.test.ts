@@ -143,3 +143,24 @@ test.each([
   const { diagnostics } = await validate(sourceOf(hot({ subject: resource(type, properties) })));
   expect(diagnostics.map((each) => `${each.message} ${each.help}`)).toEqual([expect.stringMatching(message)]);
 });
+
+test('a cluster that Magnum cannot show while it adds or removes its node groups is waited for', async () => {
+  await using world = await createWorld({ sandbox: true });
+  const kind = resource('Magnum::ClusterTemplate', {
+    coe: 'kubernetes',
+    image: 'fedora',
+    external_network: 'public',
+    docker_volume_size: 3,
+  });
+  const message = "Invalid input for field/attribute master_count. Value: '0'. Value should be greater or equal to 1";
+  const refuseReads = (): unknown =>
+    world.sandbox.faults.add({ kind: 'answer', call: 'magnum.getCluster', status: 400, message, times: 6 });
+
+  refuseReads();
+  await world.up('s', hot({ kind, cluster: resource('Magnum::Cluster', { cluster_template: ref('kind') }) }));
+  refuseReads();
+  await world.up('s', hot({ kind }));
+
+  expect(world.sandbox.callsTo('magnum.getCluster').filter(({ status }) => status === 400)).toHaveLength(12);
+  expect(world.sandbox.callsTo('magnum.createCluster')).toHaveLength(1);
+});

@@ -24,6 +24,7 @@ export interface SenderOptions {
 export interface Call extends Omit<HttpRequest, 'signal'> {
   readonly service: string;
   readonly replies?: ReplyShapes;
+  readonly temporaryError?: RegExp;
   readonly guard: Guard;
   /** True if it may be sent twice although it is not a read, as a sign-in may. */
   readonly repeatable?: boolean;
@@ -99,6 +100,8 @@ export class Sender {
     if (status < 400)
       throw foreignReply(call, status, `and it redirects to ${headers.location?.split('?')[0] ?? 'nowhere'}`);
     const { rateLimited, retryAfter, ...response } = readErrorResponse(reply, this.#options.clock.now());
+    if (isRead(call.method) && call.temporaryError?.test(response.reason))
+      throw foreignReply(call, status, `with a temporary error: ${response.reason}`);
     if (!rateLimited) throw failure(call, { ...response, status });
     limiter.slowDown(retryAfter ?? this.#backoff(1000, rateLimits));
     throw failure(call, { ...response, status: 429, neverSent: true });
