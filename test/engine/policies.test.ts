@@ -28,6 +28,20 @@ test('a retained object and an external one outlive the stack', async () => {
   expect(networksIn(world).sort()).toEqual([kept, outside.id].sort());
 });
 
+test('an external_id that names no object is refused before anything is made, in a nested template too', async () => {
+  await using world = await createWorld();
+  const typo = network({}, { external_id: '7c9e6679-7425-40de-944b-e07fc1f90ae7' });
+  const message = /Invalid external resource: 7c9e6679.* \(OS::Neutron::Net\) can not be found/;
+
+  await expect(world.start('s', hot({ mine: network(), typo }))).rejects.toThrow(message);
+  const files = { 'part.yaml': hot({ typo }) };
+  await expect(world.start('s', hot({ mine: network(), part: { type: 'part.yaml' } }), { files })).rejects.toThrow(
+    message,
+  );
+
+  expect(networksIn(world)).toEqual([]);
+});
+
 test('a hook holds its resource until it is cleared, also across a restart', async () => {
   await using world = await createWorld();
   await world.start('s', hot({ a: thing(), b: thing({}, { depends_on: 'a' }) }), {
