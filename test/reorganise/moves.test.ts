@@ -181,6 +181,19 @@ describe('a move', () => {
     expect(objectsIn(world).includes(before['db.log'] as string)).toBe(fail);
   });
 
+  test('into a new group whose first update fails is kept by the next', async () => {
+    await using world = await sandboxWorld();
+    await world.up('s', hot({ data: volume() }));
+    const { data } = await world.ids('s');
+    const template = hot({ all: group(1, INNER) });
+    const members = (fail: boolean) => withInner({ data: volume(), last: thing({ fail }, { depends_on: 'data' }) });
+
+    await world.tryUp('s', template, { ...members(true), moves: { data: 'all/0/data' } });
+    await world.up('s', template, members(false));
+
+    expect(await world.ids('s')).toMatchObject({ 'all.0.data': data });
+  });
+
   test('reaches into and out of a group that makes up its names, and no other member pays for it', async () => {
     await using world = await sandboxWorld();
     await world.up('s', hot({ all: scaled(2), data: volume() }));

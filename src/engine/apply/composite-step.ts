@@ -57,7 +57,6 @@ class CompositeStep {
     this.#node = run.tree.stackOf(instance);
     const keepsIds = run.operation.verb === 'adopt' && run.operation.keepIds;
     this.#child = run.tree.childOf(instance) ?? addChildStack(run, instance, keepsIds ? adoption : undefined);
-    if (instance.isPlaceholder) instance.assignType(target.type.type);
     if (adoption) this.#adopt(adoption);
     const first = instance.ownership === 'adopted' ? 'ADOPT' : 'CREATE';
     this.action = instance.phase === 'creating' && instance.createdByOperation === run.operationId ? first : 'UPDATE';
@@ -234,6 +233,7 @@ export async function convergeComposite(
   if (run.operation.verb !== 'scale' && (!isNew || instance.phase === 'creating')) {
     await pauseAt(step, isNew ? 'pre-create' : 'pre-update', isNew ? 'CREATE' : 'UPDATE');
   }
+  if (instance.isPlaceholder) instance.assignType(target.type.type, after);
   const composite = new CompositeStep(step, target, converge, adoption);
   const changed = await composite.run(after);
   if (changed) await pauseAt(step, isNew ? 'post-create' : 'post-update', composite.action);

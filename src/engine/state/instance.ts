@@ -284,9 +284,9 @@ export class Instance implements InstanceFields {
     this.#set({ isPlaceholder: true, memo: {}, batch: undefined });
   }
 
-  /** Gives a placeholder its type. */
-  assignType(implementation: string): void {
-    this.#set({ implementation, isPlaceholder: undefined });
+  /** Gives a placeholder its type, and the properties that a later operation compares with if this one does not finish. */
+  assignType(implementation: string, applied: Properties): void {
+    this.#set({ implementation, applied, isPlaceholder: undefined });
   }
 
   setOffered(isOffered: boolean): void {
