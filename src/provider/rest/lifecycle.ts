@@ -131,7 +131,10 @@ export class RestLifecycle<P, Live extends object> {
     const live = (await this.#fetch(ctx, properties, ctx.id)) as JsonObject | undefined;
     if (!live || isTakenOver(live, ctx.label, label)) return;
     const body = this.#api.marker.relabel?.(live, label) ?? {};
-    if (Object.keys(body).length > 0) await this.#write(ctx, properties, body);
+    // With nothing to write, the object may still be busy with an earlier write whose reply was lost.
+    await (Object.keys(body).length > 0
+      ? this.#write(ctx, properties, body)
+      : this.settled(ctx, properties, live as Live));
   }
 
   /** Sends these wire fields to the object, and awaits the result. */
