@@ -116,8 +116,14 @@ async function restoreToServer(ctx: ObjectContext, properties: ServerProperties,
 
 async function serverBinding(ctx: ObjectContext, { networks = [] }: ServerProperties): Promise<string[]> {
   const supplied = networks.flatMap(({ port }) => port || []);
-  const plugged = await neutronApi(ctx.cloud).list('port', { device_id: ctx.id });
-  const keys = plugged.flatMap((port) => (supplied.includes(port.id) ? objectKey(port.id) : subnetKeysOf(port)));
+  const neutron = neutronApi(ctx.cloud);
+  const ports = await neutron.list('port', { device_id: ctx.id });
+  // A port that was made for the server has its address even if attaching it failed.
+  for (const [, id] of ownPorts(ctx)) {
+    const unplugged = !ports.some((port) => port.id === id) && (await neutron.find('port', id));
+    if (unplugged) ports.push(unplugged);
+  }
+  const keys = ports.flatMap((port) => (supplied.includes(port.id) ? objectKey(port.id) : subnetKeysOf(port)));
   for (const { floating_ip } of networks) keys.push(...(await floatingIpBinding(ctx, floating_ip)));
   return keys;
 }
