@@ -17,6 +17,8 @@ import { identityOf, trafficOf } from './traffic.ts';
 
 const PATH = '/security-group-rules';
 const DEFAULTS = 'default-rules';
+/** Memo key: the ids of the rules whose delete may have been sent, and may still take effect. */
+const DELETING = 'deleting-rules';
 const USUAL_DEFAULTS: Traffic[] = ['IPv4', 'IPv6'].map((ethertype) => ({ direction: 'egress', ethertype }));
 
 export const groupLockKey = (id: string): string => `security-group:${id}`;
@@ -69,15 +71,19 @@ async function addRules(ctx: ObjectContext, rules: readonly Traffic[]): Promise<
 }
 
 async function removeRules(ctx: ObjectContext, rules: readonly SecurityGroupRule[]): Promise<void> {
-  for (const { id } of rules)
+  if (rules.length === 0) return;
+  const [earlier, ids] = [ctx.memo.get<string[]>(DELETING) ?? [], rules.map(({ id }) => id)];
+  await ctx.memo.set(DELETING, [...new Set([...earlier, ...ids])]);
+  for (const id of ids)
     await ctx.retry(`Neutron to delete rule ${id}`, isConflict, () =>
       ignoreNotFound(ctx.cloud.service('neutron').delete(`${PATH}/${id}`)),
     );
-  if (rules.length === 0) return;
   await ctx.until('the deleted rules to go', async () => {
     const { security_group_rules: left } = await neutronApi(ctx.cloud).get('security_group', ctx.id);
-    return !left.some(({ id }) => rules.some((rule) => rule.id === id));
+    return !left.some(({ id }) => ids.includes(id));
   });
+  const remaining = earlier.filter((id) => !ids.includes(id));
+  await ctx.memo.set(DELETING, remaining.length > 0 ? remaining : undefined);
 }
 
 /** Rules that stay are not touched, and new ones come before old ones go, so no permitted traffic is ever cut. */
@@ -91,18 +97,19 @@ async function converge(
   const ours = byIdentity([...defaultsOf(ctx), ...former, ...declared]);
   const own = live.security_group_rules.filter((rule) => ours.has(identityOf(rule)) && !isResource(ctx, rule));
   const unwanted = own.filter((rule) => !wanted.has(identityOf(rule)));
-  // A rule cannot be updated or exist twice, so a new description means deleting the rule and adding it again.
-  const reworded = own.filter(
-    (rule) =>
-      !unwanted.includes(rule) && (rule.description ?? '') !== (wanted.get(identityOf(rule))?.description ?? ''),
-  );
-  const present = byIdentity(live.security_group_rules.filter((rule) => !reworded.includes(rule)));
+  // A rule cannot be updated or exist twice, so a new description means deleting the rule and adding it again. So does
+  // wanting a rule back that an interrupted update began to delete.
+  const deleting = ctx.memo.get<string[]>(DELETING) ?? [];
+  const isReworded = (rule: SecurityGroupRule): boolean =>
+    (rule.description ?? '') !== (wanted.get(identityOf(rule))?.description ?? '');
+  const renewed = own.filter((rule) => !unwanted.includes(rule) && (isReworded(rule) || deleting.includes(rule.id)));
+  const present = byIdentity(live.security_group_rules.filter((rule) => !renewed.includes(rule)));
   const missing = [...wanted].flatMap(([identity, rule]) => (present.has(identity) ? [] : [rule]));
   return ctx.withLock(groupLockKey(ctx.id), async () => {
-    await removeRules(ctx, reworded);
+    await removeRules(ctx, renewed);
     const added = await addRules(ctx, missing);
     await removeRules(ctx, unwanted);
-    const kept = live.security_group_rules.filter((rule) => !reworded.includes(rule) && !unwanted.includes(rule));
+    const kept = live.security_group_rules.filter((rule) => !renewed.includes(rule) && !unwanted.includes(rule));
     return { ...live, security_group_rules: [...kept, ...added] };
   });
 }
