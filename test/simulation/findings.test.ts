@@ -228,3 +228,68 @@ sandboxScenario("a key pair's hidden name stays hidden in the resources that ref
   });
   expect(JSON.stringify(await world.stacks.events('app'))).not.toContain('hunter2');
 });
+
+sandboxScenario('a move ends only when Octavia has finished with a label whose reply was lost', async (world) => {
+  const balancer = resource('OS::Octavia::LoadBalancer', { vip_subnet: 'private-subnet' });
+  await world.up('app', hot({ old: balancer }));
+  world.sandbox.faults.add({ kind: 'slow-transition', target: 'octavia.*', by: '20s' });
+  world.sandbox.faults.add({ kind: 'answer-after-effect', call: 'octavia.updateLoadBalancer', status: 504, times: 1 });
+
+  await world.up('app', hot({ renamed: balancer }), { moves: { old: 'renamed' } });
+
+  const path = `/lbaas/loadbalancers/${(await world.ids('app')).renamed}`;
+  expect(await world.cloud.service('octavia').get(path)).toMatchObject({
+    loadbalancer: { provisioning_status: 'ACTIVE' },
+  });
+});
+
+sandboxScenario("a rollback takes a server's unattached port off the subnet that it deletes", async (world) => {
+  const connected = (cidr: string) =>
+    hot({ ...ownNetwork(cidr), server: server({ networks: [{ network: ref('network') }] }) });
+  await world.up('app', connected('10.20.0.0/24'));
+  const refusal = world.sandbox.faults.add({ kind: 'answer', call: 'nova.attachPort', status: 403, times: 1 });
+
+  const stack = await world.tryUp('app', connected('10.20.0.0/23'), { rollback: true, timeoutMinutes: 5 });
+
+  expect([refusal.fired, stack.stack_status]).toEqual([1, 'ROLLBACK_COMPLETE']);
+});
+
+sandboxScenario("a crash after a router interface's removal does not hide that its port went too", async (world) => {
+  const routed = (cidr: string) =>
+    hot({
+      ...ownNetwork(cidr),
+      router: routing.router,
+      port: port({ network: ref('network'), fixed_ips: [{ subnet: ref('subnet'), ip_address: '10.20.0.1' }] }),
+      interface: resource('OS::Neutron::RouterInterface', { router: ref('router'), port: ref('port') }),
+    });
+  await world.up('app', routed('10.20.0.0/24'));
+  const crash = world.crashAt(/remove_router_interface|removeRouterInterface/);
+
+  await world.start('app', routed('10.20.0.0/23'), { timeoutMinutes: 5 });
+
+  expect(await world.command((stacks) => stacks.wait('app'))).toMatchObject({ stack_status: 'UPDATE_COMPLETE' });
+  expect(crash.fired).toBe(true);
+});
+
+sandboxScenario('a rule that is wanted again outlives the late delete of an interrupted update', async (world) => {
+  const allowing = (...ports: number[]) =>
+    hot({
+      group: resource('OS::Neutron::SecurityGroup', {
+        rules: ports.map((each) => ({ protocol: 'tcp', port_range_min: each, port_range_max: each })),
+      }),
+    });
+  await world.up('app', allowing(22, 80));
+  const late = world.sandbox.faults.add({
+    kind: 'land-late',
+    call: 'neutron.deleteSecurityGroupRule',
+    by: '30s',
+    times: 1,
+  });
+  await world.start('app', allowing(80));
+  while (late.fired === 0) await world.clock.sleep(1);
+
+  await world.up('app', allowing(22, 80));
+  await world.clock.sleep(60_000);
+
+  expect(await world.drift('app')).toEqual([]);
+});
