@@ -25,7 +25,8 @@ export class KeystoneServer {
   constructor(command: string, folder: string) {
     this.state = join(folder, 'state.db');
     this.#config = join(folder, 'brazier.yaml');
-    this.fleet = new Fleet(command, { HOME: folder, BRAZIER_CONFIG: this.#config });
+    // One malloc arena, as the files in deploy/ have it.
+    this.fleet = new Fleet(command, { HOME: folder, BRAZIER_CONFIG: this.#config, MALLOC_ARENA_MAX: '1' });
   }
 
   get url(): string {
