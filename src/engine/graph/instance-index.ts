@@ -61,7 +61,9 @@ export class InstanceIndex {
 
   /** All that is withdrawn when this instance's object is deleted. */
   provisions(instance: Instance): string[] {
-    return [...this.keys('provides', instance), ...objectKey(instance.physicalId)];
+    const { naturalKey, borrowsId } = this.leafType(instance) ?? {};
+    // An attachment has its volume's id, and a set of routes its router's. Deleting them leaves those objects.
+    return [...this.keys('provides', instance), ...(naturalKey || borrowsId ? [] : objectKey(instance.physicalId))];
   }
 
   /** The other instances that need any of these keys. */
@@ -73,6 +75,7 @@ export class InstanceIndex {
   /** The other instances with a property that `refersTo` this one. With `pinned`, only where it cannot be updated. */
   referrers(target: Instance, { pinned = false } = {}): Instance[] {
     const { physicalId } = target;
+    if (this.leafType(target)?.borrowsId) return [];
     return objectKey(physicalId)
       .flatMap((key) => this.#referrers.matching(key).map(([referrer]) => referrer))
       .filter((referrer) => referrer !== target && this.#tree.instances.has(referrer.id))
