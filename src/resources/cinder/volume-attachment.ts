@@ -1,4 +1,5 @@
 import { novaApi, type VolumeAttachment } from '../../openstack/nova.ts';
+import { objectKey } from '../../provider/ordering.ts';
 import { type Assessment, type Draft, defineResource, type LeafDefinition } from '../../provider/resource-type.ts';
 import { must, type Props, type PropsOf, prop } from '../../provider/schema-builders.ts';
 import { type AttachmentRef, attachVolume, awaitAttached, detachVolume, requestAttach } from './attach-detach.ts';
@@ -53,6 +54,10 @@ export function attachmentLifecycle<S extends Props>(
         const { serverId, volumeId, device } = draftRefOf(properties);
         const slot = serverId && `device:${serverId}:${device || 'next'}`;
         return [volumeId && `volume:${volumeId}`, slot].filter((key) => key !== undefined);
+      },
+      needs(properties) {
+        const { serverId, volumeId } = draftRefOf(properties);
+        return [...objectKey(serverId), ...objectKey(volumeId)];
       },
       stepAside: 'recreate',
     },
