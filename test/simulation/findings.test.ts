@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { servers } from '../../src/sandbox/nova/tables.ts';
 import {
   attachment,
@@ -13,7 +13,7 @@ import {
   server,
   volume,
 } from '../scenarios/kit.ts';
-import { hot } from '../support/world.ts';
+import { createWorld, hot } from '../support/world.ts';
 
 // What the simulation has found, each cut down to its cause.
 
@@ -292,4 +292,50 @@ sandboxScenario('a rule that is wanted again outlives the late delete of an inte
   await world.clock.sleep(60_000);
 
   expect(await world.drift('app')).toEqual([]);
+});
+
+sandboxScenario('two sets of routes on one router, which share its id, are deleted', async (world) => {
+  const routes = (destination: string) =>
+    resource('OS::Neutron::ExtraRouteSet', { router: ref('router'), routes: [{ destination, nexthop: '10.20.0.9' }] });
+  const resources = { ...ownNetwork(), ...routing, first: routes('172.16.0.0/24'), second: routes('172.16.1.0/24') };
+  await world.up('app', hot(resources), { timeoutMinutes: 1 });
+  await world.down('app');
+});
+
+sandboxScenario('an attachment that has moved to a nested stack is still deleted before its ends', async (world) => {
+  await world.up('app', hot({ server: server(), volume: volume(), attachment: attachment() }));
+  const { server: instance_uuid, volume: volume_id } = await world.ids('app');
+  const held = hot({ attachment: resource('OS::Cinder::VolumeAttachment', { instance_uuid, volume_id }) });
+  const moves = { attachment: 'part/attachment' };
+  const template = hot({ server: server(), volume: volume(), part: resource('part.yaml') });
+  await world.up('app', template, { files: { 'part.yaml': held }, moves });
+
+  await world.down('app');
+
+  const calls = world.sandbox.callsTo('nova.detachVolume', 'cinder.deleteVolume');
+  expect(calls.map(({ name }) => name)).toEqual(['nova.detachVolume', 'cinder.deleteVolume']);
+});
+
+// The guarantees name both as limits.
+describe('a request that lands long after it was given up', () => {
+  test.fails('leaves no key pair behind', async () => {
+    await using world = await createWorld({ sandbox: true });
+    const before = world.sandbox.inventory();
+    const late = world.sandbox.faults.add({ kind: 'land-late', call: 'nova.createKeyPair', by: '1m', times: 1 });
+    await world.start('app', hot({ key: keyPair('AAAA') }));
+    while (late.fired === 0) await world.clock.sleep(1);
+    const { id } = await world.down('app');
+    await world.clock.sleep(120_000);
+    await world.stacks.wait(id);
+    expect(world.sandbox.inventory()).toEqual(before);
+  });
+
+  test.fails('shows as drift in a property that the template no longer sets', async () => {
+    await using world = await createWorld({ sandbox: true });
+    world.sandbox.faults.add({ kind: 'land-late', call: 'neutron.tagNetwork', by: '1m', times: 1 });
+    await world.up('app', hot({ network: resource('OS::Neutron::Net', { tags: ['a'] }) }));
+    await world.up('app', hot({ network: resource('OS::Neutron::Net') }));
+    await world.clock.sleep(120_000);
+    expect(await world.drift('app')).toHaveLength(1);
+  });
 });
