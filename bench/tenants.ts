@@ -27,7 +27,9 @@ const backtracking = (index: number): object => ({
   default: `${'a'.repeat(15)}${index}`,
   constraints: [{ allowed_pattern: '(?!(a+)+b).*' }],
 });
-const PATTERNS = { template: hot({}, { parameters: named(9000, (index) => [`p${index}`, backtracking(index)]) }) };
+const patterns = (count: number): object => ({
+  template: hot({}, { parameters: named(count, (index) => [`p${index}`, backtracking(index)]) }),
+});
 
 async function settled(tenant: Tenant, id: string): Promise<void> {
   for (; ; await sleep(200)) {
@@ -86,8 +88,14 @@ async function printIsolation(server: KeystoneServer): Promise<void> {
 
   await measure('Nothing', () => sleep(2000));
   await measure('A preview of 4,000 resources with 4,000 wildcard hooks', preview(HOOKS));
-  await measure('A preview of 9,000 parameters with a backtracking pattern', preview(PATTERNS));
-  const slow = await measure('A create of the same', () => create(busy, 'patterns', PATTERNS));
+  // Unless the machine is fast, so many matches exceed the time that one template's patterns may take.
+  await measure('A preview of 9,000 parameters with a backtracking pattern', preview(patterns(9000))).catch(
+    (error: Error) => {
+      if (!error.message.includes('patternMilliseconds')) throw error;
+      printRow('That preview was refused for the time that its patterns took');
+    },
+  );
+  const slow = await measure('A create of 3,000 such parameters', () => create(busy, 'patterns', patterns(3000)));
   await measure('That stack', send('GET', slow));
   const template = hot({ group: group(MEMBERS, value(1)) });
   const large = await measure('A create of 19,000 members', () => create(busy, 'large', { template }));
