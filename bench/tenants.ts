@@ -95,7 +95,7 @@ async function printIsolation(server: KeystoneServer): Promise<void> {
       printRow('That preview was refused for the time that its patterns took');
     },
   );
-  const slow = await measure('A create of 3,000 such parameters', () => create(busy, 'patterns', patterns(3000)));
+  const slow = await measure('A create of 1,000 such parameters', () => create(busy, 'patterns', patterns(1000)));
   await measure('That stack', send('GET', slow));
   const template = hot({ group: group(MEMBERS, value(1)) });
   const large = await measure('A create of 19,000 members', () => create(busy, 'large', { template }));
