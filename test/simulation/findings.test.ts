@@ -316,6 +316,17 @@ sandboxScenario('an attachment that has moved to a nested stack is still deleted
   expect(calls.map(({ name }) => name)).toEqual(['nova.detachVolume', 'cinder.deleteVolume']);
 });
 
+sandboxScenario('a second interface on one network is added once, although the reply is lost', async (world) => {
+  const connected = (count: number) => hot({ server: server({ networks: Array(count).fill({ network: 'private' }) }) });
+  await world.up('app', connected(1));
+  world.sandbox.faults.add({ kind: 'drop-reply', call: 'nova.attachPort', times: 1 });
+
+  await world.up('app', connected(2));
+
+  const query = { device_id: (await world.ids('app')).server };
+  expect(await world.cloud.service('neutron').list('/ports', 'ports', { query })).toHaveLength(2);
+});
+
 // The guarantees name both as limits.
 describe('a request that lands long after it was given up', () => {
   test.fails('leaves no key pair behind', async () => {

@@ -25,6 +25,12 @@ type Entries = readonly Entry[] | undefined;
 const UNPLUGGING = 'unplugging';
 type Unplugging = { readonly port: string; readonly mac: string; readonly acceptedAt?: number };
 
+/**
+ * Memo key: the ports that Nova made for the server, while ports are being added. After an interruption, an added port
+ * would otherwise pass for one of them, and that one for a stranger's.
+ */
+const MADE_BY_NOVA = 'ports-made-by-nova';
+
 /** Nova itself tries to detach a port for about a minute. */
 const RESEND_DETACH_AFTER = 90_000;
 
@@ -40,7 +46,10 @@ function claimed(
   settings: readonly Entries[],
 ): Map<ServerInterface, Entry> {
   const own = ownPorts(ctx).map(([, id]) => id);
-  const ownFirst = live.toSorted((a, b) => Number(own.includes(b.port_id)) - Number(own.includes(a.port_id)));
+  const madeByNova = ctx.memo.get<string[]>(MADE_BY_NOVA) ?? [];
+  const rank = ({ port_id }: ServerInterface): number =>
+    madeByNova.includes(port_id) ? 2 : Number(own.includes(port_id));
+  const ownFirst = live.toSorted((a, b) => rank(b) - rank(a));
   const claims = new Map<ServerInterface, Entry>();
   for (const setting of settings) {
     // With no network named, whatever interface the server has is the one that Nova chose.
@@ -107,6 +116,8 @@ export async function syncInterfaces(
     if (!kept.includes(each)) await unplug(ctx, { port: each.port_id, mac: each.mac_addr });
   for (const key of keyOf.values()) if (!taken.has(key)) await ctx.parts.remove(key);
 
+  const madeByNova = [...claims].flatMap(([{ port_id }, { port }]) => (port || keyOf.has(port_id) ? [] : port_id));
+  if (madeByNova.length > 0 && !kept.every(Boolean)) await ctx.memo.set(MADE_BY_NOVA, madeByNova);
   for (const [index, entry] of entries.entries()) {
     const key = keys[index];
     const isOwn = key?.startsWith(portKeyStem(entry)) && !entry.port;
@@ -118,6 +129,7 @@ export async function syncInterfaces(
     if (!kept[index]) await plug(ctx, portId, entry.tag);
     await pointFloatingIp(ctx, entry, portId);
   }
+  if (ctx.memo.get(MADE_BY_NOVA)) await ctx.memo.set(MADE_BY_NOVA, undefined);
   return awaitAddresses(
     ctx,
     kept.every(Boolean) ? kept.flatMap((each) => each ?? []) : await novaApi(ctx.cloud).interfaces(ctx.id),
