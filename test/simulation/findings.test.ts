@@ -263,7 +263,7 @@ sandboxScenario("a crash after a router interface's removal does not hide that i
       interface: resource('OS::Neutron::RouterInterface', { router: ref('router'), port: ref('port') }),
     });
   await world.up('app', routed('10.20.0.0/24'));
-  const crash = world.crashAt(/remove_router_interface|removeRouterInterface/);
+  const crash = world.crashAt(/remove_router_interface/);
 
   await world.start('app', routed('10.20.0.0/23'), { timeoutMinutes: 5 });
 
@@ -299,7 +299,14 @@ sandboxScenario('two sets of routes on one router, which share its id, are delet
     resource('OS::Neutron::ExtraRouteSet', { router: ref('router'), routes: [{ destination, nexthop: '10.20.0.9' }] });
   const resources = { ...ownNetwork(), ...routing, first: routes('172.16.0.0/24'), second: routes('172.16.1.0/24') };
   await world.up('app', hot(resources), { timeoutMinutes: 1 });
-  await world.down('app');
+
+  const { id } = await world.down('app');
+
+  // If each set counts as a user of the other, one of them deletes itself to make way, which can deadlock.
+  const deleted = (await world.stacks.events(id)).filter(
+    ({ resource_status }) => resource_status === 'DELETE_COMPLETE',
+  );
+  expect(deleted.map(({ resource_name }) => resource_name).sort()).toEqual(['app', ...Object.keys(resources)].sort());
 });
 
 sandboxScenario('an attachment that has moved to a nested stack is still deleted before its ends', async (world) => {
