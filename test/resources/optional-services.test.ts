@@ -102,19 +102,20 @@ test('a container whose networks are removed goes back to the one that Zun choos
   expect(await world.ids('s')).toEqual(before);
 });
 
+const clusterTemplate = resource('Magnum::ClusterTemplate', {
+  coe: 'kubernetes',
+  image: 'fedora',
+  external_network: 'public',
+  docker_volume_size: 3,
+});
+
 test.each([
   ['Magnum::Cluster', { master_count: 3 }, /Magnum cannot change master_count/],
   ['Magnum::Cluster', { discovery_url: 'https://discovery.example.test' }, /Magnum cannot change discovery_url/],
 ])('%s refuses the change %j before anything is sent', async (type, change, message) => {
   await using world = await createWorld({ sandbox: true });
-  const kind = resource('Magnum::ClusterTemplate', {
-    coe: 'kubernetes',
-    image: 'fedora',
-    external_network: 'public',
-    docker_volume_size: 3,
-  });
   const template = (more = {}): object =>
-    hot({ kind, cluster: resource(type, { cluster_template: ref('kind'), ...more }) });
+    hot({ kind: clusterTemplate, cluster: resource(type, { cluster_template: ref('kind'), ...more }) });
   await world.up('s', template());
   await expect(world.start('s', template(change))).rejects.toThrow(message);
 });
@@ -146,20 +147,17 @@ test.each([
 
 test('a cluster that Magnum cannot show while it adds or removes its node groups is waited for', async () => {
   await using world = await createWorld({ sandbox: true });
-  const kind = resource('Magnum::ClusterTemplate', {
-    coe: 'kubernetes',
-    image: 'fedora',
-    external_network: 'public',
-    docker_volume_size: 3,
-  });
   const message = "Invalid input for field/attribute master_count. Value: '0'. Value should be greater or equal to 1";
   const refuseReads = (): unknown =>
     world.sandbox.faults.add({ kind: 'answer', call: 'magnum.getCluster', status: 400, message, times: 6 });
 
   refuseReads();
-  await world.up('s', hot({ kind, cluster: resource('Magnum::Cluster', { cluster_template: ref('kind') }) }));
+  await world.up(
+    's',
+    hot({ kind: clusterTemplate, cluster: resource('Magnum::Cluster', { cluster_template: ref('kind') }) }),
+  );
   refuseReads();
-  await world.up('s', hot({ kind }));
+  await world.up('s', hot({ kind: clusterTemplate }));
 
   expect(world.sandbox.callsTo('magnum.getCluster').filter(({ status }) => status === 400)).toHaveLength(12);
   expect(world.sandbox.callsTo('magnum.createCluster')).toHaveLength(1);
