@@ -18,8 +18,12 @@ export interface NameHolders {
   successorOf(instance: Instance, name: string): Value | undefined;
 }
 
-const isObject = ({ phase, gone, physicalId, ownership }: Instance): boolean =>
-  phase === 'ready' && !gone && physicalId !== undefined && ownership !== 'external';
+/** The instances with this name whose objects exist, are the stack's own, and stay. */
+function keepersOf(tree: Tree, name: string): Instance[] {
+  const isObject = ({ phase, gone, physicalId, ownership }: Instance): boolean =>
+    phase === 'ready' && !gone && physicalId !== undefined && ownership !== 'external';
+  return tree.withObjectName(name).filter((instance) => isObject(instance) && !tree.isOutgoing(instance));
+}
 
 /** The holders as a running operation has left them so far. */
 export function liveNameHolders(tree: Tree, exists: NameHolders['exists']): NameHolders {
@@ -30,9 +34,7 @@ export function liveNameHolders(tree: Tree, exists: NameHolders['exists']): Name
     exists,
     givesUp,
     successorOf({ implementation }, name) {
-      const isSuccessor = (other: Instance): boolean =>
-        other.implementation === implementation && isObject(other) && !tree.isOutgoing(other);
-      const id = tree.withObjectName(name).find(isSuccessor)?.physicalId;
+      const id = keepersOf(tree, name).find((other) => other.implementation === implementation)?.physicalId;
       return id === undefined ? undefined : string(id);
     },
   };
@@ -52,7 +54,7 @@ async function hasPassedOn(holders: NameHolders, kind: string, name: string, id:
   const former = tree.withHandle(id).find(({ ownership }) => ownership !== 'external');
   if (former) return holders.givesUp(former, name) && holders.successorOf(former, name) !== undefined;
   // An object whose name must be unique was deleted before its successor was made.
-  const [successor] = tree.withObjectName(name).filter((other) => isObject(other) && !tree.isOutgoing(other));
+  const [successor] = keepersOf(tree, name);
   return (
     !!successor && (await holders.exists(kind, successor.physicalId as string)) && !(await holders.exists(kind, id))
   );

@@ -154,12 +154,11 @@ export class Displacements {
   async #boundTo(user: Instance): Promise<readonly string[]> {
     const { index, inspect } = this.#scope;
     const boundTo = user.physicalId && index.leafType(user)?.ordering?.boundTo;
-    const declared = index
-      .keys('needs', user)
-      .filter((key) => !(user.released?.done && user.released.keys.includes(key)));
-    if (!boundTo) return declared;
+    const declared = (): string[] =>
+      index.keys('needs', user).filter((key) => !(user.released?.done && user.released.keys.includes(key)));
+    if (!boundTo) return declared();
     // A delete that has begun must be finished even if the object is gone, to record what has vanished with it.
-    return [...(await inspect(user, boundTo)), ...(user.isDeleting ? declared : [])];
+    return [...(await inspect(user, boundTo)), ...(user.isDeleting ? declared() : [])];
   }
 
   /** Refuses to take away what an unchanged resource needs, if the template has nothing to put in its place. */

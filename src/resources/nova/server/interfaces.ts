@@ -49,12 +49,12 @@ function claimed(
   const madeByNova = ctx.memo.get<string[]>(MADE_BY_NOVA) ?? [];
   const rank = ({ port_id }: ServerInterface): number =>
     madeByNova.includes(port_id) ? 2 : Number(own.includes(port_id));
-  const ownFirst = live.toSorted((a, b) => rank(b) - rank(a));
+  const likeliestFirst = live.toSorted((a, b) => rank(b) - rank(a));
   const claims = new Map<ServerInterface, Entry>();
   for (const setting of settings) {
     // With no network named, whatever interface the server has is the one that Nova chose.
     const entries: readonly Entry[] = leavesChoice(setting) ? [{}] : namedEntries(setting);
-    for (const [index, each] of matchEntries(entries, ownFirst).entries()) {
+    for (const [index, each] of matchEntries(entries, likeliestFirst).entries()) {
       if (each && !claims.has(each)) claims.set(each, entries[index] as Entry);
     }
   }
